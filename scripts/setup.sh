@@ -1,0 +1,100 @@
+# Sourced by the other scripts. Installs what is missing under .tools/, and talks on standard error only.
+# `set_up` sets $NODE, and puts Drover's tools last on PATH so that Workers still get the user's own.
+
+TOOLS="$ROOT/.tools"
+
+say() { printf 'drover: %s\n' "$*" >&2; }
+has() { command -v "$1" >/dev/null 2>&1; }
+
+# conda_install FOLDER PACKAGE... An install that was cut short has no marker, and is made again.
+conda_install() {
+  local prefix="$TOOLS/$1"
+  shift
+  has micromamba || return 1
+  say "installing $* into $prefix"
+  rm -rf "$prefix"
+  micromamba create --quiet --yes --prefix "$prefix" --override-channels --channel conda-forge "$@" >&2 &&
+    touch "$prefix/.complete"
+}
+
+# apt_unpack FOLDER PACKAGE... Needs no root, and leaves the system's packages alone.
+apt_unpack() {
+  local prefix="$TOOLS/$1" deb program
+  shift
+  has apt-get || return 1
+  say "unpacking $* into $prefix"
+  rm -rf "$prefix"
+  mkdir -p "$prefix"/{bin,lists/partial,cache/archives/partial}
+  local apt=(apt-get -qq -o "Dir::State::Lists=$prefix/lists" -o "Dir::Cache=$prefix/cache" -o Debug::NoLocking=1)
+  "${apt[@]}" update >&2 && "${apt[@]}" install --download-only --reinstall --no-install-recommends "$@" >&2 || return 1
+  for deb in "$prefix"/cache/archives/*.deb; do dpkg --extract "$deb" "$prefix/lib"; done
+  for program in "$prefix"/lib/usr/bin/* "$prefix"/lib/usr/lib/postgresql/*/bin/*; do
+    [ -x "$program" ] || continue
+    printf '#!/bin/sh\nLD_LIBRARY_PATH="%s" exec "%s" "$@"\n' "$prefix/lib/usr/lib/$(uname -m)-linux-gnu" "$program" \
+      >"$prefix/bin/${program##*/}"
+    chmod +x "$prefix/bin/${program##*/}"
+  done
+  rm -rf "$prefix"/{lists,cache}
+  touch "$prefix/.complete"
+}
+
+use() { [ -e "$TOOLS/$1/.complete" ] && PATH="$PATH:$TOOLS/$1/bin"; }
+
+is_recent_node() {
+  local major minor
+  IFS=. read -r major minor _ <<<"$("$1" --version 2>/dev/null)"
+  major=${major#v}
+  [ "${major:-0}" -ge 24 ] || { [ "${major:-0}" -eq 22 ] && [ "$minor" -ge 19 ]; }
+}
+
+find_node() {
+  NODE=$(command -v node) && is_recent_node "$NODE" && return
+  NODE="$TOOLS/node/bin/node"
+  use node || { locked conda_install node 'nodejs=24' && use node; } && return
+  say "Drover needs Node 24, or 22.19 or later. Install it (https://nodejs.org, or \`nvm install 24\`) and run this again."
+  exit 1
+}
+
+find_sandbox() {
+  local programs=(rg) packages=(ripgrep) program
+  if [ "$(uname)" = Linux ]; then programs+=(bwrap socat) packages+=(bubblewrap socat); fi
+  use sandbox && return
+  for program in "${programs[@]}"; do
+    has "$program" && continue
+    { locked conda_install sandbox "${packages[@]}" || locked apt_unpack sandbox "${packages[@]}"; } && use sandbox ||
+      say "Workers cannot run commands until you install: ${packages[*]} (with apt, dnf or brew)."
+    return 0
+  done
+}
+
+find_postgres() {
+  use postgres || has initdb && return
+  { locked conda_install postgres 'postgresql=18' || locked apt_unpack postgres postgresql; } && use postgres && return
+  say "The tests need PostgreSQL's \`initdb\` and \`postgres\` on PATH. Install PostgreSQL 15 or later and run this again."
+  exit 1
+}
+
+packages_are_current() { cmp -s "$ROOT/package-lock.json" "$ROOT/node_modules/.installed"; }
+
+install_packages() {
+  say "installing npm packages"
+  (cd "$ROOT" && PATH="${NODE%/*}:$PATH" npm ci --include=dev --no-audit --no-fund >&2) &&
+    cp "$ROOT/package-lock.json" "$ROOT/node_modules/.installed"
+}
+
+# Runs one installer at a time, and skips it if another terminal did the job while this one waited.
+locked() {
+  mkdir -p "$TOOLS"
+  (
+    if has flock; then flock 9; fi
+    if [ $# -gt 1 ]; then [ -e "$TOOLS/$2/.complete" ]; else packages_are_current; fi || "$@"
+  ) 9>"$TOOLS/.lock" </dev/null
+}
+
+set_up() {
+  has git || { say "Drover needs git. Install it and run this again."; exit 1; }
+  find_node
+  find_sandbox
+  packages_are_current || locked install_packages || { say "\`npm ci\` failed; its output is above."; exit 1; }
+  export PATH
+}
