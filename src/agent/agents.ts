@@ -1,0 +1,42 @@
+import type { Agent } from "../core/agents.ts";
+import type { AgentId } from "../core/ids.ts";
+import type { Tx } from "../store/store.ts";
+
+type NewAgent = Pick<Agent, "id" | "role" | "audience"> & Partial<Pick<Agent, "work" | "job" | "depth">>;
+
+const AT_REST = { calls: [], awaiting: null, due: false, steps: 0, warned: false } satisfies Partial<Agent>;
+
+/** Does nothing if the agent exists. */
+export async function createAgent({ db }: Tx, agent: NewAgent): Promise<void> {
+  await db
+    .insertInto("agents")
+    .values({ work: null, job: null, depth: 0, epoch: 0, ...AT_REST, ...agent })
+    .onConflict((conflict) => conflict.doNothing())
+    .execute();
+}
+
+export function getAgent({ db }: Tx, id: AgentId): Promise<Agent> {
+  return db.selectFrom("agents").selectAll().where("id", "=", id).executeTakeFirstOrThrow();
+}
+
+/** Changes both the row and `agent`. */
+export async function updateAgent({ db }: Tx, agent: Agent, changes: Partial<Agent>): Promise<void> {
+  await db.updateTable("agents").set(changes).where("id", "=", agent.id).execute();
+  Object.assign(agent, changes);
+}
+
+/** Supersedes any run of this agent: from now on, only the returned epoch may commit. */
+export function nextEpoch({ db }: Tx, id: AgentId): Promise<Agent> {
+  return db
+    .updateTable("agents")
+    .set((eb) => ({ epoch: eb("epoch", "+", 1) }))
+    .where("id", "=", id)
+    .returningAll()
+    .executeTakeFirstOrThrow();
+}
+
+/** Aborts the agent's request, and discards its answer if that is already on its way. */
+export async function halt(tx: Tx, id: AgentId): Promise<Agent> {
+  tx.signal(`halt:${id}`);
+  return nextEpoch(tx, id);
+}

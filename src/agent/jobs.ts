@@ -1,0 +1,100 @@
+// A job is a row. Its result commits once, by its id, whatever has become of its agent's run.
+import { inline } from "../context/inline.ts";
+import { type AgentId, type JobId, newId, type WorkId } from "../core/ids.ts";
+import type { Job, JobResult, Task } from "../core/jobs.ts";
+import { clip, lines, oneLine } from "../core/text.ts";
+import type { Work } from "../core/work.ts";
+import type { Tx } from "../store/store.ts";
+import { getAgent, halt } from "./agents.ts";
+import { post } from "./mailbox.ts";
+import { answerCall } from "./transcript.ts";
+
+export async function startJob(tx: Tx, work: Work, agent: AgentId | null, task: Task): Promise<JobId> {
+  const id = newId("job");
+  const place =
+    task.kind === "subagent"
+      ? ({ host: null, state: "running" } as const)
+      : ({ host: work.host, state: "queued" } as const);
+  await tx.db
+    .insertInto("jobs")
+    .values({ id, work: work.id, agent, task, ok: null, output: "", ...place })
+    .execute();
+  tx.signal("jobs");
+  return id;
+}
+
+export function findJob({ db }: Tx, id: JobId): Promise<Job | undefined> {
+  return db.selectFrom("jobs").selectAll().where("id", "=", id).executeTakeFirst();
+}
+
+export function openJobs({ db }: Tx, filter: { work: WorkId } | { agent: AgentId } | { host: string }): Promise<Job[]> {
+  const query = db.selectFrom("jobs").selectAll().where("state", "<>", "ended");
+  return query
+    .where((eb) => eb.and(filter))
+    .orderBy("seq")
+    .execute();
+}
+
+export async function claimJobs({ db }: Tx, host: string): Promise<Job[]> {
+  const query = db.updateTable("jobs").set({ state: "running" }).where("host", "=", host).where("state", "=", "queued");
+  return (await query.returningAll().execute()).sort((a, b) => a.seq - b.seq);
+}
+
+export async function requeueJob({ db }: Tx, id: JobId): Promise<void> {
+  await db.updateTable("jobs").set({ state: "queued" }).where("id", "=", id).execute();
+}
+
+export async function recordProgress({ db }: Tx, id: JobId, output: string): Promise<void> {
+  await db.updateTable("jobs").set({ output }).where("id", "=", id).where("state", "=", "running").execute();
+}
+
+/** Ends the job and tells its agent: as the result of the call that waits for it, or else as mail. */
+export async function endJob(
+  tx: Tx,
+  job: Job,
+  { ok, text }: JobResult,
+  byMail: "interrupt" | "wake" | "ride" | "never" = "interrupt",
+): Promise<void> {
+  await tx.db.updateTable("jobs").set({ state: "ended", ok, output: text }).where("id", "=", job.id).execute();
+  if (!job.agent) return;
+  const agent = await getAgent(tx, job.agent);
+  const shown = inline(job.id, text);
+  if (agent.awaiting === job.id) {
+    await answerCall(tx, agent, { ok, text: shown });
+    tx.wake(agent.id);
+  } else if (byMail !== "never") {
+    const heading = `${job.id} (${describeTask(job.task)}) has ${ok ? "finished" : "failed"}:`;
+    await post(tx, {
+      agent: agent.id,
+      audience: agent.audience,
+      kind: "result",
+      text: lines(heading, shown),
+      urgency: byMail,
+    });
+  }
+}
+
+/** Ends the job now, with every job and subagent below it. Its host sees that, and kills the process. */
+export async function killJob(tx: Tx, job: Job, why: string, byMail: "ride" | "never" = "ride"): Promise<void> {
+  await endJob(tx, job, { ok: false, text: lines(job.output, `[Killed: ${why}.]`) }, byMail);
+  tx.signal("jobs");
+  const subagent = await tx.db
+    .selectFrom("agents")
+    .select("id")
+    .where("work", "=", job.work)
+    .where("job", "=", job.id)
+    .executeTakeFirst();
+  if (subagent) await dismiss(tx, subagent.id, why);
+}
+
+export async function dismiss(tx: Tx, agent: AgentId, why: string): Promise<void> {
+  await halt(tx, agent);
+  for (const job of await openJobs(tx, { agent })) await killJob(tx, job, why);
+}
+
+export function describeTask(task: Task): string {
+  if (task.kind === "command") return `bash: ${clip(oneLine(task.command), 80)}`;
+  if (task.kind === "subagent") return `subagent: ${clip(oneLine(task.task), 80)}`;
+  if (task.kind === "submit") return "commit and check";
+  return "path" in task ? `${task.kind} ${task.path}` : task.kind;
+}

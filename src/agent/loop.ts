@@ -1,0 +1,124 @@
+// The one loop that runs every agent. Each step is a transaction, so a crash between any two loses nothing.
+import { setTimeout as sleep } from "node:timers/promises";
+import { callsIn, messagesOf, shrink, textIn } from "../context/window.ts";
+import type { Agent, RoleName } from "../core/agents.ts";
+import { type AgentId, ROUTER } from "../core/ids.ts";
+import type { ModelRequest } from "../model/call.ts";
+import type { Models, Outcome } from "../model/models.ts";
+import { estimateTokens } from "../model/prices.ts";
+import type { Store } from "../store/store.ts";
+import { getAgent, nextEpoch, updateAgent } from "./agents.ts";
+import { serveCall } from "./calls.ts";
+import { takeMail } from "./mailbox.ts";
+import type { Role } from "./role.ts";
+import type { Step } from "./tool.ts";
+import { append, loadWindow, warnOnce } from "./transcript.ts";
+
+const LONGEST_NAP_MS = 60_000;
+const CUT_OFF = "Your answer ran past the output limit, so none of it was used. Go on in smaller pieces.";
+
+export interface LoopParts {
+  store: Store;
+  models: Models;
+  roles: Record<RoleName, Role>;
+}
+
+type Next =
+  { kind: "again" | "sleep" } | { kind: "ask"; agent: Agent; request: ModelRequest } | { kind: "nap"; until: number };
+
+/** Runs the agent until it has nothing to do but wait, or is halted. */
+export async function runAgent(id: AgentId, { store, models, roles }: LoopParts, shutdown: AbortSignal): Promise<void> {
+  const priority = id === ROUTER ? "conversation" : "work";
+  let epoch: number | undefined;
+  const fenced = (act: (step: Step, role: Role) => Promise<Next>): Promise<Next> =>
+    store.transact(priority, async (tx) => {
+      const agent = epoch === undefined ? await nextEpoch(tx, id) : await getAgent(tx, id);
+      epoch ??= agent.epoch;
+      return agent.epoch === epoch ? act({ tx, agent }, roles[agent.role]) : { kind: "sleep" };
+    });
+  const haltable = async <Result>(wait: (signal: AbortSignal) => Promise<Result>): Promise<Result> => {
+    const halted = new AbortController();
+    const stopListening = store.on([`halt:${id}`], () => halted.abort());
+    return wait(AbortSignal.any([shutdown, halted.signal])).finally(stopListening);
+  };
+
+  let next: Next = { kind: "again" };
+  while (next.kind !== "sleep" && !shutdown.aborted) {
+    if (next.kind === "ask") {
+      const { agent, request } = next;
+      const outcome: Outcome = await haltable((signal) => models.ask(agent, request, priority, signal));
+      next = await fenced((step, role) => absorb(step, role, outcome));
+      continue;
+    }
+    if (next.kind === "nap") {
+      const delay = Math.min(Math.max(next.until - Date.now(), 0), LONGEST_NAP_MS);
+      await haltable((signal) => sleep(delay, undefined, { signal }).catch(() => {}));
+    }
+    next = await fenced((step, role) => advance(step, role, models.windowOf(step.agent.role)));
+  }
+}
+
+/** Runs the next open call, or else takes mail and builds a request. */
+async function advance(step: Step, role: Role, modelWindow: number): Promise<Next> {
+  const { tx, agent } = step;
+  if (!(await role.mayRun(step))) return { kind: "sleep" };
+  const [call] = agent.calls;
+  if (call) return { kind: (await serveCall(step, role.tools, call)) ? "again" : "sleep" };
+
+  if (await role.takesMail(step)) await takeMail(tx, agent);
+  if (!agent.due) return { kind: "sleep" };
+
+  const window = await loadWindow(tx, agent);
+  const room = Math.min(role.windowTokens, modelWindow * 0.6);
+  if (estimateTokens(window) > room && (await halveWindow(step))) return { kind: "again" };
+  const footer = await role.footer?.(step);
+  const request = { instructions: role.instructions, tools: role.declarations, messages: messagesOf(window), footer };
+  return { kind: "ask", agent, request };
+}
+
+/** Stores what came of a request. An answer's calls are stored before any of them runs. */
+async function absorb(step: Step, role: Role, outcome: Outcome): Promise<Next> {
+  const { tx, agent } = step;
+  switch (outcome.kind) {
+    case "answer":
+    case "empty": {
+      const message = outcome.kind === "answer" ? outcome.message : undefined;
+      const calls = message ? callsIn(message) : [];
+      if (message) await append(tx, agent, { kind: "answer", message });
+      await updateAgent(tx, agent, {
+        calls,
+        due: false,
+        steps: agent.steps + 1,
+        warned: agent.warned && calls.length === 0,
+      });
+      if (calls.length === 0) await role.onPlainAnswer(step, message ? textIn(message).trim() : "");
+      break;
+    }
+    case "cut-off":
+      if (!(await warnOnce(tx, agent, CUT_OFF)))
+        await role.onFailure(step, "the model's answer was cut off at its output limit");
+      break;
+    case "window-full":
+      if (!(await halveWindow(step))) await role.onFailure(step, "it does not fit in the model's context window");
+      break;
+    case "rejected":
+      await role.onFailure(step, `the model gave no usable answer (${outcome.reason})`);
+      break;
+    case "cap":
+    case "no-model":
+    case "unavailable":
+      await role.onHoldup(step, outcome);
+      return outcome.kind === "unavailable" ? { kind: "nap", until: outcome.until } : { kind: "sleep" };
+    case "aborted":
+      break;
+  }
+  return { kind: "again" };
+}
+
+/** By half, so that it happens seldom and the cached front of the request stays good for long. */
+async function halveWindow({ tx, agent }: Step): Promise<boolean> {
+  const window = await loadWindow(tx, agent);
+  const entries = shrink(window, estimateTokens(window) / 2);
+  if (entries) await append(tx, agent, { kind: "checkpoint", entries });
+  return entries !== undefined;
+}

@@ -1,0 +1,77 @@
+import type { Agent, Mail } from "../core/agents.ts";
+import { type AgentId, type EventId, type ReportId, ROUTER } from "../core/ids.ts";
+import type { Tx } from "../store/store.ts";
+import { updateAgent } from "./agents.ts";
+import { append } from "./transcript.ts";
+
+const BATCH_ITEMS = 25;
+const BATCH_CHARACTERS = 40_000;
+
+export type NewMail = Omit<Mail, "state" | "source"> & Partial<Pick<Mail, "source">>;
+
+export async function post(tx: Tx, mail: NewMail): Promise<void> {
+  await tx.db
+    .insertInto("mail")
+    .values({ source: null, ...mail, state: "waiting" })
+    .execute();
+  if (mail.urgency !== "ride") tx.wake(mail.agent);
+}
+
+export function waitingMail({ db }: Tx, agent: AgentId): Promise<Pick<Mail, "kind" | "urgency" | "audience">[]> {
+  const query = db.selectFrom("mail").select(["kind", "urgency", "audience"]);
+  return query.where("agent", "=", agent).where("state", "=", "waiting").orderBy("seq").execute();
+}
+
+/** Moves one audience's waiting mail into its transcript, if the mail wakes the agent or it is awake anyway. */
+export async function takeMail(tx: Tx, agent: Agent): Promise<void> {
+  const first = (await waitingMail(tx, agent.id)).find((mail) => agent.due || mail.urgency !== "ride");
+  if (!first) return;
+  const waiting = await tx.db
+    .selectFrom("mail")
+    .select(["seq", "kind", "text"])
+    .where("agent", "=", agent.id)
+    .where("state", "=", "waiting")
+    .where("audience", "=", first.audience)
+    .orderBy("seq")
+    .limit(BATCH_ITEMS)
+    .execute();
+  let characters = 0;
+  const batch = waiting.filter(({ text }, index) => {
+    characters += text.length;
+    return index === 0 || agent.id !== ROUTER || characters <= BATCH_CHARACTERS;
+  });
+
+  const taken = batch.map(({ seq }) => seq);
+  await tx.db.updateTable("mail").set({ state: "taken" }).where("seq", "in", taken).execute();
+  await updateAgent(tx, agent, { audience: first.audience, due: true, steps: 0, warned: false });
+  await append(tx, agent, ...batch.map(({ kind, text }) => ({ kind: "mail" as const, mail: kind, text })));
+}
+
+/** Mail that came before a call started has not come first, so it waits for the call's result. */
+export async function calmMail({ db }: Tx, agent: AgentId): Promise<void> {
+  await db
+    .updateTable("mail")
+    .set({ urgency: "wake" })
+    .where("agent", "=", agent)
+    .where("state", "=", "waiting")
+    .where("urgency", "=", "interrupt")
+    .execute();
+}
+
+export interface RouterItem extends Pick<Mail, "state" | "audience"> {
+  source: EventId | ReportId;
+}
+
+export async function routerItems({ db }: Tx, ...states: Mail["state"][]): Promise<RouterItem[]> {
+  const query = db.selectFrom("mail").select(["source", "state", "audience"]).where("agent", "=", ROUTER);
+  return query.where("state", "in", states).orderBy("seq").$narrowType<RouterItem>().execute();
+}
+
+export async function markRouterItems(
+  { db }: Tx,
+  sources: RouterItem["source"][],
+  state: Mail["state"],
+): Promise<void> {
+  if (sources.length === 0) return;
+  await db.updateTable("mail").set({ state }).where("agent", "=", ROUTER).where("source", "in", sources).execute();
+}

@@ -1,0 +1,26 @@
+import type { ToolSet } from "ai";
+import type { Outcome } from "../model/models.ts";
+import type { Step, Tools } from "./tool.ts";
+
+/** The model cannot be asked for now. The agent keeps its place. */
+export type Holdup = Extract<Outcome, { kind: "cap" | "unavailable" | "no-model" }>;
+
+/** All that the loop needs to know about a kind of agent. */
+export interface Role {
+  instructions: string;
+  tools: Tools;
+  declarations: ToolSet;
+  /** The size at which its window is made smaller, if the model's own is no less. */
+  windowTokens: number;
+  /** Whether the agent may do anything at all just now. */
+  mayRun(step: Step): Promise<boolean>;
+  /** Called between model calls. Returns whether the agent takes new mail now. */
+  takesMail(step: Step): Promise<boolean>;
+  /** What ends each request. It is built from the tables, and never stored. */
+  footer?(step: Step): Promise<string>;
+  /** The model answered without calling a tool. */
+  onPlainAnswer(step: Step, text: string): Promise<void>;
+  onHoldup(step: Step, holdup: Holdup): Promise<void>;
+  /** The model cannot go on with this transcript. `reason` completes "…failed: ". */
+  onFailure(step: Step, reason: string): Promise<void>;
+}

@@ -1,0 +1,53 @@
+import { type JSONSchema7, jsonSchema, type ToolSet } from "ai";
+import { z } from "zod";
+import type { Agent } from "../core/agents.ts";
+import { Refusal } from "../core/errors.ts";
+import type { JobId } from "../core/ids.ts";
+import type { Tx } from "../store/store.ts";
+
+/** One transaction of one agent. */
+export interface Step {
+  tx: Tx;
+  agent: Agent;
+}
+
+/** Text for the model, or the job whose result that will be. A `Refusal` becomes a tool error. */
+export type ToolOutcome = string | { job: JobId };
+
+export interface Tool<Input = unknown> {
+  description: string;
+  input: z.ZodType<Input>;
+  /** When it succeeds, there is nothing in its result that is worth a model call. */
+  needsNoLook?: boolean;
+  /** May only change the database. Anything else is a job. */
+  run(input: Input, step: Step): Promise<ToolOutcome>;
+}
+
+export type Tools = Record<string, Tool>;
+
+export function tool<Input>(definition: Tool<Input>): Tool<Input> {
+  return definition;
+}
+
+/** The tools as a request carries them. With no `execute`, the SDK only reports their calls. */
+export function declare(tools: Tools): ToolSet {
+  const declarations = Object.entries(tools).map(([name, { description, input }]) => {
+    const { $schema: _, ...schema } = z.toJSONSchema(input, { io: "input", override: dropBounds });
+    return [name, { description, inputSchema: jsonSchema(schema as JSONSchema7), strict: false }];
+  });
+  return Object.fromEntries(declarations);
+}
+
+export function parseInput<Input>({ input: schema }: Tool<Input>, input: unknown): Input {
+  if (typeof input !== "object" || input === null) throw new Refusal("invalid", "The arguments must be a JSON object.");
+  // Models often write null for an argument that they mean to leave out.
+  const parsed = schema.safeParse(Object.fromEntries(Object.entries(input).filter(([, value]) => value !== null)));
+  if (parsed.success) return parsed.data;
+  throw new Refusal("invalid", `Wrong arguments.\n${z.prettifyError(parsed.error)}`);
+}
+
+/** Bounds are checked here anyway. In a request they cost tokens, and large ones break llama.cpp's grammars. */
+function dropBounds({ jsonSchema: schema }: { jsonSchema: Record<string, unknown> }): void {
+  for (const bound of ["minLength", "maxLength", "minimum", "maximum", "exclusiveMinimum", "maxItems"])
+    delete schema[bound];
+}

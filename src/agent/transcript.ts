@@ -1,0 +1,52 @@
+// A transcript is append-only, and every request is derived from it.
+import type { Agent, Checkpoint, Entry, Passage } from "../core/agents.ts";
+import { newId } from "../core/ids.ts";
+import type { JobResult } from "../core/jobs.ts";
+import type { Tx } from "../store/store.ts";
+import { updateAgent } from "./agents.ts";
+
+export async function append(
+  { db }: Tx,
+  { id: agent, audience }: Agent,
+  ...bodies: (Passage | Checkpoint)[]
+): Promise<void> {
+  const rows = bodies.map((body) => ({
+    id: newId("ent"),
+    agent,
+    audience,
+    checkpoint: body.kind === "checkpoint",
+    body,
+  }));
+  await db.insertInto("entries").values(rows).execute();
+}
+
+/** The latest checkpoint, and all that came after it. */
+export async function loadWindow({ db }: Tx, agent: Agent): Promise<Entry[]> {
+  const transcript = db.selectFrom("entries").where("agent", "=", agent.id).where("audience", "=", agent.audience);
+  const start = transcript
+    .where("checkpoint", "=", true)
+    .select(({ fn, lit }) => fn.coalesce(fn.max("seq"), lit(0)).as("seq"));
+  const rows = await transcript.select(["id", "body"]).where("seq", ">=", start).orderBy("seq").execute();
+  return rows.flatMap(({ id, body }) => (body.kind === "checkpoint" ? body.entries : { id, ...body }));
+}
+
+/** Gives the first open call its result. */
+export async function answerCall(tx: Tx, agent: Agent, { ok, text }: JobResult, needsLook = true): Promise<void> {
+  const [call, ...calls] = agent.calls;
+  if (!call) throw new Error(`${agent.id} has no open call`);
+  await append(tx, agent, { kind: "result", call: call.id, tool: call.tool, ok, text });
+  await updateAgent(tx, agent, { calls, awaiting: null, due: agent.due || needsLook });
+}
+
+/** Providers refuse a transcript in which a call has no result. */
+export async function skipCalls(tx: Tx, agent: Agent, why: string): Promise<void> {
+  while (agent.calls.length > 0) await answerCall(tx, agent, { ok: false, text: `Skipped, not run: ${why}.` });
+}
+
+/** Tells the model that its answer will not do, unless it has been told already. Returns whether it was told now. */
+export async function warnOnce(tx: Tx, agent: Agent, text: string): Promise<boolean> {
+  if (agent.warned) return false;
+  await append(tx, agent, { kind: "mail", mail: "note", text });
+  await updateAgent(tx, agent, { warned: true, due: true });
+  return true;
+}

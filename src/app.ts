@@ -1,0 +1,140 @@
+// Builds the parts and connects them. Nothing else does.
+import { rmSync, writeFileSync } from "node:fs";
+import { createAgent } from "./agent/agents.ts";
+import { Dispatcher } from "./agent/dispatcher.ts";
+import { recordProgress } from "./agent/jobs.ts";
+import { ApiChannel } from "./channels/api/api-channel.ts";
+import { OWNER, privateTo } from "./core/authority.ts";
+import { readConfigFile } from "./core/config-file.ts";
+import { findToken, homeOf, makeToken, portOf } from "./core/home.ts";
+import { ROUTER } from "./core/ids.ts";
+import { LOCAL_HOST } from "./core/jobs.ts";
+import { log } from "./core/log.ts";
+import { keepSecret, keepSecretsOf, redact } from "./core/secrets.ts";
+import type { Repo } from "./core/work.ts";
+import { type Ledger, LocalHost } from "./hosts/local-host.ts";
+import { findRepos, type RepoFlags } from "./hosts/repos.ts";
+import { SandboxRuntime } from "./hosts/sandbox/runtime.ts";
+import { chooseModels, HOW_TO_CONNECT } from "./model/lineup.ts";
+import { Models } from "./model/models.ts";
+import { Outbox } from "./notices/outbox.ts";
+import { announceOutage } from "./roles/router/holdups.ts";
+import { routerRole } from "./roles/router/router.ts";
+import { subagentRole } from "./roles/worker/subagent.ts";
+import { workerRole } from "./roles/worker/worker.ts";
+import { createApi } from "./server/api.ts";
+import { listen } from "./server/listen.ts";
+import { lockHome } from "./store/lock.ts";
+import { Store, type Tx } from "./store/store.ts";
+import { Sweeper } from "./store/sweeper.ts";
+import { refreshRepos } from "./work/items.ts";
+import { claim, finishJob, recoverJobs } from "./work/job-results.ts";
+import { allowedHosts, askForHost } from "./work/network.ts";
+import { admitQueued } from "./work/queue.ts";
+
+const NO_MODEL = `No model is connected, so messages are kept until one is. ${HOW_TO_CONNECT}`;
+const NO_SANDBOX = "The sandbox is turned off in config.yaml: Workers can read and change whatever you can.";
+
+export interface App {
+  url: string;
+  home: string;
+  model: string | undefined;
+  repos: Repo[];
+  stop(): Promise<void>;
+}
+
+export async function startApp(env: NodeJS.ProcessEnv, flags: RepoFlags): Promise<App> {
+  const undo: (() => unknown)[] = [];
+  const stop = async (): Promise<void> => {
+    for (const step of undo.splice(0).reverse()) await step();
+  };
+  try {
+    return { ...(await build(env, flags, (step) => undo.push(step))), stop };
+  } catch (error) {
+    await stop();
+    throw error;
+  }
+}
+
+async function build(
+  env: NodeJS.ProcessEnv,
+  flags: RepoFlags,
+  atStop: (step: () => unknown) => void,
+): Promise<Omit<App, "stop">> {
+  keepSecretsOf(env);
+  const home = homeOf(env);
+  const port = portOf(env);
+  atStop(lockHome(home));
+  const file = readConfigFile(home.config);
+  const { config } = file;
+  const budget = { ...config.budget, timezone: config.timezone };
+  const repos = await findRepos(file, home, flags);
+  const lineup = await chooseModels(file, env);
+  const token = findToken(home, env) ?? makeToken(home);
+  keepSecret(token);
+
+  const databaseUrl = env.DROVER_DATABASE_URL?.trim();
+  const store = await Store.open(databaseUrl ? { url: databaseUrl } : { folder: home.database });
+  atStop(() => store.close());
+  await store.transact("conversation", (tx) => recover(tx, store, repos));
+
+  const models = new Models({
+    store,
+    lineup,
+    budget,
+    onOutage: (outage, fallback) => store.transact("conversation", (tx) => announceOutage(tx, outage, fallback)),
+  });
+  const model = lineup.roles.router[0]?.id;
+  const problems: string[] = [];
+  const warn = (problem: string | undefined | false): void => {
+    if (!problem) return;
+    problems.push(problem);
+    log.warn(problem);
+  };
+  const outages = (): string[] =>
+    models.outages().map((outage) => redact(`The model ${outage.model} is failing (${outage.reason}).`));
+  const channel = new ApiChannel();
+  const health = () => ({ model, problems: [...problems, ...outages()] });
+  const api = createApi(token, { store, surroundings: { repos, budget }, channel, health });
+  const listener = await listen(api.fetch, env.DROVER_HOST || "127.0.0.1", port);
+  writeFileSync(home.url, `${listener.url}\n`);
+
+  const runtime = new SandboxRuntime({ enabled: config.sandbox.enabled, home, hidden: repos.map(({ path }) => path) });
+  atStop(() => runtime.close());
+  warn(!model && NO_MODEL);
+  warn(!config.sandbox.enabled && NO_SANDBOX);
+  void runtime.problem.then(warn);
+
+  const ownPorts = [listener.port, ...(databaseUrl ? [Number(URL.parse(databaseUrl)?.port || 5432)] : [])];
+  const ledger: Ledger = {
+    claim,
+    progress: recordProgress,
+    finish: finishJob,
+    network: allowedHosts,
+    blocked: (tx, work, host) => askForHost(tx, work, host, ownPorts),
+  };
+  const roles = { router: routerRole(repos, config.timezone), worker: workerRole(), subagent: subagentRole() };
+  const admit = (): Promise<void> => store.transact("work", (tx) => admitQueued(tx, config.workers.atOnce));
+  const services = [
+    new Outbox(store, { api: channel }),
+    new LocalHost({ store, home, runtime, ledger }),
+    new Sweeper("Starting queued work", store, ["work"], admit),
+    new Dispatcher({ store, models, roles }),
+  ];
+  for (const service of services) atStop(() => service.stop());
+  atStop(() => {
+    listener.close();
+    rmSync(home.url, { force: true });
+  });
+  return { url: listener.url, home: home.root, model, repos };
+}
+
+/** Takes up whatever the last process left, however it ended. */
+async function recover(tx: Tx, store: Store, repos: Repo[]): Promise<void> {
+  await createAgent(tx, { id: ROUTER, role: "router", audience: privateTo(OWNER) });
+  await store.doorbell.recover(tx.db);
+  await refreshRepos(tx, repos);
+  await recoverJobs(tx, LOCAL_HOST);
+  // It may have been waiting for a model or a higher cap, which a restart can bring.
+  tx.wake(ROUTER);
+}

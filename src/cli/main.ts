@@ -1,0 +1,77 @@
+#!/usr/bin/env node
+import { enableCompileCache } from "node:module";
+import { Command } from "commander";
+import { Refusal } from "../core/errors.ts";
+import { describeOverview } from "../core/overview.ts";
+import { redact } from "../core/secrets.ts";
+import { lines, paragraphs, printable } from "../core/text.ts";
+import { Client } from "./client.ts";
+import { send } from "./send.ts";
+
+// The server and the chat are loaded only when asked for, and then from this cache.
+enableCompileCache();
+
+const client = new Client(process.env);
+const print = (text: string): void => console.log(printable(text));
+const drover = new Command("drover").description("One conversation, many sandboxed Workers.").showHelpAfterError();
+
+drover
+  .command("start")
+  .description("run the server in the foreground")
+  .option("--repo <path>", "a git repository to work on")
+  .option("--setup <command>", "prepares each Worker's clone of it, such as 'npm ci'")
+  .option("--check <command>", "must pass before work on it is done, such as 'npm test'")
+  .action(async (flags) => (await import("./start.ts")).start(flags));
+
+drover
+  .command("chat")
+  .description("talk to Drover in this terminal")
+  .action(async () => (await import("./chat/chat.ts")).chat(client));
+
+drover
+  .command("send")
+  .description("send one message")
+  .argument("<text...>", "the message, or - to read it from standard input")
+  .option("--go", "say go in advance to the work that it starts")
+  .option("--wait", "print what comes of it, and return when its work has ended or needs you")
+  .action((words, flags) => send(client, words, flags));
+
+drover
+  .command("status")
+  .description("show open work, open decisions and today's spending")
+  .option("--json", "print it as JSON")
+  .action(async ({ json }) => {
+    const status = await client.status();
+    print(json ? JSON.stringify(status, null, 2) : paragraphs(...status.problems, describeOverview(status)));
+  });
+
+drover
+  .command("stop")
+  .description("stop one work item, or all work; the server keeps running")
+  .argument("[work]", "its number or id")
+  .action(async (work) => print(await client.stop(work)));
+
+drover
+  .command("show")
+  .description("print anything by its id, in full")
+  .argument("<id>", "such as wrk_… for a work item's brief, result and diff, or just its number")
+  .action(async (id) => {
+    const { text, links } = await client.object(id);
+    print(paragraphs(text, links.length > 0 && `Links: ${links.join(" ")}`));
+  });
+
+drover
+  .command("rules")
+  .description("list the standing rules")
+  .option("--remove <id>", "remove one first")
+  .action(async ({ remove }) => {
+    if (remove) await client.removeRule(remove);
+    print(lines(...(await client.rules()).map(({ id, text }) => `${id}  ${text}`)) || "There are no standing rules.");
+  });
+
+try {
+  await drover.parseAsync();
+} catch (error) {
+  console.error(redact(error instanceof Refusal ? `drover: ${error.message}` : String((error as Error).stack)));
+  process.exit(1);
+}

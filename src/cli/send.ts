@@ -1,0 +1,69 @@
+import { text as readAll } from "node:stream/consumers";
+import { setTimeout as sleep } from "node:timers/promises";
+import type { NoticeView, Progress } from "../core/api.ts";
+import { Refusal } from "../core/errors.ts";
+import type { EventId, NoticeId } from "../core/ids.ts";
+import { printable } from "../core/text.ts";
+import type { Client } from "./client.ts";
+
+/** How long a finished work item's report may take to pass the Router before `--wait` returns without it. */
+const REPORT_GRACE_MS = 20_000;
+const HELD: NoticeView["kind"][] = ["blocked", "decision"];
+const POLL_MS = 200;
+const RECONNECT_MS = 1000;
+
+interface News {
+  progress: Progress;
+  notices: NoticeView[];
+}
+
+export async function send(client: Client, words: string[], { go = false, wait = false }): Promise<void> {
+  const text = words.join(" ") === "-" ? await readAll(process.stdin) : words.join(" ");
+  const [latest] = wait ? await client.latestNotices(1) : [];
+  const event = await client.send(text, go);
+  if (wait) process.exitCode = (await follow(client, event, latest?.id)) ? 0 : 1;
+  else console.log(event);
+}
+
+/** Prints the notices that concern the message until it has settled. Returns whether all went well. */
+async function follow(client: Client, event: EventId, since: NoticeId | undefined): Promise<boolean> {
+  const shown: NoticeView[] = [];
+  let cursor = since;
+  let restingSince: number | undefined;
+  for (;;) {
+    const news = await lookUp(client, event, cursor);
+    if (news) {
+      const { progress, notices } = news;
+      cursor = notices.at(-1)?.id ?? cursor;
+      for (const notice of notices.filter((each) => concerns(each, event, progress))) {
+        console.log(`${printable(notice.details ?? notice.text)}\n`);
+        shown.push(notice);
+      }
+      // Kept for a model or a higher cap: it is handled later, and nobody can say when.
+      if (progress.held && shown.some(({ replyTo, kind }) => replyTo === event && HELD.includes(kind))) return false;
+
+      const isResting =
+        progress.answered && progress.work.every(({ state }) => state !== "queued" && state !== "running");
+      restingSince = isResting ? (restingSince ?? Date.now()) : undefined;
+      if (restingSince && (!progress.reporting || Date.now() - restingSince > REPORT_GRACE_MS)) {
+        return !shown.some(({ kind }) => kind === "failure") && !progress.work.some(({ state }) => state === "failed");
+      }
+    }
+    await sleep(news ? POLL_MS : RECONNECT_MS);
+  }
+}
+
+/** Undefined while the server is away, as it is during a restart. */
+async function lookUp(client: Client, event: EventId, cursor: NoticeId | undefined): Promise<News | undefined> {
+  try {
+    // In this order, so that whatever the progress shows has had its notice.
+    return { progress: await client.progress(event), notices: await client.noticesAfter(cursor) };
+  } catch (error) {
+    if (error instanceof Refusal && error.code !== "unavailable") throw error;
+    return undefined;
+  }
+}
+
+function concerns(notice: NoticeView, event: EventId, { work }: Progress): boolean {
+  return notice.replyTo === event || work.some(({ id }) => id === notice.work) || (!notice.replyTo && !notice.work);
+}

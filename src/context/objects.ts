@@ -1,0 +1,157 @@
+// Any object by its id: its text, its neighbours, and who may see it.
+import type { Checkpoint, Passage } from "../core/agents.ts";
+import { type Audience, readableBy } from "../core/authority.ts";
+import { Refusal } from "../core/errors.ts";
+import { type AgentId, type Id, isId, type WorkId } from "../core/ids.ts";
+import { describeState } from "../core/overview.ts";
+import { clip, fenced, lines, oneLine, paragraphs } from "../core/text.ts";
+import { labelOf, numberIn } from "../core/work.ts";
+import type { Tx } from "../store/store.ts";
+import { callsIn, textIn } from "./window.ts";
+
+export interface Described {
+  kind: string;
+  text: string;
+  links: (string | null)[];
+  audience: Audience;
+  tainted: boolean;
+  fields?: Record<string, unknown>;
+}
+
+export type StoredObject = Omit<Described, "links"> & { id: string; links: string[] };
+
+/** An object that the reader may not see is refused exactly as one that does not exist. */
+export async function findObject(tx: Tx, name: string, reader: Audience): Promise<StoredObject> {
+  const id = await idFor(tx, name);
+  const found = await describe(tx, id);
+  if (!found || !readableBy(reader).includes(found.audience)) {
+    throw new Refusal("not_found", `There is nothing with the id ${clip(name, 40)}. Ids look like wrk_7k2m9xq4ab.`);
+  }
+  return { ...found, id, links: [...new Set(found.links)].filter((link) => link !== null) };
+}
+
+/** People name work by its number. */
+async function idFor({ db }: Tx, name: string): Promise<string> {
+  const number = numberIn(name);
+  if (!number) return name;
+  return (await db.selectFrom("work").select("id").where("number", "=", number).executeTakeFirst())?.id ?? name;
+}
+
+async function describe(tx: Tx, id: string): Promise<Described | undefined> {
+  if (isId("evt", id)) return describeEvent(tx, id);
+  if (isId("wrk", id)) return describeWork(tx, id);
+  if (isId("rpt", id)) return describeReport(tx, id);
+  if (isId("ntc", id)) return describeNotice(tx, id);
+  if (isId("dec", id)) return describeDecision(tx, id);
+  if (isId("job", id)) return describeJob(tx, id);
+  if (isId("agt", id)) return describeTranscript(tx, id);
+  return isId("ent", id) ? describeEntry(tx, id) : undefined;
+}
+
+async function describeEvent({ db }: Tx, id: Id<"evt">): Promise<Described | undefined> {
+  const event = await db.selectFrom("events").selectAll().where("id", "=", id).executeTakeFirst();
+  if (!event) return undefined;
+  const work = await db.selectFrom("work").select("id").where("cause", "=", id).orderBy("seq").execute();
+  const notices = await db.selectFrom("notices").select("id").where("replyTo", "=", id).orderBy("seq").execute();
+  const { text, audience, tainted, verdict, reason, address, at } = event;
+  const fields = { thread: address.thread ?? id, verdict, reason, at };
+  return { kind: "event", text, links: idsOf(work, notices), audience, tainted, fields };
+}
+
+async function describeWork({ db }: Tx, id: WorkId): Promise<Described | undefined> {
+  const work = await db.selectFrom("work").selectAll().where("id", "=", id).executeTakeFirst();
+  if (!work) return undefined;
+  const children = (table: "reports" | "decisions" | "notices"): Promise<{ id: string }[]> =>
+    db.selectFrom(table).select("id").where("work", "=", id).orderBy("seq").execute();
+  const text = paragraphs(
+    lines(
+      `${labelOf(work)}: ${describeState(work)}`,
+      work.repo && `Repository: ${work.repo.name}${work.base ? `, from ${work.base.commit}` : ""}`,
+      work.delivered && `Branch: ${work.delivered.branch}, at ${work.delivered.commit}`,
+    ),
+    `Brief: ${work.brief}`,
+    work.result && `Result: ${work.result}`,
+    work.submission?.diff && fenced(work.submission.diff, "diff"),
+  );
+  const links = [
+    work.cause,
+    work.worker,
+    ...idsOf(await children("reports"), await children("decisions"), await children("notices")),
+  ];
+  return { kind: "work", text, links, audience: work.audience, tainted: work.tainted };
+}
+
+async function describeReport(tx: Tx, id: Id<"rpt">): Promise<Described | undefined> {
+  const report = await tx.db.selectFrom("reports").selectAll().where("id", "=", id).executeTakeFirst();
+  if (!report) return undefined;
+  const text = paragraphs(report.text, report.facts);
+  return { kind: "report", text, links: [report.work], ...(await insideOf(tx, report.work)) };
+}
+
+async function describeNotice(tx: Tx, id: Id<"ntc">): Promise<Described | undefined> {
+  const notice = await tx.db.selectFrom("notices").selectAll().where("id", "=", id).executeTakeFirst();
+  if (!notice) return undefined;
+  const { details, text, replyTo, work, decision, audience } = notice;
+  const tainted = work ? (await insideOf(tx, work)).tainted : false;
+  return { kind: "notice", text: details ?? text, links: [replyTo, work, decision], audience, tainted };
+}
+
+async function describeDecision(tx: Tx, id: Id<"dec">): Promise<Described | undefined> {
+  const decision = await tx.db.selectFrom("decisions").selectAll().where("id", "=", id).executeTakeFirst();
+  if (!decision) return undefined;
+  const { work, audience, state, answer } = decision;
+  const tainted = work ? (await insideOf(tx, work)).tainted : false;
+  const text = paragraphs(decision.text, answer ? `Answered: ${answer}` : `This decision is ${state}.`);
+  return { kind: "decision", text, links: [work], audience, tainted };
+}
+
+async function describeJob(tx: Tx, id: Id<"job">): Promise<Described | undefined> {
+  const job = await tx.db.selectFrom("jobs").selectAll().where("id", "=", id).executeTakeFirst();
+  if (!job) return undefined;
+  const fields = { state: job.state, task: job.task };
+  return { kind: "job", text: job.output, links: [job.work, job.agent], fields, ...(await insideOf(tx, job.work)) };
+}
+
+/** A line per entry. The Router's transcripts belong to no work item, and are not offered. */
+async function describeTranscript(tx: Tx, id: AgentId): Promise<Described | undefined> {
+  const agent = await tx.db.selectFrom("agents").select("work").where("id", "=", id).executeTakeFirst();
+  if (!agent?.work) return undefined;
+  const query = tx.db.selectFrom("entries").select(["id", "body"]).where("agent", "=", id);
+  const entries = await query.where("checkpoint", "=", false).orderBy("seq").execute();
+  const text = lines(
+    ...entries.map((entry) => `${entry.id} ${entry.body.kind}: ${clip(oneLine(textOf(entry.body)), 200)}`),
+  );
+  return { kind: "transcript", text, links: [agent.work], ...(await insideOf(tx, agent.work)) };
+}
+
+async function describeEntry(tx: Tx, id: Id<"ent">): Promise<Described | undefined> {
+  const entry = await tx.db
+    .selectFrom("entries")
+    .innerJoin("agents", "agents.id", "entries.agent")
+    .leftJoin("work", "work.id", "agents.work")
+    .select(["entries.body", "entries.audience", "agents.work", "work.tainted"])
+    .where("entries.id", "=", id)
+    .executeTakeFirst();
+  if (!entry) return undefined;
+  const { body, audience, work, tainted } = entry;
+  return { kind: "entry", text: textOf(body), links: [work], audience, tainted: tainted ?? false };
+}
+
+/** A go shows the team a work item's brief, diff and result. What went on inside it stays with whoever ordered it. */
+async function insideOf({ db }: Tx, id: WorkId): Promise<Pick<Described, "audience" | "tainted">> {
+  const work = await db.selectFrom("work").select(["origin", "tainted"]).where("id", "=", id).executeTakeFirstOrThrow();
+  return { audience: work.origin.audience, tainted: work.tainted };
+}
+
+function textOf(body: Passage | Checkpoint): string {
+  if (body.kind === "checkpoint") return "";
+  if (body.kind !== "answer") return body.text;
+  return lines(
+    textIn(body.message),
+    ...callsIn(body.message).map((call) => `${call.tool} ${JSON.stringify(call.input)}`),
+  );
+}
+
+function idsOf(...lists: { id: string }[][]): string[] {
+  return lists.flat().map(({ id }) => id);
+}

@@ -1,0 +1,63 @@
+import type { AssistantModelMessage } from "ai";
+import type { Audience } from "./authority.ts";
+import type { AgentId, EntryId, EventId, JobId, ReportId, WorkId } from "./ids.ts";
+
+export const ROLE_NAMES = ["router", "worker", "subagent"] as const;
+export type RoleName = (typeof ROLE_NAMES)[number];
+
+export interface ToolCall {
+  id: string;
+  tool: string;
+  input: unknown;
+}
+
+export interface Agent {
+  id: AgentId;
+  role: RoleName;
+  work: WorkId | null;
+  /** A subagent's job, which its answer ends. */
+  job: JobId | null;
+  depth: number;
+  /** Whose transcript is in use. Only the Router's changes, from turn to turn. */
+  audience: Audience;
+  /** Rises with each run and each stop, so that a superseded run can commit nothing. */
+  epoch: number;
+  /** The calls of the last answer that have no result yet, in order. */
+  calls: ToolCall[];
+  /** The job that the first of those calls waits for. */
+  awaiting: JobId | null;
+  /** The transcript ends in something that the model has yet to see. */
+  due: boolean;
+  /** Model calls since the agent last took mail. */
+  steps: number;
+  /** It has been told once that its answer would not do. */
+  warned: boolean;
+}
+
+export type MailKind = "brief" | "event" | "report" | "correction" | "result" | "note";
+
+export interface Mail {
+  agent: AgentId;
+  audience: Audience;
+  kind: MailKind;
+  /** The event or report that it brings, or that caused it. */
+  source: EventId | ReportId | null;
+  text: string;
+  /** `interrupt` ends the wait for a running call, `wake` only wakes an idle agent, `ride` waits for either. */
+  urgency: "interrupt" | "wake" | "ride";
+  /** The Router's mail stays `taken` or `handled` for as long as its turn lasts. */
+  state: "waiting" | "taken" | "handled" | "closed";
+}
+
+export type Passage =
+  | { kind: "mail"; mail: MailKind; text: string }
+  | { kind: "answer"; message: AssistantModelMessage }
+  | { kind: "result"; call: string; tool: string; ok: boolean; text: string };
+
+export type Entry = Passage & { id: EntryId };
+
+/** A smaller window that stands in for everything before it. The entries that it replaces stay stored. */
+export interface Checkpoint {
+  kind: "checkpoint";
+  entries: Entry[];
+}

@@ -1,0 +1,126 @@
+// config.yaml: its keys, their defaults, and errors that name the line.
+import { existsSync, readFileSync } from "node:fs";
+import { type Document, isMap, isNode, isScalar, LineCounter, parseDocument, visit } from "yaml";
+import { z } from "zod";
+import { ROLE_NAMES } from "./agents.ts";
+import { messageOf, Refusal } from "./errors.ts";
+
+const MAX_BYTES = 1_000_000;
+
+// YAML reads `check: true` and `github: 42` as other types, but people mean the text.
+const text = z.union([z.string().trim().min(1), z.number(), z.boolean()], "must be text").transform(String);
+const amount = z.number("must be a plain number, such as 20 or 0.5").nonnegative("must not be negative");
+const positive = z.int("must be a whole number").positive("must be at least 1");
+const url = z.url({ protocol: /^https?$/, error: "must be a URL that starts with http:// or https://" });
+
+const section = <Shape extends z.ZodRawShape>(shape: Shape) =>
+  z.strictObject(shape, {
+    error: (issue) =>
+      issue.code === "unrecognized_keys"
+        ? `is not a setting. The keys here are ${Object.keys(shape).join(", ")}`
+        : `must hold keys, such as \`${Object.keys(shape)[0]}: …\``,
+  });
+const named = <Value extends z.ZodType>(value: Value) =>
+  z.record(z.string(), value, "must hold a name for each entry, such as `name: { … }`").default({});
+
+const schema = section({
+  timezone: text.refine(isTimeZone, "must be a time zone such as Europe/Berlin").optional(),
+  people: named(
+    section({
+      role: z.enum(["owner", "member"], "must be owner or member").default("member"),
+      github: text.optional(),
+      email: text.optional(),
+      api: text.optional(),
+    }),
+  ),
+  repos: named(
+    section({
+      path: text.optional(),
+      host: text.optional(),
+      github: text.optional(),
+      setup: text.optional(),
+      check: text.optional(),
+    }).refine((repo) => repo.path ?? repo.host, "needs a `path`"),
+  ),
+  models: section({
+    default: text.optional(),
+    ...(Object.fromEntries(ROLE_NAMES.map((role) => [role, text.optional()])) as Record<
+      (typeof ROLE_NAMES)[number],
+      z.ZodOptional<typeof text>
+    >),
+    fallback: text.optional(),
+    timeoutSeconds: amount.positive("must be more than 0").max(86_400).default(180),
+    windowTokens: positive.optional(),
+  }).prefault({}),
+  providers: named(section({ url, keyVariable: text.optional() })),
+  budget: section({
+    dayUsd: amount.default(20),
+    workUsd: amount.default(5),
+    dayTokens: amount.default(50_000_000),
+    workTokens: amount.default(10_000_000),
+  }).prefault({}),
+  workers: section({ atOnce: positive.default(32) }).prefault({}),
+  sandbox: section({ enabled: z.boolean("must be true or false").default(true) }).prefault({}),
+  watchdog: section({ everySeconds: amount.default(60) }).prefault({}),
+  channels: section({
+    github: section({ url: url.optional() }).optional(),
+    api: section({ watch: z.array(text).default([]) }).optional(),
+  }).prefault({}),
+});
+
+export type Config = z.infer<typeof schema>;
+
+export interface ConfigFile {
+  config: Config;
+  /** An error about one key, for faults that only show once its value is used. */
+  faultAt(path: PropertyKey[], problem: string): Refusal;
+}
+
+export function readConfigFile(file: string): ConfigFile {
+  const source = existsSync(file) ? readFileSync(file, "utf8") : "";
+  if (source.length > MAX_BYTES) throw new Refusal("too_large", `${file} is over 1 MB. Is it the right file?`);
+  if (/[\0\uFFFD]/.test(source)) throw new Refusal("invalid", `${file} is not UTF-8 text. Save it as UTF-8.`);
+
+  const lineCounter = new LineCounter();
+  const document = parseDocument(source, { lineCounter, prettyErrors: false, merge: true });
+  const faultAtOffset = (offset: number, problem: string): Refusal =>
+    new Refusal("invalid", `${file}, line ${lineCounter.linePos(offset).line}: ${problem}`);
+  const faultAt = (path: PropertyKey[], problem: string): Refusal =>
+    faultAtOffset(offsetOf(document, path), `${path.join(".") || "the file"} ${problem}`);
+
+  const [syntaxError] = document.errors;
+  if (syntaxError) throw faultAtOffset(syntaxError.pos[0], `${syntaxError.message}. Fix the YAML there.`);
+
+  const parsed = schema.safeParse(valuesOf(document, file));
+  if (parsed.success) return { config: parsed.data, faultAt };
+  const [issue] = parsed.error.issues as [z.core.$ZodIssue];
+  const unknownKey = issue.code === "unrecognized_keys" ? issue.keys.slice(0, 1) : [];
+  throw faultAt([...issue.path, ...unknownKey], `${issue.message}.`);
+}
+
+function valuesOf(document: Document, file: string): unknown {
+  // A key with nothing after it is a section whose lines are commented out.
+  visit(document, { Pair: (_, { value }) => (isScalar(value) && value.value === null ? visit.REMOVE : undefined) });
+  try {
+    return document.toJS() ?? {};
+  } catch (error) {
+    throw new Refusal("invalid", `${file}: ${messageOf(error)}. Fix or remove its anchors.`);
+  }
+}
+
+/** Where the key is written, or else its nearest parent. */
+function offsetOf(document: Document, path: PropertyKey[]): number {
+  if (path.length === 0) return 0;
+  const parentPath = path.slice(0, -1);
+  const parent = parentPath.length > 0 ? document.getIn(parentPath, true) : document.contents;
+  const key = isMap(parent) && parent.items.find((pair) => String(pair.key) === path.at(-1))?.key;
+  return isNode(key) && key.range ? key.range[0] : offsetOf(document, parentPath);
+}
+
+function isTimeZone(timeZone: string): boolean {
+  try {
+    return Boolean(new Intl.DateTimeFormat("en", { timeZone }));
+  } catch {
+    return false;
+  }
+}

@@ -1,0 +1,16 @@
+export type RefusalCode =
+  "invalid" | "unauthorized" | "forbidden" | "not_found" | "conflict" | "too_large" | "unavailable";
+
+/** An expected "no". Its message names the cause and the remedy, and is shown as it is to a person or a model. */
+export class Refusal extends Error {
+  readonly code: RefusalCode;
+
+  constructor(code: RefusalCode, message: string) {
+    super(message);
+    this.code = code;
+  }
+}
+
+export function messageOf(error: unknown): string {
+  return error instanceof Error ? error.message : String(error);
+}

@@ -1,0 +1,62 @@
+// The folder that holds settings, secrets, data and workspaces, and what a client needs from it.
+import { randomBytes } from "node:crypto";
+import { existsSync, readFileSync, writeFileSync } from "node:fs";
+import { homedir } from "node:os";
+import { join, resolve } from "node:path";
+import { Refusal } from "./errors.ts";
+
+const DEFAULT_PORT = 7433;
+
+export interface Home {
+  root: string;
+  config: string;
+  token: string;
+  /** Holds the URL that the running server listens on. */
+  url: string;
+  lock: string;
+  database: string;
+  sources: string;
+  workspaces: string;
+  /** A link to this run's folder of sockets. */
+  run: string;
+}
+
+export function homeOf(env: NodeJS.ProcessEnv): Home {
+  const root = resolvePath(env.DROVER_HOME || "~/.drover", process.cwd());
+  return {
+    root,
+    config: join(root, "config.yaml"),
+    token: join(root, "token"),
+    url: join(root, "url"),
+    lock: join(root, "lock"),
+    database: join(root, "database"),
+    sources: join(root, "sources"),
+    workspaces: join(root, "workspaces"),
+    run: join(root, "run"),
+  };
+}
+
+/** A path as people type it: relative, or starting with `~`. */
+export function resolvePath(path: string, from: string): string {
+  return resolve(from, path.replace(/^~(?=$|\/)/, homedir));
+}
+
+export function readHomeFile(file: string): string | undefined {
+  return (existsSync(file) && readFileSync(file, "utf8").trim()) || undefined;
+}
+
+export function findToken(home: Home, env: NodeJS.ProcessEnv): string | undefined {
+  return env.DROVER_TOKEN?.trim() || readHomeFile(home.token);
+}
+
+export function makeToken(home: Home): string {
+  const token = randomBytes(32).toString("base64url");
+  writeFileSync(home.token, `${token}\n`, { mode: 0o600, flush: true });
+  return token;
+}
+
+export function portOf(env: NodeJS.ProcessEnv): number {
+  const port = Number(env.DROVER_PORT || DEFAULT_PORT);
+  if (Number.isInteger(port) && port >= 0 && port <= 65_535) return port;
+  throw new Refusal("invalid", `DROVER_PORT is "${env.DROVER_PORT}". Set it to a number up to 65535, or unset it.`);
+}

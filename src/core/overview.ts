@@ -1,0 +1,55 @@
+// What is going on, as the API gives it and as people read it.
+import type { DecisionId, WorkId } from "./ids.ts";
+import type { Amount } from "./messages.ts";
+import { count, dollars, lines, paragraphs } from "./text.ts";
+import { labelOf, type WaitingReason, type WorkState } from "./work.ts";
+
+export interface WorkView {
+  id: WorkId;
+  number: number;
+  title: string;
+  state: WorkState;
+  speculative: boolean;
+  waitingOn?: WaitingReason;
+  repo?: string;
+  branch?: string;
+  spent: Amount;
+}
+
+export interface DecisionView {
+  id: DecisionId;
+  number: number;
+  text: string;
+  options: string[];
+  work?: WorkId;
+}
+
+export interface Overview {
+  work: WorkView[];
+  decisions: DecisionView[];
+  today: { spent: Amount; limit: Amount };
+}
+
+const WAITING_FOR: Record<WaitingReason, string> = { question: "an answer", go: "a go", cap: "a higher cap" };
+
+export function describeState({ state, waitingOn }: { state: WorkState; waitingOn?: WaitingReason | null }): string {
+  return waitingOn ? `waiting for ${WAITING_FOR[waitingOn]}` : state;
+}
+
+/** A model with no known price shows in tokens alone. */
+export function describeAmount({ usd, tokens }: Amount): string {
+  return usd > 0 ? `${dollars(usd)}, ${count(tokens, "token")}` : count(tokens, "token");
+}
+
+export function describeWork(work: WorkView): string {
+  return `${labelOf(work)}: ${describeState(work)}${work.branch ? `, on ${work.branch}` : ""} (${describeAmount(work.spent)})`;
+}
+
+export function describeOverview({ work, decisions, today }: Overview): string {
+  const headline = (decision: DecisionView): string => `- ${decision.number}: ${decision.text.split("\n")[0]}`;
+  return paragraphs(
+    work.length > 0 ? lines("Open work:", ...work.map((item) => `- ${describeWork(item)}`)) : "No open work.",
+    decisions.length > 0 && lines("Needs you:", ...decisions.map(headline)),
+    `Today: ${describeAmount(today.spent)}. Caps: ${describeAmount(today.limit)}.`,
+  );
+}

@@ -1,0 +1,25 @@
+// The secrets that this process knows. Whatever is stored or logged passes through `redact`.
+
+// Anything shorter is likely an ordinary word, such as the password "postgres", and hiding it would mangle text.
+const SHORTEST_SECRET = 12;
+const SECRET_VARIABLE = /(KEY|TOKEN|SECRET|PASSWORD|DATABASE_URL)$/;
+
+const secrets = new Set<string>();
+
+export function keepSecret(value: string | undefined): void {
+  if (!value || value.length < SHORTEST_SECRET) return;
+  secrets.add(value);
+  secrets.add(JSON.stringify(value).slice(1, -1));
+}
+
+export function keepSecretsOf(env: NodeJS.ProcessEnv): void {
+  for (const [name, value] of Object.entries(env)) {
+    if (SECRET_VARIABLE.test(name)) keepSecret(value?.trim());
+  }
+}
+
+export function redact(text: string): string {
+  let clean = text;
+  for (const secret of secrets) clean = clean.replaceAll(secret, "[secret]");
+  return clean;
+}

@@ -1,0 +1,54 @@
+import { stripVTControlCharacters } from "node:util";
+
+/** The start of a text, never ending in half a character. */
+export function clip(text: string, length: number): string {
+  return text.length <= length ? text : `${text.slice(0, length).replace(/\p{Surrogate}$/u, "")}…`;
+}
+
+/** Both ends of a text, with a note in place of its middle. Errors tend to come last, so the end gets more room. */
+export function clipMiddle(text: string, length: number, note: (omitted: number, from: number) => string): string {
+  if (text.length <= length) return text;
+  const head = Math.floor(length / 3);
+  const tail = text.slice(head - length);
+  return `${text.slice(0, head)}\n${note(text.length - length, head)}\n${tail}`.toWellFormed();
+}
+
+export function oneLine(text: string): string {
+  return text.replace(/\s+/g, " ").trim();
+}
+
+/** Text that cannot drive a terminal. */
+export function printable(text: string): string {
+  return stripVTControlCharacters(text)
+    .replace(/\r\n?/g, "\n")
+    .replace(/[^\P{Cc}\n\t]/gu, "");
+}
+
+type Optional = string | false | null | undefined;
+
+export function lines(...parts: Optional[]): string {
+  return parts.filter(Boolean).join("\n");
+}
+
+export function paragraphs(...parts: Optional[]): string {
+  return parts.filter(Boolean).join("\n\n");
+}
+
+/** A Markdown code block that its content cannot close. */
+export function fenced(content: string, language = ""): string {
+  const longestRun = (content.match(/`+/g) ?? []).reduce((longest, run) => Math.max(longest, run.length), 2);
+  const fence = "`".repeat(longestRun + 1);
+  return `${fence}${language}\n${content.trimEnd()}\n${fence}`;
+}
+
+export function count(amount: number, noun: string): string {
+  return `${amount.toLocaleString("en")} ${noun}${amount === 1 ? "" : "s"}`;
+}
+
+export function dollars(usd: number): string {
+  return `$${usd.toFixed(usd > 0 && usd < 0.01 ? 4 : 2)}`;
+}
+
+export function shortCommit(commit: string): string {
+  return commit.slice(0, 10);
+}

@@ -1,0 +1,66 @@
+// Git in a Worker's clone, always run inside its sandbox.
+import { Refusal } from "../core/errors.ts";
+import { type Run, runScript } from "./command.ts";
+
+const MAX_BUNDLE_BYTES = 200_000_000;
+
+const PRELUDE = `set -eo pipefail
+export GIT_CONFIG_GLOBAL=/dev/null
+fail() { echo "$1" >&2; exit 1; }
+`;
+
+const COMMIT_ALL = `
+[ -z "$(git ls-files --unmerged)" ] || fail "Some files still have conflicts. Resolve them and git add them first."
+# A fresh index has no assume-unchanged marks, which would keep changes out of the commit but not out of the check.
+git read-tree "$(git write-tree)"
+git add --all
+git diff --cached --quiet || git commit --quiet --no-verify --cleanup=whitespace --file=- >&2
+git merge-base --is-ancestor "$1" HEAD || fail "HEAD no longer descends from $1, where this work started. Rebase onto it."
+git rev-parse HEAD`;
+
+const IGNORE_UNTRACKED = `
+mkdir -p .git/info
+git -c core.quotePath=false ls-files --others --exclude-standard --directory |
+  sed -e 's/[][*?\\\\]/\\\\&/g' -e 's|^|/|' > .git/info/exclude.new
+mv .git/info/exclude.new .git/info/exclude
+git diff --name-only`;
+
+/** Commits whatever is uncommitted, and returns HEAD. */
+export async function commitAll(run: Run, base: string, message: string): Promise<string> {
+  const commit = await inClone(run, COMMIT_ALL, [base], message);
+  if (/^[0-9a-f]{40,64}$/.test(commit)) return commit;
+  throw new Refusal("conflict", "The clone has no readable HEAD. Repair it with git.");
+}
+
+export function bundleSince(run: Run, base: string): Promise<Buffer> {
+  const script = `${PRELUDE}git bundle create --quiet - "$1..HEAD"`;
+  return runScript(run, { script, args: [base], maxBytes: MAX_BUNDLE_BYTES }).catch((error: unknown) => {
+    if (!(error instanceof Refusal) || error.code !== "too_large") throw error;
+    throw new Refusal("too_large", "The commits hold over 200 MB. Take the large files out of their history.");
+  });
+}
+
+/** The tracked files that differ from `commit`, a line each. */
+export function changedSince(run: Run, commit: string): Promise<string> {
+  return inClone(run, `git diff --name-only "$1"`, [commit]);
+}
+
+/** Only for a tree that was just committed, where all that is new is a check's litter. */
+export async function resetTo(run: Run, commit: string): Promise<void> {
+  await inClone(run, `git reset --quiet --hard "$1"; git clean --quiet -d --force`, [commit]);
+}
+
+/** Keeps what setup left out of commits. Returns the tracked files that it changed. */
+export function ignoreUntracked(run: Run): Promise<string> {
+  return inClone(run, IGNORE_UNTRACKED, []);
+}
+
+/** For a sandbox that has just started, where any lock is from a process that was killed. */
+export async function removeLocks(run: Run): Promise<void> {
+  await inClone(run, `find .git -name objects -prune -o -name '*.lock' -type f -exec rm {} + || true`, []);
+}
+
+async function inClone(run: Run, script: string, args: string[], stdin = ""): Promise<string> {
+  const invocation = { script: PRELUDE + script, args, stdin: Buffer.from(stdin), maxBytes: 10_000_000 };
+  return (await runScript(run, invocation)).toString().trim();
+}

@@ -1,0 +1,163 @@
+// Sets up the sandbox library once per process, and starts sandboxes with it.
+import { randomBytes } from "node:crypto";
+import { existsSync, mkdtempSync, readFileSync, realpathSync, rmSync, symlinkSync, writeFileSync } from "node:fs";
+import { stripTypeScriptTypes } from "node:module";
+import { tmpdir } from "node:os";
+import { basename, extname, join } from "node:path";
+import { fileURLToPath } from "node:url";
+import { SandboxManager } from "@anthropic-ai/sandbox-runtime";
+import { quote } from "shell-quote";
+import { messageOf, Refusal } from "../../core/errors.ts";
+import type { Home } from "../../core/home.ts";
+import { type Launch, Sandbox } from "./sandbox.ts";
+import { isWithin, passedVariables, privateFolders, realPaths, toolFolders } from "./view.ts";
+
+const IS_LINUX = process.platform === "linux";
+const RUN_FOLDER_PREFIX = "drover-run-";
+const LIBRARY_HELPERS = fileURLToPath(new URL("../vendor", import.meta.resolve("@anthropic-ai/sandbox-runtime")));
+const REMEDY =
+  "On Linux, install bubblewrap, socat and ripgrep, and allow user namespaces (see docs/sandbox.md). Then start Drover again.";
+
+// The library's bridge to its proxy would outlive a `kill -9`, so it is tied to this process.
+const SOCAT_THAT_DIES_WITH_US = `#!/bin/sh
+case "$1" in UNIX-LISTEN:*) exec bwrap --dev-bind / / --unshare-pid --die-with-parent socat "$@" ;; esac
+exec socat "$@"
+`;
+
+export interface Enclosure {
+  cwd: string;
+  writable: string[];
+  readable: string[];
+  /** Paths inside the writable ones that stay as they are. */
+  frozen: string[];
+  variables: Record<string, string>;
+  /** Told of each `host:port` that the sandbox was refused. */
+  onBlocked(host: string): void;
+}
+
+export interface SandboxSettings {
+  enabled: boolean;
+  home: Home;
+  /** Further folders that no Worker may read. */
+  hidden: string[];
+}
+
+export class SandboxRuntime {
+  readonly #settings: SandboxSettings;
+  readonly #folder: string;
+  readonly #privateFolders = privateFolders();
+  readonly #watchers = new Map<string, Enclosure["onBlocked"]>();
+  /** Why no sandbox can start here, if none can. */
+  readonly problem: Promise<string | undefined>;
+
+  constructor(settings: SandboxSettings) {
+    this.#settings = settings;
+    this.#folder = makeRunFolder(settings.home);
+    this.problem = this.#initialise().then(() => undefined, explain);
+  }
+
+  async start(enclosure: Enclosure): Promise<Sandbox> {
+    const problem = await this.problem;
+    if (problem) throw new Refusal("unavailable", problem);
+    return this.#start(enclosure).catch((error: unknown) => {
+      throw new Refusal("unavailable", explain(error));
+    });
+  }
+
+  async close(): Promise<void> {
+    await this.problem;
+    await SandboxManager.reset();
+    process.chdir("/");
+    removeRunFolder(this.#settings.home);
+  }
+
+  async #initialise(): Promise<void> {
+    writeFileSync(join(this.#folder, "supervisor.mjs"), supervisorSource());
+    if (!this.#settings.enabled) return;
+    const { errors } = await SandboxManager.checkDependenciesAsync();
+    if (errors.length > 0) throw new Error(errors.join("; "));
+
+    // The library puts its sockets in the temporary folder, and guards and litters the working one.
+    process.env.TMPDIR = this.#folder;
+    process.chdir(this.#folder);
+    const socatPath = join(this.#folder, "socat");
+    writeFileSync(socatPath, SOCAT_THAT_DIES_WITH_US, { mode: 0o700 });
+    await SandboxManager.initialize({
+      network: { allowedDomains: [], deniedDomains: [] },
+      filesystem: { denyRead: [], allowWrite: [], denyWrite: [] },
+      ...(IS_LINUX && { socatPath }),
+    });
+    SandboxManager.getSandboxViolationStore().subscribe((violations) => {
+      const { line = "", command = "" } = violations.at(-1) ?? {};
+      const [, host] = /^deny network-outbound (\S+) \(host is not on the allow list\)/.exec(line) ?? [];
+      if (host) this.#watchers.get(command)?.(host.toLowerCase());
+    });
+    const trial = { cwd: this.#folder, writable: [], readable: [], frozen: [], variables: {}, onBlocked: () => {} };
+    await (await this.#start(trial)).close();
+  }
+
+  async #start(enclosure: Enclosure): Promise<Sandbox> {
+    // The library would route private ranges round its proxy, and so nowhere.
+    const noProxy = "localhost,127.0.0.1,::1";
+    const variables = Object.entries({ ...enclosure.variables, NO_PROXY: noProxy, no_proxy: noProxy });
+    const supervisor = [process.execPath, "--disable-sigusr1", join(this.#folder, "supervisor.mjs")];
+    const command = quote(["env", ...variables.map(([name, value]) => `${name}=${value}`), ...supervisor]);
+    const unconfined = { command, hasOwnNetwork: false, allow: () => {}, release: () => {} };
+    const confinement = this.#settings.enabled ? await this.#confine(command, enclosure) : unconfined;
+    return Sandbox.start({ ...confinement, cwd: enclosure.cwd, env: passedVariables() });
+  }
+
+  async #confine(command: string, enclosure: Enclosure): Promise<Omit<Launch, "cwd" | "env">> {
+    const neverShown = realPaths([this.#settings.home.root, ...this.#settings.hidden]);
+    const hidden = [...this.#privateFolders, ...neverShown];
+    const tools = [...toolFolders(), realpathSync(LIBRARY_HELPERS), this.#folder].filter(
+      (tool) => hidden.some((folder) => isWithin(tool, folder)) && !hidden.some((folder) => isWithin(folder, tool)),
+    );
+    const filesystem = {
+      denyRead: hidden,
+      allowRead: [...tools, ...enclosure.readable],
+      allowWrite: enclosure.writable,
+      // The library would let every Worker share this folder.
+      denyWrite: [...enclosure.frozen, ...realPaths(["/tmp/claude"])],
+    };
+    // The proxy tells sandboxes apart by this id alone, so it must be unguessable.
+    const commandId = randomBytes(24).toString("hex");
+    const options = { commandId, commandText: commandId };
+    const wrapped = await SandboxManager.wrapWithSandbox(`exec ${command}`, "bash", { filesystem }, undefined, options);
+    this.#watchers.set(commandId, enclosure.onBlocked);
+    return {
+      command: wrapped,
+      hasOwnNetwork: IS_LINUX,
+      allow: (allowedDomains) => SandboxManager.registerCommandNetworkLists(commandId, { allowedDomains }),
+      release: () => {
+        this.#watchers.delete(commandId);
+        SandboxManager.unregisterCommandNetworkLists(commandId);
+        SandboxManager.cleanupAfterCommand();
+      },
+    };
+  }
+}
+
+function explain(error: unknown): string {
+  return `No sandbox is available (${messageOf(error)}), so Drover runs no commands. ${REMEDY}`;
+}
+
+/** Stripped here, once: a Node that strips types itself takes twice the memory, in every sandbox. */
+function supervisorSource(): string {
+  const file = join(import.meta.dirname, `supervisor${extname(import.meta.filename)}`);
+  return stripTypeScriptTypes(readFileSync(file, "utf8"));
+}
+
+/** A socket's path must be short, so the folder is outside the home, with a link by which the next start finds it. */
+function makeRunFolder(home: Home): string {
+  removeRunFolder(home);
+  const folder = realpathSync(mkdtempSync(join(tmpdir(), RUN_FOLDER_PREFIX)));
+  symlinkSync(folder, home.run);
+  return folder;
+}
+
+function removeRunFolder(home: Home): void {
+  const folder = existsSync(home.run) && realpathSync(home.run);
+  if (folder && basename(folder).startsWith(RUN_FOLDER_PREFIX)) rmSync(folder, { recursive: true, force: true });
+  rmSync(home.run, { force: true });
+}

@@ -1,0 +1,95 @@
+// Runs inside the sandbox, alone: it may import only Node's own modules. One JSON message per line, each way.
+import { spawn } from "node:child_process";
+import { request } from "node:http";
+import { createServer } from "node:net";
+import { createInterface } from "node:readline";
+import { pipeline, type Readable } from "node:stream";
+
+export type Order =
+  | { kind: "run"; id: number; script: string; args: string[]; stdin?: string; mayLinger: boolean }
+  | { kind: "kill"; id: number }
+  | { kind: "relay"; host: string; port: number };
+
+export type News =
+  | { kind: "ready" }
+  | { kind: "output"; id: number; stream: "stdout" | "stderr"; data: string }
+  | { kind: "exit"; id: number; code: number | null; signal: string | null };
+
+/** How long to go on reading after a command exits while something that it started keeps its output open. */
+const LINGER_MS = 300;
+
+const groups = new Map<number, number>();
+
+function tell(news: News): boolean {
+  return process.stdout.write(`${JSON.stringify(news)}\n`);
+}
+
+function run({ id, script, args, stdin = "", mayLinger }: Order & { kind: "run" }): void {
+  const child = spawn("bash", ["--norc", "-c", script, "bash", ...args], { detached: true });
+  if (child.pid) groups.set(id, child.pid);
+  let isOver = false;
+  const end = (code: number | null, signal: string | null): void => {
+    if (!isOver) tell({ kind: "exit", id, code, signal });
+    isOver = true;
+    if (!signalGroup(id, 0)) groups.delete(id);
+  };
+  const forward = (stream: "stdout" | "stderr", source: Readable): void => {
+    source.on("data", (data: Buffer) => {
+      if (isOver || tell({ kind: "output", id, stream, data: data.toString("base64") })) return;
+      source.pause();
+      process.stdout.once("drain", () => source.resume());
+    });
+  };
+  forward("stdout", child.stdout);
+  forward("stderr", child.stderr);
+  // A command need not read its input.
+  child.stdin.on("error", () => {}).end(Buffer.from(stdin, "base64"));
+  child.on("error", (error) => end(null, error.message)).on("close", end);
+  if (mayLinger) child.on("exit", (code, signal) => setTimeout(end, LINGER_MS, code, signal));
+}
+
+function signalGroup(id: number, signal: "SIGKILL" | 0): boolean {
+  const group = groups.get(id);
+  try {
+    return group !== undefined && process.kill(-group, signal);
+  } catch {
+    return false;
+  }
+}
+
+/** The sandbox has a loopback of its own, so an allowed port of the machine's is tunnelled through the proxy. */
+function relay({ host, port }: Order & { kind: "relay" }): void {
+  const proxy = new URL(process.env.HTTP_PROXY ?? "");
+  const login = btoa(decodeURIComponent(`${proxy.username}:${proxy.password}`));
+  const headers = { "proxy-authorization": `Basic ${login}` };
+  createServer((client) => {
+    client.on("error", () => client.destroy());
+    request({ host: "127.0.0.1", port: proxy.port, method: "CONNECT", path: `${host}:${port}`, headers })
+      .on("connect", (_, tunnel, head) => {
+        client.write(head);
+        pipeline(client, tunnel, client, () => client.destroy());
+      })
+      .on("error", () => client.destroy())
+      .end();
+  })
+    // The Worker's own server has the port, and keeps it.
+    .on("error", () => {})
+    .listen(port, "127.0.0.1");
+}
+
+function exit(): never {
+  for (const id of groups.keys()) signalGroup(id, "SIGKILL");
+  process.exit();
+}
+
+// The input closes when Drover ends, however it ends.
+process.stdout.setMaxListeners(0).on("error", exit);
+createInterface({ input: process.stdin })
+  .on("close", exit)
+  .on("line", (line) => {
+    const order: Order = JSON.parse(line);
+    if (order.kind === "run") run(order);
+    else if (order.kind === "kill") signalGroup(order.id, "SIGKILL");
+    else relay(order);
+  });
+tell({ kind: "ready" });

@@ -1,0 +1,30 @@
+// The few plain words that code acts on itself, so that they work with no model and cannot be forged by one.
+import { type Choice, choiceOf, plain } from "../work/answers.ts";
+
+const LONGEST_COMMAND = 200;
+
+export type Command =
+  | { kind: "answer"; choice: Choice; word: string; which: "only" | "all" | number[] }
+  /** With no targets, everything. */
+  | { kind: "stop" | "status"; targets: string[] }
+  | { kind: "always-go"; repo: string | undefined };
+
+/** Only a message that is wholly a command is one: "stop using tabs" is a request. */
+export function parseCommand(text: string): Command | undefined {
+  if (text.length > LONGEST_COMMAND) return undefined;
+  const line = plain(text).replace(/^\//, "");
+  const rule = /^always go(?: (?:in|for|on) (?:this repo(?:sitory)?|(\S+))| here)?$/.exec(line);
+  if (rule) return { kind: "always-go", repo: rule[1] };
+
+  const [word = "", ...rest] = line.split(/[\s,]+/).filter((part) => part !== "and");
+  const isAll = rest.length === 1 && /^(all|everything)$/.test(rest[0] ?? "");
+  const targets = isAll ? [] : rest.map((part) => part.replace(/^#/, ""));
+  if (!targets.every((target) => /^(\d{1,9}|wrk_\w+)$/.test(target))) return undefined;
+
+  if (/^(stop|停|停止)$/.test(word)) return { kind: "stop", targets };
+  if (/^(status|状态)\??$/.test(word)) return { kind: "status", targets };
+  const choice = choiceOf(word);
+  const numbers = targets.map(Number);
+  if (!choice || numbers.some(Number.isNaN)) return undefined;
+  return { kind: "answer", choice, word, which: isAll ? "all" : numbers.length > 0 ? numbers : "only" };
+}

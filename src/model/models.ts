@@ -1,0 +1,99 @@
+// The only way to a model: every call is capped, metered, and tried on the fallback.
+import type { AssistantModelMessage } from "ai";
+import type { Agent, RoleName } from "../core/agents.ts";
+import type { Priority, Store } from "../store/store.ts";
+import { callModel, type ModelRequest, type Reply } from "./call.ts";
+import { Health, type Outage } from "./health.ts";
+import type { Lineup, Model } from "./lineup.ts";
+import { estimateTokens, knownWindowOf, NO_USAGE } from "./prices.ts";
+import { type Budget, book, type CapReached, settle } from "./spending.ts";
+
+/** Tries per model for faults that are usually flukes. */
+const TRIES = { empty: 2, broken: 3 };
+
+export type Outcome =
+  | { kind: "answer"; message: AssistantModelMessage }
+  | { kind: "empty" | "cut-off" | "window-full" | "aborted" }
+  | { kind: "no-model" }
+  | { kind: "rejected"; reason: string }
+  | ({ kind: "unavailable" } & Outage)
+  | CapReached;
+
+export interface ModelsParts {
+  store: Store;
+  lineup: Lineup;
+  budget: Budget;
+  /** Called once per outage that lasts. */
+  onOutage(outage: Outage, fallback: string | undefined): Promise<void>;
+}
+
+export class Models {
+  readonly #parts: ModelsParts;
+  readonly #health = new Health();
+
+  constructor(parts: ModelsParts) {
+    this.#parts = parts;
+  }
+
+  /** The smallest window that this role's models are known to have. */
+  windowOf(role: RoleName): number {
+    const { lineup } = this.#parts;
+    return lineup.windowTokens ?? Math.min(...lineup.roles[role].map((model) => knownWindowOf(model) ?? Infinity));
+  }
+
+  outages(): Outage[] {
+    return this.#health.lastingOutages();
+  }
+
+  async ask(agent: Agent, request: ModelRequest, priority: Priority, signal: AbortSignal): Promise<Outcome> {
+    const models = this.#parts.lineup.roles[agent.role];
+    const setbacks: Outcome[] = [];
+    for (const [index, model] of models.entries()) {
+      const outcome = await this.#askOne(model, models[index + 1], () =>
+        this.#call(agent, model, request, priority, signal),
+      );
+      if (!["unavailable", "rejected", "empty"].includes(outcome.kind)) return outcome;
+      setbacks.push(outcome);
+    }
+    // A model that is only resting may yet answer what another refused.
+    const [soonest] = setbacks.filter((each) => each.kind === "unavailable").sort((a, b) => a.until - b.until);
+    return setbacks.find((each) => each.kind === "empty") ?? soonest ?? setbacks[0] ?? { kind: "no-model" };
+  }
+
+  async #askOne(model: Model, fallback: Model | undefined, call: () => Promise<Reply | CapReached>): Promise<Outcome> {
+    for (let tries = 1; ; tries++) {
+      const startedAt = Date.now();
+      const outage = this.#health.outageOf(model, startedAt);
+      if (outage) return { kind: "unavailable", ...outage };
+
+      const reply = await call();
+      if (reply.kind === "unavailable") {
+        const news = this.#health.failed(model, reply, startedAt, Date.now());
+        if (news) await this.#parts.onOutage(news, fallback?.id);
+        continue;
+      }
+      if (reply.kind === "answer") this.#health.succeeded(model);
+      if ((reply.kind === "empty" || reply.kind === "broken") && tries < TRIES[reply.kind]) continue;
+      return reply.kind === "broken" ? { kind: "rejected", reason: `its answer was cut off ${tries} times` } : reply;
+    }
+  }
+
+  async #call(
+    agent: Agent,
+    model: Model,
+    request: ModelRequest,
+    priority: Priority,
+    signal: AbortSignal,
+  ): Promise<Reply | CapReached> {
+    const { store, budget, lineup } = this.#parts;
+    const inputTokens = estimateTokens(request);
+    const verdict = await store.transact(priority, (tx) => book(tx, budget, agent, model, inputTokens));
+    if (verdict.kind === "cap") return verdict;
+
+    const result = await callModel(model, request, lineup.timeoutMs, signal);
+    const outputTokens = result.kind === "answer" ? estimateTokens(result.message) : 0;
+    const usage = result.usage ?? { ...NO_USAGE, inputTokens, outputTokens };
+    await store.transact(priority, (tx) => settle(tx, verdict.booking, model, usage, !result.usage));
+    return result;
+  }
+}

@@ -1,0 +1,38 @@
+import { calcPrice, type PriceCalculationResult } from "@pydantic/genai-prices";
+import type { Model } from "./lineup.ts";
+import { PROVIDERS } from "./providers.ts";
+
+export interface Usage {
+  /** Includes the cached tokens. */
+  inputTokens: number;
+  cachedTokens: number;
+  cacheWriteTokens: number;
+  outputTokens: number;
+}
+
+export const NO_USAGE: Usage = { inputTokens: 0, cachedTokens: 0, cacheWriteTokens: 0, outputTokens: 0 };
+
+/** Null when the model has no known price. */
+export function priceOf(model: Model, usage: Usage): number | null {
+  return lookUp(model, usage)?.total_price ?? null;
+}
+
+export function knownWindowOf(model: Model): number | undefined {
+  return lookUp(model, NO_USAGE)?.model.context_window;
+}
+
+/** Bytes rather than characters, so that Chinese is not undercounted. */
+export function estimateTokens(value: unknown): number {
+  return Math.ceil(Buffer.byteLength(JSON.stringify(value)) / 4);
+}
+
+function lookUp(model: Model, usage: Usage): PriceCalculationResult {
+  const counts = {
+    // A server that miscounts must not make the price library throw.
+    input_tokens: Math.max(usage.inputTokens, usage.cachedTokens + usage.cacheWriteTokens),
+    cache_read_tokens: usage.cachedTokens,
+    cache_write_tokens: usage.cacheWriteTokens,
+    output_tokens: usage.outputTokens,
+  };
+  return calcPrice(counts, model.name, model.provider in PROVIDERS ? { providerId: model.provider } : {});
+}

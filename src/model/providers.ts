@@ -1,0 +1,50 @@
+import type { LanguageModel, ModelMessage } from "ai";
+
+export type ProviderOptions = NonNullable<ModelMessage["providerOptions"]>;
+
+export interface Connection {
+  apiKey?: string;
+  baseURL?: string;
+}
+
+export interface Provider {
+  keyVariables: string[];
+  defaultModel?: string;
+  /** Loads the provider's package only when it is used, which keeps the start quick and the memory small. */
+  connect(connection: Connection, model: string): Promise<LanguageModel>;
+  options?: ProviderOptions;
+}
+
+/** In the order in which their keys are looked for. */
+export const PROVIDERS: Record<string, Provider> = {
+  deepseek: {
+    keyVariables: ["DEEPSEEK_API_KEY"],
+    defaultModel: "deepseek-v4-pro",
+    connect: async (connection, model) => (await import("@ai-sdk/deepseek")).createDeepSeek(connection)(model),
+  },
+  anthropic: {
+    keyVariables: ["ANTHROPIC_API_KEY"],
+    defaultModel: "claude-sonnet-5-5",
+    connect: async (connection, model) => (await import("@ai-sdk/anthropic")).createAnthropic(connection)(model),
+  },
+  openai: {
+    keyVariables: ["OPENAI_API_KEY"],
+    defaultModel: "gpt-6.1-sol",
+    connect: async (connection, model) => (await import("@ai-sdk/openai")).createOpenAI(connection)(model),
+    // The transcript lives here, so reasoning must come back with the answer instead of staying on their side.
+    options: { openai: { store: false } },
+  },
+  google: {
+    keyVariables: ["GEMINI_API_KEY", "GOOGLE_GENERATIVE_AI_API_KEY", "GOOGLE_API_KEY"],
+    defaultModel: "gemini-3.8-flash",
+    connect: async (connection, model) => (await import("@ai-sdk/google")).createGoogle(connection)(model),
+  },
+};
+
+export const COMPATIBLE: Provider = {
+  keyVariables: [],
+  async connect({ apiKey, baseURL = "" }, model) {
+    const { createOpenAICompatible } = await import("@ai-sdk/openai-compatible");
+    return createOpenAICompatible({ name: "compatible", apiKey, baseURL, includeUsage: true })(model);
+  },
+};

@@ -1,0 +1,116 @@
+// A call is booked at an estimate before it is made, so caps hold across parallel Workers and through crashes.
+import { sql } from "kysely";
+import type { Agent } from "../core/agents.ts";
+import type { Config } from "../core/config-file.ts";
+import { isId, type WorkId } from "../core/ids.ts";
+import type { Amount } from "../core/messages.ts";
+import type { Tx } from "../store/store.ts";
+import type { Model } from "./lineup.ts";
+import { NO_USAGE, priceOf, type Usage } from "./prices.ts";
+
+export type Budget = Config["budget"] & { timezone: string | undefined };
+
+/** A work item's id, or a day such as 2027-03-01. */
+export type Scope = string;
+
+export interface CapReached {
+  kind: "cap";
+  scope: Scope;
+  unit: keyof Amount;
+  spent: Amount;
+  limit: Amount;
+  /** What the limit becomes if a person says go. */
+  ceiling: Amount;
+}
+
+export function today(budget: Budget): Scope {
+  return new Date().toLocaleDateString("sv", { timeZone: budget.timezone });
+}
+
+export async function book(
+  tx: Tx,
+  budget: Budget,
+  agent: Agent,
+  model: Model,
+  inputTokens: number,
+): Promise<CapReached | { kind: "booked"; booking: number }> {
+  const day = today(budget);
+  const usd = priceOf(model, { ...NO_USAGE, inputTokens });
+  for (const scope of agent.work ? [agent.work, day] : [day]) {
+    const spent = await spentOn(tx, scope);
+    const limit = await limitOf(tx, budget, scope);
+    const unit = exceededUnit(spent, { usd, tokens: inputTokens }, limit);
+    if (!unit) continue;
+    const cap = capOf(budget, scope);
+    const raised = spent[unit] + Math.max(cap[unit], 2 * (unit === "usd" ? (usd ?? 0) : inputTokens));
+    return { kind: "cap", scope, unit, spent, limit, ceiling: { ...limit, [unit]: raised } };
+  }
+  const { id, role, work } = agent;
+  const counts = { inputTokens, cachedTokens: 0, outputTokens: 0, usd, estimated: true };
+  const { seq } = await tx.db
+    .insertInto("modelCalls")
+    .values({ agent: id, role, work, day, model: model.id, ...counts })
+    .returning("seq")
+    .executeTakeFirstOrThrow();
+  return { kind: "booked", booking: seq };
+}
+
+export function exceededUnit(
+  spent: Amount,
+  next: { usd: number | null; tokens: number },
+  limit: Amount,
+): keyof Amount | undefined {
+  if (next.usd !== null && spent.usd + next.usd > limit.usd) return "usd";
+  return spent.tokens + next.tokens > limit.tokens ? "tokens" : undefined;
+}
+
+export async function settle(tx: Tx, booking: number, model: Model, usage: Usage, estimated: boolean): Promise<void> {
+  const { inputTokens, cachedTokens, outputTokens } = usage;
+  await tx.db
+    .updateTable("modelCalls")
+    .set({ inputTokens, cachedTokens, outputTokens, usd: priceOf(model, usage), estimated })
+    .where("seq", "=", booking)
+    .execute();
+  tx.signal("spending");
+}
+
+const TOTALS = [
+  sql<number>`coalesce(sum(usd), 0)::float8`.as("usd"),
+  sql<number>`coalesce(sum(input_tokens + output_tokens), 0)::float8`.as("tokens"),
+];
+
+export function spentOn(tx: Tx, scope: Scope): Promise<Amount> {
+  return tx.db
+    .selectFrom("modelCalls")
+    .select(TOTALS)
+    .where((eb) => (isId("wrk", scope) ? eb("work", "=", scope) : eb("day", "=", scope)))
+    .executeTakeFirstOrThrow();
+}
+
+export async function spentOnEach(tx: Tx, work: WorkId[]): Promise<Map<WorkId | null, Amount>> {
+  if (work.length === 0) return new Map();
+  const query = tx.db.selectFrom("modelCalls").select(["work", ...TOTALS]);
+  const rows = await query.where("work", "in", work).groupBy("work").execute();
+  return new Map(rows.map(({ work, ...amount }) => [work, amount]));
+}
+
+export async function limitOf(tx: Tx, budget: Budget, scope: Scope): Promise<Amount> {
+  const cap = capOf(budget, scope);
+  const raised = await tx.db.selectFrom("ceilings").selectAll().where("scope", "=", scope).executeTakeFirst();
+  return { usd: Math.max(cap.usd, raised?.usd ?? 0), tokens: Math.max(cap.tokens, raised?.tokens ?? 0) };
+}
+
+export async function raiseLimit(tx: Tx, scope: Scope, ceiling: Amount): Promise<void> {
+  await tx.db
+    .insertInto("ceilings")
+    .values({ scope, ...ceiling })
+    .onConflict((conflict) => conflict.column("scope").doUpdateSet(ceiling))
+    .execute();
+  tx.signal("spending");
+}
+
+function capOf(budget: Budget, scope: Scope): Amount {
+  return isId("wrk", scope)
+    ? { usd: budget.workUsd, tokens: budget.workTokens }
+    : { usd: budget.dayUsd, tokens: budget.dayTokens };
+}

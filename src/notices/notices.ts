@@ -1,0 +1,57 @@
+import { type Address, type Audience, OWNER, privateTo } from "../core/authority.ts";
+import { type DecisionId, type EventId, newId, type WorkId } from "../core/ids.ts";
+import type { NoticeKind } from "../core/messages.ts";
+import { paragraphs } from "../core/text.ts";
+import type { Tx } from "../store/store.ts";
+import { preview } from "./density.ts";
+
+/** Usually an `Origin`: the address comes from what was stored with the cause, never from a model. */
+export interface Recipient {
+  address: Address;
+  audience: Audience;
+  event?: EventId;
+}
+
+/** For what concerns no message in particular. */
+export const THE_OWNER: Recipient = { address: { channel: "api" }, audience: privateTo(OWNER) };
+
+export interface Wording {
+  lead: string;
+  /** Longer matter, of which only the start shows. */
+  body?: string;
+  /** Always shows, such as what code vouches for, or how to answer. */
+  closing?: string | null;
+}
+
+export interface NewNotice extends Wording {
+  kind: NoticeKind;
+  to: Recipient;
+  work?: WorkId | null;
+  decision?: DecisionId;
+}
+
+/** Stores the notice in the transaction of its cause. The outbox sends it. */
+export async function postNotice(
+  tx: Tx,
+  { kind, to, work, decision, lead, body = "", closing }: NewNotice,
+): Promise<void> {
+  const id = newId("ntc");
+  const shown = preview(body);
+  const isFolded = shown !== body;
+  await tx.db
+    .insertInto("notices")
+    .values({
+      id,
+      kind,
+      text: paragraphs(lead, shown, isFolded && `(The rest: \`drover show ${id}\`)`, closing),
+      details: isFolded ? paragraphs(lead, body, closing) : null,
+      address: to.address,
+      audience: to.audience,
+      replyTo: to.event ?? null,
+      work: work ?? null,
+      decision: decision ?? null,
+      state: "pending",
+    })
+    .execute();
+  tx.signal("notices");
+}

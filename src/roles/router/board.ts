@@ -1,0 +1,59 @@
+// Open work and decisions, straight from the tables, so that task state never depends on the transcript.
+import { type Audience, readableBy } from "../../core/authority.ts";
+import { describeState } from "../../core/overview.ts";
+import { clip, lines, oneLine } from "../../core/text.ts";
+import { isOpen, OPEN_STATES, type Repo, type Work } from "../../core/work.ts";
+import type { Tx } from "../../store/store.ts";
+import { openDecisions } from "../../work/decisions.ts";
+
+const OPEN_SHOWN = 100;
+const ENDED_SHOWN = 10;
+
+type Row = Pick<Work, "id" | "number" | "title" | "state" | "waitingOn" | "repo" | "go" | "delivered" | "tainted">;
+
+export async function boardFor(
+  tx: Tx,
+  audience: Audience,
+  repos: Repo[],
+  timeZone: string | undefined,
+): Promise<string> {
+  const readable = readableBy(audience);
+  const newest = tx.db
+    .selectFrom("work")
+    .select(["id", "number", "title", "state", "waitingOn", "repo", "go", "delivered", "tainted"])
+    .where("audience", "in", readable)
+    .orderBy("seq", "desc");
+  const open = await newest.where("state", "in", OPEN_STATES).limit(OPEN_SHOWN).execute();
+  const ended = await newest.where("state", "not in", OPEN_STATES).limit(ENDED_SHOWN).execute();
+  const untainted = new Set(open.flatMap((work) => (work.tainted ? [] : work.id)));
+  const decisions = (await openDecisions(tx))
+    .filter((decision) => readable.includes(decision.audience) && decision.subject.kind !== "delivery")
+    .slice(-OPEN_SHOWN)
+    .map(
+      ({ id, number, work, text }) =>
+        `- ${number}${work ? ` on ${work}` : ""}: ${work && !untainted.has(work) ? id : clip(oneLine(text), 200)}`,
+    );
+
+  const now = new Date().toLocaleString("en-GB", { dateStyle: "full", timeStyle: "short", timeZone });
+  const list = (heading: string, items: string[]): string | false => items.length > 0 && lines(heading, ...items);
+  const lineOf = (work: Row): string => describe(work, repos.length > 1);
+  return lines(
+    `## Board (${now})`,
+    repos.length > 0
+      ? `Repositories: ${repos.map((repo) => repo.name).join(", ")}`
+      : "Repositories: none. The person adds one by starting Drover with `--repo PATH`.",
+    list("Open work:", open.reverse().map(lineOf)) || "Open work: none",
+    list("Ended lately:", ended.reverse().map(lineOf)),
+    list("Decisions that wait for the person:", decisions),
+  );
+}
+
+function describe(work: Row, namesRepo: boolean): string {
+  const facts = [
+    describeState(work),
+    namesRepo && work.repo?.name,
+    isOpen(work) && work.go && "has its go",
+    work.delivered && !work.tainted && `branch ${work.delivered.branch}`,
+  ];
+  return `- ${work.id} #${work.number}${work.tainted ? "" : ` ${work.title}`} (${facts.filter(Boolean).join(", ")})`;
+}

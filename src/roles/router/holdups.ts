@@ -1,0 +1,57 @@
+// While the Router cannot reach a model, messages are kept, their senders are told why, and reports go out as they are.
+import { routerItems } from "../../agent/mailbox.ts";
+import type { Holdup } from "../../agent/role.ts";
+import { isId } from "../../core/ids.ts";
+import { type Event, originOf } from "../../core/messages.ts";
+import type { Outage } from "../../model/health.ts";
+import { HOW_TO_CONNECT } from "../../model/lineup.ts";
+import { postNotice, THE_OWNER } from "../../notices/notices.ts";
+import type { Tx } from "../../store/store.ts";
+import { askToRaise } from "../../work/caps.ts";
+import { getEvent, handleInCode } from "../../work/unhandled.ts";
+
+const KEPT = {
+  "no-model": `No model is connected yet. Your message is kept, and is handled as soon as one is. ${HOW_TO_CONNECT}`,
+  cap: "Your message is kept, but waits for your answer about today's spending cap.",
+};
+
+export async function holdMail(tx: Tx, holdup: Holdup): Promise<void> {
+  if (holdup.kind === "unavailable" && !holdup.lasting) return;
+  const reports = (await routerItems(tx, "taken", "waiting")).filter(({ source }) => isId("rpt", source));
+  await handleInCode(tx, reports, "no model could be asked");
+  // `announceOutage` has told the owner, once.
+  if (holdup.kind === "unavailable") return;
+
+  const requests = await waitingRequests(tx);
+  if (holdup.kind === "cap" && requests.length > 0) await askToRaise(tx, holdup, undefined, ownersOrigin(requests));
+  for (const event of requests) {
+    const told = await tx.db.selectFrom("notices").select("id").where("replyTo", "=", event.id).executeTakeFirst();
+    if (!told) await postNotice(tx, { kind: "blocked", to: originOf(event), lead: KEPT[holdup.kind] });
+  }
+}
+
+export async function announceOutage(
+  tx: Tx,
+  { model, reason, until }: Outage,
+  fallback: string | undefined,
+): Promise<void> {
+  const minutes = Math.round((until - Date.now()) / 60_000);
+  const plan = fallback
+    ? `Drover uses ${fallback} until it is back.`
+    : `Messages and work are kept, and go on by themselves once it is back. ${minutes > 1 ? `It asks for a wait of ${minutes} minutes.` : "Drover keeps trying."}`;
+  const to = (!fallback && ownersOrigin(await waitingRequests(tx))) || THE_OWNER;
+  await postNotice(tx, { kind: "blocked", to, lead: `The model ${model} is failing (${reason}). ${plan}` });
+}
+
+async function waitingRequests(tx: Tx): Promise<Event[]> {
+  const events: Event[] = [];
+  for (const { source } of await routerItems(tx, "taken", "waiting")) {
+    if (isId("evt", source)) events.push(await getEvent(tx, source));
+  }
+  return events;
+}
+
+function ownersOrigin(events: Event[]): ReturnType<typeof originOf> | undefined {
+  const event = events.find(({ audience }) => audience === THE_OWNER.audience);
+  return event && originOf(event);
+}

@@ -1,0 +1,87 @@
+// A turn takes one audience's waiting mail as a batch, and no new mail until all of it is handled.
+import { updateAgent } from "../../agent/agents.ts";
+import { markRouterItems, type RouterItem, routerItems } from "../../agent/mailbox.ts";
+import type { Role } from "../../agent/role.ts";
+import { declare, type Step } from "../../agent/tool.ts";
+import { warnOnce } from "../../agent/transcript.ts";
+import { defuse } from "../../context/inline.ts";
+import { isId } from "../../core/ids.ts";
+import { lines } from "../../core/text.ts";
+import type { Repo } from "../../core/work.ts";
+import { handleInCode } from "../../work/unhandled.ts";
+import { readPrompt } from "../prompt.ts";
+import { boardFor } from "./board.ts";
+import { holdMail } from "./holdups.ts";
+import { lengthProblemOf, reply } from "./reply.ts";
+import { routerTools } from "./tools.ts";
+
+const MAX_STEPS_PER_TURN = 6;
+const NOT_HANDLED = "the model did not handle it";
+
+export function routerRole(repos: Repo[], timeZone: string | undefined): Role {
+  const tools = routerTools(repos);
+  return {
+    instructions: readPrompt(import.meta.dirname, "router.md"),
+    tools,
+    declarations: declare(tools),
+    // Every message pays for this window, in money and in time, and the board keeps what matters outside it.
+    windowTokens: 24_000,
+    mayRun: async () => true,
+    takesMail: isBetweenTurns,
+    async footer({ tx, agent }) {
+      const unhandled = agent.steps > 0 ? await routerItems(tx, "taken") : [];
+      const board = await boardFor(tx, agent.audience, repos, timeZone);
+      return lines(defuse(board), unhandled.length > 0 && `Still to handle in this turn: ${idsOf(unhandled)}`);
+    },
+    onPlainAnswer,
+    onHoldup: ({ tx }, holdup) => holdMail(tx, holdup),
+    onFailure: endTurn,
+  };
+}
+
+/** Ends the turn if it is over. */
+async function isBetweenTurns(step: Step): Promise<boolean> {
+  const { tx, agent } = step;
+  const batch = await routerItems(tx, "taken", "handled");
+  const isOver = batch.length === 0 || (!agent.due && batch.every(({ state }) => state === "handled"));
+  if (isOver || agent.steps >= MAX_STEPS_PER_TURN) {
+    if (batch.length > 0 || agent.due) await endTurn(step, NOT_HANDLED);
+    return true;
+  }
+  if (!agent.due) await updateAgent(tx, agent, { due: true });
+  return false;
+}
+
+async function endTurn({ tx, agent }: Step, reason: string): Promise<void> {
+  const batch = await routerItems(tx, "taken", "handled");
+  await handleInCode(
+    tx,
+    batch.filter(({ state }) => state === "taken"),
+    reason,
+  );
+  await markRouterItems(
+    tx,
+    batch.map(({ source }) => source),
+    "closed",
+  );
+  if (agent.due) await updateAgent(tx, agent, { due: false });
+}
+
+/** Plain text is a reply only when there can be no doubt whom it is for. */
+async function onPlainAnswer(step: Step, text: string): Promise<void> {
+  const { tx, agent } = step;
+  const unhandled = await routerItems(tx, "taken");
+  if (unhandled.length === 0) return;
+  const [message, ...others] = unhandled.filter(({ source }) => isId("evt", source));
+  const isReply = message !== undefined && others.length === 0 && text !== "";
+  const tooLong = isReply && lengthProblemOf(text);
+  if (isReply && !tooLong) return reply(tx, message.source, text);
+
+  const warning = tooLong || `That reached nobody. Handle each of these with a tool call: ${idsOf(unhandled)}.`;
+  if (!(await warnOnce(tx, agent, warning)))
+    await endTurn(step, tooLong ? "the model's answer was too long" : NOT_HANDLED);
+}
+
+function idsOf(items: RouterItem[]): string {
+  return items.map(({ source }) => source).join(", ");
+}

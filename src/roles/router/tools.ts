@@ -1,0 +1,136 @@
+import { z } from "zod";
+import { type Tools, tool } from "../../agent/tool.ts";
+import { clip, oneLine } from "../../core/text.ts";
+import { isOpen, labelOf, type Repo } from "../../core/work.ts";
+import { postNotice } from "../../notices/notices.ts";
+import { findWork } from "../../work/items.ts";
+import { chooseRepo } from "../../work/repos.ts";
+import { proposeGoRule } from "../../work/rules.ts";
+import { startWork } from "../../work/start.ts";
+import { steerWork } from "../../work/steer.ts";
+import { stopOne } from "../../work/stop.ts";
+import { recallTool } from "../recall-tool.ts";
+import { authorise, markHandled } from "./causes.ts";
+import { reply } from "./reply.ts";
+
+const LONGEST_TITLE = 100;
+
+const words = z.string().trim().min(1).max(100_000);
+const causeId = z.string().describe("The id of the new message or report that this answers");
+const workId = z.string().describe("A wrk_ id from the board");
+const repoName = z.string().optional();
+
+const replyTool = tool({
+  description: "Tell the person something: answer their message, or pass on a report.",
+  input: z.object({
+    to: causeId,
+    text: words.describe("At most 100 words"),
+    details: z.string().max(100_000).optional().describe("Longer matter, in Markdown, shown folded"),
+  }),
+  needsNoLook: true,
+  async run({ to, text, details }, { tx }) {
+    await reply(tx, to, text, details);
+    return "Sent.";
+  },
+});
+
+const startWorkTool = (repos: Repo[]) =>
+  tool({
+    description: "Start a Worker on one task, at once. The person is shown the title and the brief.",
+    input: z.object({
+      cause: causeId,
+      title: words.describe("A few words, like a commit subject"),
+      brief: words.describe("All that the Worker needs to know"),
+      intent: z
+        .enum(["think", "execute"])
+        .describe("execute changes code and delivers a branch; think only investigates and answers"),
+      repo: repoName.describe('Needed only when there are several; "none" for an empty scratch folder'),
+    }),
+    needsNoLook: true,
+    async run({ cause: cited, brief, intent, ...input }, { tx }) {
+      const cause = await authorise(tx, cited, { kind: "start" });
+      const repo = input.repo === "none" ? null : chooseRepo(repos, input.repo || undefined);
+      const title = clip(oneLine(input.title), LONGEST_TITLE);
+      // A model that is asked again, after one of its other calls failed, may repeat this one.
+      const earlier = await tx.db
+        .selectFrom("work")
+        .select(["id", "number", "repo"])
+        .where("cause", "=", cause.id)
+        .where("title", "=", title)
+        .where("brief", "=", brief)
+        .execute();
+      const work =
+        earlier.find((each) => each.repo?.path === repo?.path) ??
+        (await startWork(tx, cause, { title, brief, intent, repo }));
+      // New work does not tell anyone what a report said.
+      if (cause.kind === "event") await markHandled(tx, cause);
+      return `Started ${work.id} (#${work.number}).`;
+    },
+  });
+
+const steerWorkTool = tool({
+  description:
+    "Send a Worker a correction, an addition or the answer to its question. It hears at once. Finished work is reopened.",
+  input: z.object({ cause: causeId, work: workId, text: words.describe("What is now wanted, and what no longer is") }),
+  needsNoLook: true,
+  async run({ cause: cited, work: name, text }, { tx, agent }) {
+    const work = await findWork(tx, name, agent.audience);
+    const cause = await authorise(tx, cited, { kind: "steer", work: work.id });
+    await steerWork(
+      tx,
+      work,
+      `A new message about your task. Where it differs from the brief, it wins:\n${text}`,
+      cause.id,
+    );
+    if (cause.kind === "event")
+      await postNotice(tx, { kind: "answer", to: cause.origin, lead: `Passed on to ${labelOf(work)}:`, body: text });
+    await markHandled(tx, cause);
+    return "Passed on.";
+  },
+});
+
+const stopWorkTool = tool({
+  description: "Stop a work item now. Its files and any branch are kept.",
+  input: z.object({ cause: causeId, work: workId }),
+  needsNoLook: true,
+  async run({ cause: cited, work: name }, { tx, agent }) {
+    const work = await findWork(tx, name, agent.audience);
+    const cause = await authorise(tx, cited, { kind: "stop", work: work.id });
+    // A report on work that has already ended still has to reach its person.
+    if (cause.kind === "report" && !isOpen(work)) return `It is already ${work.state}. Reply to the report.`;
+    const lead = await stopOne(tx, work, cause.origin.person);
+    await postNotice(tx, {
+      kind: cause.kind === "event" ? "answer" : "abandoned",
+      to: cause.origin,
+      work: work.id,
+      lead,
+    });
+    await markHandled(tx, cause);
+    return "Stopped.";
+  },
+});
+
+const proposeRuleTool = (repos: Repo[]) =>
+  tool({
+    description:
+      "When the person says that work in a repository should always be delivered without asking. Code asks them to confirm.",
+    input: z.object({ cause: causeId, repo: repoName }),
+    needsNoLook: true,
+    async run({ cause: cited, repo }, { tx }) {
+      const cause = await authorise(tx, cited, { kind: "rule" });
+      await proposeGoRule(tx, cause.origin, chooseRepo(repos, repo || undefined));
+      await markHandled(tx, cause);
+      return "They have been asked to confirm.";
+    },
+  });
+
+export function routerTools(repos: Repo[]): Tools {
+  return {
+    reply: replyTool,
+    start_work: startWorkTool(repos),
+    steer_work: steerWorkTool,
+    stop_work: stopWorkTool,
+    propose_always_go: proposeRuleTool(repos),
+    recall: recallTool,
+  };
+}

@@ -1,0 +1,86 @@
+import { z } from "zod";
+import { type Step, type ToolOutcome, tool } from "../../agent/tool.ts";
+import { Refusal } from "../../core/errors.ts";
+import { oneLine, paragraphs } from "../../core/text.ts";
+import type { Work } from "../../core/work.ts";
+import { endWork } from "../../work/ending.ts";
+import { canDeliver } from "../../work/go.ts";
+import { fileReport } from "../../work/reports.ts";
+import { countSubagents } from "./delegate.ts";
+import { LONGEST_COMMAND, runOnHost, workOf } from "./workspace-tools.ts";
+
+const words = z.string().trim().min(1).max(100_000);
+
+export const reportInput = z.object({
+  kind: z.enum(["progress", "question", "blocked", "answer", "done", "failed", "abandoned"]),
+  text: words,
+});
+
+export const report = tool({
+  description:
+    "Tell the person something. `progress` is only noted, and wakes nobody; the other kinds are in your instructions.",
+  input: reportInput.extend({
+    check: z
+      .string()
+      .trim()
+      .max(LONGEST_COMMAND)
+      .optional()
+      .describe("With `done`: a command that verifies your change. It runs as well as the repository's check"),
+    options: z
+      .array(words.max(100))
+      .max(9)
+      .optional()
+      .describe("With `question`: the likely answers, each a few words"),
+  }),
+  async run({ kind, text, check, options }, step) {
+    const { tx } = step;
+    const work = await workOf(step);
+    if (kind === "done" && work.intent === "execute") return submitAsDone(step, work, text, check);
+    if (
+      kind === "done" ||
+      kind === "failed" ||
+      kind === "abandoned" ||
+      (kind === "answer" && work.intent === "think")
+    ) {
+      await endWork(tx, work, { kind, text });
+      return "Reported. The work has ended.";
+    }
+    await fileReport(tx, work, { kind, text, options: options ?? [] });
+    if (kind === "progress") return "Noted.";
+    if (kind === "answer")
+      return "Passed on. That does not end this task: report `done` when it is finished, even if nothing needed changing.";
+    return "Asked. Go on with whatever does not depend on it, then answer without a tool call to sleep until the answer comes.";
+  },
+});
+
+export const openPullRequest = tool({
+  description:
+    "Commit what is uncommitted, with this description as its message, and ask for the work to be checked and delivered. " +
+    "Returns at once; call it again to update. Use it just before `done` when the change deserves more than a one-line commit message.",
+  input: z.object({
+    title: words.describe("The commit's subject, in the repository's style"),
+    background: z.string().describe("Why the change is needed"),
+    changes: z.string().describe("What changed"),
+    verification: z.string().describe("What you ran, and what it showed"),
+  }),
+  async run({ title, background, changes, verification }, step) {
+    if (!canDeliver(await workOf(step))) {
+      throw new Refusal("forbidden", "This task delivers no branch. Give your result with `report`.");
+    }
+    const message = paragraphs(oneLine(title), background, changes, verification && `Verification: ${verification}`);
+    await runOnHost(step, { kind: "submit", message }, true);
+    return "It is being committed and checked, and is delivered once that passes and the person agrees. Report `done` if nothing is left to do.";
+  },
+});
+
+async function submitAsDone(
+  step: Step,
+  work: Work,
+  result: string,
+  ownCheck: string | undefined,
+): Promise<ToolOutcome> {
+  if ((await countSubagents(step, work)) > 0) {
+    throw new Refusal("conflict", "A subagent is still at work. Wait for it or kill it, then report again.");
+  }
+  return runOnHost(step, { kind: "submit", message: paragraphs(work.title, result), ownCheck, result });
+}

@@ -1,0 +1,58 @@
+// A subagent is a job of its parent's. Whatever ends it becomes that job's result.
+import { dismiss, endJob, findJob, openJobs } from "../../agent/jobs.ts";
+import type { Role } from "../../agent/role.ts";
+import { declare, type Step, tool } from "../../agent/tool.ts";
+import { warnOnce } from "../../agent/transcript.ts";
+import type { Job, JobResult } from "../../core/jobs.ts";
+import { readPrompt } from "../prompt.ts";
+import { delegate } from "./delegate.ts";
+import { reportInput } from "./report-tools.ts";
+import { hasWakingMail, onHoldup, WORKER_WINDOW_TOKENS } from "./worker.ts";
+import { WORKSPACE_TOOLS, workOf } from "./workspace-tools.ts";
+
+const report = tool({
+  description: "End your part, and give its result to the agent that asked for it.",
+  input: reportInput,
+  async run({ kind, text }, step) {
+    if (kind === "progress") return "Noted.";
+    const ok = kind === "done" || kind === "answer";
+    await finish(step, { ok, text: ok ? text : `The subagent reports ${kind}: ${text}` });
+    return "Reported.";
+  },
+});
+
+export function subagentRole(): Role {
+  const tools = { ...WORKSPACE_TOOLS, delegate, report };
+  return {
+    instructions: readPrompt(import.meta.dirname, "subagent.md", "sandbox.md"),
+    tools,
+    declarations: declare(tools),
+    windowTokens: WORKER_WINDOW_TOKENS,
+    mayRun: async (step) => (await jobOf(step)) !== undefined && (await workOf(step)).state === "running",
+    takesMail: async () => true,
+    onPlainAnswer,
+    onHoldup,
+    onFailure: (step, reason) => finish(step, { ok: false, text: `The subagent could not go on: ${reason}.` }),
+  };
+}
+
+async function onPlainAnswer(step: Step, text: string): Promise<void> {
+  const { tx, agent } = step;
+  if ((await hasWakingMail(step)) || (await openJobs(tx, { agent: agent.id })).length > 0) return;
+  if (text) return finish(step, { ok: true, text });
+  if (!(await warnOnce(tx, agent, "Go on with a tool call, or end with `report`."))) {
+    await finish(step, { ok: false, text: "The subagent stopped without reporting." });
+  }
+}
+
+async function finish(step: Step, result: JobResult): Promise<void> {
+  const job = await jobOf(step);
+  if (job) await endJob(step.tx, job, result);
+  await dismiss(step.tx, step.agent.id, "its subagent has ended");
+}
+
+/** Undefined once it has ended. */
+async function jobOf({ tx, agent }: Step): Promise<Job | undefined> {
+  const job = agent.job ? await findJob(tx, agent.job) : undefined;
+  return job?.state === "ended" ? undefined : job;
+}

@@ -1,0 +1,69 @@
+import { openJobs } from "../../agent/jobs.ts";
+import { waitingMail } from "../../agent/mailbox.ts";
+import type { Holdup, Role } from "../../agent/role.ts";
+import { declare, type Step } from "../../agent/tool.ts";
+import { warnOnce } from "../../agent/transcript.ts";
+import { clip, paragraphs } from "../../core/text.ts";
+import { pauseAtCap } from "../../work/caps.ts";
+import { openDecisions } from "../../work/decisions.ts";
+import { failWork } from "../../work/ending.ts";
+import { moveTo } from "../../work/items.ts";
+import { requeue } from "../../work/queue.ts";
+import { readPrompt } from "../prompt.ts";
+import { countSubagents, delegate } from "./delegate.ts";
+import { openPullRequest, report } from "./report-tools.ts";
+import { WORKSPACE_TOOLS, workOf } from "./workspace-tools.ts";
+
+export const WORKER_WINDOW_TOKENS = 120_000;
+
+const NO_CALL =
+  "That reached nobody, and you have no job or question to wait for. Go on with a tool call, or end with `report`.";
+
+export function workerRole(): Role {
+  const tools = { ...WORKSPACE_TOOLS, delegate, open_pull_request: openPullRequest, report };
+  return {
+    instructions: readPrompt(import.meta.dirname, "worker.md", "sandbox.md"),
+    tools,
+    declarations: declare(tools),
+    windowTokens: WORKER_WINDOW_TOKENS,
+    mayRun,
+    takesMail: async () => true,
+    onPlainAnswer,
+    onHoldup,
+    onFailure: async (step, reason) => failWork(step.tx, await workOf(step), `The Worker could not go on: ${reason}.`),
+  };
+}
+
+async function mayRun(step: Step): Promise<boolean> {
+  const work = await workOf(step);
+  if (work.waitingOn === "question" && (await hasWakingMail(step))) await requeue(step.tx, work);
+  return work.state === "running" && work.prepared && work.result === null;
+}
+
+/** A Worker may sleep only while something is sure to wake it. */
+async function onPlainAnswer(step: Step, text: string): Promise<void> {
+  const { tx, agent } = step;
+  const work = await workOf(step);
+  if (await hasWakingMail(step)) return;
+  const waitsForPerson =
+    work.question !== null || (await openDecisions(tx, { work: work.id, kinds: ["network"] })).length > 0;
+  if (waitsForPerson && (await countSubagents(step, work)) === 0) return moveTo(tx, work, "waiting", "question");
+  if ((await openJobs(tx, { agent: agent.id })).length > 0 || (await warnOnce(tx, agent, NO_CALL))) return;
+  await failWork(
+    tx,
+    work,
+    paragraphs("The Worker stopped without finishing or reporting.", text && `Its last words: ${clip(text, 1000)}`),
+  );
+}
+
+/** Other holdups pass by themselves, and the owner has been told of them. */
+export async function onHoldup(step: Step, holdup: Holdup): Promise<void> {
+  const work = await workOf(step);
+  if (holdup.kind === "cap") await pauseAtCap(step.tx, work, holdup);
+  if (holdup.kind === "no-model")
+    await failWork(step.tx, work, "No model is connected for Workers. Connect one, then ask for this to go on.");
+}
+
+export async function hasWakingMail({ tx, agent }: Step): Promise<boolean> {
+  return (await waitingMail(tx, agent.id)).some(({ urgency }) => urgency !== "ride");
+}

@@ -1,0 +1,91 @@
+// The tools that Workers and subagents share.
+import { z } from "zod";
+import { describeTask, findJob, killJob, startJob } from "../../agent/jobs.ts";
+import { type Step, type ToolOutcome, type Tools, tool } from "../../agent/tool.ts";
+import { inline } from "../../context/inline.ts";
+import { Refusal } from "../../core/errors.ts";
+import { isId } from "../../core/ids.ts";
+import type { Task } from "../../core/jobs.ts";
+import { lines } from "../../core/text.ts";
+import type { Work } from "../../core/work.ts";
+import { getWork } from "../../work/items.ts";
+import { recallTool } from "../recall-tool.ts";
+
+const TIMEOUT_SECONDS = { foreground: 600, background: 3600 };
+/** Linux takes no single argument over 128 kB, and a character is up to four bytes. */
+export const LONGEST_COMMAND = 30_000;
+
+const path = z.string().min(1).max(4096).describe("Relative to the working folder");
+
+export function workOf({ tx, agent }: Step): Promise<Work> {
+  if (!agent.work) throw new Error(`${agent.id} has no work item`);
+  return getWork(tx, agent.work);
+}
+
+export async function runOnHost(step: Step, task: Task, background = false): Promise<ToolOutcome> {
+  const job = await startJob(step.tx, await workOf(step), step.agent.id, task);
+  return background ? `Started ${job}. Its result will arrive as a message.` : { job };
+}
+
+const bash = tool({
+  description:
+    "Run a command in a fresh bash shell, in the working folder, with no input. Returns its output and exit code.",
+  input: z.object({
+    command: z.string().min(1).max(LONGEST_COMMAND, "Too long. Put it in a file with `write`, and run that."),
+    background: z.boolean().optional().describe("Return at once with a job id, and get the result as a message"),
+    timeout: z
+      .number()
+      .positive()
+      .max(6 * 3600)
+      .optional()
+      .describe("Seconds until it is killed: 600 unless set, or 3600 in the background"),
+  }),
+  run({ command, background = false, timeout }, step) {
+    const timeoutSeconds = timeout ?? TIMEOUT_SECONDS[background ? "background" : "foreground"];
+    return runOnHost(step, { kind: "command", command, timeoutSeconds }, background);
+  },
+});
+
+const read = tool({
+  description: "Read a text file. A long one comes a page at a time.",
+  input: z.object({
+    path,
+    offset: z.int().min(1).optional().describe("The line to start at, from 1"),
+    limit: z.int().min(1).optional().describe("How many lines"),
+  }),
+  run: (input, step) => runOnHost(step, { kind: "read", ...input }),
+});
+
+const write = tool({
+  description: "Create or replace a whole file. Missing folders are made.",
+  input: z.object({ path, content: z.string() }),
+  run: (input, step) => runOnHost(step, { kind: "write", ...input }),
+});
+
+const edit = tool({
+  description: "Replace one piece of a file, and touch nothing else.",
+  input: z.object({
+    path,
+    old: z.string().min(1).describe("Exact text that stands in the file exactly once"),
+    new: z.string(),
+  }),
+  run: (input, step) => runOnHost(step, { kind: "edit", ...input }),
+});
+
+const job = tool({
+  description: "Control one of your jobs: read its latest output, wait until it ends, or kill it.",
+  input: z.object({ id: z.string(), action: z.enum(["read", "wait", "kill"]) }),
+  async run({ id, action }, { tx, agent }) {
+    const found = isId("job", id) ? await findJob(tx, id) : undefined;
+    if (found?.agent !== agent.id) throw new Refusal("not_found", `You have no job ${id}.`);
+    const output = inline(id, found.output);
+    if (found.state === "ended") return lines(`It has ${found.ok ? "finished" : "failed"}.`, output);
+    if (action === "wait") return { job: found.id };
+    if (action === "read")
+      return lines(`Still running (${describeTask(found.task)}). Its latest output:`, output || "(none yet)");
+    await killJob(tx, found, "at your request", "never");
+    return lines("Killed.", output);
+  },
+});
+
+export const WORKSPACE_TOOLS: Tools = { bash, read, write, edit, job, recall: recallTool };

@@ -1,0 +1,69 @@
+import { closeSync, existsSync, fsyncSync, openSync, readdirSync, readFileSync, renameSync, rmSync } from "node:fs";
+import { dirname, join } from "node:path";
+import { PGlite } from "@electric-sql/pglite";
+import { PGliteDialect } from "kysely";
+import { fromPglite } from "pg-boss";
+import { Refusal } from "../core/errors.ts";
+import type { Backend } from "./backend.ts";
+
+const POSTGRES_VERSION = "19";
+
+const START_PARAMS = [
+  // `-F` turns syncing off.
+  ...PGlite.defaultStartParams.filter((param) => param !== "-F"),
+  ...["wal_sync_method=fsync", "shared_buffers=16MB", "max_wal_size=128MB"].flatMap((setting) => ["-c", setting]),
+];
+
+interface EmscriptenFiles {
+  realPath(node: unknown): string;
+  stream_ops: { fsync?: (stream: { nfd?: number; node: unknown }) => number };
+}
+
+export async function openEmbedded(folder: string): Promise<Backend> {
+  if (!existsSync(folder)) await initialise(folder);
+  checkVersion(folder);
+  const pglite = await PGlite.create(folder, { startParams: START_PARAMS });
+  enableSync(pglite);
+  return {
+    dialect: new PGliteDialect({ pglite }),
+    bossOptions: { db: fromPglite(pglite), backend: "pglite" },
+    vacuumsItself: false,
+  };
+}
+
+/** Builds it elsewhere first, so that a first start that is killed leaves no half-made database. */
+async function initialise(folder: string): Promise<void> {
+  const draft = `${folder}.new`;
+  rmSync(draft, { recursive: true, force: true });
+  await (await PGlite.create(draft)).close();
+  for (const file of readdirSync(draft, { recursive: true, encoding: "utf8" })) syncPath(join(draft, file));
+  renameSync(draft, folder);
+  syncPath(dirname(folder));
+}
+
+function checkVersion(folder: string): void {
+  const file = join(folder, "PG_VERSION");
+  const version = existsSync(file) ? readFileSync(file, "utf8").trim() : "unknown";
+  if (version === POSTGRES_VERSION) return;
+  throw new Refusal(
+    "conflict",
+    `${folder} holds a database of PostgreSQL version ${version}, and this Drover opens version ${POSTGRES_VERSION}. ` +
+      "Run the Drover that wrote it, or move the folder away to start afresh.",
+  );
+}
+
+/** PGlite's file system has no `fsync`, so PostgreSQL's calls to it would do nothing. */
+function enableSync(pglite: PGlite): void {
+  const files = (pglite.Module as unknown as { NODEFS: EmscriptenFiles }).NODEFS;
+  files.stream_ops.fsync = ({ nfd, node }) => {
+    if (nfd === undefined) syncPath(files.realPath(node));
+    else fsyncSync(nfd);
+    return 0;
+  };
+}
+
+function syncPath(path: string): void {
+  const descriptor = openSync(path, "r");
+  fsyncSync(descriptor);
+  closeSync(descriptor);
+}

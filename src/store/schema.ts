@@ -1,0 +1,116 @@
+import { type Generated, type Kysely, sql } from "kysely";
+import type { Agent, Checkpoint, Mail, Passage, RoleName } from "../core/agents.ts";
+import type { Audience } from "../core/authority.ts";
+import type { AgentId, EntryId, WorkId } from "../core/ids.ts";
+import type { Job } from "../core/jobs.ts";
+import type { Amount, Decision, Event, Notice, StandingRule } from "../core/messages.ts";
+import type { Report, Work } from "../core/work.ts";
+
+type Row<Shape> = Shape & { seq: Generated<number>; at: Generated<Date> };
+
+export interface ModelCall {
+  agent: AgentId;
+  role: RoleName;
+  work: WorkId | null;
+  day: string;
+  model: string;
+  inputTokens: number;
+  cachedTokens: number;
+  outputTokens: number;
+  /** Null when the model has no known price. */
+  usd: number | null;
+  /** The provider gave no count, because the call is under way or was cut short. */
+  estimated: boolean;
+}
+
+export interface Tables {
+  events: Row<Event>;
+  notices: Row<Notice>;
+  decisions: Row<Decision>;
+  rules: Row<StandingRule>;
+  work: Row<Work>;
+  reports: Row<Report>;
+  agents: Row<Agent>;
+  mail: Row<Mail>;
+  entries: Row<{ id: EntryId; agent: AgentId; audience: Audience; checkpoint: boolean; body: Passage | Checkpoint }>;
+  jobs: Row<Job>;
+  modelCalls: Row<ModelCall>;
+  ceilings: Amount & { scope: string };
+}
+
+const ROW = "seq serial primary key, at timestamptz not null default now()";
+
+// Model messages are `json`, not `jsonb`, which reorders keys and so would break providers' prompt caches.
+const SCHEMA = `
+  create sequence numbers as integer;
+
+  create table events (${ROW}, id text not null unique, key text, address jsonb not null, sender jsonb not null,
+    audience text not null, tainted boolean not null, text text not null, go boolean not null,
+    verdict text not null, reason text not null);
+  create unique index on events (key, (address ->> 'channel'), coalesce(address ->> 'room', ''));
+
+  create table work (${ROW}, id text not null unique, number integer not null unique, title text not null,
+    brief text not null, intent text not null, repo jsonb, host text not null, worker text not null,
+    cause text not null, origin jsonb not null, audience text not null, tainted boolean not null,
+    state text not null, waiting_on text, base jsonb, prepared boolean not null, allowed_hosts jsonb not null,
+    question text, go boolean not null, approved_commit text, submission json, result text, delivered jsonb);
+  create index on work (state);
+  create index on work (cause);
+
+  create table reports (${ROW}, id text not null unique, work text not null references work (id),
+    kind text not null, text text not null, facts text, options jsonb not null);
+  create index on reports (work);
+
+  create table decisions (${ROW}, id text not null unique, number integer not null, subject jsonb not null,
+    person text not null, audience text not null, work text references work (id), text text not null,
+    options jsonb not null, state text not null, answer text, answered_in text);
+  create index on decisions (seq) where state = 'open';
+  create index on decisions (work);
+
+  create table rules (${ROW}, id text not null unique, repo text not null, host text,
+    decision text not null references decisions (id));
+
+  create table notices (${ROW}, id text not null unique, kind text not null, text text not null, details text,
+    address jsonb not null, audience text not null, reply_to text, work text references work (id),
+    decision text references decisions (id), state text not null);
+  create index on notices (seq) where state <> 'sent';
+  create index on notices (work);
+  create index on notices (reply_to);
+
+  create table agents (${ROW}, id text not null unique, role text not null, work text references work (id),
+    job text, depth integer not null, audience text not null, epoch integer not null, calls json not null,
+    awaiting text, due boolean not null, steps integer not null, warned boolean not null);
+  create index on agents (work);
+
+  create table mail (${ROW}, agent text not null references agents (id), audience text not null,
+    kind text not null, source text, text text not null, urgency text not null, state text not null);
+  create index on mail (agent, state);
+  create index on mail (source);
+
+  create table entries (${ROW}, id text not null unique, agent text not null references agents (id),
+    audience text not null, checkpoint boolean not null, body json not null);
+  create index on entries (agent, audience, seq);
+  create index on entries (agent, audience, seq) where checkpoint;
+
+  create table jobs (${ROW}, id text not null unique, work text not null references work (id),
+    agent text references agents (id), host text, task json not null, state text not null, ok boolean,
+    output text not null);
+  create index on jobs (seq) where state <> 'ended';
+  create index on jobs (work);
+
+  create table model_calls (${ROW}, agent text not null, role text not null, work text, day text not null,
+    model text not null, input_tokens integer not null, cached_tokens integer not null,
+    output_tokens integer not null, usd double precision, estimated boolean not null);
+  create index on model_calls (day);
+  create index on model_calls (work);
+
+  create table ceilings (scope text primary key, usd double precision not null, tokens double precision not null)
+`;
+
+export const MIGRATIONS = {
+  "0001-schema": {
+    async up(db: Kysely<unknown>): Promise<void> {
+      for (const statement of SCHEMA.split(";")) await sql.raw(statement).execute(db);
+    },
+  },
+};

@@ -1,0 +1,57 @@
+import { setTimeout as sleep } from "node:timers/promises";
+import { messageOf } from "../core/errors.ts";
+import { log } from "../core/log.ts";
+import type { Signal, Store } from "./store.ts";
+
+const RETRY_MS = 1000;
+
+/** Runs `sweep` at the start and after each signal, one at a time, until one has begun after the latest signal. */
+export class Sweeper {
+  readonly #name: string;
+  readonly #sweep: () => Promise<void>;
+  readonly #stopListening: () => void;
+  #wanted = false;
+  #stopped = false;
+  #running: Promise<void> | undefined;
+
+  constructor(name: string, store: Store, signals: Signal[], sweep: () => Promise<void>) {
+    this.#name = name;
+    this.#sweep = sweep;
+    this.#stopListening = store.on(signals, () => this.request());
+    this.request();
+  }
+
+  request(): void {
+    this.#wanted = true;
+    this.#running ??= Promise.resolve().then(() => this.#drain());
+  }
+
+  async stop(): Promise<void> {
+    this.#stopped = true;
+    this.#stopListening();
+    await this.#running;
+  }
+
+  async #drain(): Promise<void> {
+    while (this.#wanted && !this.#stopped) {
+      this.#wanted = false;
+      await persist(this.#name, this.#sweep, () => this.#stopped);
+    }
+    this.#running = undefined;
+  }
+}
+
+/** Tries until it succeeds, so that a database server's restart only delays things. */
+export async function persist(doing: string, attempt: () => Promise<void>, giveUp: () => boolean): Promise<void> {
+  let lastFault: string | undefined;
+  while (!giveUp()) {
+    try {
+      return await attempt();
+    } catch (error) {
+      if (giveUp()) return;
+      if (messageOf(error) !== lastFault) log.error(doing, error);
+      lastFault = messageOf(error);
+      await sleep(RETRY_MS);
+    }
+  }
+}

@@ -1,0 +1,130 @@
+// What a person's answer to a decision does. No model is on this path.
+import { mayDecide, type Person } from "../core/authority.ts";
+import { Refusal } from "../core/errors.ts";
+import { isId } from "../core/ids.ts";
+import type { Decision, Subject } from "../core/messages.ts";
+import { labelOf, type Work } from "../core/work.ts";
+import type { Tx } from "../store/store.ts";
+import { pausedBy, raiseCap } from "./caps.ts";
+import { closeDecision, howToAnswer, openDecisions } from "./decisions.ts";
+import { giveGo } from "./delivery.ts";
+import { stopWork } from "./ending.ts";
+import { getWork, updateWork } from "./items.ts";
+import { tellWorker } from "./network.ts";
+import { addRule, allRules, isCoveredByGoRule } from "./rules.ts";
+import { steerWork } from "./steer.ts";
+import { dropRequests } from "./unhandled.ts";
+
+export type Choice = "go" | "no" | "always";
+
+const CHOICES = new Map<string, Choice>([
+  ...["go", "yes", "y", "ok", "okay", "好", "好的", "可以"].map((word) => [word, "go"] as const),
+  ...["no", "n", "不", "不要"].map((word) => [word, "no"] as const),
+  ["always", "always"],
+]);
+
+/** A word as people type it: in any case, perhaps with a full stop. */
+export function plain(text: string): string {
+  return text
+    .normalize("NFKC")
+    .trim()
+    .toLowerCase()
+    .replace(/[.!。]{1,3}$/, "");
+}
+
+export function choiceOf(word: string): Choice | undefined {
+  return CHOICES.get(plain(word));
+}
+
+/** Returns a line that says what was done. */
+export async function answerDecision(tx: Tx, decision: Decision, person: Person, answer: string): Promise<string> {
+  if (!mayDecide(person, decision)) throw new Refusal("forbidden", "That decision is someone else's.");
+  if (decision.state !== "open") throw new Refusal("conflict", `That decision is closed: it was ${decision.state}.`);
+  const { subject } = decision;
+  const choice = choiceOf(answer);
+  const isOption = choice !== undefined && decision.options.includes(choice);
+
+  if (subject.kind === "question" || (subject.kind === "delivery" && !choice)) {
+    // Anything but a plain word about a delivery is a change of mind, and its go is still to come.
+    if (subject.kind === "question") await closeDecision(tx, decision, answer);
+    const work = await workOf(tx, decision);
+    await steerWork(
+      tx,
+      work,
+      subject.kind === "question" ? `The person answers: ${answer}` : `The person says: ${answer}`,
+      null,
+    );
+    return `Passed on to ${labelOf(work)}.`;
+  }
+  if (!isOption) throw new Refusal("invalid", `That is not one of its options. ${howToAnswer(decision)}`);
+  await closeDecision(tx, decision, choice);
+  switch (subject.kind) {
+    case "delivery":
+      return answerDelivery(tx, await workOf(tx, decision), subject.commit, choice);
+    case "network":
+      return answerNetwork(tx, decision, subject.host, choice);
+    case "cap":
+      return answerCap(tx, subject, choice);
+    case "rule":
+      return choice === "go" ? confirmGoRule(tx, decision, subject.repo) : "No rule was made.";
+  }
+}
+
+async function answerDelivery(tx: Tx, work: Work, commit: string | undefined, choice: Choice): Promise<string> {
+  if (choice === "go") await giveGo(tx, work, commit);
+  else await stopWork(tx, work);
+  return `${choice === "go" ? "Go for" : "Stopped"} ${labelOf(work)}.`;
+}
+
+async function answerNetwork(tx: Tx, decision: Decision, host: string, choice: Choice): Promise<string> {
+  const work = await workOf(tx, decision);
+  if (choice === "no") {
+    await tellWorker(tx, work, `The person keeps ${host} closed. Do without it, or report why you cannot.`, "wake");
+    return `${host} stays closed.`;
+  }
+  await openHost(tx, work, host);
+  if (choice === "go" || !work.repo) return `${host} is open for ${labelOf(work)}.`;
+
+  await addRule(tx, { repo: work.repo.path, host, decision: decision.id });
+  for (const other of await openDecisions(tx, { kinds: ["network"] })) {
+    const otherWork = await workOf(tx, other);
+    const isAlike = other.subject.kind === "network" && other.subject.host === host;
+    if (!isAlike || otherWork.tainted || otherWork.repo?.path !== work.repo.path) continue;
+    await closeDecision(tx, other, choice);
+    await openHost(tx, otherWork, host);
+  }
+  return `${host} is now always open in ${work.repo.name}.`;
+}
+
+async function openHost(tx: Tx, work: Work, host: string): Promise<void> {
+  await updateWork(tx, work, { allowedHosts: [...work.allowedHosts, host] });
+  await tellWorker(tx, work, `The person has opened ${host}. Run again whatever needed it.`, "wake");
+  tx.signal("jobs");
+}
+
+async function answerCap(tx: Tx, { scope, ceiling }: Subject & { kind: "cap" }, choice: Choice): Promise<string> {
+  if (choice === "go") {
+    await raiseCap(tx, scope, ceiling);
+    return "The cap is raised, and the work goes on.";
+  }
+  for (const work of await pausedBy(tx, scope)) await stopWork(tx, work);
+  if (!isId("wrk", scope)) await dropRequests(tx, "today's spending cap was reached");
+  return "The cap stays, and the paused work is stopped.";
+}
+
+async function confirmGoRule(tx: Tx, decision: Decision, repo: string): Promise<string> {
+  await addRule(tx, { repo, host: null, decision: decision.id });
+  const rules = await allRules(tx);
+  for (const open of await openDecisions(tx, { kinds: ["delivery"] })) {
+    const work = await workOf(tx, open);
+    if (open.subject.kind !== "delivery" || open.subject.commit || !isCoveredByGoRule(work, rules)) continue;
+    await closeDecision(tx, open, "go");
+    await giveGo(tx, work, undefined);
+  }
+  return `From now on, work in ${repo} has your go. \`drover rules\` lists and removes rules.`;
+}
+
+function workOf(tx: Tx, decision: Decision): Promise<Work> {
+  if (!decision.work) throw new Error(`${decision.id} is about no work item`);
+  return getWork(tx, decision.work);
+}

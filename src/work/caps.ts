@@ -1,0 +1,57 @@
+// At a spending cap, work pauses behind a decision that needs no model.
+import { OWNER } from "../core/authority.ts";
+import { isId, ROUTER } from "../core/ids.ts";
+import type { Amount } from "../core/messages.ts";
+import { count, dollars } from "../core/text.ts";
+import { labelOf, type Work } from "../core/work.ts";
+import { type CapReached, raiseLimit, type Scope } from "../model/spending.ts";
+import { postNotice, type Recipient, THE_OWNER } from "../notices/notices.ts";
+import type { Tx } from "../store/store.ts";
+import { about, GO_OR_NO, howToAnswer, openDecision, openDecisions } from "./decisions.ts";
+import { moveTo } from "./items.ts";
+import { requeue } from "./queue.ts";
+
+export async function pauseAtCap(tx: Tx, work: Work, cap: CapReached): Promise<void> {
+  await moveTo(tx, work, "waiting", "cap");
+  await askToRaise(tx, cap, isId("wrk", cap.scope) ? work : undefined);
+}
+
+/** Without `work`, it is the day's cap, which is the owner's to raise. Asks once, however many wait on it. */
+export async function askToRaise(tx: Tx, cap: CapReached, work?: Work, owner: Recipient = THE_OWNER): Promise<void> {
+  const { scope, unit, spent, limit, ceiling } = cap;
+  if ((await openCapScopes(tx)).includes(scope)) return;
+  const amount = (value: Amount): string => (unit === "usd" ? dollars(value.usd) : count(value.tokens, "token"));
+  const text =
+    `${work ? `${labelOf(work)} is paused at its` : "Drover is paused at today's"} spending cap of ${amount(limit)}, ` +
+    `having used ${amount(spent)}. Raise the cap to ${amount(ceiling)}? A no stops ${work ? "it" : "the paused work"}.`;
+  const whose = work ? about(work) : { work: null, person: OWNER.id, audience: THE_OWNER.audience };
+  const decision = await openDecision(tx, {
+    ...whose,
+    subject: { kind: "cap", scope, ceiling },
+    text,
+    options: GO_OR_NO,
+  });
+  const notice = { to: work?.origin ?? owner, work: work?.id, decision: decision.id };
+  await postNotice(tx, { kind: "decision", ...notice, lead: text, closing: howToAnswer(decision) });
+}
+
+export async function raiseCap(tx: Tx, scope: Scope, ceiling: Amount): Promise<void> {
+  await raiseLimit(tx, scope, ceiling);
+  for (const work of await pausedBy(tx, scope)) await requeue(tx, work);
+  tx.wake(ROUTER);
+}
+
+export async function pausedBy(tx: Tx, scope: Scope): Promise<Work[]> {
+  const paused = await tx.db
+    .selectFrom("work")
+    .selectAll()
+    .where("state", "=", "waiting")
+    .where("waitingOn", "=", "cap")
+    .execute();
+  const atOwnCap = await openCapScopes(tx);
+  return paused.filter(({ id }) => (isId("wrk", scope) ? id === scope : !atOwnCap.includes(id)));
+}
+
+async function openCapScopes(tx: Tx): Promise<Scope[]> {
+  return (await openDecisions(tx)).flatMap(({ subject }) => (subject.kind === "cap" ? subject.scope : []));
+}

@@ -1,0 +1,38 @@
+import { dismiss, killJob, openJobs } from "../agent/jobs.ts";
+import type { Work } from "../core/work.ts";
+import type { Tx } from "../store/store.ts";
+import { withdrawDecisions } from "./decisions.ts";
+import { moveTo, updateWork } from "./items.ts";
+import { fileReport, type NewReport } from "./reports.ts";
+
+const STATE_AFTER = { answer: "done", done: "done", failed: "failed", abandoned: "abandoned" } as const;
+
+/** Ends the work with a report, so that its requester hears of it. */
+export async function endWork(
+  tx: Tx,
+  work: Work,
+  report: NewReport & { kind: keyof typeof STATE_AFTER },
+): Promise<void> {
+  await windUp(tx, work, STATE_AFTER[report.kind], "the work ended");
+  await fileReport(tx, work, report);
+}
+
+export function failWork(tx: Tx, work: Work, text: string): Promise<void> {
+  return endWork(tx, work, { kind: "failed", text });
+}
+
+/** Needs no model. The workspace and any branch are kept. */
+export function stopWork(tx: Tx, work: Work): Promise<void> {
+  return windUp(tx, work, "stopped", "the work was stopped");
+}
+
+async function windUp(tx: Tx, work: Work, state: Work["state"], why: string): Promise<void> {
+  await moveTo(tx, work, state);
+  await updateWork(tx, work, { question: null });
+  await withdrawDecisions(tx, work);
+  await dismiss(tx, work.worker, why);
+  for (const job of await openJobs(tx, { work: work.id })) {
+    // A delivery that has begun takes a moment, and what it did must be recorded.
+    if (job.task.kind !== "deliver" || job.state === "queued") await killJob(tx, job, why);
+  }
+}

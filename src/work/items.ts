@@ -1,0 +1,66 @@
+import { sql } from "kysely";
+import { type Audience, readableBy } from "../core/authority.ts";
+import { Refusal } from "../core/errors.ts";
+import { isId, type WorkId } from "../core/ids.ts";
+import { clip } from "../core/text.ts";
+import { isOpen, numberIn, type Repo, type WaitingReason, type Work, type WorkState } from "../core/work.ts";
+import type { Tx } from "../store/store.ts";
+
+export function getWork({ db }: Tx, id: WorkId): Promise<Work> {
+  return db.selectFrom("work").selectAll().where("id", "=", id).executeTakeFirstOrThrow();
+}
+
+/** By its id or its number, among the work that this audience may see. */
+export async function findWork({ db }: Tx, name: string, reader: Audience): Promise<Work> {
+  const number = numberIn(name) ?? 0;
+  const work = await db
+    .selectFrom("work")
+    .selectAll()
+    .where((eb) => (isId("wrk", name) ? eb("id", "=", name) : eb("number", "=", number)))
+    .where("audience", "in", readableBy(reader))
+    .executeTakeFirst();
+  if (!work) throw new Refusal("not_found", `There is no work item ${clip(name, 40)}.`);
+  return work;
+}
+
+export async function insertWork(tx: Tx, work: Work): Promise<void> {
+  await tx.db.insertInto("work").values(work).execute();
+  tx.signal("work");
+}
+
+/** Changes both the row and `work`. */
+export async function updateWork(tx: Tx, work: Work, changes: Partial<Work>): Promise<void> {
+  await tx.db.updateTable("work").set(changes).where("id", "=", work.id).execute();
+  Object.assign(work, changes);
+  tx.signal("work");
+}
+
+export async function moveTo(
+  tx: Tx,
+  work: Work,
+  state: WorkState,
+  waitingOn: WaitingReason | null = null,
+): Promise<void> {
+  if (!isOpen(work) && state !== "queued") throw new Error(`${work.id} is ${work.state}, and can only be reopened`);
+  await updateWork(tx, work, { state, waitingOn });
+  // Its host ends the sandbox of work that is not running.
+  tx.signal("jobs");
+}
+
+/** Work items and decisions draw on one series, so that "go 3" means one thing. */
+export async function nextNumber({ db }: Tx): Promise<number> {
+  const { number } = await db.selectNoFrom(sql<number>`nextval('numbers')::int`.as("number")).executeTakeFirstOrThrow();
+  return number;
+}
+
+/** Work carries its repository's settings, and so outlives their removal. A change to them reaches it here. */
+export async function refreshRepos({ db }: Tx, repos: Repo[]): Promise<void> {
+  for (const repo of repos) {
+    await db
+      .updateTable("work")
+      .set({ repo })
+      .where(sql`repo ->> 'path'`, "=", repo.path)
+      .where("repo", "<>", repo)
+      .execute();
+  }
+}

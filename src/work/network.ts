@@ -1,0 +1,73 @@
+// Which hosts a Worker may reach, and the decision about any other.
+import { post } from "../agent/mailbox.ts";
+import type { WorkId } from "../core/ids.ts";
+import { isOpen, labelOf, type Work } from "../core/work.ts";
+import { postNotice } from "../notices/notices.ts";
+import type { Tx } from "../store/store.ts";
+import { about, howToAnswer, openDecision } from "./decisions.ts";
+import { getWork } from "./items.ts";
+import { allRules, rulesFor } from "./rules.ts";
+
+/** A Worker that tries a hundred hosts must not raise a hundred decisions. */
+const MAX_OPEN_PER_WORK = 5;
+/** One exact host: a wildcard in a rule would open far more than the person was shown. */
+const PLAIN_HOST = /^[a-z0-9]([a-z0-9._-]{0,251}[a-z0-9])?:\d{1,5}$/;
+
+export async function allowedHosts(tx: Tx, ids: WorkId[], registries: string[]): Promise<Map<WorkId, string[]>> {
+  if (ids.length === 0) return new Map();
+  const rules = await allRules(tx);
+  const items = await tx.db
+    .selectFrom("work")
+    .select(["id", "repo", "tainted", "allowedHosts"])
+    .where("id", "in", ids)
+    .execute();
+  return new Map(
+    items.map((work) => {
+      const standing = rulesFor(work, rules).flatMap((rule) => rule.host ?? []);
+      return [work.id, [...(work.tainted ? [] : registries), ...standing, ...work.allowedHosts]];
+    }),
+  );
+}
+
+/** `ownPorts` are those of Drover's API and database, which no answer can open. */
+export async function askForHost(tx: Tx, id: WorkId, host: string, ownPorts: number[]): Promise<void> {
+  const work = await getWork(tx, id);
+  if (!isOpen(work)) return;
+  const rows = await tx.db
+    .selectFrom("decisions")
+    .selectAll()
+    .where("work", "=", id)
+    .where("state", "<>", "withdrawn")
+    .execute();
+  const asked = rows.flatMap(({ subject, state }) => (subject.kind === "network" ? { host: subject.host, state } : []));
+  if (asked.some((decision) => decision.host === host)) return;
+
+  const isTooMany = asked.filter(({ state }) => state === "open").length >= MAX_OPEN_PER_WORK;
+  if (isTooMany || !PLAIN_HOST.test(host) || ownPorts.some((port) => host.endsWith(`:${port}`))) {
+    return tellWorker(tx, work, `The sandbox blocked a connection to ${host}, and it stays closed.`, "ride");
+  }
+  const mayStand = work.repo !== null && !work.tainted;
+  const text = `${labelOf(work)} tried to reach ${host}, which is closed. Open it for this work${mayStand ? `, or always in ${work.repo?.name}` : ""}?`;
+  const options = mayStand ? ["go", "always", "no"] : ["go", "no"];
+  const decision = await openDecision(tx, { ...about(work), subject: { kind: "network", host }, text, options });
+  await postNotice(tx, {
+    kind: "decision",
+    to: work.origin,
+    work: id,
+    decision: decision.id,
+    lead: text,
+    closing: howToAnswer(decision),
+  });
+  const advice =
+    "Go on without it if you can. If you need it, answer without a tool call, and you will be woken with their answer.";
+  await tellWorker(
+    tx,
+    work,
+    `The sandbox blocked a connection to ${host}. The person has been asked to open it. ${advice}`,
+    "ride",
+  );
+}
+
+export function tellWorker(tx: Tx, work: Work, text: string, urgency: "wake" | "ride"): Promise<void> {
+  return post(tx, { agent: work.worker, audience: work.origin.audience, kind: "note", text, urgency });
+}

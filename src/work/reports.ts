@@ -1,0 +1,82 @@
+// A report goes to the Router, and from there to a person, in the Router's words or else in the Worker's.
+import { post } from "../agent/mailbox.ts";
+import { batchItem } from "../context/inline.ts";
+import { newId, type ReportId, ROUTER } from "../core/ids.ts";
+import type { NoticeKind } from "../core/messages.ts";
+import { lines, paragraphs } from "../core/text.ts";
+import { labelOf, type Report, type ReportKind, type Work } from "../core/work.ts";
+import { postNotice } from "../notices/notices.ts";
+import type { Tx } from "../store/store.ts";
+import { about, openDecision, openDecisions } from "./decisions.ts";
+import { getWork, updateWork } from "./items.ts";
+
+const AS_NOTICE: Record<ReportKind, { kind: NoticeKind; verb: string }> = {
+  progress: { kind: "answer", verb: "reports" },
+  question: { kind: "decision", verb: "needs your help" },
+  blocked: { kind: "blocked", verb: "is blocked and needs your help" },
+  answer: { kind: "answer", verb: "has an answer" },
+  done: { kind: "answer", verb: "is done" },
+  failed: { kind: "failure", verb: "failed" },
+  abandoned: { kind: "abandoned", verb: "was abandoned" },
+};
+
+export type NewReport = Pick<Report, "kind" | "text"> & Partial<Pick<Report, "facts" | "options">>;
+
+export async function fileReport(tx: Tx, work: Work, fields: NewReport): Promise<void> {
+  const report: Report = { id: newId("rpt"), work: work.id, facts: null, options: [], ...fields };
+  await tx.db.insertInto("reports").values(report).execute();
+  if (report.kind === "progress") return;
+  if (asksForHelp(report)) await updateWork(tx, work, { question: report.id });
+  // An outsider's words must not enter the Router's lasting transcript.
+  if (work.tainted) return passOn(tx, report);
+
+  const text = lines(
+    `${report.kind} report on ${work.id} (${labelOf(work)}): ${report.text}`,
+    report.options.length > 0 && `Options: ${report.options.join(" | ")}`,
+    report.facts && `Added to your reply by code: ${report.facts}`,
+  );
+  const { audience } = work.origin;
+  await post(tx, {
+    agent: ROUTER,
+    audience,
+    kind: "report",
+    source: report.id,
+    text: batchItem(report.id, text),
+    urgency: "wake",
+  });
+}
+
+export function getReport({ db }: Tx, id: ReportId): Promise<Report> {
+  return db.selectFrom("reports").selectAll().where("id", "=", id).executeTakeFirstOrThrow();
+}
+
+/** Tells the requester. A question that is still unanswered becomes a decision. */
+export async function passOn(tx: Tx, report: Report, wording?: { text: string; details?: string }): Promise<void> {
+  const work = await getWork(tx, report.work);
+  const { kind, verb } = AS_NOTICE[report.kind];
+  const heading = `${labelOf(work)} ${verb}`;
+  const words = wording
+    ? { lead: `${heading}: ${wording.text}`, body: wording.details }
+    : { lead: `${heading}:`, body: report.text };
+  const notice = { ...words, to: work.origin, work: work.id, closing: report.facts };
+  if (!asksForHelp(report)) return postNotice(tx, { kind, ...notice });
+
+  if (work.question !== report.id) {
+    return wording && postNotice(tx, { ...notice, kind: "answer", lead: `${labelOf(work)}: ${wording.text}` });
+  }
+  const [asked] = await openDecisions(tx, { work: work.id, kinds: ["question"] });
+  const text = wording ? paragraphs(words.lead, words.body) : `${heading}: ${report.text}`;
+  const decision =
+    asked ?? (await openDecision(tx, { ...about(work), subject: { kind: "question" }, text, options: report.options }));
+  const options = report.options.length > 0 && `Options: ${report.options.join(" | ")}`;
+  await postNotice(tx, {
+    ...notice,
+    kind,
+    decision: decision.id,
+    closing: lines(options, "It waits for your answer."),
+  });
+}
+
+function asksForHelp({ kind }: Report): boolean {
+  return kind === "question" || kind === "blocked";
+}

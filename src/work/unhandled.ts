@@ -1,0 +1,43 @@
+// What code does with the Router's mail when the Router cannot. Nothing ends in silence.
+import { halt, updateAgent } from "../agent/agents.ts";
+import { markRouterItems, type RouterItem, routerItems } from "../agent/mailbox.ts";
+import { skipCalls } from "../agent/transcript.ts";
+import { type EventId, isId, ROUTER } from "../core/ids.ts";
+import { type Event, originOf } from "../core/messages.ts";
+import { clip, oneLine } from "../core/text.ts";
+import { postNotice } from "../notices/notices.ts";
+import type { Tx } from "../store/store.ts";
+import { getReport, passOn } from "./reports.ts";
+
+export function getEvent({ db }: Tx, id: EventId): Promise<Event> {
+  return db.selectFrom("events").selectAll().where("id", "=", id).executeTakeFirstOrThrow();
+}
+
+/** Passes each report on as it is, and tells each sender that their request failed. */
+export async function handleInCode(tx: Tx, items: RouterItem[], reason: string): Promise<void> {
+  for (const { source } of items) {
+    if (isId("rpt", source)) {
+      await passOn(tx, await getReport(tx, source));
+      continue;
+    }
+    const event = await getEvent(tx, source);
+    const lead = `Your request "${clip(oneLine(event.text), 80)}" failed: ${reason}. Send it again if you still want it.`;
+    await postNotice(tx, { kind: "failure", to: originOf(event), lead });
+  }
+  await markRouterItems(
+    tx,
+    items.map(({ source }) => source),
+    "closed",
+  );
+}
+
+/** Ends the Router's turn at once, and gives up on the messages that it has not handled, so that they start nothing. */
+export async function dropRequests(tx: Tx, reason: string): Promise<number> {
+  const router = await halt(tx, ROUTER);
+  await skipCalls(tx, router, reason);
+  await updateAgent(tx, router, { due: false });
+  const requests = (await routerItems(tx, "taken", "waiting")).filter(({ source }) => isId("evt", source));
+  await handleInCode(tx, requests, reason);
+  tx.wake(ROUTER);
+  return requests.length;
+}
