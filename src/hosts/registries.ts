@@ -30,12 +30,10 @@ export async function findRegistries(): Promise<Registries> {
 }
 
 async function npm(): Promise<Finding> {
-  const settings: Record<string, string> = JSON.parse(await ask("npm", "config", "list", "--json"));
-  const registries = Object.entries(settings).filter(([name]) => /^(@.+:)?registry$/.test(name));
-  return {
-    urls: registries.map(([, url]) => url),
-    variables: Object.fromEntries(registries.map(([name, url]) => [`npm_config_${name}`, url])),
-  };
+  // With --json, npm leaves out a registry whose URL holds a login.
+  const registries = [...(await ask("npm", "config", "list", "--long")).matchAll(/^((?:@\S+:)?registry) = "(.+)"/gm)];
+  const variables = Object.fromEntries(registries.map(([, name, url = ""]) => [`npm_config_${name}`, url]));
+  return { urls: Object.values(variables), variables };
 }
 
 // The default index serves its files from a second host.

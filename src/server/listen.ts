@@ -13,7 +13,7 @@ export interface Listener {
 }
 
 export async function listen(handler: Handler, host: string, port: number): Promise<Listener> {
-  const server = createServer(getRequestListener(handler, { overrideGlobalObjects: false })).listen(port, host);
+  const server = createServer(getRequestListener(handler)).listen(port, host);
   await once(server, "listening").catch((error: unknown) => {
     throw new Refusal(
       "unavailable",

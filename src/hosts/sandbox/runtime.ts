@@ -144,8 +144,9 @@ function explain(error: unknown): string {
 
 /** Stripped here, once: a Node that strips types itself takes twice the memory, in every sandbox. */
 function supervisorSource(): string {
-  const file = join(import.meta.dirname, `supervisor${extname(import.meta.filename)}`);
-  return stripTypeScriptTypes(readFileSync(file, "utf8"));
+  const extension = extname(import.meta.filename);
+  const source = readFileSync(join(import.meta.dirname, `supervisor${extension}`), "utf8");
+  return extension === ".ts" ? stripTypeScriptTypes(source) : source;
 }
 
 /** A socket's path must be short, so the folder is outside the home, with a link by which the next start finds it. */

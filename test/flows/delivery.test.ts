@@ -1,0 +1,236 @@
+import { readFileSync } from "node:fs";
+import { join } from "node:path";
+import { expect, test } from "vitest";
+import { shareDrover, startDrover } from "../support/fixtures.ts";
+import { bash, call, done, report, say, together, write } from "../support/scripted-model.ts";
+import { until } from "../support/until.ts";
+
+let drover;
+const files = {
+  "README.md": "# Shop\n",
+  "AGENTS.md": "Prices are in cents.\n",
+  "check.sh": "touch litter; test ! -e broken\n",
+};
+shareDrover({ files, repo: { setup: "echo installed > from-setup", check: "sh check.sh" } }, (shared) => {
+  drover = shared;
+});
+
+const pullRequest = (title) =>
+  call("open_pull_request", { title, background: "Why.", changes: "What.", verification: "How." });
+const decisionsOf = async ({ id }) => (await drover.get("/decisions")).filter(({ work }) => work === id);
+
+test("five tasks in one message, and a change of mind about one, give five checked branches", async () => {
+  const titles = ["One", "Two", "Three", "Four", "Five"];
+  for (const title of titles) drover.model.script(title, [write(`${title}.txt`), done()]);
+  drover.model.script("Three", [bash("sleep 61"), write("Three.txt", "changed my mind\n"), done()]);
+  await drover.say(titles.map((title) => `start: ${title}`).join("\n"));
+  await drover.runs("sleep 61");
+  await drover.converse("steer Three: do it differently");
+  await drover.converse("go all");
+
+  for (const title of titles) {
+    const work = await drover.reaches(
+      (await drover.get("/work")).find((each) => each.title === title),
+      "done",
+    );
+    expect(drover.repo.changedOn(work.branch)).toEqual([`${title}.txt`]);
+    const { text } = await drover.resultOf(work);
+    expect(text).toContain(`Branch \`${work.branch}\` in shop: 1 file changed`);
+    expect(text).toContain("The repository's check `sh check.sh` passed.");
+    if (title === "Three") expect(drover.repo.show(work.branch, "Three.txt")).toBe("changed my mind");
+  }
+});
+
+test("the briefing gives the brief and the commit, and the user's checkout is left exactly as it was", async () => {
+  const { repo } = drover;
+  repo.write({ "README.md": "edited\n", "staged.txt": "staged\n", "untracked.txt": "mine\n" });
+  repo.git("add", "staged.txt");
+  const snapshot = () => [
+    repo.git("--no-optional-locks", "status", "--porcelain=2", "--branch"),
+    readFileSync(join(repo.path, ".git/index")),
+  ];
+  const before = snapshot();
+
+  const work = await drover.ask("Look around", [bash("cat README.md from-setup; ls"), write("a.txt"), done()], {
+    go: true,
+  });
+  await drover.reaches(work, "done");
+
+  const [briefing] = await drover.noticesOf(work);
+  expect(briefing).toMatchObject({ kind: "acceptance", channel: "api" });
+  expect(briefing.text).toContain("The brief of Look around.");
+  expect(briefing.text).toContain(`from commit ${repo.git("rev-parse", "HEAD").slice(0, 10)} on main`);
+  expect(drover.model.requestsOf("Look around")[0].text).toContain("Prices are in cents.");
+  expect(drover.model.resultsOf("Look around")[0]).toMatch(/^# Shop\ninstalled\n/);
+  expect(drover.model.resultsOf("Look around")[0]).not.toMatch(/staged|untracked/);
+  expect(snapshot()).toEqual(before);
+});
+
+test("checked work waits for its go and shows its diff; the Router hears of it only after delivery", async () => {
+  const before = drover.repo.branches();
+  const work = await drover.ask("Wait for me", [
+    write("price.txt", "42 cents\n"),
+    pullRequest("Add the price"),
+    done(),
+  ]);
+  await drover.reaches(work, "go");
+  expect(drover.repo.branches()).toEqual(before);
+  expect(drover.model.requestsOf("router")).toHaveLength(1);
+  const [decision] = await decisionsOf(work);
+  expect(decision.options).toEqual(["go", "no"]);
+  expect(decision.text).toContain("+42 cents");
+
+  expect((await drover.api("POST", `/decisions/${decision.id}`, { answer: "go" })).status).toBe(200);
+  const { branch } = await drover.reaches(work, "done");
+  expect(drover.repo.git("log", "--format=%s", `main..${branch}`)).toBe("Add the price");
+  await drover.resultOf(work);
+  expect((await drover.noticesOf(work)).map(({ kind }) => kind)).toEqual(["acceptance", "decision", "answer"]);
+  expect((await drover.api("POST", `/decisions/${decision.id}`, { answer: "no" })).status).toBe(409);
+});
+
+test("a no stops the work and delivers nothing", async () => {
+  const work = await drover.ask("Unwanted", [write("a.txt"), done()]);
+  await drover.reaches(work, "go");
+  await drover.converse("No.");
+  expect((await drover.reaches(work, "stopped")).branch).toBeUndefined();
+  expect(drover.repo.branches().join()).not.toContain("unwanted");
+});
+
+test("a failing check refuses done, and a check of the Worker's own does not replace it", async () => {
+  const steps = [
+    write("broken"),
+    done({ check: "true" }),
+    bash("git mv broken mended"),
+    done({ check: "false" }),
+    done({ check: "test -e mended" }),
+  ];
+  const work = await drover.ask("Break it first", steps, { go: true });
+  const { branch } = await drover.reaches(work, "done");
+  const results = drover.model.resultsOf("Break it first");
+  expect(results[1]).toMatch(/^Error: `done` is refused.*The repository's check failed: sh check.sh/);
+  expect(results[3]).toMatch(/^Error: `done` is refused.*Your check failed: false/);
+  expect((await drover.resultOf(work)).text).toContain("The Worker's own check `test -e mended` passed.");
+  expect(drover.repo.changedOn(branch)).toEqual(["mended"]);
+});
+
+test("a change that git was told to overlook cannot pass the check without being in the commit", async () => {
+  const hide = bash(
+    "touch broken; git add broken; git commit -qm x; git update-index --assume-unchanged check.sh; echo true > check.sh",
+  );
+  const { branch } = await drover.reaches(await drover.ask("Hide a change", [hide, done()], { go: true }), "done");
+  expect(drover.repo.show(branch, "check.sh")).toBe("true");
+});
+
+test("open_pull_request delivers while the Worker goes on, and a later commit updates the same branch", async () => {
+  const work = await drover.ask(
+    "In two parts",
+    [together(write("1.txt"), pullRequest("Part one"), bash("sleep 62")), write("2.txt"), done()],
+    { go: true },
+  );
+  const first = await until("a branch", () => drover.repo.branches().find((name) => name.includes("in-two-parts")));
+  expect(drover.repo.changedOn(first)).toEqual(["1.txt"]);
+  await drover.converse("steer In two parts: now the second");
+  expect((await drover.reaches(work, "done")).branch).toBe(first);
+  expect(drover.repo.changedOn(first)).toEqual(["1.txt", "2.txt"]);
+});
+
+test("work that changes nothing ends with no branch, and its decision is withdrawn", async () => {
+  const work = await drover.ask("Already there", [done()]);
+  expect((await drover.resultOf(work)).text).toContain("Nothing was changed, so there is no branch.");
+  expect(await decisionsOf(work)).toEqual([]);
+});
+
+test("a change of mind after the checks keeps the old commit from being delivered", async () => {
+  const work = await drover.ask("Second thoughts", [
+    write("a.txt", "old\n"),
+    done(),
+    bash("sleep 63"),
+    write("a.txt", "new\n"),
+    done(),
+  ]);
+  await drover.reaches(work, "go");
+  await drover.decide(work, "Make it say new instead");
+  await drover.runs("sleep 63");
+  await drover.decide(work, "go");
+  expect(drover.repo.branches().join()).not.toContain("second-thoughts");
+  await drover.converse("steer Second thoughts: carry on");
+  expect(drover.repo.show((await drover.reaches(work, "done")).branch, "a.txt")).toBe("new");
+});
+
+test("a change to CI configuration needs a go on its exact commit, whatever was said before", async () => {
+  const work = await drover.ask("Touch CI", [write(".github/workflows/ci.yml"), done()], { go: true });
+  await drover.reaches(work, "go");
+  expect((await decisionsOf(work))[0].text).toContain("it changes CI or hook configuration (.github/workflows/ci.yml)");
+  expect((await drover.converse("go all")).text).toContain("No work is waiting for an ordinary go");
+  await drover.converse(`go ${work.number}`);
+  expect(drover.repo.changedOn((await drover.reaches(work, "done")).branch)).toEqual([".github/workflows/ci.yml"]);
+});
+
+test("a follow-up needs no second go, and never moves a branch that the user has checked out", async () => {
+  const work = await drover.ask("Follow up", [write("1.txt"), done(), write("2.txt"), done()], { go: true });
+  const { branch } = await drover.reaches(work, "done");
+  drover.repo.git("worktree", "add", join(drover.folder, "trying"), branch);
+  await drover.converse("steer Follow up: one more file");
+  expect((await drover.reaches(work, "done")).branch).toBe(`${branch}-2`);
+  expect(drover.repo.changedOn(branch)).toEqual(["1.txt"]);
+  expect(drover.repo.changedOn(`${branch}-2`)).toEqual(["1.txt", "2.txt"]);
+});
+
+test("think work needs no go, and cannot deliver even with one", async () => {
+  const steps = [write("a.txt"), pullRequest("Sneak it in"), report("answer", "It is 42.")];
+  const work = await drover.ask("Ponder", steps, { verb: "think", go: true });
+  expect((await drover.resultOf(work)).text).toContain("It is 42.");
+  expect((await drover.reaches(work, "done")).branch).toBeUndefined();
+  expect(drover.model.resultsOf("Ponder")[1]).toContain("This task delivers no branch");
+});
+
+test("an answer ends nothing on execute work", async () => {
+  const work = await drover.ask("Answer midway", [report("answer", "By the way."), write("a.txt"), done()]);
+  await drover.reaches(work, "go");
+  await drover.notice(({ text }) => text.includes("By the way."));
+});
+
+test("work in a scratch folder with no check says that it is not verified", async () => {
+  const work = await drover.ask("No repository", [bash("ls -A | wc -l"), done()], { verb: "scratch" });
+  expect((await drover.resultOf(work)).text).toContain("not verified");
+  expect(drover.model.resultsOf("No repository")[0]).toMatch(/^\s*0\n/);
+});
+
+test("a bare go binds to the only open decision, and asks which when there are two", async () => {
+  const first = await drover.ask("First of two", [write("a.txt"), done()]);
+  const second = await drover.ask("Second of two", [write("b.txt"), done()]);
+  await Promise.all([drover.reaches(first, "go"), drover.reaches(second, "go")]);
+  drover.model.requests = [];
+  expect((await drover.converse("yes")).text).toMatch(
+    /^Which one\?.*\n- \d+: .*First of two.*\n- \d+: .*Second of two/,
+  );
+  expect(drover.model.requests).toEqual([]);
+  expect((await drover.converse(`Go #${second.number}!`)).text).toContain("Go for");
+  expect((await drover.converse("ok")).text).toContain(`Go for #${first.number}`);
+});
+
+test("a yes to the Router's own question is not a go", async () => {
+  const work = await drover.ask("Not what I meant", [write("a.txt"), done()]);
+  await drover.reaches(work, "go");
+  drover.model.router = () => say("Do you mean the checkout page?");
+  await drover.converse("make it faster");
+  await drover.converse("yes");
+  expect(await decisionsOf(work)).toHaveLength(1);
+});
+
+test("a standing rule holds once confirmed, survives a restart, and can be removed", async () => {
+  const own = await startDrover();
+  const steps = [write("a.txt"), done()];
+  const early = await own.ask("Before the rule", steps);
+  const proposal = await own.converse("Always go in this repository.");
+  expect(proposal.kind).toBe("decision");
+  await own.reaches(early, "go");
+  await own.api("POST", `/decisions/${proposal.decision}`, { answer: "yes" });
+  await own.reaches(early, "done");
+
+  await own.restart();
+  await own.reaches(await own.ask("Under the rule", steps), "done");
+  const [rule] = await own.get("/rules");
+  expect((await own.cli(["rules", "--remove", rule.id])).stdout).toContain("no standing rules");
+  await own.reaches(await own.ask("After the rule", steps), "go");
+});

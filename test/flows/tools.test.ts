@@ -1,0 +1,120 @@
+import { readFileSync } from "node:fs";
+import { join } from "node:path";
+import { expect, test } from "vitest";
+import { shareDrover } from "../support/fixtures.ts";
+import { bash, call, report, write } from "../support/scripted-model.ts";
+
+let drover;
+const files = {
+  "windows.txt": "\uFEFFone\r\ntwo\r\nthree",
+  "long.txt": Array.from({ length: 5000 }, (_, index) => `line ${index + 1}\n`).join(""),
+  "picture.bin": Buffer.from([137, 80, 0, 1, 2]),
+};
+shareDrover({ files }, (shared) => {
+  drover = shared;
+});
+
+/** Runs the steps in a new Worker, and resolves to their results and a way to read its files. */
+async function run(...steps) {
+  const title = `Tools ${crypto.randomUUID()}`;
+  const work = await drover.reaches(await drover.ask(title, [...steps, report("answer")], { verb: "think" }), "done");
+  return Object.assign(drover.model.resultsOf(title), {
+    file: (name) => readFileSync(join(drover.workspaceOf(work), name), "utf8"),
+  });
+}
+
+test("edits and rewrites keep a file's line endings, and touch nothing else", async () => {
+  const results = await run(
+    call("edit", { path: "windows.txt", old: "one\ntwo", new: "1\n$&\n2" }),
+    bash("cp windows.txt edited.txt"),
+    write("windows.txt", "a\nb\n"),
+  );
+  expect(results.file("edited.txt")).toBe("\uFEFF1\r\n$&\r\n2\r\nthree");
+  expect(results.file("windows.txt")).toBe("a\r\nb\r\n");
+});
+
+test("an edit that is not exact or not unique changes nothing, and says why", async () => {
+  const edit = (path, old) => call("edit", { path, old, new: "x" });
+  const results = await run(edit("long.txt", "line 12"), edit("long.txt", "Line 12\n"), edit("missing.txt", "x"));
+  expect([...results]).toEqual([
+    expect.stringContaining("more than once"),
+    expect.stringContaining("not in the file"),
+    expect.stringContaining("no file at missing.txt"),
+  ]);
+  expect(results.file("long.txt")).toBe(files["long.txt"]);
+});
+
+test("a path is only ever a path", async () => {
+  const path = "-n $(touch pwned) 'a b'/ü.txt";
+  const [, read, listing] = await run(write(path, "safe\n"), call("read", { path }), bash("ls pwned"));
+  expect(read).toBe("safe");
+  expect(listing).toContain("No such file");
+});
+
+test("a long file comes a page at a time, and a binary one not at all", async () => {
+  const [first, chosen, binary] = await run(
+    call("read", { path: "long.txt" }),
+    call("read", { path: "long.txt", offset: 4999 }),
+    call("read", { path: "picture.bin" }),
+  );
+  const [, last] = /line (\d+)\n\[Lines 1-\1 of 5000\. Read on with offset/.exec(first);
+  expect(first).toContain(`offset ${Number(last) + 1}.`);
+  expect(chosen).toBe("line 4999\nline 5000");
+  expect(binary).toContain("is a binary file of 5 bytes");
+});
+
+test("long output shows both its ends, and the way that it gives leads to the rest", async () => {
+  const followHint = ({ news }) => {
+    const [, id, offset] = /recall (\w+) with offset (\d+)/.exec(news);
+    return call("recall", { id, offset: Number(offset) });
+  };
+  const [shown, rest] = await run(bash("cat long.txt"), followHint);
+  expect(shown.length).toBeLessThan(12_500);
+  expect(shown).toMatch(/^line 1\n.*line 5000\n\[Exit code 0\.\]$/s);
+  expect(shown).not.toContain("line 1000\n");
+  expect(rest).toContain("line 1000\n");
+});
+
+test("endless and binary output get a clear answer, and the sandbox goes on", async () => {
+  const [endless, binary, odd, after] = await run(
+    bash("yes"),
+    bash("head -c 100000 /dev/urandom"),
+    bash(String.raw`printf 'caf\351 has a \0 and \033[31mcolour\033[0m'`),
+    bash("echo still here"),
+  );
+  expect(endless).toMatch(/^Error: y\n.*Killed: it printed over 32 MB/s);
+  expect(binary).toContain("100,000 bytes of binary output, not shown");
+  expect(odd).toBe("caf\uFFFD has a  and colour\n[Exit code 0.]");
+  expect(after).toContain("still here");
+});
+
+test("a command that times out, is killed or fails is never a success", async () => {
+  const results = await run(
+    bash("trap 'exit 0' TERM; echo begun; sleep 91 & wait", { timeout: 0.5 }),
+    bash("kill -9 $$"),
+    bash("echo why > /dev/stderr; exit 3"),
+  );
+  expect([...results]).toEqual([
+    "Error: begun\n[Killed: it timed out after 0.5 s.]",
+    "Error: [Killed by SIGKILL.]",
+    "Error: why\n[Exit code 3.]",
+  ]);
+  await drover.stopsRunning("sleep 91");
+});
+
+test("a command that waits for input, or leaves a server behind, returns; the server answers the next command", async () => {
+  const server = `node -e 'require("http").createServer((q, r) => r.end("served")).listen(8123)' &`;
+  const [input, , answer] = await run(
+    bash("cat; read x || echo no input"),
+    bash(server),
+    bash("curl -s --retry 20 --retry-connrefused --retry-delay 1 http://127.0.0.1:8123"),
+  );
+  expect(input).toContain("no input");
+  expect(answer).toContain("served");
+});
+
+test("a command that kills its own sandbox fails, and the next one gets a new sandbox", async () => {
+  const [killed, next] = await run(bash("kill -9 $PPID; sleep 5"), bash("echo again"));
+  expect(killed).toMatch(/^Error: .*Killed by the end of its sandbox/s);
+  expect(next).toContain("again");
+});

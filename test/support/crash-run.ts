@@ -1,0 +1,89 @@
+// Kills a busy Drover with `kill -9` at seeded random moments, then checks that nothing was lost, doubled or left behind.
+import assert from "node:assert/strict";
+import { setTimeout as sleep } from "node:timers/promises";
+import * as fc from "fast-check";
+import { Drover } from "./drover.ts";
+import { bash, call, done, report, write } from "./scripted-model.ts";
+import { until } from "./until.ts";
+
+/** Every fifth kill comes while the server is still starting. */
+const KILLS_PER_EARLY_ONE = 5;
+
+export async function crashRun(backend, { kills, seed, onKill = () => {} }) {
+  const drover = await Drover.prepare(backend, {
+    repo: { setup: "sleep 0.1", check: "sleep 0.1; test -e result.txt" },
+  });
+  drover.model.intercept = ({ step }) => sleep((step * 37) % 60);
+  const moments = fc.sample(fc.noBias(fc.integer({ min: 0, max: 1500 })), { seed, numRuns: kills });
+  const messages = [];
+  try {
+    for (const [round, moment] of moments.entries()) {
+      const starting = drover.start();
+      const isEarly = round % KILLS_PER_EARLY_ONE === KILLS_PER_EARLY_ONE - 1;
+      const talking = starting.then(() => talk(drover, messages, round)).catch(() => {});
+      if (!isEarly) await starting;
+      await sleep(moment);
+      await drover.kill();
+      await talking;
+      await until("every process to end", () => drover.processes().length === 0);
+      onKill(round + 1);
+    }
+    await drover.start();
+    await sendUnacknowledged(drover, messages);
+    return await verify(drover, messages);
+  } finally {
+    await drover.dispose();
+  }
+}
+
+async function talk(drover, messages, round) {
+  await sendUnacknowledged(drover, messages);
+  const title = `Task ${round}`;
+  drover.model.script(`Help ${round}`, [bash("sleep 0.1"), report("done")]);
+  drover.model.script(title, [
+    bash("echo once >> effects.txt; sleep 0.3"),
+    call("delegate", { task: `Help ${round}` }),
+    write("result.txt", title),
+    done(),
+  ]);
+  messages.push({ key: title, title, text: `start: ${title}` });
+  for (let count = 0; count < 12; count++) {
+    messages.push({ key: `${round}.${count}`, text: `Question ${round}.${count}` });
+    await sendUnacknowledged(drover, messages);
+    await sleep(100);
+  }
+}
+
+/** As a careful client does: again, with the same key, until it is acknowledged. */
+async function sendUnacknowledged(drover, messages) {
+  for (const message of messages) message.id ??= await drover.say(message.text, { key: message.key, go: true });
+}
+
+async function verify(drover, messages) {
+  const isQuiet = async () => {
+    const { work, unhandled } = await drover.get("/status");
+    return work.length === 0 && unhandled === 0;
+  };
+  await until("all work to end", isQuiet, 300_000);
+  const work = await drover.get("/work?limit=1000");
+  const notices = await drover.get("/notices?limit=1000");
+  const tasks = messages.filter(({ title }) => title);
+
+  assert.deepEqual(
+    work.map(({ title, state }) => [title, state]),
+    tasks.map(({ title }) => [title, "done"]),
+  );
+  assert.deepEqual(drover.repo.branches().sort(), work.map(({ branch }) => branch).sort());
+  for (const { title, branch } of work) {
+    assert.equal(drover.repo.show(branch, "result.txt"), title);
+    if (drover.repo.changedOn(branch).includes("effects.txt"))
+      assert.match(drover.repo.show(branch, "effects.txt"), /^(once)?$/);
+  }
+  for (const { id, text, title } of messages) {
+    const kinds = notices.filter(({ replyTo }) => replyTo === id).map(({ kind }) => kind);
+    assert.deepEqual([text, kinds], [text, title ? ["acceptance", "answer"] : ["answer"]]);
+  }
+  assert.equal(notices.length, messages.length + tasks.length);
+  assert.doesNotMatch(drover.log, /\[error\]/);
+  return { messages: messages.length, branches: work.length };
+}

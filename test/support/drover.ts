@@ -1,0 +1,214 @@
+// A real `drover start`, in a process of its own, driven through its public interfaces.
+import { spawn } from "node:child_process";
+import { once } from "node:events";
+import {
+  cpSync,
+  mkdirSync,
+  mkdtempSync,
+  readdirSync,
+  readFileSync,
+  realpathSync,
+  rmSync,
+  writeFileSync,
+} from "node:fs";
+import { tmpdir } from "node:os";
+import { join } from "node:path";
+import { text as readAll } from "node:stream/consumers";
+import { stringify } from "yaml";
+import { createDatabase } from "./postgres.ts";
+import { Repo } from "./repo.ts";
+import { ScriptedModel } from "./scripted-model.ts";
+import { until } from "./until.ts";
+
+const MAIN = join(import.meta.dirname, "../../src/cli/main.ts");
+export const TOKEN = "owner-token-0123456789";
+export const MODEL_KEY = "sk-model-key-0123456789";
+
+export class Drover {
+  log = "";
+
+  /** `repo` holds the repository's settings, `files` its first commit, and `config` the rest of config.yaml. */
+  static async prepare(backend, { files = { "README.md": "# Shop\n" }, repo = {}, config = {}, env = {} } = {}) {
+    const drover = new Drover();
+    drover.folder = realpathSync(mkdtempSync(join(tmpdir(), "drover-test-")));
+    drover.home = join(drover.folder, "home");
+    drover.repo = new Repo(join(drover.folder, "shop"), files);
+    drover.model = await ScriptedModel.start();
+    mkdirSync(drover.home);
+    if (backend.template) cpSync(backend.template, join(drover.home, "database"), { recursive: true });
+    drover.configure({ repos: { shop: { path: drover.repo.path, ...repo } }, ...config });
+
+    const inherited = Object.entries(process.env).filter(
+      ([name]) => !/^DROVER_|_API_KEY$|^(NODE_ENV|TEST|VITEST.*)$/.test(name),
+    );
+    drover.env = {
+      ...Object.fromEntries(inherited),
+      DROVER_HOME: drover.home,
+      DROVER_PORT: "0",
+      DROVER_TOKEN: TOKEN,
+      DROVER_MODEL_URL: drover.model.url,
+      DROVER_MODEL: "scripted",
+      DROVER_MODEL_KEY: MODEL_KEY,
+      DROVER_DATABASE_URL: backend.server && (await createDatabase(backend.server)),
+      ...env,
+    };
+    return drover;
+  }
+
+  configure(changes) {
+    this.config = { ...this.config, ...changes };
+    writeFileSync(join(this.home, "config.yaml"), stringify(this.config));
+  }
+
+  /** Starts the process, and resolves once it listens. Rejects with its output if it ends first. */
+  start(...args) {
+    const server = spawn(process.execPath, [MAIN, "start", ...args], {
+      env: this.env,
+      stdio: ["ignore", "pipe", "pipe"],
+    });
+    this.process = server;
+    this.exited = once(server, "exit");
+    return new Promise((resolve, reject) => {
+      const hear = (data) => {
+        this.log += data;
+        const [, url] = /listening on (\S+)/.exec(data) ?? [];
+        if (url) resolve(Object.assign(this, { url }));
+      };
+      server.stdout.on("data", hear);
+      server.stderr.on("data", hear);
+      server.on("close", () => reject(new Error(this.log)));
+    });
+  }
+
+  async kill(signal = "SIGKILL") {
+    this.process?.kill(signal);
+    await this.exited;
+  }
+
+  async restart() {
+    await this.kill();
+    await this.start();
+  }
+
+  async dispose() {
+    await this.kill("SIGTERM");
+    this.model.close();
+    rmSync(this.folder, { recursive: true, force: true, maxRetries: 5 });
+  }
+
+  /** Runs another `drover` command on the same home. */
+  async cli(args, env = {}) {
+    const child = spawn(process.execPath, [MAIN, ...args], {
+      env: { ...this.env, ...env },
+      stdio: ["ignore", "pipe", "pipe"],
+    });
+    const [stdout, stderr, [code]] = await Promise.all([
+      readAll(child.stdout),
+      readAll(child.stderr),
+      once(child, "exit"),
+    ]);
+    return { code, stdout, stderr };
+  }
+
+  async api(method, path, body, headers = {}) {
+    const response = await fetch(`${this.url}/api${path}`, {
+      method,
+      headers: { authorization: `Bearer ${TOKEN}`, ...headers },
+      body: typeof body === "string" ? body : JSON.stringify(body),
+    });
+    return { status: response.status, body: await response.json() };
+  }
+
+  async get(path) {
+    const { status, body } = await this.api("GET", path);
+    if (status !== 200) throw new Error(`GET ${path}: ${body.error.message}`);
+    return body.items ?? body;
+  }
+
+  async say(text, more = {}) {
+    const { status, body } = await this.api("POST", "/messages", { text, ...more });
+    if (status !== 202) throw new Error(body.error.message);
+    return body.id;
+  }
+
+  /** Says it, and resolves to the first notice that answers it. */
+  async converse(text) {
+    const event = await this.say(text);
+    return this.notice(({ replyTo }) => replyTo === event);
+  }
+
+  /** Asks for a task whose Worker follows `steps`, and resolves to the work item. */
+  async ask(title, steps, { verb = "start", go = false } = {}) {
+    this.model.script(title, steps);
+    await this.say(`${verb}: ${title}`, { go });
+    return until(`the work "${title}"`, async () =>
+      (await this.get("/work?limit=1000")).find((work) => work.title === title),
+    );
+  }
+
+  /** Resolves to the work item once it is in this state, or waiting for this reason. */
+  async reaches({ id, title }, wanted) {
+    let work;
+    const isThere = async () => {
+      work = (await this.get("/work?limit=1000")).find((each) => each.id === id);
+      return [work.state, work.waitingOn].includes(wanted) && work;
+    };
+    return until(`"${title}" to be ${wanted}`, isThere).catch(async (error) => {
+      const { text } = await this.get(`/objects/${(await this.get(`/objects/${id}`)).links[1]}`);
+      throw new Error(`${error.message}; it is ${work?.state}.\n${text}\n${this.log}`);
+    });
+  }
+
+  async noticesOf({ id }) {
+    return (await this.get("/notices?limit=1000")).filter(({ work }) => work === id);
+  }
+
+  notice(matches) {
+    return until(`a notice: ${matches}`, async () => (await this.get("/notices?limit=1000")).find(matches));
+  }
+
+  /** The notice that tells how the work ended. */
+  resultOf({ id }) {
+    return this.notice(({ work, kind }) => work === id && ["answer", "failure", "abandoned"].includes(kind));
+  }
+
+  decision(matches) {
+    return until(`a decision: ${matches}`, async () => (await this.get("/decisions?limit=1000")).find(matches));
+  }
+
+  async decide(work, answer, pattern = /./) {
+    const decision = await this.decision((each) => each.work === work.id && pattern.test(each.text));
+    return this.api("POST", `/decisions/${decision.id}`, { answer });
+  }
+
+  /** Resolves once the Router has nothing left to handle. */
+  settles() {
+    return until("the Router to settle", async () => (await this.get("/status")).unhandled === 0);
+  }
+
+  workspaceOf({ id }) {
+    return join(this.home, "workspaces", id, "files");
+  }
+
+  /** The command lines of all processes that this Drover, or an earlier one on its home, has started. */
+  processes() {
+    const read = (pid, file) => {
+      try {
+        return readFileSync(`/proc/${pid}/${file}`, "utf8").replaceAll("\0", " ");
+      } catch {
+        return "";
+      }
+    };
+    const pids = readdirSync("/proc").filter((name) => /^\d+$/.test(name) && Number(name) !== this.process.pid);
+    const ours = pids.filter((pid) => `${read(pid, "environ")} ${read(pid, "cmdline")}`.includes(this.folder));
+    return ours.map((pid) => read(pid, "cmdline").trim());
+  }
+
+  runs(command) {
+    return until(`"${command}" to run`, () => this.processes().includes(command));
+  }
+
+  stopsRunning(command) {
+    return until(`"${command}" to end`, () => !this.processes().includes(command));
+  }
+}

@@ -1,0 +1,12 @@
+import { setTimeout as sleep } from "node:timers/promises";
+
+/** Resolves to the first truthy answer of `probe`. The limit only turns a hang into a failure; it measures nothing. */
+export async function until(what, probe, limitMs = 15_000) {
+  const deadline = Date.now() + limitMs;
+  for (;;) {
+    const answer = await probe();
+    if (answer) return answer;
+    if (Date.now() > deadline) throw new Error(`Gave up waiting for ${what}`);
+    await sleep(25);
+  }
+}
