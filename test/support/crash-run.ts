@@ -14,7 +14,7 @@ export async function crashRun(backend, { kills, seed, onKill = () => {} }) {
     repo: { setup: "sleep 0.1", check: "sleep 0.1; test -e result.txt" },
   });
   drover.model.intercept = ({ step }) => sleep((step * 37) % 60);
-  const moments = fc.sample(fc.noBias(fc.integer({ min: 0, max: 1500 })), { seed, numRuns: kills });
+  const moments = await fc.sample(fc.noBias(fc.integer({ min: 0, max: 1500 })), { seed, numRuns: kills });
   const messages = [];
   try {
     for (const [round, moment] of moments.entries()) {
@@ -37,7 +37,6 @@ export async function crashRun(backend, { kills, seed, onKill = () => {} }) {
 }
 
 async function talk(drover, messages, round) {
-  await sendUnacknowledged(drover, messages);
   const title = `Task ${round}`;
   drover.model.script(`Help ${round}`, [bash("sleep 0.1"), report("done")]);
   drover.model.script(title, [

@@ -56,13 +56,12 @@ export class Chat {
     });
   }
 
-  /** Resolves when the person leaves. `draft` is put in the editor, ready to send. */
-  async run(draft = ""): Promise<void> {
+  /** Resolves when the person leaves. */
+  async run(): Promise<void> {
     const earlier = await this.#client.latestNotices(NOTICES_AT_START);
     this.#history.addAside(WELCOME);
     for (const notice of earlier) this.#history.addNotice(notice);
     this.#lastNotice = earlier.at(-1)?.id;
-    this.#editor.setText(draft);
     await this.#refresh();
 
     const onLost = (): void => {

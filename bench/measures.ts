@@ -1,0 +1,92 @@
+// Each measure drives a real `drover start` over HTTP, with a model that answers at once.
+import { execFileSync } from "node:child_process";
+import { readFileSync } from "node:fs";
+import { setTimeout as sleep } from "node:timers/promises";
+import { bash } from "../test/support/scripted-model.ts";
+import { until } from "../test/support/until.ts";
+
+const MESSAGES = 200;
+const CORRECTIONS = 40;
+const STARTS = 5;
+const SETTLE_MS = 60_000;
+const IDLE_MS = 60_000;
+
+export function percentile(samples, share) {
+  return samples.toSorted((a, b) => a - b)[Math.ceil(samples.length * share) - 1];
+}
+
+/** From just before the HTTP request that carries `text`, to the arrival of the model request that holds it. */
+async function timeToModel(drover, listener, text, heard = text) {
+  const sentAt = performance.now();
+  await drover.say(text);
+  const { at } = await drover.model.hears(listener, heard);
+  await drover.settles();
+  await sleep(50);
+  return at - sentAt;
+}
+
+export async function messageLatencies(drover) {
+  const samples = [];
+  for (let count = 0; count < MESSAGES; count++) samples.push(await timeToModel(drover, "router", `Message ${count}.`));
+  return samples;
+}
+
+/** Through the Router and on to a Worker that is waiting for a command. */
+export async function correctionLatencies(drover) {
+  await drover.ask("Slow", () => bash("sleep 60"));
+  const samples = [];
+  for (let count = 0; count < CORRECTIONS; count++) {
+    await until(
+      "the next command",
+      () => drover.processes().filter((command) => command === "sleep 60").length > count,
+    );
+    samples.push(await timeToModel(drover, "Slow", `steer Slow: Correction ${count}.`, `Correction ${count}.`));
+  }
+  await drover.api("POST", "/stop");
+  return samples;
+}
+
+export async function startTimes(drover) {
+  const samples = [];
+  for (let count = 0; count < STARTS; count++) {
+    await drover.kill(count % 2 === 0 ? "SIGKILL" : "SIGTERM");
+    const startedAt = performance.now();
+    await drover.start();
+    await fetch(`${drover.url}/healthz`);
+    samples.push(performance.now() - startedAt);
+  }
+  return samples;
+}
+
+/** Of the server and every process below it. */
+export async function idleUse(drover) {
+  await sleep(SETTLE_MS);
+  const calls = drover.model.requests.length;
+  const before = usageOf(drover.process.pid);
+  await sleep(IDLE_MS);
+  const after = usageOf(drover.process.pid);
+  return {
+    megabytes: after.megabytes,
+    corePercent: (100 * (after.cpuMs - before.cpuMs)) / IDLE_MS,
+    calls: drover.model.requests.length - calls,
+  };
+}
+
+export function fixedPromptSize(drover) {
+  const { messages, tools } = drover.model.requestsOf("router")[0].body;
+  return messages[0].content.length + JSON.stringify(tools).length;
+}
+
+function usageOf(pid) {
+  const read = (file) => readFileSync(`/proc/${pid}/${file}`, "utf8");
+  const [userTicks, systemTicks] = read("stat").split(") ")[1].split(" ").slice(11, 13).map(Number);
+  const own = {
+    megabytes: (Number(/VmRSS:\s*(\d+)/.exec(read("status"))[1]) * 1024) / 1e6,
+    cpuMs: ((userTicks + systemTicks) * 1000) / Number(execFileSync("getconf", ["CLK_TCK"])),
+  };
+  const children = (read(`task/${pid}/children`).match(/\d+/g) ?? []).map(usageOf);
+  return children.reduce(
+    (sum, child) => ({ megabytes: sum.megabytes + child.megabytes, cpuMs: sum.cpuMs + child.cpuMs }),
+    own,
+  );
+}

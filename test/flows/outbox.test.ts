@@ -1,0 +1,110 @@
+import { expect, onTestFinished, test } from "vitest";
+import { Refusal } from "../../src/core/errors.ts";
+import { postNotice } from "../../src/notices/notices.ts";
+import { Outbox } from "../../src/notices/outbox.ts";
+import { openDecision } from "../../src/work/decisions.ts";
+import { openStore } from "../support/store.ts";
+import { until } from "../support/until.ts";
+
+/** A chat service. `faults` are used up one per send: "refuse", "lose", or "swallow" (it arrives, but the answer is lost). */
+async function chatWith({ faults = [], ...abilities } = {}) {
+  const store = await openStore();
+  const arrived = [];
+  const channel = {
+    async send(message) {
+      const fault = message.address.room === "down" ? "refuse" : faults.shift();
+      if (fault === "refuse") throw new Refusal("unavailable", "rate limited");
+      const isKnown = abilities.isIdempotent && arrived.some(({ key }) => key === message.key);
+      if (fault !== "lose" && !isKnown) arrived.push(message);
+      if (fault) throw new Error("timed out");
+    },
+    isIdempotent: abilities.isIdempotent,
+    wasSent: abilities.canLook && (async ({ key }) => arrived.some((message) => message.key === key)),
+  };
+  const rows = () => store.transact("work", ({ db }) => db.selectFrom("notices").selectAll().execute());
+  return {
+    store,
+    arrived,
+    post: (lead, room = "general", more = {}) =>
+      store.transact("work", (tx) =>
+        postNotice(tx, {
+          kind: "answer",
+          lead,
+          to: { address: { channel: "chat", room, thread: "t1" }, audience: "team" },
+          ...more,
+        }),
+      ),
+    /** Runs an outbox, as a restart would, until all that can be sent is. */
+    async drain() {
+      const outbox = new Outbox(store, { chat: channel });
+      onTestFinished(() => outbox.stop());
+      await until("the outbox", async () =>
+        (await rows()).every(({ state, address }) => state === "sent" || address.room === "down"),
+      );
+      await outbox.stop();
+      return arrived.map(({ text }) => text);
+    },
+  };
+}
+
+test("notices go once and in order, to their stored address, past refusals, a dead address and a restart", async () => {
+  const chat = await chatWith({ faults: ["refuse", "refuse"] });
+  await chat.post("stuck", "down");
+  for (const text of ["one", "two", "three"]) await chat.post(text);
+  await chat.drain();
+  await chat.post("four");
+  expect(await chat.drain()).toEqual(["one", "two", "three", "four"]);
+  expect(chat.arrived[0].address).toEqual({ channel: "chat", room: "general", thread: "t1" });
+});
+
+test("a notice whose cause does not commit is never sent", async () => {
+  const chat = await chatWith();
+  const failing = chat.store.transact("work", async (tx) => {
+    await postNotice(tx, { kind: "answer", lead: "too early", to: { address: { channel: "chat" }, audience: "team" } });
+    throw new Error("rolled back");
+  });
+  await expect(failing).rejects.toThrow();
+  await chat.post("real");
+  expect(await chat.drain()).toEqual(["real"]);
+});
+
+test.each([
+  ["an idempotency key", { isIdempotent: true, faults: ["swallow"] }, ["hi"]],
+  ["a way to look, and it arrived", { canLook: true, faults: ["swallow"] }, ["hi"]],
+  ["a way to look, and it was lost", { canLook: true, faults: ["lose"] }, ["hi"]],
+  ["neither", { faults: ["swallow", "swallow", "swallow"] }, ["hi", "(This may be a repeat.) hi"]],
+])("a send with an unknown outcome, on a channel with %s", async (_, channel, expected) => {
+  const chat = await chatWith(channel);
+  await chat.post("hi");
+  expect(await chat.drain()).toEqual(expected);
+});
+
+test("a hundred stale notices become one digest, but an open decision is still asked", async () => {
+  const chat = await chatWith();
+  const decision = await chat.store.transact("work", (tx) =>
+    openDecision(tx, {
+      subject: { kind: "question" },
+      text: "?",
+      options: [],
+      person: "owner",
+      audience: "team",
+      work: null,
+    }),
+  );
+  for (let count = 1; count <= 100; count++) {
+    await chat.post(`old ${count}`);
+    if (count === 1) await chat.post("Which one?", "general", { decision: decision.id });
+  }
+  await chat.store.transact("work", ({ db }) =>
+    db
+      .updateTable("notices")
+      .set({ at: new Date(0) })
+      .execute(),
+  );
+  await chat.post("fresh");
+  expect(await chat.drain()).toEqual([
+    expect.stringMatching(/^100 notices could not be sent in time.*- old 100 /s),
+    "Which one?",
+    "fresh",
+  ]);
+});

@@ -1,0 +1,147 @@
+import { APICallError } from "ai";
+import { describe, expect, test } from "vitest";
+import { mayAct, mayDecide, readableBy } from "../../src/core/authority.ts";
+import { branchNameOf } from "../../src/core/work.ts";
+import { parseCommand } from "../../src/intake/commands.ts";
+import { classifyFault } from "../../src/model/faults.ts";
+import { countWords, preview } from "../../src/notices/density.ts";
+import { clearance } from "../../src/work/go.ts";
+import { isCoveredByGoRule } from "../../src/work/rules.ts";
+
+describe("authority", () => {
+  const cause = (trust, more) => ({ kind: "event", origin: { person: { trust } }, tainted: false, ...more });
+  const ACTS = ["reply", "start", "steer", "stop", "rule"];
+
+  test.each([
+    ["the owner's message", cause("owner"), ACTS],
+    ["a member's message", cause("member"), ["reply", "start", "steer", "stop"]],
+    ["a source", cause("source"), []],
+    ["an outsider", cause("outsider"), []],
+    ["tainted text", cause("owner", { tainted: true }), ["reply", "start"]],
+    ["a report on that work", cause("owner", { kind: "report", work: "wrk_a" }), ["reply", "start", "steer", "stop"]],
+    ["a report on other work", cause("owner", { kind: "report", work: "wrk_b" }), ["reply", "start"]],
+  ])("%s allows only its own acts", (_, cited, allowed) => {
+    expect(ACTS.filter((kind) => mayAct(cited, { kind, work: "wrk_a" }).allowed)).toEqual(allowed);
+  });
+
+  test("a wider audience reads nothing of a narrower one, and one person nothing of another's", () => {
+    expect(readableBy("public")).toEqual(["public"]);
+    expect(new Set(readableBy("team"))).toEqual(new Set(["public", "team"]));
+    expect(readableBy("person:a")).toEqual(["public", "team", "person:a"]);
+  });
+
+  test("a decision is its person's or the owner's", () => {
+    const people = [
+      ["owner", "owner"],
+      ["a", "member"],
+      ["b", "member"],
+      ["a", "outsider"],
+    ];
+    expect(people.map(([id, trust]) => mayDecide({ id, trust }, { person: "a" }))).toEqual([true, true, false, false]);
+  });
+});
+
+describe("the go", () => {
+  test.each([
+    [{ go: false }, "src/a.ts", "needs-go"],
+    [{ go: true }, "src/a.ts", "deliver"],
+    [{ go: true }, "docs/.github/workflows/x.yml", "deliver"],
+    [{ go: true }, ".GitHub/Workflows/ci.yml", "needs-go-on-commit"],
+    [{ go: true }, ".gitlab-ci.yml", "needs-go-on-commit"],
+    [{ go: true }, ".husky/pre-push", "needs-go-on-commit"],
+    [{ go: true, tainted: true }, "src/a.ts", "needs-go-on-commit"],
+    [{ go: true, tainted: true, approvedCommit: "older" }, "src/a.ts", "needs-go-on-commit"],
+    [{ go: true, tainted: true, approvedCommit: "this" }, ".gitlab-ci.yml", "deliver"],
+  ])("%j changing %s: %s", (work, file, verdict) => {
+    expect(clearance(work, { commit: "this", files: [file] }).verdict).toBe(verdict);
+  });
+
+  test("a standing rule covers only untainted work that a person asked for in its repository", () => {
+    const work = { repo: { path: "/a" }, tainted: false, cause: "evt_1", origin: { event: "evt_1" } };
+    const variants = [{}, { tainted: true }, { cause: "rpt_1" }, { repo: { path: "/b" } }];
+    expect(variants.map((change) => isCoveredByGoRule({ ...work, ...change }, [{ repo: "/a", host: null }]))).toEqual([
+      true,
+      false,
+      false,
+      false,
+    ]);
+    expect(isCoveredByGoRule(work, [{ repo: "/a", host: "example.com:443" }])).toBe(false);
+  });
+});
+
+describe("commands", () => {
+  test.each([
+    [" Go! ", { kind: "answer", choice: "go", which: "only" }],
+    ["ok 3, #4 and 5", { choice: "go", which: [3, 4, 5] }],
+    ["ｇｏ　３", { choice: "go", which: [3] }],
+    ["好的。", { choice: "go" }],
+    ["go all", { which: "all" }],
+    ["no 2", { choice: "no", which: [2] }],
+    ["/stop everything", { kind: "stop", targets: [] }],
+    ["stop #3", { kind: "stop", targets: ["3"] }],
+    ["status?", { kind: "status" }],
+    ["Always go in shop", { kind: "always-go", repo: "shop" }],
+  ])("%j is a command", (text, command) => {
+    expect(parseCommand(text)).toMatchObject(command);
+  });
+
+  test.each([
+    "stop using tabs",
+    "go ahead and rename it",
+    "go?",
+    "no, the other one",
+    "ok so what now",
+    "always go with the flow",
+    "3",
+  ])("%j is conversation", (text) => expect(parseCommand(text)).toBeUndefined());
+});
+
+describe("density", () => {
+  test.each([
+    ["It's fixed in src/cart/total.ts - see `parseConfig`.", 6],
+    ["我们今天修复了问题。", 5],
+    ["问题在 parseConfig 里", 4],
+    ["x".repeat(6000), 100],
+  ])("%.40s has %i words", (text, words) => {
+    expect(countWords(text)).toBe(words);
+  });
+
+  test("a preview closes the code block that it cuts", () => {
+    expect(preview(`\`\`\`\`diff\n${"+ ``` line\n".repeat(100)}\`\`\`\``)).toMatch(/…\n````$/);
+  });
+});
+
+describe("a provider's faults", () => {
+  const now = Date.parse("2027-01-01T00:00:00Z");
+  const classify = (statusCode, message, responseHeaders) =>
+    classifyFault(new APICallError({ statusCode, message, responseHeaders, url: "" }), now);
+
+  test.each([
+    [400, "prompt is too long: 250000 tokens > 200000 maximum", { kind: "window-full" }],
+    [400, "Your input exceeds the context window of this model.", { kind: "window-full" }],
+    [400, "The input token count (2000000) exceeds the maximum number of tokens allowed", { kind: "window-full" }],
+    [400, "request (9000 tokens) exceeds the available context size (8192 tokens)", { kind: "window-full" }],
+    [400, "Your credit balance is too low", { kind: "unavailable", needsPerson: true }],
+    [402, "Insufficient Balance", { kind: "unavailable", needsPerson: true }],
+    [529, "Overloaded", { kind: "unavailable", needsPerson: false }],
+    [400, "Unknown parameter", { kind: "rejected" }],
+  ])("%i %s", (status, message, fault) => {
+    expect(classify(status, message)).toMatchObject(fault);
+  });
+
+  test.each([
+    ["90", 90_000],
+    ["Fri, 01 Jan 2027 00:02:00 GMT", 120_000],
+    ["soon", undefined],
+  ])("Retry-After: %s", (header, wait) => {
+    expect(classify(429, "Slow down", { "retry-after": header }).retryAfterMs).toBe(wait);
+  });
+});
+
+test.each([
+  ["Fix the café's totals!", "drover/fix-the-cafe-s-totals-wxyz"],
+  ["--force ../main.lock", "drover/force-main-lock-wxyz"],
+  ["修复问题", "drover/work-wxyz"],
+])("the branch for %j is %s", (title, branch) => {
+  expect(branchNameOf({ id: "wrk_abcdefwxyz", title })).toBe(branch);
+});
