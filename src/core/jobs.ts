@@ -9,7 +9,7 @@ export type HostTask =
   | { kind: "write"; path: string; content: string }
   | { kind: "edit"; path: string; old: string; new: string }
   /** With a `result`, this is the check behind `done`. */
-  | { kind: "submit"; message: string; ownCheck?: string; result?: string }
+  | { kind: "submit"; description?: string; ownCheck?: string; result?: string }
   | { kind: "deliver"; commit: string };
 
 export type Task = HostTask | { kind: "subagent"; task: string };

@@ -14,7 +14,15 @@ const COMMIT_ALL = `
 # A fresh index has no assume-unchanged marks, which would keep changes out of the commit but not out of the check.
 git read-tree "$(git write-tree)"
 git add --all
-git diff --cached --quiet || git commit --quiet --no-verify --cleanup=whitespace --file=- >&2
+commit() { git commit --quiet --no-verify --cleanup=whitespace "$@" >&2 && git update-ref refs/drover/draft HEAD; }
+head=$(git rev-parse HEAD)
+# Code's own commit is a draft until it is on its way out, so that refused attempts leave no broken commits behind.
+if [ "$head" = "$(git rev-parse --quiet --verify refs/drover/draft)" ] && [[ " $2 " != *" $head "* ]]; then
+  if [ "$3" = described ]; then commit --amend --allow-empty --file=-
+  else git diff --cached --quiet || commit --amend --allow-empty --no-edit; fi
+else
+  git diff --cached --quiet || commit --file=-
+fi
 git merge-base --is-ancestor "$1" HEAD || fail "HEAD no longer descends from $1, where this work started. Rebase onto it."
 git rev-parse HEAD`;
 
@@ -25,9 +33,19 @@ git -c core.quotePath=false ls-files --others --exclude-standard --directory |
 mv .git/info/exclude.new .git/info/exclude
 git diff --name-only`;
 
+export interface CommitPlan {
+  base: string;
+  /** Commits that have been delivered or are about to be, and so are never amended. */
+  settled: string[];
+  title: string;
+  /** The Worker's own message. It replaces a draft's. */
+  description: string | undefined;
+}
+
 /** Commits whatever is uncommitted, and returns HEAD. */
-export async function commitAll(run: Run, base: string, message: string): Promise<string> {
-  const commit = await inClone(run, COMMIT_ALL, [base], message);
+export async function commitAll(run: Run, { base, settled, title, description }: CommitPlan): Promise<string> {
+  const args = [base, settled.join(" "), description ? "described" : "titled"];
+  const commit = await inClone(run, COMMIT_ALL, args, description ?? title);
   if (/^[0-9a-f]{40,64}$/.test(commit)) return commit;
   throw new Refusal("conflict", "The clone has no readable HEAD. Repair it with git.");
 }

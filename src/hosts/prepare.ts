@@ -40,12 +40,10 @@ async function readGuide(run: Run): Promise<string> {
   const maxBytes = 4 * MAX_GUIDE_CHARACTERS;
   const script = `if [ -f AGENTS.md ]; then head -c ${maxBytes} AGENTS.md; fi`;
   const guide = new TextDecoder().decode(await runScript(run, { script, maxBytes })).trim();
-  return (
-    guide &&
-    paragraphs(
-      "The repository's AGENTS.md, which you follow:",
-      fenced(clip(guide, MAX_GUIDE_CHARACTERS)),
-      guide.length > MAX_GUIDE_CHARACTERS && "It goes on: read the rest from the file.",
-    )
+  if (!guide) return "The repository has no AGENTS.md at its top.";
+  return paragraphs(
+    "The repository's AGENTS.md, which you follow:",
+    fenced(clip(guide, MAX_GUIDE_CHARACTERS)),
+    guide.length > MAX_GUIDE_CHARACTERS && "It goes on: read the rest from the file.",
   );
 }

@@ -1,7 +1,7 @@
 import type { HostTask, JobResult } from "../core/jobs.ts";
 import { clip, paragraphs } from "../core/text.ts";
 import type { PassedCheck, Work } from "../core/work.ts";
-import { bundleSince, changedSince, commitAll, resetTo } from "./clone.ts";
+import { bundleSince, type CommitPlan, changedSince, commitAll, resetTo } from "./clone.ts";
 import { type Run, runCommand } from "./command.ts";
 import { describeChange, takeBundle } from "./results.ts";
 import type { Workspace } from "./workspace.ts";
@@ -17,7 +17,7 @@ export async function submit(
 ): Promise<JobResult> {
   const checks = checksFor(work, task.ownCheck);
   const change = work.base
-    ? await secure(run, workspace, work.base.commit, task.message)
+    ? await secure(run, workspace, planCommit(work, work.base.commit, task.description))
     : { commit: "", files: [], stat: "", diff: "" };
 
   for (const check of checks) {
@@ -33,13 +33,14 @@ function checksFor({ repo }: Work, ownCheck: string | undefined): PassedCheck[] 
   return ownCheck && ownCheck !== repo?.check ? [...checks, { command: ownCheck, by: "worker" }] : checks;
 }
 
-async function secure(
-  run: Run,
-  workspace: Workspace,
-  base: string,
-  message: string,
-): ReturnType<typeof describeChange> {
-  const commit = await commitAll(run, base, message);
+function planCommit(work: Work, base: string, description: string | undefined): CommitPlan {
+  const settled = [work.delivered?.commit, work.go ? work.submission?.commit : undefined];
+  return { base, settled: settled.filter((commit) => commit !== undefined), title: work.title, description };
+}
+
+async function secure(run: Run, workspace: Workspace, plan: CommitPlan): ReturnType<typeof describeChange> {
+  const { base } = plan;
+  const commit = await commitAll(run, plan);
   if (commit !== base) await takeBundle(workspace.results, await bundleSince(run, base));
   return describeChange(workspace.results, base, commit);
 }

@@ -111,6 +111,7 @@ test("a failing check refuses done, and a check of the Worker's own does not rep
   expect(results[3]).toMatch(/^Error: `done` is refused.*Your check failed: false/);
   expect((await drover.resultOf(work)).text).toContain("The Worker's own check `test -e mended` passed.");
   expect(drover.repo.changedOn(branch)).toEqual(["mended"]);
+  expect(drover.repo.git("log", "--format=%B", `main..${branch}`)).toBe("Break it first");
 });
 
 test("a change that git was told to overlook cannot pass the check without being in the commit", async () => {
@@ -132,6 +133,7 @@ test("open_pull_request delivers while the Worker goes on, and a later commit up
   await drover.converse("steer In two parts: now the second");
   expect((await drover.reaches(work, "done")).branch).toBe(first);
   expect(drover.repo.changedOn(first)).toEqual(["1.txt", "2.txt"]);
+  expect(drover.repo.git("log", "--format=%s", `main..${first}`)).toBe("In two parts\nPart one");
 });
 
 test("work that changes nothing ends with no branch, and its decision is withdrawn", async () => {

@@ -70,7 +70,7 @@ const startWorkTool = (repos: Repo[]) =>
 
 const steerWorkTool = tool({
   description:
-    "Send a Worker a correction, an addition or the answer to its question. It hears at once. Finished work is reopened.",
+    "Send a Worker a correction, an addition or the answer to its question. It hears at once. Work that has ended, or waits for a go, is taken up again.",
   input: z.object({ cause: causeId, work: workId, text: words.describe("What is now wanted, and what no longer is") }),
   needsNoLook: true,
   async run({ cause: cited, work: name, text }, { tx, agent }) {

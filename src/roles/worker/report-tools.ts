@@ -25,7 +25,7 @@ export const report = tool({
       .trim()
       .max(LONGEST_COMMAND)
       .optional()
-      .describe("With `done`: a command that verifies your change. It runs as well as the repository's check"),
+      .describe("With `done`: a further command for code to run, if the repository's check does not cover your change"),
     options: z
       .array(words.max(100))
       .max(9)
@@ -55,8 +55,9 @@ export const report = tool({
 
 export const openPullRequest = tool({
   description:
-    "Commit what is uncommitted, with this description as its message, and ask for the work to be checked and delivered. " +
-    "Returns at once; call it again to update. Use it just before `done` when the change deserves more than a one-line commit message.",
+    "Describe your change for its reviewers. Code commits what is uncommitted with this as its message, checks it, " +
+    "and delivers it once the person agrees. Returns at once; calling it again replaces the description. " +
+    "Optional: `done` alone does the same, with the task's title as the whole message.",
   input: z.object({
     title: words.describe("The commit's subject, in the repository's style"),
     background: z.string().describe("Why the change is needed"),
@@ -67,8 +68,13 @@ export const openPullRequest = tool({
     if (!canDeliver(await workOf(step))) {
       throw new Refusal("forbidden", "This task delivers no branch. Give your result with `report`.");
     }
-    const message = paragraphs(oneLine(title), background, changes, verification && `Verification: ${verification}`);
-    await runOnHost(step, { kind: "submit", message }, true);
+    const description = paragraphs(
+      oneLine(title),
+      background,
+      changes,
+      verification && `Verification: ${verification}`,
+    );
+    await runOnHost(step, { kind: "submit", description }, true);
     return "It is being committed and checked, and is delivered once that passes and the person agrees. Report `done` if nothing is left to do.";
   },
 });
@@ -82,5 +88,5 @@ async function submitAsDone(
   if ((await countSubagents(step, work)) > 0) {
     throw new Refusal("conflict", "A subagent is still at work. Wait for it or kill it, then report again.");
   }
-  return runOnHost(step, { kind: "submit", message: paragraphs(work.title, result), ownCheck, result });
+  return runOnHost(step, { kind: "submit", ownCheck, result });
 }
