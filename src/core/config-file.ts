@@ -9,8 +9,10 @@ const MAX_BYTES = 1_000_000;
 
 // YAML reads `check: true` and `github: 42` as other types, but people mean the text.
 const text = z.union([z.string().trim().min(1), z.number(), z.boolean()], "must be text").transform(String);
-const amount = z.number("must be a plain number, such as 20 or 0.5").nonnegative("must not be negative");
-const positive = z.int("must be a whole number").positive("must be at least 1");
+const unquoted = (schema: z.ZodNumber) =>
+  z.preprocess((value) => (typeof value === "string" && /^\d+(\.\d+)?$/.test(value) ? Number(value) : value), schema);
+const amount = unquoted(z.number("must be a plain number, such as 20 or 0.5").nonnegative("must not be negative"));
+const positive = unquoted(z.int("must be a whole number").positive("must be at least 1"));
 const url = z.url({ protocol: /^https?$/, error: "must be a URL that starts with http:// or https://" });
 
 const section = <Shape extends z.ZodRawShape>(shape: Shape) =>
@@ -49,7 +51,9 @@ const schema = section({
       z.ZodOptional<typeof text>
     >),
     fallback: text.optional(),
-    timeoutSeconds: amount.positive("must be more than 0").max(86_400).default(180),
+    timeoutSeconds: amount
+      .refine((seconds) => seconds > 0 && seconds <= 86_400, "must be above 0, and at most 86400")
+      .default(180),
     windowTokens: positive.optional(),
   }).prefault({}),
   providers: named(section({ url, keyVariable: text.optional() })),
@@ -77,7 +81,9 @@ export interface ConfigFile {
 }
 
 export function readConfigFile(file: string): ConfigFile {
-  const source = existsSync(file) ? readFileSync(file, "utf8") : "";
+  const saved = existsSync(file) ? readFileSync(file, "utf8") : "";
+  // Text copied from a web page has no-break spaces, which neither YAML nor a shell takes for spaces.
+  const source = saved.replaceAll("\u00A0", " ").replace(/\r\n?/g, "\n");
   if (source.length > MAX_BYTES) throw new Refusal("too_large", `${file} is over 1 MB. Is it the right file?`);
   if (/[\0\uFFFD]/.test(source)) throw new Refusal("invalid", `${file} is not UTF-8 text. Save it as UTF-8.`);
 
@@ -88,6 +94,8 @@ export function readConfigFile(file: string): ConfigFile {
   const faultAt = (path: PropertyKey[], problem: string): Refusal =>
     faultAtOffset(offsetOf(document, path), `${path.join(".") || "the file"} ${problem}`);
 
+  const fence = source.search(/^```/m);
+  if (fence !== -1) throw faultAtOffset(fence, "``` is Markdown, not YAML. Remove those lines.");
   const [syntaxError] = document.errors;
   if (syntaxError) throw faultAtOffset(syntaxError.pos[0], `${syntaxError.message}. Fix the YAML there.`);
 

@@ -35,6 +35,8 @@ test("every key is read", () => {
 
 test.each([
   ["a byte-order mark and CRLF", `\uFEFF${FULL.replaceAll("\n", "\r\n")}`],
+  ["no-break spaces", FULL.replaceAll(" ", "\u00A0")],
+  ["quoted numbers", FULL.replace("7.5", '"7.5"')],
   ["a document marker and trailing spaces", `---\n${FULL.replaceAll("\n", "  \n")}`],
   ["a section whose lines are commented out", `${FULL}models:\n  # worker: x/y\n`],
 ])("a file with %s means the same", (_, content) => {
@@ -55,6 +57,7 @@ test.each([
   ["repos:\n  - path: /a\n", "line 1: repos must hold a name for each entry"],
   ["repos:\n\tshop: {}\n", "line 2: Tabs are not allowed"],
   ["workers: { atOnce: 1 }\nworkers: { atOnce: 2 }\n", "line 2: Map keys must be unique"],
+  ["```yaml\nworkers: {}\n```\n", "line 1: ``` is Markdown"],
   ["just words", "line 1: the file must hold keys"],
   [Buffer.from(`\uFEFF${FULL}`, "utf16le"), "Save it as UTF-8"],
 ])("%j is refused: %s", (content, message) => {
