@@ -17,6 +17,7 @@ import { findRepos, type RepoFlags } from "./hosts/repos.ts";
 import { SandboxRuntime } from "./hosts/sandbox/runtime.ts";
 import { chooseModels, HOW_TO_CONNECT } from "./model/lineup.ts";
 import { Models } from "./model/models.ts";
+import type { Budget } from "./model/spending.ts";
 import { Outbox } from "./notices/outbox.ts";
 import { announceOutage } from "./roles/router/holdups.ts";
 import { routerRole } from "./roles/router/router.ts";
@@ -27,6 +28,7 @@ import { listen } from "./server/listen.ts";
 import { lockHome } from "./store/lock.ts";
 import { Store, type Tx } from "./store/store.ts";
 import { Sweeper } from "./store/sweeper.ts";
+import { liftRaisedCaps } from "./work/caps.ts";
 import { refreshRepos } from "./work/items.ts";
 import { claim, finishJob, recoverJobs } from "./work/job-results.ts";
 import { allowedHosts, askForHost } from "./work/network.ts";
@@ -76,7 +78,7 @@ async function build(
   const databaseUrl = env.DROVER_DATABASE_URL?.trim();
   const store = await Store.open(databaseUrl ? { url: databaseUrl } : { folder: home.database });
   atStop(() => store.close());
-  await store.transact("conversation", (tx) => recover(tx, store, repos));
+  await store.transact("conversation", (tx) => recover(tx, store, repos, budget));
 
   const models = new Models({
     store,
@@ -130,10 +132,11 @@ async function build(
 }
 
 /** Takes up whatever the last process left, however it ended. */
-async function recover(tx: Tx, store: Store, repos: Repo[]): Promise<void> {
+async function recover(tx: Tx, store: Store, repos: Repo[], budget: Budget): Promise<void> {
   await createAgent(tx, { id: ROUTER, role: "router", audience: privateTo(OWNER) });
   await store.doorbell.recover(tx.db);
   await refreshRepos(tx, repos);
+  await liftRaisedCaps(tx, budget);
   await recoverJobs(tx, LOCAL_HOST);
   // It may have been waiting for a model or a higher cap, which a restart can bring.
   tx.wake(ROUTER);

@@ -65,7 +65,7 @@ async function advance(step: Step, role: Role, modelWindow: number): Promise<Nex
   const [call] = agent.calls;
   if (call) return { kind: (await serveCall(step, role.tools, call)) ? "again" : "sleep" };
 
-  if (await role.takesMail(step)) await takeMail(tx, agent);
+  if ((await role.beforeRequest?.(step)) !== "carry-on") await takeMail(tx, agent);
   if (!agent.due) return { kind: "sleep" };
 
   const window = await loadWindow(tx, agent);
@@ -99,7 +99,7 @@ async function absorb(step: Step, role: Role, outcome: Outcome): Promise<Next> {
         await role.onFailure(step, "the model's answer was cut off at its output limit");
       break;
     case "window-full":
-      if (!(await halveWindow(step))) await role.onFailure(step, "it does not fit in the model's context window");
+      if (!(await halveWindow(step))) await role.onFailure(step, "it is too long for the model's context window");
       break;
     case "rejected":
       await role.onFailure(step, `the model gave no usable answer (${outcome.reason})`);

@@ -14,8 +14,8 @@ export interface Role {
   windowTokens: number;
   /** Whether the agent may do anything at all just now. */
   mayRun(step: Step): Promise<boolean>;
-  /** Called between model calls. Returns whether the agent takes new mail now. */
-  takesMail(step: Step): Promise<boolean>;
+  /** Called whenever all calls have their results. Without it, the agent always takes its mail. */
+  beforeRequest?(step: Step): Promise<"take-mail" | "carry-on">;
   /** What ends each request. It is built from the tables, and never stored. */
   footer?(step: Step): Promise<string>;
   /** The model answered without calling a tool. */

@@ -8,7 +8,6 @@ import type { Client } from "./client.ts";
 
 /** How long a finished work item's report may take to pass the Router before `--wait` returns without it. */
 const REPORT_GRACE_MS = 20_000;
-const HELD: NoticeView["kind"][] = ["blocked", "decision"];
 const POLL_MS = 200;
 const RECONNECT_MS = 1000;
 
@@ -21,6 +20,10 @@ export async function send(client: Client, words: string[], { go = false, wait =
   const text = words.join(" ") === "-" ? await readAll(process.stdin) : words.join(" ");
   const [latest] = wait ? await client.latestNotices(1) : [];
   const event = await client.send(text, go);
+  if (wait) {
+    const { model, problems } = await client.status();
+    if (model) for (const problem of problems) console.error(printable(problem));
+  }
   if (wait) process.exitCode = (await follow(client, event, latest?.id)) ? 0 : 1;
   else console.log(event);
 }
@@ -40,7 +43,7 @@ async function follow(client: Client, event: EventId, since: NoticeId | undefine
         shown.push(notice);
       }
       // Kept for a model or a higher cap: it is handled later, and nobody can say when.
-      if (progress.held && shown.some(({ replyTo, kind }) => replyTo === event && HELD.includes(kind))) return false;
+      if (progress.held && shown.some(({ replyTo }) => replyTo === event)) return false;
 
       const isResting =
         progress.answered && progress.work.every(({ state }) => state !== "queued" && state !== "running");

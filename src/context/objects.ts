@@ -71,6 +71,7 @@ async function describeWork({ db }: Tx, id: WorkId): Promise<Described | undefin
     ),
     `Brief: ${work.brief}`,
     work.result && `Result: ${work.result}`,
+    work.description && `Description: ${work.description}`,
     work.submission?.diff && fenced(work.submission.diff, "diff"),
   );
   const links = [

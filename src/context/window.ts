@@ -28,6 +28,13 @@ export function callsIn(message: ModelMessage): ToolCall[] {
   );
 }
 
+/** The calls of the last answer that ended in an error. */
+export function refusedCalls(window: Entry[]): ToolCall[] {
+  const [answer, ...after] = window.slice(window.findLastIndex((entry) => entry.kind === "answer"));
+  if (answer?.kind !== "answer") return [];
+  return callsIn(answer.message).filter((_, index) => after[index]?.kind === "result" && !after[index].ok);
+}
+
 export function textIn({ content }: ModelMessage): string {
   return typeof content === "string"
     ? content

@@ -32,7 +32,7 @@ export interface Status extends Overview {
 export interface Progress {
   /** The Router's turn on it is over. */
   answered: boolean;
-  /** The Router has done nothing about it yet. */
+  /** It is kept until a person connects a model or raises a cap. */
   held: boolean;
   /** The work that it started, steered or said go to. */
   work: { id: WorkId; state: WorkState }[];

@@ -16,6 +16,8 @@ export type Task = HostTask | { kind: "subagent"; task: string };
 
 export type Finding =
   | { kind: "pinned"; base: Base }
+  /** `notes` is what an agent should know before its first step. */
+  | { kind: "prepared"; notes: string }
   | { kind: "submitted"; submission: Submission }
   | { kind: "delivered"; branch: string; commit: string };
 

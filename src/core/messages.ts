@@ -44,12 +44,12 @@ export type Subject =
   | { kind: "delivery"; commit?: string }
   | { kind: "question" }
   | { kind: "network"; host: string }
-  | { kind: "cap"; scope: string; ceiling: Amount }
+  | { kind: "cap"; scope: string; limit: Amount; ceiling: Amount }
   | { kind: "rule"; repo: string };
 
 export interface Decision {
   id: DecisionId;
-  /** What a person types in "go 3". A delivery decision has its work item's number. */
+  /** What a person types in "go 3". An ordinary delivery has its work item's number. */
   number: number;
   subject: Subject;
   person: string;

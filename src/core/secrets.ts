@@ -2,7 +2,9 @@
 
 // Anything shorter is likely an ordinary word, such as the password "postgres", and hiding it would mangle text.
 const SHORTEST_SECRET = 12;
-const SECRET_VARIABLE = /(KEY|TOKEN|SECRET|PASSWORD|DATABASE_URL)$/;
+const SECRET_VARIABLE = /^DROVER_\w*(KEY|TOKEN|SECRET|DATABASE_URL)$|_API_KEY$|^(GH|GITHUB)_TOKEN$/;
+
+export const WITHHELD = "[secret withheld]";
 
 const secrets = new Set<string>();
 
@@ -20,6 +22,6 @@ export function keepSecretsOf(env: NodeJS.ProcessEnv): void {
 
 export function redact(text: string): string {
   let clean = text;
-  for (const secret of secrets) clean = clean.replaceAll(secret, "[secret]");
+  for (const secret of secrets) clean = clean.replaceAll(secret, WITHHELD);
   return clean;
 }

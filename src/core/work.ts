@@ -50,6 +50,8 @@ export interface Work {
   tainted: boolean;
   state: WorkState;
   waitingOn: WaitingReason | null;
+  /** The place of the last event that came before it was stopped. */
+  stoppedAfter: number | null;
   base: Base | null;
   prepared: boolean;
   /** The hosts that a person let this one work item reach. */
@@ -58,6 +60,8 @@ export interface Work {
   question: ReportId | null;
   go: boolean;
   approvedCommit: string | null;
+  /** The Worker's description of its change, for reviewers. */
+  description: string | null;
   submission: Submission | null;
   /** The Worker's last word, once `done` has been accepted. */
   result: string | null;

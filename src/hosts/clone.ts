@@ -63,22 +63,17 @@ export function changedSince(run: Run, commit: string): Promise<string> {
   return inClone(run, `git diff --name-only "$1"`, [commit]);
 }
 
-/** Only for a tree that was just committed, where all that is new is a check's litter. */
-export async function resetTo(run: Run, commit: string): Promise<void> {
-  await inClone(run, `git reset --quiet --hard "$1"; git clean --quiet -d --force`, [commit]);
-}
-
 /** Keeps what setup left out of commits. Returns the tracked files that it changed. */
 export function ignoreUntracked(run: Run): Promise<string> {
-  return inClone(run, IGNORE_UNTRACKED, []);
+  return inClone(run, IGNORE_UNTRACKED);
 }
 
 /** For a sandbox that has just started, where any lock is from a process that was killed. */
 export async function removeLocks(run: Run): Promise<void> {
-  await inClone(run, `find .git -name objects -prune -o -name '*.lock' -type f -exec rm {} + || true`, []);
+  await inClone(run, `find .git -name objects -prune -o -name '*.lock' -type f -exec rm {} + || true`);
 }
 
-async function inClone(run: Run, script: string, args: string[], stdin = ""): Promise<string> {
+export async function inClone(run: Run, script: string, args: string[] = [], stdin = ""): Promise<string> {
   const invocation = { script: PRELUDE + script, args, stdin: Buffer.from(stdin), maxBytes: 10_000_000 };
-  return (await runScript(run, invocation)).toString().trim();
+  return (await runScript(run, invocation)).toString().trimEnd();
 }

@@ -6,10 +6,23 @@ import { type Run, runScript } from "./command.ts";
 import { replaceOnce, usesCrlf } from "./edit.ts";
 
 const MAX_FILE_BYTES = 10_000_000;
-const PAGE_CHARACTERS = 15_000;
+/** With its footer, a page must fit in what a tool result shows whole. */
+const PAGE_CHARACTERS = 11_500;
 const LONGEST_LINE = 2000;
 
 const REQUIRE_FILE = `[ -f "$1" ] || { echo "There is no file at $1. Use bash to list folders." >&2; exit 1; }`;
+
+// By way of a copy, so that a crash leaves the old file or the new one. A link stays a link, and the mode is kept.
+const SAVE = `set -e
+[ ! -d "$1" ] || { echo "$1 is a folder." >&2; exit 1; }
+mkdir -p -- "$(dirname -- "$1")"
+file=$1
+if [ -L "$1" ]; then file=$(readlink -f -- "$1"); fi
+draft=$(dirname -- "$file")/.drover-saving
+trap 'rm -f -- "$draft"' EXIT
+if [ -e "$file" ]; then cp -p -- "$file" "$draft"; fi
+cat > "$draft"
+mv -f -- "$draft" "$file"`;
 
 type TaskOf<Kind> = Extract<HostTask, { kind: Kind }>;
 
@@ -54,6 +67,5 @@ function load(run: Run, path: string): Promise<Buffer> {
 }
 
 async function save(run: Run, path: string, stdin: Buffer): Promise<void> {
-  const script = `mkdir -p -- "$(dirname -- "$1")" && cat > "$1"`;
-  await runScript(run, { script, args: [path], stdin, maxBytes: MAX_FILE_BYTES });
+  await runScript(run, { script: SAVE, args: [path], stdin, maxBytes: MAX_FILE_BYTES });
 }

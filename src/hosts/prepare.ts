@@ -1,5 +1,6 @@
 import { clip, clipMiddle, fenced, paragraphs } from "../core/text.ts";
 import { branchNameOf, type Work } from "../core/work.ts";
+import { ignoredPaths } from "./check-tree.ts";
 import { ignoreUntracked } from "./clone.ts";
 import { type Run, runCommand, runScript } from "./command.ts";
 import type { Workspace } from "./workspace.ts";
@@ -17,17 +18,19 @@ export async function prepare(work: Work, workspace: Workspace, begin: () => Pro
 
   return paragraphs(
     `Your working folder is ${workspace.files}: a clone of ${repo.name}, on branch ${branch}, from commit ${base.commit}.`,
-    repo.setup && (await runSetup(run, repo.setup)),
-    repo.check
-      ? `The repository's check, which \`done\` runs, is: ${repo.check}`
-      : "The repository has no check set. Find the command that runs its tests, and give it as `check` with `done`.",
+    repo.setup && (await runSetup(run, workspace, repo.setup)),
+    repo.check && `The repository's check is: ${repo.check}`,
+    !repo.check &&
+      work.intent === "execute" &&
+      "The repository has no check set. Find the command that runs its tests, and give it as `check` with `done`.",
     await readGuide(run),
   );
 }
 
-async function runSetup(run: Run, setup: string): Promise<string> {
+async function runSetup(run: Run, workspace: Workspace, setup: string): Promise<string> {
   const { ok, text } = await runCommand(run, setup, SETUP_TIMEOUT_SECONDS);
   const changed = await ignoreUntracked(run);
+  await workspace.recordPathsFromSetup(await ignoredPaths(run));
   const output = clipMiddle(text, 4000, () => "[…]");
   return paragraphs(
     ok ? `The repository's setup has been run: ${setup}` : `The repository's setup failed: ${setup}\n${fenced(output)}`,

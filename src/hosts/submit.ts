@@ -1,7 +1,8 @@
 import type { HostTask, JobResult } from "../core/jobs.ts";
-import { clip, paragraphs } from "../core/text.ts";
+import { clip, lines, paragraphs } from "../core/text.ts";
 import type { PassedCheck, Work } from "../core/work.ts";
-import { bundleSince, type CommitPlan, changedSince, commitAll, resetTo } from "./clone.ts";
+import { beginCheck, endCheck, ignoredPaths, strays } from "./check-tree.ts";
+import { bundleSince, type CommitPlan, changedSince, commitAll } from "./clone.ts";
 import { type Run, runCommand } from "./command.ts";
 import { describeChange, takeBundle } from "./results.ts";
 import type { Workspace } from "./workspace.ts";
@@ -55,16 +56,35 @@ async function runCheck(
   const key = `${commit} ${check.command}`;
   if (commit && workspace.passed.has(key)) return undefined;
 
-  const isAlone = workspace.runningCommands === 0;
-  const { ok, text } = await runCommand(run, check.command, CHECK_TIMEOUT_SECONDS);
-  if (commit && isAlone) await resetTo(run, commit);
+  const checking = (): Promise<JobResult> => runCommand(run, check.command, CHECK_TIMEOUT_SECONDS);
+  const { ok, text } = commit ? await onCommit(run, workspace, commit, checking) : await checking();
   if (!ok)
     return paragraphs(`${check.by === "worker" ? "Your" : "The repository's"} check failed: ${check.command}`, text);
-
-  const moved = commit && !isAlone && (await changedSince(run, commit));
-  if (moved) {
-    return `Tracked files changed while the check ran, so it did not test the commit. Kill your background jobs and try again.\n${clip(moved, 1000)}`;
-  }
   workspace.passed.add(key);
   return undefined;
+}
+
+async function onCommit(
+  run: Run,
+  workspace: Workspace,
+  commit: string,
+  checking: () => Promise<JobResult>,
+): Promise<JobResult> {
+  const isAlone = workspace.runningCommands === 0;
+  const hidden = strays(await ignoredPaths(run), await workspace.pathsFromSetup());
+  const { ok, text } = await beginCheck(run, hidden, isAlone ? commit : undefined)
+    .then(checking)
+    // The tree is put back even when the job has been killed.
+    .finally(() => endCheck({ ...run, signal: new AbortController().signal }));
+
+  const moved = ok && !isAlone && (await changedSince(run, commit));
+  if (moved) {
+    const advice =
+      "Tracked files changed while it ran, so it did not test the commit. Kill your background jobs and try again.";
+    return { ok: false, text: lines(advice, clip(moved, 1000)) };
+  }
+  const note =
+    `These are ignored by git, so they are not in the commit and the check could not see them: ${clip(hidden.join(" "), 500)}. ` +
+    "If they belong to the change, `git add --force` them.";
+  return { ok, text: paragraphs(text, hidden.length > 0 && note) };
 }

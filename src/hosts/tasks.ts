@@ -27,8 +27,10 @@ export async function perform({ task, work, workspace, source, signal, onProgres
   switch (task.kind) {
     case "pin":
       return { ok: true, text: "", finding: { kind: "pinned", base: await required(source).pin() } };
-    case "prepare":
-      return { ok: true, text: await workspace.gate.add(() => prepare(work, workspace, begin)) };
+    case "prepare": {
+      const notes = await workspace.gate.add(() => prepare(work, workspace, begin));
+      return { ok: true, text: "", finding: { kind: "prepared", notes } };
+    }
     case "read":
       return { ok: true, text: await alone((run) => readPage(run, task)) };
     case "write":

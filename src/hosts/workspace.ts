@@ -1,10 +1,11 @@
 // One work item's folders and sandbox.
 import { existsSync, mkdirSync, realpathSync } from "node:fs";
-import { mkdir, rm, symlink } from "node:fs/promises";
+import { mkdir, readFile, rm, symlink, writeFile } from "node:fs/promises";
 import { homedir } from "node:os";
 import { dirname, join, resolve } from "node:path";
 import PQueue from "p-queue";
 import { Refusal } from "../core/errors.ts";
+import { endCheck } from "./check-tree.ts";
 import { removeLocks } from "./clone.ts";
 import { git } from "./git.ts";
 import type { Registries } from "./registries.ts";
@@ -36,6 +37,7 @@ export class Workspace {
   readonly #parts: WorkspaceParts;
   readonly #home: string;
   readonly #temporary: string;
+  readonly #setupRecord: string;
   readonly #lifecycle = new PQueue({ concurrency: 1 });
   #sandbox: Sandbox | undefined;
   #hosts: string[] = [];
@@ -46,6 +48,7 @@ export class Workspace {
     this.#parts = parts;
     this.files = join(folder, "files");
     this.results = join(folder, "results.git");
+    this.#setupRecord = join(folder, "from-setup.json");
     this.#home = join(folder, "home");
     this.#temporary = join(folder, "tmp");
   }
@@ -64,6 +67,15 @@ export class Workspace {
     await mkdir(join(this.files, ".git/hooks"));
     for (const [key, value] of Object.entries(AUTHOR)) await git(this.files, "config", key, value);
     await git(this.files, "checkout", "--quiet", "-b", start.branch, start.commit);
+  }
+
+  /** The ignored paths that were there before the Worker's first step. */
+  async pathsFromSetup(): Promise<string[]> {
+    return existsSync(this.#setupRecord) ? JSON.parse(await readFile(this.#setupRecord, "utf8")) : [];
+  }
+
+  recordPathsFromSetup(paths: string[]): Promise<void> {
+    return writeFile(this.#setupRecord, JSON.stringify(paths));
   }
 
   /** The running sandbox, started if there is none. */
@@ -113,7 +125,12 @@ export class Workspace {
       variables: { ...variables, HOME: this.#home, TMPDIR: this.#temporary, TERM: "dumb", GIT_EDITOR: "true" },
       onBlocked,
     });
-    if (source) await removeLocks({ sandbox, signal: AbortSignal.timeout(60_000), onProgress: () => {} });
+    const run = { sandbox, signal: new AbortController().signal, onProgress: () => {} };
+    // The last sandbox may have ended in the middle of anything. A clone too broken for this is the Worker's to mend.
+    if (source)
+      await removeLocks(run)
+        .then(() => endCheck(run))
+        .catch(() => {});
     return sandbox;
   }
 }

@@ -21,52 +21,57 @@ export interface Surroundings {
   budget: Budget;
 }
 
-/** Carries out a command and answers it. Returns false if it turns out to be conversation, for the Router. */
-export async function obey(tx: Tx, event: Event, command: Command, surroundings: Surroundings): Promise<boolean> {
-  const outcome = await withSavepoint(tx, () => carryOut(tx, event, command, surroundings)).catch((error: unknown) => {
-    if (error instanceof Refusal) return error.message;
-    throw error;
-  });
-  if (typeof outcome === "string") await postNotice(tx, { kind: "answer", to: originOf(event), lead: outcome });
-  return outcome !== false;
-}
+/** `conversation` is a word that turns out to be for the Router. */
+type Outcome = { kind: "obeyed"; reply?: string } | { kind: "conversation" };
 
-/** Returns what to say, or whether it was carried out. */
-async function carryOut(
+/** Carries out a command and answers it. */
+export async function obey(
   tx: Tx,
   event: Event,
   command: Command,
-  { repos, budget }: Surroundings,
-): Promise<string | boolean> {
+  surroundings: Surroundings,
+): Promise<Outcome["kind"]> {
+  const outcome = await withSavepoint(tx, () => carryOut(tx, event, command, surroundings)).catch(
+    (error: unknown): Outcome => ({ kind: "obeyed", reply: explain(error) }),
+  );
+  if (outcome.kind === "obeyed" && outcome.reply) {
+    await postNotice(tx, { kind: "answer", to: originOf(event), lead: outcome.reply });
+  }
+  return outcome.kind;
+}
+
+async function carryOut(tx: Tx, event: Event, command: Command, { repos, budget }: Surroundings): Promise<Outcome> {
   const { sender, audience } = event;
-  const forEach = async (targets: string[], act: (work: Work) => Promise<string>): Promise<string> => {
+  const obeyed = (reply?: string): Outcome => ({ kind: "obeyed", reply });
+  // One mistyped number must not keep the others from being stopped.
+  const forEach = async (targets: string[], act: (work: Work) => Promise<string>): Promise<Outcome> => {
     const said: string[] = [];
-    for (const target of targets) said.push(await act(await findWork(tx, target, audience)));
-    return lines(...said);
+    for (const target of targets) said.push(await findWork(tx, target, audience).then(act).catch(explain));
+    return obeyed(lines(...said));
   };
   switch (command.kind) {
     case "answer":
       return answer(tx, event, command);
     case "stop":
-      return command.targets.length > 0
-        ? forEach(command.targets, (work) => stopOne(tx, work, sender))
-        : stopEverything(tx, sender);
+      if (command.targets.length > 0) return forEach(command.targets, (work) => stopOne(tx, work, sender));
+      return obeyed(await stopEverything(tx, sender));
     case "status":
       if (command.targets.length > 0) return forEach(command.targets, (work) => statusOf(tx, work));
-      return describeOverview(await overviewFor(tx, sender, audience, budget));
+      return obeyed(describeOverview(await overviewFor(tx, sender, audience, budget)));
     case "always-go":
-      if (sender.trust !== "owner") return "Only the owner can make that rule.";
+      if (sender.trust !== "owner") return obeyed("Only the owner can make that rule.");
       await proposeGoRule(tx, originOf(event), chooseRepo(repos, command.repo));
-      return true;
+      return obeyed();
   }
 }
 
-async function answer(tx: Tx, event: Event, command: Command & { kind: "answer" }): Promise<string | false> {
+async function answer(tx: Tx, event: Event, command: Command & { kind: "answer" }): Promise<Outcome> {
   const binding = bind(command, {
     open: await decisionsFor(tx, event.sender),
     routerAsked: await routerAsked(tx, event),
   });
-  if (binding.verdict !== "answer") return binding.verdict === "ask" && binding.text;
+  if (binding.verdict === "route") return { kind: "conversation" };
+  if (binding.verdict === "ask") return { kind: "obeyed", reply: binding.text };
 
   const said: string[] = [];
   for (const { id } of binding.decisions) {
@@ -76,7 +81,12 @@ async function answer(tx: Tx, event: Event, command: Command & { kind: "answer" 
     said.push(await answerDecision(tx, decision, event.sender, command.word));
     await recordAnsweringEvent(tx, decision, event.id);
   }
-  return lines(...said);
+  return { kind: "obeyed", reply: lines(...said) };
+}
+
+function explain(error: unknown): string {
+  if (error instanceof Refusal) return error.message;
+  throw error;
 }
 
 async function routerAsked({ db }: Tx, { audience }: Event): Promise<boolean> {

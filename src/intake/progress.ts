@@ -2,8 +2,9 @@ import { routerItems } from "../agent/mailbox.ts";
 import type { Progress } from "../core/api.ts";
 import { type EventId, isId, type WorkId } from "../core/ids.ts";
 import type { Tx } from "../store/store.ts";
+import { openDecisions } from "../work/decisions.ts";
 
-export async function progressOf(tx: Tx, event: EventId): Promise<Progress> {
+export async function progressOf(tx: Tx, event: EventId, hasModel: boolean): Promise<Progress> {
   const items = await routerItems(tx, "waiting", "taken", "handled");
   const own = items.find(({ source }) => source === event);
   const work = await tx.db
@@ -21,5 +22,11 @@ export async function progressOf(tx: Tx, event: EventId): Promise<Progress> {
   const reported =
     reports.length > 0 ? await tx.db.selectFrom("reports").select("work").where("id", "in", reports).execute() : [];
   const reporting = reported.some((report) => work.some(({ id }) => id === report.work));
-  return { answered: !own, held: own !== undefined && own.state !== "handled", work, reporting };
+  const isCapped = (await openDecisions(tx, { kinds: ["cap"] })).some((decision) => decision.work === null);
+  return {
+    answered: !own,
+    held: own !== undefined && own.state !== "handled" && (!hasModel || isCapped),
+    work,
+    reporting,
+  };
 }

@@ -19,7 +19,7 @@ export async function receive(tx: Tx, message: Message, surroundings: Surroundin
 
   const event: Event = { ...message, id: newId("evt"), tainted: false, ...REQUEST };
   const command = parseCommand(event.text);
-  const isObeyed = command !== undefined && (await obey(tx, event, command, surroundings));
+  const isObeyed = command !== undefined && (await obey(tx, event, command, surroundings)) === "obeyed";
   await tx.db
     .insertInto("events")
     .values(isObeyed ? { ...event, ...COMMAND } : event)

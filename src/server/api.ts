@@ -39,7 +39,10 @@ export function createApi(token: string, parts: StatusParts): Hono<Env> {
     await next();
   });
   api.use("/api/*", bodyLimit({ maxSize: MAX_BODY_BYTES, onError: refuseLargeBody }));
-  api.route("/api", conversationRoutes(parts.store, parts.surroundings));
+  api.route(
+    "/api",
+    conversationRoutes(parts.store, parts.surroundings, () => parts.health().model !== undefined),
+  );
   api.route("/api", workRoutes(parts.store));
   api.route("/api", statusRoutes(parts));
 

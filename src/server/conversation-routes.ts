@@ -23,7 +23,7 @@ const noticesQuery = listQuery.extend({
   after: z.templateLiteral(["ntc_", z.string()], "must be a notice's id").optional(),
 });
 
-export function conversationRoutes(store: Store, surroundings: Surroundings): Hono<Env> {
+export function conversationRoutes(store: Store, surroundings: Surroundings, hasModel: () => boolean): Hono<Env> {
   return new Hono<Env>()
     .post("/messages", async (context) => {
       const { text, key, go } = await bodyOf(context, messageBody);
@@ -44,7 +44,7 @@ export function conversationRoutes(store: Store, surroundings: Surroundings): Ho
       if (!isId("evt", id)) throw new Refusal("not_found", "A message's id starts with evt_.");
       const progress = async (tx: Tx, event: EventId) => {
         await findObject(tx, event, privateTo(context.get("caller")));
-        return progressOf(tx, event);
+        return progressOf(tx, event, hasModel());
       };
       return context.json(await store.transact("dispatch", (tx) => progress(tx, id)));
     })

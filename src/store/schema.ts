@@ -52,8 +52,9 @@ const SCHEMA = `
   create table work (${ROW}, id text not null unique, number integer not null unique, title text not null,
     brief text not null, intent text not null, repo jsonb, host text not null, worker text not null,
     cause text not null, origin jsonb not null, audience text not null, tainted boolean not null,
-    state text not null, waiting_on text, base jsonb, prepared boolean not null, allowed_hosts jsonb not null,
-    question text, go boolean not null, approved_commit text, submission json, result text, delivered jsonb);
+    state text not null, waiting_on text, stopped_after integer, base jsonb, prepared boolean not null, allowed_hosts jsonb not null,
+    question text, go boolean not null, approved_commit text, description text,
+    submission json, result text, delivered jsonb);
   create index on work (state);
   create index on work (cause);
 

@@ -3,7 +3,8 @@ import { messageOf } from "../core/errors.ts";
 import { log } from "../core/log.ts";
 import type { Signal, Store } from "./store.ts";
 
-const RETRY_MS = 1000;
+const FIRST_WAIT_MS = 500;
+const LONGEST_WAIT_MS = 30_000;
 
 /** Runs `sweep` at the start and after each signal, one at a time, until one has begun after the latest signal. */
 export class Sweeper {
@@ -44,14 +45,14 @@ export class Sweeper {
 /** Tries until it succeeds, so that a database server's restart only delays things. */
 export async function persist(doing: string, attempt: () => Promise<void>, giveUp: () => boolean): Promise<void> {
   let lastFault: string | undefined;
-  while (!giveUp()) {
+  for (let wait = FIRST_WAIT_MS; !giveUp(); wait = Math.min(wait * 2, LONGEST_WAIT_MS)) {
     try {
       return await attempt();
     } catch (error) {
       if (giveUp()) return;
       if (messageOf(error) !== lastFault) log.error(doing, error);
       lastFault = messageOf(error);
-      await sleep(RETRY_MS);
+      await sleep(wait);
     }
   }
 }

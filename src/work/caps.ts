@@ -4,10 +4,10 @@ import { isId, ROUTER } from "../core/ids.ts";
 import type { Amount } from "../core/messages.ts";
 import { count, dollars } from "../core/text.ts";
 import { labelOf, type Work } from "../core/work.ts";
-import { type CapReached, raiseLimit, type Scope } from "../model/spending.ts";
+import { type Budget, type CapReached, limitOf, raiseLimit, type Scope } from "../model/spending.ts";
 import { postNotice, type Recipient, THE_OWNER } from "../notices/notices.ts";
 import type { Tx } from "../store/store.ts";
-import { about, GO_OR_NO, howToAnswer, openDecision, openDecisions } from "./decisions.ts";
+import { about, closeDecision, GO_OR_NO, howToAnswer, openDecision, openDecisions } from "./decisions.ts";
 import { moveTo } from "./items.ts";
 import { requeue } from "./queue.ts";
 
@@ -27,7 +27,7 @@ export async function askToRaise(tx: Tx, cap: CapReached, work?: Work, owner: Re
   const whose = work ? about(work) : { work: null, person: OWNER.id, audience: THE_OWNER.audience };
   const decision = await openDecision(tx, {
     ...whose,
-    subject: { kind: "cap", scope, ceiling },
+    subject: { kind: "cap", scope, limit, ceiling },
     text,
     options: GO_OR_NO,
   });
@@ -39,6 +39,18 @@ export async function raiseCap(tx: Tx, scope: Scope, ceiling: Amount): Promise<v
   await raiseLimit(tx, scope, ceiling);
   for (const work of await pausedBy(tx, scope)) await requeue(tx, work);
   tx.wake(ROUTER);
+}
+
+/** A cap that has been raised in the settings needs no answer any more. */
+export async function liftRaisedCaps(tx: Tx, budget: Budget): Promise<void> {
+  for (const decision of await openDecisions(tx)) {
+    if (decision.subject.kind !== "cap") continue;
+    const { scope, limit } = decision.subject;
+    const now = await limitOf(tx, budget, scope);
+    if (now.usd <= limit.usd && now.tokens <= limit.tokens) continue;
+    await closeDecision(tx, decision);
+    for (const work of await pausedBy(tx, scope)) await requeue(tx, work);
+  }
 }
 
 export async function pausedBy(tx: Tx, scope: Scope): Promise<Work[]> {

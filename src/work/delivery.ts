@@ -58,6 +58,8 @@ export async function advanceDelivery(tx: Tx, work: Work): Promise<void> {
 
 async function awaitGo(tx: Tx, work: Work, submission: Submission, verdict: Clearance): Promise<void> {
   const isExact = verdict.verdict === "needs-go-on-commit";
+  // A go on one commit is asked for only together with the notice that shows that commit.
+  if (isExact && work.result === null) return;
   const question = isExact
     ? `Deliver commit ${shortCommit(submission.commit)} of ${labelOf(work)}? It needs a go of its own, because ${verdict.reason}.`
     : `Deliver ${labelOf(work)} as a branch?`;
@@ -86,7 +88,7 @@ async function showDecision(tx: Tx, work: Work, commit: string | undefined, text
   if (open) await closeDecision(tx, open);
   return openDecision(tx, {
     ...about(work),
-    number: work.number,
+    number: commit ? undefined : work.number,
     subject: { kind: "delivery", commit },
     text,
     options: GO_OR_NO,

@@ -14,7 +14,7 @@ export async function endWork(
   report: NewReport & { kind: keyof typeof STATE_AFTER },
 ): Promise<void> {
   await windUp(tx, work, STATE_AFTER[report.kind], "the work ended");
-  await fileReport(tx, work, report);
+  await fileReport(tx, work, { facts: earlierDeliveryOf(work), ...report });
 }
 
 export function failWork(tx: Tx, work: Work, text: string): Promise<void> {
@@ -22,8 +22,13 @@ export function failWork(tx: Tx, work: Work, text: string): Promise<void> {
 }
 
 /** Needs no model. The workspace and any branch are kept. */
-export function stopWork(tx: Tx, work: Work): Promise<void> {
-  return windUp(tx, work, "stopped", "the work was stopped");
+export async function stopWork(tx: Tx, work: Work): Promise<void> {
+  const { seq } = await tx.db
+    .selectFrom("events")
+    .select(({ fn }) => fn.max("seq").as("seq"))
+    .executeTakeFirstOrThrow();
+  await updateWork(tx, work, { stoppedAfter: seq });
+  await windUp(tx, work, "stopped", "the work was stopped");
 }
 
 async function windUp(tx: Tx, work: Work, state: Work["state"], why: string): Promise<void> {
@@ -35,4 +40,9 @@ async function windUp(tx: Tx, work: Work, state: Work["state"], why: string): Pr
     // A delivery that has begun takes a moment, and what it did must be recorded.
     if (job.task.kind !== "deliver" || job.state === "queued") await killJob(tx, job, why);
   }
+}
+
+/** However work ends, its person must know of a branch that it has left. */
+export function earlierDeliveryOf({ delivered }: Work): string | null {
+  return delivered && `What it had delivered before is on branch \`${delivered.branch}\`.`;
 }

@@ -3,15 +3,17 @@ import { getAgent } from "../agent/agents.ts";
 import { claimJobs, endJob, findJob, killJob, openJobs, requeueJob } from "../agent/jobs.ts";
 import { post } from "../agent/mailbox.ts";
 import type { JobId } from "../core/ids.ts";
-import { isRepeatable, type Job, type JobResult } from "../core/jobs.ts";
+import { type Finding, isRepeatable, type Job, type JobResult } from "../core/jobs.ts";
 import { lines, shortCommit } from "../core/text.ts";
-import { isOpen, type Submission, type Work } from "../core/work.ts";
+import { isOpen, labelOf, type Submission, type Work } from "../core/work.ts";
 import type { Claim } from "../hosts/local-host.ts";
+import { postNotice } from "../notices/notices.ts";
 import type { Tx } from "../store/store.ts";
 import { withdrawDecisions } from "./decisions.ts";
 import { advanceDelivery, describeChecks } from "./delivery.ts";
 import { failWork } from "./ending.ts";
 import { getWork, updateWork } from "./items.ts";
+import { rouse } from "./queue.ts";
 import { sendBriefing } from "./start.ts";
 
 const UNKNOWN_OUTCOME =
@@ -29,7 +31,7 @@ export async function recoverJobs(tx: Tx, host: string): Promise<void> {
   for (const job of await openJobs(tx, { host })) {
     if (job.state === "queued") continue;
     if (isRepeatable(job.task)) await requeueJob(tx, job.id);
-    else await endJob(tx, job, { ok: false, text: lines(job.output, UNKNOWN_OUTCOME) });
+    else await finishJob(tx, job.id, { ok: false, text: lines(job.output, UNKNOWN_OUTCOME) });
   }
 }
 
@@ -37,34 +39,49 @@ export async function recoverJobs(tx: Tx, host: string): Promise<void> {
 export async function finishJob(tx: Tx, id: JobId, result: JobResult): Promise<void> {
   const job = await findJob(tx, id);
   if (!job || job.state === "ended") return;
-  if (job.task.kind === "submit") return finishSubmit(tx, job, job.task.result, result);
+  const work = await getWork(tx, job.work);
+  if (job.agent) await rouse(tx, work);
+  if (job.task.kind === "submit") return finishSubmit(tx, work, job, job.task.result, result);
   await endJob(tx, job, result);
   if (job.agent) return;
+  if (result.finding) return takeFinding(tx, work, result.finding);
+  const step = job.task.kind === "deliver" ? "The branch could not be delivered" : "It could not start";
+  if (isOpen(work)) await failWork(tx, work, `${step}. ${result.text}`);
+}
 
-  const work = await getWork(tx, job.work);
-  const { ok, text, finding } = result;
-  if (!ok) {
-    const step = job.task.kind === "deliver" ? "The branch could not be delivered" : "It could not start";
-    if (isOpen(work)) await failWork(tx, work, `${step}. ${text}`);
-  } else if (finding?.kind === "pinned") {
-    await updateWork(tx, work, { base: finding.base });
-    await sendBriefing(tx, work);
-  } else if (finding?.kind === "delivered") {
-    await updateWork(tx, work, { delivered: { branch: finding.branch, commit: finding.commit } });
-    await advanceDelivery(tx, work);
-  } else {
-    await updateWork(tx, work, { prepared: true });
-    await post(tx, { agent: work.worker, audience: work.origin.audience, kind: "brief", text, urgency: "wake" });
+/** From a job that code started. */
+async function takeFinding(tx: Tx, work: Work, finding: Finding): Promise<void> {
+  switch (finding.kind) {
+    case "pinned":
+      await updateWork(tx, work, { base: finding.base });
+      return sendBriefing(tx, work);
+    case "prepared":
+      await updateWork(tx, work, { prepared: true });
+      return post(tx, {
+        agent: work.worker,
+        audience: work.origin.audience,
+        kind: "brief",
+        text: finding.notes,
+        urgency: "wake",
+      });
+    case "delivered": {
+      await updateWork(tx, work, { delivered: { branch: finding.branch, commit: finding.commit } });
+      if (isOpen(work)) return advanceDelivery(tx, work);
+      const lead = `${labelOf(work)} was already being delivered when it ended. Its branch is \`${finding.branch}\`.`;
+      return postNotice(tx, { kind: "answer", to: work.origin, work: work.id, lead });
+    }
+    case "submitted":
+      throw new Error("Only a Worker submits");
   }
 }
 
 async function finishSubmit(
   tx: Tx,
+  work: Work,
   job: Job,
   doneText: string | undefined,
   { text, finding }: JobResult,
 ): Promise<void> {
-  const work = await getWork(tx, job.work);
   if (finding?.kind !== "submitted") {
     await updateWork(tx, work, { submission: null });
     const refusal =

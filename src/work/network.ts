@@ -6,6 +6,7 @@ import { postNotice } from "../notices/notices.ts";
 import type { Tx } from "../store/store.ts";
 import { about, howToAnswer, openDecision } from "./decisions.ts";
 import { getWork } from "./items.ts";
+import { rouse } from "./queue.ts";
 import { allRules, rulesFor } from "./rules.ts";
 
 /** A Worker that tries a hundred hosts must not raise a hundred decisions. */
@@ -68,6 +69,7 @@ export async function askForHost(tx: Tx, id: WorkId, host: string, ownPorts: num
   );
 }
 
-export function tellWorker(tx: Tx, work: Work, text: string, urgency: "wake" | "ride"): Promise<void> {
-  return post(tx, { agent: work.worker, audience: work.origin.audience, kind: "note", text, urgency });
+export async function tellWorker(tx: Tx, work: Work, text: string, urgency: "wake" | "ride"): Promise<void> {
+  await post(tx, { agent: work.worker, audience: work.origin.audience, kind: "note", text, urgency });
+  if (urgency === "wake") await rouse(tx, work);
 }

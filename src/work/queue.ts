@@ -31,7 +31,12 @@ export async function requeue(tx: Tx, work: Work): Promise<void> {
   if (work.repo && !work.base) await startJob(tx, work, null, { kind: "pin" });
 }
 
-export async function wakeAgents(tx: Tx, work: Pick<Work, "id">): Promise<void> {
+/** A Worker that sleeps until a person answers still hears other news, such as a job's result. */
+export async function rouse(tx: Tx, work: Work): Promise<void> {
+  if (work.waitingOn === "question") await requeue(tx, work);
+}
+
+async function wakeAgents(tx: Tx, work: Pick<Work, "id">): Promise<void> {
   const agents = await tx.db.selectFrom("agents").select("id").where("work", "=", work.id).execute();
   for (const { id } of agents) tx.wake(id);
 }

@@ -77,6 +77,6 @@ export async function passOn(tx: Tx, report: Report, wording?: { text: string; d
   });
 }
 
-function asksForHelp({ kind }: Report): boolean {
+export function asksForHelp({ kind }: Pick<Report, "kind">): boolean {
   return kind === "question" || kind === "blocked";
 }

@@ -35,6 +35,8 @@ export async function startWork(tx: Tx, cause: Cause, order: Order): Promise<Wor
     audience: go ? audienceAfterGo(origin) : origin.audience,
     state: "queued",
     waitingOn: null,
+    stoppedAfter: null,
+    description: null,
     base: null,
     prepared: false,
     allowedHosts: [],

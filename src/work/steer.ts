@@ -16,7 +16,7 @@ export async function steerWork(tx: Tx, work: Work, text: string, source: Mail["
   // What was made before the change of mind must not be delivered as the answer to it.
   await updateWork(tx, work, { question: null, submission: null, result: null });
   for (const job of await openJobs(tx, { work: work.id })) {
-    if (job.task.kind === "submit")
+    if (job.task.kind === "submit" || (job.task.kind === "deliver" && job.state === "queued"))
       await killJob(tx, job, "a new message came, so report `done` again once you have acted on it");
   }
   await withdrawDecisions(tx, work, ["question"]);

@@ -1,10 +1,10 @@
 // Stopping on a person's word.
 import { mayDecide, type Person, privateTo, readableBy } from "../core/authority.ts";
 import { Refusal } from "../core/errors.ts";
-import { count } from "../core/text.ts";
+import { count, lines } from "../core/text.ts";
 import { isOpen, labelOf, OPEN_STATES, type Work } from "../core/work.ts";
 import type { Tx } from "../store/store.ts";
-import { stopWork } from "./ending.ts";
+import { earlierDeliveryOf, stopWork } from "./ending.ts";
 import { dropRequests } from "./unhandled.ts";
 
 /** Returns a line that says what was done. */
@@ -13,7 +13,7 @@ export async function stopOne(tx: Tx, work: Work, person: Person): Promise<strin
     throw new Refusal("forbidden", "That work is someone else's.");
   if (!isOpen(work)) return `${labelOf(work)} had already ended: it is ${work.state}.`;
   await stopWork(tx, work);
-  return `Stopped ${labelOf(work)}.`;
+  return lines(`Stopped ${labelOf(work)}.`, earlierDeliveryOf(work));
 }
 
 /** All open work, and all requests that have not become work yet. */

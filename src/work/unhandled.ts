@@ -1,7 +1,8 @@
 // What code does with the Router's mail when the Router cannot. Nothing ends in silence.
 import { halt, updateAgent } from "../agent/agents.ts";
 import { markRouterItems, type RouterItem, routerItems } from "../agent/mailbox.ts";
-import { skipCalls } from "../agent/transcript.ts";
+import { append, skipCalls } from "../agent/transcript.ts";
+import type { Agent } from "../core/agents.ts";
 import { type EventId, isId, ROUTER } from "../core/ids.ts";
 import { type Event, originOf } from "../core/messages.ts";
 import { clip, oneLine } from "../core/text.ts";
@@ -21,7 +22,7 @@ export async function handleInCode(tx: Tx, items: RouterItem[], reason: string):
       continue;
     }
     const event = await getEvent(tx, source);
-    const lead = `Your request "${clip(oneLine(event.text), 80)}" failed: ${reason}. Send it again if you still want it.`;
+    const lead = `Your request "${clip(oneLine(event.text), 80)}" failed: ${reason}. Nothing more happens with it unless you ask again.`;
     await postNotice(tx, { kind: "failure", to: originOf(event), lead });
   }
   await markRouterItems(
@@ -31,12 +32,22 @@ export async function handleInCode(tx: Tx, items: RouterItem[], reason: string):
   );
 }
 
+/** Keeps the Router from taking a batch that was given up for part of the next one. */
+export function noteGivenUp(tx: Tx, router: Agent, reason: string): Promise<void> {
+  return append(tx, router, {
+    kind: "mail",
+    mail: "note",
+    text: `[Code closed what was left of the above: ${reason}.]`,
+  });
+}
+
 /** Ends the Router's turn at once, and gives up on the messages that it has not handled, so that they start nothing. */
 export async function dropRequests(tx: Tx, reason: string): Promise<number> {
   const router = await halt(tx, ROUTER);
   await skipCalls(tx, router, reason);
   await updateAgent(tx, router, { due: false });
   const requests = (await routerItems(tx, "taken", "waiting")).filter(({ source }) => isId("evt", source));
+  if (requests.some(({ state }) => state === "taken")) await noteGivenUp(tx, router, reason);
   await handleInCode(tx, requests, reason);
   tx.wake(ROUTER);
   return requests.length;

@@ -164,7 +164,8 @@ test("a change to CI configuration needs a go on its exact commit, whatever was 
   await drover.reaches(work, "go");
   expect((await decisionsOf(work))[0].text).toContain("it changes CI or hook configuration (.github/workflows/ci.yml)");
   expect((await drover.converse("go all")).text).toContain("No work is waiting for an ordinary go");
-  await drover.converse(`go ${work.number}`);
+  expect((await drover.converse(`go ${work.number}`)).text).toContain(`There is no open decision ${work.number}`);
+  await drover.decide(work, "go");
   expect(drover.repo.changedOn((await drover.reaches(work, "done")).branch)).toEqual([".github/workflows/ci.yml"]);
 });
 
@@ -235,4 +236,37 @@ test("a standing rule holds once confirmed, survives a restart, and can be remov
   const [rule] = await own.get("/rules");
   expect((await own.cli(["rules", "--remove", rule.id])).stdout).toContain("no standing rules");
   await own.reaches(await own.ask("After the rule", steps), "go");
+});
+
+test("the check cannot lean on an ignored file that the commit lacks, and the Worker gets its file back", async () => {
+  const check = { check: "sh lib/helper.sh && test -e from-setup && test -e node_modules/dep" };
+  const files = together(
+    write(".gitignore", "lib/\nnode_modules/\n"),
+    write("lib/helper.sh", "true\n"),
+    write("node_modules/dep"),
+  );
+  const work = await drover.ask("Ignored helper", [files, done(check), bash("git add --force lib"), done(check)], {
+    go: true,
+  });
+  expect(drover.repo.changedOn((await drover.reaches(work, "done")).branch)).toEqual([".gitignore", "lib/helper.sh"]);
+  expect(drover.model.resultsOf("Ignored helper")[3]).toMatch(/^Error: .*the check could not see them: lib\/\./s);
+});
+
+test.each([
+  ["a correction", () => drover.converse("steer Littered by a correction: go on")],
+  ["a crash", () => drover.restart()],
+])("a check that %s cuts short leaves no litter, and loses no ignored file", async (cause, interrupt) => {
+  const title = `Littered by ${cause}`;
+  const check = "test -e $HOME/checked || { touch $HOME/checked litter.log; sleep 68; }";
+  const files = together(write(".gitignore", "notes\n"), write("notes", "mine"));
+  const work = await drover.ask(title, [files, done({ check }), done()], { go: true });
+  await drover.runs("sleep 68");
+  await interrupt();
+  expect(drover.repo.changedOn((await drover.reaches(work, "done")).branch)).toEqual([".gitignore"]);
+  expect(readFileSync(join(drover.workspaceOf(work), "notes"), "utf8")).toBe("mine");
+});
+
+test("think work that claims to be done says that nothing was delivered", async () => {
+  const work = await drover.ask("Only thought", [write("a.txt"), done()], { verb: "think" });
+  expect((await drover.resultOf(work)).text).toContain("no change was delivered");
 });

@@ -134,3 +134,10 @@ test("an idle Drover makes no call, also after a restart with work that waits fo
   expect(drover.model.requests).toEqual([]);
   expect((await drover.get("/status")).work).toHaveLength(1);
 });
+
+test("a message that is too long for the model fails alone, and jams no later one", async () => {
+  drover.model.intercept = ({ text }) =>
+    text.includes("x".repeat(9000)) && { status: 400, message: "exceeds the available context size" };
+  expect((await drover.converse("x".repeat(10_000))).text).toContain("too long for the model's context window");
+  expect((await drover.converse("hi")).text).toBe("Heard: hi");
+});

@@ -172,3 +172,57 @@ test("objects link to each other, from a message to its work and that work's dif
   const kinds = await Promise.all(links.map(async (id) => (await drover.get(`/objects/${id}`)).kind));
   expect(new Set(kinds)).toEqual(new Set(["event", "transcript", "report", "notice"]));
 });
+
+test("neither a report nor an older message can undo a stop", async () => {
+  const work = await drover.ask("Stays stopped", [bash("sleep 82")]);
+  await drover.runs("sleep 82");
+  const thinking = Promise.withResolvers();
+  drover.model.router = inTurn(
+    (request) => thinking.promise.then(() => obedientRouter(request)),
+    replying("It is stopped."),
+  );
+  await drover.say("steer Stays stopped: one more thing");
+  await drover.model.hears("router", "one more thing");
+  expect((await drover.converse(`stop ${work.number} 9999`)).text).toMatch(/^Stopped #.*\nThere is no work item 9999/);
+  thinking.resolve();
+  await drover.model.hears("router", "it has been stopped since");
+  await drover.reaches(work, "stopped");
+});
+
+test("a Router that keeps retrying failed work is heard doing so, and is cut short", async () => {
+  drover.model.router = (request) => {
+    const [item] = request.items;
+    if (!item) return replying("It keeps failing.")(request);
+    return item.id.startsWith("evt_")
+      ? obedientRouter(request)
+      : call("steer_work", { cause: item.id, work: /wrk_\w+/.exec(item.text)[0], text: "Again." });
+  };
+  const work = await drover.ask("Hopeless", () => report("failed"));
+  await drover.notice(({ text }) => text.includes("It keeps failing."));
+  expect((await drover.noticesOf(work)).map(({ kind }) => kind)).toEqual([
+    "acceptance",
+    "failure",
+    "failure",
+    "failure",
+  ]);
+});
+
+test("when one of a message's tasks is refused, its sender hears of that too", async () => {
+  const start = (request, title, repo) =>
+    call("start_work", { cause: firstItem(request), title, brief: "x", intent: "think", repo });
+  drover.model.script("Possible", [bash("sleep 83")]);
+  drover.model.router = inTurn(
+    (request) => together(start(request, "Impossible", "nowhere"), start(request, "Possible")),
+    () => say("I know no repository nowhere."),
+  );
+  const event = await drover.say("two things");
+  await drover.notice(({ replyTo, text }) => replyTo === event && text === "I know no repository nowhere.");
+});
+
+test("a small model's slips are borne: a call written as text reaches nobody, and an id may lack its prefix", async () => {
+  drover.model.router = inTurn(
+    () => say('<tool_call>[{"name": "reply"}]'),
+    (request) => call("reply", { to: firstItem(request).slice(4), text: "Got there." }),
+  );
+  expect((await drover.converse("hello")).text).toBe("Got there.");
+});

@@ -171,10 +171,11 @@ test("another host is a decision: a no keeps it closed, a go opens it for one wo
 test("a secret that turns up in a message, a file or a provider's error is shown nowhere", async () => {
   drover.repo.commit({ "leak.txt": `key=${MODEL_KEY} token=${TOKEN}\n` });
   await drover.converse(`my key is ${MODEL_KEY}`);
-  const results = await attempt(bash("cat leak.txt"));
-  expect(results[0]).toContain("key=[secret] token=[secret]");
+  const results = await attempt(bash("cat leak.txt"), ({ news }) => write("leak.txt", news));
+  expect(results[1]).toContain("is not the real text");
+  expect(results[0]).toContain("key=[secret withheld] token=[secret withheld]");
   drover.model.intercept = () => ({ status: 400, message: `Bad request from ${MODEL_KEY}` });
-  expect((await drover.converse("fail now")).text).toContain("Bad request from [secret]");
+  expect((await drover.converse("fail now")).text).toContain("Bad request from [secret withheld]");
 
   const shown = JSON.stringify([
     await drover.get("/notices"),

@@ -75,3 +75,12 @@ test("a call that a crash cut short is still counted", async () => {
   await drover.start();
   expect((await drover.get("/status")).today.spent.tokens).toBeGreaterThan(1000);
 });
+
+test("raising a cap in the settings lets paused work go on", async () => {
+  const drover = await startDrover({ config: { budget: { workTokens: 10 } } });
+  const work = await drover.ask("Thrifty", [report("answer")], { verb: "think" });
+  await drover.reaches(work, "cap");
+  drover.configure({ budget: {} });
+  await drover.restart();
+  await drover.reaches(work, "done");
+});

@@ -59,6 +59,7 @@ test("a long file comes a page at a time, and a binary one not at all", async ()
   );
   const [, last] = /line (\d+)\n\[Lines 1-\1 of 5000\. Read on with offset/.exec(first);
   expect(first).toContain(`offset ${Number(last) + 1}.`);
+  expect(first).not.toContain("left out");
   expect(chosen).toBe("line 4999\nline 5000");
   expect(binary).toContain("is a binary file of 5 bytes");
 });
@@ -117,4 +118,13 @@ test("a command that kills its own sandbox fails, and the next one gets a new sa
   const [killed, next] = await run(bash("kill -9 $PPID; sleep 5"), bash("echo again"));
   expect(killed).toMatch(/^Error: .*Killed by the end of its sandbox/s);
   expect(next).toContain("again");
+});
+
+test("an edit keeps a script executable, and a link a link", async () => {
+  const results = await run(
+    bash("echo 'echo old' > run; chmod +x run; ln -s run link"),
+    call("edit", { path: "link", old: "old", new: "new" }),
+    bash("./run; readlink link; git status --short"),
+  );
+  expect(results[2]).toBe("new\nrun\n?? link\n?? run\n[Exit code 0.]");
 });

@@ -9,7 +9,10 @@ import { openDecisions } from "../../work/decisions.ts";
 const OPEN_SHOWN = 100;
 const ENDED_SHOWN = 10;
 
-type Row = Pick<Work, "id" | "number" | "title" | "state" | "waitingOn" | "repo" | "go" | "delivered" | "tainted">;
+type Row = Pick<
+  Work,
+  "id" | "number" | "title" | "state" | "waitingOn" | "repo" | "intent" | "go" | "delivered" | "tainted"
+>;
 
 export async function boardFor(
   tx: Tx,
@@ -20,7 +23,7 @@ export async function boardFor(
   const readable = readableBy(audience);
   const newest = tx.db
     .selectFrom("work")
-    .select(["id", "number", "title", "state", "waitingOn", "repo", "go", "delivered", "tainted"])
+    .select(["id", "number", "title", "state", "waitingOn", "repo", "intent", "go", "delivered", "tainted"])
     .where("audience", "in", readable)
     .orderBy("seq", "desc");
   const open = await newest.where("state", "in", OPEN_STATES).limit(OPEN_SHOWN).execute();
@@ -51,6 +54,7 @@ export async function boardFor(
 function describe(work: Row, namesRepo: boolean): string {
   const facts = [
     describeState(work),
+    work.intent === "think" && "think",
     namesRepo && work.repo?.name,
     isOpen(work) && work.go && "has its go",
     work.delivered && !work.tainted && `branch ${work.delivered.branch}`,

@@ -11,7 +11,7 @@ import { getEvent } from "../../work/unhandled.ts";
 /** The authority for an act. Only an item of the current batch gives any, so old messages cannot be acted on again. */
 export async function authorise(tx: Tx, cited: string, act: Act): Promise<Cause> {
   const batch = (await routerItems(tx, "taken", "handled")).map(({ source }) => source);
-  const id = batch.find((source) => source === cited);
+  const id = batch.find((source) => source === cited || source.endsWith(`_${cited}`));
   if (!id) throw new Refusal("forbidden", `Cite an item of this turn: ${batch.join(", ")}.`);
   const cause = await causeOf(tx, id);
   const permission = mayAct(cause, act);

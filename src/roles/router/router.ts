@@ -3,12 +3,13 @@ import { updateAgent } from "../../agent/agents.ts";
 import { markRouterItems, type RouterItem, routerItems } from "../../agent/mailbox.ts";
 import type { Role } from "../../agent/role.ts";
 import { declare, type Step } from "../../agent/tool.ts";
-import { warnOnce } from "../../agent/transcript.ts";
+import { loadWindow, warnOnce } from "../../agent/transcript.ts";
 import { defuse } from "../../context/inline.ts";
+import { refusedCalls } from "../../context/window.ts";
 import { isId } from "../../core/ids.ts";
 import { lines } from "../../core/text.ts";
 import type { Repo } from "../../core/work.ts";
-import { handleInCode } from "../../work/unhandled.ts";
+import { handleInCode, noteGivenUp } from "../../work/unhandled.ts";
 import { readPrompt } from "../prompt.ts";
 import { boardFor } from "./board.ts";
 import { holdMail } from "./holdups.ts";
@@ -16,7 +17,9 @@ import { lengthProblemOf, reply } from "./reply.ts";
 import { routerTools } from "./tools.ts";
 
 const MAX_STEPS_PER_TURN = 6;
-const NOT_HANDLED = "the model did not handle it";
+/** Small models sometimes write a call as text. */
+const BOTCHED_CALL = /^<\|?(tool|function)/;
+const NOT_HANDLED = "the model did not handle all of it";
 
 export function routerRole(repos: Repo[], timeZone: string | undefined): Role {
   const tools = routerTools(repos);
@@ -27,7 +30,7 @@ export function routerRole(repos: Repo[], timeZone: string | undefined): Role {
     // Every message pays for this window, in money and in time, and the board keeps what matters outside it.
     windowTokens: 24_000,
     mayRun: async () => true,
-    takesMail: isBetweenTurns,
+    beforeRequest,
     async footer({ tx, agent }) {
       const unhandled = agent.steps > 0 ? await routerItems(tx, "taken") : [];
       const board = await boardFor(tx, agent.audience, repos, timeZone);
@@ -39,26 +42,38 @@ export function routerRole(repos: Repo[], timeZone: string | undefined): Role {
   };
 }
 
-/** Ends the turn if it is over. */
-async function isBetweenTurns(step: Step): Promise<boolean> {
+/** Ends the turn if it is over. Until then, the Router takes no new mail. */
+async function beforeRequest(step: Step): Promise<"take-mail" | "carry-on"> {
   const { tx, agent } = step;
+  if (agent.due && agent.steps > 0) await reopenRefused(step);
   const batch = await routerItems(tx, "taken", "handled");
   const isOver = batch.length === 0 || (!agent.due && batch.every(({ state }) => state === "handled"));
   if (isOver || agent.steps >= MAX_STEPS_PER_TURN) {
     if (batch.length > 0 || agent.due) await endTurn(step, NOT_HANDLED);
-    return true;
+    return "take-mail";
   }
   if (!agent.due) await updateAgent(tx, agent, { due: true });
-  return false;
+  return "carry-on";
+}
+
+/** A message is not handled while one of the things that it asked for has been refused, whatever else was done. */
+async function reopenRefused({ tx, agent }: Step): Promise<void> {
+  const causes = refusedCalls(await loadWindow(tx, agent)).map(
+    ({ input }) => (input as { cause?: unknown } | null)?.cause,
+  );
+  const handled = (await routerItems(tx, "handled")).map(({ source }) => source);
+  await markRouterItems(
+    tx,
+    handled.filter((source) => isId("evt", source) && causes.includes(source)),
+    "taken",
+  );
 }
 
 async function endTurn({ tx, agent }: Step, reason: string): Promise<void> {
   const batch = await routerItems(tx, "taken", "handled");
-  await handleInCode(
-    tx,
-    batch.filter(({ state }) => state === "taken"),
-    reason,
-  );
+  const unhandled = batch.filter(({ state }) => state === "taken");
+  if (unhandled.length > 0) await noteGivenUp(tx, agent, reason);
+  await handleInCode(tx, unhandled, reason);
   await markRouterItems(
     tx,
     batch.map(({ source }) => source),
@@ -73,7 +88,7 @@ async function onPlainAnswer(step: Step, text: string): Promise<void> {
   const unhandled = await routerItems(tx, "taken");
   if (unhandled.length === 0) return;
   const [message, ...others] = unhandled.filter(({ source }) => isId("evt", source));
-  const isReply = message !== undefined && others.length === 0 && text !== "";
+  const isReply = message !== undefined && others.length === 0 && text !== "" && !BOTCHED_CALL.test(text);
   const tooLong = isReply && lengthProblemOf(text);
   if (isReply && !tooLong) return reply(tx, message.source, text);
 

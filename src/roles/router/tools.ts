@@ -1,17 +1,17 @@
 import { z } from "zod";
 import { type Tools, tool } from "../../agent/tool.ts";
 import { clip, oneLine } from "../../core/text.ts";
-import { isOpen, labelOf, type Repo } from "../../core/work.ts";
+import { isOpen, type Repo } from "../../core/work.ts";
 import { postNotice } from "../../notices/notices.ts";
 import { findWork } from "../../work/items.ts";
 import { chooseRepo } from "../../work/repos.ts";
 import { proposeGoRule } from "../../work/rules.ts";
 import { startWork } from "../../work/start.ts";
-import { steerWork } from "../../work/steer.ts";
 import { stopOne } from "../../work/stop.ts";
 import { recallTool } from "../recall-tool.ts";
 import { authorise, markHandled } from "./causes.ts";
 import { reply } from "./reply.ts";
+import { steer } from "./steer.ts";
 
 const LONGEST_TITLE = 100;
 
@@ -73,18 +73,8 @@ const steerWorkTool = tool({
     "Send a Worker a correction, an addition or the answer to its question. It hears at once. Work that has ended, or waits for a go, is taken up again.",
   input: z.object({ cause: causeId, work: workId, text: words.describe("What is now wanted, and what no longer is") }),
   needsNoLook: true,
-  async run({ cause: cited, work: name, text }, { tx, agent }) {
-    const work = await findWork(tx, name, agent.audience);
-    const cause = await authorise(tx, cited, { kind: "steer", work: work.id });
-    await steerWork(
-      tx,
-      work,
-      `A new message about your task. Where it differs from the brief, it wins:\n${text}`,
-      cause.id,
-    );
-    if (cause.kind === "event")
-      await postNotice(tx, { kind: "answer", to: cause.origin, lead: `Passed on to ${labelOf(work)}:`, body: text });
-    await markHandled(tx, cause);
+  async run({ cause, work, text }, { tx, agent }) {
+    await steer(tx, agent.audience, cause, work, text);
     return "Passed on.";
   },
 });

@@ -5,9 +5,12 @@ import { oneLine, paragraphs } from "../../core/text.ts";
 import type { Work } from "../../core/work.ts";
 import { endWork } from "../../work/ending.ts";
 import { canDeliver } from "../../work/go.ts";
-import { fileReport } from "../../work/reports.ts";
+import { updateWork } from "../../work/items.ts";
+import { asksForHelp, fileReport } from "../../work/reports.ts";
 import { countSubagents } from "./delegate.ts";
 import { LONGEST_COMMAND, runOnHost, workOf } from "./workspace-tools.ts";
+
+const ONLY_THOUGHT = "This was an investigation, so no change was delivered and it is not verified.";
 
 const words = z.string().trim().min(1).max(100_000);
 
@@ -42,8 +45,11 @@ export const report = tool({
       kind === "abandoned" ||
       (kind === "answer" && work.intent === "think")
     ) {
-      await endWork(tx, work, { kind, text });
+      await endWork(tx, work, kind === "done" ? { kind, text, facts: ONLY_THOUGHT } : { kind, text });
       return "Reported. The work has ended.";
+    }
+    if (asksForHelp({ kind }) && work.question) {
+      throw new Refusal("conflict", "Your last question has no answer yet. Wait for it, then ask what is still open.");
     }
     await fileReport(tx, work, { kind, text, options: options ?? [] });
     if (kind === "progress") return "Noted.";
@@ -65,7 +71,8 @@ export const openPullRequest = tool({
     verification: z.string().describe("What you ran, and what it showed"),
   }),
   async run({ title, background, changes, verification }, step) {
-    if (!canDeliver(await workOf(step))) {
+    const work = await workOf(step);
+    if (!canDeliver(work)) {
       throw new Refusal("forbidden", "This task delivers no branch. Give your result with `report`.");
     }
     const description = paragraphs(
@@ -74,6 +81,7 @@ export const openPullRequest = tool({
       changes,
       verification && `Verification: ${verification}`,
     );
+    await updateWork(step.tx, work, { description });
     await runOnHost(step, { kind: "submit", description }, true);
     return "It is being committed and checked, and is delivered once that passes and the person agrees. Report `done` if nothing is left to do.";
   },

@@ -29,7 +29,6 @@ export function subagentRole(): Role {
     declarations: declare(tools),
     windowTokens: WORKER_WINDOW_TOKENS,
     mayRun: async (step) => (await jobOf(step)) !== undefined && (await workOf(step)).state === "running",
-    takesMail: async () => true,
     onPlainAnswer,
     onHoldup,
     onFailure: (step, reason) => finish(step, { ok: false, text: `The subagent could not go on: ${reason}.` }),

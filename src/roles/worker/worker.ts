@@ -8,7 +8,6 @@ import { pauseAtCap } from "../../work/caps.ts";
 import { openDecisions } from "../../work/decisions.ts";
 import { failWork } from "../../work/ending.ts";
 import { moveTo } from "../../work/items.ts";
-import { requeue } from "../../work/queue.ts";
 import { readPrompt } from "../prompt.ts";
 import { countSubagents, delegate } from "./delegate.ts";
 import { openPullRequest, report } from "./report-tools.ts";
@@ -27,7 +26,6 @@ export function workerRole(): Role {
     declarations: declare(tools),
     windowTokens: WORKER_WINDOW_TOKENS,
     mayRun,
-    takesMail: async () => true,
     onPlainAnswer,
     onHoldup,
     onFailure: async (step, reason) => failWork(step.tx, await workOf(step), `The Worker could not go on: ${reason}.`),
@@ -36,7 +34,6 @@ export function workerRole(): Role {
 
 async function mayRun(step: Step): Promise<boolean> {
   const work = await workOf(step);
-  if (work.waitingOn === "question" && (await hasWakingMail(step))) await requeue(step.tx, work);
   return work.state === "running" && work.prepared && work.result === null;
 }
 

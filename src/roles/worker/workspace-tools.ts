@@ -6,6 +6,7 @@ import { inline } from "../../context/inline.ts";
 import { Refusal } from "../../core/errors.ts";
 import { isId } from "../../core/ids.ts";
 import type { Task } from "../../core/jobs.ts";
+import { WITHHELD } from "../../core/secrets.ts";
 import { lines } from "../../core/text.ts";
 import type { Work } from "../../core/work.ts";
 import { getWork } from "../../work/items.ts";
@@ -26,6 +27,14 @@ export async function runOnHost(step: Step, task: Task, background = false): Pro
   const job = await startJob(step.tx, await workOf(step), step.agent.id, task);
   return background ? `Started ${job}. Its result will arrive as a message.` : { job };
 }
+
+/** A model that copies redacted text back would put the placeholder in the file, in place of the real value. */
+const fileText = z
+  .string()
+  .refine(
+    (text) => !text.includes(WITHHELD),
+    `holds ${WITHHELD}, which is not the real text. Use \`edit\` on the lines around it, and never write a secret.`,
+  );
 
 const bash = tool({
   description:
@@ -58,7 +67,7 @@ const read = tool({
 
 const write = tool({
   description: "Create or replace a whole file. Missing folders are made.",
-  input: z.object({ path, content: z.string() }),
+  input: z.object({ path, content: fileText }),
   run: (input, step) => runOnHost(step, { kind: "write", ...input }),
 });
 
@@ -67,7 +76,7 @@ const edit = tool({
   input: z.object({
     path,
     old: z.string().min(1).describe("Exact text that stands in the file exactly once"),
-    new: z.string(),
+    new: fileText,
   }),
   run: (input, step) => runOnHost(step, { kind: "edit", ...input }),
 });
