@@ -25,7 +25,9 @@ export async function crashRun(backend, { kills, seed, onKill = () => {} }) {
       await sleep(moment);
       await drover.kill();
       await talking;
-      await until("every process to end", () => drover.processes().length === 0);
+      await until("every process to end", () => drover.processes().length === 0).catch(() =>
+        assert.deepEqual(drover.processes(), []),
+      );
       onKill(round + 1);
     }
     await drover.start();

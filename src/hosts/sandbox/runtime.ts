@@ -11,18 +11,13 @@ import { messageOf, Refusal } from "../../core/errors.ts";
 import type { Home } from "../../core/home.ts";
 import { type Launch, Sandbox } from "./sandbox.ts";
 import { isWithin, passedVariables, privateFolders, realPaths, toolFolders } from "./view.ts";
+import { writeWrappers } from "./wrappers.ts";
 
 const IS_LINUX = process.platform === "linux";
 const RUN_FOLDER_PREFIX = "drover-run-";
 const LIBRARY_HELPERS = fileURLToPath(new URL("../vendor", import.meta.resolve("@anthropic-ai/sandbox-runtime")));
 const REMEDY =
   "On Linux, install bubblewrap, socat and ripgrep, and allow user namespaces (see docs/sandbox.md). Then start Drover again.";
-
-// The library's bridge to its proxy would outlive a `kill -9`, so it is tied to this process.
-const SOCAT_THAT_DIES_WITH_US = `#!/bin/sh
-case "$1" in UNIX-LISTEN:*) exec bwrap --dev-bind / / --unshare-pid --die-with-parent socat "$@" ;; esac
-exec socat "$@"
-`;
 
 export interface Enclosure {
   cwd: string;
@@ -80,12 +75,10 @@ export class SandboxRuntime {
     // The library puts its sockets in the temporary folder, and guards and litters the working one.
     process.env.TMPDIR = this.#folder;
     process.chdir(this.#folder);
-    const socatPath = join(this.#folder, "socat");
-    writeFileSync(socatPath, SOCAT_THAT_DIES_WITH_US, { mode: 0o700 });
     await SandboxManager.initialize({
       network: { allowedDomains: [], deniedDomains: [] },
       filesystem: { denyRead: [], allowWrite: [], denyWrite: [] },
-      ...(IS_LINUX && { socatPath }),
+      ...(IS_LINUX && writeWrappers(this.#folder)),
     });
     SandboxManager.getSandboxViolationStore().subscribe((violations) => {
       const { line = "", command = "" } = violations.at(-1) ?? {};
