@@ -1,10 +1,10 @@
 import { defineConfig } from "vitest/config";
 
 // Whole flows run twice, once on each database.
-const flows = (database: string) => ({
+const flows = (name: string, database = name, folder = "flows") => ({
   test: {
-    name: database,
-    include: ["test/flows/**/*.test.ts"],
+    name,
+    include: [`test/${folder}/**/*.test.ts`],
     provide: { database },
     globalSetup: "test/support/global-setup.ts",
     testTimeout: 120_000,
@@ -19,6 +19,8 @@ export default defineConfig({
       { test: { name: "unit", include: ["test/unit/**/*.test.ts"], testTimeout: 60_000 } },
       flows("embedded"),
       flows("postgres"),
+      // These install real packages, and nothing in them depends on the database.
+      flows("ecosystems", "embedded", "ecosystems"),
     ],
   },
 });

@@ -51,7 +51,7 @@ find_node() {
   NODE=$(command -v node) && is_recent_node "$NODE" && return
   NODE="$TOOLS/node/bin/node"
   use node || { locked conda_install node 'nodejs=24' && use node; } && return
-  say "Drover needs Node 24, or 22.19 or later. Install it (https://nodejs.org, or \`nvm install 24\`) and run this again."
+  say "Drover needs Node 24, or 22.19 or later. Install it (https://nodejs.org, \`brew install node\` or \`nvm install 24\`) and run this again."
   exit 1
 }
 
@@ -72,6 +72,13 @@ find_postgres() {
   { locked conda_install postgres 'postgresql=18' || locked apt_unpack postgres postgresql; } && use postgres && return
   say "The tests need PostgreSQL's \`initdb\` and \`postgres\` on PATH. Install PostgreSQL 15 or later and run this again."
   exit 1
+}
+
+find_test_tools() {
+  find_postgres
+  use test-tools || { has pnpm && has git-lfs; } && return
+  locked conda_install test-tools pnpm git-lfs && use test-tools ||
+    say "Without pnpm and git-lfs on PATH, the tests that need them are skipped."
 }
 
 packages_are_current() { cmp -s "$ROOT/package-lock.json" "$ROOT/node_modules/.installed"; }

@@ -10,10 +10,10 @@ import { findToken, homeOf, makeToken, portOf } from "./core/home.ts";
 import { ROUTER } from "./core/ids.ts";
 import { LOCAL_HOST } from "./core/jobs.ts";
 import { log } from "./core/log.ts";
+import type { DeclaredRepo, Repo } from "./core/repos.ts";
 import { keepSecret, keepSecretsOf, redact } from "./core/secrets.ts";
-import type { Repo } from "./core/work.ts";
+import { findDeclaredRepos, type RepoFlags } from "./hosts/declared-repos.ts";
 import { type Ledger, LocalHost } from "./hosts/local-host.ts";
-import { findRepos, type RepoFlags } from "./hosts/repos.ts";
 import { SandboxRuntime } from "./hosts/sandbox/runtime.ts";
 import { chooseModels, HOW_TO_CONNECT } from "./model/lineup.ts";
 import { Models } from "./model/models.ts";
@@ -29,10 +29,11 @@ import { lockHome } from "./store/lock.ts";
 import { Store, type Tx } from "./store/store.ts";
 import { Sweeper } from "./store/sweeper.ts";
 import { liftRaisedCaps } from "./work/caps.ts";
-import { refreshRepos } from "./work/items.ts";
 import { claim, finishJob, recoverJobs } from "./work/job-results.ts";
 import { allowedHosts, askForHost } from "./work/network.ts";
 import { admitQueued } from "./work/queue.ts";
+import { declareRepos, listRepos, verifyAddedRepos } from "./work/repos.ts";
+import { reclaimRested } from "./work/resting.ts";
 
 const NO_MODEL = `No model is connected, so messages are kept until one is. ${HOW_TO_CONNECT}`;
 const NO_SANDBOX = "The sandbox is turned off in config.yaml: Workers can read and change whatever you can.";
@@ -70,7 +71,7 @@ async function build(
   const file = readConfigFile(home.config);
   const { config } = file;
   const budget = { ...config.budget, timezone: config.timezone };
-  const repos = await findRepos(file, home, flags);
+  const declared = await findDeclaredRepos(file, home, flags);
   const lineup = await chooseModels(file, env);
   const token = findToken(home, env) ?? makeToken(home);
   keepSecret(token);
@@ -78,7 +79,7 @@ async function build(
   const databaseUrl = env.DROVER_DATABASE_URL?.trim();
   const store = await Store.open(databaseUrl ? { url: databaseUrl } : { folder: home.database });
   atStop(() => store.close());
-  await store.transact("conversation", (tx) => recover(tx, store, repos, budget));
+  const repos = await store.transact("conversation", (tx) => recover(tx, store, declared, budget));
 
   const models = new Models({
     store,
@@ -97,11 +98,11 @@ async function build(
     models.outages().map((outage) => redact(`The model ${outage.model} is failing (${outage.reason}).`));
   const channel = new ApiChannel();
   const health = () => ({ model, problems: [...problems, ...outages()] });
-  const api = createApi(token, { store, surroundings: { repos, budget }, channel, health });
+  const api = createApi(token, { store, surroundings: { home, budget }, channel, health });
   const listener = await listen(api.fetch, env.DROVER_HOST || "127.0.0.1", port);
   writeFileSync(home.url, `${listener.url}\n`);
 
-  const runtime = new SandboxRuntime({ enabled: config.sandbox.enabled, home, hidden: repos.map(({ path }) => path) });
+  const runtime = new SandboxRuntime({ enabled: config.sandbox.enabled, home });
   atStop(() => runtime.close());
   warn(!model && NO_MODEL);
   warn(!config.sandbox.enabled && NO_SANDBOX);
@@ -111,15 +112,20 @@ async function build(
   const ledger: Ledger = {
     claim,
     progress: recordProgress,
-    finish: finishJob,
-    network: allowedHosts,
+    finish: (tx, job, result) => finishJob(tx, job, result, ownPorts),
+    network: (tx, work, registries) => allowedHosts(tx, work, registries, ownPorts),
     blocked: (tx, work, host) => askForHost(tx, work, host, ownPorts),
   };
-  const roles = { router: routerRole(repos, config.timezone), worker: workerRole(), subagent: subagentRole() };
+  const roles = { router: routerRole(home, config.timezone), worker: workerRole(), subagent: subagentRole() };
   const admit = (): Promise<void> => store.transact("work", (tx) => admitQueued(tx, config.workers.atOnce));
+  const host = new LocalHost({ store, home, runtime, ledger, author: config.commits.author });
+  const restMs = config.workers.reclaimAfterMinutes * 60_000;
+  const reclaim = (): Promise<void> => store.transact("work", (tx) => reclaimRested(tx, new Date(Date.now() - restMs)));
   const services = [
     new Outbox(store, { api: channel }),
-    new LocalHost({ store, home, runtime, ledger }),
+    host,
+    new Sweeper("Adding repositories", store, ["repos"], () => verifyAddedRepos(store, (repo) => host.verify(repo))),
+    new Sweeper("Reclaiming workspaces", store, [], reclaim).every(Math.min(Math.max(restMs, 500), 60_000)),
     new Sweeper("Starting queued work", store, ["work"], admit),
     new Dispatcher({ store, models, roles }),
   ];
@@ -132,12 +138,13 @@ async function build(
 }
 
 /** Takes up whatever the last process left, however it ended. */
-async function recover(tx: Tx, store: Store, repos: Repo[], budget: Budget): Promise<void> {
+async function recover(tx: Tx, store: Store, declared: DeclaredRepo[], budget: Budget): Promise<Repo[]> {
   await createAgent(tx, { id: ROUTER, role: "router", audience: privateTo(OWNER) });
   await store.doorbell.recover(tx.db);
-  await refreshRepos(tx, repos);
+  await declareRepos(tx, declared);
   await liftRaisedCaps(tx, budget);
   await recoverJobs(tx, LOCAL_HOST);
   // It may have been waiting for a model or a higher cap, which a restart can bring.
   tx.wake(ROUTER);
+  return listRepos(tx);
 }

@@ -2,7 +2,7 @@
 import { randomUUID } from "node:crypto";
 import { setTimeout as sleep } from "node:timers/promises";
 import { EventSourceParserStream } from "eventsource-parser/stream";
-import type { NoticeView, Progress, RuleView, Status } from "../core/api.ts";
+import type { NoticeView, Progress, RepoView, RuleView, Status } from "../core/api.ts";
 import { Refusal, type RefusalCode } from "../core/errors.ts";
 import { findToken, type Home, homeOf, portOf, readHomeFile } from "../core/home.ts";
 import type { DecisionId, EventId, NoticeId } from "../core/ids.ts";
@@ -51,8 +51,28 @@ export class Client {
     return (await this.#json<{ text: string }>("POST", path)).text;
   }
 
-  object(id: string): Promise<{ text: string; links: string[] }> {
+  object(id: string): Promise<{ text: string; links: string[]; state?: string; ok?: boolean }> {
     return this.#json("GET", `/objects/${encodeURIComponent(id)}`);
+  }
+
+  checkOut(work: string, folder: string | undefined): Promise<{ job: string; folder: string }> {
+    return this.#json("POST", `/work/${encodeURIComponent(work)}/checkout`, { folder });
+  }
+
+  async downloads(work: string): Promise<{ path: string }[]> {
+    return (await this.#json<{ items: { path: string }[] }>("GET", `/work/${encodeURIComponent(work)}/files`)).items;
+  }
+
+  async download(work: string, path: string): Promise<Uint8Array> {
+    return (await this.#request("GET", `/work/${encodeURIComponent(work)}/files/${encodeURIComponent(path)}`)).bytes();
+  }
+
+  async repos(): Promise<RepoView[]> {
+    return (await this.#json<{ items: RepoView[] }>("GET", "/repos")).items;
+  }
+
+  async forgetRepo(name: string): Promise<void> {
+    await this.#json("DELETE", `/repos/${encodeURIComponent(name)}`);
   }
 
   async rules(): Promise<RuleView[]> {

@@ -6,6 +6,7 @@ import { describeOverview } from "../core/overview.ts";
 import { redact } from "../core/secrets.ts";
 import { lines, paragraphs, printable } from "../core/text.ts";
 import { Client } from "./client.ts";
+import { checkout, download } from "./results.ts";
 import { send } from "./send.ts";
 
 // The server and the chat are loaded only when asked for, and then from this cache.
@@ -18,7 +19,7 @@ const drover = new Command("drover").description("One conversation, many sandbox
 drover
   .command("start")
   .description("run the server in the foreground")
-  .option("--repo <path>", "a git repository to work on")
+  .option("--repo <location>", "a git repository to work on: its path or clone URL")
   .option("--setup <command>", "prepares each Worker's clone of it, such as 'npm ci'")
   .option("--check <command>", "must pass before work on it is done, such as 'npm test'")
   .action(async (flags) => (await import("./start.ts")).start(flags));
@@ -58,6 +59,41 @@ drover
   .action(async (id) => {
     const { text, links } = await client.object(id);
     print(paragraphs(text, links.length > 0 && `Links: ${links.join(" ")}`));
+  });
+
+drover
+  .command("checkout")
+  .description("get a work item's result in a folder of your own, to try or edit before the go")
+  .argument("<work>", "its number or id")
+  .argument("[folder]", "a new folder; by default, one in Drover's home")
+  .action((work, folder) => checkout(client, work, folder));
+
+drover
+  .command("download")
+  .description("save the files that work with no repository has made")
+  .argument("<work>", "its number or id")
+  .argument("[folder]", "by default, drover-WORK here")
+  .action((work, folder) => download(client, work, folder));
+
+drover
+  .command("repos")
+  .description("list the repositories, with the settings in force")
+  .option(
+    "--forget <name>",
+    "first drop what was found out or granted for one, and the repository too if it was added in conversation",
+  )
+  .action(async ({ forget }) => {
+    if (forget) await client.forgetRepo(forget);
+    const isSet = ([, value]: [string, unknown]): boolean => Object.keys(value ?? "").length > 0;
+    const repos = (await client.repos()).map(({ name, ...settings }) => [
+      name,
+      Object.fromEntries(Object.entries(settings).filter(isSet)),
+    ]);
+    print(
+      repos.length > 0
+        ? (await import("yaml")).stringify(Object.fromEntries(repos), { lineWidth: 0 }).trimEnd()
+        : "There are no repositories.",
+    );
   });
 
 drover

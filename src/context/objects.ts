@@ -67,11 +67,21 @@ async function describeWork({ db }: Tx, id: WorkId): Promise<Described | undefin
     lines(
       `${labelOf(work)}: ${describeState(work)}`,
       work.repo && `Repository: ${work.repo.name}${work.base ? `, from ${work.base.commit}` : ""}`,
-      work.delivered && `Branch: ${work.delivered.branch}, at ${work.delivered.commit}`,
+      work.delivered && `Branch: ${work.delivered.branch}, at ${work.delivered.head}`,
     ),
     `Brief: ${work.brief}`,
     work.result && `Result: ${work.result}`,
     work.description && `Description: ${work.description}`,
+    ...(work.submission?.checks ?? []).map(
+      ({ command, alreadyFailing: both }) =>
+        both &&
+        lines(
+          `\`${command}\` fails with the change:`,
+          fenced(both.output),
+          "And on the base commit:",
+          fenced(both.baseOutput),
+        ),
+    ),
     work.submission?.diff && fenced(work.submission.diff, "diff"),
   );
   const links = [
@@ -109,7 +119,7 @@ async function describeDecision(tx: Tx, id: Id<"dec">): Promise<Described | unde
 async function describeJob(tx: Tx, id: Id<"job">): Promise<Described | undefined> {
   const job = await tx.db.selectFrom("jobs").selectAll().where("id", "=", id).executeTakeFirst();
   if (!job) return undefined;
-  const fields = { state: job.state, task: job.task };
+  const fields = { state: job.state, ok: job.ok, task: job.task };
   return { kind: "job", text: job.output, links: [job.work, job.agent], fields, ...(await insideOf(tx, job.work)) };
 }
 

@@ -81,7 +81,9 @@ function mustKeep(window: Entry[]): Set<Entry> {
   const batchEnd = window.findLastIndex((entry) => isMail(entry, "event", "report"));
   const beforeBatch = window.findLastIndex((entry, index) => index < batchEnd && !isMail(entry, "event", "report"));
   const isInBatch = (index: number): boolean => index > beforeBatch && index <= batchEnd;
-  return new Set(window.filter((entry, index) => isInBatch(index) || isMail(entry, "brief", "correction")));
+  return new Set(
+    window.filter((entry, index) => isInBatch(index) || isMail(entry, "brief", "workspace", "correction")),
+  );
 }
 
 function noteOn(dropped: Entry[]): Entry {

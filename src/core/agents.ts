@@ -34,7 +34,7 @@ export interface Agent {
   warned: boolean;
 }
 
-export type MailKind = "brief" | "event" | "report" | "correction" | "result" | "note";
+export type MailKind = "brief" | "workspace" | "event" | "report" | "correction" | "result" | "note";
 
 export interface Mail {
   agent: AgentId;

@@ -2,6 +2,7 @@
 import type { DecisionId, EventId, NoticeId, RuleId, WorkId } from "./ids.ts";
 import type { NoticeKind } from "./messages.ts";
 import type { Overview } from "./overview.ts";
+import type { RepoRef, RepoSettings } from "./repos.ts";
 import type { WorkState } from "./work.ts";
 
 export interface NoticeView {
@@ -44,3 +45,5 @@ export interface RuleView {
   id: RuleId;
   text: string;
 }
+
+export type RepoView = RepoRef & Omit<RepoSettings, "env"> & { url?: string /** Names only. */; env: string[] };

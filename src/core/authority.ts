@@ -34,7 +34,7 @@ export type Cause = { origin: Origin; tainted: boolean } & (
   | { kind: "report"; id: ReportId; work: WorkId }
 );
 
-export type Act = { kind: "reply" | "start" | "rule" } | { kind: "steer" | "stop"; work: WorkId };
+export type Act = { kind: "reply" | "start" | "configure" } | { kind: "steer" | "stop"; work: WorkId };
 
 export type Permission = { allowed: true } | { allowed: false; reason: string };
 
@@ -52,8 +52,8 @@ export function mayAct(cause: Cause, act: Act): Permission {
   if (trust !== "owner" && trust !== "member") return refuse("only the owner and members give orders");
   if (act.kind === "reply" || act.kind === "start") return { allowed: true };
   if (cause.tainted) return refuse("text from an outsider allows only a reply or new work");
-  if (act.kind === "rule") {
-    return cause.kind === "event" && trust === "owner" ? { allowed: true } : refuse("a rule needs the owner's message");
+  if (act.kind === "configure") {
+    return cause.kind === "event" && trust === "owner" ? { allowed: true } : refuse("that needs the owner's message");
   }
   if (cause.kind === "report" && "work" in act && cause.work !== act.work) {
     return refuse("a report allows steering or stopping only its own work");

@@ -3,27 +3,19 @@ import { existsSync, readFileSync } from "node:fs";
 import { type Document, isMap, isNode, isScalar, LineCounter, parseDocument, visit } from "yaml";
 import { z } from "zod";
 import { ROLE_NAMES } from "./agents.ts";
+import { amount, named, positive, section, text, url } from "./config-values.ts";
 import { messageOf, Refusal } from "./errors.ts";
+import { repoConfig } from "./repo-config.ts";
+import type { Author } from "./repos.ts";
 
 const MAX_BYTES = 1_000_000;
 
-// YAML reads `check: true` and `github: 42` as other types, but people mean the text.
-const text = z.union([z.string().trim().min(1), z.number(), z.boolean()], "must be text").transform(String);
-const unquoted = (schema: z.ZodNumber) =>
-  z.preprocess((value) => (typeof value === "string" && /^\d+(\.\d+)?$/.test(value) ? Number(value) : value), schema);
-const amount = unquoted(z.number("must be a plain number, such as 20 or 0.5").nonnegative("must not be negative"));
-const positive = unquoted(z.int("must be a whole number").positive("must be at least 1"));
-const url = z.url({ protocol: /^https?$/, error: "must be a URL that starts with http:// or https://" });
-
-const section = <Shape extends z.ZodRawShape>(shape: Shape) =>
-  z.strictObject(shape, {
-    error: (issue) =>
-      issue.code === "unrecognized_keys"
-        ? `is not a setting. The keys here are ${Object.keys(shape).join(", ")}`
-        : `must hold keys, such as \`${Object.keys(shape)[0]}: …\``,
-  });
-const named = <Value extends z.ZodType>(value: Value) =>
-  z.record(z.string(), value, "must hold a name for each entry, such as `name: { … }`").default({});
+const author = text.transform((typed, context): Author => {
+  const [, name, email] = /^([^<>\n]+?) *<([^<>\s]+)>$/.exec(typed) ?? [];
+  if (name && email) return { name, email };
+  context.addIssue("must look like `Name <address>`");
+  return z.NEVER;
+});
 
 const schema = section({
   timezone: text.refine(isTimeZone, "must be a time zone such as Europe/Berlin").optional(),
@@ -35,15 +27,8 @@ const schema = section({
       api: text.optional(),
     }),
   ),
-  repos: named(
-    section({
-      path: text.optional(),
-      host: text.optional(),
-      github: text.optional(),
-      setup: text.optional(),
-      check: text.optional(),
-    }).refine((repo) => repo.path ?? repo.host, "needs a `path`"),
-  ),
+  repos: named(repoConfig),
+  commits: section({ author: author.prefault("Drover <drover@localhost>") }).prefault({}),
   models: section({
     default: text.optional(),
     ...(Object.fromEntries(ROLE_NAMES.map((role) => [role, text.optional()])) as Record<
@@ -63,7 +48,7 @@ const schema = section({
     dayTokens: amount.default(50_000_000),
     workTokens: amount.default(10_000_000),
   }).prefault({}),
-  workers: section({ atOnce: positive.default(32) }).prefault({}),
+  workers: section({ atOnce: positive.default(32), reclaimAfterMinutes: amount.default(120) }).prefault({}),
   sandbox: section({ enabled: z.boolean("must be true or false").default(true) }).prefault({}),
   watchdog: section({ everySeconds: amount.default(60) }).prefault({}),
   channels: section({

@@ -1,9 +1,10 @@
 // The folder that holds settings, secrets, data and workspaces, and what a client needs from it.
-import { randomBytes } from "node:crypto";
+import { hash, randomBytes } from "node:crypto";
 import { existsSync, readFileSync, writeFileSync } from "node:fs";
 import { homedir } from "node:os";
 import { join, resolve } from "node:path";
 import { Refusal } from "./errors.ts";
+import { nameFrom } from "./repos.ts";
 
 const DEFAULT_PORT = 7433;
 
@@ -17,6 +18,9 @@ export interface Home {
   database: string;
   sources: string;
   workspaces: string;
+  /** Repositories that were added by URL. */
+  clones: string;
+  checkouts: string;
   /** A link to this run's folder of sockets. */
   run: string;
 }
@@ -32,6 +36,8 @@ export function homeOf(env: NodeJS.ProcessEnv): Home {
     database: join(root, "database"),
     sources: join(root, "sources"),
     workspaces: join(root, "workspaces"),
+    clones: join(root, "repos"),
+    checkouts: join(root, "checkouts"),
     run: join(root, "run"),
   };
 }
@@ -39,6 +45,10 @@ export function homeOf(env: NodeJS.ProcessEnv): Home {
 /** A path as people type it: relative, or starting with `~`. */
 export function resolvePath(path: string, from: string): string {
   return resolve(from, path.replace(/^~(?=$|\/)/, homedir));
+}
+
+export function clonePathOf(home: Home, url: string): string {
+  return join(home.clones, `${nameFrom(url)}-${hash("sha256", url).slice(0, 6)}`);
 }
 
 export function readHomeFile(file: string): string | undefined {

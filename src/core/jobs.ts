@@ -1,5 +1,6 @@
 import type { AgentId, JobId, WorkId } from "./ids.ts";
-import type { Base, Submission } from "./work.ts";
+import type { Commands, Needs } from "./repos.ts";
+import type { Base, Delivered, Download, Submission } from "./work.ts";
 
 export type HostTask =
   | { kind: "pin" }
@@ -9,17 +10,24 @@ export type HostTask =
   | { kind: "write"; path: string; content: string }
   | { kind: "edit"; path: string; old: string; new: string }
   /** With a `result`, this is the check behind `done`. */
-  | { kind: "submit"; description?: string; ownCheck?: string; result?: string }
-  | { kind: "deliver"; commit: string };
+  | { kind: "submit"; description?: string; ownCheck?: string; result?: string; files?: string[] }
+  | { kind: "deliver"; commit: string }
+  | { kind: "checkout"; folder: string }
+  | { kind: "reclaim" };
 
 export type Task = HostTask | { kind: "subagent"; task: string };
 
 export type Finding =
   | { kind: "pinned"; base: Base }
-  /** `notes` is what an agent should know before its first step. */
-  | { kind: "prepared"; notes: string }
-  | { kind: "submitted"; submission: Submission }
-  | { kind: "delivered"; branch: string; commit: string };
+  /** `notes` is what an agent should know before its first step, and `news` what has changed since it last ran. */
+  | { kind: "prepared"; notes: string; news?: string; commands?: Commands }
+  /** The command `failed` cannot work in the sandbox as it is. */
+  | { kind: "lacking"; needs: Needs; failed: string; commands: Commands }
+  | { kind: "submitted"; submission: Submission; downloads: Download[] }
+  | { kind: "delivered"; delivered: Delivered }
+  /** The person has committed in their checkout since the commit was checked. */
+  | { kind: "overtaken" }
+  | { kind: "checked-out"; folder: string };
 
 export interface JobResult {
   ok: boolean;

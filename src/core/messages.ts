@@ -1,6 +1,7 @@
 // What passes between people and Drover.
 import type { Address, Audience, Origin, Person } from "./authority.ts";
 import type { DecisionId, EventId, NoticeId, RuleId, WorkId } from "./ids.ts";
+import type { Needs } from "./repos.ts";
 
 export interface Event {
   id: EventId;
@@ -45,7 +46,8 @@ export type Subject =
   | { kind: "question" }
   | { kind: "network"; host: string }
   | { kind: "cap"; scope: string; limit: Amount; ceiling: Amount }
-  | { kind: "rule"; repo: string };
+  | { kind: "rule"; repo: string }
+  | { kind: "needs"; repo: string; needs: Needs };
 
 export interface Decision {
   id: DecisionId;

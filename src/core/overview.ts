@@ -30,7 +30,12 @@ export interface Overview {
   today: { spent: Amount; limit: Amount };
 }
 
-const WAITING_FOR: Record<WaitingReason, string> = { question: "an answer", go: "a go", cap: "a higher cap" };
+const WAITING_FOR: Record<WaitingReason, string> = {
+  question: "an answer",
+  go: "a go",
+  cap: "a higher cap",
+  repository: "what its repository needs",
+};
 
 export function describeState({ state, waitingOn }: { state: WorkState; waitingOn?: WaitingReason | null }): string {
   return waitingOn ? `waiting for ${WAITING_FOR[waitingOn]}` : state;

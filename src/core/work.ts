@@ -1,36 +1,53 @@
 import type { Audience, Origin } from "./authority.ts";
 import type { AgentId, EventId, ReportId, WorkId } from "./ids.ts";
-
-export interface Repo {
-  name: string;
-  path: string;
-  setup?: string;
-  check?: string;
-}
+import type { RepoRef } from "./repos.ts";
 
 export type WorkState = "queued" | "running" | "waiting" | "done" | "failed" | "abandoned" | "stopped";
-export type WaitingReason = "question" | "go" | "cap";
+export type WaitingReason = "question" | "go" | "cap" | "repository";
 
 export const OPEN_STATES = ["queued", "running", "waiting"] as const satisfies WorkState[];
 
+export type Start = { kind: "default" } | { kind: "branch"; name: string } | { kind: "uncommitted" };
+
 export interface Base {
   commit: string;
-  /** The branch that it was on, if any. */
-  branch: string | null;
+  /** Follows "from commit …", such as "on main". */
+  description: string;
 }
 
-export interface PassedCheck {
+export interface Check {
   command: string;
   by: "repository" | "worker";
 }
 
-/** A commit that code has taken out of the sandbox, and on which every check passed. */
-export interface Submission {
+/** A check that does not hold the work up: it passed, or the base commit fails it in the same way. */
+export interface CheckOutcome extends Check {
+  alreadyFailing?: { output: string; baseOutput: string };
+}
+
+export interface Change {
   commit: string;
   files: string[];
   stat: string;
   diff: string;
-  checks: PassedCheck[];
+}
+
+/** A commit that code has taken out of the sandbox and checked. */
+export interface Submission extends Change {
+  checks: CheckOutcome[];
+}
+
+export interface Delivered {
+  branch: string;
+  /** As it was checked. */
+  commit: string;
+  /** As it is on the branch: the same tree, perhaps signed. */
+  head: string;
+}
+
+export interface Download {
+  path: string;
+  content: Uint8Array;
 }
 
 export interface Work {
@@ -40,7 +57,10 @@ export interface Work {
   brief: string;
   intent: "think" | "execute";
   /** Null for a scratch folder. */
-  repo: Repo | null;
+  repo: RepoRef | null;
+  start: Start;
+  /** It goes ahead of other work in the queue. */
+  urgent: boolean;
   host: string;
   worker: AgentId;
   cause: EventId | ReportId;
@@ -53,7 +73,10 @@ export interface Work {
   /** The place of the last event that came before it was stopped. */
   stoppedAfter: number | null;
   base: Base | null;
+  /** Its workspace is ready for this spell of running. */
   prepared: boolean;
+  /** Null while it runs, and once its workspace has been reclaimed. */
+  restingSince: Date | null;
   /** The hosts that a person let this one work item reach. */
   allowedHosts: string[];
   /** The Worker's question, until it is answered. */
@@ -65,7 +88,9 @@ export interface Work {
   submission: Submission | null;
   /** The Worker's last word, once `done` has been accepted. */
   result: string | null;
-  delivered: { branch: string; commit: string } | null;
+  delivered: Delivered | null;
+  /** The folder in which a person is trying or editing it. */
+  checkout: string | null;
 }
 
 export type ReportKind = "progress" | "question" | "blocked" | "answer" | "done" | "failed" | "abandoned";

@@ -1,24 +1,19 @@
 // The server's own machine as a host: it claims its jobs, runs them, and kills those that have been ended.
-import { join } from "node:path";
 import { messageOf, Refusal } from "../core/errors.ts";
-import type { Home } from "../core/home.ts";
 import type { JobId, WorkId } from "../core/ids.ts";
 import { type HostTask, type Job, type JobResult, LOCAL_HOST } from "../core/jobs.ts";
 import { log } from "../core/log.ts";
-import type { Work } from "../core/work.ts";
+import type { Repo } from "../core/repos.ts";
 import type { Store, Tx } from "../store/store.ts";
 import { persist, Sweeper } from "../store/sweeper.ts";
-import { findRegistries, type Registries } from "./registries.ts";
-import type { SandboxRuntime } from "./sandbox/runtime.ts";
-import { Source } from "./source.ts";
+import { locateRepository } from "./git/repository.ts";
+import { Places, type PlacesParts, type Situation } from "./places.ts";
 import { perform } from "./tasks.ts";
-import { Workspace } from "./workspace.ts";
 
 const PROGRESS_EVERY_MS = 500;
 
-export interface Claim {
+export interface Claim extends Omit<Situation, "hosts"> {
   job: Job;
-  work: Work;
 }
 
 /** What a host needs from the modules above it. */
@@ -31,25 +26,37 @@ export interface Ledger {
   blocked(tx: Tx, work: WorkId, host: string): Promise<void>;
 }
 
-export interface LocalHostParts {
+export interface LocalHostParts extends Omit<PlacesParts, "onBlocked"> {
   store: Store;
-  home: Home;
-  runtime: SandboxRuntime;
   ledger: Ledger;
 }
 
 export class LocalHost {
-  readonly #parts: LocalHostParts;
+  readonly #store: Store;
+  readonly #ledger: Ledger;
+  readonly #places: Places;
   readonly #sweeper: Sweeper;
-  readonly #sources = new Map<string, Source>();
-  readonly #workspaces = new Map<WorkId, Workspace>();
   readonly #running = new Map<JobId, { work: WorkId; kill: AbortController }>();
-  readonly #registries: Promise<Registries> = findRegistries();
   #isStopping = false;
 
-  constructor(parts: LocalHostParts) {
-    this.#parts = parts;
-    this.#sweeper = new Sweeper("Running jobs", parts.store, ["jobs"], () => this.#sweep());
+  constructor({ store, ledger, ...parts }: LocalHostParts) {
+    this.#store = store;
+    this.#ledger = ledger;
+    this.#places = new Places({
+      ...parts,
+      onBlocked: (work, host) => this.#record((tx) => ledger.blocked(tx, work, host)),
+    });
+    this.#sweeper = new Sweeper("Running jobs", store, ["jobs"], () => this.#sweep());
+  }
+
+  /** Clones the repository if it has a URL. Refuses if work could not start on it. */
+  async verify(repo: Repo): Promise<void> {
+    if (repo.url) await this.#places.sourceOf(repo).open(repo);
+    const top = await locateRepository(repo.path).catch((error: unknown) => {
+      throw new Refusal("invalid", `It ${messageOf(error)}`);
+    });
+    if (!repo.url && top !== repo.path)
+      throw new Refusal("invalid", `It is only a part of the repository ${top}. Add that.`);
   }
 
   /** Records nothing: the next start treats the open jobs as it does after a crash. */
@@ -57,84 +64,60 @@ export class LocalHost {
     this.#isStopping = true;
     await this.#sweeper.stop();
     for (const { kill } of this.#running.values()) kill.abort();
-    await Promise.all([...this.#workspaces.values()].map((workspace) => workspace.close()));
+    await Promise.all([...this.#places.workspaces.values()].map(({ site }) => site.close()));
   }
 
   async #sweep(): Promise<void> {
-    const { store, ledger } = this.#parts;
-    const registries = await this.#registries;
-    const { claims, wanted, busy, network } = await store.transact("work", async (tx) => {
-      const claims = await ledger.claim(tx, LOCAL_HOST);
-      const work = new Set([...this.#workspaces.keys(), ...claims.map((claim) => claim.work.id)]);
-      return { claims, ...(await whatIsWanted(tx)), network: await ledger.network(tx, [...work], registries.hosts) };
+    const { workspaces } = this.#places;
+    const registries = await this.#places.registries;
+    const { claims, wanted, busy, network } = await this.#store.transact("work", async (tx) => {
+      const claims = await this.#ledger.claim(tx, LOCAL_HOST);
+      const work = new Set([...workspaces.keys(), ...claims.map((claim) => claim.work.id)]);
+      return {
+        claims,
+        ...(await whatIsWanted(tx)),
+        network: await this.#ledger.network(tx, [...work], registries.hosts),
+      };
     });
 
     for (const [id, { kill }] of this.#running) if (!wanted.has(id)) kill.abort();
-    for (const claim of claims) void this.#run(claim);
+    for (const { job, ...claim } of claims) void this.#run(job, { ...claim, hosts: network.get(job.work) ?? [] });
     const inUse = new Set([...busy, ...[...this.#running.values()].map(({ work }) => work)]);
-    for (const [id, workspace] of this.#workspaces) {
-      workspace.allow(network.get(id) ?? []);
+    for (const [id, { site }] of workspaces) {
+      site.update({ hosts: network.get(id) ?? [] });
       if (inUse.has(id)) continue;
-      this.#workspaces.delete(id);
-      void workspace.close();
+      workspaces.delete(id);
+      void site.close();
     }
   }
 
-  async #run({ job, work }: Claim): Promise<void> {
-    const { store, ledger } = this.#parts;
+  async #run(job: Job, situation: Situation): Promise<void> {
     const kill = new AbortController();
-    this.#running.set(job.id, { work: work.id, kill });
+    this.#running.set(job.id, { work: job.work, kill });
     let progressTimer: NodeJS.Timeout | undefined;
     const onProgress = (latest: () => string): void => {
       progressTimer ??= setTimeout(() => {
         progressTimer = undefined;
-        this.#record((tx) => ledger.progress(tx, job.id, latest()));
+        this.#record((tx) => this.#ledger.progress(tx, job.id, latest()));
       }, PROGRESS_EVERY_MS);
     };
 
     let result: JobResult;
     try {
-      const place = { workspace: this.#workspaceOf(work), source: this.#sourceOf(work) };
-      result = await perform({ task: job.task as HostTask, work, ...place, signal: kill.signal, onProgress });
+      result = await perform(job.task as HostTask, this.#places.assign(situation, kill.signal, onProgress));
     } catch (error) {
       if (!(error instanceof Refusal) && !kill.signal.aborted) log.error(`Running ${job.id}`, error);
       result = { ok: false, text: messageOf(error) };
     }
     clearTimeout(progressTimer);
-    const finish = (): Promise<void> => store.transact("work", (tx) => ledger.finish(tx, job.id, result));
+    const finish = (): Promise<void> => this.#store.transact("work", (tx) => this.#ledger.finish(tx, job.id, result));
     await persist(`Finishing ${job.id}`, finish, () => this.#isStopping);
     this.#running.delete(job.id);
     this.#sweeper.request();
   }
 
   #record(change: (tx: Tx) => Promise<void>): void {
-    this.#parts.store.transact("work", change).catch((error: unknown) => log.error("Recording a job's news", error));
-  }
-
-  #workspaceOf(work: Work): Workspace {
-    const { home, runtime, ledger } = this.#parts;
-    const refused = new Set<string>();
-    const workspace =
-      this.#workspaces.get(work.id) ??
-      new Workspace({
-        folder: join(home.workspaces, work.id),
-        source: this.#sourceOf(work),
-        runtime,
-        registries: this.#registries,
-        onBlocked: (host) => {
-          if (!refused.has(host)) this.#record((tx) => ledger.blocked(tx, work.id, host));
-          refused.add(host);
-        },
-      });
-    this.#workspaces.set(work.id, workspace);
-    return workspace;
-  }
-
-  #sourceOf({ repo }: Work): Source | undefined {
-    if (!repo) return undefined;
-    const source = this.#sources.get(repo.path) ?? new Source(this.#parts.home.sources, repo.path);
-    this.#sources.set(repo.path, source);
-    return source;
+    this.#store.transact("work", change).catch((error: unknown) => log.error("Recording a job's news", error));
   }
 }
 

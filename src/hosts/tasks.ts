@@ -1,69 +1,61 @@
-import { Refusal } from "../core/errors.ts";
-import type { HostTask, JobResult } from "../core/jobs.ts";
-import { branchNameOf, type Work } from "../core/work.ts";
-import { type Run, runCommand } from "./command.ts";
-import { editInPlace, readPage, writeWhole } from "./files.ts";
-import { prepare } from "./prepare.ts";
-import { placeBranch } from "./repository.ts";
-import type { Source } from "./source.ts";
-import { submit } from "./submit.ts";
-import type { Workspace } from "./workspace.ts";
+import type { Finding, HostTask, JobResult } from "../core/jobs.ts";
+import { type Run, runCommand } from "./sandbox/command.ts";
+import type { Assignment } from "./workspace/assignment.ts";
+import { checkOut } from "./workspace/checkout.ts";
+import { deliver } from "./workspace/deliver.ts";
+import { editInPlace, readPage, writeWhole } from "./workspace/files.ts";
+import { prepare } from "./workspace/prepare.ts";
+import { reclaim } from "./workspace/reclaim.ts";
+import { submit } from "./workspace/submit.ts";
 
-export interface Assignment extends Omit<Run, "sandbox"> {
-  task: HostTask;
-  work: Work;
-  workspace: Workspace;
-  source: Source | undefined;
-}
+const said = (text: string): JobResult => ({ ok: true, text });
+const found = (finding: Finding): JobResult => ({ ok: true, text: "", finding });
 
-export async function perform({ task, work, workspace, source, signal, onProgress }: Assignment): Promise<JobResult> {
-  const begin = async (): Promise<Run> => {
-    signal.throwIfAborted();
-    return { sandbox: await workspace.sandbox(), signal, onProgress };
+/** A `Refusal` is the job's failure. */
+export async function perform(task: HostTask, assignment: Assignment): Promise<JobResult> {
+  const { work, workspace, project, signal, enter } = assignment;
+  const alone = <Result>(act: () => Promise<Result>): Promise<Result> =>
+    workspace.gate.add(() => {
+      signal.throwIfAborted();
+      return act();
+    });
+  const enterWithServices = async (): Promise<Run> => {
+    const run = await enter();
+    await workspace.site.serve(run);
+    return run;
   };
-  const alone = <Result>(act: (run: Run) => Promise<Result>): Promise<Result> =>
-    workspace.gate.add(async () => act(await begin()));
 
   switch (task.kind) {
     case "pin":
-      return { ok: true, text: "", finding: { kind: "pinned", base: await required(source).pin() } };
-    case "prepare": {
-      const notes = await workspace.gate.add(() => prepare(work, workspace, begin));
-      return { ok: true, text: "", finding: { kind: "prepared", notes } };
-    }
+      if (!project) throw new Error(`${work.id} has no repository`);
+      return found({ kind: "pinned", base: await project.source.pin(project.repo, work.start) });
+    case "prepare":
+      return found(await alone(() => prepare(assignment)));
     case "read":
-      return { ok: true, text: await alone((run) => readPage(run, task)) };
+      return said(await alone(async () => readPage(await enter(), task)));
     case "write":
       workspace.requireWritable(task.path);
-      return { ok: true, text: await alone((run) => writeWhole(run, task)) };
+      return said(await alone(async () => writeWhole(await enter(), task)));
     case "edit":
       workspace.requireWritable(task.path);
-      return { ok: true, text: await alone((run) => editInPlace(run, task)) };
-    case "submit":
-      return alone((run) => submit(run, work, workspace, task));
+      return said(await alone(async () => editInPlace(await enter(), task)));
     case "command": {
-      const run = await alone(async (begun) => {
+      const run = await alone(async () => {
+        const entered = await enterWithServices();
         workspace.runningCommands++;
-        return begun;
+        return entered;
       });
       return runCommand(run, task.command, task.timeoutSeconds).finally(() => workspace.runningCommands--);
     }
-    case "deliver": {
-      const { commit } = task;
-      const branch = await workspace.gate.add(() =>
-        placeBranch(required(work.repo).path, {
-          from: workspace.results,
-          commit,
-          branch: work.delivered?.branch ?? branchNameOf(work),
-          previous: work.delivered?.commit,
-        }),
-      );
-      return { ok: true, text: "", finding: { kind: "delivered", branch, commit } };
-    }
+    case "submit":
+      return found(await alone(async () => submit(await enterWithServices(), assignment, task)));
+    case "deliver":
+      return found(await alone(() => deliver(assignment, task.commit)));
+    case "checkout":
+      await alone(() => checkOut(assignment, task.folder));
+      return found({ kind: "checked-out", folder: task.folder });
+    case "reclaim":
+      await alone(() => reclaim(assignment));
+      return said("");
   }
-}
-
-function required<Value>(value: Value | null | undefined): Value {
-  if (!value) throw new Refusal("invalid", "This work has no repository.");
-  return value;
 }

@@ -1,17 +1,21 @@
 // The few plain words that code acts on itself, so that they work with no model and cannot be forged by one.
 import { type Choice, choiceOf, plain } from "../work/answers.ts";
 
-const LONGEST_COMMAND = 200;
+const LONGEST_COMMAND = 500;
 
 export type Command =
   | { kind: "answer"; choice: Choice; word: string; which: "only" | "all" | number[] }
   /** With no targets, everything. */
   | { kind: "stop" | "status"; targets: string[] }
+  | { kind: "urgent"; targets: string[] }
+  | { kind: "add-repo"; location: string }
   | { kind: "always-go"; repo: string | undefined };
 
 /** Only a message that is wholly a command is one: "stop using tabs" is a request. */
 export function parseCommand(text: string): Command | undefined {
   if (text.length > LONGEST_COMMAND) return undefined;
+  const [, location] = /^\s*\/?add (?:the )?repo(?:sitory)?:? (\S*[/:]\S*?)\.?\s*$/i.exec(text) ?? [];
+  if (location) return { kind: "add-repo", location };
   const line = plain(text).replace(/^\//, "");
   const rule = /^always go(?: (?:in|for|on) (?:this repo(?:sitory)?|(\S+))| here)?$/.exec(line);
   if (rule) return { kind: "always-go", repo: rule[1] };
@@ -23,6 +27,7 @@ export function parseCommand(text: string): Command | undefined {
 
   if (/^(stop|停|停止)$/.test(word)) return { kind: "stop", targets };
   if (/^(status|状态)\??$/.test(word)) return { kind: "status", targets };
+  if (word === "urgent" && targets.length > 0) return { kind: "urgent", targets };
   const choice = choiceOf(word);
   const numbers = targets.map(Number);
   if (!choice || numbers.some(Number.isNaN)) return undefined;

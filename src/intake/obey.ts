@@ -1,8 +1,9 @@
 import { Refusal } from "../core/errors.ts";
+import type { Home } from "../core/home.ts";
 import { type Event, originOf } from "../core/messages.ts";
 import { describeOverview, describeWork } from "../core/overview.ts";
 import { clip, lines, oneLine } from "../core/text.ts";
-import type { Repo, Work } from "../core/work.ts";
+import type { Work } from "../core/work.ts";
 import type { Budget } from "../model/spending.ts";
 import { postNotice } from "../notices/notices.ts";
 import { type Tx, withSavepoint } from "../store/store.ts";
@@ -10,14 +11,15 @@ import { answerDecision } from "../work/answers.ts";
 import { findDecision, recordAnsweringEvent } from "../work/decisions.ts";
 import { findWork } from "../work/items.ts";
 import { decisionsFor, listWork, overviewFor } from "../work/overview.ts";
-import { chooseRepo } from "../work/repos.ts";
+import { makeUrgent } from "../work/queue.ts";
+import { addRepo, chooseRepo } from "../work/repos.ts";
 import { proposeGoRule } from "../work/rules.ts";
 import { stopEverything, stopOne } from "../work/stop.ts";
 import { bind } from "./binding.ts";
 import type { Command } from "./commands.ts";
 
 export interface Surroundings {
-  repos: Repo[];
+  home: Home;
   budget: Budget;
 }
 
@@ -40,7 +42,7 @@ export async function obey(
   return outcome.kind;
 }
 
-async function carryOut(tx: Tx, event: Event, command: Command, { repos, budget }: Surroundings): Promise<Outcome> {
+async function carryOut(tx: Tx, event: Event, command: Command, { home, budget }: Surroundings): Promise<Outcome> {
   const { sender, audience } = event;
   const obeyed = (reply?: string): Outcome => ({ kind: "obeyed", reply });
   // One mistyped number must not keep the others from being stopped.
@@ -58,9 +60,15 @@ async function carryOut(tx: Tx, event: Event, command: Command, { repos, budget 
     case "status":
       if (command.targets.length > 0) return forEach(command.targets, (work) => statusOf(tx, work));
       return obeyed(describeOverview(await overviewFor(tx, sender, audience, budget)));
+    case "urgent":
+      return forEach(command.targets, (work) => makeUrgent(tx, work));
+    case "add-repo":
+      if (sender.trust !== "owner") return obeyed("Only the owner can add a repository.");
+      await addRepo(tx, home, command.location, originOf(event));
+      return obeyed();
     case "always-go":
       if (sender.trust !== "owner") return obeyed("Only the owner can make that rule.");
-      await proposeGoRule(tx, originOf(event), chooseRepo(repos, command.repo));
+      await proposeGoRule(tx, originOf(event), await chooseRepo(tx, command.repo));
       return obeyed();
   }
 }

@@ -1,5 +1,6 @@
 // One request to one model, with every way that it can end turned into a value.
 import { type AssistantModelMessage, type LanguageModelUsage, type ModelMessage, streamText, type ToolSet } from "ai";
+import { awakeTimeout } from "../core/awake.ts";
 import { classifyFault, type Fault } from "./faults.ts";
 import type { Model } from "./lineup.ts";
 import { NO_USAGE, type Usage } from "./prices.ts";
@@ -35,17 +36,16 @@ export async function callModel(
   timeoutMs: number,
   signal: AbortSignal,
 ): Promise<CallResult> {
-  const silence = new AbortController();
-  const timer = setTimeout(() => silence.abort(), timeoutMs);
+  const silence = awakeTimeout(timeoutMs);
   try {
-    return await stream(model, request, AbortSignal.any([signal, silence.signal]), () => timer.refresh());
+    return await stream(model, request, AbortSignal.any([signal, silence.signal]), silence.refresh);
   } catch (error) {
     if (signal.aborted) return { kind: "aborted" };
     if (silence.signal.aborted) return { kind: "unavailable", reason: `no answer for ${timeoutMs / 1000} s` };
     const fault = classifyFault(error, Date.now());
     return fault.midStream ? fault : { ...fault, usage: NO_USAGE };
   } finally {
-    clearTimeout(timer);
+    silence.clear();
   }
 }
 

@@ -7,7 +7,9 @@ import { Refusal, type RefusalCode } from "../core/errors.ts";
 import { log } from "../core/log.ts";
 import { redact } from "../core/secrets.ts";
 import { conversationRoutes } from "./conversation-routes.ts";
+import { repoRoutes } from "./repo-routes.ts";
 import { type Env, MAX_BODY_BYTES } from "./requests.ts";
+import { resultRoutes } from "./result-routes.ts";
 import { type StatusParts, statusRoutes } from "./status-routes.ts";
 import { workRoutes } from "./work-routes.ts";
 
@@ -44,6 +46,8 @@ export function createApi(token: string, parts: StatusParts): Hono<Env> {
     conversationRoutes(parts.store, parts.surroundings, () => parts.health().model !== undefined),
   );
   api.route("/api", workRoutes(parts.store));
+  api.route("/api", resultRoutes(parts.store, parts.surroundings.home));
+  api.route("/api", repoRoutes(parts.store));
   api.route("/api", statusRoutes(parts));
 
   api.notFound((context) =>

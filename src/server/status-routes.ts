@@ -7,6 +7,7 @@ import { privateTo, readableBy } from "../core/authority.ts";
 import type { Surroundings } from "../intake/obey.ts";
 import type { Store } from "../store/store.ts";
 import { overviewFor } from "../work/overview.ts";
+import { listRepos } from "../work/repos.ts";
 import type { Env } from "./requests.ts";
 
 const KEEP_ALIVE_MS = 25_000;
@@ -33,7 +34,7 @@ export function statusRoutes({ store, surroundings, channel, health }: StatusPar
         return {
           ...overview,
           ...health(),
-          repos: surroundings.repos.map(({ name }) => name),
+          repos: (await listRepos(tx)).map(({ name }) => name),
           unhandled: unhandled.length,
         };
       });

@@ -23,7 +23,7 @@ class Cleaner extends OperationNodeTransformer {
 
 function clean(value: unknown): unknown {
   if (typeof value === "string") return cleanText(value);
-  if (typeof value !== "object" || value === null || value instanceof Date) return value;
+  if (typeof value !== "object" || value === null || value instanceof Date || value instanceof Uint8Array) return value;
   return JSON.stringify(value, (_, inner: unknown) => (typeof inner === "string" ? cleanText(inner) : inner));
 }
 

@@ -1,10 +1,11 @@
 import { type Generated, type Kysely, sql } from "kysely";
 import type { Agent, Checkpoint, Mail, Passage, RoleName } from "../core/agents.ts";
-import type { Audience } from "../core/authority.ts";
+import type { Audience, Origin } from "../core/authority.ts";
 import type { AgentId, EntryId, WorkId } from "../core/ids.ts";
 import type { Job } from "../core/jobs.ts";
 import type { Amount, Decision, Event, Notice, StandingRule } from "../core/messages.ts";
-import type { Report, Work } from "../core/work.ts";
+import type { RepoRef, RepoSettings } from "../core/repos.ts";
+import type { Download, Report, Work } from "../core/work.ts";
 
 type Row<Shape> = Shape & { seq: Generated<number>; at: Generated<Date> };
 
@@ -23,7 +24,20 @@ export interface ModelCall {
   estimated: boolean;
 }
 
+export interface RepoRow extends RepoRef {
+  url: string | null;
+  declared: RepoSettings;
+  learned: RepoSettings;
+  isDeclared: boolean;
+  isAdded: boolean;
+  surveyed: boolean;
+  /** Who added it, until they have been told how that went. */
+  addedBy: Origin | null;
+}
+
 export interface Tables {
+  repos: Row<RepoRow>;
+  downloads: Download & { work: WorkId };
   events: Row<Event>;
   notices: Row<Notice>;
   decisions: Row<Decision>;
@@ -49,14 +63,22 @@ const SCHEMA = `
     verdict text not null, reason text not null);
   create unique index on events (key, (address ->> 'channel'), coalesce(address ->> 'room', ''));
 
+  create table repos (${ROW}, path text not null unique, name text not null, url text, declared json not null,
+    learned json not null, is_declared boolean not null, is_added boolean not null, surveyed boolean not null,
+    added_by jsonb);
+
   create table work (${ROW}, id text not null unique, number integer not null unique, title text not null,
     brief text not null, intent text not null, repo jsonb, host text not null, worker text not null,
     cause text not null, origin jsonb not null, audience text not null, tainted boolean not null,
     state text not null, waiting_on text, stopped_after integer, base jsonb, prepared boolean not null, allowed_hosts jsonb not null,
     question text, go boolean not null, approved_commit text, description text,
-    submission json, result text, delivered jsonb);
+    submission json, result text, delivered jsonb, start jsonb not null, urgent boolean not null,
+    resting_since timestamptz, checkout text);
   create index on work (state);
   create index on work (cause);
+  create index on work (resting_since);
+
+  create table downloads (work text references work (id), path text, content bytea not null, primary key (work, path));
 
   create table reports (${ROW}, id text not null unique, work text not null references work (id),
     kind text not null, text text not null, facts text, options jsonb not null);

@@ -16,7 +16,7 @@ const VACUUM_EVERY_MS = 10 * 60_000;
 
 /** Says only that some tables are worth a look. Listeners also look when they start, so a lost signal costs nothing. */
 export type Signal =
-  "doorbell" | "messages" | "jobs" | "work" | "notices" | "decisions" | "spending" | `halt:${AgentId}`;
+  "doorbell" | "messages" | "repos" | "jobs" | "work" | "notices" | "decisions" | "spending" | `halt:${AgentId}`;
 
 /** A person waits on `conversation`; hundreds of Workers must not hold it up. */
 const PRIORITIES = { conversation: 2, dispatch: 1, work: 0 };

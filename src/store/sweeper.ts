@@ -11,6 +11,7 @@ export class Sweeper {
   readonly #name: string;
   readonly #sweep: () => Promise<void>;
   readonly #stopListening: () => void;
+  #timer: NodeJS.Timeout | undefined;
   #wanted = false;
   #stopped = false;
   #running: Promise<void> | undefined;
@@ -22,6 +23,12 @@ export class Sweeper {
     this.request();
   }
 
+  /** Also sweeps this often. */
+  every(ms: number): this {
+    this.#timer = setInterval(() => this.request(), ms);
+    return this;
+  }
+
   request(): void {
     this.#wanted = true;
     this.#running ??= Promise.resolve().then(() => this.#drain());
@@ -29,6 +36,7 @@ export class Sweeper {
 
   async stop(): Promise<void> {
     this.#stopped = true;
+    clearInterval(this.#timer);
     this.#stopListening();
     await this.#running;
   }

@@ -9,6 +9,7 @@ import { pausedBy, raiseCap } from "./caps.ts";
 import { closeDecision, howToAnswer, openDecisions } from "./decisions.ts";
 import { giveGo } from "./delivery.ts";
 import { stopWork } from "./ending.ts";
+import { answerNeeds } from "./first-use.ts";
 import { getWork, updateWork } from "./items.ts";
 import { tellWorker } from "./network.ts";
 import { addRule, allRules, isCoveredByGoRule } from "./rules.ts";
@@ -65,6 +66,8 @@ export async function answerDecision(tx: Tx, decision: Decision, person: Person,
       return answerNetwork(tx, decision, subject.host, choice);
     case "cap":
       return answerCap(tx, subject, choice);
+    case "needs":
+      return answerNeeds(tx, subject, choice === "go");
     case "rule":
       return choice === "go" ? confirmGoRule(tx, decision, subject.repo) : "No rule was made.";
   }

@@ -49,7 +49,7 @@ export function recordAnsweringEvent(tx: Tx, decision: Decision, answeredIn: Eve
   return update(tx, decision, { answeredIn });
 }
 
-export async function withdrawDecisions(tx: Tx, work: Work, kinds?: Subject["kind"][]): Promise<void> {
+export async function withdrawDecisions(tx: Tx, work: Work, kinds: Subject["kind"][]): Promise<void> {
   for (const decision of await openDecisions(tx, { work: work.id, kinds })) await closeDecision(tx, decision);
 }
 

@@ -1,8 +1,8 @@
 // One yes per task: code delivers a commit once it has both a go and passed checks, in either order.
 import { openJobs, startJob } from "../agent/jobs.ts";
 import type { Decision } from "../core/messages.ts";
-import { fenced, oneLine, paragraphs, shortCommit } from "../core/text.ts";
-import { isOpen, labelOf, type PassedCheck, type Submission, type Work } from "../core/work.ts";
+import { fenced, paragraphs, shortCommit } from "../core/text.ts";
+import { isOpen, labelOf, type Submission, type Work } from "../core/work.ts";
 import { preview } from "../notices/density.ts";
 import { postNotice } from "../notices/notices.ts";
 import type { Tx } from "../store/store.ts";
@@ -14,17 +14,18 @@ import {
   openDecision,
   openDecisions,
   rewordDecision,
+  withdrawDecisions,
 } from "./decisions.ts";
+import { listDownloads } from "./downloads.ts";
 import { endWork } from "./ending.ts";
+import { describeChecks, describeOldFailures, describeResult } from "./facts.ts";
 import { type Clearance, canDeliver, clearance, isUndelivered } from "./go.ts";
 import { moveTo, updateWork } from "./items.ts";
 
 /** Leaves the work with an open decision that shows no diff, if it needs one, and else with none. */
 export async function askForGo(tx: Tx, work: Work): Promise<void> {
-  if (canDeliver(work) && !work.go)
-    await showDecision(tx, work, undefined, `Deliver ${labelOf(work)} as a branch once its checks pass?`);
-  else
-    for (const stale of await openDecisions(tx, { work: work.id, kinds: ["delivery"] })) await closeDecision(tx, stale);
+  if (!canDeliver(work) || work.go) return withdrawDecisions(tx, work, ["delivery"]);
+  await showDecision(tx, work, undefined, `Deliver ${labelOf(work)} as a branch once its checks pass?`);
 }
 
 export async function giveGo(tx: Tx, work: Work, commit: string | undefined): Promise<void> {
@@ -45,8 +46,10 @@ export async function advanceDelivery(tx: Tx, work: Work): Promise<void> {
   const { submission, result } = work;
   if (!submission || !isOpen(work)) return;
   if (!isUndelivered(work, submission)) {
-    if (result !== null) await endWork(tx, work, { kind: "done", text: result, facts: factsOf(work, submission) });
-    return;
+    if (result === null) return;
+    const downloads = (await listDownloads(tx, work.id)).map(({ path }) => path);
+    const facts = describeResult(work, submission, downloads) || null;
+    return endWork(tx, work, { kind: work.intent === "think" ? "answer" : "done", text: result, facts });
   }
   const verdict = clearance(work, submission);
   if (verdict.verdict !== "deliver") return awaitGo(tx, work, submission, verdict);
@@ -63,7 +66,11 @@ async function awaitGo(tx: Tx, work: Work, submission: Submission, verdict: Clea
   const question = isExact
     ? `Deliver commit ${shortCommit(submission.commit)} of ${labelOf(work)}? It needs a go of its own, because ${verdict.reason}.`
     : `Deliver ${labelOf(work)} as a branch?`;
-  const lead = paragraphs(`${question} ${describeChecks(submission.checks)}`, fenced(submission.stat));
+  const lead = paragraphs(
+    `${question} ${describeChecks(submission.checks)}`,
+    describeOldFailures(work, submission.checks),
+    fenced(submission.stat),
+  );
   const diff = fenced(submission.diff, "diff");
   const decision = await showDecision(
     tx,
@@ -93,19 +100,4 @@ async function showDecision(tx: Tx, work: Work, commit: string | undefined, text
     text,
     options: GO_OR_NO,
   });
-}
-
-function factsOf({ delivered, repo }: Work, { stat, checks }: Submission): string {
-  if (!repo) return describeChecks(checks);
-  const size = oneLine(stat.split("\n").at(-1) ?? "") || "no change";
-  const outcome = delivered
-    ? `Branch \`${delivered.branch}\` in ${repo.name}: ${size}.`
-    : "Nothing was changed, so there is no branch.";
-  return `${outcome} ${describeChecks(checks)}`;
-}
-
-export function describeChecks(checks: PassedCheck[]): string {
-  if (checks.length === 0) return "It is not verified: no check was run.";
-  const owners = { repository: "The repository's check", worker: "The Worker's own check" };
-  return checks.map(({ command, by }) => `${owners[by]} \`${oneLine(command)}\` passed.`).join(" ");
 }

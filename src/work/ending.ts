@@ -34,7 +34,8 @@ export async function stopWork(tx: Tx, work: Work): Promise<void> {
 async function windUp(tx: Tx, work: Work, state: Work["state"], why: string): Promise<void> {
   await moveTo(tx, work, state);
   await updateWork(tx, work, { question: null });
-  await withdrawDecisions(tx, work);
+  // What its repository needs is still worth an answer, and other work may wait for it.
+  await withdrawDecisions(tx, work, ["delivery", "question", "network", "cap"]);
   await dismiss(tx, work.worker, why);
   for (const job of await openJobs(tx, { work: work.id })) {
     // A delivery that has begun takes a moment, and what it did must be recorded.

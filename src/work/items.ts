@@ -3,7 +3,7 @@ import { type Audience, readableBy } from "../core/authority.ts";
 import { Refusal } from "../core/errors.ts";
 import { isId, type WorkId } from "../core/ids.ts";
 import { clip } from "../core/text.ts";
-import { isOpen, numberIn, type Repo, type WaitingReason, type Work, type WorkState } from "../core/work.ts";
+import { isOpen, numberIn, type WaitingReason, type Work, type WorkState } from "../core/work.ts";
 import type { Tx } from "../store/store.ts";
 
 export function getWork({ db }: Tx, id: WorkId): Promise<Work> {
@@ -42,7 +42,8 @@ export async function moveTo(
   waitingOn: WaitingReason | null = null,
 ): Promise<void> {
   if (!isOpen(work) && state !== "queued") throw new Error(`${work.id} is ${work.state}, and can only be reopened`);
-  await updateWork(tx, work, { state, waitingOn });
+  const restingSince = state === "running" || state === "queued" ? null : new Date();
+  await updateWork(tx, work, { state, waitingOn, restingSince });
   // Its host ends the sandbox of work that is not running.
   tx.signal("jobs");
 }
@@ -51,16 +52,4 @@ export async function moveTo(
 export async function nextNumber({ db }: Tx): Promise<number> {
   const { number } = await db.selectNoFrom(sql<number>`nextval('numbers')::int`.as("number")).executeTakeFirstOrThrow();
   return number;
-}
-
-/** Work carries its repository's settings, and so outlives their removal. A change to them reaches it here. */
-export async function refreshRepos({ db }: Tx, repos: Repo[]): Promise<void> {
-  for (const repo of repos) {
-    await db
-      .updateTable("work")
-      .set({ repo })
-      .where(sql`repo ->> 'path'`, "=", repo.path)
-      .where("repo", "<>", repo)
-      .execute();
-  }
 }

@@ -10,19 +10,38 @@ import type { Claim } from "../hosts/local-host.ts";
 import { postNotice } from "../notices/notices.ts";
 import type { Tx } from "../store/store.ts";
 import { withdrawDecisions } from "./decisions.ts";
-import { advanceDelivery, describeChecks } from "./delivery.ts";
+import { advanceDelivery } from "./delivery.ts";
+import { replaceDownloads } from "./downloads.ts";
 import { failWork } from "./ending.ts";
+import { describeChecks } from "./facts.ts";
+import { askForNeeds } from "./first-use.ts";
 import { getWork, updateWork } from "./items.ts";
-import { rouse } from "./queue.ts";
+import { requeue, rouse, wakeAgents } from "./queue.ts";
+import { knownRepos, learn } from "./repos.ts";
 import { sendBriefing } from "./start.ts";
+import { steerWork } from "./steer.ts";
 
 const UNKNOWN_OUTCOME =
   "[Drover restarted while this ran, so its outcome is unknown: it may have done nothing, part or all. " +
   "Its processes are gone. Check before you run it again.]";
 
+/** The other jobs that code starts can fail without the work failing. */
+const FAILURES: Partial<Record<Job["task"]["kind"], string>> = {
+  pin: "It could not start",
+  prepare: "It could not start",
+  deliver: "The branch could not be delivered",
+};
+
 export async function claim(tx: Tx, host: string): Promise<Claim[]> {
+  const jobs = await claimJobs(tx, host);
+  if (jobs.length === 0) return [];
+  const repos = await knownRepos(tx);
   const claims: Claim[] = [];
-  for (const job of await claimJobs(tx, host)) claims.push({ job, work: await getWork(tx, job.work) });
+  for (const job of jobs) {
+    const work = await getWork(tx, job.work);
+    const checkouts = [...repos.keys(), ...(work.checkout ? [work.checkout] : [])];
+    claims.push({ job, work, repo: repos.get(work.repo?.path ?? ""), checkouts });
+  }
   return claims;
 }
 
@@ -36,7 +55,7 @@ export async function recoverJobs(tx: Tx, host: string): Promise<void> {
 }
 
 /** Does nothing if the job has ended already, as a killed one has. */
-export async function finishJob(tx: Tx, id: JobId, result: JobResult): Promise<void> {
+export async function finishJob(tx: Tx, id: JobId, result: JobResult, ownPorts: number[] = []): Promise<void> {
   const job = await findJob(tx, id);
   if (!job || job.state === "ended") return;
   const work = await getWork(tx, job.work);
@@ -44,35 +63,56 @@ export async function finishJob(tx: Tx, id: JobId, result: JobResult): Promise<v
   if (job.task.kind === "submit") return finishSubmit(tx, work, job, job.task.result, result);
   await endJob(tx, job, result);
   if (job.agent) return;
-  if (result.finding) return takeFinding(tx, work, result.finding);
-  const step = job.task.kind === "deliver" ? "The branch could not be delivered" : "It could not start";
-  if (isOpen(work)) await failWork(tx, work, `${step}. ${result.text}`);
+  if (result.finding) return takeFinding(tx, work, result.finding, ownPorts);
+  const failure = FAILURES[job.task.kind];
+  if (failure && isOpen(work)) await failWork(tx, work, `${failure}. ${result.text}`);
 }
 
 /** From a job that code started. */
-async function takeFinding(tx: Tx, work: Work, finding: Finding): Promise<void> {
+async function takeFinding(tx: Tx, work: Work, finding: Finding, ownPorts: number[]): Promise<void> {
   switch (finding.kind) {
     case "pinned":
       await updateWork(tx, work, { base: finding.base });
       return sendBriefing(tx, work);
     case "prepared":
-      await updateWork(tx, work, { prepared: true });
-      return post(tx, {
-        agent: work.worker,
-        audience: work.origin.audience,
-        kind: "brief",
-        text: finding.notes,
-        urgency: "wake",
-      });
+      return letRun(tx, work, finding);
+    case "lacking":
+      return askForNeeds(tx, work, finding, ownPorts);
+    case "checked-out":
+      return updateWork(tx, work, { checkout: finding.folder });
+    case "overtaken":
+      if (!isOpen(work)) return;
+      await steerWork(
+        tx,
+        work,
+        "The person has edited your result. Make sure that it still works, and report `done` again.",
+        null,
+      );
+      return requeue(tx, work);
     case "delivered": {
-      await updateWork(tx, work, { delivered: { branch: finding.branch, commit: finding.commit } });
+      await updateWork(tx, work, { delivered: finding.delivered });
       if (isOpen(work)) return advanceDelivery(tx, work);
-      const lead = `${labelOf(work)} was already being delivered when it ended. Its branch is \`${finding.branch}\`.`;
+      const lead = `${labelOf(work)} was already being delivered when it ended. Its branch is \`${finding.delivered.branch}\`.`;
       return postNotice(tx, { kind: "answer", to: work.origin, work: work.id, lead });
     }
     case "submitted":
       throw new Error("Only a Worker submits");
   }
+}
+
+async function letRun(tx: Tx, work: Work, { notes, news, commands }: Finding & { kind: "prepared" }): Promise<void> {
+  if (commands && work.repo && !work.tainted) await learn(tx, work.repo.path, commands, true);
+  await updateWork(tx, work, { prepared: true });
+  const mail = { agent: work.worker, audience: work.origin.audience, urgency: "wake" } as const;
+  if (!(await notesOnWorkspace(tx, work))) await post(tx, { ...mail, kind: "workspace", text: notes });
+  if (news) await post(tx, { ...mail, kind: "note", text: news });
+  await wakeAgents(tx, work);
+}
+
+/** What the Worker was told before its first step, AGENTS.md included. */
+export async function notesOnWorkspace({ db }: Tx, work: Work): Promise<string | undefined> {
+  const query = db.selectFrom("mail").select("text").where("agent", "=", work.worker).where("kind", "=", "workspace");
+  return (await query.executeTakeFirst())?.text;
 }
 
 async function finishSubmit(
@@ -92,6 +132,7 @@ async function finishSubmit(
   const isDone = doneText !== undefined && (await getAgent(tx, work.worker)).awaiting === job.id;
   await endJob(tx, job, { ok: true, text: describeSubmission(finding.submission, isDone) }, "wake");
   await updateWork(tx, work, { submission: finding.submission, result: isDone ? doneText : null });
+  await replaceDownloads(tx, work.id, finding.downloads);
   if (isDone) await settleDown(tx, work);
   await advanceDelivery(tx, work);
 }

@@ -7,6 +7,7 @@ import type { Tx } from "../store/store.ts";
 import { about, howToAnswer, openDecision } from "./decisions.ts";
 import { getWork } from "./items.ts";
 import { rouse } from "./queue.ts";
+import { knownRepos } from "./repos.ts";
 import { allRules, rulesFor } from "./rules.ts";
 
 /** A Worker that tries a hundred hosts must not raise a hundred decisions. */
@@ -14,9 +15,15 @@ const MAX_OPEN_PER_WORK = 5;
 /** One exact host: a wildcard in a rule would open far more than the person was shown. */
 const PLAIN_HOST = /^[a-z0-9]([a-z0-9._-]{0,251}[a-z0-9])?:\d{1,5}$/;
 
-export async function allowedHosts(tx: Tx, ids: WorkId[], registries: string[]): Promise<Map<WorkId, string[]>> {
+export async function allowedHosts(
+  tx: Tx,
+  ids: WorkId[],
+  registries: string[],
+  ownPorts: number[],
+): Promise<Map<WorkId, string[]>> {
   if (ids.length === 0) return new Map();
   const rules = await allRules(tx);
+  const repos = await knownRepos(tx);
   const items = await tx.db
     .selectFrom("work")
     .select(["id", "repo", "tainted", "allowedHosts"])
@@ -25,12 +32,23 @@ export async function allowedHosts(tx: Tx, ids: WorkId[], registries: string[]):
   return new Map(
     items.map((work) => {
       const standing = rulesFor(work, rules).flatMap((rule) => rule.host ?? []);
-      return [work.id, [...(work.tainted ? [] : registries), ...standing, ...work.allowedHosts]];
+      const { hosts = [], ports = [] } = repos.get(work.repo?.path ?? "") ?? {};
+      const usual = [...registries, ...hosts, ...ports.map((port) => `127.0.0.1:${port}`)];
+      const all = [...(work.tainted ? [] : usual), ...standing, ...work.allowedHosts];
+      return [work.id, all.filter((host) => !isOwn(host, ownPorts))];
     }),
   );
 }
 
-/** `ownPorts` are those of Drover's API and database, which no answer can open. */
+/** `ownPorts` are those of Drover's API and database, which no answer or setting can open. */
+export function isOpenable(host: string, ownPorts: number[]): boolean {
+  return PLAIN_HOST.test(host) && !isOwn(host, ownPorts);
+}
+
+function isOwn(host: string, ownPorts: number[]): boolean {
+  return ownPorts.some((port) => host.endsWith(`:${port}`));
+}
+
 export async function askForHost(tx: Tx, id: WorkId, host: string, ownPorts: number[]): Promise<void> {
   const work = await getWork(tx, id);
   if (!isOpen(work)) return;
@@ -44,7 +62,7 @@ export async function askForHost(tx: Tx, id: WorkId, host: string, ownPorts: num
   if (asked.some((decision) => decision.host === host)) return;
 
   const isTooMany = asked.filter(({ state }) => state === "open").length >= MAX_OPEN_PER_WORK;
-  if (isTooMany || !PLAIN_HOST.test(host) || ownPorts.some((port) => host.endsWith(`:${port}`))) {
+  if (isTooMany || !isOpenable(host, ownPorts)) {
     return tellWorker(tx, work, `The sandbox blocked a connection to ${host}, and it stays closed.`, "ride");
   }
   const mayStand = work.repo !== null && !work.tainted;

@@ -1,8 +1,8 @@
-// Only so many work items run at once. The rest wait their turn, oldest first.
+// Only so many work items run at once. The rest wait their turn: urgent work first, then the oldest.
 import { startJob } from "../agent/jobs.ts";
-import type { Work } from "../core/work.ts";
+import { labelOf, type Work } from "../core/work.ts";
 import type { Tx } from "../store/store.ts";
-import { moveTo } from "./items.ts";
+import { moveTo, updateWork } from "./items.ts";
 
 export async function admitQueued(tx: Tx, atOnce: number): Promise<void> {
   const { running } = await tx.db
@@ -15,13 +15,15 @@ export async function admitQueued(tx: Tx, atOnce: number): Promise<void> {
     .selectAll()
     .where("state", "=", "queued")
     .where((eb) => eb.or([eb("repo", "is", null), eb("base", "is not", null)]))
+    .orderBy("urgent", "desc")
     .orderBy("seq")
     .limit(Math.max(atOnce - Number(running), 0))
     .execute();
   for (const work of next) {
     await moveTo(tx, work, "running");
-    if (work.prepared) await wakeAgents(tx, work);
-    else await startJob(tx, work, null, { kind: "prepare" });
+    // Since it last ran, its workspace may have been reclaimed, or a person may have committed to it.
+    await updateWork(tx, work, { prepared: false });
+    await startJob(tx, work, null, { kind: "prepare" });
   }
 }
 
@@ -36,7 +38,13 @@ export async function rouse(tx: Tx, work: Work): Promise<void> {
   if (work.waitingOn === "question") await requeue(tx, work);
 }
 
-async function wakeAgents(tx: Tx, work: Pick<Work, "id">): Promise<void> {
+export async function wakeAgents(tx: Tx, work: Pick<Work, "id">): Promise<void> {
   const agents = await tx.db.selectFrom("agents").select("id").where("work", "=", work.id).execute();
   for (const { id } of agents) tx.wake(id);
+}
+
+/** Returns a line that says what was done. */
+export async function makeUrgent(tx: Tx, work: Work): Promise<string> {
+  await updateWork(tx, work, { urgent: true });
+  return `${labelOf(work)} is urgent, and goes ahead of other work that waits for a place.`;
 }

@@ -1,8 +1,45 @@
-import { Refusal } from "../core/errors.ts";
-import type { Repo } from "../core/work.ts";
+// The repositories that Drover works on. What the settings declare is laid over what it has found out and been granted.
+import { existsSync, realpathSync } from "node:fs";
+import type { Origin } from "../core/authority.ts";
+import { messageOf, Refusal } from "../core/errors.ts";
+import { clonePathOf, type Home, resolvePath } from "../core/home.ts";
+import {
+  type DeclaredRepo,
+  holdsLogin,
+  isCloneUrl,
+  LOGIN_IN_URL,
+  mergeSettings,
+  NO_NEEDS,
+  nameFrom,
+  type Repo,
+  type RepoSettings,
+} from "../core/repos.ts";
+import { postNotice } from "../notices/notices.ts";
+import type { RepoRow } from "../store/schema.ts";
+import type { Store, Tx } from "../store/store.ts";
+
+const UNKNOWN = {
+  declared: NO_NEEDS,
+  learned: NO_NEEDS,
+  isDeclared: false,
+  isAdded: false,
+  surveyed: false,
+  addedBy: null,
+};
+
+export async function listRepos({ db }: Tx): Promise<Repo[]> {
+  const rows = await db.selectFrom("repos").selectAll().orderBy("isDeclared", "desc").orderBy("seq").execute();
+  return rows.filter((row) => row.isDeclared || row.isAdded).map(repoOf);
+}
+
+/** Also those that are no longer listed, since work may still be open on them. */
+export async function knownRepos({ db }: Tx): Promise<Map<string, Repo>> {
+  return new Map((await db.selectFrom("repos").selectAll().execute()).map((row) => [row.path, repoOf(row)]));
+}
 
 /** The name may be left out when there is only one. */
-export function chooseRepo(repos: Repo[], name: string | undefined): Repo {
+export async function chooseRepo(tx: Tx, name: string | undefined): Promise<Repo> {
+  const repos = await listRepos(tx);
   const [only] = repos;
   const repo =
     name === undefined
@@ -10,7 +47,98 @@ export function chooseRepo(repos: Repo[], name: string | undefined): Repo {
       : repos.find((each) => each.name.toLowerCase() === name.toLowerCase());
   if (repo) return repo;
   if (!only)
-    throw new Refusal("not_found", "Drover has no repository. Start it with `--repo PATH`, or add one to config.yaml.");
+    throw new Refusal("not_found", 'Drover has no repository. Say "add repository" and its path or clone URL.');
   const problem = name === undefined ? "Name the repository" : `There is no repository "${name}"`;
   throw new Refusal("not_found", `${problem}. There is ${repos.map((each) => each.name).join(", ")}.`);
+}
+
+/** At each start. */
+export async function declareRepos(tx: Tx, repos: DeclaredRepo[]): Promise<void> {
+  await tx.db.updateTable("repos").set({ isDeclared: false }).execute();
+  for (const { settings, ...place } of repos) await upsert(tx, { ...place, declared: settings, isDeclared: true });
+}
+
+/** Lists it at once, so that work can be started on it. Its person hears once its host has looked at it. */
+export async function addRepo(tx: Tx, home: Home, location: string, addedBy: Origin): Promise<Repo> {
+  if (holdsLogin(location)) throw new Refusal("invalid", `That ${LOGIN_IN_URL}`);
+  const url = isCloneUrl(location) ? location : null;
+  if (!url && !/^(\/|~\/)/.test(location))
+    throw new Refusal("invalid", "Give a clone URL, or a path that starts with / or ~/.");
+  const typed = url ? clonePathOf(home, url) : resolvePath(location, "/");
+  const path = !url && existsSync(typed) ? realpathSync(typed) : typed;
+
+  const repos = await listRepos(tx);
+  const taken = ["none", ...repos.map((repo) => repo.name.toLowerCase())];
+  const usual = nameFrom(url ?? path);
+  let name = usual;
+  for (let number = 2; taken.includes(name.toLowerCase()); number++) name = `${usual}-${number}`;
+  const row = await upsert(tx, {
+    path,
+    url,
+    name: repos.find((repo) => repo.path === path)?.name ?? name,
+    isAdded: true,
+    addedBy,
+  });
+  tx.signal("repos");
+  return repoOf(row);
+}
+
+export async function verifyAddedRepos(store: Store, verify: (repo: Repo) => Promise<void>): Promise<void> {
+  const added = await store.transact("work", ({ db }) =>
+    db.selectFrom("repos").selectAll().where("addedBy", "is not", null).execute(),
+  );
+  for (const repo of added.map(repoOf)) {
+    const problem = await verify(repo).then(() => undefined, messageOf);
+    await store.transact("work", (tx) => concludeAdding(tx, repo, problem));
+  }
+}
+
+async function concludeAdding(tx: Tx, { path, url, name }: Repo, problem: string | undefined): Promise<void> {
+  const { addedBy } = await rowOf(tx, path);
+  await update(tx, path, { addedBy: null, isAdded: problem === undefined });
+  if (!addedBy) return;
+  if (problem)
+    return postNotice(tx, { kind: "failure", to: addedBy, lead: `Could not add ${url ?? path}. ${problem}` });
+  await postNotice(tx, { kind: "answer", to: addedBy, lead: `Added ${name}. Its branches are delivered in ${path}.` });
+}
+
+/** Saves what was found out or granted. What is saved already stays. */
+export async function learn(tx: Tx, path: string, settings: Partial<RepoSettings>, isSurveyed: boolean): Promise<void> {
+  const { declared, learned, surveyed } = await rowOf(tx, path);
+  // A command that the settings give is theirs to take away again.
+  const own = {
+    ...NO_NEEDS,
+    ...settings,
+    setup: declared.setup ? undefined : settings.setup,
+    check: declared.check ? undefined : settings.check,
+  };
+  await update(tx, path, { learned: mergeSettings(learned, own), surveyed: surveyed || isSurveyed });
+  tx.signal("jobs");
+}
+
+/** Drops all that was saved about it. One that the settings declare stays, and is looked at afresh. */
+export async function forgetRepo(tx: Tx, { path }: Repo): Promise<void> {
+  await update(tx, path, { learned: NO_NEEDS, surveyed: false, isAdded: false });
+  tx.signal("jobs");
+}
+
+function repoOf({ name, path, url, surveyed, declared, learned }: RepoRow): Repo {
+  return { name, path, url, surveyed, ...mergeSettings(declared, learned) };
+}
+
+function rowOf({ db }: Tx, path: string): Promise<RepoRow> {
+  return db.selectFrom("repos").selectAll().where("path", "=", path).executeTakeFirstOrThrow();
+}
+
+async function update({ db }: Tx, path: string, changes: Partial<RepoRow>): Promise<void> {
+  await db.updateTable("repos").set(changes).where("path", "=", path).execute();
+}
+
+function upsert({ db }: Tx, fields: Pick<RepoRow, "path" | "name" | "url"> & Partial<RepoRow>): Promise<RepoRow> {
+  return db
+    .insertInto("repos")
+    .values({ ...UNKNOWN, ...fields })
+    .onConflict((conflict) => conflict.column("path").doUpdateSet(fields))
+    .returningAll()
+    .executeTakeFirstOrThrow();
 }

@@ -3,7 +3,8 @@ import type { Origin } from "../core/authority.ts";
 import { Refusal } from "../core/errors.ts";
 import { newId, type RuleId } from "../core/ids.ts";
 import type { StandingRule } from "../core/messages.ts";
-import type { Repo, Work } from "../core/work.ts";
+import type { RepoRef } from "../core/repos.ts";
+import type { Work } from "../core/work.ts";
 import { postNotice } from "../notices/notices.ts";
 import type { Tx } from "../store/store.ts";
 import { GO_OR_NO, howToAnswer, openDecision, openDecisions } from "./decisions.ts";
@@ -38,7 +39,7 @@ export function isCoveredByGoRule(
   return work.cause === work.origin.event && rulesFor(work, rules).some((rule) => rule.host === null);
 }
 
-export async function proposeGoRule(tx: Tx, origin: Origin, repo: Repo): Promise<void> {
+export async function proposeGoRule(tx: Tx, origin: Origin, repo: RepoRef): Promise<void> {
   if ((await allRules(tx)).some((rule) => rule.repo === repo.path && rule.host === null)) {
     return postNotice(tx, { kind: "answer", to: origin, lead: `That rule already stands for ${repo.name}.` });
   }

@@ -14,7 +14,7 @@ import { canDeliver } from "./go.ts";
 import { insertWork, nextNumber } from "./items.ts";
 import { allRules, isCoveredByGoRule } from "./rules.ts";
 
-export type Order = Pick<Work, "title" | "brief" | "intent" | "repo">;
+export type Order = Pick<Work, "title" | "brief" | "intent" | "repo" | "start" | "urgent">;
 
 const INTENTS = {
   think: "This is a `think` task: find the answer and report it as `answer`. Nothing that you change is delivered.",
@@ -46,6 +46,8 @@ export async function startWork(tx: Tx, cause: Cause, order: Order): Promise<Wor
     submission: null,
     result: null,
     delivered: null,
+    checkout: null,
+    restingSince: null,
   };
   await insertWork(tx, work);
   await createAgent(tx, { id: work.worker, role: "worker", work: work.id, audience: origin.audience });
@@ -64,7 +66,7 @@ export async function sendBriefing(tx: Tx, work: Work): Promise<void> {
   const [decision] = await openDecisions(tx, { work: work.id, kinds: ["delivery"] });
   const start =
     repo && base
-      ? `In ${repo.name}, from commit ${shortCommit(base.commit)}${base.branch ? ` on ${base.branch}` : ""}.`
+      ? `In ${repo.name}, from commit ${shortCommit(base.commit)} ${base.description}.`
       : "In a scratch folder.";
   const delivery = decision
     ? `Nothing leaves the sandbox without your go, now or once you see the diff. ${howToAnswer(decision)}`

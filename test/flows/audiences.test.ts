@@ -34,6 +34,8 @@ const order = (tx, audience, tainted) => {
     brief: "Hush.",
     intent: "execute",
     repo: { name: "shop", path: "/shop" },
+    start: { kind: "default" },
+    urgent: false,
   });
 };
 
@@ -59,9 +61,9 @@ test("privately ordered work stays private until its go, and its transcript even
   inStore(async (tx) => {
     const work = await order(tx, "person:a", false);
     const readAs = (audience, id) => recall(tx, { audience, tainted: false }, id, 0);
-    expect(await boardFor(tx, "person:a", [])).toContain("Secret plan");
+    expect(await boardFor(tx, "person:a")).toContain("Secret plan");
     for (const audience of ["team", "person:owner"]) {
-      expect(await boardFor(tx, audience, [])).not.toContain(work.id);
+      expect(await boardFor(tx, audience)).not.toContain(work.id);
       await expect(readAs(audience, work.id)).rejects.toThrow("There is nothing");
     }
     await giveGo(tx, work, undefined);
@@ -73,9 +75,9 @@ test("privately ordered work stays private until its go, and its transcript even
 test("tainted work stands on the board by id, cannot be recalled into a clean window, and has no network", () =>
   inStore(async (tx) => {
     const work = await order(tx, "team", true);
-    const board = await boardFor(tx, "team", []);
+    const board = await boardFor(tx, "team");
     expect(board).toContain(work.id);
     expect(board).not.toContain("Secret plan");
     await expect(recall(tx, { audience: "team", tainted: false }, work.id, 0)).rejects.toThrow("outsider's text");
-    expect((await allowedHosts(tx, [work.id], ["registry.example:443"])).get(work.id)).toEqual([]);
+    expect((await allowedHosts(tx, [work.id], ["registry.example:443"], [])).get(work.id)).toEqual([]);
   }));

@@ -111,7 +111,7 @@ test("a failing check refuses done, and a check of the Worker's own does not rep
   expect(results[3]).toMatch(/^Error: `done` is refused.*Your check failed: false/);
   expect((await drover.resultOf(work)).text).toContain("The Worker's own check `test -e mended` passed.");
   expect(drover.repo.changedOn(branch)).toEqual(["mended"]);
-  expect(drover.repo.git("log", "--format=%B", `main..${branch}`)).toBe("Break it first");
+  expect(drover.repo.git("log", "--format=%s", `main..${branch}`)).toBe("Break it first");
 });
 
 test("a change that git was told to overlook cannot pass the check without being in the commit", async () => {

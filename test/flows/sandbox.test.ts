@@ -26,15 +26,13 @@ async function serve(text) {
 const registry = await serve("a package");
 shareDrover({}, (shared) => {
   drover = shared;
-  userHome = join(drover.folder, "user");
-  mkdirSync(join(userHome, ".ssh"), { recursive: true });
-  writeFileSync(join(userHome, ".ssh/id_ed25519"), "PRIVATE-SSH-KEY");
-  writeFileSync(join(userHome, ".npmrc"), `registry=http://me:REGISTRY-LOGIN@${registry}/\n`);
+  userHome = drover.useHome({
+    ".ssh/id_ed25519": "PRIVATE-SSH-KEY",
+    ".npmrc": `registry=http://me:REGISTRY-LOGIN@${registry}/\n`,
+  });
   writeFileSync(join(drover.home, "notes.txt"), "PRIVATE-IN-HOME");
   drover.repo.write({ ".env": "PRIVATE-IN-CHECKOUT" });
-  const fromNpm = Object.keys(drover.env).filter((name) => name.startsWith("npm_"));
-  for (const name of fromNpm) delete drover.env[name];
-  Object.assign(drover.env, { HOME: userHome, CLOUD_LOGIN: "PRIVATE-IN-ENV" });
+  drover.env.CLOUD_LOGIN = "PRIVATE-IN-ENV";
 });
 
 async function attempt(...steps) {

@@ -16,7 +16,7 @@ import { join } from "node:path";
 import { text as readAll } from "node:stream/consumers";
 import { stringify } from "yaml";
 import { createDatabase } from "./postgres.ts";
-import { Repo } from "./repo.ts";
+import { Repo, writeFiles } from "./repo.ts";
 import { ScriptedModel } from "./scripted-model.ts";
 import { until } from "./until.ts";
 
@@ -53,6 +53,15 @@ export class Drover {
       ...env,
     };
     return drover;
+  }
+
+  /** Gives the server a user's home of its own, with these files in it. Returns its path. */
+  useHome(files) {
+    const home = join(this.folder, "user");
+    writeFiles(home, files);
+    const inherited = Object.entries(this.env).filter(([name]) => !name.startsWith("npm_"));
+    this.env = { ...Object.fromEntries(inherited), HOME: home };
+    return home;
   }
 
   configure(changes) {
@@ -138,9 +147,12 @@ export class Drover {
   }
 
   /** Asks for a task whose Worker follows `steps`, and resolves to the work item. */
-  async ask(title, steps, { verb = "start", go = false } = {}) {
+  async ask(title, steps, { verb = "start", go = false, ...order } = {}) {
     this.model.script(title, steps);
-    await this.say(`${verb}: ${title}`, { go });
+    await this.say(
+      `${verb}${Object.keys(order).length > 0 ? ` ${encodeURIComponent(JSON.stringify(order))}` : ""}: ${title}`,
+      { go },
+    );
     return until(`the work "${title}"`, async () =>
       (await this.get("/work?limit=1000")).find((work) => work.title === title),
     );

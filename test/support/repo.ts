@@ -2,37 +2,37 @@ import { execFileSync } from "node:child_process";
 import { mkdirSync, writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";
 
+/** A file that starts with #! is made executable. */
+export function writeFiles(folder, files) {
+  mkdirSync(folder, { recursive: true });
+  for (const [name, content] of Object.entries(files)) {
+    mkdirSync(dirname(join(folder, name)), { recursive: true });
+    writeFileSync(join(folder, name), content, { mode: String(content).startsWith("#!") ? 0o755 : 0o644 });
+  }
+}
+
 export class Repo {
   constructor(path, files) {
     this.path = path;
     mkdirSync(path, { recursive: true });
     this.git("init", "--quiet", "--initial-branch=main");
+    const settings = { "user.name": "Developer", "user.email": "developer@localhost", "commit.gpgSign": "false" };
+    for (const [key, value] of Object.entries(settings)) this.git("config", key, value);
     if (files) this.commit(files);
   }
 
   git(...args) {
-    const identity = [
-      "-c",
-      "user.name=Developer",
-      "-c",
-      "user.email=developer@localhost",
-      "-c",
-      "commit.gpgsign=false",
-    ];
-    return execFileSync("git", ["-C", this.path, ...identity, ...args], { encoding: "utf8", stdio: "pipe" }).trimEnd();
+    return execFileSync("git", ["-C", this.path, ...args], { encoding: "utf8", stdio: "pipe" }).trimEnd();
   }
 
   write(files) {
-    for (const [name, content] of Object.entries(files)) {
-      mkdirSync(dirname(join(this.path, name)), { recursive: true });
-      writeFileSync(join(this.path, name), content);
-    }
+    writeFiles(this.path, files);
   }
 
-  commit(files) {
+  commit(files, message = "Add files") {
     this.write(files);
     this.git("add", "--", ...Object.keys(files));
-    this.git("commit", "--quiet", "--message", "Add files");
+    this.git("commit", "--quiet", "--message", message);
     return this.git("rev-parse", "HEAD");
   }
 

@@ -10,7 +10,8 @@ export const write = (path, content = "new\n") => call("write", { path, content 
 export const report = (kind, text = `It is ${kind}.`, more = {}) => call("report", { kind, text, ...more });
 export const done = (more = {}) => report("done", "Finished.", more);
 
-/** Understands lines such as `start: Title`, `think: Title`, `steer Title: text` and `stop: Title`. */
+/** Understands lines such as `start: Title`, `think: Title`, `steer Title: text` and `stop: Title`.
+ * Further arguments for `start_work` go before the colon, as percent-encoded JSON. */
 export function obedientRouter(request) {
   const idOf = (title) => new RegExp(`^- (wrk_\\w+) #\\d+ ${RegExp.escape(title)} \\(`, "m").exec(request.news)?.[1];
   const act = (cause, line) => {
@@ -19,6 +20,7 @@ export function obedientRouter(request) {
     if (verb === "steer") return call("steer_work", { cause, work: idOf(target), text });
     if (verb === "stop") return call("stop_work", { cause, work: idOf(text) });
     const order = {
+      ...(target && JSON.parse(decodeURIComponent(target))),
       cause,
       title: text,
       brief: `The brief of ${text}.`,

@@ -10,7 +10,7 @@ import { isCoveredByGoRule } from "../../src/work/rules.ts";
 
 describe("authority", () => {
   const cause = (trust, more) => ({ kind: "event", origin: { person: { trust } }, tainted: false, ...more });
-  const ACTS = ["reply", "start", "steer", "stop", "rule"];
+  const ACTS = ["reply", "start", "steer", "stop", "configure"];
 
   test.each([
     ["the owner's message", cause("owner"), ACTS],

@@ -2,8 +2,8 @@ import * as fc from "fast-check";
 import { expect, test } from "vitest";
 import { batchItem } from "../../src/context/inline.ts";
 import { callsIn, messagesOf, shrink } from "../../src/context/window.ts";
-import { replaceOnce } from "../../src/hosts/edit.ts";
-import { Output } from "../../src/hosts/output.ts";
+import { Output } from "../../src/hosts/sandbox/output.ts";
+import { replaceOnce } from "../../src/hosts/workspace/edit.ts";
 import { estimateTokens } from "../../src/model/prices.ts";
 
 const holds = (...parts) => fc.assert(fc.property(...parts), { seed: 1, numRuns: 200 });

@@ -9,22 +9,20 @@ import { SandboxManager } from "@anthropic-ai/sandbox-runtime";
 import { quote } from "shell-quote";
 import { messageOf, Refusal } from "../../core/errors.ts";
 import type { Home } from "../../core/home.ts";
+import { type Access, basePolicy, filePolicy } from "./policy.ts";
 import { type Launch, Sandbox } from "./sandbox.ts";
-import { isWithin, passedVariables, privateFolders, realPaths, toolFolders } from "./view.ts";
+import { passedVariables, privateFolders, realPaths, toolFolders } from "./view.ts";
 import { writeWrappers } from "./wrappers.ts";
 
 const IS_LINUX = process.platform === "linux";
 const RUN_FOLDER_PREFIX = "drover-run-";
 const LIBRARY_HELPERS = fileURLToPath(new URL("../vendor", import.meta.resolve("@anthropic-ai/sandbox-runtime")));
-const REMEDY =
-  "On Linux, install bubblewrap, socat and ripgrep, and allow user namespaces (see docs/sandbox.md). Then start Drover again.";
+const REMEDY = IS_LINUX
+  ? "To get one, install bubblewrap, socat and ripgrep, and allow user namespaces (see docs/sandbox.md). Then start Drover again."
+  : "On macOS, run `brew install ripgrep`. On Windows, run Drover in WSL2.";
 
-export interface Enclosure {
+export interface Enclosure extends Access {
   cwd: string;
-  writable: string[];
-  readable: string[];
-  /** Paths inside the writable ones that stay as they are. */
-  frozen: string[];
   variables: Record<string, string>;
   /** Told of each `host:port` that the sandbox was refused. */
   onBlocked(host: string): void;
@@ -33,8 +31,6 @@ export interface Enclosure {
 export interface SandboxSettings {
   enabled: boolean;
   home: Home;
-  /** Further folders that no Worker may read. */
-  hidden: string[];
 }
 
 export class SandboxRuntime {
@@ -49,6 +45,11 @@ export class SandboxRuntime {
     this.#settings = settings;
     this.#folder = makeRunFolder(settings.home);
     this.problem = this.#initialise().then(() => undefined, explain);
+  }
+
+  /** Whether each sandbox has a loopback of its own. */
+  get hasOwnNetwork(): boolean {
+    return IS_LINUX && this.#settings.enabled;
   }
 
   async start(enclosure: Enclosure): Promise<Sandbox> {
@@ -76,8 +77,7 @@ export class SandboxRuntime {
     process.env.TMPDIR = this.#folder;
     process.chdir(this.#folder);
     await SandboxManager.initialize({
-      network: { allowedDomains: [], deniedDomains: [] },
-      filesystem: { denyRead: [], allowWrite: [], denyWrite: [] },
+      ...basePolicy(process.platform),
       ...(IS_LINUX && writeWrappers(this.#folder)),
     });
     SandboxManager.getSandboxViolationStore().subscribe((violations) => {
@@ -85,7 +85,15 @@ export class SandboxRuntime {
       const [, host] = /^deny network-outbound (\S+) \(host is not on the allow list\)/.exec(line) ?? [];
       if (host) this.#watchers.get(command)?.(host.toLowerCase());
     });
-    const trial = { cwd: this.#folder, writable: [], readable: [], frozen: [], variables: {}, onBlocked: () => {} };
+    const trial = {
+      cwd: this.#folder,
+      writable: [],
+      readable: [],
+      frozen: [],
+      hidden: [],
+      variables: {},
+      onBlocked: () => {},
+    };
     await (await this.#start(trial)).close();
   }
 
@@ -101,18 +109,11 @@ export class SandboxRuntime {
   }
 
   async #confine(command: string, enclosure: Enclosure): Promise<Omit<Launch, "cwd" | "env">> {
-    const neverShown = realPaths([this.#settings.home.root, ...this.#settings.hidden]);
-    const hidden = [...this.#privateFolders, ...neverShown];
-    const tools = [...toolFolders(), realpathSync(LIBRARY_HELPERS), this.#folder].filter(
-      (tool) => hidden.some((folder) => isWithin(tool, folder)) && !hidden.some((folder) => isWithin(folder, tool)),
-    );
-    const filesystem = {
-      denyRead: hidden,
-      allowRead: [...tools, ...enclosure.readable],
-      allowWrite: enclosure.writable,
-      // The library would let every Worker share this folder.
-      denyWrite: [...enclosure.frozen, ...realPaths(["/tmp/claude"])],
-    };
+    const hidden = [...this.#privateFolders, ...realPaths([this.#settings.home.root, ...enclosure.hidden])];
+    // The library would let every Worker share this folder.
+    const frozen = [...enclosure.frozen, ...realPaths(["/tmp/claude"])];
+    const tools = [...toolFolders(), realpathSync(LIBRARY_HELPERS), this.#folder];
+    const filesystem = filePolicy({ ...enclosure, hidden, frozen }, tools);
     // The proxy tells sandboxes apart by this id alone, so it must be unguessable.
     const commandId = randomBytes(24).toString("hex");
     const options = { commandId, commandText: commandId };

@@ -12,10 +12,14 @@ const TOOLCHAINS = [
   ".bun/bin",
   ".cargo/bin",
   ".local/share/fnm",
-  ".local/share/mise",
+  ".local/share/mise/installs",
+  ".local/share/mise/plugins",
+  ".local/share/mise/shims",
   ".local/share/pipx/venvs",
   ".local/share/uv/python",
   ".local/share/uv/tools",
+  ".nvm/alias",
+  ".nvm/nvm.sh",
   ".nvm/versions",
   ".pyenv",
   ".rbenv",
@@ -23,11 +27,34 @@ const TOOLCHAINS = [
   ".sdkman/candidates",
   ".tool-versions",
   ".volta",
+  "Library/Application Support/fnm",
+  "sdk",
 ];
 
-/** Variables that say where tools and certificates are, and how to speak. All others stay outside. */
-const PASSED_VARIABLES =
-  /^(LANG|LC_\w+|TZ|USER|LOGNAME|(PYENV|RBENV)_(ROOT|VERSION)|(RUSTUP|JAVA|VOLTA)_HOME|RUSTUP_TOOLCHAIN|GOROOT|SSL_CERT_(FILE|DIR)|NODE_EXTRA_CA_CERTS|(REQUESTS|CURL)_CA_BUNDLE|PIP_CERT|GIT_SSL_CAINFO)$/;
+/** Variables that name a folder of toolchains, wherever the user keeps it. */
+const TOOLCHAIN_VARIABLES = [
+  "PYENV_ROOT",
+  "RBENV_ROOT",
+  "RUSTUP_HOME",
+  "JAVA_HOME",
+  "VOLTA_HOME",
+  "GOROOT",
+  "UV_PYTHON_INSTALL_DIR",
+];
+const CERTIFICATE_VARIABLES = [
+  "SSL_CERT_FILE",
+  "SSL_CERT_DIR",
+  "NODE_EXTRA_CA_CERTS",
+  "REQUESTS_CA_BUNDLE",
+  "CURL_CA_BUNDLE",
+  "PIP_CERT",
+  "GIT_SSL_CAINFO",
+];
+const OTHER_VARIABLES =
+  /^(LANG|LC_\w+|TZ|USER|LOGNAME|(PYENV|RBENV)_VERSION|RUSTUP_TOOLCHAIN|UV_NATIVE_TLS|SDKROOT|DEVELOPER_DIR)$/;
+
+/** Homebrew on Linux lives among the homes. */
+const LINUXBREW = "/home/linuxbrew/.linuxbrew";
 
 export function privateFolders(): string[] {
   return realPaths([homedir(), tmpdir(), ...PRIVATE_FOLDERS]).filter((folder) => folder !== "/");
@@ -40,20 +67,33 @@ export function installedToolchains(): string[] {
 
 /** The user's toolchains and programs, which Workers may read even where they lie in a private folder. */
 export function toolFolders(): string[] {
-  const programs = [dirname(process.execPath), ...searchPath()].filter((folder) =>
-    /^(s?bin|shims)$/.test(basename(folder)),
-  );
-  const libraries = realPaths(programs).map((folder) => join(folder, "../lib"));
-  const certificates = Object.entries(passedVariables()).flatMap(
-    ([name, path]) => (/CERT|CA/.test(name) && path) || [],
-  );
+  const isForPrograms = (folder: string): boolean =>
+    /^(s?bin|shims)$/.test(basename(folder)) || folder === process.env.PNPM_HOME;
+  const programs = [dirname(process.execPath), ...searchPath()].filter(isForPrograms);
+  const named = [...TOOLCHAIN_VARIABLES, ...CERTIFICATE_VARIABLES].flatMap((name) => process.env[name] ?? []);
   const toolchains = installedToolchains().map((folder) => join(homedir(), folder));
-  return realPaths([...toolchains, ...programs, ...libraries, ...certificates]);
+  return realPaths([...toolchains, ...named, ...programs, ...realPaths(programs).flatMap(supportOf), LINUXBREW]);
 }
 
+/** What programs load from beside their folder. In a plain `~/.local`, `share` is the user's data, not theirs. */
+function supportOf(programs: string): string[] {
+  const isConda = existsSync(join(programs, "../conda-meta"));
+  const folders = ["lib", "libexec", "include", "pyvenv.cfg", ...(isConda ? ["share", "ssl"] : [])];
+  return folders.map((folder) => join(programs, "..", folder));
+}
+
+/** Those that say where tools and certificates are, and how to speak. All others stay outside. */
 export function passedVariables(): NodeJS.ProcessEnv {
-  const passed = Object.entries(process.env).filter(([name]) => PASSED_VARIABLES.test(name));
+  const isPassed = (name: string): boolean =>
+    [...TOOLCHAIN_VARIABLES, ...CERTIFICATE_VARIABLES].includes(name) || OTHER_VARIABLES.test(name);
+  const passed = Object.entries(process.env).filter(([name]) => isPassed(name));
   return { ...Object.fromEntries(passed), PATH: searchPath().join(delimiter) };
+}
+
+export function findProgram(name: string): string | undefined {
+  return searchPath()
+    .map((folder) => join(folder, name))
+    .find((path) => existsSync(path));
 }
 
 export function isWithin(path: string, folder: string): boolean {
@@ -64,8 +104,8 @@ export function realPaths(paths: string[]): string[] {
   return [...new Set(paths.filter((path) => isAbsolute(path) && existsSync(path)).map((path) => realpathSync(path)))];
 }
 
-/** The user's PATH, less what `npm start` put in front of it. */
+/** The user's PATH, less what `npm start` put in front of it. A link in a private folder would not be there to follow. */
 function searchPath(): string[] {
   const folders = (process.env.PATH ?? "").split(delimiter);
-  return folders.filter((folder) => isAbsolute(folder) && !/node_modules\/\.bin$|node-gyp-bin$/.test(folder));
+  return realPaths(folders.filter((folder) => !/node_modules\/\.bin$|node-gyp-bin$/.test(folder)));
 }

@@ -11,8 +11,9 @@ exec socat "$@"
 `;
 
 // As process 1, the command takes all others with it when it ends, even if Drover died before bwrap could watch it.
+// Root becomes `nobody`, which holds no capabilities, and as which PostgreSQL agrees to run.
 const BWRAP = `#!/bin/sh
-exec bwrap --as-pid-1 "$@"
+exec bwrap --as-pid-1 --unshare-ipc ${process.getuid?.() === 0 ? "--uid 65534 --gid 65534" : ""} "$@"
 `;
 
 export function writeWrappers(folder: string): { socatPath: string; bwrapPath: string } {

@@ -2,9 +2,10 @@
 import { type Audience, readableBy } from "../../core/authority.ts";
 import { describeState } from "../../core/overview.ts";
 import { clip, lines, oneLine } from "../../core/text.ts";
-import { isOpen, OPEN_STATES, type Repo, type Work } from "../../core/work.ts";
+import { isOpen, OPEN_STATES, type Work } from "../../core/work.ts";
 import type { Tx } from "../../store/store.ts";
 import { openDecisions } from "../../work/decisions.ts";
+import { listRepos } from "../../work/repos.ts";
 
 const OPEN_SHOWN = 100;
 const ENDED_SHOWN = 10;
@@ -17,9 +18,10 @@ type Row = Pick<
 export async function boardFor(
   tx: Tx,
   audience: Audience,
-  repos: Repo[],
+
   timeZone: string | undefined,
 ): Promise<string> {
+  const repos = await listRepos(tx);
   const readable = readableBy(audience);
   const newest = tx.db
     .selectFrom("work")
@@ -42,9 +44,7 @@ export async function boardFor(
   const lineOf = (work: Row): string => describe(work, repos.length > 1);
   return lines(
     `## Board (${now})`,
-    repos.length > 0
-      ? `Repositories: ${repos.map((repo) => repo.name).join(", ")}`
-      : "Repositories: none. The person adds one by starting Drover with `--repo PATH`.",
+    repos.length > 0 ? `Repositories: ${repos.map((repo) => repo.name).join(", ")}` : "Repositories: none yet",
     list("Open work:", open.reverse().map(lineOf)) || "Open work: none",
     list("Ended lately:", ended.reverse().map(lineOf)),
     list("Decisions that wait for the person:", decisions),

@@ -6,9 +6,9 @@ import { declare, type Step } from "../../agent/tool.ts";
 import { loadWindow, warnOnce } from "../../agent/transcript.ts";
 import { defuse } from "../../context/inline.ts";
 import { refusedCalls } from "../../context/window.ts";
+import type { Home } from "../../core/home.ts";
 import { isId } from "../../core/ids.ts";
 import { lines } from "../../core/text.ts";
-import type { Repo } from "../../core/work.ts";
 import { handleInCode, noteGivenUp } from "../../work/unhandled.ts";
 import { readPrompt } from "../prompt.ts";
 import { boardFor } from "./board.ts";
@@ -21,8 +21,8 @@ const MAX_STEPS_PER_TURN = 6;
 const BOTCHED_CALL = /^<\|?(tool|function)/;
 const NOT_HANDLED = "the model did not handle all of it";
 
-export function routerRole(repos: Repo[], timeZone: string | undefined): Role {
-  const tools = routerTools(repos);
+export function routerRole(home: Home, timeZone: string | undefined): Role {
+  const tools = routerTools(home);
   return {
     instructions: readPrompt(import.meta.dirname, "router.md"),
     tools,
@@ -33,7 +33,7 @@ export function routerRole(repos: Repo[], timeZone: string | undefined): Role {
     beforeRequest,
     async footer({ tx, agent }) {
       const unhandled = agent.steps > 0 ? await routerItems(tx, "taken") : [];
-      const board = await boardFor(tx, agent.audience, repos, timeZone);
+      const board = await boardFor(tx, agent.audience, timeZone);
       return lines(defuse(board), unhandled.length > 0 && `Still to handle in this turn: ${idsOf(unhandled)}`);
     },
     onPlainAnswer,

@@ -1,13 +1,16 @@
 import { z } from "zod";
 import { type Tools, tool } from "../../agent/tool.ts";
+import { Refusal } from "../../core/errors.ts";
+import type { Home } from "../../core/home.ts";
 import { clip, oneLine } from "../../core/text.ts";
-import { isOpen, type Repo } from "../../core/work.ts";
+import { isOpen, type Start } from "../../core/work.ts";
 import { postNotice } from "../../notices/notices.ts";
 import { findWork } from "../../work/items.ts";
-import { chooseRepo } from "../../work/repos.ts";
+import { addRepo, chooseRepo } from "../../work/repos.ts";
 import { proposeGoRule } from "../../work/rules.ts";
 import { startWork } from "../../work/start.ts";
 import { stopOne } from "../../work/stop.ts";
+import { getEvent } from "../../work/unhandled.ts";
 import { recallTool } from "../recall-tool.ts";
 import { authorise, markHandled } from "./causes.ts";
 import { reply } from "./reply.ts";
@@ -34,39 +37,47 @@ const replyTool = tool({
   },
 });
 
-const startWorkTool = (repos: Repo[]) =>
-  tool({
-    description: "Start a Worker on one task, at once. The person is shown the title and the brief.",
-    input: z.object({
-      cause: causeId,
-      title: words.describe("A few words, like a commit subject"),
-      brief: words.describe("All that the Worker needs to know"),
-      intent: z
-        .enum(["think", "execute"])
-        .describe("execute changes code and delivers a branch; think only investigates and answers"),
-      repo: repoName.describe('Needed only when there are several; "none" for an empty scratch folder'),
-    }),
-    needsNoLook: true,
-    async run({ cause: cited, brief, intent, ...input }, { tx }) {
-      const cause = await authorise(tx, cited, { kind: "start" });
-      const repo = input.repo === "none" ? null : chooseRepo(repos, input.repo || undefined);
-      const title = clip(oneLine(input.title), LONGEST_TITLE);
-      // A model that is asked again, after one of its other calls failed, may repeat this one.
-      const earlier = await tx.db
-        .selectFrom("work")
-        .select(["id", "number", "repo"])
-        .where("cause", "=", cause.id)
-        .where("title", "=", title)
-        .where("brief", "=", brief)
-        .execute();
-      const work =
-        earlier.find((each) => each.repo?.path === repo?.path) ??
-        (await startWork(tx, cause, { title, brief, intent, repo }));
-      // New work does not tell anyone what a report said.
-      if (cause.kind === "event") await markHandled(tx, cause);
-      return `Started ${work.id} (#${work.number}).`;
-    },
-  });
+const startWorkTool = tool({
+  description: "Start a Worker on one task, at once. The person is shown the title and the brief.",
+  input: z.object({
+    cause: causeId,
+    title: words.describe("A few words, like a commit subject"),
+    brief: words.describe("All that the Worker needs to know"),
+    intent: z
+      .enum(["think", "execute"])
+      .describe("execute changes code and delivers a branch; think only investigates and answers"),
+    repo: repoName.describe('Needed only when there are several; "none" for research, a document or a data file'),
+    from: z
+      .string()
+      .trim()
+      .optional()
+      .describe(
+        'Only if the person asks for it: a branch to start from, or "uncommitted" to include their uncommitted changes',
+      ),
+    urgent: z.boolean().optional().describe("Only if the person says so: it jumps the queue"),
+  }),
+  needsNoLook: true,
+  async run({ cause: cited, brief, intent, from, urgent = false, ...input }, { tx }) {
+    const cause = await authorise(tx, cited, { kind: "start" });
+    const chosen = input.repo === "none" ? null : await chooseRepo(tx, input.repo || undefined);
+    const repo = chosen && { name: chosen.name, path: chosen.path };
+    const title = clip(oneLine(input.title), LONGEST_TITLE);
+    // A model that is asked again, after one of its other calls failed, may repeat this one.
+    const earlier = await tx.db
+      .selectFrom("work")
+      .select(["id", "number", "repo"])
+      .where("cause", "=", cause.id)
+      .where("title", "=", title)
+      .where("brief", "=", brief)
+      .execute();
+    const work =
+      earlier.find((each) => each.repo?.path === repo?.path) ??
+      (await startWork(tx, cause, { title, brief, intent, repo, urgent, start: startOf(from) }));
+    // New work does not tell anyone what a report said.
+    if (cause.kind === "event") await markHandled(tx, cause);
+    return `Started ${work.id} (#${work.number}).`;
+  },
+});
 
 const steerWorkTool = tool({
   description:
@@ -100,27 +111,53 @@ const stopWorkTool = tool({
   },
 });
 
-const proposeRuleTool = (repos: Repo[]) =>
+const proposeRuleTool = tool({
+  description:
+    "When the person says that work in a repository should always be delivered without asking. Code asks them to confirm.",
+  input: z.object({ cause: causeId, repo: repoName }),
+  needsNoLook: true,
+  async run({ cause: cited, repo }, { tx }) {
+    const cause = await authorise(tx, cited, { kind: "configure" });
+    await proposeGoRule(tx, cause.origin, await chooseRepo(tx, repo || undefined));
+    await markHandled(tx, cause);
+    return "They have been asked to confirm.";
+  },
+});
+
+const addRepoTool = (home: Home) =>
   tool({
-    description:
-      "When the person says that work in a repository should always be delivered without asking. Code asks them to confirm.",
-    input: z.object({ cause: causeId, repo: repoName }),
-    needsNoLook: true,
-    async run({ cause: cited, repo }, { tx }) {
-      const cause = await authorise(tx, cited, { kind: "rule" });
-      await proposeGoRule(tx, cause.origin, chooseRepo(repos, repo || undefined));
+    description: "Add a repository that the person names. Returns its name; start any work on it after that.",
+    input: z.object({
+      cause: causeId,
+      location: words.describe("Its path or clone URL, exactly as their message has it"),
+    }),
+    async run({ cause: cited, location }, { tx }) {
+      const cause = await authorise(tx, cited, { kind: "configure" });
+      // Workers get to read whatever is added, so a model may only repeat what the owner typed.
+      const typed = (await getEvent(tx, cause.origin.event)).text
+        .split(/[\s"'`<>(),;]+/)
+        .map((word) => word.replace(/[.:!?]+$/, ""));
+      if (!typed.includes(location))
+        throw new Refusal("forbidden", "That is not in their message. Ask them for its path or clone URL.");
+      const { name } = await addRepo(tx, home, location, cause.origin);
       await markHandled(tx, cause);
-      return "They have been asked to confirm.";
+      return `Added as "${name}". Code tells the person. If they asked for nothing more, you are finished.`;
     },
   });
 
-export function routerTools(repos: Repo[]): Tools {
+function startOf(from: string | undefined): Start {
+  if (!from) return { kind: "default" };
+  return from === "uncommitted" ? { kind: "uncommitted" } : { kind: "branch", name: from };
+}
+
+export function routerTools(home: Home): Tools {
   return {
     reply: replyTool,
-    start_work: startWorkTool(repos),
+    start_work: startWorkTool,
     steer_work: steerWorkTool,
     stop_work: stopWorkTool,
-    propose_always_go: proposeRuleTool(repos),
+    propose_always_go: proposeRuleTool,
+    add_repository: addRepoTool(home),
     recall: recallTool,
   };
 }

@@ -7,6 +7,7 @@ import { Refusal } from "../../core/errors.ts";
 import { newId } from "../../core/ids.ts";
 import { paragraphs } from "../../core/text.ts";
 import type { Work } from "../../core/work.ts";
+import { notesOnWorkspace } from "../../work/job-results.ts";
 import { workOf } from "./workspace-tools.ts";
 
 const MAX_DEPTH = 2;
@@ -35,7 +36,7 @@ export const delegate = tool({
     const { audience } = agent;
     const id = newId("agt");
     await createAgent(tx, { id, role: "subagent", work: work.id, job, depth: agent.depth + 1, audience });
-    const text = paragraphs(`Your task: ${task}`, await notesOnWorkspace(step, work));
+    const text = paragraphs(`Your task: ${task}`, await notesOnWorkspace(tx, work));
     await post(tx, { agent: id, audience, kind: "brief", text, urgency: "wake" });
     return background ? `Started ${job}. Its report will arrive as a message.` : { job };
   },
@@ -43,10 +44,4 @@ export const delegate = tool({
 
 export async function countSubagents({ tx }: Step, work: Work): Promise<number> {
   return (await openJobs(tx, { work: work.id })).filter((job) => job.task.kind === "subagent").length;
-}
-
-/** What the Worker was told when its workspace was ready, AGENTS.md included. */
-async function notesOnWorkspace({ tx }: Step, work: Work): Promise<string | undefined> {
-  const briefs = tx.db.selectFrom("mail").select("text").where("agent", "=", work.worker).where("kind", "=", "brief");
-  return (await briefs.orderBy("seq", "desc").limit(1).executeTakeFirst())?.text;
 }

@@ -29,16 +29,22 @@ export const report = tool({
       .max(LONGEST_COMMAND)
       .optional()
       .describe("With `done`: a further command for code to run, if the repository's check does not cover your change"),
+    files: z
+      .array(z.string())
+      .optional()
+      .describe("With no repository: the files that are the result, if not all in the folder"),
     options: z
       .array(words.max(100))
       .max(9)
       .optional()
       .describe("With `question`: the likely answers, each a few words"),
   }),
-  async run({ kind, text, check, options }, step) {
+  async run({ kind, text, check, options, files }, step) {
     const { tx } = step;
     const work = await workOf(step);
-    if (kind === "done" && work.intent === "execute") return submitAsDone(step, work, text, check);
+    const endsWithFiles = !work.repo && work.intent === "think" && (kind === "done" || kind === "answer");
+    if ((kind === "done" && work.intent === "execute") || endsWithFiles)
+      return submitAsDone(step, work, { result: text, ownCheck: check, files });
     if (
       kind === "done" ||
       kind === "failed" ||
@@ -90,11 +96,10 @@ export const openPullRequest = tool({
 async function submitAsDone(
   step: Step,
   work: Work,
-  result: string,
-  ownCheck: string | undefined,
+  done: { result: string; ownCheck?: string; files?: string[] },
 ): Promise<ToolOutcome> {
   if ((await countSubagents(step, work)) > 0) {
     throw new Refusal("conflict", "A subagent is still at work. Wait for it or kill it, then report again.");
   }
-  return runOnHost(step, { kind: "submit", ownCheck, result });
+  return runOnHost(step, { kind: "submit", ...done });
 }

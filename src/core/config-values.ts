@@ -1,0 +1,22 @@
+// The kinds of value in config.yaml, as people type them.
+import { z } from "zod";
+
+// YAML reads `check: true` and `github: 42` as other types, but people mean the text.
+export const text = z.union([z.string().trim().min(1), z.number(), z.boolean()], "must be text").transform(String);
+const unquoted = (schema: z.ZodNumber) =>
+  z.preprocess((value) => (typeof value === "string" && /^\d+(\.\d+)?$/.test(value) ? Number(value) : value), schema);
+export const amount = unquoted(
+  z.number("must be a plain number, such as 20 or 0.5").nonnegative("must not be negative"),
+);
+export const positive = unquoted(z.int("must be a whole number").positive("must be at least 1"));
+export const url = z.url({ protocol: /^https?$/, error: "must be a URL that starts with http:// or https://" });
+
+export const section = <Shape extends z.ZodRawShape>(shape: Shape) =>
+  z.strictObject(shape, {
+    error: (issue) =>
+      issue.code === "unrecognized_keys"
+        ? `is not a setting. The keys here are ${Object.keys(shape).join(", ")}`
+        : `must hold keys, such as \`${Object.keys(shape)[0]}: …\``,
+  });
+export const named = <Value extends z.ZodType>(value: Value) =>
+  z.record(z.string(), value, "must hold a name for each entry, such as `name: { … }`").default({});

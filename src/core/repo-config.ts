@@ -1,0 +1,63 @@
+// A repository's entry in config.yaml.
+import { z } from "zod";
+import { named, positive, section, text } from "./config-values.ts";
+import { isCloneUrl, type Service } from "./repos.ts";
+
+const port = positive.refine((number) => number <= 65_535, "must be a port, up to 65535");
+const plainName = text.refine((name) => /^[\w-]+$/.test(name), "may hold only letters, digits, _ and -");
+
+/** One item needs no brackets. */
+const listOf = <Item extends z.ZodType>(item: Item) =>
+  z.preprocess((value) => (Array.isArray(value) ? value : [value]), z.array(item)).default([]);
+
+/** As people write one: a name, a name and a port, or a URL. */
+const host = text
+  .transform((typed) => {
+    const url = URL.parse(typed.includes("://") ? typed : `https://${typed}`);
+    return url ? `${decodeURIComponent(url.hostname)}:${url.port || (url.protocol === "http:" ? 80 : 443)}` : "";
+  })
+  .refine(
+    (address) => /^(\*\.[\w-]+\.)?[\w-]+(\.[\w-]+)*:\d+$/.test(address),
+    "must be a host, such as example.com, example.com:8443 or *.example.com",
+  );
+
+const service = z
+  .preprocess(
+    (value) => (typeof value === "string" ? { run: value } : value),
+    section({
+      run: text.optional(),
+      postgres: plainName.optional(),
+      user: plainName.default("postgres"),
+      port: port.optional(),
+      ready: text.optional(),
+    }),
+  )
+  .refine(
+    ({ run, postgres }) => (run === undefined) !== (postgres === undefined),
+    "needs either `run: COMMAND` or `postgres: DATABASE`",
+  )
+  .transform(
+    ({ run = "", postgres, user, port: number, ready }): Service =>
+      postgres ? { postgres, user, port: number ?? 5432, ready } : { run, port: number, ready },
+  );
+
+const hasPlainKeys = (pattern: RegExp) => (entries: object) => Object.keys(entries).every((key) => pattern.test(key));
+
+export const repoConfig = section({
+  path: text.optional(),
+  url: text.refine(isCloneUrl, "must be a clone URL, such as https://… or git@…").optional(),
+  host: text.optional(),
+  github: text.optional(),
+  setup: text.optional(),
+  check: text.optional(),
+  copy: listOf(text),
+  hosts: listOf(host),
+  ports: listOf(port),
+  env: named(z.union([z.literal(""), text], "must be text")).refine(
+    hasPlainKeys(/^[A-Za-z_]\w*$/),
+    "has a name that no variable can have",
+  ),
+  services: named(service).refine(hasPlainKeys(/^[A-Za-z][\w-]*$/), "may be named only with letters, digits, _ and -"),
+})
+  .refine((repo) => repo.path ?? repo.url ?? repo.host, "needs a `path`, or a `url` to clone")
+  .refine((repo) => !(repo.path && repo.url), "has both a `path` and a `url`. Keep one");

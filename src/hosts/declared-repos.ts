@@ -1,0 +1,63 @@
+// The repositories that the settings and the command line name.
+import type { ConfigFile } from "../core/config-file.ts";
+import { messageOf, Refusal } from "../core/errors.ts";
+import { clonePathOf, type Home, resolvePath } from "../core/home.ts";
+import { log } from "../core/log.ts";
+import { type DeclaredRepo, holdsLogin, isCloneUrl, LOGIN_IN_URL, NO_NEEDS, nameFrom } from "../core/repos.ts";
+import { locateRepository } from "./git/repository.ts";
+
+export interface RepoFlags {
+  repo?: string;
+  setup?: string;
+  check?: string;
+}
+
+export async function findDeclaredRepos(file: ConfigFile, home: Home, flags: RepoFlags): Promise<DeclaredRepo[]> {
+  const repos: DeclaredRepo[] = [];
+  for (const [name, { path, url, host, github: _, ...settings }] of Object.entries(file.config.repos)) {
+    if (name === "none") throw file.faultAt(["repos", name], "is the name for no repository. Choose another.");
+    const location = path ?? url;
+    if (host || !location) {
+      log.warn(`The repository ${name} is left out: its host ${host} is not connected.`);
+      continue;
+    }
+    const place = await locate(location, home, home.root).catch((error: unknown) => {
+      throw file.faultAt(["repos", name, path ? "path" : "url"], messageOf(error));
+    });
+    repos.push({ name, ...place, settings });
+  }
+  if (flags.repo !== undefined) return withRepoFrom(flags.repo, flags, home, repos);
+  if (flags.setup ?? flags.check)
+    throw new Refusal("invalid", "--setup and --check are for the repository in --repo. Add --repo PATH.");
+  return repos;
+}
+
+/** If the settings name the same repository, its name and its other settings there still hold. */
+async function withRepoFrom(
+  location: string,
+  flags: RepoFlags,
+  home: Home,
+  repos: DeclaredRepo[],
+): Promise<DeclaredRepo[]> {
+  const place = await locate(location, home, process.cwd()).catch((error: unknown) => {
+    throw new Refusal("invalid", `--repo ${messageOf(error)}`);
+  });
+  const known = repos.find((repo) => repo.path === place.path);
+  const others = repos.filter((repo) => repo !== known);
+  const usual = nameFrom(place.url ?? place.path);
+  const name = known?.name ?? (["none", ...others.map((repo) => repo.name)].includes(usual) ? location : usual);
+  const settings = {
+    ...NO_NEEDS,
+    ...known?.settings,
+    setup: flags.setup ?? known?.settings.setup,
+    check: flags.check ?? known?.settings.check,
+  };
+  return [...others, { name, ...place, settings }];
+}
+
+/** A URL is cloned when it is first needed, so that a start needs no network. */
+async function locate(location: string, home: Home, from: string): Promise<Pick<DeclaredRepo, "path" | "url">> {
+  if (holdsLogin(location)) throw new Refusal("invalid", LOGIN_IN_URL);
+  if (isCloneUrl(location)) return { path: clonePathOf(home, location), url: location };
+  return { path: await locateRepository(resolvePath(location, from)), url: null };
+}

@@ -1,0 +1,66 @@
+// Whole trees of files, handled by the programs that are quick at it.
+import { existsSync } from "node:fs";
+import { lstat, mkdir, readFile, readlink, rm, symlink, unlink, utimes, writeFile } from "node:fs/promises";
+import { join } from "node:path";
+import { orNothing, runProgram, splitAtNul } from "./program.ts";
+
+/** Where the file system can, the copy shares its blocks with the original until either is written. Never its inodes. */
+export function copyCommand(platform: NodeJS.Platform): string[] {
+  return platform === "darwin" ? ["cp", "-c", "-R", "-p"] : ["cp", "-a", "--reflink=auto"];
+}
+
+export async function copyInto(folder: string, sources: string[]): Promise<void> {
+  await mkdir(folder, { recursive: true });
+  await runProgram("nice", [...copyCommand(process.platform), ...sources, folder]);
+}
+
+/** Also where a build has made folders read-only. */
+export async function removeTrees(...paths: string[]): Promise<void> {
+  const present = paths.filter((path) => existsSync(path));
+  if (present.length === 0 || (await orNothing(runProgram("nice", ["rm", "-rf", ...present]))) !== undefined) return;
+  await orNothing(runProgram("chmod", ["-R", "u+rwX", ...present]));
+  for (const path of present) await rm(path, { recursive: true, force: true, maxRetries: 3 });
+}
+
+/** The files under `folder` that hold any of `needles`, relative to it. Links are not followed. */
+export async function filesHolding(folder: string, needles: string[]): Promise<string[]> {
+  const options = [
+    "--files-with-matches",
+    "--null",
+    "--fixed-strings",
+    "--text",
+    "--hidden",
+    "--no-ignore",
+    "--no-config",
+    "--encoding=none",
+  ];
+  const found = await runProgram("rg", [...options, "--file=-", folder], { input: needles.join("\n"), alsoFine: [1] });
+  return splitAtNul(found).map((path) => path.slice(folder.length + 1));
+}
+
+export async function linksHolding(folder: string, needle: string): Promise<string[]> {
+  const found = await runProgram("find", [folder, "-type", "l", "-lname", `*${needle}*`, "-print0"]);
+  return splitAtNul(found).map((path) => path.slice(folder.length + 1));
+}
+
+/** Each replacement must be as long as what it replaces, which keeps binary files whole. Times are kept for build tools. */
+export async function replaceIn(
+  folder: string,
+  paths: string[],
+  replacements: [from: string, to: string][],
+): Promise<void> {
+  const bytesOf = (text: string): string => Buffer.from(text).toString("latin1");
+  const replace = (text: string): string =>
+    replacements.reduce((result, [from, to]) => result.replaceAll(bytesOf(from), bytesOf(to)), text);
+  for (const path of paths.map((each) => join(folder, each))) {
+    const info = await orNothing(lstat(path));
+    if (!info) continue;
+    const content = replace(info.isSymbolicLink() ? await readlink(path, "latin1") : await readFile(path, "latin1"));
+    await unlink(path);
+    if (info.isSymbolicLink()) await symlink(Buffer.from(content, "latin1"), path);
+    else
+      await writeFile(path, content, { encoding: "latin1", mode: info.mode }).then(() =>
+        utimes(path, info.atime, info.mtime),
+      );
+  }
+}

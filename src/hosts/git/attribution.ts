@@ -1,0 +1,70 @@
+// Whose commits they are. At delivery each bears the stated author and the requester, and is signed if the user signs.
+// Only the labels can change here: every tree stays the one that was checked.
+import type { Author } from "../../core/repos.ts";
+import { orNothing } from "../program.ts";
+import { commitAt, git, userGit } from "./git.ts";
+import { identityIn } from "./repository.ts";
+
+const SIGNING_TIMEOUT_SECONDS = 120;
+
+export interface Attribution {
+  author: Author;
+  /** Commits that a person made, which keep their own author. */
+  byPerson: string[];
+  /** What earlier deliveries turned each commit into, so that a follow-up adds to the branch. Added to here. */
+  relabelled: Record<string, string>;
+}
+
+export function coAuthorTrailer({ name, email }: Author): string {
+  return `Co-authored-by: ${name} <${email}>`;
+}
+
+/** Returns the commit to put on the branch. `repo`, the user's, must already have the commits. */
+export async function relabel(
+  repo: string,
+  results: string,
+  range: string,
+  attribution: Attribution,
+): Promise<string | undefined> {
+  const { author, byPerson, relabelled } = attribution;
+  const requester = await identityIn(repo);
+  const signs = (await orNothing(userGit(repo, ["config", "--type=bool", "commit.gpgSign"]))) === "true";
+  // A signature counts only when the committer is the key's owner.
+  const committer = (signs && requester) || author;
+  const commits = (await git(results, ["rev-list", "--reverse", "--topo-order", range, "--not", "--tags"]))
+    .split("\n")
+    .filter(Boolean);
+
+  for (const commit of commits) {
+    if (relabelled[commit] && (await commitAt(repo, relabelled[commit]))) continue;
+    const fields = await git(results, ["show", "--no-patch", "--format=%P%x00%an%x00%ae%x00%aI%x00%B", commit]);
+    const [parentList = "", name = "", email = "", date = "", message = ""] = fields.split("\0");
+    const parents = parentList.split(" ").filter(Boolean);
+    const isPersons = byPerson.includes(commit);
+    const trailer =
+      requester && !isPersons && !message.includes(coAuthorTrailer(requester)) && coAuthorTrailer(requester);
+    const keepsAuthor = isPersons || (name === author.name && email === author.email);
+    if (!signs && !trailer && keepsAuthor && parents.every((parent) => (relabelled[parent] ?? parent) === parent)) {
+      relabelled[commit] = commit;
+      continue;
+    }
+    const writer = isPersons ? { name, email } : author;
+    const parentOptions = parents.flatMap((parent) => ["-p", relabelled[parent] ?? parent]);
+    relabelled[commit] = await userGit(
+      repo,
+      ["commit-tree", ...(signs ? ["-S"] : []), ...parentOptions, `${commit}^{tree}`],
+      {
+        input: `${trailer ? await git(results, ["interpret-trailers", "--no-divider", "--trailer", trailer], { input: `${message}\n` }) : message}\n`,
+        timeoutSeconds: SIGNING_TIMEOUT_SECONDS,
+        env: {
+          GIT_AUTHOR_NAME: writer.name,
+          GIT_AUTHOR_EMAIL: writer.email,
+          GIT_AUTHOR_DATE: date,
+          GIT_COMMITTER_NAME: committer.name,
+          GIT_COMMITTER_EMAIL: committer.email,
+        },
+      },
+    );
+  }
+  return relabelled[commits.at(-1) ?? ""];
+}

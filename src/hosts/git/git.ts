@@ -1,0 +1,71 @@
+// Git outside the sandbox. Never point it at a clone in which a Worker or a setup has run: its files could run code here.
+import { orNothing, type ProgramOptions, runProgram, splitAtNul } from "../program.ts";
+
+export type GitSettings = [key: string, value: string][];
+
+export interface GitOptions extends ProgramOptions {
+  settings?: GitSettings;
+}
+
+const ALWAYS: GitSettings = [
+  ["core.hooksPath", "/dev/null"],
+  ["core.fsmonitor", "false"],
+  ["core.quotePath", "false"],
+  ["gc.auto", "0"],
+  ["maintenance.auto", "false"],
+  // Only this version lets a commit be fetched by its id.
+  ["protocol.version", "2"],
+];
+
+/** Set when Drover is started from a git hook or alias. They would point every command at that repository. */
+const POINTS_ELSEWHERE =
+  /^GIT_(DIR|WORK_TREE|INDEX_FILE|OBJECT_DIRECTORY|COMMON_DIR|CONFIG_(COUNT|KEY|VALUE)|AUTHOR|COMMITTER)/;
+
+/** In a repository of Drover's own, where the user's settings, such as filters and templates, must not apply. */
+export function git(folder: string, args: string[], options: GitOptions = {}): Promise<string> {
+  return userGit(folder, args, { ...options, env: { GIT_CONFIG_GLOBAL: "/dev/null", ...options.env } });
+}
+
+/** With the user's settings and logins. Their hooks still do not run. */
+export function userGit(
+  folder: string,
+  args: string[],
+  { settings = [], env, ...options }: GitOptions = {},
+): Promise<string> {
+  const inherited = Object.entries(process.env).filter(([name]) => !POINTS_ELSEWHERE.test(name));
+  // In the environment, since a setting may hold a login and a command line is public.
+  const all = [...ALWAYS, ...settings];
+  const configuration = all.flatMap(([key, value], index) => [
+    [`GIT_CONFIG_KEY_${index}`, key],
+    [`GIT_CONFIG_VALUE_${index}`, value],
+  ]);
+  const quiet = { LC_ALL: "C", GIT_TERMINAL_PROMPT: "0", GCM_INTERACTIVE: "never", GIT_OPTIONAL_LOCKS: "0" };
+  const variables = {
+    ...Object.fromEntries([...inherited, ...configuration]),
+    GIT_CONFIG_COUNT: String(all.length),
+    ...quiet,
+    ...env,
+  };
+  return runProgram("git", ["-C", folder, ...args], { ...options, env: variables });
+}
+
+export function commitAt(repo: string, ref: string): Promise<string | undefined> {
+  return orNothing(userGit(repo, ["rev-parse", "--verify", "--quiet", "--end-of-options", `${ref}^{commit}`]));
+}
+
+export async function settingsOf(
+  repo: string,
+  pattern: string,
+  scope: "--local" | "--includes" = "--includes",
+): Promise<GitSettings> {
+  const listing = await userGit(repo, ["config", scope, "--null", "--get-regexp", pattern], { alsoFine: [1] });
+  return splitAtNul(listing).map((entry) => {
+    const [key = "", ...value] = entry.split("\n");
+    return [key, value.length > 0 ? value.join("\n") : "true"];
+  });
+}
+
+/** How the user's repository reaches its remotes, for a command that runs in another repository. */
+export function accessOf(repo: string): Promise<GitSettings> {
+  return settingsOf(repo, "^(http\\.|credential\\.|url\\.|lfs\\.|core\\.sshcommand$)", "--local");
+}

@@ -1,0 +1,102 @@
+// The user's repository. Drover reads from it and adds branches; its checkout and index are never touched.
+import { existsSync } from "node:fs";
+import { mkdir, mkdtemp, rename, rm } from "node:fs/promises";
+import { dirname, resolve } from "node:path";
+import { messageOf, Refusal } from "../../core/errors.ts";
+import type { Author } from "../../core/repos.ts";
+import { orNothing } from "../program.ts";
+import { commitAt, settingsOf, userGit } from "./git.ts";
+
+/** The top of the repository at `path`. A refusal's message completes a sentence about the setting. */
+export async function locateRepository(path: string): Promise<string> {
+  if (!existsSync(path)) throw new Refusal("invalid", `does not exist (${path}). Fix the path.`);
+  const isBare = await userGit(path, ["rev-parse", "--is-bare-repository"]).catch((error: unknown) => {
+    const isPlainFolder = /not a (git repository|directory)/i.test(messageOf(error));
+    throw new Refusal(
+      "invalid",
+      isPlainFolder
+        ? `is not a git repository (${path}). Run \`git init\` there, or fix the path.`
+        : `cannot be opened (${path}). ${messageOf(error)}`,
+    );
+  });
+  const top = await userGit(path, ["rev-parse", isBare === "true" ? "--absolute-git-dir" : "--show-toplevel"]);
+  if (await userGit(top, ["rev-list", "--all", "--max-count=1"])) return top;
+  throw new Refusal("invalid", `is an empty repository, with no commits (${top}). Make a first commit there.`);
+}
+
+/** By way of a draft, so that a clone which is cut short is made again. Does nothing if `path` exists. */
+export async function cloneRepository(url: string, path: string): Promise<void> {
+  if (existsSync(path)) return;
+  await mkdir(dirname(path), { recursive: true });
+  const draft = await mkdtemp(`${path}.new`);
+  try {
+    await userGit("/", ["clone", "--quiet", "--", url, draft]);
+    await rename(draft, path);
+  } finally {
+    await rm(draft, { recursive: true, force: true });
+  }
+}
+
+export interface Remote {
+  name: string;
+  url: string;
+}
+
+/** `origin`, or else the first. */
+export async function remoteOf(repo: string): Promise<Remote | undefined> {
+  const remotes = (await settingsOf(repo, "^remote\\..*\\.url$")).map(([key, url]) => ({
+    name: key.slice(7, -4),
+    url,
+  }));
+  const remote = remotes.find(({ name }) => name === "origin") ?? remotes[0];
+  return remote && { ...remote, url: remote.url.includes(":") ? remote.url : resolve(repo, remote.url) };
+}
+
+/** Whose name the user's own commits bear here. */
+export async function identityIn(repo: string): Promise<Author | undefined> {
+  const { "user.name": name, "user.email": email } = Object.fromEntries(
+    await settingsOf(repo, "^user\\.(name|email)$"),
+  );
+  return name && email ? { name, email } : undefined;
+}
+
+export function gitFolderOf(repo: string): Promise<string> {
+  return userGit(repo, ["rev-parse", "--path-format=absolute", "--git-common-dir"]);
+}
+
+export function currentBranchOf(repo: string): Promise<string | undefined> {
+  return orNothing(userGit(repo, ["symbolic-ref", "--short", "HEAD"]));
+}
+
+/** Brings a commit in from a repository of Drover's, checking every object, since a Worker made them. */
+export async function takeCommit(repo: string, from: string, commit: string): Promise<void> {
+  const options = ["--quiet", "--no-tags", "--no-write-fetch-head", "--no-recurse-submodules"];
+  await userGit(repo, ["fetch", ...options, from, commit], { settings: [["fetch.fsckObjects", "true"]] });
+}
+
+/**
+ * Returns the branch's name. `previous` is where Drover last left it.
+ * One that the user has moved or checked out is theirs, so the next free name is used.
+ */
+export async function placeBranch(
+  repo: string,
+  branch: string,
+  commit: string,
+  previous: string | undefined,
+): Promise<string> {
+  // A branch called `drover` rules out every `drover/…`.
+  const stem = (await commitAt(repo, "refs/heads/drover")) ? branch.replace("/", "-") : branch;
+  for (let attempt = 1; ; attempt++) {
+    const name = attempt === 1 ? stem : `${stem}-${attempt}`;
+    const ref = `refs/heads/${name}`;
+    const current = await commitAt(repo, ref);
+    if (current === commit) return name;
+    if (current && (current !== previous || (await isCheckedOut(repo, ref)))) continue;
+    await userGit(repo, ["update-ref", "-m", "drover: deliver", ref, commit, current ?? ""]);
+    return name;
+  }
+}
+
+async function isCheckedOut(repo: string, ref: string): Promise<boolean> {
+  return (await userGit(repo, ["worktree", "list", "--porcelain"])).split("\n").includes(`branch ${ref}`);
+}

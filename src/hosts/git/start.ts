@@ -1,0 +1,148 @@
+// Where work starts. Everything is fetched into Drover's own copy, so not even a ref of the user's moves.
+import { rm } from "node:fs/promises";
+import { join } from "node:path";
+import { messageOf, Refusal } from "../../core/errors.ts";
+import { clip, count, oneLine } from "../../core/text.ts";
+import type { Base, Start } from "../../core/work.ts";
+import { orNothing, splitAtNul } from "../program.ts";
+import { accessOf, commitAt, git, settingsOf, userGit } from "./git.ts";
+import { currentBranchOf, identityIn, type Remote, remoteOf } from "./repository.ts";
+
+const REMOTE_ANSWER_SECONDS = 20;
+
+/** `source` is Drover's copy, which has the commit afterwards. */
+export function findStart(source: string, repo: string, start: Start): Promise<Base> {
+  switch (start.kind) {
+    case "default":
+      return fromDefaultBranch(source, repo);
+    case "branch":
+      return fromBranch(source, repo, start.name);
+    case "uncommitted":
+      return fromSnapshot(source, repo);
+  }
+}
+
+async function fromDefaultBranch(source: string, repo: string): Promise<Base> {
+  const remote = await remoteOf(repo);
+  const branch = await localDefaultBranch(repo, remote);
+  const local = await commitAt(repo, branch ? `refs/heads/${branch}` : "HEAD");
+  const asItIs = async (commit: string | undefined, description: string): Promise<Base> => {
+    if (!commit) throw new Refusal("invalid", `${repo} has no commit to start from. Is it still a git repository?`);
+    return { commit: await fetchLocal(source, repo, commit), description };
+  };
+  if (!remote) return asItIs(local, branch ? `on ${branch}` : "at HEAD");
+
+  // With the local history here first, the remote has only the news to send.
+  if (local) await fetchLocal(source, repo, local);
+  try {
+    const fresh = await fetchRemote(source, repo, remote, ["HEAD", `refs/heads/${branch}`]);
+    if (!fresh) return await asItIs(local, `on ${branch}, which is not on ${remote.name} yet`);
+    const unpushed =
+      local && fresh.branch === branch
+        ? Number(await git(source, ["rev-list", "--count", `${fresh.commit}..${local}`]))
+        : 0;
+    const without = unpushed > 0 ? `, without your ${count(unpushed, "unpushed commit")}` : "";
+    return { commit: fresh.commit, description: `on ${remote.name}/${fresh.branch ?? branch}, just fetched${without}` };
+  } catch (error) {
+    const lastSeen = await commitAt(repo, `refs/remotes/${remote.name}/${branch}`);
+    const why = `${remote.name} could not be reached (${clip(oneLine(messageOf(error)), 120)})`;
+    return asItIs(
+      lastSeen ?? local,
+      `on ${lastSeen ? `${remote.name}/${branch} as last fetched` : branch}, because ${why}`,
+    );
+  }
+}
+
+async function fromBranch(source: string, repo: string, name: string): Promise<Base> {
+  const remote = await remoteOf(repo);
+  const isValid = (await orNothing(userGit(repo, ["check-ref-format", `refs/heads/${name}`]))) !== undefined;
+  const local = isValid && (await commitAt(repo, `refs/heads/${name}`));
+  if (local) return { commit: await fetchLocal(source, repo, local), description: `on ${name}` };
+
+  const onRemote = remote && name.startsWith(`${remote.name}/`) ? name.slice(remote.name.length + 1) : name;
+  const fresh = isValid && remote && (await fetchRemote(source, repo, remote, [`refs/heads/${onRemote}`]));
+  if (fresh) return { commit: fresh.commit, description: `on ${remote.name}/${onRemote}, just fetched` };
+  throw new Refusal(
+    "not_found",
+    `There is no branch "${name}"${remote ? `, here or on ${remote.name}` : ""}. Ask again with another.`,
+  );
+}
+
+/** Commits what `git status` shows, with an index and an object store of Drover's own. */
+async function fromSnapshot(source: string, repo: string): Promise<Base> {
+  const head = await commitAt(repo, "HEAD");
+  if (!head) throw new Refusal("invalid", `${repo} has no commit checked out.`);
+  await fetchLocal(source, repo, head);
+  const branch = (await currentBranchOf(repo)) ?? "HEAD";
+  const status = await userGit(repo, [
+    "status",
+    "--porcelain",
+    "-z",
+    "--no-renames",
+    "--untracked-files=all",
+    "--ignore-submodules=dirty",
+  ]);
+  const paths = splitAtNul(status)
+    .map((entry) => entry.slice(3))
+    .filter((path) => !path.endsWith("/"));
+  if (paths.length === 0) return { commit: head, description: `on ${branch}, which has no uncommitted changes` };
+
+  const index = join(source, "snapshot.index");
+  const { name, email } = (await identityIn(repo)) ?? { name: "Drover", email: "drover@localhost" };
+  const conversions = await settingsOf(repo, "^(core\\.(autocrlf|eol|filemode|symlinks)$|filter\\.lfs\\.)");
+  const inSource = (args: string[], input?: string): Promise<string> =>
+    userGit(repo, ["--git-dir", source, "--work-tree", repo, ...args], {
+      env: { GIT_INDEX_FILE: index },
+      settings: [...conversions, ["user.name", name], ["user.email", email]],
+      input,
+    });
+  await rm(index, { force: true });
+  await inSource(["read-tree", head]);
+  await inSource(["update-index", "--add", "--remove", "--replace", "-z", "--stdin"], `${paths.join("\0")}\0`);
+  const commit = await inSource([
+    "commit-tree",
+    "-p",
+    head,
+    "-m",
+    "Uncommitted changes",
+    await inSource(["write-tree"]),
+  ]);
+  return { commit, description: `on ${branch}, with your uncommitted changes to ${count(paths.length, "file")}` };
+}
+
+async function localDefaultBranch(repo: string, remote: Remote | undefined): Promise<string | undefined> {
+  const tracked = remote && (await orNothing(userGit(repo, ["symbolic-ref", `refs/remotes/${remote.name}/HEAD`])));
+  if (tracked) return tracked.slice(`refs/remotes/${remote.name}/`.length);
+  const current = await currentBranchOf(repo);
+  const preferred = await orNothing(userGit(repo, ["config", "init.defaultBranch"]));
+  const usual = ["main", "master", "trunk", ...(preferred ? [preferred] : [])];
+  for (const name of current && usual.includes(current) ? [current, ...usual] : usual) {
+    if (await commitAt(repo, `refs/heads/${name}`)) return name;
+  }
+  return current;
+}
+
+async function fetchLocal(source: string, repo: string, commit: string): Promise<string> {
+  await userGit(source, ["fetch", "--quiet", "--update-shallow", repo, `${commit}:refs/bases/${commit}`]);
+  return commit;
+}
+
+/** The first of `refs` that the remote has, if any. */
+async function fetchRemote(
+  source: string,
+  repo: string,
+  { url }: Remote,
+  refs: string[],
+): Promise<{ commit: string; branch?: string } | undefined> {
+  const settings = await accessOf(repo);
+  const listing = await userGit(source, ["ls-remote", "--symref", "--", url, ...refs], {
+    settings,
+    timeoutSeconds: REMOTE_ANSWER_SECONDS,
+  });
+  const rows = listing.split("\n").map((row) => row.split("\t"));
+  const ref = refs.find((wanted) => rows.some(([value = "", name]) => name === wanted && !value.startsWith("ref:")));
+  if (!ref) return undefined;
+  await userGit(source, ["fetch", "--quiet", "--update-shallow", "--", url, `+${ref}:refs/fetched`], { settings });
+  const target = rows.find(([value, name]) => name === ref && value?.startsWith("ref:"))?.[0] ?? ref;
+  return { commit: await git(source, ["rev-parse", "refs/fetched"]), branch: /refs\/heads\/(.+)/.exec(target)?.[1] };
+}

@@ -1,0 +1,91 @@
+// Running things in a sandbox, with limits on time and output. A command that was killed is never a success.
+import { availableParallelism } from "node:os";
+import PQueue from "p-queue";
+import { awakeTimeout } from "../../core/awake.ts";
+import { Refusal } from "../../core/errors.ts";
+import type { JobResult } from "../../core/jobs.ts";
+import { count, lines } from "../../core/text.ts";
+import { Output } from "./output.ts";
+import type { Exit, Invocation, Sandbox } from "./sandbox.ts";
+
+const MAX_OUTPUT_MB = 32;
+const SCRIPT_TIMEOUT_MS = 10 * 60_000;
+const CHECK_TIMEOUT_SECONDS = 30 * 60;
+
+const checks = new PQueue({ concurrency: Math.max(4, availableParallelism()) });
+
+// A real pipe keeps both streams in order, and lets scripts open /dev/stderr, which a socket does not.
+// Linux may share the processor by session, and then a command gives way only if its whole session does.
+const AS_A_COMMAND = `{ echo 19 > /proc/self/autogroup; } 2>/dev/null
+exec > >(exec cat) 2>&1 </dev/null
+exec nice -n 15 bash --norc -c "$1"`;
+
+export interface Run {
+  sandbox: Sandbox;
+  signal: AbortSignal;
+  /** Called as output comes, with a way to get the latest of it. */
+  onProgress(latest: () => string): void;
+}
+
+/** A command that a model or the user wrote. */
+export async function runCommand(run: Run, command: string, timeoutSeconds: number): Promise<JobResult> {
+  const output = new Output();
+  const limit = new AbortController();
+  const timeout = awakeTimeout(timeoutSeconds * 1000, `it timed out after ${timeoutSeconds} s`);
+  const limits = AbortSignal.any([limit.signal, timeout.signal]);
+  const exit = await run.sandbox
+    .run({
+      script: AS_A_COMMAND,
+      args: [command],
+      mayLinger: true,
+      signal: AbortSignal.any([run.signal, limits]),
+      onOutput(data) {
+        output.add(data);
+        run.onProgress(() => output.latest());
+        if (output.bytes > MAX_OUTPUT_MB * 2 ** 20) {
+          limit.abort(`it printed over ${MAX_OUTPUT_MB} MB of output. Filter the output, or send it to a file`);
+        }
+      },
+    })
+    .finally(timeout.clear);
+  const ok = exit.code === 0 && !limits.aborted;
+  const ending = limits.aborted ? `Killed: ${limits.reason}.` : describeExit(exit);
+  return { ok, text: lines(output.text(), `[${ending}]`) };
+}
+
+/** Thirty test suites at once would all be slow, and some would time out. */
+export function runCheckCommand(run: Run, command: string): Promise<JobResult> {
+  return checks.add(() => runCommand(run, command, CHECK_TIMEOUT_SECONDS), { signal: run.signal });
+}
+
+/** A script of Drover's own. Returns its exact output, or refuses with its complaint. */
+export async function runScript(
+  run: Run,
+  invocation: Pick<Invocation, "script" | "args" | "stdin"> & { maxBytes: number },
+): Promise<Buffer> {
+  const chunks: Buffer[] = [];
+  const complaint = new Output();
+  const overflow = new AbortController();
+  const timeout = awakeTimeout(SCRIPT_TIMEOUT_MS);
+  let bytes = 0;
+  const exit = await run.sandbox
+    .run({
+      ...invocation,
+      signal: AbortSignal.any([run.signal, overflow.signal, timeout.signal]),
+      onOutput(data, stream) {
+        if (stream === "stderr") return complaint.add(data);
+        bytes += data.length;
+        if (bytes > invocation.maxBytes) overflow.abort();
+        else chunks.push(data);
+      },
+    })
+    .finally(timeout.clear);
+  if (overflow.signal.aborted)
+    throw new Refusal("too_large", `It is over the limit of ${count(invocation.maxBytes, "byte")}.`);
+  if (exit.code !== 0) throw new Refusal("invalid", complaint.latest() || describeExit(exit));
+  return Buffer.concat(chunks);
+}
+
+function describeExit({ code, signal }: Exit): string {
+  return code === null ? `Killed by ${signal}.` : `Exit code ${code}.`;
+}

@@ -1,0 +1,81 @@
+// Asks the user's package managers where they download from. Those hosts are the only ones open by default.
+import { glob, readFile } from "node:fs/promises";
+import { homedir } from "node:os";
+import { join } from "node:path";
+import { runProgram } from "../program.ts";
+
+export interface Registries {
+  /** Each as `host:port`. */
+  hosts: string[];
+  /** Points the same package managers at the same registries inside the sandbox, without the user's logins. */
+  variables: Record<string, string>;
+}
+
+interface Finding {
+  urls: string[];
+  variables?: Record<string, string>;
+}
+
+export async function findRegistries(): Promise<Registries> {
+  // A package manager that is not installed has no registry.
+  const findings = await Promise.all([npm, pip, go, cargo].map((ask) => ask().catch((): Finding => ({ urls: [] }))));
+  const variables = findings.flatMap((finding) => Object.entries(finding.variables ?? {}));
+  return {
+    hosts: [...new Set(findings.flatMap((finding) => finding.urls.flatMap(hostsIn)))],
+    variables: Object.fromEntries(variables.map(([name, value]) => [name, value.replace(/(?<=\/\/)[^/\s]*@/g, "")])),
+  };
+}
+
+async function npm(): Promise<Finding> {
+  // With --json, npm leaves out a registry whose URL holds a login.
+  const registries = [...(await ask("npm", "config", "list", "--long")).matchAll(/^((?:@\S+:)?registry) = "(.+)"/gm)];
+  const variables = Object.fromEntries(registries.map(([, name, url = ""]) => [`npm_config_${name}`, url]));
+  return { urls: Object.values(variables), variables };
+}
+
+// The default index serves its files from a second host.
+const ASK_PIP = `
+import json
+from pip._internal.commands import create_command
+from pip._internal.models.index import PyPI
+options, _ = create_command("install").parse_args([])
+files = ["https://" + PyPI.file_storage_domain] if options.index_url == PyPI.simple_url else []
+print(json.dumps({"index": options.index_url, "extra": options.extra_index_urls, "files": files}))`;
+
+async function pip(): Promise<Finding> {
+  const { index, extra, files }: { index: string; extra: string[]; files: string[] } = JSON.parse(
+    await ask("python3", "-I", "-c", ASK_PIP),
+  );
+  return {
+    urls: [index, ...extra, ...files],
+    variables: { PIP_INDEX_URL: index, ...(extra.length > 0 && { PIP_EXTRA_INDEX_URL: extra.join(" ") }) },
+  };
+}
+
+async function go(): Promise<Finding> {
+  const variables: { GOPROXY: string; GOSUMDB: string; GOPRIVATE: string } = JSON.parse(
+    await ask("go", "env", "-json", "GOPROXY", "GOSUMDB", "GOPRIVATE"),
+  );
+  const checksums = variables.GOSUMDB === "off" ? [] : [`https://${variables.GOSUMDB.split(/[+ ]/)[0]}`];
+  return { urls: [variables.GOPROXY, ...checksums], variables };
+}
+
+/** Cargo cannot print its registries, but keeps a folder named after each one that it has used. */
+async function cargo(): Promise<Finding> {
+  const indexes = join(process.env.CARGO_HOME ?? join(homedir(), ".cargo"), "registry/index");
+  const urls: string[] = [];
+  for await (const file of glob("*/config.json", { cwd: indexes })) {
+    const { dl }: { dl: string } = JSON.parse(await readFile(join(indexes, file), "utf8"));
+    urls.push(`https://${file.slice(0, file.lastIndexOf("-"))}`, dl);
+  }
+  return { urls };
+}
+
+function ask(program: string, ...args: string[]): Promise<string> {
+  return runProgram(program, args, { timeoutSeconds: 20 });
+}
+
+export function hostsIn(text: string): string[] {
+  const urls = (text.match(/https?:\/\/[^\s,|"']+/g) ?? []).map((url) => URL.parse(url));
+  return urls.flatMap((url) => (url ? `${url.hostname}:${url.port || (url.protocol === "https:" ? 443 : 80)}` : []));
+}

@@ -1,0 +1,160 @@
+// Makes a template: the base commit, with all that setup installs. No model ever acts in one.
+import { lstatSync, readFileSync } from "node:fs";
+import { mkdir } from "node:fs/promises";
+import { basename, join } from "node:path";
+import { setTimeout as sleep } from "node:timers/promises";
+import { messageOf } from "../../core/errors.ts";
+import type { JobResult } from "../../core/jobs.ts";
+import { type Author, type Commands, NO_COMMAND, type Repo } from "../../core/repos.ts";
+import { clip, clipMiddle, fenced } from "../../core/text.ts";
+import { filesHolding, linksHolding, removeTrees } from "../folders.ts";
+import { git } from "../git/git.ts";
+import { type IgnoredFile, writeIgnoredFiles } from "../git/ignored-files.ts";
+import { fetchLargeFiles } from "../git/lfs.ts";
+import type { Source } from "../git/source.ts";
+import { fetchSubmodules } from "../git/submodules.ts";
+import { runCommand } from "../sandbox/command.ts";
+import { Site, type SiteParts } from "../sandbox/site.ts";
+import { findProgram } from "../sandbox/view.ts";
+import { ignoredPaths } from "../workspace/check-tree.ts";
+import { ignoreUntracked } from "../workspace/clone.ts";
+import { detectCommands } from "./detect.ts";
+import { gatherLogins, type Logins, lendLogins, NO_LOGINS, wipeLogins, withoutLogins } from "./logins.ts";
+
+const SETUP_TIMEOUT_SECONDS = 30 * 60;
+const MAX_MANIFEST_BYTES = 20_000_000;
+/** A file's change time comes from a coarse clock. */
+const CLOCK_GRAIN_MS = 20;
+
+/** All that goes into a template. */
+export interface Recipe {
+  repo: Repo;
+  commit: string;
+  author: Author;
+  files: IgnoredFile[];
+  /** Whether the user's logins may be used. Not for tainted work. */
+  isTrusted: boolean;
+  source: Source;
+  site: Omit<SiteParts, "onBlocked">;
+}
+
+export interface Built {
+  detected: Commands;
+  /** Those in force when it was made. */
+  commands: Commands;
+  /** What a Worker should know about how it was made. */
+  notes: string[];
+  /** Set if setup failed. Such a template serves those who waited for it, and no later work. */
+  setupFailure?: string;
+  /** The hosts that setup was refused. */
+  blocked: string[];
+  copied: string[];
+  /** The ignored paths that are there before any Worker is. */
+  ignored: string[];
+  /** Files and links that name the template's own folder, as a virtual environment's do. */
+  selfReferences: string[];
+}
+
+export async function buildTemplate(folder: string, recipe: Recipe, signal: AbortSignal): Promise<Built> {
+  const { repo, isTrusted } = recipe;
+  const blocked = new Set<string>();
+  const files = join(folder, "files");
+  const { notes, isWhole } = await checkOut(files, recipe);
+  const copied = await writeIgnoredFiles(files, recipe.files);
+  const read = (name: string): string | undefined => readManifest(files, name);
+  const detected = detectCommands({ read, has: (program) => findProgram(program) !== undefined });
+  const commands = chooseCommands(repo, detected);
+
+  const projectFiles = [".npmrc", ".yarnrc.yml", "requirements.txt"].flatMap((name) => read(name) ?? []);
+  const logins =
+    commands.setup && isTrusted ? await gatherLogins(repo.path, recipe.site.hosts, projectFiles) : NO_LOGINS;
+  const needs = { services: recipe.site.needs.services, env: { ...logins.variables, ...recipe.site.needs.env } };
+  const site = new Site(folder, { ...recipe.site, needs, onBlocked: (host) => blocked.add(host) });
+  await site.furnish();
+  const { setup, ...left } = await runSetup(site, commands.setup, logins, signal);
+
+  if (setup?.ok) notes.push(`The repository's setup has been run: ${commands.setup}`);
+  if (setup?.ok === false)
+    notes.push(
+      `The repository's setup failed: ${commands.setup}\n${fenced(clipMiddle(setup.text, 4000, () => "[…]"))}`,
+    );
+  if (left.changed)
+    notes.push(
+      `Setup changed these tracked files. Restore them before you finish, unless the task needs them:\n${clip(left.changed, 1000)}`,
+    );
+  const id = basename(folder);
+  const selfReferences = (await Promise.all([filesHolding(folder, [id]), linksHolding(folder, id)])).flat();
+  const setupFailure = setup?.ok === false ? setup.text : isWhole ? undefined : notes.join("\n");
+  return {
+    detected,
+    commands,
+    notes,
+    setupFailure,
+    blocked: [...blocked],
+    copied,
+    ignored: left.ignored,
+    selfReferences,
+  };
+}
+
+/** A submodule or a large file that cannot be had is no reason to hold up work that may not need it. */
+async function checkOut(
+  files: string,
+  { repo, commit, author, source, isTrusted }: Recipe,
+): Promise<{ notes: string[]; isWhole: boolean }> {
+  await source.lend(files, "checkout");
+  await mkdir(join(files, ".git/hooks"));
+  // A copy keeps only a file's size and time of change, and git would otherwise read every file again.
+  const settings = {
+    "user.name": author.name,
+    "user.email": author.email,
+    "core.checkStat": "minimal",
+    "core.trustCtime": "false",
+  };
+  for (const [key, value] of Object.entries(settings)) await git(files, ["config", key, value]);
+  await git(files, ["checkout", "--quiet", "--detach", commit]);
+  if (!isTrusted) return { notes: [], isWhole: true };
+
+  const notes: string[] = [];
+  const noting = (what: string) => (error: unknown) =>
+    void notes.push(`${what} could not be fetched. ${messageOf(error)}`);
+  await fetchLargeFiles(files, repo.path, source.folder).catch(noting("Git LFS files"));
+  await fetchSubmodules(files, repo.path).catch(noting("Submodules"));
+  return { notes, isWhole: notes.length === 0 };
+}
+
+async function runSetup(
+  site: Site,
+  command: string | undefined,
+  logins: Logins,
+  signal: AbortSignal,
+): Promise<{ setup: JobResult | undefined; changed: string; ignored: string[] }> {
+  await sleep(CLOCK_GRAIN_MS);
+  const since = Date.now() - CLOCK_GRAIN_MS / 2;
+  await lendLogins(site.home, logins);
+  try {
+    const run = await site.enter(signal);
+    const result = command === undefined ? undefined : await runCommand(run, command, SETUP_TIMEOUT_SECONDS);
+    const setup = result && { ...result, text: withoutLogins(result.text, logins) };
+    return { setup, changed: await ignoreUntracked(run), ignored: await ignoredPaths(run) };
+  } finally {
+    // Nothing that setup started may still be running, with a login in its memory, when they are wiped.
+    await site.close();
+    await removeTrees(site.temporary);
+    await wipeLogins(site.folder, site.home, logins, since);
+  }
+}
+
+export function chooseCommands(set: Commands, detected: Commands): Commands {
+  const choose = (key: keyof Commands): string | undefined =>
+    set[key] === NO_COMMAND ? undefined : (set[key] ?? detected[key]);
+  return { setup: choose("setup"), check: choose("check") };
+}
+
+/** Only a plain file: this runs outside the sandbox, where a link could lead anywhere. */
+function readManifest(folder: string, name: string): string | undefined {
+  const path = join(folder, name);
+  const info = lstatSync(path, { throwIfNoEntry: false });
+  if (!info?.isFile()) return undefined;
+  return info.size > MAX_MANIFEST_BYTES ? "" : new TextDecoder().decode(readFileSync(path));
+}

@@ -1,0 +1,151 @@
+// The user's registry and git logins. Setup may use them, before any model has acted; afterwards they are gone.
+import { lstat, mkdir, readFile, realpath, rm, writeFile } from "node:fs/promises";
+import { homedir } from "node:os";
+import { dirname, join } from "node:path";
+import { unescape as percentDecode } from "node:querystring";
+import { filesHolding, replaceIn } from "../folders.ts";
+import { accessOf, settingsOf, userGit } from "../git/git.ts";
+import { orNothing } from "../program.ts";
+
+/** Relative to the user's home. */
+const LOGIN_FILES = [
+  ".npmrc",
+  ".yarnrc.yml",
+  ".config/pnpm/rc",
+  ".netrc",
+  ".pip/pip.conf",
+  ".config/pip/pip.conf",
+  "Library/Application Support/pip/pip.conf",
+  ".config/uv/uv.toml",
+  ".config/pypoetry/auth.toml",
+  ".cargo/credentials.toml",
+  ".cargo/config.toml",
+  ".m2/settings.xml",
+  ".bundle/config",
+];
+
+const LOGIN_VARIABLES =
+  /^(NPM_TOKEN|NODE_AUTH_TOKEN|YARN_NPM_AUTH_\w+|PIP_(EXTRA_)?INDEX_URL|UV_(DEFAULT_|EXTRA_)?INDEX\w*|POETRY_HTTP_BASIC_\w+|CARGO_REGISTRIES_\w+|GOPROXY|GOPRIVATE|GONOSUMDB)$/;
+
+/** A value this long cannot be an ordinary word, so it is wiped wherever it stands. */
+const DISTINCTIVE_LENGTH = 12;
+
+export interface Logins {
+  files: Record<string, string>;
+  variables: Record<string, string>;
+  /** Every form in which one of them might be left behind, longest first. */
+  traces: string[];
+}
+
+export const NO_LOGINS: Logins = { files: {}, variables: {}, traces: [] };
+
+/** `hosts` are those that setup may reach; git is asked for a login to no other. `projectFiles` may name variables. */
+export async function gatherLogins(repo: string, hosts: string[], projectFiles: string[]): Promise<Logins> {
+  const files: Record<string, string> = {};
+  for (const name of LOGIN_FILES) {
+    const text = await orNothing(readFile(join(homedir(), name), "utf8"));
+    if (text) files[name] = text;
+  }
+  Object.assign(files, await gitLogins(repo, hosts));
+
+  // A repository may ask for a token by name, but not for one of Drover's or a model's.
+  const named = [...Object.values(files), ...projectFiles].flatMap((text) =>
+    [...text.matchAll(/\$\{(\w+)/g)].map(([, name]) => name),
+  );
+  const isWanted = (name: string): boolean =>
+    LOGIN_VARIABLES.test(name) || (named.includes(name) && !/^DROVER_|_API_KEY$|^(HOME|PATH|TMPDIR|PWD)$/.test(name));
+  const variables = Object.fromEntries(
+    Object.entries(process.env).flatMap(([name, value]) => (value && isWanted(name) ? [[name, value]] : [])),
+  );
+  const texts = [...Object.values(files), ...Object.entries(variables).map(([name, value]) => `${name}=${value}`)];
+  return { files, variables, traces: [...new Set(texts.flatMap(tracesIn))].sort((a, b) => b.length - a.length) };
+}
+
+export function tracesIn(text: string): string[] {
+  const inUrls = [...text.matchAll(/:\/\/(?:([^/\s:@]*):)?([^/\s@]+)@/g)].flatMap(([, user, secret = ""]) => {
+    const forms = [secret, percentDecode(secret)];
+    const basic = Buffer.from(`${percentDecode(user ?? "")}:${forms[1]}`).toString("base64");
+    return [...(user === undefined ? [] : [`${user}:${secret}@`, basic]), ...forms.filter(isDistinctive)];
+  });
+  const assignment =
+    /(?:token|password|passwd|secret|_auth|authident|authorization|_pat|_key)["']?(?:\s*[=:>]\s*|[ \t]+)["']?(?:(?:Bearer|Basic) )?([^\s"'<]+)/gi;
+  const assigned = [...text.matchAll(assignment)].flatMap(([whole, value = ""]) => {
+    if (value.startsWith("$") || /^(true|false)$/.test(value)) return [];
+    return isDistinctive(value) ? [value] : [whole];
+  });
+  return [...inUrls, ...assigned];
+}
+
+export async function lendLogins(home: string, { files }: Logins): Promise<void> {
+  for (const [name, text] of Object.entries(files)) {
+    await mkdir(dirname(join(home, name)), { recursive: true });
+    await writeFile(join(home, name), text, { mode: 0o600 });
+  }
+}
+
+/** Removes the lent files, and overwrites every trace that setup has written anywhere under `folder` since `since`. */
+export async function wipeLogins(
+  folder: string,
+  home: string,
+  { files, traces }: Logins,
+  since: number,
+): Promise<void> {
+  const inside = await realpath(home);
+  for (const name of Object.keys(files)) {
+    // Setup may have put a link on the way, which leads to the user's own file.
+    if ((await orNothing(realpath(dirname(join(home, name))))) === dirname(join(inside, name)))
+      await rm(join(home, name), { force: true, recursive: true });
+  }
+  if (traces.length === 0) return;
+  const written: string[] = [];
+  for (const path of await filesHolding(folder, traces))
+    if ((await lstat(join(folder, path))).ctimeMs >= since) written.push(path);
+  await replaceIn(
+    folder,
+    written,
+    traces.map((trace) => [trace, "x".repeat(Buffer.byteLength(trace))]),
+  );
+}
+
+export function withoutLogins(text: string, { traces }: Logins): string {
+  return traces.reduce((clean, trace) => clean.replaceAll(trace, "***"), text);
+}
+
+/** A credential helper cannot run in the sandbox, so it is asked here and its answers are stored. */
+async function gitLogins(repo: string, hosts: string[]): Promise<Record<string, string>> {
+  const urls = hosts
+    .filter((host) => !host.includes("*"))
+    .flatMap((host) => {
+      if (host.endsWith(":443")) return `https://${host.slice(0, -4)}`;
+      return host.endsWith(":80") ? `http://${host.slice(0, -3)}` : [`https://${host}`, `http://${host}`];
+    });
+  const settings = await accessOf(repo);
+  const stored: string[] = [];
+  for (const url of urls) {
+    const options = {
+      input: `url=${url}\n\n`,
+      settings,
+      timeoutSeconds: 20,
+      env: { GIT_ASKPASS: "", SSH_ASKPASS: "" },
+    };
+    const answer = (await orNothing(userGit(repo, ["credential", "fill"], options))) ?? "";
+    const [user, password] = ["username", "password"].map(
+      (field) => new RegExp(`^${field}=(.*)`, "m").exec(answer)?.[1],
+    );
+    if (password)
+      stored.push(url.replace("://", `://${encodeURIComponent(user ?? "")}:${encodeURIComponent(password)}@`));
+  }
+  const rewrites = (await settingsOf(repo, "^(url\\..*\\.insteadof|http\\..*\\.extraheader)$")).map(([key, value]) => {
+    const [, section, scope, name] = /^(\w+)\.(.*)\.(\w+)$/.exec(key) ?? [];
+    return `[${section} ${JSON.stringify(scope)}]\n${name} = ${JSON.stringify(value)}`;
+  });
+  if (stored.length + rewrites.length === 0) return {};
+  return {
+    ".git-credentials": `${stored.join("\n")}\n`,
+    ".gitconfig": ["[credential]\nhelper = store", ...rewrites, ""].join("\n"),
+  };
+}
+
+function isDistinctive(value: string): boolean {
+  return value.length >= DISTINCTIVE_LENGTH;
+}

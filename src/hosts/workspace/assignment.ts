@@ -1,0 +1,34 @@
+import { Refusal } from "../../core/errors.ts";
+import type { Author, Repo } from "../../core/repos.ts";
+import type { Work } from "../../core/work.ts";
+import type { Source } from "../git/source.ts";
+import type { Run } from "../sandbox/command.ts";
+import type { Recipe } from "../templates/build.ts";
+import type { Template } from "../templates/template.ts";
+import type { Workspace } from "./workspace.ts";
+
+/** What a job has to hand. */
+export interface Assignment {
+  work: Work;
+  workspace: Workspace;
+  /** Undefined for a scratch folder. */
+  project: Project | undefined;
+  signal: AbortSignal;
+  /** Starts the workspace's sandbox if it is not running. */
+  enter(): Promise<Run>;
+  onBlocked(host: string): void;
+}
+
+export interface Project {
+  repo: Repo;
+  source: Source;
+  author: Author;
+  /** The template of the work's base commit, which is built if there is none. */
+  withTemplate<Result>(use: (template: Template, recipe: Recipe) => Promise<Result>): Promise<Result>;
+}
+
+/** For the jobs that only make sense on a repository, once its base commit has been chosen. */
+export function cloneOf({ project, work }: Assignment): Project & { base: string } {
+  if (!project || !work.base) throw new Refusal("invalid", "This work has no clone of a repository.");
+  return { ...project, base: work.base.commit };
+}

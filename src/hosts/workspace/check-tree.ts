@@ -1,0 +1,61 @@
+// A check must see the commit, and leave no trace. What it needs undone is kept in the clone, so a crash changes nothing.
+
+import type { Run } from "../sandbox/command.ts";
+import { inClone } from "./clone.ts";
+
+/** Dependencies and build caches, which a fresh checkout would have as well, only later. */
+const INSTALLED =
+  /(^|\/)(node_modules|\.?venv|vendor|target|__pycache__|[^/]+\.egg-info|\.(tox|nox|gradle|yarn|pnpm-store|turbo|cache|\w+_cache))\//;
+
+const BEGIN = `
+mkdir -p .git/check/aside
+if [ -n "$1" ]; then echo "$1" > .git/check/commit; fi
+cat > .git/check/paths
+while IFS= read -r -d '' path; do
+  mkdir -p -- "$(dirname -- ".git/check/aside/$path")"
+  mv -- "$path" ".git/check/aside/$path"
+done < .git/check/paths`;
+
+const END = `
+[ -d .git/check ] || exit 0
+if [ -s .git/check/commit ]; then
+  git reset --quiet --hard "$(cat .git/check/commit)"
+  git clean --quiet -d --force || true
+fi
+touch .git/check/paths
+while IFS= read -r -d '' path; do
+  [ -e ".git/check/aside/$path" ] || [ -L ".git/check/aside/$path" ] || continue
+  rm -rf -- "$path"
+  mkdir -p -- "$(dirname -- "$path")"
+  mv -- ".git/check/aside/$path" "$path"
+done < .git/check/paths
+rm -rf .git/check`;
+
+export async function ignoredPaths(run: Run): Promise<string[]> {
+  const listing = await inClone(run, "git ls-files -z --others --ignored --exclude-standard --directory");
+  return listing.split("\0").filter(Boolean);
+}
+
+/** The ignored paths that the Worker made itself. A check that needed them would fail for everybody else. */
+export function strays(ignored: string[], fromSetup: string[]): string[] {
+  const covers = (folder: string, path: string): boolean =>
+    path === folder || (folder.endsWith("/") && path.startsWith(folder));
+  const kept = [...fromSetup, ...ignored.filter((path) => INSTALLED.test(path))];
+  const keptSet = new Set(kept);
+  const found: string[] = [];
+  for (const path of ignored.toSorted()) {
+    if (keptSet.has(path) || covers(found.at(-1) ?? "", path)) continue;
+    if (!kept.some((other) => covers(other, path) || covers(path, other))) found.push(path);
+  }
+  return found;
+}
+
+/** With `resetTo`, all that changes from now on is the check's litter. Only for a tree that was just committed. */
+export async function beginCheck(run: Run, hidden: string[], resetTo: string | undefined): Promise<void> {
+  await inClone(run, BEGIN, [resetTo ?? ""], hidden.map((path) => `${path.replace(/\/$/, "")}\0`).join(""));
+}
+
+/** Does nothing if no check has begun. */
+export async function endCheck(run: Run): Promise<void> {
+  await inClone(run, END);
+}

@@ -1,0 +1,88 @@
+// A person's own copy of a Worker's result, to try or to edit. What they commit there, the Worker goes on from.
+import { existsSync } from "node:fs";
+import { readdir } from "node:fs/promises";
+import { join } from "node:path";
+import { Refusal } from "../../core/errors.ts";
+import { clip, count, lines } from "../../core/text.ts";
+import { branchNameOf } from "../../core/work.ts";
+import { commitAt, git, userGit } from "../git/git.ts";
+import { readIgnoredFiles, writeIgnoredFiles } from "../git/ignored-files.ts";
+import { copyLargeFiles } from "../git/lfs.ts";
+import { takeCommit } from "../git/repository.ts";
+import { orNothing } from "../program.ts";
+import type { Run } from "../sandbox/command.ts";
+import { type Assignment, cloneOf } from "./assignment.ts";
+import { inClone } from "./clone.ts";
+import { bringIn, secure } from "./commits.ts";
+
+// Someone who amended the Worker's last commit meant to replace it.
+const MERGE = `
+if [ "$(git rev-parse HEAD)" = "$2" ]; then git reset --quiet --hard "$1"
+else git merge --quiet --no-edit --no-verify -m "Merge changes made by hand" "$1" >&2 || git diff --name-only --diff-filter=U; fi`;
+
+/** Makes the checkout, or brings it up to date. */
+export async function checkOut(assignment: Assignment, folder: string): Promise<void> {
+  const { work, workspace } = assignment;
+  const { repo } = cloneOf(assignment);
+  const commit =
+    work.submission?.commit ??
+    (workspace.state.isReady ? await secure(await assignment.enter(), assignment) : workspace.state.saved);
+  if (!commit) throw new Refusal("conflict", "Its Worker has not started yet, so there is nothing to check out.");
+  const branch = branchNameOf(work);
+  const isNew = !existsSync(folder) || (await readdir(folder)).length === 0;
+  if (!isNew && !(await headOf(folder, branch)))
+    throw new Refusal("conflict", `${folder} is not empty. Name a new folder.`);
+
+  if (isNew) await userGit("/", ["clone", "--quiet", "--no-checkout", "--", repo.path, folder]);
+  await takeCommit(folder, workspace.results, commit);
+  await copyLargeFiles(workspace.results, join(folder, ".git"));
+  if (isNew) {
+    await userGit(folder, ["checkout", "--quiet", "-B", branch, commit]);
+    await writeIgnoredFiles(folder, await readIgnoredFiles(repo.path, repo.copy));
+  } else if ((await orNothing(userGit(folder, ["merge", "--quiet", "--ff-only", commit]))) === undefined) {
+    throw new Refusal(
+      "conflict",
+      `${folder} has changes of yours that the Worker has not taken up yet. Commit them, and tell it to go on.`,
+    );
+  }
+  workspace.remember({ shared: commit });
+}
+
+/** The head of the person's checkout, if it has commits that the Worker lacks. */
+export async function newsFromPerson({ work, workspace }: Assignment): Promise<string | undefined> {
+  const head = work.checkout ? await headOf(work.checkout, branchNameOf(work)) : undefined;
+  return head === workspace.state.shared ? undefined : head;
+}
+
+/** Merges the person's new commits into the clone. Returns what to tell the Worker, if there were any. */
+export async function adopt(
+  assignment: Assignment,
+  enter: () => Promise<Run>,
+): Promise<{ text: string; hasConflicts: boolean } | undefined> {
+  const { work, workspace } = assignment;
+  const head = await newsFromPerson(assignment);
+  if (!head || !work.checkout) return undefined;
+  const { results, state } = workspace;
+  const shared = state.shared ?? cloneOf(assignment).base;
+  await takeCommit(results, work.checkout, head);
+  await copyLargeFiles(join(work.checkout, ".git"), results);
+  const theirs = (await git(results, ["rev-list", `${shared}..${head}`])).split("\n").filter(Boolean);
+  workspace.remember({ byPerson: [...state.byPerson, ...theirs] });
+
+  const run = await enter();
+  await secure(run, assignment);
+  await bringIn(run, assignment, head);
+  const conflicts = await inClone(run, MERGE, [head, shared]);
+  workspace.remember({ shared: head });
+  const text = lines(
+    `The person has made ${count(theirs.length, "commit")} of their own, now in your branch. Build on them, and do not undo them:`,
+    clip(await git(results, ["log", "--stat", "--format=%h %s", `${shared}..${head}`]), 3000),
+    conflicts &&
+      `They conflict with your changes. Resolve these files, keeping what the person meant, and \`git add\` them:\n${conflicts}`,
+  );
+  return { text, hasConflicts: conflicts !== "" };
+}
+
+function headOf(folder: string, branch: string): Promise<string | undefined> {
+  return existsSync(join(folder, ".git")) ? commitAt(folder, `refs/heads/${branch}`) : Promise.resolve(undefined);
+}

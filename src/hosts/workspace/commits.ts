@@ -1,0 +1,50 @@
+// Commits, on their way out of a sandbox and into one.
+
+import { paragraphs } from "../../core/text.ts";
+import { coAuthorTrailer } from "../git/attribution.ts";
+import { conform } from "../git/conventions.ts";
+import { keepLargeFile, largeFilesIn, objectIn } from "../git/lfs.ts";
+import { identityIn } from "../git/repository.ts";
+import { makeBundle, takeBundle } from "../git/results.ts";
+import { type Run, runScript } from "../sandbox/command.ts";
+import { type Assignment, cloneOf } from "./assignment.ts";
+import { bundleSince, commitAll, unbundle } from "./clone.ts";
+
+const MAX_LARGE_FILE_BYTES = 500_000_000;
+
+/** Commits what is uncommitted, and copies the commits to where the Worker cannot reach them. Returns HEAD. */
+export async function secure(run: Run, assignment: Assignment, description?: string): Promise<string> {
+  const { work, workspace } = assignment;
+  const { base, repo, source } = cloneOf(assignment);
+  const requester = await identityIn(repo.path);
+  const message = paragraphs(
+    conform(description ?? work.title, await source.recentSubjects(base)),
+    requester && coAuthorTrailer(requester),
+  );
+  const settled = [work.delivered?.commit, work.go ? work.submission?.commit : undefined, workspace.state.shared];
+  const plan = {
+    base,
+    settled: settled.filter((each) => each !== undefined),
+    message,
+    replacesMessage: description !== undefined,
+  };
+  const commit = await commitAll(run, plan);
+  if (commit === base) return commit;
+
+  await takeBundle(workspace.results, await bundleSince(run, base));
+  for (const oid of await largeFilesIn(workspace.results, `${base}..${commit}`)) {
+    const invocation = {
+      script: `[ ! -f "$1" ] || cat < "$1"`,
+      args: [objectIn(".git/lfs", oid)],
+      maxBytes: MAX_LARGE_FILE_BYTES,
+    };
+    await keepLargeFile(workspace.results, oid, await runScript(run, invocation));
+  }
+  return commit;
+}
+
+/** Gives the clone a commit from the work's results, without checking it out. */
+export async function bringIn(run: Run, assignment: Assignment, commit: string): Promise<void> {
+  const { base } = cloneOf(assignment);
+  if (commit !== base) await unbundle(run, await makeBundle(assignment.workspace.results, base, commit));
+}

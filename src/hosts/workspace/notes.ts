@@ -1,0 +1,57 @@
+// What an agent should know about its clone before its first step.
+import type { JobResult } from "../../core/jobs.ts";
+import { type Commands, portVariableOf } from "../../core/repos.ts";
+import { clip, clipMiddle, fenced, lines, paragraphs } from "../../core/text.ts";
+import { branchNameOf } from "../../core/work.ts";
+import { type Run, runScript } from "../sandbox/command.ts";
+import type { Built } from "../templates/build.ts";
+import { type Assignment, cloneOf } from "./assignment.ts";
+
+const MAX_GUIDE_CHARACTERS = 32_000;
+const SUBJECTS_SHOWN = 6;
+
+export interface Facts {
+  template: Built;
+  commands: Commands;
+  /** How the check went on the base commit, if that is known. */
+  baseRun: JobResult | undefined;
+  serviceTrouble: string | undefined;
+}
+
+export async function describeWorkspace(run: Run, assignment: Assignment, facts: Facts): Promise<string> {
+  const { work, workspace } = assignment;
+  const { repo, source, base } = cloneOf(assignment);
+  const { template, commands, baseRun, serviceTrouble } = facts;
+  const services = Object.keys(repo.services).map((name) => `${name} (its port is in $${portVariableOf(name)})`);
+  const subjects = (await source.recentSubjects(base))
+    .slice(0, SUBJECTS_SHOWN)
+    .map((subject) => `- ${clip(subject, 100)}`);
+  const makesChanges = work.intent === "execute";
+  return paragraphs(
+    `Your working folder is ${workspace.site.files}: a clone of ${repo.name}, on branch ${branchNameOf(work)}, from commit ${base}.`,
+    ...template.notes,
+    template.copied.length > 0 &&
+      `These ignored files were copied from the person's checkout. Never commit or quote them: ${clip(template.copied.join(" "), 500)}`,
+    serviceTrouble ?? (services.length > 0 && `These services are running, for you alone: ${services.join(", ")}.`),
+    commands.check && `The repository's check is: ${commands.check}`,
+    baseRun?.ok === false &&
+      `It already fails on the base commit, like this. Unless that is your task, leave it:\n${fenced(clipMiddle(baseRun.text, 2000, () => "[…]"))}`,
+    !commands.check &&
+      makesChanges &&
+      "The repository has no check set. Find the command that runs its tests, and give it as `check` with `done`.",
+    makesChanges && lines("Word any commit subject of yours like its latest ones:", ...subjects),
+    await readGuide(run),
+  );
+}
+
+async function readGuide(run: Run): Promise<string> {
+  const maxBytes = 4 * MAX_GUIDE_CHARACTERS;
+  const script = `if [ -f AGENTS.md ]; then head -c ${maxBytes} AGENTS.md; fi`;
+  const guide = new TextDecoder().decode(await runScript(run, { script, maxBytes })).trim();
+  if (!guide) return "The repository has no AGENTS.md at its top.";
+  return paragraphs(
+    "The repository's AGENTS.md, which you follow:",
+    fenced(clip(guide, MAX_GUIDE_CHARACTERS)),
+    guide.length > MAX_GUIDE_CHARACTERS && "It goes on: read the rest from the file.",
+  );
+}

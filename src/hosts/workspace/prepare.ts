@@ -1,0 +1,96 @@
+// Makes a workspace ready for its Worker: for the first time, or again after it has rested.
+import { existsSync } from "node:fs";
+import { join } from "node:path";
+import type { Finding } from "../../core/jobs.ts";
+import { type Commands, isEmpty, type Needs } from "../../core/repos.ts";
+import { paragraphs } from "../../core/text.ts";
+import { branchNameOf } from "../../core/work.ts";
+import { removeTrees } from "../folders.ts";
+import { copyLargeFiles } from "../git/lfs.ts";
+import { baseRunsOf, runOnBase } from "../templates/baseline.ts";
+import { chooseCommands, type Recipe } from "../templates/build.ts";
+import { findNeeds } from "../templates/survey.ts";
+import type { Template } from "../templates/template.ts";
+import { type Assignment, cloneOf } from "./assignment.ts";
+import { adopt } from "./checkout.ts";
+import { startBranch } from "./clone.ts";
+import { bringIn } from "./commits.ts";
+import { describeWorkspace } from "./notes.ts";
+
+const RESTORED =
+  "Your workspace was rebuilt after a long rest. Your commits and changes are all there, now committed. " +
+  "Ignored files that you had made, and whatever you had installed beyond the setup, are gone.";
+
+export async function prepare(assignment: Assignment): Promise<Finding> {
+  const { workspace, project } = assignment;
+  if (!project) return prepareScratch(assignment);
+  const isInPlace = workspace.state.isReady && existsSync(workspace.site.files);
+  const finding: Finding = isInPlace
+    ? { kind: "prepared", notes: workspace.state.notes }
+    : await project.withTemplate((template, recipe) => fill(assignment, template, recipe));
+  if (finding.kind !== "prepared") return finding;
+  const adopted = await adopt(assignment, assignment.enter);
+  return { ...finding, news: paragraphs(finding.news, adopted?.text) };
+}
+
+async function prepareScratch({ workspace, enter }: Assignment): Promise<Finding> {
+  await workspace.site.furnish();
+  // So that a missing sandbox fails the work before any model is paid.
+  await enter();
+  const notes =
+    `Your working folder is ${workspace.site.files}. There is no repository. ` +
+    "The files that you leave there are offered to the person as downloads, so keep scratch files in $TMPDIR.";
+  return { kind: "prepared", notes };
+}
+
+async function fill(assignment: Assignment, template: Template, recipe: Recipe): Promise<Finding> {
+  const { work, workspace } = assignment;
+  const { site, state } = workspace;
+  const { repo, source, base } = cloneOf(assignment);
+  const { detected, ignored, copied, blocked, setupFailure } = template.record;
+  const commands = chooseCommands(repo, detected);
+  const isSurvey = !repo.surveyed && !work.tainted;
+  const lacking = isSurvey ? await survey(template, recipe, commands, assignment.signal) : undefined;
+  if (lacking) return { kind: "lacking", commands, ...lacking };
+  if (!isSurvey && setupFailure !== undefined) blocked.forEach(assignment.onBlocked);
+
+  await site.close();
+  await removeTrees(site.files, site.home, site.temporary);
+  await template.copyTo(site.folder);
+  await source.lend(workspace.results, "bare");
+  await copyLargeFiles(workspace.results, join(site.files, ".git"));
+  const run = await assignment.enter();
+  const resumeAt = state.saved ?? work.submission?.commit ?? work.delivered?.commit;
+  if (resumeAt) await bringIn(run, assignment, resumeAt);
+  await startBranch(run, branchNameOf(work), resumeAt ?? base);
+
+  const [baseRun] = commands.check ? baseRunsOf(template, recipe, commands.check) : [];
+  const facts = { template: template.record, commands, baseRun, serviceTrouble: await site.serve(run) };
+  const notes = await describeWorkspace(run, assignment, facts);
+  template.keepSpare();
+  workspace.remember({ isReady: true, ignored, copied, notes });
+  return { kind: "prepared", notes, commands, news: resumeAt && RESTORED };
+}
+
+/** Tries the commands on the base commit. If one fails for want of something that a person can grant, says what. */
+async function survey(
+  template: Template,
+  recipe: Recipe,
+  { setup, check }: Commands,
+  signal: AbortSignal,
+): Promise<{ needs: Needs; failed: string } | undefined> {
+  const { setupFailure, blocked } = template.record;
+  const tryCheck = async (
+    command: string,
+  ): Promise<{ failed: string; output: string; blocked: string[] } | undefined> => {
+    const run = baseRunsOf(template, recipe, command)[0] ?? (await runOnBase(template, recipe, command, signal));
+    return run.ok ? undefined : { failed: command, output: run.text, blocked: [...blocked, ...run.blocked] };
+  };
+  const failure =
+    setupFailure !== undefined && setup
+      ? { failed: setup, output: setupFailure, blocked }
+      : check && (await tryCheck(check));
+  if (!failure) return undefined;
+  const needs = await findNeeds(recipe, failure);
+  return isEmpty(needs) ? undefined : { needs, failed: failure.failed };
+}

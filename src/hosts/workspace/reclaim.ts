@@ -1,0 +1,16 @@
+import { existsSync } from "node:fs";
+import { removeTrees } from "../folders.ts";
+import type { Assignment } from "./assignment.ts";
+import { secure } from "./commits.ts";
+
+/** Frees an idle workspace's disk. If its changes cannot be saved as commits first, nothing is removed. */
+export async function reclaim(assignment: Assignment): Promise<void> {
+  const { workspace, project } = assignment;
+  const { site } = workspace;
+  if (project && workspace.state.isReady && existsSync(site.files)) {
+    workspace.remember({ saved: await secure(await assignment.enter(), assignment), isReady: false });
+  }
+  await site.close();
+  // A scratch folder's files are the work itself.
+  await removeTrees(...(project ? [site.files] : []), site.home, site.temporary);
+}

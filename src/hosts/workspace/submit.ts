@@ -1,0 +1,71 @@
+import { Refusal } from "../../core/errors.ts";
+import type { Finding, HostTask } from "../../core/jobs.ts";
+import { NO_COMMAND } from "../../core/repos.ts";
+import { paragraphs } from "../../core/text.ts";
+import type { Change, Check, CheckOutcome } from "../../core/work.ts";
+import { describeChange } from "../git/results.ts";
+import type { Run } from "../sandbox/command.ts";
+import { type Assignment, cloneOf } from "./assignment.ts";
+import { adopt } from "./checkout.ts";
+import { runCheck } from "./checks.ts";
+import { secure } from "./commits.ts";
+import { gatherDownloads } from "./downloads.ts";
+
+type SubmitTask = HostTask & { kind: "submit" };
+
+const NO_CHANGE: Change = { commit: "", files: [], stat: "", diff: "" };
+
+/** Commits the tree, takes that commit out of the sandbox, and runs the checks on it. Refuses if one fails. */
+export async function submit(run: Run, assignment: Assignment, task: SubmitTask): Promise<Finding> {
+  const { project } = assignment;
+  const downloads = project ? [] : await gatherDownloads(run, task.files);
+  const change = project ? await commitChange(run, assignment, task) : NO_CHANGE;
+  const checks: CheckOutcome[] = [];
+  for (const check of checksFor(project?.repo.check, task.ownCheck)) {
+    checks.push(
+      project ? await checkOnce(run, assignment, check, change) : await runCheck(run, assignment, check, undefined),
+    );
+  }
+  return { kind: "submitted", submission: { ...change, checks }, downloads };
+}
+
+/** The Worker's own check runs as well as the repository's, never instead. */
+function checksFor(repoCheck: string | undefined, ownCheck: string | undefined): Check[] {
+  const checks: Check[] = repoCheck && repoCheck !== NO_COMMAND ? [{ command: repoCheck, by: "repository" }] : [];
+  return ownCheck && ownCheck !== repoCheck ? [...checks, { command: ownCheck, by: "worker" }] : checks;
+}
+
+async function commitChange(run: Run, assignment: Assignment, { description }: SubmitTask): Promise<Change> {
+  const { results, state } = assignment.workspace;
+  const adopted = await adopt(assignment, async () => run);
+  if (adopted?.hasConflicts) throw new Refusal("conflict", adopted.text);
+  const change = await describeChange(results, cloneOf(assignment).base, await secure(run, assignment, description));
+  const copied = change.files.find((file) => state.copied.includes(file));
+  if (copied)
+    throw new Refusal(
+      "forbidden",
+      `${copied} is the person's private file. Take it out of your commits, history included.`,
+    );
+  return change;
+}
+
+async function checkOnce(
+  run: Run,
+  assignment: Assignment,
+  check: Check,
+  { commit, files }: Change,
+): Promise<CheckOutcome> {
+  const { checked } = assignment.workspace;
+  const key = `${commit} ${check.command}`;
+  const earlier = checked.get(key);
+  if (earlier) return earlier;
+  const outcome = await runCheck(run, assignment, check, commit);
+  checked.set(key, outcome);
+  if (files.length > 0 || !outcome.alreadyFailing) return outcome;
+  // With nothing changed, the failure may be the very thing that was asked for.
+  const advice = "You have changed nothing. If this failure is not yours to fix, report `done` again.";
+  throw new Refusal(
+    "conflict",
+    paragraphs(`The repository's check failed: ${check.command}`, outcome.alreadyFailing.output, advice),
+  );
+}

@@ -1,0 +1,46 @@
+// What code vouches for about a result, in words. Pure.
+import { clip, fenced, lines, oneLine, paragraphs } from "../core/text.ts";
+import type { CheckOutcome, Submission, Work } from "../core/work.ts";
+
+const OWNERS = { repository: "The repository's check", worker: "The Worker's own check" };
+const OUTPUT_SHOWN = 300;
+
+export function describeChecks(checks: CheckOutcome[]): string {
+  if (checks.length === 0) return "It is not verified: no check was run.";
+  const verdictOf = ({ alreadyFailing }: CheckOutcome): string =>
+    alreadyFailing ? "FAILS, as it already does on the base commit" : "passed";
+  return checks.map((check) => `${OWNERS[check.by]} \`${oneLine(check.command)}\` ${verdictOf(check)}.`).join(" ");
+}
+
+/** How each failure that was already there ends, on both commits. */
+export function describeOldFailures({ number }: Work, checks: CheckOutcome[]): string {
+  const endOf = (output: string): string =>
+    fenced(output.length > OUTPUT_SHOWN ? `…${output.slice(-OUTPUT_SHOWN)}` : output);
+  return paragraphs(
+    ...checks.map(
+      ({ alreadyFailing: both }) =>
+        both &&
+        lines(
+          `With the change (in full: \`drover show ${number}\`):`,
+          endOf(both.output),
+          "On the base commit:",
+          endOf(both.baseOutput),
+        ),
+    ),
+  );
+}
+
+export function describeResult(work: Work, { stat, checks }: Submission, downloads: string[]): string {
+  const { delivered, repo } = work;
+  if (!repo) {
+    const files =
+      downloads.length > 0 &&
+      `Get its files with \`drover download ${work.number}\`: ${clip(downloads.join(", "), 300)}.`;
+    return lines(files, work.intent === "execute" && describeChecks(checks));
+  }
+  const size = oneLine(stat.split("\n").at(-1) ?? "") || "no change";
+  const outcome = delivered
+    ? `Branch \`${delivered.branch}\` in ${repo.name}: ${size}.`
+    : "Nothing was changed, so there is no branch.";
+  return paragraphs(`${outcome} ${describeChecks(checks)}`, describeOldFailures(work, checks));
+}

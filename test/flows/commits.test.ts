@@ -1,0 +1,192 @@
+import { execFileSync } from "node:child_process";
+import { readFileSync, renameSync, rmSync, writeFileSync } from "node:fs";
+import { join } from "node:path";
+import { describe, expect, test } from "vitest";
+import { shareDrover } from "../support/fixtures.ts";
+import { Repo } from "../support/repo.ts";
+import { bash, done, report, write } from "../support/scripted-model.ts";
+
+let drover;
+shareDrover({ config: { commits: { author: "Shop Bot <bot@localhost>" } } }, (shared) => {
+  drover = shared;
+});
+
+async function addRepo(name, files = { "README.md": "Hi\n" }) {
+  const repo = new Repo(join(drover.folder, name), files);
+  await drover.converse(`add repository ${repo.path}`);
+  return repo;
+}
+
+/** Resolves to the briefing, and to what the Worker sees with `command`. */
+async function lookAt(repo, command, from) {
+  const title = `Look ${crypto.randomUUID()}`;
+  const work = await drover.reaches(
+    await drover.ask(title, [bash(command), report("answer")], { verb: "think", repo, from }),
+    "done",
+  );
+  return { briefing: (await drover.noticesOf(work))[0].text, seen: drover.model.resultsOf(title)[0] };
+}
+
+describe("where work starts", () => {
+  test("the default branch as the remote has it now, or as last fetched when the remote is away; no ref of the user's moves", async () => {
+    const upstream = new Repo(join(drover.folder, "upstream"), { "version.txt": "old\n" });
+    upstream.git("branch", "--move", "develop");
+    execFileSync("git", ["clone", "--quiet", upstream.path, join(drover.folder, "cloned")]);
+    const repo = await addRepo("cloned", { "unpushed.txt": "mine\n" });
+    upstream.commit({ "version.txt": "new\n" });
+    upstream.git("branch", "only-there");
+    const refs = repo.git("for-each-ref");
+
+    const fresh = await lookAt("cloned", "cat *.txt");
+    expect(fresh.seen).toBe("new\n[Exit code 0.]");
+    expect(fresh.briefing).toContain("on origin/develop, just fetched, without your 1 unpushed commit.");
+    expect((await lookAt("cloned", "true", "only-there")).briefing).toContain("on origin/only-there, just fetched");
+    expect(repo.git("for-each-ref")).toBe(refs);
+
+    renameSync(upstream.path, `${upstream.path}-gone`);
+    const offline = await lookAt("cloned", "cat *.txt");
+    expect(offline.seen).toBe("old\n[Exit code 0.]");
+    expect(offline.briefing).toContain("as last fetched, because origin could not be reached");
+  });
+
+  test("the local default branch with no remote, and on request another branch or the uncommitted changes", async () => {
+    const repo = await addRepo("local", { "a.txt": "main\n", "gone.txt": "x\n", ".gitignore": "*.log\n" });
+    repo.git("switch", "--quiet", "--create", "feature");
+    repo.commit({ "a.txt": "feature\n" });
+    repo.write({
+      "a.txt": "edited\n",
+      "staged.txt": "staged\n",
+      "un tracked.txt": "untracked\n",
+      "secret.log": "ignored\n",
+    });
+    repo.git("add", "staged.txt");
+    rmSync(join(repo.path, "gone.txt"));
+    const snapshot = () => [
+      readFileSync(join(repo.path, ".git/index")),
+      repo.git("count-objects"),
+      repo.git("for-each-ref"),
+    ];
+    const before = snapshot();
+
+    expect((await lookAt("local", "cat a.txt")).seen).toMatch(/^main\n/);
+    expect((await lookAt("local", "cat a.txt", "feature")).seen).toMatch(/^feature\n/);
+    const uncommitted = await lookAt("local", "cat *", "uncommitted");
+    expect(uncommitted.seen).toBe("edited\nstaged\nuntracked\n[Exit code 0.]");
+    expect(uncommitted.briefing).toContain("on feature, with your uncommitted changes to 4 files");
+    expect(snapshot()).toEqual(before);
+  });
+
+  test.each(["nowhere", "--upload-pack=touch x", "main~1"])("there is no branch %s", async (from) => {
+    const work = await drover.ask(`From ${crypto.randomUUID()}`, [done()], { repo: "shop", from });
+    expect((await drover.resultOf(work)).text).toContain("There is no branch");
+  });
+});
+
+describe("drover checkout", () => {
+  const checkOut = async (work, ...folder) =>
+    new Repo((await drover.cli(["checkout", String(work.number), ...folder])).stdout.trim());
+
+  test("a person tries the result and edits it; their go delivers their commit too, checked and under their name", async () => {
+    const work = await drover.ask(
+      "Needs a touch",
+      [write("a.txt", "by the Worker\n"), done(), bash("cat a.txt"), done()],
+      { repo: "shop" },
+    );
+    await drover.reaches(work, "go");
+    const theirs = await checkOut(work);
+    expect(readFileSync(join(theirs.path, "a.txt"), "utf8")).toBe("by the Worker\n");
+    expect(drover.repo.branches()).toEqual([]);
+    theirs.commit({ "a.txt": "by hand\n" }, "Touch it up");
+
+    await drover.decide(work, "go");
+    const { branch } = await drover.reaches(work, "done");
+    expect(drover.model.resultsOf("Needs a touch")[2]).toContain("by hand");
+    expect(drover.repo.git("log", "--format=%an: %s", `main..${branch}`)).toBe(
+      "Developer: Touch it up\nShop Bot: Needs a touch",
+    );
+  });
+
+  test("their commits are merged with what the Worker has done since, and a conflict is the Worker's to resolve", async () => {
+    const steps = [
+      write("a.txt", "one\n"),
+      bash("sleep 111"),
+      write("a.txt", "worker\n"),
+      done(),
+      bash("echo both > a.txt; git add a.txt"),
+      done(),
+    ];
+    const work = await drover.ask("In parallel", steps, { repo: "shop", go: true });
+    await drover.runs("sleep 111");
+    (await checkOut(work, join(drover.folder, "mine"))).commit({ "a.txt": "person\n", "b.txt": "person\n" });
+    await drover.converse("steer In parallel: finish");
+    const { branch } = await drover.reaches(work, "done");
+    expect(drover.model.resultsOf("In parallel")[3]).toMatch(/They conflict with your changes.*\na\.txt/);
+    expect([drover.repo.show(branch, "a.txt"), drover.repo.show(branch, "b.txt")]).toEqual(["both", "person"]);
+  });
+
+  test("a folder that is in use is refused, and the work is none the worse", async () => {
+    const work = await drover.ask("Not there", [write("a.txt"), done()], { repo: "shop" });
+    await drover.reaches(work, "go");
+    expect(await drover.cli(["checkout", work.id, drover.repo.path])).toMatchObject({
+      code: 1,
+      stderr: expect.stringContaining("is not empty"),
+    });
+    await drover.reaches(work, "go");
+  });
+});
+
+describe("commits", () => {
+  const ownCommit = bash(
+    "touch own.txt; git add -A; git commit -qm 'test: add my own' --author 'Someone Else <else@localhost>'",
+  );
+
+  test("follow the repository's convention, and bear the stated author with the requester as co-author", async () => {
+    const repo = new Repo(join(drover.folder, "conventional"));
+    for (const subject of ["chore: begin", "feat(cart): add totals", "fix: round them"])
+      repo.commit({ "a.txt": subject }, subject);
+    await drover.converse(`add repository ${repo.path}`);
+    const { branch } = await drover.reaches(
+      await drover.ask("Fix the rounding", [ownCommit, write("b.txt"), done()], { repo: "conventional", go: true }),
+      "done",
+    );
+    expect(drover.model.requestsOf("Fix the rounding")[0].text).toContain("- feat(cart): add totals");
+    expect(
+      repo
+        .git("log", "--format=%s|%an <%ae>|%(trailers:key=Co-authored-by,separator=%x2C)", `main..${branch}`)
+        .split("\n"),
+    ).toEqual(
+      ["fix: fix the rounding", "test: add my own"].map(
+        (subject) => `${subject}|Shop Bot <bot@localhost>|Co-authored-by: Developer <developer@localhost>`,
+      ),
+    );
+  });
+
+  test("are signed at delivery where the user signs, and a follow-up adds to the signed branch", async () => {
+    const repo = await addRepo("signing");
+    const key = join(drover.folder, "key");
+    execFileSync("ssh-keygen", ["-q", "-t", "ed25519", "-N", "", "-f", key]);
+    writeFileSync(`${key}.allowed`, `developer@localhost ${readFileSync(`${key}.pub`)}`);
+    const settings = {
+      "commit.gpgSign": "true",
+      "gpg.format": "ssh",
+      "user.signingKey": `${key}-missing`,
+      "gpg.ssh.allowedSignersFile": `${key}.allowed`,
+    };
+    for (const [name, value] of Object.entries(settings)) repo.git("config", name, value);
+
+    const work = await drover.ask("Sign it", [ownCommit, write("a.txt"), done(), done(), write("b.txt"), done()], {
+      repo: "signing",
+      go: true,
+    });
+    await drover.reaches(work, "failed");
+    expect(repo.branches()).toEqual([]);
+    repo.git("config", "user.signingKey", key);
+    await drover.converse("steer Sign it: try again");
+    const { branch } = await drover.reaches(work, "done");
+    const first = repo.git("rev-parse", branch);
+    await drover.converse("steer Sign it: one more");
+    expect((await drover.reaches(work, "done")).branch).toBe(branch);
+    expect(repo.git("log", "--format=%G? %an", `main..${branch}`).split("\n")).toEqual(Array(3).fill("G Shop Bot"));
+    expect(repo.git("rev-parse", `${branch}~1`)).toBe(first);
+  });
+});

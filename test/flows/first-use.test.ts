@@ -1,0 +1,209 @@
+import { existsSync, readdirSync, readFileSync } from "node:fs";
+import { join } from "node:path";
+import { expect, test } from "vitest";
+import { prepareDrover, shareDrover, startDrover } from "../support/fixtures.ts";
+import { Repo, writeFiles } from "../support/repo.ts";
+import { bash, call, done, obedientRouter, report, say, write } from "../support/scripted-model.ts";
+import { temporaryFolder } from "../support/temporary.ts";
+import { basic, serveFolder } from "../support/web-server.ts";
+
+let drover;
+shareDrover({}, (shared) => {
+  drover = shared;
+});
+
+const change = [write("a.txt"), done()];
+const questionsOf = async (own) => (await own.get("/notices")).filter(({ text }) => text.startsWith("Give Workers"));
+
+async function addRepo(name, files) {
+  const repo = new Repo(join(drover.folder, name), files);
+  expect((await drover.converse(`Add repository ${repo.path}.`)).text).toContain(`Added ${name}.`);
+  return repo;
+}
+
+async function serveGreeting(...logins) {
+  const folder = temporaryFolder();
+  writeFiles(folder, { hello: "hello" });
+  return serveFolder(folder, ...logins);
+}
+
+test("a repository's check is found, tried and saved, with no question", async () => {
+  await addRepo("plain", { "package.json": JSON.stringify({ scripts: { test: "echo tested" } }) });
+  const work = await drover.ask("Find the check", change, { go: true, repo: "plain" });
+  expect((await drover.resultOf(work)).text).toContain("The repository's check `npm test` passed");
+  expect((await drover.cli(["repos"])).stdout).toMatch(/plain:\n {2}path: .*\n {2}check: npm test/);
+  expect(await questionsOf(drover)).toEqual([]);
+});
+
+test("a host, a file and a port are asked for in one question, for all waiting work, and the answer is kept", async () => {
+  const [remote, local] = [await serveGreeting(), await serveGreeting()];
+  const own = await startDrover({
+    files: { ".gitignore": ".env*\n" },
+    repo: {
+      setup: `curl -fsS --noproxy '' http://${remote}/hello > fetched`,
+      check: '. ./.env && curl -fsS "$API/hello" && test -s fetched',
+    },
+  });
+  own.repo.write({ ".env": `API=http://${local}\n`, ".env.production": "LIVE=1\n" });
+  const work = [await own.ask("One", change, { go: true }), await own.ask("Two", change, { go: true })];
+  for (const each of work) await own.reaches(each, "repository");
+  expect(own.model.requestsOf("worker")).toEqual([]);
+  const [{ text }] = await own.get("/decisions");
+  expect(text.split("\n").filter((line) => line.startsWith("- "))).toEqual([
+    `- Reach ${remote}`,
+    "- Copy from your checkout, where models can read it: .env",
+    `- Reach what runs on this machine on port ${local.split(":")[1]}`,
+  ]);
+
+  await own.converse("go");
+  for (const each of work) expect(own.repo.changedOn((await own.reaches(each, "done")).branch)).toEqual(["a.txt"]);
+  await own.restart();
+  expect((await own.resultOf(await own.ask("Three", change, { go: true }))).text).toContain("passed");
+  expect(await questionsOf(own)).toHaveLength(1);
+});
+
+test("after a no, the work goes on without the file, and is not asked again", async () => {
+  const repo = await addRepo("refusing", { ".gitignore": ".env\n", Makefile: "test:\n\tcat .env\n" });
+  repo.write({ ".env": "SECRET=1\n" });
+  const first = await drover.ask("Without it", change, { go: true, repo: "refusing" });
+  await drover.decide(first, "no", /^Give Workers/);
+  expect((await drover.resultOf(first)).text).toContain("FAILS, as it already does on the base commit");
+  await drover.reaches(await drover.ask("Still without", change, { go: true, repo: "refusing" }), "done");
+  expect(existsSync(join(drover.workspaceOf(first), ".env"))).toBe(false);
+});
+
+test("a repository is added by its URL in conversation, but only one that the owner typed", async () => {
+  const upstream = new Repo(join(drover.folder, "library"), { "README.md": "Hi\n" });
+  const url = `file://${upstream.path}`;
+  const cause = ({ text }) => [...text.matchAll(/^\[new (\w+)\]/gm)].at(-1)[1];
+  const answers = [
+    (request) => call("add_repository", { cause: cause(request), location: drover.folder }),
+    (request) => call("add_repository", { cause: cause(request), location: url }),
+    () => say("That is all."),
+  ];
+  drover.model.router = (request) => (answers.shift() ?? obedientRouter)(request);
+  const { text } = await drover.converse(`Please work on ${url}, from now on.`);
+  expect(drover.model.requests[1].results[0]).toContain("That is not in their message");
+
+  const clone = new Repo(/delivered in (.*)\.$/.exec(text)[1]);
+  await drover.settles();
+  const { branch } = await drover.reaches(
+    await drover.ask("In the clone", change, { go: true, repo: "library" }),
+    "done",
+  );
+  expect(clone.changedOn(branch)).toEqual(["a.txt"]);
+  expect(upstream.branches()).toEqual([]);
+  expect((await drover.cli(["repos", "--forget", "library"])).stdout).not.toContain("library");
+});
+
+test.each([
+  ["/no/such/folder", "does not exist"],
+  ["file:///no/such/repository.git", "git failed"],
+  ["https://me:hunter2@git.invalid/shop.git", "holds a password"],
+  ["ext::sh", "Give a clone URL"],
+])("adding %s is refused", async (location, reason) => {
+  const before = await drover.get("/repos");
+  expect((await drover.converse(`add repo ${location}`)).text).toContain(reason);
+  expect(await drover.get("/repos")).toEqual(before);
+});
+
+test("named files, variables and services are there for each Worker alone, and a server of its own for its check", async () => {
+  const server = (port, body) => `node -e 'require("http").createServer((q, r) => r.end(${body})).listen(${port})'`;
+  const own = await startDrover({
+    files: { ".gitignore": "local/\n*.key\n", ".worktreeinclude": "\uFEFF# for tests\r\nlocal/\r\nnot-ignored\r\n" },
+    repo: {
+      copy: "test.key",
+      env: { CACHE_URL: "http://127.0.0.1:$CACHE_PORT" },
+      services: { cache: { run: server("process.env.CACHE_PORT", "process.cwd()"), port: 6400 } },
+      check: 'test "$(curl -fsS $CACHE_URL)" = "$PWD"',
+    },
+  });
+  own.repo.write({ "local/a b.json": "1", "test.key": "2", "other.key": "3", "not-ignored": "4" });
+  const steps = (name) => [
+    bash(server(8080, `"${name}"`), { background: true }),
+    bash(
+      "curl -fsS --retry 20 --retry-connrefused --retry-delay 1 127.0.0.1:8080 2>/dev/null; ls *.key local/* not-ignored",
+    ),
+    bash("git add --force test.key"),
+    done(),
+    bash("git rm -q --cached test.key; touch a.txt"),
+    done({ check: `test "$(curl -fsS 127.0.0.1:8080)" = ${name}` }),
+  ];
+  const work = [
+    await own.ask("First", steps("First"), { go: true }),
+    await own.ask("Second", steps("Second"), { go: true }),
+  ];
+  for (const each of work) {
+    expect(own.repo.changedOn((await own.reaches(each, "done")).branch)).toEqual(["a.txt"]);
+    const results = own.model.resultsOf(each.title);
+    expect(results[1]).toMatch(new RegExp(`^Error: ${each.title}ls: .*not-ignored.*\nlocal/a b.json\ntest.key\n`));
+    expect(results[3]).toContain("test.key is the person's private file");
+  }
+});
+
+test("setup may use the user's logins, and the Worker cannot find them afterwards, wherever setup left them", async () => {
+  const [token, password, fromEnv] = ["npm-token-0123456789", "git/pass word-0123456789", "env-token-0123456789"];
+  const host = await serveGreeting(`Bearer ${token}`, `Bearer ${fromEnv}`, basic("dev", password));
+  const setup = [
+    `curl -fsS -H "Authorization: Bearer $(sed -n 's/.*_authToken=//p' ~/.npmrc)" http://${host}/hello > by-npmrc`,
+    `curl -fsS -H "Authorization: Bearer $NPM_TOKEN" http://${host}/hello > by-variable`,
+    `curl -fsS -u "dev:$(echo url=http://${host} | git credential fill | sed -n 's/^password=//p')" http://${host}/hello > by-git`,
+    "cat ~/.npmrc ~/.git-credentials | tee left-behind ~/left-behind $TMPDIR/left-behind; env > .git/left-behind; exit 1",
+  ].join(" && ");
+  const own = await prepareDrover({ repo: { setup, hosts: [host] }, env: { NPM_TOKEN: fromEnv } });
+  const home = own.useHome({
+    ".npmrc": `//${host}/:_authToken=${token}\n`,
+    ".gitconfig": "[credential]\nhelper = store\n",
+    ".git-credentials": `http://dev:${encodeURIComponent(password)}@${host}\n`,
+  });
+  await own.start();
+  const search =
+    "(env; cat /proc/[0-9]*/environ) | grep -a 012345678[9]; grep -ra 012345678[9] . ~ $TMPDIR /tmp 2>/dev/null";
+  const work = await own.ask(
+    "Snoop",
+    [bash("cat by-*"), bash(search), bash(`curl -fsS http://${host}/hello`), report("answer")],
+    { verb: "think" },
+  );
+  await own.reaches(work, "done");
+
+  expect(own.model.resultsOf("Snoop")).toEqual([
+    expect.stringContaining("hellohellohello"),
+    expect.not.stringContaining("0123456789"),
+    expect.stringContaining("401"),
+  ]);
+  expect(own.model.requestsOf("Snoop")[0].text).toContain("_authToken=***");
+  const workspaces = readdirSync(join(own.home, "workspaces"), { recursive: true, withFileTypes: true }).filter(
+    (entry) => entry.isFile(),
+  );
+  expect(
+    workspaces.filter((file) => readFileSync(join(file.parentPath, file.name), "latin1").includes("0123456789")),
+  ).toEqual([]);
+  expect(readFileSync(join(home, ".npmrc"), "utf8")).toContain(token);
+});
+
+test("setup runs once for many Workers, whose copies work in their own place and cannot spoil each other", async () => {
+  const setup =
+    'echo run >> ~/runs; mkdir deps; echo clean | tee deps/lib > ~/cache; echo "$PWD" > deps/where; ln -s "$PWD/deps/lib" deps/link';
+  const own = await startDrover({ repo: { setup } });
+  const look = [
+    bash('cat ~/runs ~/cache deps/link; test "$(cat deps/where)" = "$PWD"'),
+    bash("echo poison | tee ~/cache deps/link deps/lib"),
+    report("answer"),
+  ];
+  for (const title of ["First", "Second"]) {
+    await own.reaches(await own.ask(title, look, { verb: "think" }), "done");
+    expect(own.model.resultsOf(title)[0]).toBe("run\nclean\nclean\n[Exit code 0.]");
+    await own.restart();
+  }
+  own.repo.commit({ "new.txt": "A new base runs setup again, on the caches of the last.\n" });
+  await own.reaches(await own.ask("Third", look, { verb: "think" }), "done");
+  expect(own.model.resultsOf("Third")[0]).toBe("run\nrun\nclean\nclean\n[Exit code 0.]");
+});
+
+test("stopping the only work that waits for a setup kills that setup", async () => {
+  const own = await startDrover({ repo: { setup: "sleep 101" } });
+  const work = await own.ask("Never starts", change);
+  await own.runs("sleep 101");
+  await own.api("POST", `/work/${work.id}/stop`);
+  await own.stopsRunning("sleep 101");
+});
