@@ -7,6 +7,7 @@ import { until } from "../test/support/until.ts";
 
 const MESSAGES = 200;
 const CORRECTIONS = 40;
+const BUSY_WORKERS = 16;
 const STARTS = 5;
 const SETTLE_MS = 60_000;
 const IDLE_MS = 60_000;
@@ -25,9 +26,10 @@ async function timeToModel(drover, listener, text, heard = text) {
   return at - sentAt;
 }
 
-export async function messageLatencies(drover) {
+export async function messageLatencies(drover, label = "Message") {
   const samples = [];
-  for (let count = 0; count < MESSAGES; count++) samples.push(await timeToModel(drover, "router", `Message ${count}.`));
+  for (let count = 0; count < MESSAGES; count++)
+    samples.push(await timeToModel(drover, "router", `${label} ${count}.`));
   return samples;
 }
 
@@ -89,4 +91,17 @@ function usageOf(pid) {
     (sum, child) => ({ megabytes: sum.megabytes + child.megabytes, cpuMs: sum.cpuMs + child.cpuMs }),
     own,
   );
+}
+
+/** With every core kept busy several times over by Workers' commands. */
+export async function latenciesUnderLoad(drover) {
+  const spin = "while :; do :; done";
+  for (let count = 0; count < BUSY_WORKERS; count++) await drover.ask(`Busy ${count}`, [bash(spin)]);
+  await until(
+    "the load",
+    () => drover.processes().filter((command) => command === `bash --norc -c ${spin}`).length === BUSY_WORKERS,
+  );
+  const samples = await messageLatencies(drover, "Under load");
+  await drover.api("POST", "/stop");
+  return samples;
 }

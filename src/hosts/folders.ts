@@ -5,7 +5,7 @@ import { join } from "node:path";
 import { orNothing, runProgram, splitAtNul } from "./program.ts";
 
 /** Where the file system can, the copy shares its blocks with the original until either is written. Never its inodes. */
-export function copyCommand(platform: NodeJS.Platform): string[] {
+function copyCommand(platform: NodeJS.Platform): string[] {
   return platform === "darwin" ? ["cp", "-c", "-R", "-p"] : ["cp", "-a", "--reflink=auto"];
 }
 

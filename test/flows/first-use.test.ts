@@ -183,10 +183,10 @@ test("setup may use the user's logins, and the Worker cannot find them afterward
 
 test("setup runs once for many Workers, whose copies work in their own place and cannot spoil each other", async () => {
   const setup =
-    'echo run >> ~/runs; mkdir deps; echo clean | tee deps/lib > ~/cache; echo "$PWD" > deps/where; ln -s "$PWD/deps/lib" deps/link';
+    'echo rewritten > README.md; echo run >> ~/runs; mkdir deps; echo clean | tee deps/lib > ~/cache; echo "$PWD" > deps/where; ln -s "$PWD/deps/lib" deps/link';
   const own = await startDrover({ repo: { setup } });
   const look = [
-    bash('cat ~/runs ~/cache deps/link; test "$(cat deps/where)" = "$PWD"'),
+    bash('cat ~/runs ~/cache deps/link; git status --short; test "$(cat deps/where)" = "$PWD"'),
     bash("echo poison | tee ~/cache deps/link deps/lib"),
     report("answer"),
   ];

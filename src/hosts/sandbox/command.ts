@@ -14,9 +14,12 @@ const CHECK_TIMEOUT_SECONDS = 30 * 60;
 
 const checks = new PQueue({ concurrency: Math.max(4, availableParallelism()) });
 
-// A real pipe keeps both streams in order, and lets scripts open /dev/stderr, which a socket does not.
-// Linux may share the processor by session, and then a command gives way only if its whole session does.
-const AS_A_COMMAND = `{ echo 19 > /proc/self/autogroup; } 2>/dev/null
+const AS_A_COMMAND = `
+# Linux may share the processor by session, whatever nice says. It takes one change of a session's share per 100 ms.
+if [ -w /proc/self/autogroup ]; then
+  (for _ in {1..100}; do echo 19 > /proc/self/autogroup && break; sleep 0.2; kill -0 $$ || break; done &) &>/dev/null
+fi
+# A real pipe keeps both streams in order, and lets scripts open /dev/stderr, which a socket does not.
 exec > >(exec cat) 2>&1 </dev/null
 exec nice -n 15 bash --norc -c "$1"`;
 

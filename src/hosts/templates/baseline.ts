@@ -1,43 +1,32 @@
-// How a check goes on the base commit, in a copy that is thrown away afterwards.
+// How a check goes on the base commit.
 import { dirname, join } from "node:path";
 import { newId } from "../../core/ids.ts";
-import { lines } from "../../core/text.ts";
 import { removeTrees } from "../folders.ts";
-import { runCheckCommand } from "../sandbox/command.ts";
-import { Site } from "../sandbox/site.ts";
+import { orNothing } from "../program.ts";
 import type { Recipe } from "./build.ts";
 import { SharedTasks } from "./shared-tasks.ts";
-import type { BaseRun, Template } from "./template.ts";
+import type { Template } from "./template.ts";
+import { type Trial, trialKey, tryCheck } from "./trial.ts";
 
-const runs = new SharedTasks<BaseRun>();
+const trials = new SharedTasks<Trial>();
 
-/** The runs so far, with the services and hosts that there are now. */
-export function baseRunsOf(template: Template, recipe: Recipe, check: string): BaseRun[] {
-  const key = JSON.stringify([check, recipe.site.needs.services, recipe.site.hosts]);
-  template.record.baseRuns[key] ??= [];
-  return template.record.baseRuns[key];
+export function baseRunsOf({ record }: Template, recipe: Recipe, check: string): Trial[] {
+  const key = trialKey(check, recipe.site);
+  record.baseRuns[key] ??= [];
+  return record.baseRuns[key];
 }
 
-export function runOnBase(template: Template, recipe: Recipe, check: string, signal: AbortSignal): Promise<BaseRun> {
-  return runs.join(`${template.folder} ${check}`, signal, async (wanted) => {
-    const blocked = new Set<string>();
-    const site = new Site(join(dirname(template.folder), newId("try")), {
-      ...recipe.site,
-      onBlocked: (host) => blocked.add(host),
-    });
+/** One more run, in a copy that is thrown away afterwards. */
+export function runOnBase(template: Template, recipe: Recipe, check: string, signal: AbortSignal): Promise<Trial> {
+  return trials.join(`${template.folder} ${trialKey(check, recipe.site)}`, signal, async (wanted) => {
+    const folder = join(dirname(template.folder), newId("try"));
     try {
-      await template.copyTo(site.folder);
-      template.keepSpare();
-      const run = await site.enter(wanted);
-      const trouble = await site.serve(run);
-      const { ok, text } = await runCheckCommand(run, check);
-      wanted.throwIfAborted();
-      const result = { ok, text: lines(!ok && trouble, text), blocked: [...blocked] };
-      baseRunsOf(template, recipe, check).push(result);
-      return result;
+      await template.copyTo(folder);
+      const trial = await tryCheck(folder, recipe.site, check, wanted);
+      baseRunsOf(template, recipe, check).push(trial);
+      return trial;
     } finally {
-      await site.close();
-      void removeTrees(site.folder).catch(() => {});
+      void orNothing(removeTrees(folder));
     }
   });
 }

@@ -6,7 +6,7 @@ import { setTimeout as sleep } from "node:timers/promises";
 import { messageOf } from "../../core/errors.ts";
 import type { JobResult } from "../../core/jobs.ts";
 import { type Author, type Commands, NO_COMMAND, type Repo } from "../../core/repos.ts";
-import { clip, clipMiddle, fenced } from "../../core/text.ts";
+import { clipMiddle, fenced } from "../../core/text.ts";
 import { filesHolding, linksHolding, removeTrees } from "../folders.ts";
 import { git } from "../git/git.ts";
 import { type IgnoredFile, writeIgnoredFiles } from "../git/ignored-files.ts";
@@ -16,10 +16,11 @@ import { fetchSubmodules } from "../git/submodules.ts";
 import { runCommand } from "../sandbox/command.ts";
 import { Site, type SiteParts } from "../sandbox/site.ts";
 import { findProgram } from "../sandbox/view.ts";
-import { ignoredPaths } from "../workspace/check-tree.ts";
-import { ignoreUntracked } from "../workspace/clone.ts";
+import { ignoredPaths, removeAllBut } from "../workspace/check-tree.ts";
+import { keepOutOfCommits } from "../workspace/clone.ts";
 import { detectCommands } from "./detect.ts";
 import { gatherLogins, type Logins, lendLogins, NO_LOGINS, wipeLogins, withoutLogins } from "./logins.ts";
+import { type Trial, trialKey, tryCheck } from "./trial.ts";
 
 const SETUP_TIMEOUT_SECONDS = 30 * 60;
 const MAX_MANIFEST_BYTES = 20_000_000;
@@ -53,6 +54,8 @@ export interface Built {
   ignored: string[];
   /** Files and links that name the template's own folder, as a virtual environment's do. */
   selfReferences: string[];
+  /** How each check has gone on this commit, run by run. */
+  baseRuns: Record<string, Trial[]>;
 }
 
 export async function buildTemplate(folder: string, recipe: Recipe, signal: AbortSignal): Promise<Built> {
@@ -71,30 +74,24 @@ export async function buildTemplate(folder: string, recipe: Recipe, signal: Abor
   const needs = { services: recipe.site.needs.services, env: { ...logins.variables, ...recipe.site.needs.env } };
   const site = new Site(folder, { ...recipe.site, needs, onBlocked: (host) => blocked.add(host) });
   await site.furnish();
-  const { setup, ...left } = await runSetup(site, commands.setup, logins, signal);
-
+  const { setup, ignored } = await runSetup(site, commands.setup, logins, signal);
   if (setup?.ok) notes.push(`The repository's setup has been run: ${commands.setup}`);
-  if (setup?.ok === false)
+  if (setup?.ok === false) {
     notes.push(
       `The repository's setup failed: ${commands.setup}\n${fenced(clipMiddle(setup.text, 4000, () => "[…]"))}`,
     );
-  if (left.changed)
-    notes.push(
-      `Setup changed these tracked files. Restore them before you finish, unless the task needs them:\n${clip(left.changed, 1000)}`,
-    );
+  }
+
+  // The first trial of the check is made here, where what it downloads and compiles warms the caches for every Worker.
+  const baseRuns: Built["baseRuns"] = {};
+  if (!repo.surveyed && commands.check && setup?.ok !== false) {
+    const trial = await tryCheck(folder, recipe.site, commands.check, signal, (run) => removeAllBut(run, ignored));
+    baseRuns[trialKey(commands.check, recipe.site)] = [trial];
+  }
   const id = basename(folder);
   const selfReferences = (await Promise.all([filesHolding(folder, [id]), linksHolding(folder, id)])).flat();
   const setupFailure = setup?.ok === false ? setup.text : isWhole ? undefined : notes.join("\n");
-  return {
-    detected,
-    commands,
-    notes,
-    setupFailure,
-    blocked: [...blocked],
-    copied,
-    ignored: left.ignored,
-    selfReferences,
-  };
+  return { detected, commands, notes, setupFailure, blocked: [...blocked], copied, ignored, selfReferences, baseRuns };
 }
 
 /** A submodule or a large file that cannot be had is no reason to hold up work that may not need it. */
@@ -128,7 +125,7 @@ async function runSetup(
   command: string | undefined,
   logins: Logins,
   signal: AbortSignal,
-): Promise<{ setup: JobResult | undefined; changed: string; ignored: string[] }> {
+): Promise<{ setup: JobResult | undefined; ignored: string[] }> {
   await sleep(CLOCK_GRAIN_MS);
   const since = Date.now() - CLOCK_GRAIN_MS / 2;
   await lendLogins(site.home, logins);
@@ -136,7 +133,8 @@ async function runSetup(
     const run = await site.enter(signal);
     const result = command === undefined ? undefined : await runCommand(run, command, SETUP_TIMEOUT_SECONDS);
     const setup = result && { ...result, text: withoutLogins(result.text, logins) };
-    return { setup, changed: await ignoreUntracked(run), ignored: await ignoredPaths(run) };
+    await keepOutOfCommits(run);
+    return { setup, ignored: await ignoredPaths(run) };
   } finally {
     // Nothing that setup started may still be running, with a login in its memory, when they are wiped.
     await site.close();

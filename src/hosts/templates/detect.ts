@@ -73,10 +73,10 @@ function python({ read, has }: Project): Commands | undefined {
   if (read("poetry.lock") !== undefined && has("poetry"))
     return { setup: "poetry install --no-interaction", check: "poetry run pytest" };
 
-  const testGroupIn = (table: string): string | undefined =>
-    /^(tests?|testing|dev) *=/m.exec(
-      pyproject.split(/^(?=\[)/m).find((part) => part.startsWith(`[${table}]`)) ?? "",
-    )?.[1];
+  const testGroupIn = (name: string): string | undefined => {
+    const table = pyproject.split(/^(?=\[)/m).find((part) => part.startsWith(`[${name}]`)) ?? "";
+    return ["test", "tests", "testing", "dev"].find((group) => new RegExp(`^${group} *=`, "m").test(table));
+  };
   const extra = testGroupIn("project.optional-dependencies");
   const group = testGroupIn("dependency-groups");
   const pip = ".venv/bin/python -m pip install --quiet";

@@ -1,6 +1,6 @@
 // Whether a check fails in the same way on two commits. Pure. In doubt, a failure counts as new.
 
-const FAILING = /fail|error|panic|exception|not ok|assert|[✗✖✘×●]/i;
+const FAILING = /fail|error|panic|exception|not ok|assert|[✗✖✘×●]|^\d+\) /i;
 const PASSING = /^(ok\b|[✓✔√]|pass(ed)?\b|# subtest|=== run|--- pass)|(\.\.\. ok|\bpassed)(\s+\[[^\]]*\])?$/i;
 const FAILURE_COUNT = /(\d+) (?:tests? )?(?:fail|error)|\bfail(?:ed|ures)?[:=]? ?(\d+)/gi;
 /** Summaries change with the number of passing tests, so only their counts of failures are compared. */
@@ -45,7 +45,7 @@ function fingerprint(line: string): string {
   return line
     .replace(/\b(wrk|try|tpl)_\w+/g, "workspace")
     .replace(
-      /\/tmp\/\S+|0x[0-9a-f]+|\d{4}-\d\d-\d\dT\S+|\d+(\.\d+)? ?(ms|s|seconds)\b|:\d+|\(\d+\)|line \d+|^not ok \d+|^\d+\)|\[ ?\d+%\]/gi,
+      /\/tmp\/\S+|0x[0-9a-f]+|\d{4}-\d\d-\d\dT\S+|\d+(\.\d+)? ?(ms|s|seconds)\b|:\d+|\([\d,]+\)|line \d+|^not ok \d+|^\d+\)|\[ ?\d+%\]/gi,
       "#",
     )
     .replace(/([=_-])\1{2,}/g, "$1");

@@ -2,7 +2,6 @@
 import { mkdir, rename, writeFile } from "node:fs/promises";
 import { basename, dirname, join } from "node:path";
 import { newId } from "../../core/ids.ts";
-import type { JobResult } from "../../core/jobs.ts";
 import { copyInto, removeTrees, replaceIn } from "../folders.ts";
 import { orNothing } from "../program.ts";
 import type { Built } from "./build.ts";
@@ -16,12 +15,6 @@ export interface TemplateRecord extends Built {
   /** Stands for everything in its recipe. */
   key: string;
   usedAt: number;
-  /** How each check has gone on this commit, run by run. */
-  baseRuns: Record<string, BaseRun[]>;
-}
-
-export interface BaseRun extends JobResult {
-  blocked: string[];
 }
 
 export class Template {
@@ -39,17 +32,13 @@ export class Template {
   /** `target` must be a sibling whose name is as long as the template's, so that paths can be rewritten in any file. */
   async copyTo(target: string): Promise<void> {
     const pending = this.#spare;
-    this.#spare = undefined;
+    // The next copy is made ahead of need, so that the next Worker starts at once.
+    this.#spare = orNothing(this.#copy());
     const spare = (await pending) ?? (await this.#copy());
     await mkdir(join(target, "tmp"), { recursive: true });
     for (const part of PARTS) await rename(join(spare, part), join(target, part));
     await removeTrees(spare);
     await this.#relocate(target);
-  }
-
-  /** Makes the next copy ahead of need, so that the next Worker starts at once. */
-  keepSpare(): void {
-    this.#spare ??= orNothing(this.#copy());
   }
 
   /** Gives a new template this one's package caches. */

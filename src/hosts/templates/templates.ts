@@ -73,7 +73,7 @@ export class Templates {
       await this.#warmUp(folder, repo);
       const built = await buildTemplate(folder, recipe, signal);
       signal.throwIfAborted();
-      const template = new Template(folder, { ...built, repo, key, usedAt: Date.now(), baseRuns: {} });
+      const template = new Template(folder, { ...built, repo, key, usedAt: Date.now() });
       this.#all.add(template);
       return template;
     } catch (error) {

@@ -38,16 +38,19 @@ export async function ignoredPaths(run: Run): Promise<string[]> {
 
 /** The ignored paths that the Worker made itself. A check that needed them would fail for everybody else. */
 export function strays(ignored: string[], fromSetup: string[]): string[] {
-  const covers = (folder: string, path: string): boolean =>
-    path === folder || (folder.endsWith("/") && path.startsWith(folder));
-  const kept = [...fromSetup, ...ignored.filter((path) => INSTALLED.test(path))];
+  return notUnder(ignored, [...fromSetup, ...ignored.filter((path) => INSTALLED.test(path))]);
+}
+
+/** The outermost of `paths` that neither lie in one of `kept` nor hold one. Folders end in a slash. */
+function notUnder(paths: string[], kept: string[]): string[] {
+  const ancestorsOf = (path: string): string[] =>
+    [...path.matchAll(/\//g)].map(({ index }) => path.slice(0, index + 1));
   const keptSet = new Set(kept);
-  const found: string[] = [];
-  for (const path of ignored.toSorted()) {
-    if (keptSet.has(path) || covers(found.at(-1) ?? "", path)) continue;
-    if (!kept.some((other) => covers(other, path) || covers(path, other))) found.push(path);
-  }
-  return found;
+  const holders = new Set(kept.flatMap(ancestorsOf));
+  const free = new Set(
+    paths.filter((path) => !holders.has(path) && ![path, ...ancestorsOf(path)].some((each) => keptSet.has(each))),
+  );
+  return [...free].filter((path) => !ancestorsOf(path).some((folder) => folder !== path && free.has(folder)));
 }
 
 /** With `resetTo`, all that changes from now on is the check's litter. Only for a tree that was just committed. */
@@ -58,4 +61,11 @@ export async function beginCheck(run: Run, hidden: string[], resetTo: string | u
 /** Does nothing if no check has begun. */
 export async function endCheck(run: Run): Promise<void> {
   await inClone(run, END);
+}
+
+/** Removes all that has appeared since `ignored` was listed, ignored or not. */
+export async function removeAllBut(run: Run, ignored: string[]): Promise<void> {
+  const fresh = notUnder(await ignoredPaths(run), ignored);
+  const script = "git reset --quiet --hard; git clean --quiet -d --force; xargs -0 rm -rf --";
+  await inClone(run, script, [], fresh.map((path) => `${path}\0`).join(""));
 }

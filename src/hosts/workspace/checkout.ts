@@ -18,7 +18,7 @@ import { bringIn, secure } from "./commits.ts";
 // Someone who amended the Worker's last commit meant to replace it.
 const MERGE = `
 if [ "$(git rev-parse HEAD)" = "$2" ]; then git reset --quiet --hard "$1"
-else git merge --quiet --no-edit --no-verify -m "Merge changes made by hand" "$1" >&2 || git diff --name-only --diff-filter=U; fi`;
+else git merge --quiet --no-edit --no-verify -m "Merge changes made by hand" "$1" >&2 || git diff --name-only --diff-filter=U | grep .; fi`;
 
 /** Makes the checkout, or brings it up to date. */
 export async function checkOut(assignment: Assignment, folder: string): Promise<void> {

@@ -18,6 +18,7 @@ git submodule foreach --quiet --recursive '
 git read-tree "$(git write-tree)"
 git add --all
 commit() { git commit --quiet --no-verify --cleanup=whitespace "$@" >&2 && git update-ref refs/drover/draft HEAD; }
+if git rev-parse --quiet --verify MERGE_HEAD >/dev/null; then git commit --quiet --no-verify --no-edit --cleanup=strip >&2; fi
 head=$(git rev-parse HEAD)
 # Code's own commit is a draft until it is on its way out, so that refused attempts leave no broken commits behind.
 if [ "$head" = "$(git rev-parse --quiet --verify refs/drover/draft)" ] && [[ " $2 " != *" $head "* ]]; then
@@ -29,12 +30,14 @@ fi
 git merge-base --is-ancestor "$1" HEAD || fail "HEAD no longer descends from $1, where this work started. Rebase onto it."
 git rev-parse HEAD`;
 
-const IGNORE_UNTRACKED = `
+// A repository may leave the last of these to its developers' own global settings.
+const KEEP_OUT_OF_COMMITS = `
 mkdir -p .git/info
 git -c core.quotePath=false ls-files --others --exclude-standard --directory |
-  sed -e 's/[][*?\\\\]/\\\\&/g' -e 's|^|/|' > .git/info/exclude.new
+  sed -e 's/[][*?\\]/\\&/g' -e 's|^|/|' > .git/info/exclude.new
+printf '%s\\n' __pycache__/ node_modules/ .venv/ .DS_Store >> .git/info/exclude.new
 mv .git/info/exclude.new .git/info/exclude
-git diff --name-only`;
+git diff --quiet --ignore-submodules || git reset --quiet --hard`;
 
 export interface CommitPlan {
   base: string;
@@ -78,9 +81,9 @@ export function changedSince(run: Run, commit: string): Promise<string> {
   return inClone(run, `git diff --name-only --ignore-submodules=untracked "$1"`, [commit]);
 }
 
-/** Keeps what setup left out of commits. Returns the tracked files that it changed. */
-export function ignoreUntracked(run: Run): Promise<string> {
-  return inClone(run, IGNORE_UNTRACKED);
+/** Has git ignore the files that setup made, and undoes its changes to tracked ones, such as a rewritten lock file. */
+export async function keepOutOfCommits(run: Run): Promise<void> {
+  await inClone(run, KEEP_OUT_OF_COMMITS);
 }
 
 /** For a sandbox that has just started, where any lock is from a process that was killed. */

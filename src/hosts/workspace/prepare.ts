@@ -67,7 +67,6 @@ async function fill(assignment: Assignment, template: Template, recipe: Recipe):
   const [baseRun] = commands.check ? baseRunsOf(template, recipe, commands.check) : [];
   const facts = { template: template.record, commands, baseRun, serviceTrouble: await site.serve(run) };
   const notes = await describeWorkspace(run, assignment, facts);
-  template.keepSpare();
   workspace.remember({ isReady: true, ignored, copied, notes });
   return { kind: "prepared", notes, commands, news: resumeAt && RESTORED };
 }

@@ -3,6 +3,7 @@ import type { Finding, HostTask } from "../../core/jobs.ts";
 import { NO_COMMAND } from "../../core/repos.ts";
 import { paragraphs } from "../../core/text.ts";
 import type { Change, Check, CheckOutcome } from "../../core/work.ts";
+import { git } from "../git/git.ts";
 import { describeChange } from "../git/results.ts";
 import type { Run } from "../sandbox/command.ts";
 import { type Assignment, cloneOf } from "./assignment.ts";
@@ -40,6 +41,12 @@ async function commitChange(run: Run, assignment: Assignment, { description }: S
   const adopted = await adopt(assignment, async () => run);
   if (adopted?.hasConflicts) throw new Refusal("conflict", adopted.text);
   const change = await describeChange(results, cloneOf(assignment).base, await secure(run, assignment, description));
+  const lost =
+    state.byPerson.length > 0 &&
+    state.shared &&
+    (await git(results, ["rev-list", "-1", `${change.commit}..${state.shared}`]));
+  if (lost)
+    throw new Refusal("conflict", `The person's commits are no longer in your branch. Merge ${state.shared} again.`);
   const copied = change.files.find((file) => state.copied.includes(file));
   if (copied)
     throw new Refusal(

@@ -1,0 +1,167 @@
+import { describe, expect, test } from "vitest";
+import { conform } from "../../src/hosts/git/conventions.ts";
+import { detectCommands } from "../../src/hosts/templates/detect.ts";
+import { newFailures } from "../../src/hosts/templates/failures.ts";
+import { tracesIn } from "../../src/hosts/templates/logins.ts";
+import { strays } from "../../src/hosts/workspace/check-tree.ts";
+import { configFileOf } from "../support/temporary.ts";
+
+describe("finding commands", () => {
+  const json = JSON.stringify;
+  const tested = { scripts: { test: "vitest" }, devDependencies: { vitest: "1" } };
+
+  test.each([
+    [{ "README.md": "" }, undefined, undefined],
+    [{ "package.json": "{ broken" }, undefined, undefined],
+    [
+      { "package.json": json({ scripts: { test: 'echo "Error: no test specified" && exit 1' } }) },
+      undefined,
+      undefined,
+    ],
+    [{ "package.json": json(tested), "package-lock.json": "" }, "npm ci", "npm test"],
+    [
+      { "package.json": json(tested), "yarn.lock": "" },
+      "npx --yes yarn install --frozen-lockfile",
+      "npx --yes yarn test",
+    ],
+    [
+      { "package.json": json({ ...tested, packageManager: "pnpm@9.1.0+sha1.x" }), "pnpm-lock.yaml": "" },
+      "npx --yes pnpm@9.1.0 install --frozen-lockfile",
+      "npx --yes pnpm@9.1.0 test",
+    ],
+    [
+      { "package.json": json({ packageManager: "pnpm@1; touch x" }) },
+      "npx --yes pnpm install --no-lockfile",
+      undefined,
+    ],
+    [
+      { "pyproject.toml": "[project]\n", "uv.lock": "" },
+      "uv sync --frozen --all-extras",
+      "uv run --frozen --with pytest pytest",
+    ],
+    [
+      { "pyproject.toml": "[project]\n[project.optional-dependencies]\ndev = []\ntest = []\n" },
+      expect.stringContaining("--editable '.[test]' pytest"),
+      ".venv/bin/python -m pytest",
+    ],
+    [
+      { "go.mod": "", "Cargo.toml": "" },
+      "go mod download && cargo fetch",
+      expect.stringMatching(/go test .* && cargo test/),
+    ],
+    [{ Makefile: "all:\ncheck: all\n" }, undefined, "make check"],
+  ])("%j", (files, setup, check) => {
+    expect(detectCommands({ read: (name) => files[name], has: (program) => program === "uv" })).toEqual({
+      setup,
+      check,
+    });
+  });
+});
+
+describe("comparing failures", () => {
+  const failed = (...rows) => `${rows.join("\n")}\n[Exit code 1.]`;
+  const RUNNERS = {
+    pytest: (names, run) =>
+      failed(
+        ...names.map((name) => `FAILED tests/test_a.py::${name} - assert 1 == 2`),
+        `== ${names.length} failed, ${run} passed in 0.${run}s ==`,
+      ),
+    go: (names, run) =>
+      failed(
+        ...names.map((name) => `--- FAIL: ${name} (0.0${run}s)\n    a_test.go:${run}: got 1`),
+        `FAIL\tshop\t0.00${run}s`,
+      ),
+    cargo: (names, run) =>
+      failed(
+        `test handles_error_${run} ... ok`,
+        ...names.map((name) => `test ${name} ... FAILED`),
+        `test result: FAILED. ${run} passed; ${names.length} failed`,
+      ),
+    tap: (names, run) =>
+      failed(
+        ...names.map((name, index) => `not ok ${run + index} - ${name}\n  location: '/w/wrk_${run}/a.js:${run}:1'`),
+        `# fail ${names.length}`,
+      ),
+    mocha: (names, run) =>
+      failed(
+        `${run} passing (${run}ms)`,
+        `${names.length} failing`,
+        ...names.map((name, index) => `${index + 1}) ${name}:\n AssertionError: expected 1`),
+      ),
+    tsc: (names, run) =>
+      failed(...names.map((name) => `a.ts(${run},${run}): error TS2304: Cannot find name '${name}'.`)),
+  };
+
+  test.each(Object.entries(RUNNERS))(
+    "%s: the same failure is known, whatever else moved; another or a further one is new",
+    (_, output) => {
+      const base = output(["case_1"], 3);
+      expect(newFailures(output(["case_1"], 7), base)).toEqual([]);
+      expect(newFailures(output(["case_2"], 3), base).join()).toContain("case_2");
+      expect(newFailures(output(["case_1", "case_2"], 3), base).join()).toContain("case_2");
+      expect(newFailures(base, output(["case_1", "case_2"], 3))).toEqual([]);
+    },
+  );
+
+  test("a check that names no failure is compared whole, and another ending is always new", () => {
+    expect(newFailures(failed("a.js needs formatting"), failed("a.js needs formatting"))).toEqual([]);
+    expect(
+      newFailures(failed("a.js needs formatting", "b.js needs formatting"), failed("a.js needs formatting")),
+    ).toEqual(["b.js needs formatting"]);
+    expect(newFailures("FAIL a\n[Killed by SIGKILL.]", failed("FAIL a"))).toEqual(["[Killed by SIGKILL.]"]);
+  });
+});
+
+test.each([
+  ["//host/:_authToken=0123456789abcdef", ["0123456789abcdef"]],
+  ['[registries.x]\ntoken = "Bearer 0123456789abcdef"', ["0123456789abcdef"]],
+  ["<password>0123456789abcdef</password>", ["0123456789abcdef"]],
+  ["machine host login me password short", ["password short"]],
+  ["index-url = https://me:pw@host/simple", ["me:pw@", btoa("me:pw")]],
+  ["_authToken=$NPM_TOKEN\nalways-auth=true", []],
+])("the traces of %j are known, and no ordinary word is among them", (text, traces) => {
+  expect(tracesIn(text)).toEqual(traces);
+});
+
+test("only the ignored paths that a Worker made itself are hidden from a check", () => {
+  const ignored = [".env", "dist/", "lib/", "lib/a.js", "node_modules/", "pkg/", "pkg/node_modules/", "pkg/notes.log"];
+  expect(strays(ignored, [".env", "dist/"])).toEqual(["lib/", "pkg/notes.log"]);
+});
+
+test.each([
+  ["Add totals", ["Add a cart", "Fix it"], "Add totals"],
+  ["Add totals\n\nFix nothing.", ["feat: a", "fix(b): c"], "feat: add totals\n\nFix nothing."],
+  ["README: say more", ["feat: a", "fix(b): c"], "docs: README: say more"],
+  ["perf(cart): be quick", ["feat: a"], "perf(cart): be quick"],
+])("%j among %j", (message, subjects, expected) => {
+  expect(conform(message, subjects)).toBe(expected);
+});
+
+describe("a repository's settings", () => {
+  const read = (entry) => configFileOf(`repos:\n  shop:\n    path: /shop\n    ${entry}\n`).config.repos.shop;
+
+  test.each([
+    [
+      "hosts: [Example.com, 'http://a.example/simple/', 'b.example:8443', '*.c.example']",
+      { hosts: ["example.com:443", "a.example:80", "b.example:8443", "*.c.example:443"] },
+    ],
+    ["ports: 6379", { ports: [6379] }],
+    ["env: { DEBUG: true, LEVEL: 3, EMPTY: '' }", { env: { DEBUG: "true", LEVEL: "3", EMPTY: "" } }],
+    [
+      "services: { db: { postgres: shop }, queue: run-it }",
+      { services: { db: { postgres: "shop", user: "postgres", port: 5432 }, queue: { run: "run-it" } } },
+    ],
+  ])("%s", (entry, expected) => {
+    expect(read(entry)).toMatchObject(expected);
+  });
+
+  test.each([
+    ["hosts: '*'", "line 4: repos.shop.hosts.0 must be a host"],
+    ["ports: [99999]", "must be a port"],
+    ["services: { db: { port: 1 } }", "needs either `run: COMMAND` or `postgres: DATABASE`"],
+    ["services: { db: { postgres: 'a; b' } }", "may hold only letters"],
+    ["url: https://git.example/shop.git", "has both a `path` and a `url`"],
+  ])("%s is refused", (entry, message) => {
+    expect(() => read(entry)).toThrow(message);
+  });
+});
