@@ -26,19 +26,19 @@ const service = z
     (value) => (typeof value === "string" ? { run: value } : value),
     section({
       run: text.optional(),
-      postgres: plainName.optional(),
+      postgres: listOf(plainName),
       user: plainName.default("postgres"),
       port: port.optional(),
       ready: text.optional(),
     }),
   )
   .refine(
-    ({ run, postgres }) => (run === undefined) !== (postgres === undefined),
+    ({ run, postgres }) => (run === undefined) !== (postgres.length === 0),
     "needs either `run: COMMAND` or `postgres: DATABASE`",
   )
   .transform(
     ({ run = "", postgres, user, port: number, ready }): Service =>
-      postgres ? { postgres, user, port: number ?? 5432, ready } : { run, port: number, ready },
+      postgres.length > 0 ? { postgres, user, port: number ?? 5432, ready } : { run, port: number, ready },
   );
 
 const hasPlainKeys = (pattern: RegExp) => (entries: object) => Object.keys(entries).every((key) => pattern.test(key));

@@ -3,8 +3,8 @@ import { basename } from "node:path";
 
 export type Service =
   | { run: string; port?: number; ready?: string }
-  /** An empty PostgreSQL server with this database. */
-  | { postgres: string; user: string; port: number; ready?: string };
+  /** An empty PostgreSQL server with these databases. */
+  | { postgres: string[]; user: string; port: number; ready?: string };
 
 export interface Commands {
   setup?: string;

@@ -56,6 +56,8 @@ export async function replaceIn(
     const info = await orNothing(lstat(path));
     if (!info) continue;
     const content = replace(info.isSymbolicLink() ? await readlink(path, "latin1") : await readFile(path, "latin1"));
+    // A changed Mach-O file has a broken signature, and macOS will not load it.
+    if (content.startsWith("\xcf\xfa\xed\xfe")) continue;
     await unlink(path);
     if (info.isSymbolicLink()) await symlink(Buffer.from(content, "latin1"), path);
     else

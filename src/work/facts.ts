@@ -40,7 +40,7 @@ export function describeResult(work: Work, { stat, checks }: Submission, downloa
   }
   const size = oneLine(stat.split("\n").at(-1) ?? "") || "no change";
   const outcome = delivered
-    ? `Branch \`${delivered.branch}\` in ${repo.name}: ${size}.`
+    ? `Branch \`${delivered.branch}\` in ${repo.name}: ${size}${work.start.kind === "uncommitted" ? ", on top of your uncommitted changes as they were" : ""}.`
     : "Nothing was changed, so there is no branch.";
   return paragraphs(`${outcome} ${describeChecks(checks)}`, describeOldFailures(work, checks));
 }

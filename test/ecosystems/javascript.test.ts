@@ -45,7 +45,8 @@ test.runIf(findProgram("pnpm"))(
     drover.repo.git("add", "pnpm-lock.yaml");
     drover.repo.git("commit", "--quiet", "--message", "Lock");
     drover.repo.write({
-      ".env": 'SHOP_NAME="corner shop"\nDATABASE_URL=postgres://shop:secret@localhost:5432/shop_test\n',
+      ".env":
+        'SHOP_NAME="corner shop"\nDEV_URL=postgres://dev@localhost/shop_dev\nDATABASE_URL=postgres://shop:secret@localhost:5432/shop_test\n',
     });
     await drover.start();
 

@@ -59,16 +59,18 @@ test.runIf(findProgram("python3"))(
       snoop,
       bash(".venv/bin/pytest -q; echo x > schemas/order.txt"),
       done(),
-      bash("git -C schemas checkout ."),
+      bash("git -C schemas -c user.name=W -c user.email=w@localhost commit -qam x"),
+      done(),
+      bash("git -C schemas reset -q --hard HEAD~1"),
       write("service.py"),
       done(),
     ];
     const work = await drover.ask("Serve", steps, { go: true });
     expect(await seeThrough(drover, [work])).toEqual([expect.stringContaining(`- Reach ${host}\n\n`)]);
-    const [found, tested, refused] = drover.model.resultsOf("Serve");
+    const [found, tested, dirty, , committed] = drover.model.resultsOf("Serve");
     expect(found).toMatch(/^Error: curl: .*401/);
     expect(tested).toContain("1 passed");
-    expect(refused).toContain("A submodule has changes of its own");
+    for (const refused of [dirty, committed]) expect(refused).toContain("A submodule has changes of its own");
     expect(drover.repo.changedOn(drover.repo.branches()[0])).toEqual(["service.py"]);
   },
   SLOW,

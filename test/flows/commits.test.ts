@@ -124,14 +124,16 @@ describe("drover checkout", () => {
     expect([drover.repo.show(branch, "a.txt"), drover.repo.show(branch, "b.txt")]).toEqual(["both", "person"]);
   });
 
-  test("a folder that is in use is refused, and the work is none the worse", async () => {
+  test("a folder that is in use is refused, the user's own repository above all", async () => {
     const work = await drover.ask("Not there", [write("a.txt"), done()], { repo: "shop" });
-    await drover.reaches(work, "go");
+    await drover.decide(work, "go");
+    await drover.reaches(work, "done");
+    const main = drover.repo.git("rev-parse", "main");
     expect(await drover.cli(["checkout", work.id, drover.repo.path])).toMatchObject({
       code: 1,
       stderr: expect.stringContaining("is not empty"),
     });
-    await drover.reaches(work, "go");
+    expect(drover.repo.git("rev-parse", "main")).toBe(main);
   });
 });
 

@@ -126,7 +126,9 @@ test("named files, variables and services are there for each Worker alone, and a
     ),
     bash("git add --force test.key"),
     done(),
-    bash("git rm -q --cached test.key; touch a.txt"),
+    bash("git rm -q --cached test.key; git commit -qm 'Hide it'"),
+    done(),
+    bash("git reset -q HEAD~2; touch a.txt"),
     done({ check: `test "$(curl -fsS 127.0.0.1:8080)" = ${name}` }),
   ];
   const work = [
@@ -137,7 +139,7 @@ test("named files, variables and services are there for each Worker alone, and a
     expect(own.repo.changedOn((await own.reaches(each, "done")).branch)).toEqual(["a.txt"]);
     const results = own.model.resultsOf(each.title);
     expect(results[1]).toMatch(new RegExp(`^Error: ${each.title}ls: .*not-ignored.*\nlocal/a b.json\ntest.key\n`));
-    expect(results[3]).toContain("test.key is the person's private file");
+    for (const refusal of [results[3], results[5]]) expect(refusal).toContain("test.key is the person's private file");
   }
 });
 
@@ -206,4 +208,12 @@ test("stopping the only work that waits for a setup kills that setup", async () 
   await own.runs("sleep 101");
   await own.api("POST", `/work/${work.id}/stop`);
   await own.stopsRunning("sleep 101");
+});
+
+test("what setup makes stays out of the commit, and what a Worker adds beside it goes in", async () => {
+  const own = await startDrover({
+    repo: { setup: "mkdir -p 'app/[id]' gen; touch 'app/[id]/types *.ts' gen/made.js" },
+  });
+  const work = await own.ask("Beside", [write("gen/mine.js"), done()], { go: true });
+  expect(own.repo.changedOn((await own.reaches(work, "done")).branch)).toEqual(["gen/mine.js"]);
 });

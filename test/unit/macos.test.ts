@@ -1,7 +1,7 @@
 // What can be tested of macOS on any machine: the Seatbelt profile that Drover's policy gives. Nothing here runs under it.
 import { wrapCommandWithSandboxMacOS } from "@anthropic-ai/sandbox-runtime/dist/sandbox/macos-sandbox-utils.js";
 import { expect, test } from "vitest";
-import { basePolicy, filePolicy } from "../../src/hosts/sandbox/policy.ts";
+import { basePolicy, filePolicy, withSharedMemory } from "../../src/hosts/sandbox/policy.ts";
 import { assignPorts } from "../../src/hosts/sandbox/services.ts";
 
 const FILES = "/Users/me/.drover/workspaces/wrk_a/files";
@@ -58,4 +58,8 @@ test("where Workers share a loopback, a service gets a free port instead of its 
   const shared = await assignPorts(services, false);
   expect(Object.keys(shared)).toEqual(["PORT", "DB_PORT"]);
   expect(Number(shared.DB_PORT)).toBeGreaterThan(5432);
+});
+
+test("PostgreSQL gets the shared memory that it needs", () => {
+  expect(withSharedMemory(profileFor("darwin"))).toContain("ipc-sysv-shm");
 });

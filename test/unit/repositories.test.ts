@@ -103,6 +103,13 @@ describe("comparing failures", () => {
     },
   );
 
+  test.each(["./main.go:5:2: undefined: foo", "a.js needs formatting", ""])(
+    "%j, which stops the check before the old failure, is new",
+    (output) => {
+      expect(newFailures(failed(output), RUNNERS.go(["case_1"], 3))).not.toEqual([]);
+    },
+  );
+
   test("a check that names no failure is compared whole, and another ending is always new", () => {
     expect(newFailures(failed("a.js needs formatting"), failed("a.js needs formatting"))).toEqual([]);
     expect(
@@ -118,6 +125,8 @@ test.each([
   ["<password>0123456789abcdef</password>", ["0123456789abcdef"]],
   ["machine host login me password short", ["password short"]],
   ["index-url = https://me:pw@host/simple", ["me:pw@", btoa("me:pw")]],
+  ['BUNDLE_GEMS__EXAMPLE: "me:0123456789abcdef"', ["me:0123456789abcdef"]],
+  ["https://an-organisation@git.example/shop", []],
   ["_authToken=$NPM_TOKEN\nalways-auth=true", []],
 ])("the traces of %j are known, and no ordinary word is among them", (text, traces) => {
   expect(tracesIn(text)).toEqual(traces);
@@ -149,7 +158,7 @@ describe("a repository's settings", () => {
     ["env: { DEBUG: true, LEVEL: 3, EMPTY: '' }", { env: { DEBUG: "true", LEVEL: "3", EMPTY: "" } }],
     [
       "services: { db: { postgres: shop }, queue: run-it }",
-      { services: { db: { postgres: "shop", user: "postgres", port: 5432 }, queue: { run: "run-it" } } },
+      { services: { db: { postgres: ["shop"], user: "postgres", port: 5432 }, queue: { run: "run-it" } } },
     ],
   ])("%s", (entry, expected) => {
     expect(read(entry)).toMatchObject(expected);

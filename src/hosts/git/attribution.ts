@@ -1,7 +1,6 @@
 // Whose commits they are. At delivery each bears the stated author and the requester, and is signed if the user signs.
 // Only the labels can change here: every tree stays the one that was checked.
 import type { Author } from "../../core/repos.ts";
-import { orNothing } from "../program.ts";
 import { commitAt, git, userGit } from "./git.ts";
 import { identityIn } from "./repository.ts";
 
@@ -28,10 +27,12 @@ export async function relabel(
 ): Promise<string | undefined> {
   const { author, byPerson, relabelled } = attribution;
   const requester = await identityIn(repo);
-  const signs = (await orNothing(userGit(repo, ["config", "--type=bool", "commit.gpgSign"]))) === "true";
+  const signs = (await userGit(repo, ["config", "--type=bool", "commit.gpgSign"], { alsoFine: [1] })) === "true";
   // A signature counts only when the committer is the key's owner.
   const committer = (signs && requester) || author;
-  const commits = (await git(results, ["rev-list", "--reverse", "--topo-order", range, "--not", "--tags"]))
+  // History that was merged in from elsewhere stays as it is.
+  const notOurs = ["--not", "--tags", "--remotes", "--exclude=drover[/-]*", "--branches"];
+  const commits = (await userGit(repo, ["rev-list", "--reverse", "--topo-order", range, ...notOurs]))
     .split("\n")
     .filter(Boolean);
 

@@ -9,7 +9,7 @@ import type { Repo } from "../../core/repos.ts";
 import type { Base, Start } from "../../core/work.ts";
 import { git, userGit } from "./git.ts";
 import { cloneRepository } from "./repository.ts";
-import { findStart } from "./start.ts";
+import { findStart, SNAPSHOT_SUBJECT } from "./start.ts";
 
 export class Source {
   readonly folder: string;
@@ -59,7 +59,17 @@ export class Source {
   }
 
   async recentSubjects(commit: string): Promise<string[]> {
-    return (await git(this.folder, ["log", "--max-count=20", "--no-merges", "--format=%s", commit])).split("\n");
+    return (
+      await git(this.folder, [
+        "log",
+        "--max-count=20",
+        "--no-merges",
+        "--invert-grep",
+        `--grep=^${SNAPSHOT_SUBJECT}$`,
+        "--format=%s",
+        commit,
+      ])
+    ).split("\n");
   }
 
   async #open({ path, url }: Repo): Promise<void> {

@@ -8,6 +8,8 @@ import { orNothing, splitAtNul } from "../program.ts";
 import { accessOf, commitAt, git, settingsOf, userGit } from "./git.ts";
 import { currentBranchOf, identityIn, type Remote, remoteOf } from "./repository.ts";
 
+export const SNAPSHOT_SUBJECT = "Uncommitted changes";
+
 const REMOTE_ANSWER_SECONDS = 20;
 
 /** `source` is Drover's copy, which has the commit afterwards. */
@@ -33,12 +35,13 @@ async function fromDefaultBranch(source: string, repo: string): Promise<Base> {
   if (!remote) return asItIs(local, branch ? `on ${branch}` : "at HEAD");
 
   // With the local history here first, the remote has only the news to send.
-  if (local) await fetchLocal(source, repo, local);
+  // A partial clone cannot give all of it.
+  const hasLocal = local && (await orNothing(fetchLocal(source, repo, local)));
   try {
     const fresh = await fetchRemote(source, repo, remote, ["HEAD", `refs/heads/${branch}`]);
     if (!fresh) return await asItIs(local, `on ${branch}, which is not on ${remote.name} yet`);
     const unpushed =
-      local && fresh.branch === branch
+      hasLocal && fresh.branch === branch
         ? Number(await git(source, ["rev-list", "--count", `${fresh.commit}..${local}`]))
         : 0;
     const without = unpushed > 0 ? `, without your ${count(unpushed, "unpushed commit")}` : "";
@@ -99,14 +102,7 @@ async function fromSnapshot(source: string, repo: string): Promise<Base> {
   await rm(index, { force: true });
   await inSource(["read-tree", head]);
   await inSource(["update-index", "--add", "--remove", "--replace", "-z", "--stdin"], `${paths.join("\0")}\0`);
-  const commit = await inSource([
-    "commit-tree",
-    "-p",
-    head,
-    "-m",
-    "Uncommitted changes",
-    await inSource(["write-tree"]),
-  ]);
+  const commit = await inSource(["commit-tree", "-p", head, "-m", SNAPSHOT_SUBJECT, await inSource(["write-tree"])]);
   return { commit, description: `on ${branch}, with your uncommitted changes to ${count(paths.length, "file")}` };
 }
 

@@ -36,3 +36,8 @@ export function filePolicy({ writable, readable, frozen, hidden }: Access, tools
     denyWrite: frozen,
   };
 }
+
+/** PostgreSQL needs System V shared memory, for which the library's macOS profile has no setting. */
+export function withSharedMemory(wrappedCommand: string): string {
+  return wrappedCommand.replace("(allow ipc-posix-shm)", "(allow ipc-posix-shm ipc-sysv-shm ipc-sysv-sem)");
+}

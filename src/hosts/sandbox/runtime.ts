@@ -9,7 +9,7 @@ import { SandboxManager } from "@anthropic-ai/sandbox-runtime";
 import { quote } from "shell-quote";
 import { messageOf, Refusal } from "../../core/errors.ts";
 import type { Home } from "../../core/home.ts";
-import { type Access, basePolicy, filePolicy } from "./policy.ts";
+import { type Access, basePolicy, filePolicy, withSharedMemory } from "./policy.ts";
 import { type Launch, Sandbox } from "./sandbox.ts";
 import { passedVariables, privateFolders, realPaths, toolFolders } from "./view.ts";
 import { writeWrappers } from "./wrappers.ts";
@@ -120,7 +120,7 @@ export class SandboxRuntime {
     const wrapped = await SandboxManager.wrapWithSandbox(`exec ${command}`, "bash", { filesystem }, undefined, options);
     this.#watchers.set(commandId, enclosure.onBlocked);
     return {
-      command: wrapped,
+      command: withSharedMemory(wrapped),
       hasOwnNetwork: IS_LINUX,
       allow: (allowedDomains) => SandboxManager.registerCommandNetworkLists(commandId, { allowedDomains }),
       release: () => {

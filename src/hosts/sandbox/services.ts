@@ -62,12 +62,15 @@ function scriptsFor(name: string, service: Service): { start: string; ready: str
     return { start: service.run, ready: allOf(service.port !== undefined && isListening, service.ready) };
 
   // The settings allow only plain words as these names.
-  const { postgres: database, user } = service;
+  const { postgres: databases, user } = service;
+  const creations = databases
+    .filter((database) => database !== "postgres")
+    .map((database) => `create database "${database}"\n`);
   const bin = findPostgres();
   const path = bin ? `PATH='${bin}':$PATH` : "true";
   const start = `${path}; data="$TMPDIR/${name}-data"; rm -rf "$data"
     initdb --pgdata="$data" --username=${user} --auth=trust --encoding=UTF8 --no-locale --no-sync &&
-    { [ ${database} = postgres ] || echo 'create database "${database}"' | postgres --single -F -D "$data" postgres; } &&
+    echo '${creations.join("")}' | postgres --single -F -D "$data" postgres &&
     exec postgres -F -D "$data" -p ${port} -h 127.0.0.1 -k ''`;
   return { start, ready: allOf(`${path}; pg_isready --quiet --host=127.0.0.1 --port=${port}`, service.ready) };
 }

@@ -1,6 +1,6 @@
 // Whether a check fails in the same way on two commits. Pure. In doubt, a failure counts as new.
 
-const FAILING = /fail|error|panic|exception|not ok|assert|[✗✖✘×●]|^\d+\) /i;
+const FAILING = /fail|error|panic|exception|not ok|assert|[✗✖✘×●]|^\d+\) |^\S+:\d+:\d+: |not found|no module/i;
 const PASSING = /^(ok\b|[✓✔√]|pass(ed)?\b|# subtest|=== run|--- pass)|(\.\.\. ok|\bpassed)(\s+\[[^\]]*\])?$/i;
 const FAILURE_COUNT = /(\d+) (?:tests? )?(?:fail|error)|\bfail(?:ed|ures)?[:=]? ?(\d+)/gi;
 /** Summaries change with the number of passing tests, so only their counts of failures are compared. */
@@ -12,11 +12,13 @@ export function newFailures(output: string, baseOutput: string): string[] {
   const ending = ours.at(-1) ?? "";
   if (ending !== theirs.at(-1)) return [ending];
 
-  // A check that names no failure is known only by all that it prints.
-  const namesFailures = theirs.some(showsFailure) || ours.some(showsFailure);
-  const telling = (all: string[]): string[] => (namesFailures ? all.filter(showsFailure) : all);
+  // Unless a failure of the base is seen again, something else may have stopped the check, so every line counts.
+  const oldFailures = new Set(theirs.filter(showsFailure).map(fingerprint));
+  const recurs = ours.some((line) => oldFailures.has(fingerprint(line)));
+  const telling = (all: string[]): string[] => (recurs ? all.filter(showsFailure) : all);
   const known = Map.groupBy(telling(theirs), fingerprint);
   const fresh = telling(ours).filter((line) => known.get(fingerprint(line))?.pop() === undefined);
+  if (fresh.length === 0 && oldFailures.size > 0 && !recurs) return [ending];
   return fresh.length === 0 && failuresCounted(ours) > failuresCounted(theirs)
     ? ours.filter((line) => SUMMARY.test(line)).concat(ending)
     : fresh;

@@ -7,6 +7,9 @@ import { filesHolding, replaceIn } from "../folders.ts";
 import { accessOf, settingsOf, userGit } from "../git/git.ts";
 import { orNothing } from "../program.ts";
 
+/** Cargo needs its registries' names even to build offline, so this one stays, with any login in it overwritten. */
+const CARGO_SETTINGS = ".cargo/config.toml";
+
 /** Relative to the user's home. */
 const LOGIN_FILES = [
   ".npmrc",
@@ -19,7 +22,7 @@ const LOGIN_FILES = [
   ".config/uv/uv.toml",
   ".config/pypoetry/auth.toml",
   ".cargo/credentials.toml",
-  ".cargo/config.toml",
+  CARGO_SETTINGS,
   ".m2/settings.xml",
   ".bundle/config",
 ];
@@ -58,17 +61,27 @@ export async function gatherLogins(repo: string, hosts: string[], projectFiles: 
     Object.entries(process.env).flatMap(([name, value]) => (value && isWanted(name) ? [[name, value]] : [])),
   );
   const texts = [...Object.values(files), ...Object.entries(variables).map(([name, value]) => `${name}=${value}`)];
-  return { files, variables, traces: [...new Set(texts.flatMap(tracesIn))].sort((a, b) => b.length - a.length) };
+  // A variable that a settings file names is most likely a login, whatever it is called.
+  const whole = Object.entries(variables).flatMap(([name, value]) =>
+    named.includes(name) && isDistinctive(value) && !/^\/|:\/\//.test(value) ? value : [],
+  );
+  return {
+    files,
+    variables,
+    traces: [...new Set([...whole, ...texts.flatMap(tracesIn)])].sort((a, b) => b.length - a.length),
+  };
 }
 
 export function tracesIn(text: string): string[] {
   const inUrls = [...text.matchAll(/:\/\/(?:([^/\s:@]*):)?([^/\s@]+)@/g)].flatMap(([, user, secret = ""]) => {
+    // On its own, it is a token only if it does not read as a name.
+    if (user === undefined && !/^(?=.*\d).{20,}$/.test(secret)) return [];
     const forms = [secret, percentDecode(secret)];
     const basic = Buffer.from(`${percentDecode(user ?? "")}:${forms[1]}`).toString("base64");
     return [...(user === undefined ? [] : [`${user}:${secret}@`, basic]), ...forms.filter(isDistinctive)];
   });
   const assignment =
-    /(?:token|password|passwd|secret|_auth|authident|authorization|_pat|_key)["']?(?:\s*[=:>]\s*|[ \t]+)["']?(?:(?:Bearer|Basic) )?([^\s"'<]+)/gi;
+    /(?:token|password|passwd|secret|_auth|authident|authorization|_pat|_key|BUNDLE_\w+__\w+)["']?(?:\s*[=:>]\s*|[ \t]+)["']?(?:(?:Bearer|Basic) )?([^\s"'<]+)/gi;
   const assigned = [...text.matchAll(assignment)].flatMap(([whole, value = ""]) => {
     if (value.startsWith("$") || /^(true|false)$/.test(value)) return [];
     return isDistinctive(value) ? [value] : [whole];
@@ -91,7 +104,7 @@ export async function wipeLogins(
   since: number,
 ): Promise<void> {
   const inside = await realpath(home);
-  for (const name of Object.keys(files)) {
+  for (const name of Object.keys(files).filter((each) => each !== CARGO_SETTINGS)) {
     // Setup may have put a link on the way, which leads to the user's own file.
     if ((await orNothing(realpath(dirname(join(home, name))))) === dirname(join(inside, name)))
       await rm(join(home, name), { force: true, recursive: true });
@@ -135,10 +148,13 @@ async function gitLogins(repo: string, hosts: string[]): Promise<Record<string, 
     if (password)
       stored.push(url.replace("://", `://${encodeURIComponent(user ?? "")}:${encodeURIComponent(password)}@`));
   }
-  const rewrites = (await settingsOf(repo, "^(url\\..*\\.insteadof|http\\..*\\.extraheader)$")).map(([key, value]) => {
-    const [, section, scope, name] = /^(\w+)\.(.*)\.(\w+)$/.exec(key) ?? [];
-    return `[${section} ${JSON.stringify(scope)}]\n${name} = ${JSON.stringify(value)}`;
-  });
+  // Not those that lead to SSH, for which setup has no key.
+  const rewrites = (await settingsOf(repo, "^(url\\.https?:.*\\.insteadof|http\\..*\\.extraheader)$")).map(
+    ([key, value]) => {
+      const [, section, scope, name] = /^(\w+)\.(.*)\.(\w+)$/.exec(key) ?? [];
+      return `[${section} ${JSON.stringify(scope)}]\n${name} = ${JSON.stringify(value)}`;
+    },
+  );
   if (stored.length + rewrites.length === 0) return {};
   return {
     ".git-credentials": `${stored.join("\n")}\n`,

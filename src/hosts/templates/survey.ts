@@ -53,22 +53,26 @@ export async function findNeeds(recipe: Recipe, { output, blocked }: Failure): P
     hosts: hosts.slice(0, MAX_OFFERED),
   };
 
-  const served = Object.values(repo.services).map(({ port }) => port);
-  for (const { port, postgres, variable } of localServers(variables, output)) {
-    const isCovered =
-      [...served, ...repo.ports, ...needs.ports].includes(port) ||
-      [...site.hosts, ...hosts].includes(`127.0.0.1:${port}`);
-    if (postgres && findPostgres() && !isCovered) {
-      // A server of its own keeps Workers out of the user's data, and out of each other's.
-      const name = Object.keys(needs.services).length === 0 ? "db" : `db${port}`;
-      needs.services[name] = { ...postgres, port };
-      if (variable)
-        needs.env[variable] =
-          `${variables[variable]?.split("//")[0]}//${postgres.user}@127.0.0.1:\${${portVariableOf(name)}}/${postgres.postgres}`;
-      served.push(port);
-    } else if (!isCovered && (await isListening(port))) needs.ports.push(port);
+  const covered = [...Object.values(repo.services).map(({ port }) => port), ...repo.ports];
+  for (const [port, servers] of Map.groupBy(localServers(variables, output), (server) => server.port)) {
+    if (covered.includes(port) || [...site.hosts, ...hosts].includes(`127.0.0.1:${port}`)) continue;
+    // A server of its own keeps Workers out of the user's data, and out of each other's.
+    if (servers.some(({ postgres }) => postgres) && findPostgres()) offerPostgres(needs, port, servers, variables);
+    else if (await isListening(port)) needs.ports.push(port);
   }
   return needs;
+}
+
+function offerPostgres(needs: Needs, port: number, servers: LocalServer[], variables: Record<string, string>): void {
+  const name = Object.keys(needs.services).length === 0 ? "db" : `db${port}`;
+  const named = servers.flatMap(({ postgres, variable }) => (postgres ? { ...postgres, variable } : []));
+  const user = named[0]?.user ?? "postgres";
+  needs.services[name] = { postgres: [...new Set(named.map(({ postgres }) => postgres))], user, port };
+  for (const { postgres, variable } of named) {
+    if (variable)
+      needs.env[variable] =
+        `${variables[variable]?.split("//")[0]}//${user}@127.0.0.1:\${${portVariableOf(name)}}/${postgres}`;
+  }
 }
 
 interface LocalServer {

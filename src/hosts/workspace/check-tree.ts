@@ -1,11 +1,15 @@
 // A check must see the commit, and leave no trace. What it needs undone is kept in the clone, so a crash changes nothing.
 
+import { splitAtNul } from "../program.ts";
 import type { Run } from "../sandbox/command.ts";
 import { inClone } from "./clone.ts";
 
 /** Dependencies and build caches, which a fresh checkout would have as well, only later. */
 const INSTALLED =
   /(^|\/)(node_modules|\.?venv|vendor|target|__pycache__|[^/]+\.egg-info|\.(tox|nox|gradle|yarn|pnpm-store|turbo|cache|\w+_cache))\//;
+
+/** A repository may leave these to its developers' own global settings. */
+const USUALLY_IGNORED = ["__pycache__/", "node_modules/", ".venv/", ".DS_Store"];
 
 const BEGIN = `
 mkdir -p .git/check/aside
@@ -33,7 +37,23 @@ rm -rf .git/check`;
 
 export async function ignoredPaths(run: Run): Promise<string[]> {
   const listing = await inClone(run, "git ls-files -z --others --ignored --exclude-standard --directory");
-  return listing.split("\0").filter(Boolean);
+  return splitAtNul(listing);
+}
+
+/** Has git ignore the files that setup made, and undoes its changes to tracked ones, such as a rewritten lock file. */
+export async function keepOutOfCommits(run: Run): Promise<void> {
+  const untracked = async (...options: string[]): Promise<string[]> =>
+    splitAtNul(await inClone(run, 'git ls-files -z --others --exclude-standard "$@"', options));
+  const asPattern = (path: string): string => `/${path.replace(/[[\]*?\\ ]/g, "\\$&")}`;
+  const ignore = (patterns: string[]): Promise<string> =>
+    inClone(run, "mkdir -p .git/info; cat >> .git/info/exclude", [], `${patterns.join("\n")}\n`);
+  await ignore([
+    ...USUALLY_IGNORED,
+    ...(await untracked("--directory")).filter((path) => INSTALLED.test(path)).map(asPattern),
+  ]);
+  // File by file, so that what a Worker adds beside them is not ignored too.
+  await ignore((await untracked()).map(asPattern));
+  await inClone(run, "git diff --quiet --ignore-submodules || git reset --quiet --hard");
 }
 
 /** The ignored paths that the Worker made itself. A check that needed them would fail for everybody else. */

@@ -8,7 +8,7 @@ import { branchNameOf } from "../../core/work.ts";
 import { commitAt, git, userGit } from "../git/git.ts";
 import { readIgnoredFiles, writeIgnoredFiles } from "../git/ignored-files.ts";
 import { copyLargeFiles } from "../git/lfs.ts";
-import { takeCommit } from "../git/repository.ts";
+import { currentBranchOf, takeCommit } from "../git/repository.ts";
 import { orNothing } from "../program.ts";
 import type { Run } from "../sandbox/command.ts";
 import { type Assignment, cloneOf } from "./assignment.ts";
@@ -30,8 +30,11 @@ export async function checkOut(assignment: Assignment, folder: string): Promise<
   if (!commit) throw new Refusal("conflict", "Its Worker has not started yet, so there is nothing to check out.");
   const branch = branchNameOf(work);
   const isNew = !existsSync(folder) || (await readdir(folder)).length === 0;
-  if (!isNew && !(await headOf(folder, branch)))
-    throw new Refusal("conflict", `${folder} is not empty. Name a new folder.`);
+  if (!isNew && (folder !== work.checkout || (await currentBranchOf(folder)) !== branch))
+    throw new Refusal(
+      "conflict",
+      `${folder} is not empty, and is not a checkout of this work on its branch. Name a new folder.`,
+    );
 
   if (isNew) await userGit("/", ["clone", "--quiet", "--no-checkout", "--", repo.path, folder]);
   await takeCommit(folder, workspace.results, commit);

@@ -11,8 +11,9 @@ fail() { echo "$1" >&2; exit 1; }
 
 const COMMIT_ALL = `
 [ -z "$(git ls-files --unmerged)" ] || fail "Some files still have conflicts. Resolve them and git add them first."
-git submodule foreach --quiet --recursive '
-  [ -z "$(git status --porcelain --untracked-files=no)" ] && [ -z "$(git rev-list -1 HEAD --not --remotes --tags FETCH_HEAD 2>/dev/null)" ]' 2>/dev/null ||
+BASE=$1 git submodule foreach --quiet --recursive '
+  pinned=$(git -C "$toplevel" rev-parse --quiet --verify "$BASE:$sm_path" || echo "$sha1")
+  own=$(git rev-list -1 HEAD --not --remotes --tags "$pinned") && [ -z "$own$(git status --porcelain --untracked-files=no)" ]' >&2 ||
   fail "A submodule has changes of its own, which cannot be delivered from here. Undo them, or report that you are blocked."
 # A fresh index has no assume-unchanged marks, which would keep changes out of the commit but not out of the check.
 git read-tree "$(git write-tree)"
@@ -29,15 +30,6 @@ else
 fi
 git merge-base --is-ancestor "$1" HEAD || fail "HEAD no longer descends from $1, where this work started. Rebase onto it."
 git rev-parse HEAD`;
-
-// A repository may leave the last of these to its developers' own global settings.
-const KEEP_OUT_OF_COMMITS = `
-mkdir -p .git/info
-git -c core.quotePath=false ls-files --others --exclude-standard --directory |
-  sed -e 's/[][*?\\]/\\&/g' -e 's|^|/|' > .git/info/exclude.new
-printf '%s\\n' __pycache__/ node_modules/ .venv/ .DS_Store >> .git/info/exclude.new
-mv .git/info/exclude.new .git/info/exclude
-git diff --quiet --ignore-submodules || git reset --quiet --hard`;
 
 export interface CommitPlan {
   base: string;
@@ -81,11 +73,6 @@ export function changedSince(run: Run, commit: string): Promise<string> {
   return inClone(run, `git diff --name-only --ignore-submodules=untracked "$1"`, [commit]);
 }
 
-/** Has git ignore the files that setup made, and undoes its changes to tracked ones, such as a rewritten lock file. */
-export async function keepOutOfCommits(run: Run): Promise<void> {
-  await inClone(run, KEEP_OUT_OF_COMMITS);
-}
-
 /** For a sandbox that has just started, where any lock is from a process that was killed. */
 export async function removeLocks(run: Run): Promise<void> {
   await inClone(run, `find .git -name objects -prune -o -name '*.lock' -type f -exec rm {} + || true`);
@@ -94,4 +81,9 @@ export async function removeLocks(run: Run): Promise<void> {
 export async function inClone(run: Run, script: string, args: string[] = [], stdin = ""): Promise<string> {
   const invocation = { script: PRELUDE + script, args, stdin: Buffer.from(stdin), maxBytes: 10_000_000 };
   return (await runScript(run, invocation)).toString().trimEnd();
+}
+
+/** Stashes and side branches, which saving HEAD would not keep. */
+export async function hasOtherCommits(run: Run): Promise<boolean> {
+  return (await inClone(run, "git rev-list -1 --branches --glob=refs/stas[h] --not HEAD")) !== "";
 }

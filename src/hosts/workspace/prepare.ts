@@ -1,6 +1,7 @@
 // Makes a workspace ready for its Worker: for the first time, or again after it has rested.
 import { existsSync } from "node:fs";
 import { join } from "node:path";
+import { messageOf } from "../../core/errors.ts";
 import type { Finding } from "../../core/jobs.ts";
 import { type Commands, isEmpty, type Needs } from "../../core/repos.ts";
 import { paragraphs } from "../../core/text.ts";
@@ -29,7 +30,10 @@ export async function prepare(assignment: Assignment): Promise<Finding> {
     ? { kind: "prepared", notes: workspace.state.notes }
     : await project.withTemplate((template, recipe) => fill(assignment, template, recipe));
   if (finding.kind !== "prepared") return finding;
-  const adopted = await adopt(assignment, assignment.enter);
+  // Only the Worker can mend a clone that will not take the person's commits, so it must get to run.
+  const adopted = await adopt(assignment, assignment.enter).catch((error: unknown) => ({
+    text: `The person has commits for you, which \`done\` merges once this is mended: ${messageOf(error)}`,
+  }));
   return { ...finding, news: paragraphs(finding.news, adopted?.text) };
 }
 

@@ -1,6 +1,7 @@
 import { existsSync } from "node:fs";
 import { removeTrees } from "../folders.ts";
 import type { Assignment } from "./assignment.ts";
+import { hasOtherCommits } from "./clone.ts";
 import { secure } from "./commits.ts";
 
 /** Frees an idle workspace's disk. If its changes cannot be saved as commits first, nothing is removed. */
@@ -8,7 +9,9 @@ export async function reclaim(assignment: Assignment): Promise<void> {
   const { workspace, project } = assignment;
   const { site } = workspace;
   if (project && workspace.state.isReady && existsSync(site.files)) {
-    workspace.remember({ saved: await secure(await assignment.enter(), assignment), isReady: false });
+    const run = await assignment.enter();
+    if (await hasOtherCommits(run)) return;
+    workspace.remember({ saved: await secure(run, assignment), isReady: false });
   }
   await site.close();
   // A scratch folder's files are the work itself.

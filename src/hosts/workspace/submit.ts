@@ -47,7 +47,16 @@ async function commitChange(run: Run, assignment: Assignment, { description }: S
     (await git(results, ["rev-list", "-1", `${change.commit}..${state.shared}`]));
   if (lost)
     throw new Refusal("conflict", `The person's commits are no longer in your branch. Merge ${state.shared} again.`);
-  const copied = change.files.find((file) => state.copied.includes(file));
+  const inHistory = [
+    "--literal-pathspecs",
+    "log",
+    "-1",
+    "--full-history",
+    "--format=",
+    "--name-only",
+    `${cloneOf(assignment).base}..${change.commit}`,
+  ];
+  const copied = state.copied.length > 0 && (await git(results, [...inHistory, "--", ...state.copied]));
   if (copied)
     throw new Refusal(
       "forbidden",

@@ -45,7 +45,7 @@ const startWorkTool = tool({
     brief: words.describe("All that the Worker needs to know"),
     intent: z
       .enum(["think", "execute"])
-      .describe("execute changes code and delivers a branch; think only investigates and answers"),
+      .describe("execute makes something: a branch, or files; think only investigates and answers"),
     repo: repoName.describe('Needed only when there are several; "none" for research, a document or a data file'),
     from: z
       .string()
@@ -126,7 +126,8 @@ const proposeRuleTool = tool({
 
 const addRepoTool = (home: Home) =>
   tool({
-    description: "Add a repository that the person names. Returns its name; start any work on it after that.",
+    description:
+      "Add a repository that the person names. Returns its name, and you then get another step, to start any work on it.",
     input: z.object({
       cause: causeId,
       location: words.describe("Its path or clone URL, exactly as their message has it"),
@@ -141,7 +142,7 @@ const addRepoTool = (home: Home) =>
         throw new Refusal("forbidden", "That is not in their message. Ask them for its path or clone URL.");
       const { name } = await addRepo(tx, home, location, cause.origin);
       await markHandled(tx, cause);
-      return `Added as "${name}". Code tells the person. If they asked for nothing more, you are finished.`;
+      return `Added as "${name}". Code tells the person. Now start any work that they asked for there; if there is none, just say "ok".`;
     },
   });
 
