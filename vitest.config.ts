@@ -19,8 +19,9 @@ export default defineConfig({
       { test: { name: "unit", include: ["test/unit/**/*.test.ts"], testTimeout: 60_000 } },
       flows("embedded"),
       flows("postgres"),
-      // These install real packages, and nothing in them depends on the database.
+      // These install real packages or drive a browser, and nothing in them depends on the database.
       flows("ecosystems", "embedded", "ecosystems"),
+      flows("console", "embedded", "console"),
     ],
   },
 });

@@ -1,6 +1,7 @@
 // Reports speed and size against their targets, on the embedded database. Exits with 1 if any is missed. Linux only.
 import { cpus } from "node:os";
 import { Drover } from "../test/support/drover.ts";
+import { consoleTimes } from "./console.ts";
 import { readyTimes } from "./large-repo.ts";
 import {
   correctionLatencies,
@@ -50,3 +51,8 @@ console.log(
 );
 report("The next Worker, asked for that very moment", atOnce, target, "ms");
 report("The next Worker, asked for 15 s later", later, target, "ms");
+
+const { home, longestTask } = await consoleTimes();
+console.log("\nThe console, with 10,000 work items and 100,000 messages:");
+report("The home page is usable, slowest of five", home, 1000, "ms");
+report("Longest freeze on a 20,000-line diff", longestTask, 200, "ms");

@@ -1,20 +1,15 @@
 // The whole flow on a sample repository, with no key: five tasks, a change of mind, a crash, five checked branches.
-import { globSync, readFileSync } from "node:fs";
-import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { styleText } from "node:util";
 import { History } from "../src/cli/chat/history.ts";
-import { Drover } from "../test/support/drover.ts";
 import { until } from "../test/support/until.ts";
-import { CHANGE_OF_MIND, REQUEST, rehearse } from "./script.ts";
+import { prepareDemo } from "./sample.ts";
+import { CHANGE_OF_MIND, REQUEST } from "./script.ts";
 
-const SAMPLE = join(import.meta.dirname, "sample");
 /** Slow enough to read along, when someone is. */
 const PAUSE_MS = process.stdout.isTTY ? 1200 : 0;
 
-const files = globSync("**/*.*", { cwd: SAMPLE }).map((name) => [name, readFileSync(join(SAMPLE, name))]);
-const drover = await Drover.prepare({}, { files: Object.fromEntries(files), repo: { check: "node --test" } });
-rehearse(drover.model);
+const drover = await prepareDemo();
 process.once("SIGINT", () => drover.dispose().then(() => process.exit(130)));
 
 let noticesShown = 0;

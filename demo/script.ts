@@ -7,7 +7,7 @@ export const REQUEST =
 export const CHANGE_OF_MIND = "Actually, make the discount 15%.";
 
 const OUT_OF_SCRIPT =
-  "I am a scripted model, and know only the demo's two messages. Connect a real one to ask for anything else.";
+  "This is the demo. Its model is scripted and knows only two messages; the sandboxes, git and tests are real. Connect a real model to ask for anything else.";
 
 const testFile = (module, name, expression, expected) =>
   write(

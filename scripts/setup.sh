@@ -38,7 +38,7 @@ apt_unpack() {
   touch "$prefix/.complete"
 }
 
-use() { [ -e "$TOOLS/$1/.complete" ] && PATH="$PATH:$TOOLS/$1/bin"; }
+use() { is_installed "$1" && PATH="$PATH:$TOOLS/$1/bin"; }
 
 is_recent_node() {
   local major minor
@@ -74,8 +74,15 @@ find_postgres() {
   exit 1
 }
 
+# A browser needs fonts and settings in their usual places, so this one tool goes into the system.
+install_chromium() {
+  has apt-get && say "installing chromium with apt" && { apt-get -qq update && apt-get -qq install chromium; } >&2 </dev/null
+}
+
 find_test_tools() {
   find_postgres
+  has chromium || has google-chrome || { [ "$(id -u)" = 0 ] && install_chromium; } ||
+    say "Without chromium or google-chrome on PATH, the console's tests fail. Install one."
   use test-tools || { has pnpm && has git-lfs; } && return
   locked conda_install test-tools pnpm git-lfs && use test-tools ||
     say "Without pnpm and git-lfs on PATH, the tests that need them are skipped."
@@ -89,19 +96,38 @@ install_packages() {
     cp "$ROOT/package-lock.json" "$ROOT/node_modules/.installed"
 }
 
-# Runs one installer at a time, and skips it if another terminal did the job while this one waited.
-locked() {
+console_is_current() {
+  local built="$ROOT/web/dist/index.html"
+  [ -e "$built" ] && [ -z "$(find "$ROOT"/{web/src,web/index.html,src/core/api,package-lock.json} -newer "$built" | head -n 1)" ]
+}
+
+build_console() {
+  say "building the console"
+  NODE_ENV=production "$NODE" "$ROOT/node_modules/vite/bin/vite.js" build --config "$ROOT/web/vite.config.ts" >&2
+}
+
+is_installed() { [ -e "$TOOLS/$1/.complete" ]; }
+
+# one_at_a_time CHECK STEP... Skips the step if another terminal has done it while this one waited.
+one_at_a_time() {
+  local check=$1
+  shift
+  $check && return
   mkdir -p "$TOOLS"
   (
     if has flock; then flock 9; fi
-    if [ $# -gt 1 ]; then [ -e "$TOOLS/$2/.complete" ]; else packages_are_current; fi || "$@"
+    $check || "$@"
   ) 9>"$TOOLS/.lock" </dev/null
 }
+
+# locked INSTALLER FOLDER PACKAGE...
+locked() { one_at_a_time "is_installed $2" "$@"; }
 
 set_up() {
   has git || { say "Drover needs git. Install it and run this again."; exit 1; }
   find_node
   find_sandbox
-  packages_are_current || locked install_packages || { say "\`npm ci\` failed; its output is above."; exit 1; }
+  one_at_a_time packages_are_current install_packages || { say "\`npm ci\` failed; its output is above."; exit 1; }
+  one_at_a_time console_is_current build_console || say "The console could not be built; all else works without it."
   export PATH
 }

@@ -1,12 +1,12 @@
 // Builds the parts and connects them. Nothing else does.
 import { rmSync, writeFileSync } from "node:fs";
-import { createAgent } from "./agent/agents.ts";
+import { createAgent, getAgent } from "./agent/agents.ts";
 import { Dispatcher } from "./agent/dispatcher.ts";
 import { recordProgress } from "./agent/jobs.ts";
 import { ApiChannel } from "./channels/api/api-channel.ts";
 import { OWNER, privateTo } from "./core/authority.ts";
-import { readConfigFile } from "./core/config-file.ts";
-import { findToken, homeOf, makeToken, portOf } from "./core/home.ts";
+import { type Config, readConfigFile } from "./core/config-file.ts";
+import { findToken, type Home, homeOf, makeToken, portOf } from "./core/home.ts";
 import { ROUTER } from "./core/ids.ts";
 import { LOCAL_HOST } from "./core/jobs.ts";
 import { log } from "./core/log.ts";
@@ -15,16 +15,18 @@ import { keepSecret, keepSecretsOf, redact } from "./core/secrets.ts";
 import { findDeclaredRepos, type RepoFlags } from "./hosts/declared-repos.ts";
 import { type Ledger, LocalHost } from "./hosts/local-host.ts";
 import { SandboxRuntime } from "./hosts/sandbox/runtime.ts";
-import { chooseModels, HOW_TO_CONNECT } from "./model/lineup.ts";
-import { Models } from "./model/models.ts";
+import { connectModel, loadLineup } from "./model/connect.ts";
+import { HOW_TO_CONNECT } from "./model/lineup.ts";
+import { Models, type ModelsParts } from "./model/models.ts";
 import type { Budget } from "./model/spending.ts";
 import { Outbox } from "./notices/outbox.ts";
 import { announceOutage } from "./roles/router/holdups.ts";
 import { routerRole } from "./roles/router/router.ts";
 import { subagentRole } from "./roles/worker/subagent.ts";
 import { workerRole } from "./roles/worker/worker.ts";
-import { createApi } from "./server/api.ts";
+import { Doorman } from "./server/doorman.ts";
 import { listen } from "./server/listen.ts";
+import { createServer } from "./server/server.ts";
 import { lockHome } from "./store/lock.ts";
 import { Store, type Tx } from "./store/store.ts";
 import { Sweeper } from "./store/sweeper.ts";
@@ -38,8 +40,11 @@ import { reclaimRested } from "./work/resting.ts";
 const NO_MODEL = `No model is connected, so messages are kept until one is. ${HOW_TO_CONNECT}`;
 const NO_SANDBOX = "The sandbox is turned off in config.yaml: Workers can read and change whatever you can.";
 
+type AtStop = (step: () => unknown) => void;
+
 export interface App {
   url: string;
+  signInLink: string;
   home: string;
   model: string | undefined;
   repos: Repo[];
@@ -59,11 +64,7 @@ export async function startApp(env: NodeJS.ProcessEnv, flags: RepoFlags): Promis
   }
 }
 
-async function build(
-  env: NodeJS.ProcessEnv,
-  flags: RepoFlags,
-  atStop: (step: () => unknown) => void,
-): Promise<Omit<App, "stop">> {
+async function build(env: NodeJS.ProcessEnv, flags: RepoFlags, atStop: AtStop): Promise<Omit<App, "stop">> {
   keepSecretsOf(env);
   const home = homeOf(env);
   const port = portOf(env);
@@ -72,7 +73,7 @@ async function build(
   const { config } = file;
   const budget = { ...config.budget, timezone: config.timezone };
   const declared = await findDeclaredRepos(file, home, flags);
-  const lineup = await chooseModels(file, env);
+  const lineup = await loadLineup(file, env, home);
   const token = findToken(home, env) ?? makeToken(home);
   keepSecret(token);
 
@@ -80,61 +81,99 @@ async function build(
   const store = await Store.open(databaseUrl ? { url: databaseUrl } : { folder: home.database });
   atStop(() => store.close());
   const repos = await store.transact("conversation", (tx) => recover(tx, store, declared, budget));
+  const listener = await listen(env.DROVER_HOST || "127.0.0.1", port);
+  atStop(listener.close);
 
-  const models = new Models({
-    store,
-    lineup,
-    budget,
-    onOutage: (outage, fallback) => store.transact("conversation", (tx) => announceOutage(tx, outage, fallback)),
-  });
-  const model = lineup.roles.router[0]?.id;
-  const problems: string[] = [];
-  const warn = (problem: string | undefined | false): void => {
-    if (!problem) return;
-    problems.push(problem);
-    log.warn(problem);
-  };
-  const outages = (): string[] =>
-    models.outages().map((outage) => redact(`The model ${outage.model} is failing (${outage.reason}).`));
-  const channel = new ApiChannel();
-  const health = () => ({ model, problems: [...problems, ...outages()] });
-  const api = createApi(token, { store, surroundings: { home, budget }, channel, health });
-  const listener = await listen(api.fetch, env.DROVER_HOST || "127.0.0.1", port);
-  writeFileSync(home.url, `${listener.url}\n`);
-
+  const onOutage: ModelsParts["onOutage"] = (outage, fallback) =>
+    store.transact("conversation", (tx) => announceOutage(tx, outage, fallback));
+  const models = new Models({ store, lineup, budget, onOutage });
   const runtime = new SandboxRuntime({ enabled: config.sandbox.enabled, home });
   atStop(() => runtime.close());
-  warn(!model && NO_MODEL);
-  warn(!config.sandbox.enabled && NO_SANDBOX);
-  void runtime.problem.then(warn);
-
   const ownPorts = [listener.port, ...(databaseUrl ? [Number(URL.parse(databaseUrl)?.port || 5432)] : [])];
-  const ledger: Ledger = {
+  const host = new LocalHost({ store, home, runtime, ledger: ledgerOf(ownPorts), author: config.commits.author });
+  const channel = new ApiChannel();
+  for (const service of [host, ...startServices({ store, models, host, channel, home, config })])
+    atStop(() => service.stop());
+
+  const { people, publicUrl } = config;
+  const doorman = new Doorman({ store, token, people, publicUrl, localUrl: listener.url, homePath: home.root });
+  const model = (): string | undefined => models.nameFor("router");
+  const server = createServer({
+    store,
+    home,
+    budget,
+    channel,
+    doorman,
+    model,
+    problems: watchProblems(models, runtime, config),
+    verifyRepo: (repo) => host.verify(repo),
+    async connectModel(choice) {
+      const router = await store.transact("conversation", (tx) => getAgent(tx, ROUTER));
+      const name = await connectModel(choice, { file, env, home, models, router });
+      await store.transact("conversation", async (tx) => wakeRouter(tx));
+      return name;
+    },
+  });
+  listener.serve(server.fetch);
+  writeFileSync(home.url, `${listener.url}\n`);
+  atStop(() => {
+    listener.close();
+    rmSync(home.url, { force: true });
+  });
+  return { url: listener.url, signInLink: await doorman.makeLink(), home: home.root, model: model(), repos };
+}
+
+function ledgerOf(ownPorts: number[]): Ledger {
+  return {
     claim,
     progress: recordProgress,
     finish: (tx, job, result) => finishJob(tx, job, result, ownPorts),
     network: (tx, work, registries) => allowedHosts(tx, work, registries, ownPorts),
     blocked: (tx, work, host) => askForHost(tx, work, host, ownPorts),
   };
+}
+
+function startServices(parts: {
+  store: Store;
+  models: Models;
+  host: LocalHost;
+  channel: ApiChannel;
+  home: Home;
+  config: Config;
+}): { stop(): Promise<void> }[] {
+  const { store, models, host, channel, home, config } = parts;
   const roles = { router: routerRole(home, config.timezone), worker: workerRole(), subagent: subagentRole() };
-  const admit = (): Promise<void> => store.transact("work", (tx) => admitQueued(tx, config.workers.atOnce));
-  const host = new LocalHost({ store, home, runtime, ledger, author: config.commits.author });
   const restMs = config.workers.reclaimAfterMinutes * 60_000;
+  const admit = (): Promise<void> => store.transact("work", (tx) => admitQueued(tx, config.workers.atOnce));
   const reclaim = (): Promise<void> => store.transact("work", (tx) => reclaimRested(tx, new Date(Date.now() - restMs)));
-  const services = [
-    new Outbox(store, { api: channel }),
-    host,
+  return [
+    new Outbox(store, { api: channel, console: channel }, config.publicUrl),
     new Sweeper("Adding repositories", store, ["repos"], () => verifyAddedRepos(store, (repo) => host.verify(repo))),
     new Sweeper("Reclaiming workspaces", store, [], reclaim).every(Math.min(Math.max(restMs, 500), 60_000)),
     new Sweeper("Starting queued work", store, ["work"], admit),
     new Dispatcher({ store, models, roles }),
   ];
-  for (const service of services) atStop(() => service.stop());
-  atStop(() => {
-    listener.close();
-    rmSync(home.url, { force: true });
+}
+
+/** Logs what is wrong at the start, and returns a way to ask what is wrong now. */
+function watchProblems(models: Models, runtime: SandboxRuntime, config: Config): () => string[] {
+  let sandboxProblem = config.sandbox.enabled ? undefined : NO_SANDBOX;
+  const problems = (): string[] => [
+    ...(models.nameFor("router") ? [] : [NO_MODEL]),
+    ...(sandboxProblem ? [sandboxProblem] : []),
+    ...models.outages().map((outage) => redact(`The model ${outage.model} is failing (${outage.reason}).`)),
+  ];
+  void runtime.problem.then((problem) => {
+    sandboxProblem ??= problem;
+    for (const each of problems()) log.warn(each);
   });
-  return { url: listener.url, home: home.root, model, repos };
+  return problems;
+}
+
+/** It may have been waiting for a model or a higher cap. */
+function wakeRouter(tx: Tx): void {
+  tx.wake(ROUTER);
+  tx.signal("messages");
 }
 
 /** Takes up whatever the last process left, however it ended. */
@@ -144,7 +183,6 @@ async function recover(tx: Tx, store: Store, declared: DeclaredRepo[], budget: B
   await declareRepos(tx, declared);
   await liftRaisedCaps(tx, budget);
   await recoverJobs(tx, LOCAL_HOST);
-  // It may have been waiting for a model or a higher cap, which a restart can bring.
-  tx.wake(ROUTER);
+  wakeRouter(tx);
   return listRepos(tx);
 }

@@ -13,6 +13,7 @@ import { send } from "./send.ts";
 enableCompileCache();
 
 const client = new Client(process.env);
+const { api } = client;
 const print = (text: string): void => console.log(printable(text));
 const drover = new Command("drover").description("One conversation, many sandboxed Workers.").showHelpAfterError();
 
@@ -23,6 +24,12 @@ drover
   .option("--setup <command>", "prepares each Worker's clone of it, such as 'npm ci'")
   .option("--check <command>", "must pass before work on it is done, such as 'npm test'")
   .action(async (flags) => (await import("./start.ts")).start(flags));
+
+drover
+  .command("open")
+  .description("print a link that signs a person in to the console, once")
+  .argument("[person]", "a member's name from config.yaml; by default, the owner")
+  .action(async (person) => print((await api("POST /sign-in-links", { body: { person } })).url));
 
 drover
   .command("chat")
@@ -42,7 +49,7 @@ drover
   .description("show open work, open decisions and today's spending")
   .option("--json", "print it as JSON")
   .action(async ({ json }) => {
-    const status = await client.status();
+    const status = await api("GET /status");
     print(json ? JSON.stringify(status, null, 2) : paragraphs(...status.problems, describeOverview(status)));
   });
 
@@ -50,14 +57,16 @@ drover
   .command("stop")
   .description("stop one work item, or all work; the server keeps running")
   .argument("[work]", "its number or id")
-  .action(async (work) => print(await client.stop(work)));
+  .action(async (work) =>
+    print((await (work ? api("POST /work/:id/stop", { params: { id: work } }) : api("POST /stop"))).text),
+  );
 
 drover
   .command("show")
   .description("print anything by its id, in full")
   .argument("<id>", "such as wrk_… for a work item's brief, result and diff, or just its number")
   .action(async (id) => {
-    const { text, links } = await client.object(id);
+    const { text, links } = await api("GET /objects/:id", { params: { id } });
     print(paragraphs(text, links.length > 0 && `Links: ${links.join(" ")}`));
   });
 
@@ -83,9 +92,9 @@ drover
     "first drop what was found out or granted for one, and the repository too if it was added in conversation",
   )
   .action(async ({ forget }) => {
-    if (forget) await client.forgetRepo(forget);
+    if (forget) await api("DELETE /repos/:name", { params: { name: forget } });
     const isSet = ([, value]: [string, unknown]): boolean => Object.keys(value ?? "").length > 0;
-    const repos = (await client.repos()).map(({ name, ...settings }) => [
+    const repos = (await api("GET /repos")).items.map(({ name, ...settings }) => [
       name,
       Object.fromEntries(Object.entries(settings).filter(isSet)),
     ]);
@@ -101,8 +110,11 @@ drover
   .description("list the standing rules")
   .option("--remove <id>", "remove one first")
   .action(async ({ remove }) => {
-    if (remove) await client.removeRule(remove);
-    print(lines(...(await client.rules()).map(({ id, text }) => `${id}  ${text}`)) || "There are no standing rules.");
+    if (remove) await api("DELETE /rules/:id", { params: { id: remove } });
+    print(
+      lines(...(await api("GET /rules")).items.map(({ id, text }) => `${id}  ${text}`)) ||
+        "There are no standing rules.",
+    );
   });
 
 try {

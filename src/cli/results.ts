@@ -2,6 +2,7 @@ import { existsSync } from "node:fs";
 import { mkdir, writeFile } from "node:fs/promises";
 import { dirname, join, resolve } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
+import type { AnswerOf } from "../core/api/routes.ts";
 import { Refusal } from "../core/errors.ts";
 import { printable } from "../core/text.ts";
 import type { Client } from "./client.ts";
@@ -9,10 +10,14 @@ import type { Client } from "./client.ts";
 const POLL_MS = 100;
 
 /** Prints only the folder on standard output, for `cd "$(drover checkout 3)"`. */
-export async function checkout(client: Client, work: string, typed: string | undefined): Promise<void> {
-  const { job, folder } = await client.checkOut(work, typed && resolve(typed));
-  let outcome = await client.object(job);
-  while (outcome.state !== "ended") outcome = await sleep(POLL_MS).then(() => client.object(job));
+export async function checkout({ api }: Client, work: string, typed: string | undefined): Promise<void> {
+  const { job, folder } = await api("POST /work/:id/checkout", {
+    params: { id: work },
+    body: { folder: typed && resolve(typed) },
+  });
+  const look = (): Promise<AnswerOf<"GET /objects/:id">> => api("GET /objects/:id", { params: { id: job } });
+  let outcome = await look();
+  while (outcome.state !== "ended") outcome = await sleep(POLL_MS).then(look);
   if (!outcome.ok) throw new Refusal("conflict", printable(outcome.text));
   console.error(
     "Try it or edit it there. What you commit on its branch is taken up when you next steer the work or say go.",
@@ -20,8 +25,8 @@ export async function checkout(client: Client, work: string, typed: string | und
   console.log(folder);
 }
 
-export async function download(client: Client, work: string, typed: string | undefined): Promise<void> {
-  const files = await client.downloads(work);
+export async function download({ api }: Client, work: string, typed: string | undefined): Promise<void> {
+  const { items: files } = await api("GET /work/:id/files", { params: { id: work } });
   if (files.length === 0)
     throw new Refusal("not_found", "That work item has no files. For work on a repository, use `drover checkout`.");
   // A Worker chose the names, so they go into a folder of their own and replace nothing.
@@ -30,7 +35,8 @@ export async function download(client: Client, work: string, typed: string | und
   if (taken) throw new Refusal("conflict", `${join(folder, taken.path)} exists already. Name another folder.`);
   for (const { path } of files) {
     await mkdir(dirname(join(folder, path)), { recursive: true });
-    await writeFile(join(folder, path), await client.download(work, path), { flag: "wx" });
+    const response = await api("GET /work/:id/files/:path", { params: { id: work, path } });
+    await writeFile(join(folder, path), await response.bytes(), { flag: "wx" });
     console.log(printable(join(folder, path)));
   }
 }

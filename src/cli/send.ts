@@ -1,9 +1,9 @@
 import { text as readAll } from "node:stream/consumers";
 import { setTimeout as sleep } from "node:timers/promises";
-import type { NoticeView, Progress } from "../core/api.ts";
+import type { NoticeView, Progress } from "../core/api/shapes.ts";
 import { Refusal } from "../core/errors.ts";
 import type { EventId, NoticeId } from "../core/ids.ts";
-import { printable } from "../core/text.ts";
+import { lines, printable } from "../core/text.ts";
 import type { Client } from "./client.ts";
 
 /** How long a finished work item's report may take to pass the Router before `--wait` returns without it. */
@@ -21,7 +21,7 @@ export async function send(client: Client, words: string[], { go = false, wait =
   const [latest] = wait ? await client.latestNotices(1) : [];
   const event = await client.send(text, go);
   if (wait) {
-    const { model, problems } = await client.status();
+    const { model, problems } = await client.api("GET /status");
     if (model) for (const problem of problems) console.error(printable(problem));
   }
   if (wait) process.exitCode = (await follow(client, event, latest?.id)) ? 0 : 1;
@@ -39,7 +39,7 @@ async function follow(client: Client, event: EventId, since: NoticeId | undefine
       const { progress, notices } = news;
       cursor = notices.at(-1)?.id ?? cursor;
       for (const notice of notices.filter((each) => concerns(each, event, progress))) {
-        console.log(`${printable(notice.details ?? notice.text)}\n`);
+        console.log(`${lines(printable(notice.details ?? notice.text), notice.work && notice.url)}\n`);
         shown.push(notice);
       }
       // Kept for a model or a higher cap: it is handled later, and nobody can say when.
@@ -60,7 +60,10 @@ async function follow(client: Client, event: EventId, since: NoticeId | undefine
 async function lookUp(client: Client, event: EventId, cursor: NoticeId | undefined): Promise<News | undefined> {
   try {
     // In this order, so that whatever the progress shows has had its notice.
-    return { progress: await client.progress(event), notices: await client.noticesAfter(cursor) };
+    return {
+      progress: await client.api("GET /messages/:id", { params: { id: event } }),
+      notices: await client.noticesAfter(cursor),
+    };
   } catch (error) {
     if (error instanceof Refusal && error.code !== "unavailable") throw error;
     return undefined;

@@ -20,7 +20,8 @@ export async function start(flags: RepoFlags): Promise<void> {
       `  home        ${app.home}`,
       `  model       ${app.model ?? "none"}`,
       ...(repos.length > 0 ? repos : ["  repository  none: add one with --repo PATH, or in the chat"]),
-      "Talk to it from another terminal with `drover chat`.",
+      `Open the console, with a link that works once: ${app.signInLink}`,
+      "Or talk to it from another terminal with `drover chat`.",
     ),
   );
   await Promise.race(["SIGINT", "SIGTERM"].map((signal) => once(process, signal)));

@@ -1,8 +1,10 @@
 // How stored text enters a window: bounded, and with the way to the rest.
 import type { EventId, ReportId } from "../core/ids.ts";
-import { clipMiddle, count } from "../core/text.ts";
+import type { Attachment } from "../core/messages.ts";
+import { clipMiddle, count, fenced, printable } from "../core/text.ts";
 
 const INLINE_CHARACTERS = 12_000;
+const GLIMPSE_CHARACTERS = 1500;
 
 export function inline(id: string, text: string): string {
   return clipMiddle(
@@ -19,4 +21,17 @@ export function batchItem(id: EventId | ReportId, text: string): string {
 /** Only code may mark an item as new, so that no text can pose as a message from someone else. */
 export function defuse(text: string): string {
   return text.replace(/\[([\s\p{Cf}]*)new(?=[\s\p{Cf}]*(evt|rpt)_)/giu, "[$1quoted");
+}
+
+/** Enough to tell what it is. Whoever needs all of it, usually a Worker, recalls it by its id. */
+export function inlineAttachment(attachment: Attachment): string {
+  const { id, name, bytes } = attachment;
+  const glimpse = clipMiddle(textOfAttachment(attachment), GLIMPSE_CHARACTERS, () => "[…]");
+  return `Attached as ${id}: ${name}, ${count(bytes, "byte")}\n${fenced(glimpse)}`;
+}
+
+export function textOfAttachment({ content }: Attachment): string {
+  // Windows tools save logs as UTF-16.
+  const text = new TextDecoder(content[0] === 0xff && content[1] === 0xfe ? "utf-16le" : "utf-8").decode(content);
+  return text.includes("\0") ? "[Not text, so it cannot be read here.]" : printable(text);
 }

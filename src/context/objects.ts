@@ -7,6 +7,7 @@ import { describeState } from "../core/overview.ts";
 import { clip, fenced, lines, oneLine, paragraphs } from "../core/text.ts";
 import { labelOf, numberIn } from "../core/work.ts";
 import type { Tx } from "../store/store.ts";
+import { textOfAttachment } from "./inline.ts";
 import { callsIn, textIn } from "./window.ts";
 
 export interface Described {
@@ -39,6 +40,7 @@ async function idFor({ db }: Tx, name: string): Promise<string> {
 
 async function describe(tx: Tx, id: string): Promise<Described | undefined> {
   if (isId("evt", id)) return describeEvent(tx, id);
+  if (isId("fil", id)) return describeAttachment(tx, id);
   if (isId("wrk", id)) return describeWork(tx, id);
   if (isId("rpt", id)) return describeReport(tx, id);
   if (isId("ntc", id)) return describeNotice(tx, id);
@@ -53,9 +55,22 @@ async function describeEvent({ db }: Tx, id: Id<"evt">): Promise<Described | und
   if (!event) return undefined;
   const work = await db.selectFrom("work").select("id").where("cause", "=", id).orderBy("seq").execute();
   const notices = await db.selectFrom("notices").select("id").where("replyTo", "=", id).orderBy("seq").execute();
-  const { text, audience, tainted, verdict, reason, address, at } = event;
-  const fields = { thread: address.thread ?? id, verdict, reason, at };
-  return { kind: "event", text, links: idsOf(work, notices), audience, tainted, fields };
+  const attached = await db.selectFrom("attachments").select("id").where("event", "=", id).orderBy("seq").execute();
+  const { text, audience, tainted, verdict, reason, address } = event;
+  const fields = { thread: address.thread ?? id, verdict, reason };
+  return { kind: "event", text, links: idsOf(attached, work, notices), audience, tainted, fields };
+}
+
+async function describeAttachment({ db }: Tx, id: Id<"fil">): Promise<Described | undefined> {
+  const attachment = await db.selectFrom("attachments").selectAll().where("id", "=", id).executeTakeFirst();
+  if (!attachment) return undefined;
+  return {
+    kind: "attachment",
+    text: textOfAttachment(attachment),
+    links: [attachment.event],
+    audience: attachment.audience,
+    tainted: false,
+  };
 }
 
 async function describeWork({ db }: Tx, id: WorkId): Promise<Described | undefined> {
@@ -73,14 +88,9 @@ async function describeWork({ db }: Tx, id: WorkId): Promise<Described | undefin
     work.result && `Result: ${work.result}`,
     work.description && `Description: ${work.description}`,
     ...(work.submission?.checks ?? []).map(
-      ({ command, alreadyFailing: both }) =>
-        both &&
-        lines(
-          `\`${command}\` fails with the change:`,
-          fenced(both.output),
-          "And on the base commit:",
-          fenced(both.baseOutput),
-        ),
+      ({ command, output, baseOutput }) =>
+        baseOutput !== undefined &&
+        lines(`\`${command}\` fails with the change:`, fenced(output), "And on the base commit:", fenced(baseOutput)),
     ),
     work.submission?.diff && fenced(work.submission.diff, "diff"),
   );
@@ -119,7 +129,7 @@ async function describeDecision(tx: Tx, id: Id<"dec">): Promise<Described | unde
 async function describeJob(tx: Tx, id: Id<"job">): Promise<Described | undefined> {
   const job = await tx.db.selectFrom("jobs").selectAll().where("id", "=", id).executeTakeFirst();
   if (!job) return undefined;
-  const fields = { state: job.state, ok: job.ok, task: job.task };
+  const fields = { state: job.state, ok: job.ok };
   return { kind: "job", text: job.output, links: [job.work, job.agent], fields, ...(await insideOf(tx, job.work)) };
 }
 
@@ -130,7 +140,7 @@ async function describeTranscript(tx: Tx, id: AgentId): Promise<Described | unde
   const query = tx.db.selectFrom("entries").select(["id", "body"]).where("agent", "=", id);
   const entries = await query.where("checkpoint", "=", false).orderBy("seq").execute();
   const text = lines(
-    ...entries.map((entry) => `${entry.id} ${entry.body.kind}: ${clip(oneLine(textOf(entry.body)), 200)}`),
+    ...entries.map((entry) => `${entry.id} ${entry.body.kind}: ${clip(oneLine(textOfEntry(entry.body)), 200)}`),
   );
   return { kind: "transcript", text, links: [agent.work], ...(await insideOf(tx, agent.work)) };
 }
@@ -145,7 +155,7 @@ async function describeEntry(tx: Tx, id: Id<"ent">): Promise<Described | undefin
     .executeTakeFirst();
   if (!entry) return undefined;
   const { body, audience, work, tainted } = entry;
-  return { kind: "entry", text: textOf(body), links: [work], audience, tainted: tainted ?? false };
+  return { kind: "entry", text: textOfEntry(body), links: [work], audience, tainted: tainted ?? false };
 }
 
 /** A go shows the team a work item's brief, diff and result. What went on inside it stays with whoever ordered it. */
@@ -154,7 +164,7 @@ async function insideOf({ db }: Tx, id: WorkId): Promise<Pick<Described, "audien
   return { audience: work.origin.audience, tainted: work.tainted };
 }
 
-function textOf(body: Passage | Checkpoint): string {
+export function textOfEntry(body: Passage | Checkpoint): string {
   if (body.kind === "checkpoint") return "";
   if (body.kind !== "answer") return body.text;
   return lines(

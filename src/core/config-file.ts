@@ -19,6 +19,10 @@ const author = text.transform((typed, context): Author => {
 
 const schema = section({
   timezone: text.refine(isTimeZone, "must be a time zone such as Europe/Berlin").optional(),
+  publicUrl: url
+    .refine((typed) => URL.parse(typed)?.pathname === "/", "must have no path: give Drover a host name of its own")
+    .transform((typed) => new URL(typed).origin)
+    .optional(),
   people: named(
     section({
       role: z.enum(["owner", "member"], "must be owner or member").default("member"),
@@ -26,7 +30,7 @@ const schema = section({
       email: text.optional(),
       api: text.optional(),
     }),
-  ),
+  ).refine((people) => people.owner?.role !== "member", "may have no member named owner"),
   repos: named(repoConfig),
   commits: section({ author: author.prefault("Drover <drover@localhost>") }).prefault({}),
   models: section({

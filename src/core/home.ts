@@ -12,6 +12,8 @@ export interface Home {
   root: string;
   config: string;
   token: string;
+  /** The model that was connected in the console, with its key. */
+  model: string;
   /** Holds the URL that the running server listens on. */
   url: string;
   lock: string;
@@ -31,6 +33,7 @@ export function homeOf(env: NodeJS.ProcessEnv): Home {
     root,
     config: join(root, "config.yaml"),
     token: join(root, "token"),
+    model: join(root, "model.json"),
     url: join(root, "url"),
     lock: join(root, "lock"),
     database: join(root, "database"),

@@ -1,6 +1,6 @@
 // What passes between people and Drover.
 import type { Address, Audience, Origin, Person } from "./authority.ts";
-import type { DecisionId, EventId, NoticeId, RuleId, WorkId } from "./ids.ts";
+import type { DecisionId, EventId, Id, NoticeId, RuleId, WorkId } from "./ids.ts";
 import type { Needs } from "./repos.ts";
 
 export interface Event {
@@ -17,6 +17,16 @@ export interface Event {
   /** `command` is a plain word, such as "go" or "stop", that code acts on with no model. */
   verdict: "request" | "command";
   reason: string;
+}
+
+export interface Attachment {
+  id: Id<"fil">;
+  name: string;
+  bytes: number;
+  content: Uint8Array;
+  audience: Audience;
+  /** Null until the message that it is for has been sent. */
+  event: EventId | null;
 }
 
 export function originOf(event: Event): Origin {
@@ -61,6 +71,7 @@ export interface Decision {
   options: string[];
   state: "open" | "answered" | "withdrawn";
   answer: string | null;
+  closedAt: Date | null;
   /** The message that answered it, if one did. */
   answeredIn: EventId | null;
 }

@@ -1,39 +1,14 @@
-// What is going on, as the API gives it and as people read it.
-import type { DecisionId, WorkId } from "./ids.ts";
+// What is going on, as people read it.
+import type { DecisionView, Overview, WorkView } from "./api/shapes.ts";
 import type { Amount } from "./messages.ts";
 import { count, dollars, lines, paragraphs } from "./text.ts";
 import { labelOf, type WaitingReason, type WorkState } from "./work.ts";
-
-export interface WorkView {
-  id: WorkId;
-  number: number;
-  title: string;
-  state: WorkState;
-  speculative: boolean;
-  waitingOn?: WaitingReason;
-  repo?: string;
-  branch?: string;
-  spent: Amount;
-}
-
-export interface DecisionView {
-  id: DecisionId;
-  number: number;
-  text: string;
-  options: string[];
-  work?: WorkId;
-}
-
-export interface Overview {
-  work: WorkView[];
-  decisions: DecisionView[];
-  today: { spent: Amount; limit: Amount };
-}
 
 const WAITING_FOR: Record<WaitingReason, string> = {
   question: "an answer",
   go: "a go",
   cap: "a higher cap",
+  pause: "you to resume it",
   repository: "what its repository needs",
 };
 

@@ -3,7 +3,7 @@ import type { AgentId, EventId, ReportId, WorkId } from "./ids.ts";
 import type { RepoRef } from "./repos.ts";
 
 export type WorkState = "queued" | "running" | "waiting" | "done" | "failed" | "abandoned" | "stopped";
-export type WaitingReason = "question" | "go" | "cap" | "repository";
+export type WaitingReason = "question" | "go" | "cap" | "repository" | "pause";
 
 export const OPEN_STATES = ["queued", "running", "waiting"] as const satisfies WorkState[];
 
@@ -22,7 +22,9 @@ export interface Check {
 
 /** A check that does not hold the work up: it passed, or the base commit fails it in the same way. */
 export interface CheckOutcome extends Check {
-  alreadyFailing?: { output: string; baseOutput: string };
+  output: string;
+  /** Set when it failed. */
+  baseOutput?: string;
 }
 
 export interface Change {
@@ -72,6 +74,9 @@ export interface Work {
   waitingOn: WaitingReason | null;
   /** The place of the last event that came before it was stopped. */
   stoppedAfter: number | null;
+  /** It was stopped by the latest stop of everything. */
+  stoppedWithAll: boolean;
+  endedAt: Date | null;
   base: Base | null;
   /** Its workspace is ready for this spell of running. */
   prepared: boolean;

@@ -6,8 +6,8 @@ const LONGEST_COMMAND = 500;
 export type Command =
   | { kind: "answer"; choice: Choice; word: string; which: "only" | "all" | number[] }
   /** With no targets, everything. */
-  | { kind: "stop" | "status"; targets: string[] }
-  | { kind: "urgent"; targets: string[] }
+  | { kind: "stop" | "status" | "resume"; targets: string[] }
+  | { kind: "urgent" | "pause"; targets: string[] }
   | { kind: "add-repo"; location: string }
   | { kind: "always-go"; repo: string | undefined };
 
@@ -27,7 +27,8 @@ export function parseCommand(text: string): Command | undefined {
 
   if (/^(stop|停|停止)$/.test(word)) return { kind: "stop", targets };
   if (/^(status|状态)\??$/.test(word)) return { kind: "status", targets };
-  if (word === "urgent" && targets.length > 0) return { kind: "urgent", targets };
+  if (word === "resume") return { kind: word, targets };
+  if ((word === "urgent" || word === "pause") && targets.length > 0) return { kind: word, targets };
   const choice = choiceOf(word);
   const numbers = targets.map(Number);
   if (!choice || numbers.some(Number.isNaN)) return undefined;

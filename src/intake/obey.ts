@@ -8,13 +8,13 @@ import type { Budget } from "../model/spending.ts";
 import { postNotice } from "../notices/notices.ts";
 import { type Tx, withSavepoint } from "../store/store.ts";
 import { answerDecision } from "../work/answers.ts";
+import { pauseOne, resumeEverything, resumeOne, stopEverything, stopOne } from "../work/controls.ts";
 import { findDecision, recordAnsweringEvent } from "../work/decisions.ts";
 import { findWork } from "../work/items.ts";
 import { decisionsFor, listWork, overviewFor } from "../work/overview.ts";
 import { makeUrgent } from "../work/queue.ts";
 import { addRepo, chooseRepo } from "../work/repos.ts";
 import { proposeGoRule } from "../work/rules.ts";
-import { stopEverything, stopOne } from "../work/stop.ts";
 import { bind } from "./binding.ts";
 import type { Command } from "./commands.ts";
 
@@ -60,6 +60,11 @@ async function carryOut(tx: Tx, event: Event, command: Command, { home, budget }
     case "status":
       if (command.targets.length > 0) return forEach(command.targets, (work) => statusOf(tx, work));
       return obeyed(describeOverview(await overviewFor(tx, sender, audience, budget)));
+    case "resume":
+      if (command.targets.length > 0) return forEach(command.targets, (work) => resumeOne(tx, work, sender));
+      return obeyed(await resumeEverything(tx, sender));
+    case "pause":
+      return forEach(command.targets, (work) => pauseOne(tx, work, sender));
     case "urgent":
       return forEach(command.targets, (work) => makeUrgent(tx, work));
     case "add-repo":

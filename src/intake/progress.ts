@@ -1,5 +1,5 @@
 import { routerItems } from "../agent/mailbox.ts";
-import type { Progress } from "../core/api.ts";
+import type { Progress } from "../core/api/shapes.ts";
 import { type EventId, isId, type WorkId } from "../core/ids.ts";
 import type { Tx } from "../store/store.ts";
 import { openDecisions } from "../work/decisions.ts";

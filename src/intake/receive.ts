@@ -1,13 +1,17 @@
 import { sql } from "kysely";
 import { post } from "../agent/mailbox.ts";
-import { batchItem } from "../context/inline.ts";
+import { batchItem, inlineAttachment } from "../context/inline.ts";
 import { type EventId, newId, ROUTER } from "../core/ids.ts";
 import type { Event } from "../core/messages.ts";
+import { lines } from "../core/text.ts";
 import type { Tx } from "../store/store.ts";
+import { attach } from "./attachments.ts";
 import { parseCommand } from "./commands.ts";
 import { obey, type Surroundings } from "./obey.ts";
 
-export type Message = Pick<Event, "key" | "address" | "sender" | "audience" | "text" | "go">;
+export type Message = Pick<Event, "key" | "address" | "sender" | "audience" | "text" | "go"> & {
+  attachments?: string[];
+};
 
 const REQUEST = { verdict: "request", reason: "addressed to Drover" } as const;
 const COMMAND = { verdict: "command", reason: "a plain word that code acts on" } as const;
@@ -17,15 +21,22 @@ export async function receive(tx: Tx, message: Message, surroundings: Surroundin
   const earlier = message.key !== null && (await findByKey(tx, message));
   if (earlier) return earlier;
 
-  const event: Event = { ...message, id: newId("evt"), tainted: false, ...REQUEST };
-  const command = parseCommand(event.text);
+  const { attachments = [], ...fields } = message;
+  const event: Event = { ...fields, id: newId("evt"), tainted: false, ...REQUEST };
+  // Taken first, so that the message stands before any answer that code gives it.
+  const { position } = await tx.db
+    .selectNoFrom(sql<number>`nextval('positions')::int`.as("position"))
+    .executeTakeFirstOrThrow();
+  const attached = await attach(tx, event.id, attachments, event.audience);
+  const command = attached.length === 0 ? parseCommand(event.text) : undefined;
   const isObeyed = command !== undefined && (await obey(tx, event, command, surroundings)) === "obeyed";
   await tx.db
     .insertInto("events")
-    .values(isObeyed ? { ...event, ...COMMAND } : event)
+    .values({ ...event, ...(isObeyed && COMMAND), position })
     .execute();
   if (!isObeyed) {
-    const { id, audience, text } = event;
+    const { id, audience } = event;
+    const text = lines(event.text, ...attached.map(inlineAttachment));
     await post(tx, { agent: ROUTER, audience, kind: "event", source: id, text: batchItem(id, text), urgency: "wake" });
   }
   tx.signal("messages");

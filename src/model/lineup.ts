@@ -7,7 +7,7 @@ import { keepSecret } from "../core/secrets.ts";
 import { COMPATIBLE, type Connection, PROVIDERS, type Provider, type ProviderOptions } from "./providers.ts";
 
 export const HOW_TO_CONNECT =
-  "Set DEEPSEEK_API_KEY, ANTHROPIC_API_KEY, OPENAI_API_KEY or GEMINI_API_KEY, or set DROVER_MODEL_URL and " +
+  "Connect one in the console (`drover open`). Or set DEEPSEEK_API_KEY, ANTHROPIC_API_KEY, OPENAI_API_KEY or GEMINI_API_KEY, or set DROVER_MODEL_URL and " +
   "DROVER_MODEL for any OpenAI-compatible server, and start Drover again.";
 
 export interface Model {

@@ -1,6 +1,7 @@
 // The only way to a model: every call is capped, metered, and tried on the fallback.
 import type { AssistantModelMessage } from "ai";
 import type { Agent, RoleName } from "../core/agents.ts";
+import { awakeTimeout } from "../core/awake.ts";
 import type { Priority, Store } from "../store/store.ts";
 import { callModel, type ModelRequest, type Reply } from "./call.ts";
 import { Health, type Outage } from "./health.ts";
@@ -10,6 +11,7 @@ import { type Budget, book, type CapReached, settle } from "./spending.ts";
 
 /** Tries per model for faults that are usually flukes. */
 const TRIES = { empty: 2, broken: 3 };
+const PROBE_TIMEOUT_MS = 90_000;
 
 export type Outcome =
   | { kind: "answer"; message: AssistantModelMessage }
@@ -29,15 +31,41 @@ export interface ModelsParts {
 
 export class Models {
   readonly #parts: ModelsParts;
-  readonly #health = new Health();
+  #health = new Health();
+  #lineup: Lineup;
 
   constructor(parts: ModelsParts) {
     this.#parts = parts;
+    this.#lineup = parts.lineup;
+  }
+
+  use(lineup: Lineup): void {
+    this.#lineup = lineup;
+    this.#health = new Health();
+  }
+
+  /** Undefined when no model is connected. */
+  nameFor(role: RoleName): string | undefined {
+    return this.#lineup.roles[role][0]?.id;
+  }
+
+  /** Makes one small call, booked to `agent`. Returns what is wrong, if anything is. */
+  async probe(agent: Agent, model: Model): Promise<string | undefined> {
+    const request: ModelRequest = {
+      instructions: "This tests a connection.",
+      tools: {},
+      messages: [{ role: "user", content: "Say OK." }],
+    };
+    const timeout = awakeTimeout(PROBE_TIMEOUT_MS);
+    const reply = await this.#call(agent, model, request, "conversation", timeout.signal).finally(timeout.clear);
+    if (reply.kind === "answer" || reply.kind === "cut-off") return undefined;
+    if (reply.kind === "cap") return "today's spending cap is reached";
+    return "reason" in reply ? reply.reason : "no usable answer came";
   }
 
   /** The smallest window that this role's models are known to have. */
   windowOf(role: RoleName): number {
-    const { lineup } = this.#parts;
+    const lineup = this.#lineup;
     return lineup.windowTokens ?? Math.min(...lineup.roles[role].map((model) => knownWindowOf(model) ?? Infinity));
   }
 
@@ -46,7 +74,7 @@ export class Models {
   }
 
   async ask(agent: Agent, request: ModelRequest, priority: Priority, signal: AbortSignal): Promise<Outcome> {
-    const models = this.#parts.lineup.roles[agent.role];
+    const models = this.#lineup.roles[agent.role];
     const setbacks: Outcome[] = [];
     for (const [index, model] of models.entries()) {
       const outcome = await this.#askOne(model, models[index + 1], () =>
@@ -85,12 +113,12 @@ export class Models {
     priority: Priority,
     signal: AbortSignal,
   ): Promise<Reply | CapReached> {
-    const { store, budget, lineup } = this.#parts;
+    const { store, budget } = this.#parts;
     const inputTokens = estimateTokens(request);
     const verdict = await store.transact(priority, (tx) => book(tx, budget, agent, model, inputTokens));
     if (verdict.kind === "cap") return verdict;
 
-    const result = await callModel(model, request, lineup.timeoutMs, signal);
+    const result = await callModel(model, request, this.#lineup.timeoutMs, signal);
     const outputTokens = result.kind === "answer" ? estimateTokens(result.message) : 0;
     const usage = result.usage ?? { ...NO_USAGE, inputTokens, outputTokens };
     await store.transact(priority, (tx) => settle(tx, verdict.booking, model, usage, !result.usage));

@@ -74,7 +74,7 @@ export async function settle(tx: Tx, booking: number, model: Model, usage: Usage
   tx.signal("spending");
 }
 
-const TOTALS = [
+export const TOTALS = [
   sql<number>`coalesce(sum(usd), 0)::float8`.as("usd"),
   sql<number>`coalesce(sum(input_tokens + output_tokens), 0)::float8`.as("tokens"),
 ];

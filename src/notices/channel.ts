@@ -5,6 +5,8 @@ export interface Outgoing {
   key: string;
   address: Address;
   text: string;
+  /** The whole notice, for a reader who could not open a link to it. */
+  file?: { name: string; content: string };
 }
 
 export interface Channel {

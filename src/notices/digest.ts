@@ -16,8 +16,7 @@ export function nextMessage(unsent: Unsent[], now: number): Unsent[] {
   return stale.length > 1 && stale[0] === unsent[0] ? stale : unsent.slice(0, 1);
 }
 
-export function textOf(notices: Notice[]): string {
-  if (notices.length === 1) return lines(...notices.map((notice) => notice.text));
+export function digestOf(notices: Notice[]): string {
   const shown = notices.slice(-DIGEST_LINES);
   return lines(
     `${count(notices.length, "notice")} could not be sent in time${shown.length < notices.length ? ". The latest" : ""}:`,

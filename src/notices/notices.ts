@@ -4,6 +4,7 @@ import type { NoticeKind } from "../core/messages.ts";
 import { paragraphs } from "../core/text.ts";
 import type { Tx } from "../store/store.ts";
 import { preview } from "./density.ts";
+import { foldMark } from "./links.ts";
 
 /** Usually an `Origin`: the address comes from what was stored with the cause, never from a model. */
 export interface Recipient {
@@ -43,7 +44,7 @@ export async function postNotice(
     .values({
       id,
       kind,
-      text: paragraphs(lead, shown, isFolded && `(The rest: \`drover show ${id}\`)`, closing),
+      text: paragraphs(lead, shown, isFolded && foldMark(id), closing),
       details: isFolded ? paragraphs(lead, body, closing) : null,
       address: to.address,
       audience: to.audience,

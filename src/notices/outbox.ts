@@ -6,7 +6,8 @@ import type { Notice } from "../core/messages.ts";
 import type { Store } from "../store/store.ts";
 import { Sweeper } from "../store/sweeper.ts";
 import type { Channel } from "./channel.ts";
-import { nextMessage, textOf, type Unsent } from "./digest.ts";
+import { digestOf, nextMessage, type Unsent } from "./digest.ts";
+import { forRemoteReader } from "./links.ts";
 
 const FIRST_WAIT_MS = 250;
 const LONGEST_WAIT_MS = 5 * 60_000;
@@ -20,11 +21,13 @@ interface Lane {
 export class Outbox {
   readonly #store: Store;
   readonly #channels: Record<string, Channel>;
+  readonly #publicUrl: string | undefined;
   readonly #sweeper: Sweeper;
   readonly #lanes = new Map<string, Lane>();
   readonly #shutdown = new AbortController();
 
-  constructor(store: Store, channels: Record<string, Channel>) {
+  constructor(store: Store, channels: Record<string, Channel>, publicUrl?: string) {
+    this.#publicUrl = publicUrl;
     this.#store = store;
     this.#channels = channels;
     this.#sweeper = new Sweeper("Sending notices", store, ["notices"], () => this.#sweep());
@@ -63,10 +66,15 @@ export class Outbox {
   }
 
   async #send(notices: Unsent[]): Promise<void> {
-    const [{ id: key, address, state }] = notices as [Unsent];
+    const [first] = notices as [Unsent];
+    const { id: key, address, state } = first;
     const channel = this.#channels[address.channel];
     if (!channel) throw new Refusal("unavailable", `the channel ${address.channel} is not connected`);
-    const message = { key, address, text: textOf(notices) };
+    const message = {
+      key,
+      address,
+      ...(notices.length > 1 ? { text: digestOf(notices) } : forRemoteReader(first, this.#publicUrl)),
+    };
 
     const isInDoubt = state !== "pending" && !channel.isIdempotent;
     const isRepeat = isInDoubt && !channel.wasSent;

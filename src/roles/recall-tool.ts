@@ -6,7 +6,7 @@ import { getWork } from "../work/items.ts";
 
 export const recallTool = tool({
   description:
-    "Read anything by its id: a message (evt_), a work item with its brief, result and diff (wrk_), a report (rpt_), " +
+    "Read anything by its id: a message (evt_), an attached file (fil_), a work item with its brief, result and diff (wrk_), a report (rpt_), " +
     "a command's whole output (job_). Ends with the ids that it links to.",
   input: z.object({
     id: z.string(),

@@ -9,11 +9,17 @@ type Handler = (request: Request) => Response | Promise<Response>;
 export interface Listener {
   url: string;
   port: number;
+  /** Requests that come before this is called wait for it. */
+  serve(handler: Handler): void;
   close(): void;
 }
 
-export async function listen(handler: Handler, host: string, port: number): Promise<Listener> {
-  const server = createServer(getRequestListener(handler)).listen(port, host);
+export async function listen(host: string, port: number): Promise<Listener> {
+  const handler = Promise.withResolvers<Handler>();
+  const server = createServer(getRequestListener(async (request) => (await handler.promise)(request))).listen(
+    port,
+    host,
+  );
   await once(server, "listening").catch((error: unknown) => {
     throw new Refusal(
       "unavailable",
@@ -25,6 +31,7 @@ export async function listen(handler: Handler, host: string, port: number): Prom
   return {
     url: `http://${reachable.includes(":") ? `[${reachable}]` : reachable}:${address.port}`,
     port: address.port,
+    serve: handler.resolve,
     close: () => server.close().closeAllConnections(),
   };
 }

@@ -3,7 +3,7 @@ import type { Agent, Checkpoint, Mail, Passage, RoleName } from "../core/agents.
 import type { Audience, Origin } from "../core/authority.ts";
 import type { AgentId, EntryId, WorkId } from "../core/ids.ts";
 import type { Job } from "../core/jobs.ts";
-import type { Amount, Decision, Event, Notice, StandingRule } from "../core/messages.ts";
+import type { Amount, Attachment, Decision, Event, Notice, StandingRule } from "../core/messages.ts";
 import type { RepoRef, RepoSettings } from "../core/repos.ts";
 import type { Download, Report, Work } from "../core/work.ts";
 
@@ -38,8 +38,10 @@ export interface RepoRow extends RepoRef {
 export interface Tables {
   repos: Row<RepoRow>;
   downloads: Download & { work: WorkId };
-  events: Row<Event>;
-  notices: Row<Notice>;
+  events: Row<Event> & { position: number };
+  attachments: Row<Attachment>;
+  notices: Row<Notice> & { position: Generated<number> };
+  sessions: { digest: string; kind: "link" | "cookie"; person: string; expires: Date };
   decisions: Row<Decision>;
   rules: Row<StandingRule>;
   work: Row<Work>;
@@ -57,11 +59,19 @@ const ROW = "seq serial primary key, at timestamptz not null default now()";
 // Model messages are `json`, not `jsonb`, which reorders keys and so would break providers' prompt caches.
 const SCHEMA = `
   create sequence numbers as integer;
+  create sequence positions as integer;
 
   create table events (${ROW}, id text not null unique, key text, address jsonb not null, sender jsonb not null,
     audience text not null, tainted boolean not null, text text not null, go boolean not null,
-    verdict text not null, reason text not null);
+    verdict text not null, reason text not null, position integer not null);
+  create index on events (audience, position);
   create unique index on events (key, (address ->> 'channel'), coalesce(address ->> 'room', ''));
+
+  create table attachments (${ROW}, id text not null unique, name text not null, bytes integer not null,
+    content bytea not null, audience text not null, event text);
+  create index on attachments (event);
+
+  create table sessions (digest text primary key, kind text not null, person text not null, expires timestamptz not null);
 
   create table repos (${ROW}, path text not null unique, name text not null, url text, declared json not null,
     learned json not null, is_declared boolean not null, is_added boolean not null, surveyed boolean not null,
@@ -73,7 +83,8 @@ const SCHEMA = `
     state text not null, waiting_on text, stopped_after integer, base jsonb, prepared boolean not null, allowed_hosts jsonb not null,
     question text, go boolean not null, approved_commit text, description text,
     submission json, result text, delivered jsonb, start jsonb not null, urgent boolean not null,
-    resting_since timestamptz, checkout text);
+    resting_since timestamptz, checkout text, stopped_with_all boolean not null, ended_at timestamptz);
+  create index on work (ended_at);
   create index on work (state);
   create index on work (cause);
   create index on work (resting_since);
@@ -86,7 +97,7 @@ const SCHEMA = `
 
   create table decisions (${ROW}, id text not null unique, number integer not null, subject jsonb not null,
     person text not null, audience text not null, work text references work (id), text text not null,
-    options jsonb not null, state text not null, answer text, answered_in text);
+    options jsonb not null, state text not null, answer text, answered_in text, closed_at timestamptz);
   create index on decisions (seq) where state = 'open';
   create index on decisions (work);
 
@@ -95,7 +106,9 @@ const SCHEMA = `
 
   create table notices (${ROW}, id text not null unique, kind text not null, text text not null, details text,
     address jsonb not null, audience text not null, reply_to text, work text references work (id),
-    decision text references decisions (id), state text not null);
+    decision text references decisions (id), state text not null,
+    position integer not null default nextval('positions'));
+  create index on notices (position);
   create index on notices (seq) where state <> 'sent';
   create index on notices (work);
   create index on notices (reply_to);

@@ -17,7 +17,15 @@ export function about({ id, origin }: Work): Pick<Decision, "person" | "audience
 
 export async function openDecision(tx: Tx, fields: NewDecision): Promise<Decision> {
   const number = fields.number ?? (await nextNumber(tx));
-  const decision: Decision = { ...fields, id: newId("dec"), number, state: "open", answer: null, answeredIn: null };
+  const decision: Decision = {
+    ...fields,
+    id: newId("dec"),
+    number,
+    state: "open",
+    answer: null,
+    closedAt: null,
+    answeredIn: null,
+  };
   await tx.db.insertInto("decisions").values(decision).execute();
   tx.signal("decisions");
   return decision;
@@ -42,7 +50,7 @@ export function rewordDecision(tx: Tx, decision: Decision, text: string): Promis
 
 /** With no answer, it is withdrawn. */
 export function closeDecision(tx: Tx, decision: Decision, answer: string | null = null): Promise<void> {
-  return update(tx, decision, { state: answer === null ? "withdrawn" : "answered", answer });
+  return update(tx, decision, { state: answer === null ? "withdrawn" : "answered", answer, closedAt: new Date() });
 }
 
 export function recordAnsweringEvent(tx: Tx, decision: Decision, answeredIn: EventId): Promise<void> {

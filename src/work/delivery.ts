@@ -44,7 +44,7 @@ export function audienceAfterGo({ audience }: Pick<Work, "audience">): Work["aud
 /** Takes the next step that the work's state allows. Safe to call at any time. */
 export async function advanceDelivery(tx: Tx, work: Work): Promise<void> {
   const { submission, result } = work;
-  if (!submission || !isOpen(work)) return;
+  if (!submission || !isOpen(work) || work.waitingOn === "pause") return;
   if (!isUndelivered(work, submission)) {
     if (result === null) return;
     const downloads = (await listDownloads(tx, work.id)).map(({ path }) => path);

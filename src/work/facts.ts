@@ -7,8 +7,8 @@ const OUTPUT_SHOWN = 300;
 
 export function describeChecks(checks: CheckOutcome[]): string {
   if (checks.length === 0) return "It is not verified: no check was run.";
-  const verdictOf = ({ alreadyFailing }: CheckOutcome): string =>
-    alreadyFailing ? "FAILS, as it already does on the base commit" : "passed";
+  const verdictOf = ({ baseOutput }: CheckOutcome): string =>
+    baseOutput !== undefined ? "FAILS, as it already does on the base commit" : "passed";
   return checks.map((check) => `${OWNERS[check.by]} \`${oneLine(check.command)}\` ${verdictOf(check)}.`).join(" ");
 }
 
@@ -18,13 +18,13 @@ export function describeOldFailures({ number }: Work, checks: CheckOutcome[]): s
     fenced(output.length > OUTPUT_SHOWN ? `…${output.slice(-OUTPUT_SHOWN)}` : output);
   return paragraphs(
     ...checks.map(
-      ({ alreadyFailing: both }) =>
-        both &&
+      ({ output, baseOutput }) =>
+        baseOutput !== undefined &&
         lines(
           `With the change (in full: \`drover show ${number}\`):`,
-          endOf(both.output),
+          endOf(output),
           "On the base commit:",
-          endOf(both.baseOutput),
+          endOf(baseOutput),
         ),
     ),
   );

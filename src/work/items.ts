@@ -43,7 +43,13 @@ export async function moveTo(
 ): Promise<void> {
   if (!isOpen(work) && state !== "queued") throw new Error(`${work.id} is ${work.state}, and can only be reopened`);
   const restingSince = state === "running" || state === "queued" ? null : new Date();
-  await updateWork(tx, work, { state, waitingOn, restingSince });
+  await updateWork(tx, work, {
+    state,
+    waitingOn,
+    restingSince,
+    endedAt: isOpen({ state }) ? null : new Date(),
+    stoppedWithAll: false,
+  });
   // Its host ends the sandbox of work that is not running.
   tx.signal("jobs");
 }

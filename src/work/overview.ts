@@ -1,7 +1,7 @@
+import type { DecisionView, Overview, WorkView } from "../core/api/shapes.ts";
 import { type Audience, mayDecide, type Person, privateTo, readableBy } from "../core/authority.ts";
 import type { WorkId } from "../core/ids.ts";
 import type { Decision } from "../core/messages.ts";
-import type { DecisionView, Overview, WorkView } from "../core/overview.ts";
 import { OPEN_STATES, type WorkState } from "../core/work.ts";
 import { type Budget, limitOf, spentOn, spentOnEach, today } from "../model/spending.ts";
 import type { Tx } from "../store/store.ts";
@@ -13,15 +13,21 @@ export interface WorkFilter {
   limit: number;
   states?: readonly WorkState[];
   id?: WorkId;
+  endedSince?: Date;
 }
 
 /** The newest `limit` items that the reader may see, oldest first. */
-export async function listWork(tx: Tx, reader: Audience, { limit, states, id }: WorkFilter): Promise<WorkView[]> {
+export async function listWork(
+  tx: Tx,
+  reader: Audience,
+  { limit, states, id, endedSince }: WorkFilter,
+): Promise<WorkView[]> {
   let query = tx.db
     .selectFrom("work")
     .select(["id", "number", "title", "state", "waitingOn", "repo", "delivered"])
     .where("audience", "in", readableBy(reader));
   if (states) query = query.where("state", "in", states);
+  if (endedSince) query = query.where("endedAt", ">=", endedSince);
   if (id) query = query.where("id", "=", id);
   const rows = (await query.orderBy("seq", "desc").limit(limit).execute()).reverse();
   const spent = await spentOnEach(
@@ -45,8 +51,8 @@ export async function decisionsFor(tx: Tx, person: Person): Promise<Decision[]> 
   );
 }
 
-export function viewOfDecision({ id, number, text, options, work }: Decision): DecisionView {
-  return { id, number, text, options, work: work ?? undefined };
+export function viewOfDecision({ id, number, subject, text, options, work }: Decision): DecisionView {
+  return { id, number, kind: subject.kind, text, options, work: work ?? undefined };
 }
 
 export async function overviewFor(tx: Tx, person: Person, audience: Audience, budget: Budget): Promise<Overview> {

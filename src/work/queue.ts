@@ -1,5 +1,5 @@
 // Only so many work items run at once. The rest wait their turn: urgent work first, then the oldest.
-import { startJob } from "../agent/jobs.ts";
+import { openJobs, startJob } from "../agent/jobs.ts";
 import { labelOf, type Work } from "../core/work.ts";
 import type { Tx } from "../store/store.ts";
 import { moveTo, updateWork } from "./items.ts";
@@ -30,7 +30,8 @@ export async function admitQueued(tx: Tx, atOnce: number): Promise<void> {
 /** Lets work that has ended or is waiting run again, when there is room. */
 export async function requeue(tx: Tx, work: Work): Promise<void> {
   await moveTo(tx, work, "queued");
-  if (work.repo && !work.base) await startJob(tx, work, null, { kind: "pin" });
+  const needsBase = work.repo && !work.base && (await openJobs(tx, { work: work.id })).length === 0;
+  if (needsBase) await startJob(tx, work, null, { kind: "pin" });
 }
 
 /** A Worker that sleeps until a person answers still hears other news, such as a job's result. */

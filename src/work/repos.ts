@@ -58,18 +58,22 @@ export async function declareRepos(tx: Tx, repos: DeclaredRepo[]): Promise<void>
   for (const { settings, ...place } of repos) await upsert(tx, { ...place, declared: settings, isDeclared: true });
 }
 
-/** Lists it at once, so that work can be started on it. Its person hears once its host has looked at it. */
-export async function addRepo(tx: Tx, home: Home, location: string, addedBy: Origin): Promise<Repo> {
+/** The repository that a person means by a path or a clone URL, before anything is known about it. */
+export function repoAt(home: Home, location: string): Repo {
   if (holdsLogin(location)) throw new Refusal("invalid", `That ${LOGIN_IN_URL}`);
   const url = isCloneUrl(location) ? location : null;
   if (!url && !/^(\/|~\/)/.test(location))
     throw new Refusal("invalid", "Give a clone URL, or a path that starts with / or ~/.");
   const typed = url ? clonePathOf(home, url) : resolvePath(location, "/");
   const path = !url && existsSync(typed) ? realpathSync(typed) : typed;
+  return { ...NO_NEEDS, name: nameFrom(url ?? path), path, url, surveyed: false };
+}
 
+/** Lists it at once, so that work can be started on it. `addedBy` hears once its host has looked at it. */
+export async function addRepo(tx: Tx, home: Home, location: string, addedBy: Origin | null): Promise<Repo> {
+  const { path, url, name: usual } = repoAt(home, location);
   const repos = await listRepos(tx);
   const taken = ["none", ...repos.map((repo) => repo.name.toLowerCase())];
-  const usual = nameFrom(url ?? path);
   let name = usual;
   for (let number = 2; taken.includes(name.toLowerCase()); number++) name = `${usual}-${number}`;
   const row = await upsert(tx, {

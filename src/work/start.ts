@@ -47,6 +47,8 @@ export async function startWork(tx: Tx, cause: Cause, order: Order): Promise<Wor
     result: null,
     delivered: null,
     checkout: null,
+    stoppedWithAll: false,
+    endedAt: null,
     restingSince: null,
   };
   await insertWork(tx, work);

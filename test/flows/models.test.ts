@@ -118,7 +118,7 @@ test("with no model it starts, keeps what it is sent, says how to connect one, a
   own.env = { ...connected, DROVER_MODEL_URL: "", DROVER_MODEL: "" };
   await own.start();
   const { code, stdout } = await own.cli(["send", "hello", "--wait"]);
-  expect([code, stdout]).toEqual([1, expect.stringContaining("Set DEEPSEEK_API_KEY")]);
+  expect([code, stdout]).toEqual([1, expect.stringContaining("set DEEPSEEK_API_KEY")]);
   expect((await own.converse("status")).text).toContain("No open work");
 
   own.env = connected;

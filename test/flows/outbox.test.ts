@@ -35,8 +35,8 @@ async function chatWith({ faults = [], ...abilities } = {}) {
         }),
       ),
     /** Runs an outbox, as a restart would, until all that can be sent is. */
-    async drain() {
-      const outbox = new Outbox(store, { chat: channel });
+    async drain(publicUrl) {
+      const outbox = new Outbox(store, { chat: channel }, publicUrl);
       onTestFinished(() => outbox.stop());
       await until("the outbox", async () =>
         (await rows()).every(({ state, address }) => state === "sent" || address.room === "down"),
@@ -107,4 +107,18 @@ test("a hundred stale notices become one digest, but an open decision is still a
     "Which one?",
     "fresh",
   ]);
+});
+
+test("a long notice links to its page where a reader can reach that, and goes as a file where they cannot", async () => {
+  const chat = await chatWith();
+  const body = `${"Much to say. ".repeat(200)}The end.`;
+  await chat.post("In short", "general", { body });
+  await chat.drain();
+  await chat.post("In short", "general", { body });
+  await chat.drain("https://drover.example");
+  expect(chat.arrived).toMatchObject([
+    { text: expect.stringContaining("in the attached file"), file: { content: expect.stringContaining(body) } },
+    { text: expect.stringContaining("(The rest: https://drover.example/objects/ntc_") },
+  ]);
+  expect(chat.arrived[1].file).toBeUndefined();
 });

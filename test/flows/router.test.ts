@@ -86,7 +86,7 @@ test("long details show their start, and the whole is there by id", async () => 
   drover.model.router = replying("In short, yes.", details);
   const notice = await drover.converse("Explain");
   expect(notice.text.length).toBeLessThan(750);
-  expect(notice.text).toContain(`drover show ${notice.id}`);
+  expect(notice.text).toContain(`${drover.url}/objects/${notice.id}`);
   expect((await drover.cli(["show", notice.id])).stdout).toContain(details);
 });
 

@@ -21,7 +21,7 @@ import { ScriptedModel } from "./scripted-model.ts";
 import { until } from "./until.ts";
 
 const MAIN = join(import.meta.dirname, "../../src/cli/main.ts");
-export const TOKEN = "owner-token-0123456789";
+export const TOKEN = `owner-token-${crypto.randomUUID()}`;
 export const MODEL_KEY = "sk-model-key-0123456789";
 
 export class Drover {

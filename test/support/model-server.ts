@@ -20,7 +20,7 @@ export async function serveModel(answer) {
 }
 
 function describeRequest(body, headers, closed) {
-  const tools = body.tools.map((tool) => tool.function.name);
+  const tools = (body.tools ?? []).map((tool) => tool.function.name);
   const textOf = (messages) => messages.map(({ content }) => content ?? "").join("\n");
   const lastAnswer = body.messages.findLastIndex(({ role }) => role === "assistant");
   const news = body.messages.slice(lastAnswer + 1);

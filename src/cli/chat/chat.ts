@@ -73,7 +73,10 @@ export class Chat {
   }
 
   async #refresh(): Promise<void> {
-    const [notices, status] = await Promise.all([this.#client.noticesAfter(this.#lastNotice), this.#client.status()]);
+    const [notices, status] = await Promise.all([
+      this.#client.noticesAfter(this.#lastNotice),
+      this.#client.api("GET /status"),
+    ]);
     for (const notice of notices) this.#history.addNotice(notice);
     this.#lastNotice = notices.at(-1)?.id ?? this.#lastNotice;
     this.#statusLine.status = status;
@@ -86,7 +89,13 @@ export class Chat {
   #press(key: string): boolean {
     const isEmpty = this.#editor.getText() === "";
     const choice = this.#decisions.answerFor(key);
-    if (choice) void this.#report(this.#client.answer(choice.decision.id, choice.answer));
+    if (choice)
+      void this.#report(
+        this.#client.api("POST /decisions/:id", {
+          params: { id: choice.decision.id },
+          body: { answer: choice.answer },
+        }),
+      );
     else if (matchesKey(key, "tab")) this.#decisions.showNext();
     else if (matchesKey(key, "ctrl+o")) this.#history.isUnfolded = !this.#history.isUnfolded;
     else if (matchesKey(key, "ctrl+c") && !isEmpty) this.#editor.setText("");
@@ -111,9 +120,9 @@ export class Chat {
     this.#screen.requestRender();
   }
 
-  async #report(outcome: Promise<string>): Promise<void> {
+  async #report(outcome: Promise<{ text: string }>): Promise<void> {
     await outcome.then(
-      (text) => this.#history.addAside(text),
+      ({ text }) => this.#history.addAside(text),
       (error: unknown) => this.#history.addAside(messageOf(error), danger),
     );
     this.#screen.requestRender();

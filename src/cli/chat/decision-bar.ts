@@ -1,6 +1,6 @@
 // The decision in front, and the one key that answers it. No key is a plain letter, so typing can never say yes.
 import { type Component, type KeyId, matchesKey, truncateToWidth, wrapTextWithAnsi } from "@earendil-works/pi-tui";
-import type { DecisionView } from "../../core/overview.ts";
+import type { DecisionView } from "../../core/api/shapes.ts";
 import { printable } from "../../core/text.ts";
 import { bold, dim, warning } from "./theme.ts";
 

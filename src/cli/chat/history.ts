@@ -1,6 +1,6 @@
 import { type Component, Markdown, Text } from "@earendil-works/pi-tui";
-import type { NoticeView } from "../../core/api.ts";
-import { printable } from "../../core/text.ts";
+import type { NoticeView } from "../../core/api/shapes.ts";
+import { paragraphs, printable } from "../../core/text.ts";
 import { bold, dim, MARKS, markdownTheme } from "./theme.ts";
 
 const GUTTER = 2;
@@ -16,8 +16,9 @@ export class History implements Component {
   readonly #items: Item[] = [];
   isUnfolded = false;
 
-  addNotice({ kind, text, details }: NoticeView): void {
-    const markdown = (source: string): Component => new Markdown(printable(source), 0, 0, markdownTheme);
+  addNotice({ kind, text, details, work, url }: NoticeView): void {
+    const markdown = (source: string): Component =>
+      new Markdown(paragraphs(printable(source), work && kind !== "acceptance" && url), 0, 0, markdownTheme);
     const folded = text.replace(/^\(The rest: .*\)$/m, "*Ctrl+O unfolds the rest.*");
     this.#items.push({
       mark: MARKS[kind],

@@ -1,5 +1,5 @@
 import { type Component, truncateToWidth, wrapTextWithAnsi } from "@earendil-works/pi-tui";
-import type { Status } from "../../core/api.ts";
+import type { Status } from "../../core/api/shapes.ts";
 import { count, dollars, oneLine, printable } from "../../core/text.ts";
 import { labelOf } from "../../core/work.ts";
 import { danger, dim, warning } from "./theme.ts";

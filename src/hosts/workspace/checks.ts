@@ -24,11 +24,10 @@ export async function runCheck(
   const { ok, text, hidden } = commit
     ? await onCommit(run, assignment, commit, check.command)
     : { ...(await runCheckCommand(run, check.command)), hidden: [] };
-  if (ok) return check;
+  if (ok) return { ...check, output: keep(text) };
 
   const comparison = check.by === "repository" ? await compareWithBase(assignment, check.command, text) : undefined;
-  if (comparison?.fresh.length === 0)
-    return { ...check, alreadyFailing: { output: keep(text), baseOutput: keep(comparison.baseOutput) } };
+  if (comparison?.fresh.length === 0) return { ...check, output: keep(text), baseOutput: keep(comparison.baseOutput) };
   throw new Refusal(
     "conflict",
     paragraphs(

@@ -77,11 +77,8 @@ async function checkOnce(
   if (earlier) return earlier;
   const outcome = await runCheck(run, assignment, check, commit);
   checked.set(key, outcome);
-  if (files.length > 0 || !outcome.alreadyFailing) return outcome;
+  if (files.length > 0 || outcome.baseOutput === undefined) return outcome;
   // With nothing changed, the failure may be the very thing that was asked for.
   const advice = "You have changed nothing. If this failure is not yours to fix, report `done` again.";
-  throw new Refusal(
-    "conflict",
-    paragraphs(`The repository's check failed: ${check.command}`, outcome.alreadyFailing.output, advice),
-  );
+  throw new Refusal("conflict", paragraphs(`The repository's check failed: ${check.command}`, outcome.output, advice));
 }

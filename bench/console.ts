@@ -1,0 +1,81 @@
+// The console in Chromium, on a home with a long history and on a very long diff.
+import { join } from "node:path";
+import { sql } from "kysely";
+import { Store } from "../src/store/store.ts";
+import { launchBrowser, openConsole } from "../test/support/browser.ts";
+import { Drover } from "../test/support/drover.ts";
+import { bash, done } from "../test/support/scripted-model.ts";
+
+const LOADS = 5;
+const DIFF_LINES = 20_000;
+
+/** Copies the one real task's rows: 10,000 finished work items, and 50,000 messages with 50,000 answers. */
+const GROW = [
+  [
+    "work",
+    10_000,
+    "'number', 100 + n, 'state', 'done', 'waiting_on', null, 'submission', null, 'resting_since', null, 'ended_at', now()",
+  ],
+  ["events", 50_000, "'position', -2 * n"],
+  ["notices", 50_000, "'position', 1 - 2 * n, 'state', 'sent'"],
+  ["model_calls", 50_000, "'day', to_char(now() - n * interval '10 minutes', 'YYYY-MM-DD')"],
+].map(
+  ([table, count, changes]) => `insert into ${table} select copy.* from
+    (select to_jsonb(t) - 'submission' as row from ${table} t order by seq limit 1) original, generate_series(1, ${count}) n,
+    jsonb_populate_record(null::${table}, row || jsonb_build_object('seq', -n, 'id', row ->> 'id' || n, ${changes})) copy`,
+);
+
+export async function consoleTimes() {
+  const drover = await (await Drover.prepare({})).start();
+  const browser = await launchBrowser();
+  try {
+    const work = await drover.ask("Long", [
+      bash(`seq -f 'export const value%g = "some text";' ${DIFF_LINES} > long.js`),
+      done(),
+    ]);
+    await drover.reaches(work, "go");
+    await drover.kill("SIGTERM");
+    const store = await Store.open({ folder: join(drover.home, "database") });
+    for (const statement of [...GROW, "analyze"])
+      await store.transact("work", ({ db }) => sql.raw(statement).execute(db));
+    await store.close();
+    await drover.start();
+
+    const loads = [];
+    for (let count = 0; count < LOADS; count++) loads.push(await timeHome(browser, drover));
+    return { home: Math.max(...loads), longestTask: await longestTaskOnDiff(browser, drover, work) };
+  } finally {
+    await browser.close();
+    await drover.dispose();
+  }
+}
+
+/** In a new browser profile, by the page's own clock: from following a sign-in link to the messages and the go button. */
+async function timeHome(browser, drover) {
+  const page = await openConsole(browser, drover);
+  const isUsable = () =>
+    document.querySelector(".message") && document.querySelector(".decision button") && performance.now();
+  const elapsed = await (await page.waitForFunction(isUsable)).jsonValue();
+  await page.context().close();
+  return elapsed;
+}
+
+/** The longest that the page could not respond, from opening the diff to having scrolled to its last line. */
+async function longestTaskOnDiff(browser, drover, work) {
+  const page = await openConsole(browser, drover);
+  await page.locator(".message").first().waitFor();
+  await page.evaluate(() => {
+    window.longest = 0;
+    new PerformanceObserver((tasks) => {
+      window.longest = Math.max(window.longest, ...tasks.getEntries().map(({ duration }) => duration));
+    }).observe({ type: "long-animation-frame" });
+  });
+  await page.locator(`.work-line[href="/work/${work.id}"]`).click();
+  await page.locator(".row.add").first().waitFor();
+  for (let step = 1; step <= 40; step++) {
+    await page.evaluate((share) => scrollTo(0, document.body.scrollHeight * share), step / 40);
+    await page.waitForTimeout(50);
+  }
+  await page.getByText(`value${DIFF_LINES} `).waitFor();
+  return page.evaluate(() => window.longest);
+}

@@ -1,0 +1,199 @@
+// Every route under /api: what it takes, which is validated by these schemas, and what it gives.
+import { z } from "zod";
+import * as shape from "./shapes.ts";
+
+export const MAX_BODY_BYTES = 1_000_000;
+export const MAX_ATTACHMENT_BYTES = 10_000_000;
+
+export interface RouteSpec {
+  summary: string;
+  query?: z.ZodObject;
+  /** `"bytes"` is a file's content, as it is. */
+  body?: z.ZodType | "bytes";
+  answer: z.ZodType | "bytes" | "events";
+  status?: 201 | 202;
+  /** Who may call it, if not everybody who is signed in. */
+  access?: "owner" | "anyone";
+}
+
+const words = (limit: number, remedy = "") =>
+  z
+    .string("must be text")
+    .max(limit, `is over ${limit.toLocaleString("en")} characters${remedy}`)
+    .regex(/\S/, "is empty");
+const text = words(100_000, ". Send long matter as an attachment");
+const whole = (least: number, most: number) => {
+  const problem = `must be a whole number from ${least} to ${most}`;
+  return z.coerce.number<number>(problem).int(problem).min(least, problem).max(most, problem);
+};
+const limit = whole(1, 1000).default(100);
+const position = whole(0, 2 ** 31 - 1).optional();
+const listOf = <Item extends z.ZodType>(item: Item) => z.object({ items: z.array(item) });
+const acted = shape.said.extend({ id: z.string(), state: shape.workState });
+
+export const ROUTES = {
+  "POST /messages": {
+    summary: "Say something. Answers once it is stored",
+    body: z.object({
+      text,
+      key: words(500).nullish().describe("The same key gives the same id and no second event"),
+      go: z.boolean("must be true or false").nullish().describe("Says go in advance to the work that it starts"),
+      attachments: z.array(z.string("must be an id"), "must be a list of ids").max(20, "may hold 20 files").optional(),
+    }),
+    answer: z.object({ id: shape.notice.shape.replyTo.unwrap() }),
+    status: 202,
+  },
+  "GET /messages/:id": { summary: "How far a message has got", answer: shape.progress },
+  "POST /attachments": {
+    summary: "Store a file of up to 10 MB, to attach to a message",
+    query: z.object({ name: words(200) }),
+    body: "bytes",
+    answer: shape.attachment,
+    status: 201,
+  },
+  "GET /attachments/:id": { summary: "An attached file", answer: "bytes" },
+  "GET /conversation": {
+    summary:
+      "The caller's messages and Drover's notices together: the newest, or those just before or after a position",
+    query: z.object({ limit, before: position, after: position }),
+    answer: listOf(shape.utterance),
+  },
+  "GET /notices": {
+    summary: "The newest notices, or the first that follow one",
+    query: z.object({ limit, after: z.string().optional() }),
+    answer: listOf(shape.notice),
+  },
+  "GET /objects/:id": { summary: "Anything by its id, with its links", answer: shape.storedObject },
+
+  "GET /work": {
+    summary: "The newest work items, or the newest of those that have ended since a time",
+    query: z.object({ limit, endedSince: z.iso.datetime("must be a time such as 2027-03-01T09:00:00Z").optional() }),
+    answer: listOf(shape.work),
+  },
+  "GET /work/:id": { summary: "All about a work item, by its id or number", answer: shape.workDetail },
+  "GET /work/:id/diff": { summary: "The diff of its checked commit", answer: z.object({ diff: z.string() }) },
+  "GET /work/:id/transcript": {
+    summary: "The end of its agents' transcripts, and what is running",
+    answer: shape.transcript,
+  },
+  "GET /work/:id/files": {
+    summary: "The files of work with no repository",
+    answer: listOf(shape.workDetail.shape.files.element),
+  },
+  "GET /work/:id/files/:path": { summary: "One of those files", answer: "bytes" },
+  "POST /work/:id/steer": { summary: "Send its Worker a correction", body: z.object({ text }), answer: acted },
+  "POST /work/:id/pause": { summary: "Let it make no model call until it is resumed", answer: acted },
+  "POST /work/:id/resume": { summary: "Take up work that is paused, stopped, failed or abandoned", answer: acted },
+  "POST /work/:id/stop": { summary: "Stop it", answer: acted },
+  "POST /work/:id/checkout": {
+    summary: "Start making a checkout of it on the server's machine. The job, as an object, tells when that is over",
+    body: z.object({ folder: z.string("must be text").startsWith("/", "must be an absolute path").optional() }),
+    answer: z.object({ job: z.string(), folder: z.string() }),
+    status: 202,
+    access: "owner",
+  },
+  "POST /stop": {
+    summary: "Stop all work, and drop messages that are not handled yet",
+    answer: shape.said,
+    access: "owner",
+  },
+  "POST /resume": { summary: "Take up all that stopping everything has stopped", answer: shape.said, access: "owner" },
+
+  "GET /decisions": {
+    summary: "The caller's open decisions",
+    query: z.object({ limit }),
+    answer: listOf(shape.decision),
+  },
+  "POST /decisions/:id": {
+    summary: "Answer with an option, or free text. 409 once it is closed",
+    body: z.object({ answer: text }),
+    answer: shape.said.extend({ id: z.string() }),
+  },
+  "GET /rules": { summary: "The standing rules", answer: listOf(z.object({ id: z.string(), text: z.string() })) },
+  "DELETE /rules/:id": { summary: "Remove a standing rule", answer: z.object({ id: z.string() }), access: "owner" },
+
+  "GET /status": { summary: "What is going on", answer: shape.status },
+  "GET /changes": { summary: "Server-sent events with no content. Each means: ask again", answer: "events" },
+  "GET /spending": {
+    summary: "Spending and attention over the last days",
+    query: z.object({ days: whole(1, 366).default(14) }),
+    answer: shape.spending,
+  },
+
+  "GET /repos": { summary: "The repositories, with the settings in force", answer: listOf(shape.repo) },
+  "POST /repos": {
+    summary: "Add one by its path or clone URL",
+    body: z.object({ location: words(4096) }),
+    answer: shape.repo,
+    status: 201,
+    access: "owner",
+  },
+  "DELETE /repos/:name": {
+    summary: "Drop all that was saved about one",
+    answer: z.object({ name: z.string() }),
+    access: "owner",
+  },
+  "GET /setup": {
+    summary: "What a first run can choose from",
+    answer: z.object({
+      providers: z.array(z.object({ name: z.string(), defaultModel: z.string() })),
+      hasDemo: z.boolean(),
+    }),
+    access: "owner",
+  },
+  "POST /setup/model": {
+    summary: "Test a model, keep its key in the home, and use it from now on",
+    body: z.object({
+      provider: words(100).describe("One of the providers, or `server` for any OpenAI-compatible one"),
+      key: words(2000).optional(),
+      url: words(2000).optional(),
+      model: words(200).optional(),
+    }),
+    answer: z.object({ model: z.string() }),
+    access: "owner",
+  },
+  "POST /setup/demo": {
+    summary: "Start the demo beside this server, and give a link into it",
+    answer: z.object({ url: z.string() }),
+    access: "owner",
+  },
+
+  "POST /sign-in-links": {
+    summary: "Make a link that signs a person in once",
+    body: z.object({ person: words(200).optional().describe("A name from the settings; the owner if left out") }),
+    answer: z.object({ url: z.string() }),
+    status: 201,
+    access: "owner",
+  },
+  "POST /session": {
+    summary: "Trade a sign-in link's code for a cookie",
+    body: z.object({ code: words(200) }),
+    answer: z.object({}),
+    access: "anyone",
+  },
+  "DELETE /session": { summary: "Sign this browser out", answer: z.object({}) },
+  "GET /openapi.json": { summary: "This API", answer: z.record(z.string(), z.unknown()) },
+} as const satisfies Record<string, RouteSpec>;
+
+export type Route = keyof typeof ROUTES;
+
+type Spec<Name extends Route> = (typeof ROUTES)[Name];
+type ParamNames<Path> = Path extends `${string}:${infer Rest}`
+  ? Rest extends `${infer Name}/${infer More}`
+    ? Name | ParamNames<More>
+    : Rest
+  : never;
+
+export type ParamsOf<Name extends Route> = Record<ParamNames<Name>, string>;
+
+/** As it is sent, with `"input"`, or once it has been validated. */
+export type PartOf<Name extends Route, Part extends "query" | "body", Side extends "input" | "output"> =
+  Spec<Name> extends Record<Part, infer Schema>
+    ? Schema extends z.ZodType
+      ? Schema["_zod"][Side]
+      : Uint8Array
+    : undefined;
+
+export type AnswerOf<Name extends Route> = Spec<Name>["answer"] extends z.ZodType
+  ? z.output<Spec<Name>["answer"]>
+  : Response;

@@ -1,0 +1,171 @@
+// What the HTTP API gives. Its OpenAPI document and its clients' types both come from these.
+import { z } from "zod";
+import { ROLE_NAMES } from "../agents.ts";
+import type { Id } from "../ids.ts";
+
+const id = <Prefix extends string>(prefix: Prefix) => z.string().startsWith(`${prefix}_`) as z.ZodType<Id<Prefix>>;
+const time = z.iso.datetime();
+
+export const amount = z.object({ usd: z.number(), tokens: z.number() });
+export const workState = z.enum(["queued", "running", "waiting", "done", "failed", "abandoned", "stopped"]);
+export const said = z.object({ text: z.string().describe("A line that says what was done") });
+
+export const notice = z.object({
+  id: id("ntc"),
+  kind: z.enum(["acceptance", "decision", "blocked", "failure", "abandoned", "answer"]),
+  text: z.string(),
+  details: z.string().optional().describe("The whole notice, when `text` shows only its start"),
+  url: z.string().describe("Its page in the console. It carries no credential"),
+  channel: z.string(),
+  room: z.string().optional(),
+  replyTo: id("evt").optional(),
+  work: id("wrk").optional(),
+  decision: id("dec").optional(),
+  at: time,
+});
+
+export const attachment = z.object({ id: id("fil"), name: z.string(), bytes: z.int() });
+
+const message = z.object({ id: id("evt"), text: z.string(), attachments: z.array(attachment), at: time });
+
+export const utterance = z.discriminatedUnion("from", [
+  z.object({ from: z.literal("person"), position: z.int(), message }),
+  z.object({ from: z.literal("drover"), position: z.int(), notice }),
+]);
+
+export const work = z.object({
+  id: id("wrk"),
+  number: z.int(),
+  title: z.string(),
+  state: workState,
+  speculative: z.boolean(),
+  waitingOn: z.enum(["question", "go", "cap", "repository", "pause"]).optional(),
+  repo: z.string().optional(),
+  branch: z.string().optional(),
+  spent: amount,
+});
+
+export const decision = z.object({
+  id: id("dec"),
+  number: z.int(),
+  kind: z.enum(["delivery", "question", "network", "cap", "rule", "needs"]),
+  text: z.string(),
+  options: z.array(z.string()),
+  work: id("wrk").optional(),
+});
+
+const check = z.object({
+  command: z.string(),
+  by: z.enum(["repository", "worker"]),
+  output: z.string(),
+  baseOutput: z.string().optional().describe("Given when it fails, as it does on the base commit"),
+});
+
+const moment = z.object({
+  at: time,
+  what: z.string().describe("Such as `Asked`, `Steered` or `Report: done`"),
+  text: z.string(),
+  channel: z.string().optional(),
+  object: z.string().optional().describe("The id under which it stands in full"),
+});
+
+export const workDetail = work.extend({
+  brief: z.string(),
+  intent: z.enum(["think", "execute"]),
+  base: z.object({ commit: z.string(), description: z.string() }).optional(),
+  result: z.string().optional(),
+  commit: z.string().optional().describe("The checked commit, whose diff can be had"),
+  checks: z.array(check).optional().describe("Missing until a commit has been checked; empty if no check was run"),
+  limit: amount,
+  decisions: z.array(decision),
+  files: z.array(z.object({ path: z.string(), bytes: z.int() })),
+  timeline: z.array(moment),
+});
+
+export const transcript = z.object({
+  omitted: z.int().describe("How many earlier entries there are"),
+  entries: z.array(
+    z.object({
+      id: id("ent"),
+      kind: z.enum(["mail", "answer", "result", "error"]),
+      bySubagent: z.boolean(),
+      text: z.string(),
+    }),
+  ),
+  running: z.array(z.object({ id: id("job"), title: z.string(), output: z.string() })),
+});
+
+export const overview = z.object({
+  work: z.array(work),
+  decisions: z.array(decision),
+  today: z.object({ spent: amount, limit: amount }),
+});
+
+export const status = overview.extend({
+  person: z.object({ id: z.string(), isOwner: z.boolean() }),
+  model: z.string().optional().describe("The Router's, if one is connected"),
+  repos: z.array(z.string()),
+  unhandled: z.int().describe("Messages and reports that the Router has yet to handle"),
+  resumable: z.int().describe("Work items that stopping everything has stopped"),
+  problems: z.array(z.string()).describe("What keeps Drover from working, each with its remedy"),
+});
+
+export const progress = z.object({
+  answered: z.boolean().describe("The Router's turn on it is over"),
+  held: z.boolean().describe("It is kept until a person connects a model or raises a cap"),
+  work: z
+    .array(z.object({ id: id("wrk"), state: workState }))
+    .describe("The work that it started, steered or said go to"),
+  reporting: z.boolean().describe("A report on that work is still on its way to a person"),
+});
+
+export const storedObject = z.object({
+  id: z.string(),
+  kind: z.string(),
+  text: z.string(),
+  links: z.array(z.string()),
+  thread: z.string().optional().describe("Of an event"),
+  verdict: z.string().optional().describe("Of an event"),
+  reason: z.string().optional().describe("Of an event"),
+  state: z.string().optional().describe("Of a job"),
+  ok: z.boolean().nullish().describe("Of a job that has ended"),
+});
+
+export const repo = z.object({
+  name: z.string(),
+  path: z.string(),
+  url: z.string().optional(),
+  setup: z.string().optional(),
+  check: z.string().optional(),
+  copy: z.array(z.string()),
+  hosts: z.array(z.string()),
+  ports: z.array(z.int()),
+  services: z.record(z.string(), z.record(z.string(), z.unknown())),
+  env: z.array(z.string()).describe("Names only, since a value may be a secret"),
+});
+
+export const spending = z.object({
+  days: z.array(z.object({ day: z.iso.date(), roles: z.record(z.enum(ROLE_NAMES), amount) })),
+  work: z
+    .array(z.object({ id: id("wrk"), number: z.int(), title: z.string(), spent: amount }))
+    .describe("The costliest"),
+  caps: z.object({ day: amount, work: amount }),
+  inputTokens: z.number(),
+  cachedTokens: z.number(),
+  attention: z
+    .object({ finished: z.int(), notices: z.int(), decisions: z.int() })
+    .describe("Of the work that ended in these days"),
+});
+
+export type NoticeView = z.infer<typeof notice>;
+export type AttachmentView = z.infer<typeof attachment>;
+export type Utterance = z.infer<typeof utterance>;
+export type WorkView = z.infer<typeof work>;
+export type WorkDetail = z.infer<typeof workDetail>;
+export type Moment = z.infer<typeof moment>;
+export type Transcript = z.infer<typeof transcript>;
+export type DecisionView = z.infer<typeof decision>;
+export type Overview = z.infer<typeof overview>;
+export type Status = z.infer<typeof status>;
+export type Progress = z.infer<typeof progress>;
+export type Spending = z.infer<typeof spending>;

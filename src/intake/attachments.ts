@@ -1,0 +1,63 @@
+import type { AttachmentView } from "../core/api/shapes.ts";
+import { type Audience, readableBy } from "../core/authority.ts";
+import { Refusal } from "../core/errors.ts";
+import { type EventId, isId, newId } from "../core/ids.ts";
+import type { Attachment } from "../core/messages.ts";
+import { redact } from "../core/secrets.ts";
+import { clip, oneLine, printable } from "../core/text.ts";
+import type { Tx } from "../store/store.ts";
+
+/** One that was uploaded for a message that was never sent. */
+const UNATTACHED_FOR_MS = 24 * 3600_000;
+
+export async function storeAttachment(
+  { db }: Tx,
+  typedName: string,
+  upload: Uint8Array,
+  audience: Audience,
+): Promise<AttachmentView> {
+  await db
+    .deleteFrom("attachments")
+    .where("event", "is", null)
+    .where("at", "<", new Date(Date.now() - UNATTACHED_FOR_MS))
+    .execute();
+  // Pasted logs are where keys turn up. Latin-1 leaves every other byte as it is.
+  const content = Buffer.from(redact(Buffer.from(upload).toString("latin1")), "latin1");
+  const view = { id: newId("fil"), name: oneLine(printable(typedName)), bytes: content.length };
+  await db
+    .insertInto("attachments")
+    .values({ ...view, content, audience, event: null })
+    .execute();
+  return view;
+}
+
+export async function getAttachment({ db }: Tx, id: string, reader: Audience): Promise<Attachment> {
+  const query = isId("fil", id) ? db.selectFrom("attachments").selectAll().where("id", "=", id) : undefined;
+  const attachment = await query?.where("audience", "in", readableBy(reader)).executeTakeFirst();
+  if (!attachment) throw new Refusal("not_found", `There is no attachment ${clip(id, 40)}. Upload it again.`);
+  return attachment;
+}
+
+export async function attach(tx: Tx, event: EventId, ids: string[], audience: Audience): Promise<Attachment[]> {
+  const attached: Attachment[] = [];
+  for (const id of new Set(ids)) {
+    const attachment = await getAttachment(tx, id, audience);
+    if (attachment.event) throw new Refusal("conflict", `${id} belongs to another message. Upload it again.`);
+    await tx.db.updateTable("attachments").set({ event }).where("id", "=", attachment.id).execute();
+    attached.push(attachment);
+  }
+  return attached;
+}
+
+export async function attachmentsOf(
+  { db }: Tx,
+  events: EventId[],
+): Promise<(AttachmentView & Pick<Attachment, "event">)[]> {
+  if (events.length === 0) return [];
+  return db
+    .selectFrom("attachments")
+    .select(["id", "name", "bytes", "event"])
+    .where("event", "in", events)
+    .orderBy("seq")
+    .execute();
+}

@@ -1,0 +1,49 @@
+import { sql } from "kysely";
+import type { NoticeView } from "../core/api/shapes.ts";
+import { type Person, privateTo, readableBy } from "../core/authority.ts";
+import { Refusal } from "../core/errors.ts";
+import { isId } from "../core/ids.ts";
+import type { Notice } from "../core/messages.ts";
+import { clip } from "../core/text.ts";
+import type { Tx } from "../store/store.ts";
+import { linked, pageOf } from "./links.ts";
+
+/** The newest `limit`, or the first `limit` that follow `after`. The owner acts for the whole `api` channel. */
+export async function listNotices(
+  { db }: Tx,
+  caller: Person,
+  { limit, after }: { limit: number; after?: string },
+): Promise<(Notice & { at: Date })[]> {
+  const visible = db
+    .selectFrom("notices")
+    .selectAll()
+    .where(({ or, eb }) =>
+      or([
+        eb("audience", "in", readableBy(privateTo(caller))),
+        ...(caller.trust === "owner" ? [eb(sql`address ->> 'channel'`, "=", "api")] : []),
+      ]),
+    )
+    .limit(limit);
+  if (after === undefined) return (await visible.orderBy("seq", "desc").execute()).reverse();
+  const last =
+    isId("ntc", after) && (await db.selectFrom("notices").select("seq").where("id", "=", after).executeTakeFirst());
+  if (!last) throw new Refusal("not_found", `There is no notice ${clip(after, 40)}.`);
+  return visible.where("seq", ">", last.seq).orderBy("seq").execute();
+}
+
+export function viewOfNotice(notice: Notice & { at: Date }, consoleUrl: string): NoticeView {
+  const { id, kind, details, address, replyTo, work, decision, at } = notice;
+  return {
+    id,
+    kind,
+    text: linked(notice, consoleUrl),
+    details: details ?? undefined,
+    url: pageOf(notice, consoleUrl),
+    channel: address.channel,
+    room: address.room,
+    replyTo: replyTo ?? undefined,
+    work: work ?? undefined,
+    decision: decision ?? undefined,
+    at: at.toISOString(),
+  };
+}

@@ -1,0 +1,48 @@
+import { posix } from "node:path";
+import type { Context } from "hono";
+import type { ApiChannel } from "../channels/api/api-channel.ts";
+import type { AnswerOf, ParamsOf, PartOf, Route } from "../core/api/routes.ts";
+import type { Audience, Person } from "../core/authority.ts";
+import type { Repo } from "../core/repos.ts";
+import type { Surroundings } from "../intake/obey.ts";
+import type { ModelChoice } from "../model/connect.ts";
+import type { Store, Tx } from "../store/store.ts";
+import type { Doorman } from "./doorman.ts";
+
+/** What the routes need from the rest of Drover. */
+export interface ServerParts extends Surroundings {
+  store: Store;
+  channel: ApiChannel;
+  doorman: Doorman;
+  /** The Router's model, if one is connected. */
+  model(): string | undefined;
+  problems(): string[];
+  connectModel(choice: ModelChoice): Promise<string>;
+  verifyRepo(repo: Repo): Promise<void>;
+}
+
+export interface Call<Name extends Route> {
+  params: ParamsOf<Name>;
+  query: PartOf<Name, "query", "output">;
+  body: PartOf<Name, "body", "output">;
+  caller: Person;
+  /** What the caller may read. */
+  reader: Audience;
+  context: Context;
+  /** A change is a person waiting, so it goes ahead of a look. */
+  transact<Result>(act: (tx: Tx) => Promise<Result>): Promise<Result>;
+}
+
+export type Handlers = { [Name in Route]: (call: Call<Name>) => Promise<AnswerOf<Name>> };
+
+/** Somebody else wrote it, so a browser must save it and never show it. */
+export function asDownload(context: Context, path: string, content: Uint8Array): Response {
+  const name = encodeURIComponent(posix.basename(path)).replace(
+    /['()*]/g,
+    (mark) => `%${mark.charCodeAt(0).toString(16)}`,
+  );
+  return context.body(new Uint8Array(content), 200, {
+    "content-type": "application/octet-stream",
+    "content-disposition": `attachment; filename*=UTF-8''${name}`,
+  });
+}

@@ -1,0 +1,57 @@
+import { findObject } from "../../context/objects.ts";
+import { Refusal } from "../../core/errors.ts";
+import { isId } from "../../core/ids.ts";
+import { getAttachment, storeAttachment } from "../../intake/attachments.ts";
+import { listConversation } from "../../intake/conversation.ts";
+import { progressOf } from "../../intake/progress.ts";
+import { receive } from "../../intake/receive.ts";
+import { listNotices, viewOfNotice } from "../../notices/views.ts";
+import { asDownload, type Handlers, type ServerParts } from "../handlers.ts";
+
+export const conversationRoutes = (parts: ServerParts) =>
+  ({
+    async "POST /messages"({ body: { text, key, go, attachments = [] }, caller, reader, transact }) {
+      // The owner's token reads the whole `api` channel, so a member's private words must not be on it.
+      const address = { channel: caller.trust === "owner" ? "api" : "console" };
+      const ownKey = key && (caller.trust === "owner" ? key : `${caller.id} ${key}`);
+      const message = {
+        text,
+        key: ownKey ?? null,
+        go: go ?? false,
+        attachments,
+        sender: caller,
+        address,
+        audience: reader,
+      };
+      return { id: await transact((tx) => receive(tx, message, parts)) };
+    },
+
+    "GET /messages/:id": ({ params: { id }, reader, transact }) =>
+      transact(async (tx) => {
+        if (!isId("evt", id)) throw new Refusal("not_found", "A message's id starts with evt_.");
+        await findObject(tx, id, reader);
+        return progressOf(tx, id, parts.model() !== undefined);
+      }),
+
+    "POST /attachments": ({ query, body, reader, transact }) =>
+      transact((tx) => storeAttachment(tx, query.name, body, reader)),
+
+    async "GET /attachments/:id"({ params, reader, context, transact }) {
+      const { name, content } = await transact((tx) => getAttachment(tx, params.id, reader));
+      return asDownload(context, name, content);
+    },
+
+    "GET /conversation": async ({ query, reader, transact }) => ({
+      items: await transact((tx) => listConversation(tx, reader, query, parts.doorman.url)),
+    }),
+
+    async "GET /notices"({ query, caller, transact }) {
+      const notices = await transact((tx) => listNotices(tx, caller, query));
+      return { items: notices.map((notice) => viewOfNotice(notice, parts.doorman.url)) };
+    },
+
+    async "GET /objects/:id"({ params, reader, transact }) {
+      const { id, kind, text, links, fields } = await transact((tx) => findObject(tx, params.id, reader));
+      return { id, kind, text, links, ...fields };
+    },
+  }) satisfies Partial<Handlers>;

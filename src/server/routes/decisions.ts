@@ -1,0 +1,33 @@
+import { readableBy } from "../../core/authority.ts";
+import { Refusal } from "../../core/errors.ts";
+import { isId } from "../../core/ids.ts";
+import { answerDecision } from "../../work/answers.ts";
+import { findDecision } from "../../work/decisions.ts";
+import { decisionsFor, viewOfDecision } from "../../work/overview.ts";
+import { allRules, describeRule, removeRule } from "../../work/rules.ts";
+import type { Handlers } from "../handlers.ts";
+
+export const decisionRoutes = {
+  "GET /decisions": async ({ query, caller, transact }) => ({
+    items: (await transact((tx) => decisionsFor(tx, caller))).slice(-query.limit).map(viewOfDecision),
+  }),
+
+  "POST /decisions/:id": ({ params: { id }, body, caller, reader, transact }) =>
+    transact(async (tx) => {
+      const decision = isId("dec", id) ? await findDecision(tx, id) : undefined;
+      if (!decision || !readableBy(reader).includes(decision.audience)) {
+        throw new Refusal("not_found", "There is no such decision. GET /api/decisions lists the open ones.");
+      }
+      return { id, text: await answerDecision(tx, decision, caller, body.answer.trim()) };
+    }),
+
+  "GET /rules": async ({ transact }) => ({
+    items: (await transact(allRules)).map((rule) => ({ id: rule.id, text: describeRule(rule) })),
+  }),
+
+  async "DELETE /rules/:id"({ params: { id }, transact }) {
+    if (!isId("rul", id)) throw new Refusal("not_found", "A rule's id starts with rul_. `drover rules` lists them.");
+    await transact((tx) => removeRule(tx, id));
+    return { id };
+  },
+} satisfies Partial<Handlers>;

@@ -1,0 +1,56 @@
+import { streamSSE } from "hono/streaming";
+import { routerItems } from "../../agent/mailbox.ts";
+import { readableBy } from "../../core/authority.ts";
+import { stoppedWithEverything } from "../../work/controls.ts";
+import { overviewFor } from "../../work/overview.ts";
+import { listRepos } from "../../work/repos.ts";
+import { spendingReport } from "../../work/spending-report.ts";
+import type { Handlers, ServerParts } from "../handlers.ts";
+import { describeApi } from "../openapi.ts";
+
+const KEEP_ALIVE_MS = 25_000;
+/** However busy the Workers are, a client is asked to look again only this often. */
+const QUIET_MS = 150;
+
+export const statusRoutes = ({ store, budget, channel, doorman, model, problems }: ServerParts) =>
+  ({
+    "GET /status": ({ caller, reader, transact }) =>
+      transact(async (tx) => ({
+        ...(await overviewFor(tx, caller, reader, budget)),
+        person: { id: caller.id, isOwner: caller.trust === "owner" },
+        model: model(),
+        repos: (await listRepos(tx)).map(({ name }) => name),
+        unhandled: (await routerItems(tx, "waiting", "taken")).filter((item) =>
+          readableBy(reader).includes(item.audience),
+        ).length,
+        resumable: caller.trust === "owner" ? (await stoppedWithEverything(tx)).length : 0,
+        problems: problems(),
+      })),
+
+    "GET /spending": ({ query, reader, transact }) => transact((tx) => spendingReport(tx, reader, budget, query.days)),
+
+    // It carries no data, so a client that reconnects catches up exactly as it keeps up: by asking.
+    "GET /changes": async ({ context }) => {
+      // Tells nginx not to hold events back.
+      context.header("x-accel-buffering", "no");
+      return streamSSE(context, async (stream) => {
+        let changed = Promise.withResolvers<void>();
+        const notify = (): void => changed.resolve();
+        const keepAlive = setInterval(notify, KEEP_ALIVE_MS);
+        const stops = [
+          store.on(["work", "decisions", "spending", "messages", "repos"], notify),
+          channel.onNotice(notify),
+        ];
+        stream.onAbort(notify);
+        while (!stream.aborted) {
+          changed = Promise.withResolvers<void>();
+          await stream.writeSSE({ data: "changed" });
+          await Promise.all([changed.promise, stream.sleep(QUIET_MS)]);
+        }
+        clearInterval(keepAlive);
+        for (const stop of stops) stop();
+      });
+    },
+
+    "GET /openapi.json": async () => describeApi(doorman.cookie),
+  }) satisfies Partial<Handlers>;

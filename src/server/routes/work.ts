@@ -1,0 +1,66 @@
+import { join } from "node:path";
+import { startJob } from "../../agent/jobs.ts";
+import { Refusal } from "../../core/errors.ts";
+import { nameFrom } from "../../core/repos.ts";
+import { labelOf, type Work } from "../../core/work.ts";
+import type { Tx } from "../../store/store.ts";
+import { pauseOne, resumeEverything, resumeOne, steerOne, stopEverything, stopOne } from "../../work/controls.ts";
+import { detailOf } from "../../work/detail.ts";
+import { findDownload, listDownloads } from "../../work/downloads.ts";
+import { findWork } from "../../work/items.ts";
+import { listWork } from "../../work/overview.ts";
+import { transcriptOf } from "../../work/transcript.ts";
+import { asDownload, type Call, type Handlers, type ServerParts } from "../handlers.ts";
+
+type WorkCall = Pick<Call<"GET /work/:id">, "params" | "caller" | "reader" | "transact">;
+
+function withWork<Result>(
+  { params, reader, transact }: WorkCall,
+  act: (tx: Tx, work: Work) => Promise<Result>,
+): Promise<Result> {
+  return transact(async (tx) => act(tx, await findWork(tx, params.id, reader)));
+}
+
+/** For a control that answers with a line on what it did. */
+function control(call: WorkCall, act: typeof stopOne): Promise<{ id: string; state: Work["state"]; text: string }> {
+  return withWork(call, async (tx, work) => {
+    const text = await act(tx, work, call.caller);
+    return { id: work.id, state: work.state, text };
+  });
+}
+
+export const workRoutes = ({ home, budget }: ServerParts) =>
+  ({
+    "GET /work": async ({ query: { limit, endedSince }, reader, transact }) => ({
+      items: await transact((tx) =>
+        listWork(tx, reader, { limit, endedSince: endedSince ? new Date(endedSince) : undefined }),
+      ),
+    }),
+    "GET /work/:id": (call) => withWork(call, (tx, work) => detailOf(tx, work, call.caller, budget)),
+    "GET /work/:id/diff": (call) => withWork(call, async (_, work) => ({ diff: work.submission?.diff ?? "" })),
+    "GET /work/:id/transcript": (call) => withWork(call, (tx, work) => transcriptOf(tx, work, call.reader)),
+    "GET /work/:id/files": async (call) => ({ items: await withWork(call, (tx, { id }) => listDownloads(tx, id)) }),
+
+    async "GET /work/:id/files/:path"(call) {
+      const download = await withWork(call, (tx, { id }) => findDownload(tx, id, call.params.path));
+      if (!download) throw new Refusal("not_found", "That work item has no such file.");
+      return asDownload(call.context, download.path, download.content);
+    },
+
+    "POST /work/:id/steer": (call) => control(call, (tx, work, person) => steerOne(tx, work, person, call.body.text)),
+    "POST /work/:id/pause": (call) => control(call, pauseOne),
+    "POST /work/:id/resume": (call) => control(call, resumeOne),
+    "POST /work/:id/stop": (call) => control(call, stopOne),
+
+    "POST /work/:id/checkout": (call) =>
+      withWork(call, async (tx, work) => {
+        if (!work.repo)
+          throw new Refusal("conflict", `${labelOf(work)} has no repository. Use \`drover download ${work.number}\`.`);
+        const folder =
+          call.body.folder ?? work.checkout ?? join(home.checkouts, `${nameFrom(work.repo.name)}-${work.number}`);
+        return { folder, job: await startJob(tx, work, null, { kind: "checkout", folder }) };
+      }),
+
+    "POST /stop": async ({ caller, transact }) => ({ text: await transact((tx) => stopEverything(tx, caller)) }),
+    "POST /resume": async ({ caller, transact }) => ({ text: await transact((tx) => resumeEverything(tx, caller)) }),
+  }) satisfies Partial<Handlers>;

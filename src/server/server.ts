@@ -1,0 +1,125 @@
+import { type Context, Hono } from "hono";
+import { bodyLimit } from "hono/body-limit";
+import { secureHeaders } from "hono/secure-headers";
+import type { ContentfulStatusCode } from "hono/utils/http-status";
+import { MAX_ATTACHMENT_BYTES, MAX_BODY_BYTES, ROUTES, type Route, type RouteSpec } from "../core/api/routes.ts";
+import { type Person, privateTo } from "../core/authority.ts";
+import { Refusal, type RefusalCode } from "../core/errors.ts";
+import { log } from "../core/log.ts";
+import { redact } from "../core/secrets.ts";
+import { consolePages } from "./console.ts";
+import type { Call, Handlers, ServerParts } from "./handlers.ts";
+import { bodyOf, queryOf } from "./requests.ts";
+import { conversationRoutes } from "./routes/conversation.ts";
+import { decisionRoutes } from "./routes/decisions.ts";
+import { sessionRoutes } from "./routes/sessions.ts";
+import { setupRoutes } from "./routes/setup.ts";
+import { statusRoutes } from "./routes/status.ts";
+import { workRoutes } from "./routes/work.ts";
+
+type Env = { Variables: { caller: Person } };
+
+const STATUSES: Record<RefusalCode, ContentfulStatusCode> = {
+  invalid: 400,
+  unauthorized: 401,
+  forbidden: 403,
+  not_found: 404,
+  conflict: 409,
+  too_large: 413,
+  unavailable: 503,
+};
+
+const NOBODY: Person = { id: "nobody", trust: "outsider" };
+
+/** Even if some text did become markup, it could load nothing and run nothing. */
+const HEADERS = secureHeaders({
+  contentSecurityPolicy: {
+    defaultSrc: ["'self'"],
+    baseUri: ["'none'"],
+    objectSrc: ["'none'"],
+    frameAncestors: ["'none'"],
+    formAction: ["'none'"],
+  },
+  // With no referrer at all, browsers send no usable Origin either.
+  referrerPolicy: "same-origin",
+  strictTransportSecurity: false,
+});
+
+export function createServer(parts: ServerParts): Hono<Env> {
+  const handlers: Handlers = {
+    ...conversationRoutes(parts),
+    ...workRoutes(parts),
+    ...decisionRoutes,
+    ...statusRoutes(parts),
+    ...setupRoutes(parts),
+    ...sessionRoutes(parts),
+  };
+  const server = new Hono<Env>().use(HEADERS).get("/healthz", (context) => context.json({ ok: true }));
+  for (const route of Object.keys(ROUTES) as Route[])
+    mount(server, parts, route, handlers[route] as (call: Call<Route>) => Promise<object>);
+
+  server.all("/api/*", async (context) => {
+    await parts.doorman.identify(context);
+    return context.notFound();
+  });
+  server.route("/", consolePages(parts.doorman));
+  server.notFound((context) =>
+    refuse(context, new Refusal("not_found", `There is no route ${context.req.method} ${context.req.path}.`)),
+  );
+  return server.onError((error, context) => {
+    if (error instanceof Refusal) return refuse(context, error);
+    log.error(`Serving ${context.req.method} ${context.req.path}`, error);
+    const message =
+      "Drover could not do that; its log says why. It is safe to try again, with the same `key` for a message.";
+    return context.json({ error: { code: "internal", message } }, 500);
+  });
+}
+
+function mount(
+  server: Hono<Env>,
+  { store, doorman }: ServerParts,
+  route: Route,
+  handle: (call: Call<Route>) => Promise<object>,
+): void {
+  const spec: RouteSpec = ROUTES[route];
+  const [method = "", path = ""] = route.split(" ");
+  const maxSize = spec.body === "bytes" ? MAX_ATTACHMENT_BYTES : MAX_BODY_BYTES;
+  server.on(
+    method,
+    `/api${path.replace(":path", ":path{.+}")}`,
+    async (context, next) => {
+      if (spec.access === "anyone") doorman.requireOwnPage(context);
+      const caller = spec.access === "anyone" ? NOBODY : await doorman.identify(context);
+      if (spec.access === "owner" && caller.trust !== "owner")
+        throw new Refusal("forbidden", "Only the owner can do that.");
+      context.set("caller", caller);
+      context.header("cache-control", "no-store");
+      await next();
+    },
+    bodyLimit({ maxSize, onError: (context) => refuseLargeBody(context, maxSize) }),
+    async (context) => {
+      const caller = context.get("caller");
+      const input = {
+        params: context.req.param(),
+        query: queryOf(context, spec.query),
+        body: await bodyOf(context, spec.body),
+      };
+      const transact: Call<Route>["transact"] = (act) =>
+        store.transact(method === "GET" ? "dispatch" : "conversation", act);
+      const answer = await handle({ ...input, caller, reader: privateTo(caller), context, transact } as Call<Route>);
+      return answer instanceof Response ? answer : context.json(answer, spec.status ?? 200);
+    },
+  );
+}
+
+function refuseLargeBody(context: Context, maxSize: number): Response {
+  // The rest of the body is never read, so the connection cannot be used again.
+  context.header("connection", "close");
+  const remedy =
+    maxSize === MAX_BODY_BYTES ? "Send long matter as an attachment." : "Attach only the part that matters.";
+  return refuse(context, new Refusal("too_large", `The body is over ${maxSize / 1e6} MB. ${remedy}`));
+}
+
+function refuse(context: Context, { code, message }: Refusal): Response {
+  return context.json({ error: { code, message: redact(message) } }, STATUSES[code]);
+}

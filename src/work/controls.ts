@@ -1,0 +1,112 @@
+// What a person does to work directly, with no model in between. Each returns a line that says what was done.
+import { halt } from "../agent/agents.ts";
+import { killJob, openJobs } from "../agent/jobs.ts";
+import { mayDecide, type Person, privateTo, readableBy } from "../core/authority.ts";
+import { Refusal } from "../core/errors.ts";
+import { describeState } from "../core/overview.ts";
+import { count, lines } from "../core/text.ts";
+import { isOpen, labelOf, OPEN_STATES, type Work } from "../core/work.ts";
+import type { Tx } from "../store/store.ts";
+import { advanceDelivery, askForGo } from "./delivery.ts";
+import { earlierDeliveryOf, stopWork } from "./ending.ts";
+import { getWork, moveTo, updateWork } from "./items.ts";
+import { requeue } from "./queue.ts";
+import { steerWork } from "./steer.ts";
+import { dropRequests } from "./unhandled.ts";
+
+export async function stopOne(tx: Tx, work: Work, person: Person): Promise<string> {
+  requireTheirs(work, person);
+  if (!isOpen(work)) return `${labelOf(work)} had already ended: it is ${work.state}.`;
+  await stopWork(tx, work);
+  return lines(`Stopped ${labelOf(work)}.`, earlierDeliveryOf(work));
+}
+
+export async function steerOne(tx: Tx, work: Work, person: Person, text: string): Promise<string> {
+  requireTheirs(work, person);
+  await steerWork(tx, work, `The person says: ${text}`, null);
+  return work.waitingOn ? `${labelOf(work)} will hear it once it goes on.` : `Passed on to ${labelOf(work)}.`;
+}
+
+/** Its commands run on, but no model is asked and nothing more is delivered. */
+export async function pauseOne(tx: Tx, work: Work, person: Person): Promise<string> {
+  requireTheirs(work, person);
+  if (work.state !== "queued" && (work.state !== "running" || work.result !== null)) {
+    throw new Refusal(
+      "conflict",
+      `${labelOf(work)} cannot be paused: it is ${work.state === "running" ? "being delivered" : describeState(work)}.`,
+    );
+  }
+  await moveTo(tx, work, "waiting", "pause");
+  const agents = await tx.db.selectFrom("agents").select("id").where("work", "=", work.id).execute();
+  for (const { id } of agents) await halt(tx, id);
+  for (const job of await openJobs(tx, { work: work.id })) {
+    if (job.task.kind === "prepare" || job.task.kind === "submit")
+      await killJob(tx, job, "the work was paused, so ask for this again");
+  }
+  return `Paused ${labelOf(work)}.`;
+}
+
+export async function resumeOne(tx: Tx, work: Work, person: Person): Promise<string> {
+  requireTheirs(work, person);
+  if (work.waitingOn === "pause") {
+    await requeue(tx, work);
+    await advanceDelivery(tx, work);
+  } else if (isOpen(work) || work.state === "done") {
+    throw new Refusal("conflict", `${labelOf(work)} has nothing to resume: it is ${describeState(work)}.`);
+  } else if (work.result !== null) {
+    // It had been finished and checked, so only its delivery is left, and that needs no model.
+    await moveTo(tx, work, "queued");
+    await moveTo(tx, work, "running");
+    await askForGo(tx, work);
+    await advanceDelivery(tx, work);
+  } else {
+    const text =
+      work.state === "stopped"
+        ? "You were stopped, and the person now wants you to go on."
+        : "The person wants you to try again.";
+    await steerWork(tx, work, text, null);
+  }
+  return `${labelOf(work)} goes on.`;
+}
+
+/** All open work, and all requests that have not become work yet. */
+export async function stopEverything(tx: Tx, person: Person): Promise<string> {
+  if (person.trust !== "owner") throw new Refusal("forbidden", "Only the owner can stop everything.");
+  const dropped = await dropRequests(tx, "everything was stopped before it was handled");
+  const open = await tx.db.selectFrom("work").selectAll().where("state", "in", OPEN_STATES).orderBy("seq").execute();
+  if (open.length === 0)
+    return dropped > 0 ? `Dropped ${count(dropped, "request")} that had not been handled yet.` : "Nothing was running.";
+
+  // Resuming takes up what this stop has stopped, and not what one did last month.
+  await tx.db.updateTable("work").set({ stoppedWithAll: false }).where("stoppedWithAll", "=", true).execute();
+  for (const work of open) {
+    await stopWork(tx, work);
+    await updateWork(tx, work, { stoppedWithAll: true });
+  }
+  const visible = open
+    .filter((work) => readableBy(privateTo(person)).includes(work.audience))
+    .map((work) => `#${work.number}`);
+  return `Stopped ${count(open.length, "work item")}: ${visible.join(", ")}. Say "resume" to take them all up again.`;
+}
+
+export async function resumeEverything(tx: Tx, person: Person): Promise<string> {
+  if (person.trust !== "owner") throw new Refusal("forbidden", "Only the owner can resume everything.");
+  const stopped = await stoppedWithEverything(tx);
+  for (const { id } of stopped) await resumeOne(tx, await getWork(tx, id), person);
+  return stopped.length > 0 ? `Resumed ${count(stopped.length, "work item")}.` : "There is nothing to resume.";
+}
+
+export function stoppedWithEverything({ db }: Tx): Promise<Pick<Work, "id">[]> {
+  return db
+    .selectFrom("work")
+    .select("id")
+    .where("state", "=", "stopped")
+    .where("stoppedWithAll", "=", true)
+    .orderBy("seq")
+    .execute();
+}
+
+function requireTheirs(work: Work, person: Person): void {
+  if (!mayDecide(person, { person: work.origin.person.id }))
+    throw new Refusal("forbidden", "That work is someone else's.");
+}

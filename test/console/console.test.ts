@@ -1,0 +1,283 @@
+import { statSync } from "node:fs";
+import { join } from "node:path";
+import AxeBuilder from "@axe-core/playwright";
+import { afterAll, expect, onTestFinished, test } from "vitest";
+import { launchBrowser, openConsole } from "../support/browser.ts";
+import { prepareDrover, shareDrover, startDrover } from "../support/fixtures.ts";
+import { bash, call, done, obedientRouter, report, say, write } from "../support/scripted-model.ts";
+
+const browser = await launchBrowser();
+afterAll(() => browser.close());
+
+let drover;
+shareDrover({ repo: { check: "echo all is well" } }, (shared) => {
+  drover = shared;
+});
+
+async function open(own = drover, options = {}) {
+  const page = await openConsole(browser, own, options);
+  onTestFinished(async () => {
+    await page.context().close();
+    expect(page.mishaps).toEqual([]);
+  });
+  return page;
+}
+
+const shows = (scope, text) => scope.getByText(text).first().waitFor();
+const press = (scope, name) => scope.getByRole("button", { name, exact: true }).click();
+const needsYou = (page) => page.getByRole("region", { name: /Needs you/ });
+
+async function type(page, text) {
+  await page.getByRole("textbox", { name: "Message" }).fill(text);
+  await page.keyboard.press("Enter");
+}
+
+async function expectAccessible(page) {
+  for (const colorScheme of ["light", "dark"]) {
+    await page.emulateMedia({ colorScheme, reducedMotion: "reduce" });
+    const { violations } = await new AxeBuilder({ page }).analyze();
+    expect(violations.flatMap(({ id, nodes }) => nodes.map(({ html }) => `${colorScheme} ${id}: ${html}`))).toEqual([]);
+  }
+  expect(await page.evaluate(() => document.documentElement.scrollWidth - innerWidth)).toBeLessThanOrEqual(0);
+}
+
+test("first run: a key is tested and kept privately, a repository is added, and an earlier message is handled, with no restart", async () => {
+  const own = await prepareDrover({ env: { DROVER_MODEL_URL: "", DROVER_MODEL: "" } });
+  own.configure({ repos: {}, providers: { deepseek: { url: own.model.url } } });
+  own.model.intercept = ({ headers }) =>
+    headers.authorization !== "Bearer the-right-key-0123" && { status: 401, message: "Wrong key" };
+  await own.start();
+  await own.say("sent before there was a model");
+  const link = /works once: (\S+)/.exec(own.log)[1];
+  const page = await open(own, { link });
+  await shows(page, "1 earlier message will be handled");
+  await expectAccessible(page);
+
+  await page.getByLabel("API key").fill("a-wrong-key-0123");
+  await press(page, "Test and connect");
+  await shows(page, "HTTP 401: Wrong key");
+  await page.getByLabel("API key").fill(" the-right-key-0123 ");
+  await press(page, "Test and connect");
+  await page.getByLabel("Path or clone URL").fill(own.folder);
+  await press(page, "Add it");
+  await shows(page, "is not a git repository");
+  await page.getByLabel("Path or clone URL").fill(own.repo.path);
+  await press(page, "Add it");
+  await shows(page, "Heard: sent before there was a model");
+  expect(statSync(join(own.home, "model.json")).mode & 0o777).toBe(0o600);
+  expect(own.log).not.toContain("the-right-key");
+
+  await shows(await open(own, { link }), "That link has been used");
+  await own.restart();
+  expect(await own.get("/status")).toMatchObject({ model: "deepseek/deepseek-v4-pro", repos: ["shop"] });
+});
+
+test("first run: a local server is a choice, and so is the demo, which leaves this Drover's data alone", async () => {
+  const own = await startDrover({ env: { DROVER_MODEL_URL: "", DROVER_MODEL: "" } });
+  const page = await open(own);
+  await press(page, "Try the demo");
+  await page.getByText("Its model is scripted").waitFor({ timeout: 90_000 });
+  await shows(page, "Add free shipping");
+  expect(await own.get("/work")).toEqual([]);
+
+  await page.goto(own.url);
+  await page.getByLabel("Local server").check();
+  await page.getByLabel("URL of an OpenAI-compatible server").fill(own.model.url);
+  await press(page, "Test and connect");
+  await shows(page, "What should be done?");
+});
+
+test("a task goes from request to diff to go, and every page on the way is accessible, wide and narrow", async () => {
+  drover.model.script("Raise the price", [
+    call("edit", { path: "README.md", old: "Shop", new: "Shop, now dearer" }),
+    write("price.txt", "42\n"),
+    done(),
+  ]);
+  const page = await open();
+  await page.keyboard.press("/");
+  await page.keyboard.type("start: Raise the price\n");
+  await needsYou(page).getByRole("link", { name: "Review the diff" }).waitFor();
+  await expectAccessible(page);
+
+  await needsYou(page).getByRole("link", { name: "Review the diff" }).click();
+  await shows(page, "The brief of Raise the price.");
+  expect(await page.locator(".row.add mark").innerText()).toBe(", now dearer");
+  await page.locator("summary", { hasText: "echo all is well" }).click();
+  await shows(page, /^all is well/);
+  await page.getByText("transcript and live output").click();
+  await shows(page, "Wrote price.txt.");
+  await expectAccessible(page);
+  expect(drover.repo.branches()).toEqual([]);
+
+  await press(page, "go");
+  await shows(page.locator(".facts"), "drover/raise-the-price-");
+  await shows(page.locator(".timeline"), "Answered go");
+  expect(drover.repo.changedOn(drover.repo.branches()[0])).toEqual(["README.md", "price.txt"]);
+
+  await page.getByRole("link", { name: "Asked" }).click();
+  await shows(page, "start: Raise the price");
+  await expectAccessible(page);
+  await page.getByRole("link", { name: /^Work item/ }).click();
+  await page.setViewportSize({ width: 360, height: 700 });
+  await shows(page, "price.txt");
+  await expectAccessible(page);
+  await page.getByRole("link", { name: "Spending" }).click();
+  await shows(page.locator(".card", { hasText: "Decisions per finished task" }), "1.0");
+  await shows(page.locator(".card", { hasText: "Notices per finished task" }), "3.0");
+  await expectAccessible(page);
+  await page.getByRole("link", { name: "Drover" }).click();
+  await shows(page, "Raise the price is done");
+  await expectAccessible(page);
+});
+
+test("a question is answered in one click, or in one's own words", async () => {
+  const ask = [report("question", "Which colour?", { options: ["red", "blue"] }), say("Waiting.")];
+  await drover.ask("Unsure", [...ask, ...ask, report("answer")], { verb: "think" });
+  const page = await open();
+  await press(needsYou(page), "blue");
+  await drover.model.hears("Unsure", "The person answers: blue");
+  await drover.decision(({ kind }) => kind === "question");
+  await page.reload();
+  await needsYou(page).getByLabel("Your answer").fill("a warm grey");
+  await page.keyboard.press("Enter");
+  await drover.model.hears("Unsure", "The person answers: a warm grey");
+  await shows(needsYou(page), "Nothing right now.");
+});
+
+test("from its page, work shows its live output and can be paused, steered, stopped, resumed and retried", async () => {
+  const work = await drover.ask("Hands on", [
+    bash("echo half''way; sleep 121"),
+    bash("sleep 122"),
+    report("failed"),
+    done(),
+  ]);
+  const page = await open();
+  await page.keyboard.press("Control+k");
+  await page.keyboard.type(`#${work.number}\n`);
+  await page.getByText("transcript and live output").click();
+  await shows(page, "halfway");
+
+  await press(page, "Pause");
+  await page.getByLabel("Steer the Worker").fill("use plan B");
+  await press(page, "Steer");
+  await shows(page, "will hear it once it goes on");
+  expect(drover.model.requestsOf("Hands on")).toHaveLength(1);
+  await press(page, "Resume");
+  await drover.runs("sleep 122");
+  expect(drover.model.requestsOf("Hands on")[1].news).toContain("use plan B");
+
+  await press(page, "Stop");
+  await drover.stopsRunning("sleep 122");
+  await press(page, "Resume");
+  await press(page, "Retry");
+  await drover.reaches(work, "done");
+});
+
+test("stop everything is one click, and so is taking it all up again", async () => {
+  const running = await drover.ask("Running", [bash("sleep 123"), done()]);
+  const finished = await drover.ask("Finished", [write("a.txt"), done()]);
+  await Promise.all([drover.runs("sleep 123"), drover.reaches(finished, "go")]);
+  const page = await open();
+  await press(page, "Stop everything");
+  await shows(page, "2 work items stopped");
+  await drover.stopsRunning("sleep 123");
+  await press(page, "Resume all");
+  await drover.reaches(running, "done");
+  await drover.reaches(finished, "go");
+  expect(drover.model.requestsOf("Finished")).toHaveLength(2);
+});
+
+test("after a lost connection the page catches up, and a message typed meanwhile is kept and sent once", async () => {
+  const own = await startDrover();
+  const page = await open(own);
+  await type(page, "before");
+  await shows(page, "Heard: before");
+  const { url, env } = own;
+  await own.kill();
+  await shows(page, "Not connected");
+  await type(page, "typed meanwhile");
+  await shows(page, "Drover cannot be reached");
+
+  // On another port, so that this happens out of the page's sight.
+  await own.start();
+  await own.converse("missed");
+  own.env = { ...env, DROVER_PORT: new URL(url).port };
+  await own.restart();
+  await shows(page, "Heard: missed");
+  await press(page, "Send");
+  await shows(page, "Heard: typed meanwhile");
+  expect(await page.locator(".message.own p").allInnerTexts()).toEqual(["before", "missed", "typed meanwhile"]);
+  expect(await page.getByText("Not connected").count()).toBe(0);
+});
+
+test("a pasted log and an attached file reach the Router and can be read whole", async () => {
+  const page = await open();
+  const log = Array.from({ length: 400 }, (_, line) => `log line ${line}`).join("\n");
+  await page.getByRole("textbox", { name: "Message" }).evaluate((field, text) => {
+    const clipboardData = new DataTransfer();
+    clipboardData.setData("text/plain", text);
+    field.dispatchEvent(new ClipboardEvent("paste", { clipboardData, bubbles: true, cancelable: true }));
+  }, log);
+  await page.getByRole("button", { name: "Remove pasted.log" }).waitFor();
+  await page
+    .locator("input[type=file]")
+    .setInputFiles({
+      name: "windows.txt",
+      mimeType: "text/plain",
+      buffer: Buffer.from("\uFEFFsaved as UTF-16", "utf16le"),
+    });
+  await page.getByRole("button", { name: "Remove windows.txt" }).waitFor();
+  await type(page, "Why **does** this fail?");
+  expect((await drover.model.hears("router", "this fail")).news).toMatch(
+    /Attached as fil_\w+: pasted\.log.*log line 399.*saved as UTF-16/s,
+  );
+  expect(await page.locator(".message.own strong").last().innerText()).toBe("does");
+  await page.getByRole("link", { name: /pasted\.log/ }).click();
+  await shows(page, "log line 200");
+});
+
+test("after an absence, a digest says what has ended", async () => {
+  const own = await startDrover();
+  const page = await open(own);
+  await shows(page, "What should be done?");
+  await own.reaches(await own.ask("Went well", [done()]), "done");
+  await own.reaches(await own.ask("Went badly", [report("failed")]), "failed");
+  expect(await page.getByText("While you were away").count()).toBe(0);
+  await page.evaluate(() => localStorage.setItem("drover.last-seen", String(Date.now() - 24 * 3600_000)));
+  await page.reload();
+  await shows(page, "1 failed, 1 done.");
+  await expectAccessible(page);
+});
+
+test("markup in any kind of text stays text, and nothing remote is loaded", async () => {
+  const evil = (where) =>
+    `<img src=//remote.invalid/${where} onerror=alert(1)><script>alert(1)</script> ![x](//remote.invalid/i.png) [x](javascript:alert(1))`;
+  drover.model.router = (request) => {
+    const [{ id }] = request.items;
+    return id.startsWith("evt_")
+      ? call("start_work", { cause: id, title: "<b>title</b>", brief: evil("brief"), intent: "execute" })
+      : obedientRouter(request);
+  };
+  const steps = [
+    bash(`echo '${evil("output")}' | tee '<i>file.html'`),
+    report("question", evil("question"), { options: ["<u>option</u>"] }),
+    say("Waiting."),
+    report("done", evil("result"), { check: "cat *.html # <s>check</s>" }),
+  ];
+  drover.model.script("<b>title</b>", steps);
+  const page = await open();
+  const expectOnlyText = async (...texts) => {
+    for (const text of texts) await shows(page, text);
+    expect(await page.locator("main :is(img, script, b, i, u, s, a[href^='javascript'])").count()).toBe(0);
+  };
+
+  await type(page, evil("message"));
+  await expectOnlyText("remote.invalid/message", "remote.invalid/brief", "remote.invalid/question", "<b>title</b>");
+  await press(needsYou(page), "<u>option</u>");
+  await needsYou(page).getByRole("link", { name: "Review the diff" }).click();
+  await page.getByText("transcript and live output").click();
+  await page.locator("summary", { hasText: "<s>check</s>" }).click();
+  await expectOnlyText("remote.invalid/result", "remote.invalid/output", "<i>file.html", "<b>title</b>");
+  await page.getByRole("link", { name: "Got" }).first().click();
+  await expectOnlyText("remote.invalid/output");
+});

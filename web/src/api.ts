@@ -1,0 +1,51 @@
+import { QueryClient, type UseMutationResult, type UseQueryResult, useMutation, useQuery } from "@tanstack/react-query";
+import { createApi, type Input } from "../../src/core/api/client.ts";
+import type { AnswerOf, Route } from "../../src/core/api/routes.ts";
+import { Refusal } from "../../src/core/errors.ts";
+
+export { pathOf } from "../../src/core/api/client.ts";
+export type * from "../../src/core/api/shapes.ts";
+
+export const api = createApi((path, request) =>
+  fetch(path, request).catch(() => {
+    throw new Refusal("unavailable", "Drover cannot be reached. Is it running?");
+  }),
+);
+
+// The stream of changes says when to ask again, so nothing else does.
+export const queries = new QueryClient({
+  defaultOptions: {
+    queries: { retry: false, refetchOnWindowFocus: false, networkMode: "always" },
+    mutations: { networkMode: "always" },
+  },
+});
+
+export interface Freshness {
+  /** Asked again only when this changes, for an answer that is too large to ask for at every change. */
+  version?: string;
+  everyMs?: number;
+}
+
+export function useApi<Name extends Route>(
+  route: Name,
+  input: Input<Name>,
+  { version, everyMs }: Freshness = {},
+): UseQueryResult<AnswerOf<Name>> {
+  return useQuery({
+    queryKey: [route, input, version],
+    queryFn: () => api(route, ...([input] as never)) as Promise<AnswerOf<Name>>,
+    staleTime: version === undefined ? 0 : "static",
+    refetchInterval: everyMs,
+  });
+}
+
+/** Something that a person does. Everything on the page is asked for again afterwards. */
+export function useAction<Answer, Argument = void>(
+  act: (argument: Argument) => Promise<Answer>,
+): UseMutationResult<Answer, Error, Argument> {
+  return useMutation({ mutationFn: act, onSettled: () => queries.invalidateQueries() });
+}
+
+export function isSignedOut(error: Error | null): boolean {
+  return error instanceof Refusal && error.code === "unauthorized";
+}

@@ -1,0 +1,62 @@
+import { type ReactNode, useState } from "react";
+import { Link } from "wouter";
+import { api, type DecisionView, useAction } from "../api.ts";
+import { Markdown } from "./Markdown.tsx";
+import { Problem } from "./Problem.tsx";
+
+/** `isOnItsPage` leaves out what the work item's page shows anyway. */
+export function Decision({
+  decision,
+  isOnItsPage = false,
+}: {
+  decision: DecisionView;
+  isOnItsPage?: boolean;
+}): ReactNode {
+  const { id, kind, options, work, text } = decision;
+  const [typed, setTyped] = useState("");
+  const answering = useAction((answer: string) => api("POST /decisions/:id", { params: { id }, body: { answer } }));
+  const isOpenQuestion = kind === "question";
+  return (
+    <article className="decision" aria-label={`Decision ${decision.number}`}>
+      <Markdown text={kind === "delivery" ? (text.split("\n")[0] ?? "") : text} />
+      <div className="actions">
+        {options.map((option) => (
+          <button
+            key={option}
+            type="button"
+            className={isOpenQuestion ? "" : option === "go" ? "primary word" : "word"}
+            disabled={answering.isPending}
+            onClick={() => answering.mutate(option)}
+          >
+            {option}
+          </button>
+        ))}
+        {work && !isOnItsPage && (
+          <Link href={`/work/${work}`} className="aside">
+            {kind === "delivery" && text.includes("\n") ? "Review the diff" : "Details"}
+          </Link>
+        )}
+      </div>
+      {isOpenQuestion && (
+        <form
+          className="actions"
+          onSubmit={(event) => {
+            event.preventDefault();
+            answering.mutate(typed);
+          }}
+        >
+          <input
+            aria-label="Your answer"
+            placeholder="Answer in your own words"
+            value={typed}
+            onChange={(event) => setTyped(event.target.value)}
+          />
+          <button type="submit" disabled={!typed.trim() || answering.isPending}>
+            Answer
+          </button>
+        </form>
+      )}
+      <Problem error={answering.error} />
+    </article>
+  );
+}

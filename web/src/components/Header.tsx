@@ -1,0 +1,98 @@
+import { type ReactNode, useEffect, useRef } from "react";
+import { Link, useLocation } from "wouter";
+import { api, type Status, useAction } from "../api.ts";
+import { costAgainst, plural } from "../format.ts";
+import mark from "../mark.svg";
+import { Markdown } from "./Markdown.tsx";
+import { Problem } from "./Problem.tsx";
+
+export function Header({
+  status,
+  isLive,
+  problems,
+}: {
+  status: Status;
+  isLive: boolean;
+  problems: string[];
+}): ReactNode {
+  const [location] = useLocation();
+  const stopping = useAction(() => api("POST /stop"));
+  const resuming = useAction(() => api("POST /resume"));
+  const signingOut = useAction(() => api("DELETE /session"));
+  const current = (path: string): "page" | undefined => (location === path ? "page" : undefined);
+  return (
+    <header className="header">
+      <div className="bar">
+        <nav aria-label="Pages">
+          <Link href="/" className="brand" aria-current={current("/")}>
+            <img src={mark} alt="" width={20} height={20} />
+            Drover
+            {status.decisions.length > 0 && location !== "/" && (
+              <span className="count">{status.decisions.length}</span>
+            )}
+          </Link>
+          <Link href="/spending" aria-current={current("/spending")}>
+            Spending{" "}
+            <span className="wide-only quiet">{costAgainst(status.today.spent, status.today.limit)} today</span>
+          </Link>
+        </nav>
+        <Jump />
+        <button type="button" className="plain" onClick={() => signingOut.mutate()}>
+          Sign out
+        </button>
+        {status.person.isOwner && (
+          <button type="button" className="danger" disabled={stopping.isPending} onClick={() => stopping.mutate()}>
+            Stop everything
+          </button>
+        )}
+      </div>
+      <div role="status">
+        {!isLive && <p className="banner">Not connected. Trying again…</p>}
+        {status.resumable > 0 && (
+          <p className="banner">
+            {plural(status.resumable, "work item")} stopped. Nothing is lost.
+            <button type="button" disabled={resuming.isPending} onClick={() => resuming.mutate()}>
+              Resume all
+            </button>
+          </p>
+        )}
+        {problems.map((problem) => (
+          <div key={problem} className="banner">
+            <Markdown text={problem} />
+          </div>
+        ))}
+      </div>
+      <Problem error={stopping.error ?? resuming.error} />
+    </header>
+  );
+}
+
+function Jump(): ReactNode {
+  const [, navigate] = useLocation();
+  const input = useRef<HTMLInputElement>(null);
+  useEffect(() => {
+    const focus = (event: KeyboardEvent): void => {
+      if (event.key !== "k" || !(event.metaKey || event.ctrlKey)) return;
+      event.preventDefault();
+      input.current?.focus();
+    };
+    addEventListener("keydown", focus);
+    return () => removeEventListener("keydown", focus);
+  }, []);
+  const jump = (form: FormData): void => {
+    const id = String(form.get("id")).trim().replace(/^#/, "");
+    if (id) navigate(`/${/^(\d+$|wrk_)/.test(id) ? "work" : "objects"}/${encodeURIComponent(id)}`);
+  };
+  return (
+    <form className="jump wide-only" action={jump}>
+      <input
+        ref={input}
+        name="id"
+        aria-label="Go to a number or an id"
+        placeholder="Go to #number or id"
+        autoComplete="off"
+      />
+      <kbd aria-hidden>Ctrl K</kbd>
+    </form>
+  );
+}

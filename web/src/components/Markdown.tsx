@@ -1,0 +1,68 @@
+// Markdown becomes React elements, never HTML, so tags in anybody's text show as they were typed.
+import { memo, type ReactNode } from "react";
+import ReactMarkdown, { type Components } from "react-markdown";
+import remarkGfm from "remark-gfm";
+import { Link } from "wouter";
+
+const PLUGINS = [remarkGfm];
+
+// Text has no place in the page's own outline.
+const Heading = ({ children }: { children?: ReactNode }): ReactNode => <p className="heading">{children}</p>;
+
+const COMPONENTS: Components = {
+  h1: Heading,
+  h2: Heading,
+  h3: Heading,
+  h4: Heading,
+  h5: Heading,
+  h6: Heading,
+  a: ({ href, children }) => <Anchor href={href}>{children}</Anchor>,
+  // Loading an image would tell its server that, and when, the text was read.
+  img: ({ src, alt }) => <Anchor href={String(src ?? "")}>Image: {alt || "no description"}</Anchor>,
+  input: ({ checked }) => (checked ? "☑" : "☐"),
+  code: ({ className, children }) =>
+    className === "language-diff" ? (
+      <code>{String(children).trimEnd().split("\n").map(diffLine)}</code>
+    ) : (
+      <code>{children}</code>
+    ),
+};
+
+export const Markdown = memo(
+  ({ text }: { text: string }): ReactNode => (
+    <div className="markdown">
+      <ReactMarkdown remarkPlugins={PLUGINS} components={COMPONENTS}>
+        {text}
+      </ReactMarkdown>
+    </div>
+  ),
+);
+
+function Anchor({ href, children }: { href: string | undefined; children: ReactNode }): ReactNode {
+  if (!href) return children;
+  const [, path] = href.startsWith(location.origin)
+    ? (/^(\/(work|objects)\/\w+)$/.exec(href.slice(location.origin.length)) ?? [])
+    : [];
+  if (path) return <Link href={path}>{children}</Link>;
+  return (
+    <a href={href} target="_blank" rel="noreferrer">
+      {children}
+    </a>
+  );
+}
+
+function diffLine(line: string, index: number): ReactNode {
+  const kind = /^(diff |index |new file|--- |\+\+\+ |@@)/.test(line)
+    ? "meta"
+    : line.startsWith("+")
+      ? "add"
+      : line.startsWith("-")
+        ? "del"
+        : "";
+  return (
+    <span key={index} className={`line ${kind}`}>
+      {line}
+      {"\n"}
+    </span>
+  );
+}

@@ -1,0 +1,31 @@
+import type { ReactNode } from "react";
+import { Link } from "wouter";
+import type { WorkView } from "../api.ts";
+
+const WAITING: Record<NonNullable<WorkView["waitingOn"]>, string> = {
+  go: "Needs a go",
+  question: "Needs an answer",
+  cap: "At its cap",
+  repository: "Needs set-up",
+  pause: "Paused",
+};
+
+export function State({ work: { state, waitingOn } }: { work: WorkView }): ReactNode {
+  return (
+    <span className={`state ${waitingOn === "pause" ? "queued" : state}`}>
+      {waitingOn ? WAITING[waitingOn] : state}
+    </span>
+  );
+}
+
+export function WorkLine({ work }: { work: WorkView }): ReactNode {
+  return (
+    <li>
+      <Link href={`/work/${work.id}`} className="work-line">
+        <span className="number">#{work.number}</span>
+        <span className="title">{work.title}</span>
+        <State work={work} />
+      </Link>
+    </li>
+  );
+}

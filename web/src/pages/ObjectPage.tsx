@@ -1,0 +1,72 @@
+import type { ReactNode } from "react";
+import { Link, Redirect } from "wouter";
+import { pathOf, useApi } from "../api.ts";
+import { Markdown } from "../components/Markdown.tsx";
+import { Problem } from "../components/Problem.tsx";
+import { useTitle } from "../format.ts";
+
+const PROSE = ["notice", "event", "report", "decision"];
+/** Beyond this, Markdown takes long enough to be felt. */
+const LONGEST_PROSE = 100_000;
+const KINDS: Record<string, string> = {
+  agt: "Transcript",
+  dec: "Decision",
+  ent: "Entry",
+  evt: "Message",
+  fil: "Attachment",
+  job: "Job",
+  ntc: "Notice",
+  rpt: "Report",
+  wrk: "Work item",
+};
+
+export function ObjectPage({ id }: { id: string }): ReactNode {
+  const { data: object, error } = useApi(
+    "GET /objects/:id",
+    { params: { id } },
+    /^(fil|ent|rpt|ntc)_/.test(id) ? { version: id } : {},
+  );
+  const kind = KINDS[id.slice(0, 3)] ?? "Not found";
+  useTitle(kind);
+  if (object?.kind === "work") return <Redirect to={`/work/${object.id}`} replace />;
+  return (
+    <main id="main" className="page narrow">
+      <h1>
+        {kind} <span className="number">{id}</span>
+      </h1>
+      <Problem error={error} />
+      {object && (
+        <>
+          {object.reason && (
+            <p className="quiet">
+              Taken as a {object.verdict}: {object.reason}.
+            </p>
+          )}
+          {object.kind === "attachment" && <a href={pathOf("GET /attachments/:id", { params: { id } })}>Download it</a>}
+          <section className="card">
+            {PROSE.includes(object.kind) && object.text.length < LONGEST_PROSE ? (
+              <Markdown text={object.text} />
+            ) : (
+              <pre className="bare">{object.text}</pre>
+            )}
+          </section>
+          {object.links.length > 0 && (
+            <section>
+              <h2>Links</h2>
+              <ul className="list">
+                {object.links.map((link) => (
+                  <li key={link}>
+                    <Link href={`/objects/${link}`} className="work-line">
+                      <span className="title">{KINDS[link.slice(0, 3)]}</span>
+                      <span className="number">{link}</span>
+                    </Link>
+                  </li>
+                ))}
+              </ul>
+            </section>
+          )}
+        </>
+      )}
+    </main>
+  );
+}

@@ -1,0 +1,58 @@
+import { type ReactNode, useState } from "react";
+import type { DecisionView, Status } from "../../api.ts";
+import { Decision } from "../../components/Decision.tsx";
+import { WorkLine } from "../../components/WorkLine.tsx";
+import { useTitle } from "../../format.ts";
+import { Composer } from "./Composer.tsx";
+import { Conversation } from "./Conversation.tsx";
+import { Digest } from "./Digest.tsx";
+
+export function Home({ status }: { status: Status }): ReactNode {
+  const { work, decisions, unhandled } = status;
+  // A phone shows one of the two at a time, and first whichever needs its person.
+  const [pane, setPane] = useState(decisions.length > 0 ? "work" : "conversation");
+  useTitle(decisions.length > 0 ? `(${decisions.length}) Needs you` : undefined);
+
+  // A go for work that is still running can wait; anything else holds something up.
+  const canWait = (decision: DecisionView): boolean =>
+    decision.kind === "delivery" && work.find(({ id }) => id === decision.work)?.waitingOn !== "go";
+  return (
+    <main id="main" className="home" data-pane={pane}>
+      <h1 className="unseen">Home</h1>
+      <div className="panes">
+        <button type="button" aria-pressed={pane === "conversation"} onClick={() => setPane("conversation")}>
+          Conversation
+        </button>
+        <button type="button" aria-pressed={pane === "work"} onClick={() => setPane("work")}>
+          Needs you {decisions.length > 0 && <span className="count">{decisions.length}</span>}
+        </button>
+      </div>
+      <section className="talk" aria-label="Conversation">
+        <Conversation isThinking={unhandled > 0} />
+        <Composer />
+      </section>
+      <div className="side">
+        <Digest />
+        <section aria-labelledby="needs-you">
+          <h2 id="needs-you">Needs you {decisions.length > 0 && <span className="count">{decisions.length}</span>}</h2>
+          {decisions.length === 0 && <p className="quiet">Nothing right now.</p>}
+          {/* In the order in which they came, so that no button moves under a pointer because work has finished. */}
+          {decisions.map((decision) => (
+            <div key={decision.id} className={canWait(decision) ? "can-wait" : undefined}>
+              <Decision decision={decision} />
+            </div>
+          ))}
+        </section>
+        <section aria-labelledby="open-work">
+          <h2 id="open-work">Open work</h2>
+          {work.length === 0 && <p className="quiet">None.</p>}
+          <ul className="list">
+            {work.map((item) => (
+              <WorkLine key={item.id} work={item} />
+            ))}
+          </ul>
+        </section>
+      </div>
+    </main>
+  );
+}

@@ -1,0 +1,103 @@
+import type { ReactNode } from "react";
+import { pathOf, useApi, type WorkDetail } from "../../api.ts";
+import { Decision } from "../../components/Decision.tsx";
+import { Fold } from "../../components/Fold.tsx";
+import { Markdown } from "../../components/Markdown.tsx";
+import { Problem } from "../../components/Problem.tsx";
+import { State } from "../../components/WorkLine.tsx";
+import { costAgainst, size, useTitle } from "../../format.ts";
+import { Checks } from "./Checks.tsx";
+import { Controls, Steer } from "./Controls.tsx";
+import { Diff } from "./Diff.tsx";
+import { Timeline } from "./Timeline.tsx";
+import { Transcript } from "./Transcript.tsx";
+
+export function WorkPage({ id }: { id: string }): ReactNode {
+  const { data: work, error } = useApi("GET /work/:id", { params: { id } });
+  useTitle(work && `#${work.number} ${work.title}`);
+  if (!work) {
+    return (
+      <main id="main" className="page">
+        {error && <h1>Work item</h1>}
+        <Problem error={error} />
+      </main>
+    );
+  }
+  return (
+    <main id="main" className="page work">
+      <div className="work-head">
+        <h1>
+          {work.title} <span className="number">#{work.number}</span>
+        </h1>
+        <Controls work={work} />
+      </div>
+      <div className="work-body">
+        {work.decisions.map((decision) => (
+          <Decision key={decision.id} decision={decision} isOnItsPage />
+        ))}
+        {work.result && <Prose title="Result" text={work.result} />}
+        <Prose title="Brief" text={work.brief} />
+        {work.files.length > 0 && <Files work={work} />}
+        {work.checks && work.intent === "execute" && <Checks checks={work.checks} />}
+        <Steer work={work} />
+        {work.timeline.length > 0 && (
+          <Fold summary="The Worker's transcript and live output">
+            <Transcript work={work} />
+          </Fold>
+        )}
+        {work.commit && <Diff id={work.id} commit={work.commit} />}
+      </div>
+      <div className="work-side">
+        <Facts work={work} />
+        <Timeline moments={work.timeline} />
+      </div>
+    </main>
+  );
+}
+
+function Prose({ title, text }: { title: string; text: string }): ReactNode {
+  return (
+    <section>
+      <h2>{title}</h2>
+      <Markdown text={text} />
+    </section>
+  );
+}
+
+function Files({ work: { id, files } }: { work: WorkDetail }): ReactNode {
+  return (
+    <section>
+      <h2>Files</h2>
+      <div className="chips">
+        {files.map(({ path, bytes }) => (
+          <a key={path} className="chip" href={pathOf("GET /work/:id/files/:path", { params: { id, path } })}>
+            {path} <span className="quiet">{size(bytes)}</span>
+          </a>
+        ))}
+      </div>
+    </section>
+  );
+}
+
+function Facts({ work }: { work: WorkDetail }): ReactNode {
+  const { repo, base, branch, spent, limit } = work;
+  const facts: [string, ReactNode][] = [
+    ["State", <State key="state" work={work} />],
+    ["Repository", repo],
+    ["From", base && `${base.commit.slice(0, 10)} ${base.description}`],
+    ["Branch", branch && <code>{branch}</code>],
+    ["Cost", costAgainst(spent, limit)],
+  ];
+  return (
+    <dl className="facts">
+      {facts
+        .filter(([, value]) => value)
+        .map(([name, value]) => (
+          <div key={name}>
+            <dt>{name}</dt>
+            <dd>{value}</dd>
+          </div>
+        ))}
+    </dl>
+  );
+}
