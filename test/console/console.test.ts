@@ -219,13 +219,11 @@ test("a pasted log and an attached file reach the Router and can be read whole",
     field.dispatchEvent(new ClipboardEvent("paste", { clipboardData, bubbles: true, cancelable: true }));
   }, log);
   await page.getByRole("button", { name: "Remove pasted.log" }).waitFor();
-  await page
-    .locator("input[type=file]")
-    .setInputFiles({
-      name: "windows.txt",
-      mimeType: "text/plain",
-      buffer: Buffer.from("\uFEFFsaved as UTF-16", "utf16le"),
-    });
+  await page.locator("input[type=file]").setInputFiles({
+    name: "windows.txt",
+    mimeType: "text/plain",
+    buffer: Buffer.from("\uFEFFsaved as UTF-16", "utf16le"),
+  });
   await page.getByRole("button", { name: "Remove windows.txt" }).waitFor();
   await type(page, "Why **does** this fail?");
   expect((await drover.model.hears("router", "this fail")).news).toMatch(

@@ -1,4 +1,4 @@
-// Only the owner can speak so far, so these checks are driven from inside.
+// No channel brings a team room or an outsider yet, so these checks are driven from inside.
 import { expect, test } from "vitest";
 import { createAgent, getAgent } from "../../src/agent/agents.ts";
 import { takeMail } from "../../src/agent/mailbox.ts";

@@ -4,29 +4,31 @@ import { api, type DecisionView, useAction } from "../api.ts";
 import { Markdown } from "./Markdown.tsx";
 import { Problem } from "./Problem.tsx";
 
-/** `isOnItsPage` leaves out what the work item's page shows anyway. */
-export function Decision({
-  decision,
-  isOnItsPage = false,
-}: {
+interface Props {
   decision: DecisionView;
+  /** It holds nothing up yet, so it is shown more quietly. */
+  canWait?: boolean;
+  /** Leaves out the link to the work item's page. */
   isOnItsPage?: boolean;
-}): ReactNode {
+}
+
+export function Decision({ decision, canWait = false, isOnItsPage = false }: Props): ReactNode {
   const { id, kind, options, work, text } = decision;
   const [typed, setTyped] = useState("");
   const answering = useAction((answer: string) => api("POST /decisions/:id", { params: { id }, body: { answer } }));
   const isOpenQuestion = kind === "question";
   return (
-    <article className="decision" aria-label={`Decision ${decision.number}`}>
+    <article className={canWait ? "decision can-wait" : "decision"} aria-label={`Decision ${decision.number}`}>
       <Markdown text={kind === "delivery" ? (text.split("\n")[0] ?? "") : text} />
       <div className="actions">
         {options.map((option) => (
           <button
             key={option}
             type="button"
-            className={isOpenQuestion ? "" : option === "go" ? "primary word" : "word"}
+            className={isOpenQuestion ? "" : option === "go" && !canWait ? "primary word" : "word"}
             disabled={answering.isPending}
-            onClick={() => answering.mutate(option)}
+            // The second half of a double click would land on the decision that has moved up.
+            onClick={(event) => event.detail < 2 && answering.mutate(option)}
           >
             {option}
           </button>

@@ -18,7 +18,6 @@ export function Header({
   const [location] = useLocation();
   const stopping = useAction(() => api("POST /stop"));
   const resuming = useAction(() => api("POST /resume"));
-  const signingOut = useAction(() => api("DELETE /session"));
   const current = (path: string): "page" | undefined => (location === path ? "page" : undefined);
   return (
     <header className="header">
@@ -37,9 +36,6 @@ export function Header({
           </Link>
         </nav>
         <Jump />
-        <button type="button" className="plain" onClick={() => signingOut.mutate()}>
-          Sign out
-        </button>
         {status.person.isOwner && (
           <button type="button" className="danger" disabled={stopping.isPending} onClick={() => stopping.mutate()}>
             Stop everything

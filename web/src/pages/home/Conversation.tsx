@@ -7,7 +7,7 @@ import { loadEarlier, useConversation } from "./use-conversation.ts";
 
 const LABELS: Record<NoticeView["kind"], string> = {
   acceptance: "Started",
-  decision: "Asks",
+  decision: "Asked",
   blocked: "Blocked",
   failure: "Failed",
   abandoned: "Abandoned",
@@ -73,12 +73,13 @@ function Notice({ notice }: { notice: NoticeView }): ReactNode {
   const [isUnfolded, setIsUnfolded] = useState(false);
   // A work item's page shows a diff far better than a message can.
   const hasDiff = kind === "decision" && decision && work && /^`{3,}diff$/m.test(text);
+  const isResult = kind === "answer" && work !== undefined;
   const shown = hasDiff
     ? text.replace(/^`{3,}[\s\S]*?^`{3,}$|^`{3,}diff$[\s\S]*/gm, "")
     : (isUnfolded && details) || text;
   return (
-    <article className="message" data-kind={kind}>
-      <Byline label={LABELS[kind]} at={at}>
+    <article className={work ? "message of-work" : "message"} data-kind={isResult ? "result" : kind}>
+      <Byline label={isResult ? "Result" : LABELS[kind]} at={at}>
         {work && <Link href={`/work/${work}`}>{hasDiff ? "Review the diff" : "Open"}</Link>}
         {details && !work && <Link href={`/objects/${id}`}>Open</Link>}
       </Byline>

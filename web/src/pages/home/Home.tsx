@@ -1,5 +1,5 @@
 import { type ReactNode, useState } from "react";
-import type { DecisionView, Status } from "../../api.ts";
+import { api, type DecisionView, type Status, useAction } from "../../api.ts";
 import { Decision } from "../../components/Decision.tsx";
 import { WorkLine } from "../../components/WorkLine.tsx";
 import { useTitle } from "../../format.ts";
@@ -11,6 +11,7 @@ export function Home({ status }: { status: Status }): ReactNode {
   const { work, decisions, unhandled } = status;
   // A phone shows one of the two at a time, and first whichever needs its person.
   const [pane, setPane] = useState(decisions.length > 0 ? "work" : "conversation");
+  const signingOut = useAction(() => api("DELETE /session"));
   useTitle(decisions.length > 0 ? `(${decisions.length}) Needs you` : undefined);
 
   // A go for work that is still running can wait; anything else holds something up.
@@ -38,9 +39,7 @@ export function Home({ status }: { status: Status }): ReactNode {
           {decisions.length === 0 && <p className="quiet">Nothing right now.</p>}
           {/* In the order in which they came, so that no button moves under a pointer because work has finished. */}
           {decisions.map((decision) => (
-            <div key={decision.id} className={canWait(decision) ? "can-wait" : undefined}>
-              <Decision decision={decision} />
-            </div>
+            <Decision key={decision.id} decision={decision} canWait={canWait(decision)} />
           ))}
         </section>
         <section aria-labelledby="open-work">
@@ -52,6 +51,9 @@ export function Home({ status }: { status: Status }): ReactNode {
             ))}
           </ul>
         </section>
+        <button type="button" className="plain sign-out" onClick={() => signingOut.mutate()}>
+          Sign out{status.person.isOwner ? "" : ` ${status.person.id}`}
+        </button>
       </div>
     </main>
   );
