@@ -17,8 +17,12 @@ const GROW = [
     "'number', 100 + n, 'state', 'done', 'waiting_on', null, 'submission', null, 'resting_since', null, 'ended_at', now()",
   ],
   ["events", 50_000, "'position', -2 * n"],
-  ["notices", 50_000, "'position', 1 - 2 * n, 'state', 'sent'"],
-  ["model_calls", 50_000, "'day', to_char(now() - n * interval '10 minutes', 'YYYY-MM-DD')"],
+  ["notices", 50_000, "'position', 1 - 2 * n, 'state', 'sent', 'work', row ->> 'work' || (1 + n % 10000)"],
+  [
+    "model_calls",
+    50_000,
+    "'work', (select id from work where seq = -1 - n % 10000), 'day', to_char(now() - n * interval '10 minutes', 'YYYY-MM-DD')",
+  ],
 ].map(
   ([table, count, changes]) => `insert into ${table} select copy.* from
     (select to_jsonb(t) - 'submission' as row from ${table} t order by seq limit 1) original, generate_series(1, ${count}) n,

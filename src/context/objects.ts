@@ -10,6 +10,8 @@ import type { Tx } from "../store/store.ts";
 import { textOfAttachment } from "./inline.ts";
 import { callsIn, textIn } from "./window.ts";
 
+const TITLES_GIVEN = 40;
+
 export interface Described {
   kind: string;
   text: string;
@@ -29,6 +31,17 @@ export async function findObject(tx: Tx, name: string, reader: Audience): Promis
     throw new Refusal("not_found", `There is nothing with the id ${clip(name, 40)}. Ids look like wrk_7k2m9xq4ab.`);
   }
   return { ...found, id, links: [...new Set(found.links)].filter((link) => link !== null) };
+}
+
+export async function titlesOf(tx: Tx, links: string[], reader: Audience): Promise<Record<string, string>> {
+  const titles: Record<string, string> = {};
+  // A transcript or a file is costly to read, and its first line says little.
+  for (const id of links.filter((link) => !isId("agt", link) && !isId("fil", link)).slice(0, TITLES_GIVEN)) {
+    const found = await describe(tx, id);
+    if (found && readableBy(reader).includes(found.audience))
+      titles[id] = clip(found.text.split("\n", 1)[0] ?? "", 150);
+  }
+  return titles;
 }
 
 /** People name work by its number. */

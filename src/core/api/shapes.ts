@@ -124,6 +124,7 @@ export const storedObject = z.object({
   kind: z.string(),
   text: z.string(),
   links: z.array(z.string()),
+  titles: z.record(z.string(), z.string()).describe("A line about each of the first links that the caller may see"),
   thread: z.string().optional().describe("Of an event"),
   verdict: z.string().optional().describe("Of an event"),
   reason: z.string().optional().describe("Of an event"),

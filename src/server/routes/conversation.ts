@@ -1,4 +1,4 @@
-import { findObject } from "../../context/objects.ts";
+import { findObject, titlesOf } from "../../context/objects.ts";
 import { Refusal } from "../../core/errors.ts";
 import { isId } from "../../core/ids.ts";
 import { getAttachment, storeAttachment } from "../../intake/attachments.ts";
@@ -50,8 +50,9 @@ export const conversationRoutes = (parts: ServerParts) =>
       return { items: notices.map((notice) => viewOfNotice(notice, parts.doorman.url)) };
     },
 
-    async "GET /objects/:id"({ params, reader, transact }) {
-      const { id, kind, text, links, fields } = await transact((tx) => findObject(tx, params.id, reader));
-      return { id, kind, text, links, ...fields };
-    },
+    "GET /objects/:id": ({ params, reader, transact }) =>
+      transact(async (tx) => {
+        const { id, kind, text, links, fields } = await findObject(tx, params.id, reader);
+        return { id, kind, text, links, titles: await titlesOf(tx, links, reader), ...fields };
+      }),
   }) satisfies Partial<Handlers>;

@@ -57,8 +57,8 @@ export function ObjectPage({ id }: { id: string }): ReactNode {
                 {object.links.map((link) => (
                   <li key={link}>
                     <Link href={`/objects/${link}`} className="work-line">
-                      <span className="title">{KINDS[link.slice(0, 3)]}</span>
-                      <span className="number">{link}</span>
+                      <span className="kind quiet">{KINDS[link.slice(0, 3)]}</span>
+                      <span className="title">{object.titles[link]?.replaceAll("`", "") ?? link}</span>
                     </Link>
                   </li>
                 ))}
