@@ -74,8 +74,8 @@ export interface Work {
   waitingOn: WaitingReason | null;
   /** The place of the last event that came before it was stopped. */
   stoppedAfter: number | null;
-  /** It was stopped by the latest stop of everything. */
-  stoppedWithAll: boolean;
+  /** What resuming everything makes of it again, if stopping everything has stopped it. */
+  resumesAs: "running" | "paused" | null;
   endedAt: Date | null;
   base: Base | null;
   /** Its workspace is ready for this spell of running. */
@@ -94,6 +94,8 @@ export interface Work {
   /** The Worker's last word, once `done` has been accepted. */
   result: string | null;
   delivered: Delivered | null;
+  /** What is on its branch, to show while later changes have not been checked. */
+  deliveredSubmission: Submission | null;
   /** The folder in which a person is trying or editing it. */
   checkout: string | null;
 }

@@ -1,6 +1,7 @@
 // What an address gets next. Pure.
 import type { Notice } from "../core/messages.ts";
 import { clip, count, lines, oneLine } from "../core/text.ts";
+import { pageOf, type RemoteText } from "./links.ts";
 
 const STALE_AFTER_MS = 30 * 60_000;
 const DIGEST_LINES = 15;
@@ -16,10 +17,16 @@ export function nextMessage(unsent: Unsent[], now: number): Unsent[] {
   return stale.length > 1 && stale[0] === unsent[0] ? stale : unsent.slice(0, 1);
 }
 
-export function digestOf(notices: Notice[]): string {
+/** A line each. The whole of them is behind links, or else in a file. */
+export function digestOf(notices: Notice[], publicUrl: string | undefined): RemoteText {
   const shown = notices.slice(-DIGEST_LINES);
-  return lines(
+  const text = lines(
     `${count(notices.length, "notice")} could not be sent in time${shown.length < notices.length ? ". The latest" : ""}:`,
-    ...shown.map((notice) => `- ${clip(oneLine(notice.text), 120)} (${notice.id})`),
+    ...shown.map(
+      (notice) => `- ${clip(oneLine(notice.text), 120)} (${publicUrl ? pageOf(notice, publicUrl) : notice.id})`,
+    ),
   );
+  if (publicUrl) return { text };
+  const content = notices.map((notice) => notice.details ?? notice.text).join("\n\n---\n\n");
+  return { text, file: { name: "notices.md", content } };
 }

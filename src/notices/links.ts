@@ -1,6 +1,11 @@
 // A notice is stored without the console's address, which may change. These add it on the way out. Pure.
 import type { Notice } from "../core/messages.ts";
 
+export interface RemoteText {
+  text: string;
+  file?: { name: string; content: string };
+}
+
 /** Stands where a long notice is cut. */
 export function foldMark(id: Notice["id"]): string {
   return `(The rest: ${id})`;
@@ -16,10 +21,7 @@ export function linked({ id, text }: Notice, consoleUrl: string): string {
 }
 
 /** For a reader elsewhere. With no public address they could open no link, so what is cut goes along as a file. */
-export function forRemoteReader(
-  notice: Notice,
-  publicUrl: string | undefined,
-): { text: string; file?: { name: string; content: string } } {
+export function forRemoteReader(notice: Notice, publicUrl: string | undefined): RemoteText {
   const { id, text, details, work } = notice;
   if (publicUrl)
     return { text: work ? `${linked(notice, publicUrl)}\n\n${pageOf(notice, publicUrl)}` : linked(notice, publicUrl) };

@@ -73,7 +73,7 @@ export class Outbox {
     const message = {
       key,
       address,
-      ...(notices.length > 1 ? { text: digestOf(notices) } : forRemoteReader(first, this.#publicUrl)),
+      ...(notices.length > 1 ? digestOf(notices, this.#publicUrl) : forRemoteReader(first, this.#publicUrl)),
     };
 
     const isInDoubt = state !== "pending" && !channel.isIdempotent;

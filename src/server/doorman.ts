@@ -97,6 +97,8 @@ export class Doorman {
           "That link has been used, or is over a day old. Get another with `drover open`.",
         );
       await revoke(tx, code);
+      const replaced = getCookie(context, this.cookie);
+      if (replaced) await revoke(tx, replaced);
       return issue(tx, "cookie", person.id);
     });
     const secure = context.req.header("origin")?.startsWith("https:");

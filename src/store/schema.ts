@@ -83,7 +83,7 @@ const SCHEMA = `
     state text not null, waiting_on text, stopped_after integer, base jsonb, prepared boolean not null, allowed_hosts jsonb not null,
     question text, go boolean not null, approved_commit text, description text,
     submission json, result text, delivered jsonb, start jsonb not null, urgent boolean not null,
-    resting_since timestamptz, checkout text, stopped_with_all boolean not null, ended_at timestamptz);
+    resting_since timestamptz, checkout text, resumes_as text, ended_at timestamptz, delivered_submission json);
   create index on work (ended_at);
   create index on work (state);
   create index on work (cause);

@@ -14,6 +14,9 @@ import { requeue } from "./queue.ts";
 import { steerWork } from "./steer.ts";
 import { dropRequests } from "./unhandled.ts";
 
+/** Resuming takes up what several stops in a day have stopped, but not what one did last month. */
+const STOPS_ADD_UP_MS = 24 * 3600_000;
+
 export async function stopOne(tx: Tx, work: Work, person: Person): Promise<string> {
   requireTheirs(work, person);
   if (!isOpen(work)) return `${labelOf(work)} had already ended: it is ${work.state}.`;
@@ -30,7 +33,7 @@ export async function steerOne(tx: Tx, work: Work, person: Person, text: string)
 /** Its commands run on, but no model is asked and nothing more is delivered. */
 export async function pauseOne(tx: Tx, work: Work, person: Person): Promise<string> {
   requireTheirs(work, person);
-  if (work.state !== "queued" && (work.state !== "running" || work.result !== null)) {
+  if (!canPause(work)) {
     throw new Refusal(
       "conflict",
       `${labelOf(work)} cannot be paused: it is ${work.state === "running" ? "being delivered" : describeState(work)}.`,
@@ -77,11 +80,11 @@ export async function stopEverything(tx: Tx, person: Person): Promise<string> {
   if (open.length === 0)
     return dropped > 0 ? `Dropped ${count(dropped, "request")} that had not been handled yet.` : "Nothing was running.";
 
-  // Resuming takes up what this stop has stopped, and not what one did last month.
-  await tx.db.updateTable("work").set({ stoppedWithAll: false }).where("stoppedWithAll", "=", true).execute();
+  await leaveStopped(tx, new Date(Date.now() - STOPS_ADD_UP_MS));
   for (const work of open) {
+    const resumesAs = work.waitingOn === "pause" ? "paused" : "running";
     await stopWork(tx, work);
-    await updateWork(tx, work, { stoppedWithAll: true });
+    await updateWork(tx, work, { resumesAs });
   }
   const visible = open
     .filter((work) => readableBy(privateTo(person)).includes(work.audience))
@@ -92,8 +95,20 @@ export async function stopEverything(tx: Tx, person: Person): Promise<string> {
 export async function resumeEverything(tx: Tx, person: Person): Promise<string> {
   if (person.trust !== "owner") throw new Refusal("forbidden", "Only the owner can resume everything.");
   const stopped = await stoppedWithEverything(tx);
-  for (const { id } of stopped) await resumeOne(tx, await getWork(tx, id), person);
+  for (const { id } of stopped) {
+    const work = await getWork(tx, id);
+    const wasPaused = work.resumesAs === "paused";
+    await resumeOne(tx, work, person);
+    if (wasPaused && canPause(work)) await pauseOne(tx, work, person);
+  }
   return stopped.length > 0 ? `Resumed ${count(stopped.length, "work item")}.` : "There is nothing to resume.";
+}
+
+/** Resuming everything will pass over what was stopped until then. Each can still be resumed by itself. */
+export async function leaveStopped(tx: Tx, until: Date): Promise<void> {
+  const resumable = tx.db.updateTable("work").where("resumesAs", "is not", null);
+  await resumable.set({ resumesAs: null }).where("endedAt", "<=", until).execute();
+  tx.signal("work");
 }
 
 export function stoppedWithEverything({ db }: Tx): Promise<Pick<Work, "id">[]> {
@@ -101,12 +116,19 @@ export function stoppedWithEverything({ db }: Tx): Promise<Pick<Work, "id">[]> {
     .selectFrom("work")
     .select("id")
     .where("state", "=", "stopped")
-    .where("stoppedWithAll", "=", true)
+    .where("resumesAs", "is not", null)
     .orderBy("seq")
     .execute();
 }
 
+function canPause({ state, result }: Work): boolean {
+  return state === "queued" || (state === "running" && result === null);
+}
+
+export function mayControl(work: Work, person: Person): boolean {
+  return mayDecide(person, { person: work.origin.person.id });
+}
+
 function requireTheirs(work: Work, person: Person): void {
-  if (!mayDecide(person, { person: work.origin.person.id }))
-    throw new Refusal("forbidden", "That work is someone else's.");
+  if (!mayControl(work, person)) throw new Refusal("forbidden", "That work is someone else's.");
 }

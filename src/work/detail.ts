@@ -2,9 +2,10 @@
 import type { Moment, WorkDetail, WorkView } from "../core/api/shapes.ts";
 import { type Audience, type Person, privateTo, readableBy } from "../core/authority.ts";
 import { clip } from "../core/text.ts";
-import { isOpen, type Work } from "../core/work.ts";
+import { isOpen, type Submission, type Work } from "../core/work.ts";
 import { type Budget, limitOf } from "../model/spending.ts";
 import type { Tx } from "../store/store.ts";
+import { mayControl } from "./controls.ts";
 import { listDownloads } from "./downloads.ts";
 import { decisionsFor, listWork, viewOfDecision } from "./overview.ts";
 
@@ -13,13 +14,19 @@ const MOMENT_CHARACTERS = 400;
 export async function detailOf(tx: Tx, work: Work, person: Person, budget: Budget): Promise<WorkDetail> {
   const reader = privateTo(person);
   const [view] = (await listWork(tx, reader, { id: work.id, limit: 1 })) as [WorkView];
-  const { brief, intent, base, submission } = work;
+  const { brief, intent, base } = work;
+  const submission = shownSubmission(work);
+  const ending = await endingOf(tx, work);
   return {
     ...view,
     brief,
     intent,
     base: base ?? undefined,
-    result: work.result ?? (await endingOf(tx, work)),
+    result: work.result ?? (work.state === "done" ? ending : undefined),
+    failure: work.state === "done" ? undefined : ending,
+    isYours: mayControl(work, person),
+    hasGo: work.go,
+    isSuperseded: submission !== work.submission,
     commit: submission?.commit || undefined,
     checks: submission?.checks,
     limit: await limitOf(tx, budget, work.id),
@@ -27,6 +34,10 @@ export async function detailOf(tx: Tx, work: Work, person: Person, budget: Budge
     files: await listDownloads(tx, work.id),
     timeline: isInsider(work, reader) ? await timelineOf(tx, work) : [],
   };
+}
+
+export function shownSubmission(work: Work): Submission | null {
+  return work.submission ?? work.deliveredSubmission;
 }
 
 export function isInsider(work: Work, reader: Audience): boolean {

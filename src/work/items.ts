@@ -48,7 +48,7 @@ export async function moveTo(
     waitingOn,
     restingSince,
     endedAt: isOpen({ state }) ? null : new Date(),
-    stoppedWithAll: false,
+    resumesAs: null,
   });
   // Its host ends the sandbox of work that is not running.
   tx.signal("jobs");

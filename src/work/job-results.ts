@@ -90,9 +90,11 @@ async function takeFinding(tx: Tx, work: Work, finding: Finding, ownPorts: numbe
       );
       return requeue(tx, work);
     case "delivered": {
-      await updateWork(tx, work, { delivered: finding.delivered });
+      const { delivered } = finding;
+      const deliveredSubmission = work.submission?.commit === delivered.commit ? work.submission : null;
+      await updateWork(tx, work, { delivered, deliveredSubmission });
       if (isOpen(work)) return advanceDelivery(tx, work);
-      const lead = `${labelOf(work)} was already being delivered when it ended. Its branch is \`${finding.delivered.branch}\`.`;
+      const lead = `${labelOf(work)} was already being delivered when it ended. Its branch is \`${delivered.branch}\`.`;
       return postNotice(tx, { kind: "answer", to: work.origin, work: work.id, lead });
     }
     case "submitted":

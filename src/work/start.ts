@@ -47,7 +47,8 @@ export async function startWork(tx: Tx, cause: Cause, order: Order): Promise<Wor
     result: null,
     delivered: null,
     checkout: null,
-    stoppedWithAll: false,
+    resumesAs: null,
+    deliveredSubmission: null,
     endedAt: null,
     restingSince: null,
   };

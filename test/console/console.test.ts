@@ -10,7 +10,7 @@ const browser = await launchBrowser();
 afterAll(() => browser.close());
 
 let drover;
-shareDrover({ repo: { check: "echo all is well" } }, (shared) => {
+shareDrover({ repo: { check: "echo all is well" }, config: { people: { member: {} } } }, (shared) => {
   drover = shared;
 });
 
@@ -30,6 +30,14 @@ const needsYou = (page) => page.getByRole("region", { name: /Needs you/ });
 async function type(page, text) {
   await page.getByRole("textbox", { name: "Message" }).fill(text);
   await page.keyboard.press("Enter");
+}
+
+function paste(page, pasted) {
+  return page.getByRole("textbox", { name: "Message" }).evaluate((field, text) => {
+    const clipboardData = new DataTransfer();
+    clipboardData.setData("text/plain", text);
+    field.dispatchEvent(new ClipboardEvent("paste", { clipboardData, bubbles: true, cancelable: true }));
+  }, pasted);
 }
 
 async function expectAccessible(page) {
@@ -213,11 +221,7 @@ test("after a lost connection the page catches up, and a message typed meanwhile
 test("a pasted log and an attached file reach the Router and can be read whole", async () => {
   const page = await open();
   const log = Array.from({ length: 400 }, (_, line) => `log line ${line}`).join("\n");
-  await page.getByRole("textbox", { name: "Message" }).evaluate((field, text) => {
-    const clipboardData = new DataTransfer();
-    clipboardData.setData("text/plain", text);
-    field.dispatchEvent(new ClipboardEvent("paste", { clipboardData, bubbles: true, cancelable: true }));
-  }, log);
+  await paste(page, log);
   await page.getByRole("button", { name: "Remove pasted.log" }).waitFor();
   await page.locator("input[type=file]").setInputFiles({
     name: "windows.txt",
@@ -245,6 +249,52 @@ test("after an absence, a digest says what has ended", async () => {
   await page.reload();
   await shows(page, "1 failed, 1 done.");
   await expectAccessible(page);
+
+  await page.setViewportSize({ width: 360, height: 700 });
+  await page.getByRole("link", { name: /Went badly/ }).click();
+  await shows(page, "What went wrong");
+  await page.goBack();
+  await press(page, "Dismiss");
+  await page.reload();
+  await shows(page, "Went well");
+  expect(await page.getByText("While you were away").count()).toBe(0);
+});
+
+test("a draft outlasts leaving the page, keeps pasted code as it is, and is not shown to the next person", async () => {
+  const page = await open();
+  const field = page.getByRole("textbox", { name: "Message" });
+  await field.fill("See __init__.py");
+  await paste(page, "Traceback:\n  File x");
+  await page
+    .locator("input[type=file]")
+    .setInputFiles({ name: "kept.txt", mimeType: "text/plain", buffer: Buffer.from("kept") });
+  await page.getByRole("button", { name: "Remove kept.txt" }).waitFor();
+  await page.getByRole("link", { name: "Spending" }).click();
+  await page.goBack();
+  await press(page, "Send");
+  const sent = page.locator(".message.own", { hasText: "kept.txt" });
+  await sent.waitFor();
+  expect(await sent.locator(".markdown > *").allTextContents()).toEqual(["See __init__.py", "Traceback:\n  File x\n"]);
+
+  await field.fill("for the owner's eyes");
+  const otherTab = await page.context().newPage();
+  await otherTab.goto((await drover.api("POST", "/sign-in-links", { person: "member" })).body.url);
+  await shows(otherTab, "Sign out member");
+  await drover.say("something changes");
+  await shows(page, "Sign out member");
+  await shows(page, "What should be done?");
+  expect(await field.inputValue()).toBe("");
+});
+
+test("the diff names links and programs, and the files that it has no room for", async () => {
+  const make = "ln -s ../elsewhere a-link; echo true > b-tool; chmod +x b-tool; seq 200000 > c-large; echo > d-last";
+  const work = await drover.ask("Odd files", [bash(make), done()]);
+  await drover.reaches(work, "go");
+  const page = await open();
+  await page.goto(`${drover.url}/work/${work.id}`);
+  await shows(page, "new, a symbolic link");
+  await shows(page, "new, executable");
+  await shows(page.locator("details", { hasText: "1 changed file not shown" }), "d-last");
 });
 
 test("markup in any kind of text stays text, and nothing remote is loaded", async () => {

@@ -107,6 +107,7 @@ test("a hundred stale notices become one digest, but an open decision is still a
     "Which one?",
     "fresh",
   ]);
+  expect(chat.arrived[0].file.content).toMatch(/^old 1\n.*old 100$/s);
 });
 
 test("a long notice links to its page where a reader can reach that, and goes as a file where they cannot", async () => {

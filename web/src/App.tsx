@@ -1,4 +1,4 @@
-import { type ReactNode, useState } from "react";
+import { type ReactNode, useEffect, useRef, useState } from "react";
 import { Route, Switch } from "wouter";
 import { isSignedOut, type Status, useApi } from "./api.ts";
 import { Header } from "./components/Header.tsx";
@@ -15,12 +15,36 @@ const SKIPPED_REPO = "drover.skipped-repository";
 
 export function App({ signInProblem }: { signInProblem: string | undefined }): ReactNode {
   const { data: status, error } = useApi("GET /status", {});
-  if (isSignedOut(error) || (error && !status))
-    return <SignedOut problem={signInProblem ?? (isSignedOut(error) ? undefined : error?.message)} />;
-  return status && <Console status={status} />;
+  const isStillTheSame = useSamePerson(status?.person.id);
+  if (isSignedOut(error)) return <SignedOut problem={signInProblem} />;
+  if (error && !status) return <Unreachable error={error} />;
+  return status && isStillTheSame && <Console status={status} signInProblem={signInProblem} />;
 }
 
-function Console({ status }: { status: Status }): ReactNode {
+/** Tabs share a cookie, so a link opened in another can change who this is. Nothing that was loaded before may stay. */
+function useSamePerson(person: string | undefined): boolean {
+  const first = useRef(person);
+  first.current ??= person;
+  const isSame = first.current === person;
+  useEffect(() => {
+    if (!isSame) location.reload();
+  }, [isSame]);
+  return isSame;
+}
+
+function Unreachable({ error }: { error: Error }): ReactNode {
+  return (
+    <main className="page narrow centred">
+      <h1>Drover does not answer</h1>
+      <Problem error={error} />
+      <button type="button" onClick={() => location.reload()}>
+        Try again
+      </button>
+    </main>
+  );
+}
+
+function Console({ status, signInProblem }: { status: Status; signInProblem: string | undefined }): ReactNode {
   const isLive = useLive();
   const [hasSkipped, setHasSkipped] = useState(() => localStorage.getItem(SKIPPED_REPO) !== null);
   const skip = (): void => {
@@ -28,12 +52,16 @@ function Console({ status }: { status: Status }): ReactNode {
     setHasSkipped(true);
   };
   const isFirstRun = status.person.isOwner && (!status.model || (status.repos.length === 0 && !hasSkipped));
+  const problems = [
+    ...(signInProblem ? [`${signInProblem} You are still signed in as ${status.person.id}.`] : []),
+    ...(isFirstRun && !status.model ? [] : status.problems),
+  ];
   return (
     <div className="app">
       <a className="skip-link" href="#main">
         Skip to the content
       </a>
-      <Header status={status} isLive={isLive} problems={isFirstRun && !status.model ? [] : status.problems} />
+      <Header status={status} isLive={isLive} problems={problems} />
       <Switch>
         <Route path="/">{isFirstRun ? <FirstRun status={status} onSkip={skip} /> : <Home status={status} />}</Route>
         <Route path="/work/:id">{({ id }) => <WorkPage key={id} id={id} />}</Route>

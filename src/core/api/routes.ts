@@ -71,7 +71,10 @@ export const ROUTES = {
     answer: listOf(shape.work),
   },
   "GET /work/:id": { summary: "All about a work item, by its id or number", answer: shape.workDetail },
-  "GET /work/:id/diff": { summary: "The diff of its checked commit", answer: z.object({ diff: z.string() }) },
+  "GET /work/:id/diff": {
+    summary: "The diff of its checked commit",
+    answer: z.object({ diff: z.string(), files: z.array(z.string()).describe("All of them, even if the diff is cut") }),
+  },
   "GET /work/:id/transcript": {
     summary: "The end of its agents' transcripts, and what is running",
     answer: shape.transcript,
@@ -98,6 +101,7 @@ export const ROUTES = {
     access: "owner",
   },
   "POST /resume": { summary: "Take up all that stopping everything has stopped", answer: shape.said, access: "owner" },
+  "DELETE /resume": { summary: "Leave all that stopped instead", answer: z.object({}), access: "owner" },
 
   "GET /decisions": {
     summary: "The caller's open decisions",

@@ -4,8 +4,16 @@ import { Refusal } from "../../core/errors.ts";
 import { nameFrom } from "../../core/repos.ts";
 import { labelOf, type Work } from "../../core/work.ts";
 import type { Tx } from "../../store/store.ts";
-import { pauseOne, resumeEverything, resumeOne, steerOne, stopEverything, stopOne } from "../../work/controls.ts";
-import { detailOf } from "../../work/detail.ts";
+import {
+  leaveStopped,
+  pauseOne,
+  resumeEverything,
+  resumeOne,
+  steerOne,
+  stopEverything,
+  stopOne,
+} from "../../work/controls.ts";
+import { detailOf, shownSubmission } from "../../work/detail.ts";
 import { findDownload, listDownloads } from "../../work/downloads.ts";
 import { findWork } from "../../work/items.ts";
 import { listWork } from "../../work/overview.ts";
@@ -37,7 +45,11 @@ export const workRoutes = ({ home, budget }: ServerParts) =>
       ),
     }),
     "GET /work/:id": (call) => withWork(call, (tx, work) => detailOf(tx, work, call.caller, budget)),
-    "GET /work/:id/diff": (call) => withWork(call, async (_, work) => ({ diff: work.submission?.diff ?? "" })),
+    "GET /work/:id/diff": (call) =>
+      withWork(call, async (_, work) => {
+        const { diff = "", files = [] } = shownSubmission(work) ?? {};
+        return { diff, files };
+      }),
     "GET /work/:id/transcript": (call) => withWork(call, (tx, work) => transcriptOf(tx, work, call.reader)),
     "GET /work/:id/files": async (call) => ({ items: await withWork(call, (tx, { id }) => listDownloads(tx, id)) }),
 
@@ -63,4 +75,5 @@ export const workRoutes = ({ home, budget }: ServerParts) =>
 
     "POST /stop": async ({ caller, transact }) => ({ text: await transact((tx) => stopEverything(tx, caller)) }),
     "POST /resume": async ({ caller, transact }) => ({ text: await transact((tx) => resumeEverything(tx, caller)) }),
+    "DELETE /resume": ({ transact }) => transact((tx) => leaveStopped(tx, new Date())).then(() => ({})),
   }) satisfies Partial<Handlers>;

@@ -18,6 +18,7 @@ export function Header({
   const [location] = useLocation();
   const stopping = useAction(() => api("POST /stop"));
   const resuming = useAction(() => api("POST /resume"));
+  const leaving = useAction(() => api("DELETE /resume"));
   const current = (path: string): "page" | undefined => (location === path ? "page" : undefined);
   return (
     <header className="header">
@@ -50,6 +51,17 @@ export function Header({
             <button type="button" disabled={resuming.isPending} onClick={() => resuming.mutate()}>
               Resume all
             </button>
+            <button type="button" className="plain" onClick={() => leaving.mutate()}>
+              Leave stopped
+            </button>
+          </p>
+        )}
+        {stopping.data && !stopping.data.text.startsWith("Stopped") && (
+          <p className="banner">
+            {stopping.data.text}
+            <button type="button" className="plain" onClick={stopping.reset}>
+              Dismiss
+            </button>
           </p>
         )}
         {problems.map((problem) => (
@@ -58,7 +70,7 @@ export function Header({
           </div>
         ))}
       </div>
-      <Problem error={stopping.error ?? resuming.error} />
+      <Problem error={stopping.error ?? resuming.error ?? leaving.error} />
     </header>
   );
 }

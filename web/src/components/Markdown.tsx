@@ -31,12 +31,18 @@ const COMPONENTS: Components = {
 export const Markdown = memo(
   ({ text }: { text: string }): ReactNode => (
     <div className="markdown">
-      <ReactMarkdown remarkPlugins={PLUGINS} components={COMPONENTS}>
+      <ReactMarkdown remarkPlugins={PLUGINS} components={{ ...COMPONENTS, strong: strongIn(text) }}>
         {text}
       </ReactMarkdown>
     </div>
   ),
 );
+
+/** Among programmers, `__init__` is a name far more often than it is emphasis. */
+function strongIn(source: string): Components["strong"] {
+  return ({ node, children }) =>
+    source[node?.position?.start.offset ?? -1] === "_" ? <>__{children}__</> : <strong>{children}</strong>;
+}
 
 function Anchor({ href, children }: { href: string | undefined; children: ReactNode }): ReactNode {
   if (!href) return children;

@@ -1,24 +1,20 @@
-import { type ClipboardEvent, type KeyboardEvent, type ReactNode, useEffect, useRef, useState } from "react";
-import { type AttachmentView, api, useAction } from "../../api.ts";
+import { type ClipboardEvent, type KeyboardEvent, type ReactNode, useEffect, useRef } from "react";
+import { api, useAction } from "../../api.ts";
 import { Problem } from "../../components/Problem.tsx";
 import { size } from "../../format.ts";
+import { useDraft } from "./use-draft.ts";
 
-const DRAFT = "drover.draft";
 /** A paste this long is a log, not a sentence. */
 const LOG = { lines: 25, characters: 3000 };
+/** An indented line that is no list item, as in code or a stack trace, whose layout Markdown would lose. */
+const INDENTED = /\n[ \t]+(?![-*+] |\d+[.)] )\S/;
 
-export function Composer(): ReactNode {
-  const [text, setText] = useState(() => sessionStorage.getItem(DRAFT) ?? "");
-  const [attachments, setAttachments] = useState<AttachmentView[]>([]);
+const FENCE = "```";
+
+export function Composer({ person }: { person: string }): ReactNode {
+  const [{ text, attachments, key }, edit] = useDraft(person);
   const field = useRef<HTMLTextAreaElement>(null);
   const picker = useRef<HTMLInputElement>(null);
-  /** A message whose sending failed may have arrived all the same, so it keeps its key until it is changed. */
-  const key = useRef(newKey());
-  const edit = (changed: string): void => {
-    key.current = newKey();
-    sessionStorage.setItem(DRAFT, changed);
-    setText(changed);
-  };
 
   const uploading = useAction(async (files: File[]) => {
     for (const file of files) {
@@ -26,20 +22,22 @@ export function Composer(): ReactNode {
         query: { name: file.name },
         body: new Uint8Array(await file.arrayBuffer()),
       });
-      setAttachments((earlier) => [...earlier, stored]);
+      edit((draft) => ({ attachments: [...draft.attachments, stored] }));
     }
   });
   const sending = useAction(async () => {
     await api("POST /messages", {
       body: {
         text: text.trim() || "See the attachment.",
-        key: key.current,
+        key,
         attachments: attachments.map(({ id }) => id),
       },
     });
     // Whatever has been typed since stays.
-    edit(field.current?.value.replace(text, "") ?? "");
-    setAttachments([]);
+    edit((draft) => ({
+      text: draft.text.replace(text, ""),
+      attachments: draft.attachments.filter((each) => !attachments.includes(each)),
+    }));
   });
   const canSend = (text.trim() !== "" || attachments.length > 0) && !sending.isPending && !uploading.isPending;
 
@@ -49,13 +47,24 @@ export function Composer(): ReactNode {
     event.preventDefault();
     if (canSend) sending.mutate();
   };
-  const onPaste = (event: ClipboardEvent): void => {
+  const onPaste = (event: ClipboardEvent<HTMLTextAreaElement>): void => {
     const pasted = event.clipboardData.getData("text/plain");
     const isLog = pasted.length > LOG.characters || pasted.split("\n").length > LOG.lines;
     const files = isLog ? [new File([pasted], "pasted.log")] : pasted ? [] : [...event.clipboardData.files];
-    if (files.length === 0) return;
-    event.preventDefault();
-    uploading.mutate(files);
+    if (files.length > 0) {
+      event.preventDefault();
+      uploading.mutate(files);
+    } else if (INDENTED.test(pasted) && !(text + pasted).includes(FENCE)) {
+      event.preventDefault();
+      const area = event.currentTarget;
+      area.setRangeText(
+        ["", FENCE, pasted.trimEnd(), FENCE, ""].join("\n"),
+        area.selectionStart,
+        area.selectionEnd,
+        "end",
+      );
+      edit(() => ({ text: area.value }));
+    }
   };
   useFocusOnSlash(field);
 
@@ -79,7 +88,7 @@ export function Composer(): ReactNode {
         aria-label="Message"
         placeholder="Ask for anything"
         value={text}
-        onChange={(event) => edit(event.target.value)}
+        onChange={({ target }) => edit(() => ({ text: target.value }))}
         onKeyDown={onKeyDown}
         onPaste={onPaste}
       />
@@ -103,7 +112,7 @@ export function Composer(): ReactNode {
             type="button"
             className="chip"
             aria-label={`Remove ${name}`}
-            onClick={() => setAttachments(attachments.filter((each) => each.id !== id))}
+            onClick={() => edit(() => ({ attachments: attachments.filter((each) => each.id !== id) }))}
           >
             {name} <span className="quiet">{size(bytes)} ×</span>
           </button>
@@ -127,9 +136,4 @@ function useFocusOnSlash(field: { current: HTMLElement | null }): void {
     addEventListener("keydown", focus);
     return () => removeEventListener("keydown", focus);
   }, [field]);
-}
-
-/** `randomUUID` exists only on secure pages, which one on a plain address in the local network is not. */
-function newKey(): string {
-  return crypto.getRandomValues(new Uint32Array(4)).join("-");
 }

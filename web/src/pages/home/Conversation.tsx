@@ -72,7 +72,7 @@ function Notice({ notice }: { notice: NoticeView }): ReactNode {
   const { id, kind, text, details, work, decision, at } = notice;
   const [isUnfolded, setIsUnfolded] = useState(false);
   // A work item's page shows a diff far better than a message can.
-  const hasDiff = kind === "decision" && decision && work && /^`{3,}diff$/m.test(text);
+  const hasDiff = kind === "decision" && decision && work && /^`{3,}diff$/m.test(details ?? text);
   const isResult = kind === "answer" && work !== undefined;
   const shown = hasDiff
     ? text.replace(/^`{3,}[\s\S]*?^`{3,}$|^`{3,}diff$[\s\S]*/gm, "")

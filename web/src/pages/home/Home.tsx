@@ -6,12 +6,14 @@ import { useTitle } from "../../format.ts";
 import { Composer } from "./Composer.tsx";
 import { Conversation } from "./Conversation.tsx";
 import { Digest } from "./Digest.tsx";
+import { useAbsence } from "./use-absence.ts";
 
 export function Home({ status }: { status: Status }): ReactNode {
   const { work, decisions, unhandled } = status;
-  // A phone shows one of the two at a time, and first whichever needs its person.
-  const [pane, setPane] = useState(decisions.length > 0 ? "work" : "conversation");
-  const signingOut = useAction(() => api("DELETE /session"));
+  const absence = useAbsence();
+  // A phone shows one of the two at a time, and first whichever has news for its person.
+  const [pane, setPane] = useState(decisions.length > 0 || absence.since ? "work" : "conversation");
+  const signingOut = useAction(() => api("DELETE /session").then(() => sessionStorage.clear()));
   useTitle(decisions.length > 0 ? `(${decisions.length}) Needs you` : undefined);
 
   // A go for work that is still running can wait; anything else holds something up.
@@ -30,10 +32,10 @@ export function Home({ status }: { status: Status }): ReactNode {
       </div>
       <section className="talk" aria-label="Conversation">
         <Conversation isThinking={unhandled > 0} />
-        <Composer />
+        <Composer person={status.person.id} />
       </section>
       <div className="side">
-        <Digest />
+        {absence.since && <Digest since={absence.since} onDismiss={absence.dismiss} />}
         <section aria-labelledby="needs-you">
           <h2 id="needs-you">Needs you {decisions.length > 0 && <span className="count">{decisions.length}</span>}</h2>
           {decisions.length === 0 && <p className="quiet">Nothing right now.</p>}

@@ -71,7 +71,8 @@ export function Steer({ work }: { work: WorkDetail }): ReactNode {
         </button>
       </div>
       <p className="quiet outcome" role="status">
-        {steering.data?.text}
+        {steering.data?.text ??
+          (work.hasGo && work.repo && "It has your go, which also covers what it changes for this.")}
       </p>
       <Problem error={steering.error} />
     </form>

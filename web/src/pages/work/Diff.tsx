@@ -16,15 +16,21 @@ export const Diff = memo(({ id, commit }: { id: string; commit: string }): React
   const files = useMemo(() => filesOf(data?.diff ?? ""), [data]);
   if (!data?.diff) return <Problem error={error} />;
   const sum = (count: (file: FileDiff) => number): number => files.reduce((total, file) => total + count(file), 0);
+  const isCut = files.length === 0 || data.diff.endsWith("…");
+  const names = new Set(files.flatMap(({ name, formerName }) => [name, formerName]));
+  const unshown = isCut ? data.files.filter((name) => !names.has(name)) : [];
   const isLong = sum((file) => file.rows.length) > DRAWN_AT_ONCE;
   return (
     <section className="diff">
       <h2>
-        Changes <span className="quiet">{plural(files.length, "file")}</span>
-        <Counts additions={sum((file) => file.additions)} deletions={sum((file) => file.deletions)} />
+        Changes <span className="quiet">{plural(files.length + unshown.length, "file")}</span>
+        {!isCut && <Counts additions={sum((file) => file.additions)} deletions={sum((file) => file.deletions)} />}
       </h2>
-      {(files.length === 0 || data.diff.endsWith("…")) && (
-        <p className="problem">This diff is too large to show whole. Use drover checkout to see all of it.</p>
+      {isCut && <p className="problem">This diff is too large to show whole. Use drover checkout to see all of it.</p>}
+      {unshown.length > 0 && (
+        <Fold isOpenAtFirst summary={`${plural(unshown.length, "changed file")} not shown`}>
+          <pre>{unshown.join("\n")}</pre>
+        </Fold>
       )}
       {files.map((file) => (
         <Fold

@@ -29,17 +29,19 @@ export function WorkPage({ id }: { id: string }): ReactNode {
         <h1>
           {work.title} <span className="number">#{work.number}</span>
         </h1>
-        <Controls work={work} />
+        {work.isYours && <Controls work={work} />}
       </div>
       <div className="work-body">
         {work.decisions.map((decision) => (
           <Decision key={decision.id} decision={decision} isOnItsPage />
         ))}
-        {work.result && <Prose title="Result" text={work.result} />}
+        {work.failure && <Prose title="What went wrong" text={work.failure} />}
+        {work.result && <Prose title={work.failure ? "What the Worker had said" : "Result"} text={work.result} />}
         <Prose title="Brief" text={work.brief} />
         {work.files.length > 0 && <Files work={work} />}
+        {work.isSuperseded && <p className="quiet">The checks and changes below are those of its earlier delivery.</p>}
         {work.checks && work.intent === "execute" && <Checks checks={work.checks} />}
-        <Steer work={work} />
+        {work.isYours && <Steer work={work} />}
         {work.timeline.length > 0 && (
           <Fold summary="The Worker's transcript and live output">
             <Transcript work={work} />

@@ -12,11 +12,14 @@ export interface Row {
 
 export interface FileDiff {
   name: string;
-  note: string | undefined;
+  formerName: string;
+  note: string;
   additions: number;
   deletions: number;
   rows: Row[];
 }
+
+const KINDS: Record<string, string> = { 100755: "executable", 120000: "a symbolic link", 160000: "a submodule" };
 
 export function filesOf(patch: string): FileDiff[] {
   return parseDiff(patch).map((file) => {
@@ -26,14 +29,15 @@ export function filesOf(patch: string): FileDiff[] {
       ...chunk.changes.map(rowOf),
     ]);
     markChanges(rows);
-    const isRenamed = !file.new && !file.deleted && from !== to;
-    const mode =
-      file.oldMode && file.newMode && file.oldMode !== file.newMode
-        ? `mode ${file.oldMode} → ${file.newMode}`
-        : undefined;
-    const note = file.new ? "new" : file.deleted ? "deleted" : isRenamed ? `renamed from ${from}` : mode;
-    return { name: file.deleted ? from : to, note, additions, deletions, rows };
+    return { name: file.deleted ? from : to, formerName: from, note: noteOn(file), additions, deletions, rows };
   });
+}
+
+/** What the lines alone do not show. */
+function noteOn(file: parseDiff.File): string {
+  const fate = file.new ? "new" : file.deleted ? "deleted" : file.from !== file.to && `renamed from ${file.from}`;
+  const [before, after] = [KINDS[file.oldMode ?? ""], KINDS[file.newMode ?? ""]];
+  return [fate, after ?? (before && file.newMode && `no longer ${before}`)].filter(Boolean).join(", ");
 }
 
 function rowOf(change: parseDiff.Change): Row {
