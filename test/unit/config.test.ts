@@ -48,7 +48,10 @@ test("a command that YAML takes for another type is still that command", () => {
 });
 
 test.each([
-  ["workers:\n  atonce: 3\n", "line 2: workers.atonce is not a setting. The keys here are atOnce."],
+  [
+    "workers:\n  atonce: 3\n",
+    "line 2: workers.atonce is not a setting. The keys here are atOnce, reclaimAfterMinutes.",
+  ],
   ["\n\nbudget:\n  dayUsd: $20\n", "line 4: budget.dayUsd must be a plain number"],
   ["budget:\n  dayTokens: 50,000,000\n", "line 2: budget.dayTokens must be a plain number"],
   ["budget: { workUsd: -1 }", "line 1: budget.workUsd must not be negative"],
