@@ -26,7 +26,7 @@ export function defuse(text: string): string {
 /** Enough to tell what it is. Whoever needs all of it, usually a Worker, recalls it by its id. */
 export function inlineAttachment(attachment: Attachment): string {
   const { id, name, bytes } = attachment;
-  const glimpse = clipMiddle(textOfAttachment(attachment), GLIMPSE_CHARACTERS, () => "[…]");
+  const glimpse = clipMiddle(textOfAttachment(attachment), GLIMPSE_CHARACTERS);
   return `Attached as ${id}: ${name}, ${count(bytes, "byte")}\n${fenced(glimpse)}`;
 }
 

@@ -6,7 +6,11 @@ export function clip(text: string, length: number): string {
 }
 
 /** Both ends of a text, with a note in place of its middle. Errors tend to come last, so the end gets more room. */
-export function clipMiddle(text: string, length: number, note: (omitted: number, from: number) => string): string {
+export function clipMiddle(
+  text: string,
+  length: number,
+  note: (omitted: number, from: number) => string = () => "[…]",
+): string {
   if (text.length <= length) return text;
   const head = Math.floor(length / 3);
   const tail = text.slice(head - length);

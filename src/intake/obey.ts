@@ -13,6 +13,7 @@ import { findDecision, recordAnsweringEvent } from "../work/decisions.ts";
 import { findWork } from "../work/items.ts";
 import { decisionsFor, listWork, overviewFor } from "../work/overview.ts";
 import { makeUrgent } from "../work/queue.ts";
+import { lastReportOf } from "../work/reports.ts";
 import { addRepo, chooseRepo } from "../work/repos.ts";
 import { proposeGoRule } from "../work/rules.ts";
 import { bind } from "./binding.ts";
@@ -116,7 +117,6 @@ async function routerAsked({ db }: Tx, { audience }: Event): Promise<boolean> {
 
 async function statusOf(tx: Tx, work: Work): Promise<string> {
   const views = await listWork(tx, work.audience, { id: work.id, limit: 1 });
-  const query = tx.db.selectFrom("reports").select("text").where("work", "=", work.id);
-  const report = await query.orderBy("seq", "desc").limit(1).executeTakeFirst();
-  return lines(...views.map(describeWork), report && `Last report: ${clip(oneLine(report.text), 300)}`);
+  const report = await lastReportOf(tx, work);
+  return lines(...views.map(describeWork), report && `Last report: ${clip(oneLine(report), 300)}`);
 }

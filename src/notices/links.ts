@@ -1,10 +1,8 @@
 // A notice is stored without the console's address, which may change. These add it on the way out. Pure.
 import type { Notice } from "../core/messages.ts";
+import type { Outgoing } from "./channel.ts";
 
-export interface RemoteText {
-  text: string;
-  file?: { name: string; content: string };
-}
+export type RemoteText = Pick<Outgoing, "text" | "file">;
 
 /** Stands where a long notice is cut. */
 export function foldMark(id: Notice["id"]): string {

@@ -5,10 +5,10 @@ import type { Amount } from "../core/messages.ts";
 import { count, dollars } from "../core/text.ts";
 import { labelOf, type Work } from "../core/work.ts";
 import { type Budget, type CapReached, limitOf, raiseLimit, type Scope } from "../model/spending.ts";
-import { postNotice, type Recipient, THE_OWNER } from "../notices/notices.ts";
+import { type Recipient, THE_OWNER } from "../notices/notices.ts";
 import type { Tx } from "../store/store.ts";
-import { about, closeDecision, GO_OR_NO, howToAnswer, openDecision, openDecisions } from "./decisions.ts";
-import { moveTo } from "./items.ts";
+import { about, askPerson, closeDecision, GO_OR_NO, openDecisions } from "./decisions.ts";
+import { moveTo, workWaitingOn } from "./items.ts";
 import { requeue } from "./queue.ts";
 
 export async function pauseAtCap(tx: Tx, work: Work, cap: CapReached): Promise<void> {
@@ -25,14 +25,12 @@ export async function askToRaise(tx: Tx, cap: CapReached, work?: Work, owner: Re
     `${work ? `${labelOf(work)} is paused at its` : "Drover is paused at today's"} spending cap of ${amount(limit)}, ` +
     `having used ${amount(spent)}. Raise the cap to ${amount(ceiling)}? A no stops ${work ? "it" : "the paused work"}.`;
   const whose = work ? about(work) : { work: null, person: OWNER.id, audience: THE_OWNER.audience };
-  const decision = await openDecision(tx, {
+  await askPerson(tx, work?.origin ?? owner, {
     ...whose,
     subject: { kind: "cap", scope, limit, ceiling },
     text,
     options: GO_OR_NO,
   });
-  const notice = { to: work?.origin ?? owner, work: work?.id, decision: decision.id };
-  await postNotice(tx, { kind: "decision", ...notice, lead: text, closing: howToAnswer(decision) });
 }
 
 export async function raiseCap(tx: Tx, scope: Scope, ceiling: Amount): Promise<void> {
@@ -54,12 +52,7 @@ export async function liftRaisedCaps(tx: Tx, budget: Budget): Promise<void> {
 }
 
 export async function pausedBy(tx: Tx, scope: Scope): Promise<Work[]> {
-  const paused = await tx.db
-    .selectFrom("work")
-    .selectAll()
-    .where("state", "=", "waiting")
-    .where("waitingOn", "=", "cap")
-    .execute();
+  const paused = await workWaitingOn(tx, "cap");
   const atOwnCap = await openCapScopes(tx);
   return paused.filter(({ id }) => (isId("wrk", scope) ? id === scope : !atOwnCap.includes(id)));
 }

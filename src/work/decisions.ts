@@ -1,6 +1,7 @@
 import { type DecisionId, type EventId, newId, type WorkId } from "../core/ids.ts";
 import type { Decision, Subject } from "../core/messages.ts";
 import type { Work } from "../core/work.ts";
+import { postNotice, type Recipient } from "../notices/notices.ts";
 import type { Tx } from "../store/store.ts";
 import { nextNumber } from "./items.ts";
 
@@ -29,6 +30,13 @@ export async function openDecision(tx: Tx, fields: NewDecision): Promise<Decisio
   await tx.db.insertInto("decisions").values(decision).execute();
   tx.signal("decisions");
   return decision;
+}
+
+/** Opens the decision, and puts it to its person with the words that answer it. */
+export async function askPerson(tx: Tx, to: Recipient, fields: NewDecision): Promise<void> {
+  const decision = await openDecision(tx, fields);
+  const { id, work, text } = decision;
+  await postNotice(tx, { kind: "decision", to, work, decision: id, lead: text, closing: howToAnswer(decision) });
 }
 
 export function findDecision({ db }: Tx, id: DecisionId): Promise<Decision | undefined> {

@@ -1,4 +1,5 @@
 // A work item's page. Those whom a go has shown it to see its brief, diff and result, and not what went on inside.
+
 import type { Moment, WorkDetail, WorkView } from "../core/api/shapes.ts";
 import { type Audience, type Person, privateTo, readableBy } from "../core/authority.ts";
 import { clip } from "../core/text.ts";
@@ -8,6 +9,7 @@ import type { Tx } from "../store/store.ts";
 import { mayControl } from "./controls.ts";
 import { listDownloads } from "./downloads.ts";
 import { decisionsFor, listWork, viewOfDecision } from "./overview.ts";
+import { lastReportOf } from "./reports.ts";
 
 const MOMENT_CHARACTERS = 400;
 
@@ -16,7 +18,7 @@ export async function detailOf(tx: Tx, work: Work, person: Person, budget: Budge
   const [view] = (await listWork(tx, reader, { id: work.id, limit: 1 })) as [WorkView];
   const { brief, intent, base } = work;
   const submission = shownSubmission(work);
-  const ending = await endingOf(tx, work);
+  const ending = isOpen(work) || work.state === "stopped" ? undefined : await lastReportOf(tx, work);
   return {
     ...view,
     brief,
@@ -42,19 +44,6 @@ export function shownSubmission(work: Work): Submission | null {
 
 export function isInsider(work: Work, reader: Audience): boolean {
   return readableBy(reader).includes(work.origin.audience);
-}
-
-async function endingOf({ db }: Tx, work: Work): Promise<string | undefined> {
-  if (isOpen(work) || work.state === "stopped") return undefined;
-  return (
-    await db
-      .selectFrom("reports")
-      .select("text")
-      .where("work", "=", work.id)
-      .orderBy("seq", "desc")
-      .limit(1)
-      .executeTakeFirst()
-  )?.text;
 }
 
 async function timelineOf({ db }: Tx, work: Work): Promise<Moment[]> {

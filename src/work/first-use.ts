@@ -4,10 +4,9 @@ import type { Subject } from "../core/messages.ts";
 import { isEmpty, type Needs } from "../core/repos.ts";
 import { lines, oneLine } from "../core/text.ts";
 import type { Work } from "../core/work.ts";
-import { postNotice } from "../notices/notices.ts";
 import type { Tx } from "../store/store.ts";
-import { about, GO_OR_NO, howToAnswer, openDecision, openDecisions } from "./decisions.ts";
-import { moveTo } from "./items.ts";
+import { about, askPerson, GO_OR_NO, openDecisions } from "./decisions.ts";
+import { moveTo, workWaitingOn } from "./items.ts";
 import { isOpenable } from "./network.ts";
 import { requeue } from "./queue.ts";
 import { knownRepos, learn } from "./repos.ts";
@@ -38,19 +37,11 @@ export async function askForNeeds(
     ...describeNeeds(needs).map((line) => `- ${line}`),
     "\nA go saves these as its settings. After a no, the work goes on without them.",
   );
-  const decision = await openDecision(tx, {
+  await askPerson(tx, work.origin, {
     ...about(work),
     subject: { kind: "needs", repo: repo.path, needs },
     text,
     options: GO_OR_NO,
-  });
-  await postNotice(tx, {
-    kind: "decision",
-    to: work.origin,
-    work: work.id,
-    decision: decision.id,
-    lead: text,
-    closing: howToAnswer(decision),
   });
 }
 
@@ -60,12 +51,7 @@ export async function answerNeeds(
   isGranted: boolean,
 ): Promise<string> {
   await learn(tx, repo, isGranted ? needs : {}, true);
-  const waiting = await tx.db
-    .selectFrom("work")
-    .selectAll()
-    .where("state", "=", "waiting")
-    .where("waitingOn", "=", "repository")
-    .execute();
+  const waiting = await workWaitingOn(tx, "repository");
   for (const work of waiting) if (work.repo?.path === repo) await requeue(tx, work);
   return isGranted
     ? "Saved, and the work goes on. `drover repos` shows the settings."

@@ -23,6 +23,10 @@ export async function findWork({ db }: Tx, name: string, reader: Audience): Prom
   return work;
 }
 
+export function workWaitingOn({ db }: Tx, reason: WaitingReason): Promise<Work[]> {
+  return db.selectFrom("work").selectAll().where("state", "=", "waiting").where("waitingOn", "=", reason).execute();
+}
+
 export async function insertWork(tx: Tx, work: Work): Promise<void> {
   await tx.db.insertInto("work").values(work).execute();
   tx.signal("work");

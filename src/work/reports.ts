@@ -80,3 +80,8 @@ export async function passOn(tx: Tx, report: Report, wording?: { text: string; d
 export function asksForHelp({ kind }: Pick<Report, "kind">): boolean {
   return kind === "question" || kind === "blocked";
 }
+
+export async function lastReportOf({ db }: Tx, { id }: Work): Promise<string | undefined> {
+  const query = db.selectFrom("reports").select("text").where("work", "=", id);
+  return (await query.orderBy("seq", "desc").limit(1).executeTakeFirst())?.text;
+}

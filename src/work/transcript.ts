@@ -28,7 +28,7 @@ export async function transcriptOf(tx: Tx, work: Work, reader: Audience): Promis
     omitted: Number(total) - rows.length,
     entries: rows.reverse().flatMap(({ id, agent, body }) => {
       if (body.kind === "checkpoint") return [];
-      const text = clipMiddle(textOfEntry(body), ENTRY_CHARACTERS, () => "[…]");
+      const text = clipMiddle(textOfEntry(body), ENTRY_CHARACTERS);
       return {
         id,
         kind: body.kind === "result" && !body.ok ? "error" : body.kind,

@@ -1,5 +1,5 @@
 // Ignored files of the user's checkout that tests need, such as .env.
-import { createHash } from "node:crypto";
+import { hash } from "node:crypto";
 import { existsSync } from "node:fs";
 import { lstat, mkdir, readFile, realpath, stat, writeFile } from "node:fs/promises";
 import { dirname, join, relative } from "node:path";
@@ -48,7 +48,7 @@ export async function readIgnoredFiles(repo: string, patterns: string[]): Promis
     bytes += info.size;
     if (bytes > MAX_BYTES) throw tooMuch;
     const content = await readFile(join(repo, path));
-    files.push({ path, content, mode: info.mode, digest: createHash("sha256").update(content).digest("hex") });
+    files.push({ path, content, mode: info.mode, digest: hash("sha256", content) });
   }
   return files;
 }

@@ -1,5 +1,5 @@
 // Git LFS: large files come in before any model acts, and those that a Worker adds go out with its commits.
-import { createHash } from "node:crypto";
+import { hash } from "node:crypto";
 import { existsSync } from "node:fs";
 import { cp, mkdir, rename, writeFile } from "node:fs/promises";
 import { dirname, join } from "node:path";
@@ -45,7 +45,7 @@ export function objectIn(store: string, oid: string): string {
 
 /** Keeps it only if it is what its name says. */
 export async function keepLargeFile(results: string, oid: string, content: Buffer): Promise<void> {
-  if (createHash("sha256").update(content).digest("hex") !== oid) return;
+  if (hash("sha256", content) !== oid) return;
   const file = objectIn(join(results, "lfs"), oid);
   await mkdir(dirname(file), { recursive: true });
   await writeFile(join(results, "incoming.lfs"), content);

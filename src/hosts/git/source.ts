@@ -1,6 +1,6 @@
 // Drover's copy of a repository's history, which all its clones borrow and none can write.
 // Borrowing from the user's own objects would break at their next `git gc`, and show their stashes.
-import { createHash } from "node:crypto";
+import { hash } from "node:crypto";
 import { existsSync } from "node:fs";
 import { copyFile, glob, mkdir, rm, writeFile } from "node:fs/promises";
 import { join } from "node:path";
@@ -19,7 +19,7 @@ export class Source {
   #isReady = false;
 
   constructor(sources: string, repo: string) {
-    this.folder = join(sources, `${createHash("sha256").update(repo).digest("hex").slice(0, 16)}.git`);
+    this.folder = join(sources, `${hash("sha256", repo).slice(0, 16)}.git`);
     this.objects = join(this.folder, "objects");
   }
 

@@ -45,7 +45,7 @@ export async function startServices(run: Run, services: Record<string, Service>)
     const { ok, text } = await runCommand(waiting, `until { ${ready}\n}; do sleep 0.2; done`, READY_TIMEOUT_SECONDS);
     if (ok) continue;
     const output = lines((await runCommand(run, `tail -n 30 ${log}`, 10)).text, !ended.signal.aborted && text);
-    return `The service ${name} did not start:\n${fenced(clipMiddle(output, 3000, () => "[…]"))}`;
+    return `The service ${name} did not start:\n${fenced(clipMiddle(output, 3000))}`;
   }
   return undefined;
 }

@@ -76,9 +76,7 @@ export async function buildTemplate(folder: string, recipe: Recipe, signal: Abor
   const { setup, ignored } = await runSetup(site, commands.setup, logins, signal);
   if (setup?.ok) notes.push(`The repository's setup has been run: ${commands.setup}`);
   if (setup?.ok === false) {
-    notes.push(
-      `The repository's setup failed: ${commands.setup}\n${fenced(clipMiddle(setup.text, 4000, () => "[…]"))}`,
-    );
+    notes.push(`The repository's setup failed: ${commands.setup}\n${fenced(clipMiddle(setup.text, 4000))}`);
   }
 
   // The first trial of the check is made here, where what it downloads and compiles warms the caches for every Worker.

@@ -1,5 +1,5 @@
 // Keeps the latest templates of each repository, and builds each one once however many Workers wait for it.
-import { createHash } from "node:crypto";
+import { hash } from "node:crypto";
 import { existsSync, readdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { newId } from "../../core/ids.ts";
@@ -107,5 +107,5 @@ function keyOf({ repo, commit, author, files, isTrusted, site }: Recipe): string
     files.map(({ path, digest }) => [path, digest]),
     passedVariables().PATH,
   ];
-  return createHash("sha256").update(JSON.stringify(facts)).digest("hex");
+  return hash("sha256", JSON.stringify(facts));
 }

@@ -83,5 +83,5 @@ function compareWithBase(
 }
 
 function keep(output: string): string {
-  return clipMiddle(output, KEPT_CHARACTERS, () => "[…]");
+  return clipMiddle(output, KEPT_CHARACTERS);
 }

@@ -35,7 +35,7 @@ export async function describeWorkspace(run: Run, assignment: Assignment, facts:
     serviceTrouble ?? (services.length > 0 && `These services are running, for you alone: ${services.join(", ")}.`),
     commands.check && `The repository's check is: ${commands.check}`,
     baseRun?.ok === false &&
-      `It already fails on the base commit, like this. Unless that is your task, leave it:\n${fenced(clipMiddle(baseRun.text, 2000, () => "[…]"))}`,
+      `It already fails on the base commit, like this. Unless that is your task, leave it:\n${fenced(clipMiddle(baseRun.text, 2000))}`,
     !commands.check &&
       makesChanges &&
       "The repository has no check set. Find the command that runs its tests, and give it as `check` with `done`.",
