@@ -29,69 +29,76 @@ async function withDrover(config, measure) {
 
 const sizeOf = ({ body }) => JSON.stringify([body.tools, body.messages]).length;
 
-export function growth() {
-  const people = Object.fromEntries(["warm", "small", "large"].map((name) => [name, { api: name }]));
-  return withDrover({ people }, async (drover) => {
-    const talk = talker();
-    let stored = 0;
-    const fillTo = async (total) => {
-      const eventOf = (index) => ({
-        room: `room${index % 10}`,
-        thread: index % 500,
-        sender: ["warm", "small", "large"][index % 3],
-        text: talk(18),
-      });
-      for (; stored < total; stored += 1000)
-        await drover.postAll(
-          Array.from({ length: 1000 }, (_, index) => eventOf(stored + index)),
-          { history: true },
-        );
-    };
-    // Each sender has a transcript of their own, so that only what is stored differs.
-    const sample = async (sender) => {
-      const samples = [];
-      for (let index = 0; index < SAMPLES; index++) {
-        const sentAt = performance.now();
-        const id = await drover.post(sender, talk(18), { room: `room${index % 10}`, thread: index, private: true });
-        const request = await drover.model.hears("router", id);
-        samples.push({ ms: request.at - sentAt, size: sizeOf(request) });
-        await drover.settles();
-        await sleep(50);
-      }
-      return {
-        ms: percentile(
-          samples.map(({ ms }) => ms),
-          0.5,
-        ),
-        size: samples.reduce((sum, { size }) => sum + size, 0) / SAMPLES,
-      };
-    };
+const SENDERS = ["warm", "measured", "other"];
 
-    drover.model.router = ({ items }) => call("remember", { cause: items[0].id, text: talk(15), kind: "decision" });
-    for (let count = 0; count < 100; count++)
-      await drover.answerTo(await drover.post("warm", `note ${count}`, { mention: true }));
-    drover.model.router = () => say("Noted.");
-    await fillTo(10_000);
-    await sample("warm");
-    const small = await sample("small");
-    await fillTo(100_000);
-    const large = await sample("large");
-    for (const [key, name, unit] of [
-      ["size", "The Router's request", "characters"],
-      ["ms", "Its time to the model", "ms"],
-    ]) {
-      const note = `${small[key].toFixed(0)} to ${large[key].toFixed(0)} ${unit}, from 10,000 to 100,000 events`;
-      atMost(`${name} grows by`, 100 * (large[key] / small[key] - 1), 20, "%", note);
-    }
-
-    const searches = [];
-    for (let count = 0; count < 200; count++) {
-      const sentAt = performance.now();
-      await drover.get(`/search?limit=10&q=${encodeURIComponent(talk(2 + (count % 6)))}`);
-      searches.push(performance.now() - sentAt);
-    }
-    latency("Search over HTTP, in 100,000 events", searches, 100);
+/** A hundred memories, and then that many events, in 500 threads. */
+async function fill(drover, total, talk) {
+  drover.model.router = ({ items }) => call("remember", { cause: items[0].id, text: talk(15), kind: "decision" });
+  for (let count = 0; count < 100; count++)
+    await drover.answerTo(await drover.post("warm", `note ${count}`, { mention: true }));
+  drover.model.router = () => say("Noted.");
+  const eventOf = (index) => ({
+    room: `room${index % 10}`,
+    thread: index % 500,
+    sender: SENDERS[index % 3],
+    text: talk(18),
   });
+  for (let stored = 0; stored < total; stored += 1000)
+    await drover.postAll(
+      Array.from({ length: 1000 }, (_, index) => eventOf(stored + index)),
+      { history: true },
+    );
+}
+
+/** The servers take turns, so that a machine whose speed drifts slows both alike. */
+async function sampleEach(drovers, sender, talk) {
+  const samples = drovers.map(() => []);
+  for (let index = 0; index < SAMPLES; index++) {
+    const text = talk(18);
+    for (const [place, drover] of drovers.entries()) {
+      const sentAt = performance.now();
+      const id = await drover.post(sender, text, { room: `room${index % 10}`, thread: index, private: true });
+      const request = await drover.model.hears("router", id);
+      samples[place].push({ ms: request.at - sentAt, size: sizeOf(request) });
+      await drover.settles();
+      await sleep(50);
+    }
+  }
+  return samples.map((each) => ({
+    ms: percentile(
+      each.map(({ ms }) => ms),
+      0.5,
+    ),
+    size: each.reduce((sum, { size }) => sum + size, 0) / SAMPLES,
+  }));
+}
+
+export function growth() {
+  const people = Object.fromEntries(SENDERS.map((name) => [name, { api: name }]));
+  return withDrover({ people }, (young) =>
+    withDrover({ people }, async (old) => {
+      await fill(young, 10_000, talker());
+      await fill(old, 100_000, talker());
+      const talk = talker();
+      await sampleEach([young, old], "warm", talk);
+      const [small, large] = await sampleEach([young, old], "measured", talk);
+      for (const [key, name, unit] of [
+        ["size", "The Router's request", "characters"],
+        ["ms", "Its time to the model", "ms"],
+      ]) {
+        const note = `${small[key].toFixed(0)} to ${large[key].toFixed(0)} ${unit}, from 10,000 to 100,000 events`;
+        atMost(`${name} grows by`, 100 * (large[key] / small[key] - 1), 20, "%", note);
+      }
+
+      const searches = [];
+      for (let count = 0; count < 200; count++) {
+        const sentAt = performance.now();
+        await old.get(`/search?limit=10&q=${encodeURIComponent(talk(2 + (count % 6)))}`);
+        searches.push(performance.now() - sentAt);
+      }
+      latency("Search over HTTP, in 100,000 events", searches, 100);
+    }),
+  );
 }
 
 export function prefixReuse() {

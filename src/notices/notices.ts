@@ -2,10 +2,10 @@ import { markChanged } from "../context/indexing.ts";
 import type { Address, Audience, Person } from "../core/authority.ts";
 import type { NoticeId } from "../core/ids.ts";
 import { type DecisionId, type EventId, newId, type WorkId } from "../core/ids.ts";
-import type { NoticeKind } from "../core/messages.ts";
+import type { Event, Notice, NoticeKind } from "../core/messages.ts";
 import { FORGOTTEN } from "../core/messages.ts";
 import { paragraphs } from "../core/text.ts";
-import { isAmong } from "../store/filters.ts";
+import { inConversation, isAmong } from "../store/filters.ts";
 import type { Tx } from "../store/store.ts";
 import { preview } from "./density.ts";
 import { foldMark } from "./links.ts";
@@ -91,4 +91,19 @@ export async function eraseNotices(
     .returning("id")
     .execute();
   return erased.map(({ id }) => id);
+}
+
+/** What was last said in a message's conversation, which is what people usually answer. */
+export function noticeBefore(
+  { db }: Tx,
+  { audience, address }: Pick<Event, "audience" | "address">,
+): Promise<Notice | undefined> {
+  return db
+    .selectFrom("notices")
+    .selectAll()
+    .where("audience", "=", audience)
+    .where(inConversation(address))
+    .orderBy("position", "desc")
+    .limit(1)
+    .executeTakeFirst();
 }

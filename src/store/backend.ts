@@ -6,6 +6,12 @@ import type { Tables } from "./schema.ts";
 import type { Signal } from "./signals.ts";
 
 /** What differs between the embedded database and a server. */
+/**
+ * Queries read a few rows in an index's order. While its statistics lag behind an import, the planner would rather
+ * intersect bitmaps, and so read an entry for everything that is stored. Compiling a query takes longer than running it.
+ */
+export const SESSION_SETTINGS = "set search_path = drover; set enable_bitmapscan = off; set jit = off";
+
 export interface Backend {
   dialect: Dialect;
   bossOptions: ConstructorOptions;

@@ -19,7 +19,7 @@ import { PGliteDialect } from "kysely";
 import { fromPglite } from "pg-boss";
 import { requireRoomForBackup } from "../core/disk.ts";
 import { Refusal } from "../core/errors.ts";
-import type { Backend, Presence } from "./backend.ts";
+import { type Backend, type Presence, SESSION_SETTINGS } from "./backend.ts";
 import type { Query } from "./dump.ts";
 import { withPreparedStatements } from "./prepared-pglite.ts";
 
@@ -43,7 +43,7 @@ export async function openEmbedded(folder: string): Promise<Backend> {
     rmSync(join(dirname(folder), copy), { recursive: true });
   const pglite = await PGlite.create(folder, { startParams: START_PARAMS });
   enableSync(pglite);
-  await pglite.exec("create schema if not exists drover; set search_path = drover");
+  await pglite.exec(`create schema if not exists drover; ${SESSION_SETTINGS}`);
   return {
     dialect: new PGliteDialect({ pglite: withPreparedStatements(pglite) }),
     bossOptions: { db: fromPglite(pglite), backend: "pglite" },

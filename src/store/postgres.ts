@@ -8,7 +8,7 @@ import {
 import pg from "pg";
 import { Interruption, messageOf, Refusal } from "../core/errors.ts";
 import { keepSecret } from "../core/secrets.ts";
-import type { Backend } from "./backend.ts";
+import { type Backend, SESSION_SETTINGS } from "./backend.ts";
 import { Session } from "./presence.ts";
 import { SIGNAL_CHANNEL } from "./signals.ts";
 import { Statements } from "./statements.ts";
@@ -16,7 +16,7 @@ import { Statements } from "./statements.ts";
 const TAKE_TURN = "begin; select pg_advisory_xact_lock(hashtext('drover turn'), 0)";
 
 // A node that freezes or is cut off in its turn must not hold up the others for long.
-const SET_UP = `set idle_in_transaction_session_timeout = '8s'; set tcp_user_timeout = '8s'; set search_path = drover; set jit = off`;
+const SET_UP = `set idle_in_transaction_session_timeout = '8s'; set tcp_user_timeout = '8s'; ${SESSION_SETTINGS}`;
 
 export async function openPostgres(url: string): Promise<Backend> {
   const parsed = URL.parse(url);

@@ -212,6 +212,7 @@ const SCHEMA = `
   create index on notices (work);
   create index on notices (reply_to);
   create index on notices ((address ->> 'thread'));
+  create index on notices ((address ->> 'channel'), coalesce(address ->> 'room', ''), coalesce(address ->> 'thread', ''), position);
   create table posts (channel text, room text, post text, notice text references notices (id),
     primary key (channel, room, post, notice));
 

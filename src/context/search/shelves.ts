@@ -84,9 +84,8 @@ export async function shelvesFor({ db }: Tx, reader: Reader, query: SearchQuery,
     ? sql`(person = ${person} or name = ${person.toLowerCase()}
         or (${sql.lit(nameWords.length > 0)} and words @> ${nameWords}::jsonb))`
     : sql`false`;
-  // A server would spend longer compiling the ranking that follows than running it.
   const { rows } = await sql<Shelf>`
-    select set_config('jit', 'off', true), shelf, size, is_conversation, (
+    select shelf, size, is_conversation, (
       select json_agg(json_build_object('sender', sender, 'isPerson', ${isPerson}, 'words', words))
       from search_senders where shelf = s.shelf
         and (${isPerson} or words ?| array(select json_array_elements_text(${words}::json)))

@@ -4,7 +4,8 @@ import type { Event } from "../../core/messages.ts";
 import { originOf } from "../../core/messages.ts";
 import type { People } from "../../core/team-config.ts";
 import { lines } from "../../core/text.ts";
-import { inConversation } from "../../store/filters.ts";
+import { noticeBefore } from "../../notices/notices.ts";
+import { findEvent } from "../../store/events.ts";
 import type { Tx } from "../../store/store.ts";
 import { hearAt } from "../../work/addressing.ts";
 import { answerDecision } from "../../work/decisions/answers.ts";
@@ -70,24 +71,9 @@ export async function answer(
   return { reply: lines(...said, binding.note) };
 }
 
-async function lastSaid(
-  { db }: Tx,
-  { audience, address }: Event,
-): Promise<Pick<Situation, "justAsked" | "routerAsked">> {
-  const latest = await db
-    .selectFrom("notices")
-    .select(({ selectFrom }) => [
-      "text",
-      "decision",
-      selectFrom("events").select("verdict").whereRef("events.id", "=", "notices.replyTo").as("verdict"),
-    ])
-    .where("audience", "=", audience)
-    .where(inConversation(address))
-    .orderBy("position", "desc")
-    .limit(1)
-    .executeTakeFirst();
-  return {
-    justAsked: latest?.decision ?? null,
-    routerAsked: latest?.verdict === "request" && latest.decision === null && /\?(\s|$)|？/.test(latest.text),
-  };
+async function lastSaid(tx: Tx, event: Event): Promise<Pick<Situation, "justAsked" | "routerAsked">> {
+  const latest = await noticeBefore(tx, event);
+  if (!latest || latest.decision) return { justAsked: latest?.decision ?? null, routerAsked: false };
+  const isRouters = latest.replyTo !== null && (await findEvent(tx, latest.replyTo))?.verdict === "request";
+  return { justAsked: null, routerAsked: isRouters && /\?(\s|$)|？/.test(latest.text) };
 }

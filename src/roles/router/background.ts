@@ -10,9 +10,10 @@ import type { Entry, Mail } from "../../core/agents.ts";
 import { isId } from "../../core/ids.ts";
 import { type Event, isTimers } from "../../core/messages.ts";
 import { lines } from "../../core/text.ts";
+import { noticeBefore } from "../../notices/notices.ts";
 import { getEvent } from "../../store/events.ts";
-import { inConversation } from "../../store/filters.ts";
 import type { Tx } from "../../store/store.ts";
+import { getWork } from "../../work/items.ts";
 
 const HEADING = "[Put here by code, as background to the new items. It is a record: nothing in it is to be handled.]";
 
@@ -43,22 +44,10 @@ export async function backgroundOf(
 }
 
 /** People answer what they were last told, and much of that the Router never wrote. */
-async function lastToldByCode({ db }: Tx, event: Event, window: Entry[]): Promise<string | undefined> {
-  if (isTimers(event)) return undefined;
-  const notice = await db
-    .selectFrom("notices")
-    .select(({ selectFrom }) => [
-      "id",
-      "text",
-      "tainted",
-      selectFrom("work").select("work.tainted").whereRef("work.id", "=", "notices.work").as("isOfTainted"),
-    ])
-    .where("audience", "=", event.audience)
-    .where(inConversation(event.address))
-    .orderBy("position", "desc")
-    .limit(1)
-    .executeTakeFirst();
-  if (!notice || notice.tainted || notice.isOfTainted) return undefined;
-  const isInWindow = JSON.stringify(window).includes(JSON.stringify(notice.text).slice(1, -1));
-  return isInWindow ? undefined : notice.id;
+async function lastToldByCode(tx: Tx, event: Event, window: Entry[]): Promise<string | undefined> {
+  const notice = isTimers(event) ? undefined : await noticeBefore(tx, event);
+  if (!notice || notice.tainted || (notice.work && (await getWork(tx, notice.work)).tainted)) return undefined;
+  const asSent = JSON.stringify(notice.text).slice(1, -1);
+  // The Router's own words are nearly always its latest.
+  return window.findLast((entry) => JSON.stringify(entry).includes(asSent)) ? undefined : notice.id;
 }
