@@ -6,11 +6,17 @@ import type { Tables } from "./schema.ts";
 import type { Signal } from "./signals.ts";
 
 /** What differs between the embedded database and a server. */
-/**
- * Queries read a few rows in an index's order. While its statistics lag behind an import, the planner would rather
- * intersect bitmaps, and so read an entry for everything that is stored. Compiling a query takes longer than running it.
- */
-export const SESSION_SETTINGS = "set search_path = drover; set enable_bitmapscan = off; set jit = off";
+export const SESSION_SETTINGS = [
+  "search_path = drover",
+  // While its statistics lag behind an import, the planner would intersect bitmaps of all that is stored.
+  "enable_bitmapscan = off",
+  // Plans are kept, so one that is made for an empty table must already use its index.
+  "random_page_cost = 1.1",
+  // Compiling a query would take longer than running it.
+  "jit = off",
+]
+  .map((setting) => `set ${setting}`)
+  .join("; ");
 
 export interface Backend {
   dialect: Dialect;
