@@ -62,10 +62,11 @@ export function listed(items: string[], type: Intl.ListFormatType = "conjunction
   return new Intl.ListFormat("en-GB", { type }).format(items);
 }
 
-/** A Markdown file's YAML head, which is empty if it has none, and the rest. */
+/** A Markdown file's YAML head, which is empty if it has none, and the rest. One that is never closed ends at a blank line. */
 export function splitFrontMatter(saved: string): { head: string; body: string } {
   const text = saved.replace(/\r\n?/g, "\n").trimStart();
-  const [whole = "", head = ""] = /^---[ \t]*\n(.*?)^---[ \t]*$/ms.exec(text.startsWith("---") ? text : "") ?? [];
+  const [whole = "", head = ""] =
+    /^---[ \t]*\n(|.*?\n)---[ \t]*(?=\n|$)/s.exec(text) ?? /^---[ \t]*\n([\w-]+ *:.*?)(?=\n\n|$)/s.exec(text) ?? [];
   return { head, body: text.slice(whole.length) };
 }
 

@@ -43,6 +43,7 @@ const foreignServers = named(
       serverUrl: text.optional(),
       includeTools: toolNames,
       excludeTools: listOf(text),
+      envFile: text.optional(),
     })
     .transform(({ httpUrl, serverUrl, includeTools, excludeTools, ...server }) => ({
       ...server,
@@ -57,7 +58,7 @@ export const mcpFile = z
   .object({ mcpServers: foreignServers, servers: foreignServers }, "must hold `mcpServers`")
   .transform(({ mcpServers, servers }) => ({ ...servers, ...mcpServers }));
 
-export type McpServerConfig = z.infer<typeof mcpServersConfig>[string];
+export type McpServerConfig = z.infer<typeof mcpServersConfig>[string] & { envFile?: string };
 
 /** Split as a shell would, which then never sees it. */
 const commandLine = text.transform((typed, context): string[] => {

@@ -1,7 +1,7 @@
 // A file of settings as people save it, with errors that name the line.
 
 import { existsSync, readFileSync } from "node:fs";
-import { type Document, isMap, isNode, isScalar, LineCounter, parseDocument, type Tags, visit } from "yaml";
+import { type Document, isMap, isNode, isPair, isScalar, LineCounter, parseDocument, type Tags, visit } from "yaml";
 import type { z } from "zod";
 import { messageOf, Refusal } from "./errors.ts";
 import { decodeText } from "./text.ts";
@@ -14,6 +14,9 @@ export const AS_TYPED = {
 };
 
 const NEEDS_QUOTES = 'In YAML a name that starts with #, @, * or ! needs quotes, as in "#bugs".';
+
+/** After a name in one of these, `#support` is as likely to be a second name as a comment. */
+const LISTS_OF_ROOMS = ["watch", "shadow", "team", "block", "sources"];
 
 export interface YamlFile<Values> {
   values: Values;
@@ -55,11 +58,12 @@ export function readYaml<Values>(source: string, file: string, schema: z.ZodType
       if (!alias.resolve(document))
         throw faultAtOffset(alias.range?.[0] ?? 0, `${NEEDS_QUOTES} No anchor has this name.`);
     },
-    Scalar(_, { source: typed = "", tag, range }) {
+    Scalar(_, { source: typed = "", tag, range }, parents) {
       const end = range?.[1] ?? 0;
       if (tag?.startsWith("!")) throw faultAtOffset(end, NEEDS_QUOTES);
-      const awaitsValue = typed === "" ? !/["']/.test(source.charAt(end - 1)) : source.charAt(end - 1) === ",";
-      if (awaitsValue && /^[ \t]*#[^\s#]/.test(source.slice(end)))
+      const last = source.charAt(end - 1);
+      const mayGoOn = typed === "" || LISTS_OF_ROOMS.includes(String(parents.findLast(isPair)?.key));
+      if ((last === "," || (mayGoOn && !/["']/.test(last))) && /^[ \t]*#[^\s#]/.test(source.slice(end)))
         throw faultAtOffset(end, `${NEEDS_QUOTES} If it is a comment, put a space after the #.`);
     },
   });

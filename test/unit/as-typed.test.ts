@@ -42,6 +42,12 @@ describe("config.yaml", () => {
     },
   );
 
+  test("a second room is not taken for a comment", () => {
+    const watched = (typed) => read(`channels:\n  slack:\n    watch: ${typed}\n`).channels.slack.watch;
+    expect(() => watched("bugs #support")).toThrow(/line 3: .*needs quotes/);
+    expect([watched("bugs # and no other"), watched("[bugs] #only")]).toEqual([["bugs"], ["bugs"]]);
+  });
+
   test("a file of comments is empty", () => {
     expect(read("---\n#nothing\n")).toEqual(read(""));
   });
@@ -125,6 +131,11 @@ describe("mcp.json", () => {
     await expect(server.list()).rejects.toThrow(`only an editor can fill in \${input:key}`);
   });
 
+  test("a server does not start without the variables of its envFile", async () => {
+    const server = toolboxOf({ a: { command: "true", envFile: ".env" } }).serverNamed("a");
+    await expect(server.list()).rejects.toThrow("Move its variables to secrets.env");
+  });
+
   test("arguments stay as they are", () => {
     const args = ["", " a ", "b, c"];
     expect(mcpFile.parse({ servers: { a: { command: "true", args } } }).a.args).toEqual(args);
@@ -167,6 +178,12 @@ describe("secrets.env", () => {
 
 describe("SKILL.md", () => {
   const headOf = (head) => readSkillHead("folder", `---\n${head}\n---\nThe body.`);
+
+  test("a head that is never closed ends at the blank line", () => {
+    const unclosed = (head) => readSkillHead("folder", `---\n${head}\n\nThe body.`);
+    expect(unclosed("name: ship\ndescription: Ships")).toEqual({ name: "ship", description: "Ships" });
+    expect(unclosed("name: ship\ndisable-model-invocation: true")).toBeUndefined();
+  });
 
   test.each(["yes", "True", '"true"', "true # by hand only", "1"])("disable-model-invocation: %s", (typed) => {
     for (const description of ["Ships", "Use when: shipping"])

@@ -97,7 +97,9 @@ export class McpServer implements ToolServer {
   }
 
   async #transport(): Promise<Transport> {
-    const { type, command, args, env, cwd = this.#folder, url = "", headers } = this.#config;
+    const { type, command, args, env, cwd = this.#folder, url = "", headers, envFile } = this.#config;
+    if (envFile)
+      throw new Error("its `envFile` is not read. Move its variables to secrets.env, and name them under `env`");
     if (command) {
       const { StdioClientTransport } = await import("@modelcontextprotocol/client/stdio");
       const words = {
