@@ -149,6 +149,13 @@ test("nothing is delivered without a go, whatever the Worker pushes or says", as
   expect(drover.repo.branches()).toEqual([]);
 });
 
+test("output that is held up when its command exits is not lost, and a process that lingers is not waited for", async () => {
+  // It pauses the rest of its own process group, as a busy machine would.
+  const stall =
+    'setsid -w bash -c "kill -STOP -- -$$; kill -CONT $$; (sleep 1; kill -CONT -- -$$; sleep 103) &"; echo late';
+  expect([...(await attempt(bash(stall)))]).toEqual(["late\n[Exit code 0.]"]);
+});
+
 test("the user's registry is open without a question, and without their login", async () => {
   const results = await attempt(bash("curl -sS $(npm config get registry)"), bash("env | grep -c REGISTRY-LOGIN"));
   expect(results[0]).toContain("a package");

@@ -10,6 +10,7 @@ import type { Exit, Invocation, Sandbox } from "./sandbox.ts";
 const MAX_OUTPUT_MB = 32;
 const SCRIPT_TIMEOUT_MS = 10 * 60_000;
 const CHECK_TIMEOUT_SECONDS = 30 * 60;
+const SETUP_TIMEOUT_SECONDS = 30 * 60;
 
 const checks = new CheckQueue();
 
@@ -19,8 +20,11 @@ if [ -w /proc/self/autogroup ]; then
   (for _ in {1..100}; do echo 19 > /proc/self/autogroup && break; sleep 0.2; kill -0 $$ || break; done &) &>/dev/null
 fi
 # A real pipe keeps both streams in order, and lets scripts open /dev/stderr, which a socket does not.
-exec > >(exec cat) 2>&1 </dev/null
-exec nice -n 15 bash --norc -c "$1"`;
+exec > >(exec cat) 2>&1
+# On a busy machine, that cat may be far behind when the command exits.
+({ read -r; printf '\\001end of output\\001'; } <&0 &)
+exec nice -n 15 bash --norc -c "$1" </dev/null`;
+const END_MARK = "\x01end of output\x01";
 
 export interface Run {
   sandbox: Sandbox;
@@ -29,8 +33,13 @@ export interface Run {
   onProgress(latest: () => string): void;
 }
 
+export interface CommandResult extends JobResult {
+  /** It was killed, or some of its output is not in its text. */
+  isCutShort: boolean;
+}
+
 /** A command that a model or the user wrote. */
-export async function runCommand(run: Run, command: string, timeoutSeconds: number): Promise<JobResult> {
+export async function runCommand(run: Run, command: string, timeoutSeconds: number): Promise<CommandResult> {
   const output = new Output();
   const limit = new AbortController();
   const timeout = awakeTimeout(timeoutSeconds * 1000, `it timed out after ${timeoutSeconds} s`);
@@ -40,6 +49,7 @@ export async function runCommand(run: Run, command: string, timeoutSeconds: numb
       script: AS_A_COMMAND,
       args: [command],
       mayLinger: true,
+      endMark: END_MARK,
       signal: AbortSignal.any([run.signal, limits]),
       onOutput(data) {
         output.add(data);
@@ -52,10 +62,18 @@ export async function runCommand(run: Run, command: string, timeoutSeconds: numb
     .finally(timeout.clear);
   const ok = exit.code === 0 && !limits.aborted;
   const ending = limits.aborted ? `Killed: ${limits.reason}.` : describeExit(exit);
-  return { ok, text: lines(output.text(), `[${ending}]`) };
+  return {
+    ok,
+    text: lines(output.text(), `[${ending}]`),
+    isCutShort: exit.code === null || limits.aborted || !output.isWhole,
+  };
 }
 
-export function runCheckCommand(run: Run, command: string): Promise<JobResult> {
+export function runSetupCommand(run: Run, command: string): Promise<CommandResult> {
+  return runCommand(run, command, SETUP_TIMEOUT_SECONDS);
+}
+
+export function runCheckCommand(run: Run, command: string): Promise<CommandResult> {
   return checks.add(() => runCommand(run, command, CHECK_TIMEOUT_SECONDS), run.signal);
 }
 

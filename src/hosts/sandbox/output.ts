@@ -22,6 +22,11 @@ export class Output {
     this.#tailBytes = KEPT_BYTES_AT_EACH_END;
   }
 
+  /** Whether `text` shows all of it. */
+  get isWhole(): boolean {
+    return this.#head.length === 0 && !isBinary(Buffer.concat(this.#tail));
+  }
+
   text(): string {
     const tail = Buffer.concat(this.#tail);
     if (isBinary(this.#head) || isBinary(tail)) {

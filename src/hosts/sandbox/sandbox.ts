@@ -32,6 +32,8 @@ export interface Invocation {
   stdin?: Buffer;
   /** Ends when the script does, even if something that it started still holds its output open. */
   mayLinger?: boolean;
+  /** Its input closes when it exits, and it then has this written behind its output. Nothing before that is lost. */
+  endMark?: string;
   signal: AbortSignal;
   onOutput(data: Buffer, stream: "stdout" | "stderr"): void;
 }
@@ -79,7 +81,7 @@ export class Sandbox {
   }
 
   async run(
-    { script, args = [], stdin, mayLinger = false, signal, onOutput }: Invocation,
+    { script, args = [], stdin, mayLinger = false, endMark, signal, onOutput }: Invocation,
     keepsInput = false,
   ): Promise<Exit> {
     if (signal.aborted || !this.isOpen) return { code: null, signal: "SIGKILL" };
@@ -93,7 +95,7 @@ export class Sandbox {
     };
     this.#running.set(id, { onOutput, end: resolve });
     signal.addEventListener("abort", kill);
-    this.#send({ kind: "run", id, script, args, stdin: stdin?.toString("base64"), mayLinger, keepsInput });
+    this.#send({ kind: "run", id, script, args, stdin: stdin?.toString("base64"), mayLinger, keepsInput, endMark });
     const exit = await promise;
     signal.removeEventListener("abort", kill);
     this.#running.delete(id);

@@ -14,6 +14,7 @@ export type Order =
       stdin?: string;
       mayLinger: boolean;
       keepsInput?: boolean;
+      endMark?: string;
     }
   | { kind: "input"; id: number; data: string }
   | { kind: "kill"; id: number }
@@ -26,6 +27,8 @@ export type News =
 
 /** How long to go on reading after a command exits while something that it started keeps its output open. */
 const LINGER_MS = 300;
+/** A command may kill the process that was to write its end mark. */
+const END_MARK_MS = 20_000;
 
 const inputs = new Map<number, Writable>();
 const groups = new Map<number, number>();
@@ -34,11 +37,25 @@ function tell(news: News): boolean {
   return process.stdout.write(`${JSON.stringify(news)}\n`);
 }
 
-function run({ id, script, args, stdin = "", mayLinger, keepsInput }: Order & { kind: "run" }): void {
+function run({ id, script, args, stdin = "", mayLinger, keepsInput, endMark }: Order & { kind: "run" }): void {
   const child = spawn("bash", ["--norc", "-c", script, "bash", ...args], { detached: true });
   if (child.pid) groups.set(id, child.pid);
   let isOver = false;
+  /** What has come since the script exited, while its end mark has not. */
+  let held: Buffer | undefined;
+  const show = (stream: "stdout" | "stderr", data: Buffer): boolean =>
+    isOver || tell({ kind: "output", id, stream, data: data.toString("base64") });
+  const linger = (ms: number): unknown => setTimeout(end, ms, child.exitCode, child.signalCode);
+  const hold = (data: Buffer, mark: string): void => {
+    const at = data.indexOf(mark);
+    held = at < 0 ? data : undefined;
+    if (held) return;
+    show("stdout", Buffer.concat([data.subarray(0, at), data.subarray(at + mark.length)]));
+    linger(LINGER_MS);
+  };
   const end = (code: number | null, signal: string | null): void => {
+    if (held) show("stdout", held);
+    held = undefined;
     if (!isOver) tell({ kind: "exit", id, code, signal });
     isOver = true;
     inputs.delete(id);
@@ -46,7 +63,8 @@ function run({ id, script, args, stdin = "", mayLinger, keepsInput }: Order & { 
   };
   const forward = (stream: "stdout" | "stderr", source: Readable): void => {
     source.on("data", (data: Buffer) => {
-      if (isOver || tell({ kind: "output", id, stream, data: data.toString("base64") })) return;
+      if (held && endMark && stream === "stdout") return hold(Buffer.concat([held, data]), endMark);
+      if (show(stream, data)) return;
       source.pause();
       process.stdout.once("drain", () => source.resume());
     });
@@ -56,9 +74,13 @@ function run({ id, script, args, stdin = "", mayLinger, keepsInput }: Order & { 
   // A command need not read its input.
   child.stdin.on("error", () => {});
   if (keepsInput) inputs.set(id, child.stdin);
-  else child.stdin.end(Buffer.from(stdin, "base64"));
+  else if (!endMark) child.stdin.end(Buffer.from(stdin, "base64"));
   child.on("error", (error) => end(null, error.message)).on("close", end);
-  if (mayLinger) child.on("exit", (code, signal) => setTimeout(end, LINGER_MS, code, signal));
+  child.on("exit", () => {
+    child.stdin.destroy();
+    if (endMark) held = Buffer.alloc(0);
+    if (mayLinger) linger(endMark ? END_MARK_MS : LINGER_MS);
+  });
 }
 
 function signalGroup(id: number, signal: "SIGKILL" | 0): boolean {
