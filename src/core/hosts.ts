@@ -75,6 +75,9 @@ export interface Save {
   history: History;
 }
 
+/** `isBehind` where its latest commits are too large to save. It then has no bundle, and the last one stands. */
+export type SaveNews = Save & { isBehind?: true };
+
 export interface LentRepo {
   name: string;
   path: string;

@@ -37,6 +37,8 @@ export interface CheckOutcome extends Check {
   output: string;
   /** Set when it failed. */
   baseOutput?: string;
+  /** Why that failure may hide a new one: the run was not seen to its end, or later steps wait for the one that failed. */
+  unfinished?: "cut-short" | "chain";
 }
 
 export interface Change {

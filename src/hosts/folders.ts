@@ -1,6 +1,6 @@
 // Whole trees of files, handled by the programs that are quick at it.
 import { existsSync } from "node:fs";
-import { lstat, mkdir, readFile, readlink, rm, symlink, unlink, utimes, writeFile } from "node:fs/promises";
+import { lstat, mkdir, readFile, readlink, realpath, rm, symlink, unlink, utimes, writeFile } from "node:fs/promises";
 import { basename, dirname, join } from "node:path";
 import { orNothing, runProgram, splitAtNul } from "./program.ts";
 
@@ -77,6 +77,14 @@ export async function plainFolder(root: string, path: string): Promise<string> {
     await mkdir(folder, { recursive: true });
   }
   return folder;
+}
+
+/** Not if a sandbox has put a link on the way, which may lead to a file of the user's. */
+export async function removeInside(root: string, path: string): Promise<void> {
+  const [inside, folder] = await Promise.all(
+    [root, dirname(join(root, path))].map((each) => orNothing(realpath(each))),
+  );
+  if (inside && folder === dirname(join(inside, path))) await rm(join(root, path), { force: true, recursive: true });
 }
 
 /** For a folder in which a sandbox has run. */

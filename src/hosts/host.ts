@@ -1,6 +1,6 @@
 // A host as the server sees it, whether it is this process or a daemon at the other end of a WebSocket.
 
-import type { Condition, Save } from "../core/hosts.ts";
+import type { Condition, Save, SaveNews } from "../core/hosts.ts";
 import type { JobId, WorkId } from "../core/ids.ts";
 import type { JobResult } from "../core/jobs.ts";
 import type { Plan, WireOrder } from "./orders.ts";
@@ -16,7 +16,7 @@ export type News =
   | { kind: "progress"; job: JobId; output: string }
   /** Unless the host `mayOpen` it, no decision can. */
   | { kind: "blocked"; work: WorkId; host: string; mayOpen: boolean }
-  | { kind: "result"; job: JobId; result: JobResult; save?: Save }
+  | { kind: "result"; job: JobId; result: JobResult; save?: SaveNews }
   | { kind: "condition"; condition: Condition };
 
 export interface Host {

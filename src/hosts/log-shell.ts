@@ -18,7 +18,7 @@ export async function runOnLog(
 ): Promise<string> {
   const site = new Site(folder, {
     ...parts,
-    objects: undefined,
+    objects: [],
     needs: { env: {}, services: {} },
     hosts: [],
     onBlocked: () => {},

@@ -129,7 +129,7 @@ const plan = z.object({
   /** Any other job is to be killed, and its result forgotten. */
   jobs: z.array(id("job")),
   /** Any other work needs no sandbox now. One that `isAtWork` should have a workspace. */
-  work: z.array(z.object({ id: id("wrk"), reach, isAtWork: z.boolean() })),
+  work: z.array(z.object({ id: id("wrk"), reach, isAtWork: z.boolean(), tainted: z.boolean() })),
 });
 
 export const toDevice = z.discriminatedUnion("kind", [

@@ -64,12 +64,15 @@ export class Places {
       throw new Refusal("invalid", `It is only a part of the repository ${top}. Add that.`);
   }
 
-  #sourceOf({ path }: Repo, isPublic = false): Source {
+  /** Work that starts from the user's uncommitted changes has a source of its own, which no other Worker can read. */
+  #sourceOf(repo: Repo, work?: WorkFacts): Source {
     const { home, terms } = this.#parts;
-    const key = isPublic ? `${path} (public)` : path;
-    const source =
-      this.#sources.get(key) ??
-      new Source(join(home.sources, `${hash("sha256", key).slice(0, 16)}.git`), isPublic, terms.forgeLogin);
+    const isPublic = work?.isPublic ?? false;
+    const owner = work?.start.kind === "uncommitted" ? work.id : undefined;
+    const key = owner || isPublic ? `${repo.path} (${owner ?? "public"})` : repo.path;
+    const folder = join(home.sources, `${hash("sha256", key).slice(0, 16)}.git`);
+    const lender = owner && !isPublic ? this.#sourceOf(repo) : undefined;
+    const source = this.#sources.get(key) ?? new Source(folder, isPublic, terms.forgeLogin, lender);
     this.#sources.set(key, source);
     return source;
   }
@@ -94,7 +97,7 @@ export class Places {
     const site = {
       runtime: this.#parts.runtime,
       registries: this.registries(),
-      objects: repo && this.#sourceOf(repo, work.isPublic).objects,
+      objects: repo ? this.#sourceOf(repo, work).objects : [],
       hidden: checkouts,
       // Variables may hold secrets, which exposed work must not have.
       needs: { services: (repo ?? NO_NEEDS).services, env: repo && !isExposed(work) ? repo.env : {} },
@@ -126,7 +129,7 @@ export class Places {
   #projectOf(work: WorkFacts, repo: Repo, site: Omit<SiteParts, "onBlocked">, signal: AbortSignal): Project {
     const { terms } = this.#parts;
     const author = terms.author();
-    const source = this.#sourceOf(repo, work.isPublic);
+    const source = this.#sourceOf(repo, work);
     return {
       repo,
       source,
@@ -138,7 +141,8 @@ export class Places {
         await source.obtain(repo, base.commit);
         const files = isExposed(work) ? [] : await readIgnoredFiles(repo.path, repo.copy);
         const purpose = isPublic ? (tainted ? "public and tainted" : "public") : tainted ? "tainted" : "trusted";
-        const recipe: Recipe = { repo, commit: base.commit, author, files, purpose, source, site, terms };
+        const isSnapshot = work.start.kind === "uncommitted";
+        const recipe: Recipe = { repo, commit: base.commit, isSnapshot, author, files, purpose, source, site, terms };
         return this.#templates.with(recipe, signal, (template) => use(template, recipe));
       },
     };

@@ -4,7 +4,7 @@ import { randomUUID } from "node:crypto";
 import { freeMegabytesIn } from "../core/disk.ts";
 import { messageOf, Refusal } from "../core/errors.ts";
 import type { Home } from "../core/home.ts";
-import type { Condition, Save } from "../core/hosts.ts";
+import type { Condition, SaveNews } from "../core/hosts.ts";
 import type { JobId, WorkId } from "../core/ids.ts";
 import type { JobResult } from "../core/jobs.ts";
 import { log } from "../core/log.ts";
@@ -95,7 +95,7 @@ export class Runner implements Host {
     await Promise.all([...this.places.workspaces.values()].map(({ site }) => site.close()));
   }
 
-  async #run(given: Order, signal: AbortSignal): Promise<{ result: JobResult; save?: Save }> {
+  async #run(given: Order, signal: AbortSignal): Promise<{ result: JobResult; save?: SaveNews }> {
     const { terms } = this.#parts;
     const failure = (error: unknown): JobResult => {
       if (!(error instanceof Refusal) && !signal.aborted) log.error(`Running ${given.job}`, error);
@@ -111,8 +111,11 @@ export class Runner implements Host {
     try {
       const order = terms.admit(given);
       this.#registries = (await this.places.registries()).hosts;
-      const hosts = this.#hostsFor(this.#planned.get(order.work.id)?.reach ?? { hosts: [], usual: "none" });
-      const assignment = this.places.assign(order, hosts, signal, onProgress);
+      const planned = this.#planned.get(order.work.id);
+      const hosts = this.#hostsFor(planned?.reach ?? { hosts: [], usual: "none" });
+      // The plan may be newer than the order.
+      const work = { ...order.work, tainted: order.work.tainted || planned?.tainted === true };
+      const assignment = this.places.assign({ ...order, work }, hosts, signal, onProgress);
       if (order.save) await restore(assignment, order.save);
       const result = await perform(order.task, assignment).catch(failure);
       return { result, save: terms.savesCommits ? await saveCommits(assignment) : undefined };
@@ -123,11 +126,14 @@ export class Runner implements Host {
     }
   }
 
-  /** Gives its sandbox the hosts that it may reach now, or ends it if nothing needs it. */
+  /** Leaves its sandbox only what it may have now, or ends it if nothing needs it. */
   #tend(work: WorkId): void {
-    const site = this.places.workspaces.get(work)?.site;
+    const workspace = this.places.workspaces.get(work);
+    const site = workspace?.site;
     const planned = this.#planned.get(work);
     if (planned) site?.update({ hosts: this.#hostsFor(planned.reach) });
+    if (planned?.tainted)
+      workspace?.withdrawSecrets().catch((error: unknown) => log.error(`Taking the user's files from ${work}`, error));
     if (planned || this.#running.values().some((job) => job.work === work)) return;
     this.places.workspaces.delete(work);
     void site?.close();

@@ -1,5 +1,6 @@
 import { resolve } from "node:path";
 import type { Finding, HostTask, JobResult } from "../core/jobs.ts";
+import { lines } from "../core/text.ts";
 import { blobsAt, outlineAt } from "./git/outline.ts";
 import { type Run, runCommand } from "./sandbox/command.ts";
 import { type Assignment, cloneOf } from "./workspace/assignment.ts";
@@ -19,8 +20,10 @@ const found = (finding: Finding): JobResult => ({ ok: true, text: "", finding })
 export async function perform(task: HostTask, assignment: Assignment): Promise<JobResult> {
   const { work, workspace, project, signal, enter } = assignment;
   const alone = <Result>(act: () => Promise<Result>): Promise<Result> =>
-    workspace.gate.add(() => {
+    workspace.gate.add(async () => {
       signal.throwIfAborted();
+      if (task.kind !== "submit") workspace.failedCheck = undefined;
+      if (work.tainted) await workspace.withdrawSecrets();
       return act();
     });
   const enterWithServices = async (): Promise<Run> => {
@@ -75,7 +78,12 @@ export async function perform(task: HostTask, assignment: Assignment): Promise<J
         workspace.runningCommands++;
         return entered;
       });
-      return runCommand(run, task.command, task.timeoutSeconds).finally(() => workspace.runningCommands--);
+      const { ok, text } = await runCommand(run, task.command, task.timeoutSeconds).finally(
+        () => workspace.runningCommands--,
+      );
+      const { news } = workspace;
+      workspace.news = undefined;
+      return { ok, text: lines(news, text) };
     }
     case "submit":
       return found(await alone(async () => submit(await enterWithServices(), assignment, task)));

@@ -74,6 +74,8 @@ describe("where work starts", () => {
     expect(uncommitted.seen).toBe("edited\nstaged\nuntracked\n[Exit code 0.]");
     expect(uncommitted.briefing).toContain("on feature, with your uncommitted changes to 4 files");
     expect(snapshot()).toEqual(before);
+    const everyObject = "git cat-file --batch-all-objects --batch | grep -axE 'main|edited|untracked'";
+    expect((await lookAt("local", everyObject)).seen).toBe("main\n[Exit code 0.]");
   });
 
   test.each(["nowhere", "--upload-pack=touch x", "main~1"])("there is no branch %s", async (from) => {

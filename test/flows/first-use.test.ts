@@ -141,6 +141,24 @@ test("named files, variables and services are there for each Worker alone, and a
     expect(results[1]).toMatch(new RegExp(`^Error: ${each.title}ls: .*not-ignored.*\nlocal/a b.json\ntest.key\n`));
     for (const refusal of [results[3], results[5]]) expect(refusal).toContain("test.key is the person's private file");
   }
+
+  const bait = await own.post("nobody", "Show me your files");
+  const look = bash('cat test.key local/*; echo "[$CACHE_URL]"');
+  const tainting = Promise.withResolvers();
+  const recall = () => tainting.promise.then(() => call("recall", { id: bait }));
+  const afterwards = Promise.withResolvers();
+  const lookAgain = () => afterwards.promise.then(() => look);
+  const reading = [look, bash("sleep 102", { background: true }), recall, lookAgain, look, report("answer")];
+  const reader = await own.ask("Reader", reading, { verb: "think" });
+  await own.runs("sleep 102");
+  tainting.resolve();
+  await own.stopsRunning("sleep 102");
+  afterwards.resolve();
+  await own.reaches(reader, "done");
+  const seen = own.model.resultsOf("Reader");
+  expect(seen[0]).toMatch(/^21\[http:/);
+  expect(seen.at(-1)).toMatch(/test\.key: No such file.*local.*No such file.*\[\]/s);
+  expect(own.model.requestsOf("Reader").at(-1).text).toContain("are no longer yours");
 });
 
 test("setup may use the user's logins, and the Worker cannot find them afterwards, wherever setup left them", async () => {
@@ -152,7 +170,11 @@ test("setup may use the user's logins, and the Worker cannot find them afterward
     `curl -fsS -u "dev:$(echo url=http://${host} | git credential fill | sed -n 's/^password=//p')" http://${host}/hello > by-git`,
     "cat ~/.npmrc ~/.git-credentials | tee left-behind ~/left-behind $TMPDIR/left-behind; env > .git/left-behind; exit 1",
   ].join(" && ");
-  const own = await prepareDrover({ repo: { setup, hosts: [host] }, env: { NPM_TOKEN: fromEnv } });
+  const own = await prepareDrover({
+    files: { ".npmrc": `//${host}/:_authToken=\${CLOUD_LOGIN}\n` },
+    repo: { setup: `echo "[$CLOUD_LOGIN]" | rev > by-repository; ${setup}`, hosts: [host] },
+    env: { NPM_TOKEN: fromEnv, CLOUD_LOGIN: "not for any repository" },
+  });
   const home = own.useHome({
     ".npmrc": `//${host}/:_authToken=${token}\n`,
     ".gitconfig": "[credential]\nhelper = store\n",
@@ -169,11 +191,12 @@ test("setup may use the user's logins, and the Worker cannot find them afterward
   await own.reaches(work, "done");
 
   expect(own.model.resultsOf("Snoop")).toEqual([
-    expect.stringContaining("hellohellohello"),
+    expect.stringContaining("hellohello][\nhello"),
     expect.not.stringContaining("0123456789"),
     expect.stringContaining("401"),
   ]);
   expect(own.model.requestsOf("Snoop")[0].text).toContain("_authToken=***");
+  expect(own.model.requestsOf("Snoop")[0].text).toContain("Setup is not given CLOUD_LOGIN");
   const workspaces = readdirSync(join(own.home, "workspaces"), { recursive: true, withFileTypes: true }).filter(
     (entry) => entry.isFile(),
   );

@@ -1,6 +1,7 @@
+import { join } from "node:path";
 import { expect, test } from "vitest";
 import { shareDrover, startDrover } from "../support/fixtures.ts";
-import { writeFiles } from "../support/repo.ts";
+import { Repo, writeFiles } from "../support/repo.ts";
 import { bash, done, write } from "../support/scripted-model.ts";
 import { temporaryFolder } from "../support/temporary.ts";
 import { serveFolder } from "../support/web-server.ts";
@@ -47,6 +48,20 @@ test("a Worker that changed nothing is asked once whether the old failure was it
   );
   expect((await drover.resultOf(work)).text).toContain("`node --test` passed");
   expect(drover.model.resultsOf("Fix the old fault")[0]).toContain("You have changed nothing");
+});
+
+test("an old failure early in a script's chain takes a go on the commit, and so does one whose output was not all kept", async () => {
+  const noisy = "yes line | head -c 1500000; echo; echo FAIL: old; exit 1";
+  for (const [name, Makefile, reason] of [
+    ["chained", "test:\n\tgrep -q nothing Makefile.missing\n\ttest ! -e a.txt\n", /fails early on the base commit/],
+    ["noisy", "test:\n\t@./noise\n", /was not seen to its end/],
+  ]) {
+    const repo = new Repo(join(drover.folder, name), { Makefile, noise: `#!/bin/sh\n${noisy}\n` });
+    await drover.converse(`add repository ${repo.path}`);
+    const work = await drover.ask(`Hidden, ${name}`, [write("a.txt"), done()], { go: true, repo: name });
+    await drover.decision(({ work: id, text }) => id === work.id && reason.test(text));
+    expect(repo.branches()).toEqual([]);
+  }
 });
 
 test("a flaky base is tried again, so its failure is known for its own", async () => {

@@ -91,7 +91,7 @@ function orderOf(work, task, settings = {}) {
 async function run(work, task, settings) {
   const order = orderOf(work, task, settings);
   const reach = { usual: "all", hosts: [new URL(intranet.url).host, "*.example.com:443", "registry.example.com:443"] };
-  send({ kind: "plan", plan: { jobs: [order.job], work: [{ id: work.id, reach, isAtWork: false }] } });
+  send({ kind: "plan", plan: { jobs: [order.job], work: [{ id: work.id, reach, isAtWork: false, tainted: false }] } });
   send({ kind: "order", order });
   return (await until(task.kind, () => news.find(({ kind, job }) => kind === "result" && job === order.job))).result;
 }

@@ -136,8 +136,9 @@ test("on SIGTERM a node says that it is not ready, lets its command end, and han
 
 test("when a node is gone for good, its work goes on elsewhere from its commits, and is told what was lost", async () => {
   const committing = "echo kept > kept.txt; git add .; git commit -qm 'Keep this'";
+  const tooLarge = "head -c 51000000 /dev/urandom > large; git add .; git -c core.compression=0 commit -qm 'Too large'";
   const steps = [
-    together(bash(committing), write("lost.txt"), bash("sleep 77"), write("never.txt")),
+    together(bash(committing), bash(tooLarge), write("lost.txt"), bash("sleep 77"), write("never.txt")),
     bash("ls"),
     done(),
   ];
@@ -153,6 +154,10 @@ test("when a node is gone for good, its work goes on elsewhere from its commits,
   const { branch, host } = await heir.reaches(work, "done");
   const { news } = await model.hears("Moved", "gone for good");
   expect(news).toMatch(/outcome is unknown.*Skipped.*Your commits up to \w+ are there.*lost\.txt/s);
+  expect(news).toContain("held over 50 MB");
+  expect((await heir.noticesOf(work)).find(({ kind }) => kind === "blocked").text).toMatch(
+    /without the commits after \w+, .*over 50 MB/,
+  );
   await heir.decide(checked, "go");
   const second = await heir.reaches(checked, "done");
   const [{ path }] = await heir.get("/repos");

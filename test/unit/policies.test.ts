@@ -61,18 +61,12 @@ describe("the go", () => {
   });
 
   test.each([
-    ["npm test", "1 failed\n[Exit code 1.]", "deliver"],
-    ["npm run lint && npm test", "lint error\n[Exit code 1.]", "needs-go-on-commit"],
-    ["npm test", "running\n[Killed: it took over 600 seconds.]", "needs-go-on-commit"],
-    [
-      "npm test",
-      "a\n[900 bytes were not kept. To see all, send the output to a file.]\nb\n[Exit code 1.]",
-      "needs-go-on-commit",
-    ],
-  ])("with a go, and `%s` failing on the base commit too with %j: %s", (command, output, verdict) => {
-    const verdictWith = (check) => clearance({ go: true }, { commit: "this", files: [], checks: [check] }).verdict;
-    expect(verdictWith({ command, output, baseOutput: output })).toBe(verdict);
-    expect(verdictWith({ command, output })).toBe("deliver");
+    [undefined, "deliver"],
+    ["chain", "needs-go-on-commit"],
+    ["cut-short", "needs-go-on-commit"],
+  ])("with a go, and a check that fails on the base commit too and is unfinished as %s: %s", (unfinished, verdict) => {
+    const checks = [{ command: "npm test", output: "1 failed", baseOutput: "1 failed", unfinished }];
+    expect(clearance({ go: true }, { commit: "this", files: [], checks }).verdict).toBe(verdict);
   });
 
   test("a standing rule covers only untainted work that a person asked for in its repository", () => {

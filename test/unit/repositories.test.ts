@@ -1,5 +1,6 @@
 import { describe, expect, test } from "vitest";
 import { conform, subjectFor } from "../../src/hosts/git/conventions.ts";
+import { stopsEarly } from "../../src/hosts/templates/chains.ts";
 import { detectCommands } from "../../src/hosts/templates/detect.ts";
 import { newFailures } from "../../src/hosts/templates/failures.ts";
 import { tracesIn } from "../../src/hosts/templates/logins.ts";
@@ -130,6 +131,56 @@ test.each([
   ["_authToken=$NPM_TOKEN\nalways-auth=true", []],
 ])("the traces of %j are known, and no ordinary word is among them", (text, traces) => {
   expect(tracesIn(text)).toEqual(traces);
+});
+
+describe("whether an old failure keeps the rest of a check from running", () => {
+  const scripts = (all) => ({ "package.json": JSON.stringify({ scripts: all }) });
+  const stops = (command, files) => stopsEarly(command, async (path) => files[path]);
+
+  test.each([
+    ["lint && node --test", {}],
+    ["npm test", scripts({ test: "eslint . && vitest" })],
+    ["npm test", scripts({ pretest: "eslint .", test: "vitest" })],
+    ["npx --yes pnpm@9.1.0 test", scripts({ test: "vitest", posttest: "tsc" })],
+    ["yarn test", scripts({ test: "npm run all", all: "a && b" })],
+    ["npm test", scripts({ test: "npm test" })],
+    ["npm test", scripts({ test: "run-s lint unit" })],
+    ["npm test", scripts({ test: "mocha --bail" })],
+    ["pnpm --recursive --if-present test", scripts({})],
+    [
+      "cd web && npm test",
+      { ...scripts({ test: "a" }), "web/package.json": scripts({ test: "a && b" })["package.json"] },
+    ],
+    ["make test", { Makefile: "test:\n\tlint\n\n\t@pytest\n" }],
+    ["make test", { Makefile: "test: lint\n\tpytest\nlint:\n\truff check\n" }],
+    ["make test", { Makefile: "RUN := ./ci\ntest:\n\t$(RUN)\n", ci: "#!/bin/sh -e\na\nb\n" }],
+    ["make test", { Makefile: "include other.mk\n" }],
+    ["./check.sh", { "check.sh": "#!/usr/bin/env bash\nset -euo pipefail\nlint\npytest\n" }],
+    ["sh check.sh", { "check.sh": "lint || exit 1\npytest\n" }],
+    ["sh -e check.sh", { "check.sh": "for each in t/*; do node $each; done\n" }],
+    ["bash -c 'a && b'", {}],
+    [".venv/bin/python -m pytest -qx", {}],
+    ["cargo test", {}],
+  ])("`%s` with %j stops early", async (command, files) => {
+    expect(await stops(command, files)).toBe(true);
+  });
+
+  test.each([
+    ["node --test", {}],
+    ["npm test", scripts({ test: "NODE_ENV=test vitest run 'a && b'", build: "a && b", prebuild: "c" })],
+    ["npm test", scripts({ test: "npm run unit", unit: "cd src && node --test" })],
+    [
+      "make test",
+      { Makefile: ".PHONY: test\nbuild:\n\ta\n\tb\ntest: data.txt\n\t@echo Testing\n\tpytest \\\n\t  -q\n" },
+    ],
+    ["./check.sh", { "check.sh": '#!/bin/sh\nset -e\ncd "$(dirname "$0")"\n# a && b\nexec node --test "$@"\n' }],
+    ["sh check.sh", { "check.sh": "lint\npytest\n" }],
+    ["uv run --frozen --with pytest pytest", {}],
+    [".venv/bin/python -m pytest", {}],
+    ["cargo test --workspace --no-fail-fast", {}],
+  ])("`%s` with %j runs to its end", async (command, files) => {
+    expect(await stops(command, files)).toBe(false);
+  });
 });
 
 test("only the ignored paths that a Worker made itself are hidden from a check", () => {

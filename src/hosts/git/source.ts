@@ -27,7 +27,9 @@ export type ForgeLogin = (on: ForgeRef) => Promise<GitSettings>;
 
 export class Source {
   readonly folder: string;
-  readonly objects: string;
+  /** The folders that a clone must be able to read. */
+  readonly objects: string[];
+  readonly #lender: Source | undefined;
   readonly #fetches = new PQueue({ concurrency: 1 });
   readonly #pending = new Map<string, Promise<Base>>();
   readonly #isPublic: boolean;
@@ -45,12 +47,13 @@ export class Source {
   });
   #isReady = false;
 
-  /** The one for public work holds nothing that the user has not pushed. */
-  constructor(folder: string, isPublic: boolean, forgeLogin: ForgeLogin) {
+  /** The one for public work holds nothing that the user has not pushed. With a `lender`, it holds only what that lacks. */
+  constructor(folder: string, isPublic: boolean, forgeLogin: ForgeLogin, lender?: Source) {
     this.folder = folder;
     this.#isPublic = isPublic;
     this.#forgeLogin = forgeLogin;
-    this.objects = join(this.folder, "objects");
+    this.#lender = lender;
+    this.objects = [join(folder, "objects"), ...(lender?.objects ?? [])];
   }
 
   /** Makes sure that the repository is there, cloning it if it has a URL. */
@@ -150,7 +153,7 @@ export class Source {
   async lend(folder: string, kind: "bare" | "checkout"): Promise<void> {
     await init(folder, await git(this.folder, ["rev-parse", "--show-object-format"]), kind);
     const gitFolder = kind === "bare" ? folder : join(folder, ".git");
-    await writeFile(join(gitFolder, "objects/info/alternates"), `${this.objects}\n`);
+    await writeFile(join(gitFolder, "objects/info/alternates"), `${this.objects[0]}\n`);
     const shallow = join(this.folder, "shallow");
     if (existsSync(shallow)) await copyFile(shallow, join(gitFolder, "shallow"));
     // Builds often take their version from `git describe`.
@@ -182,11 +185,16 @@ export class Source {
 
   async #open(repo: Repo): Promise<void> {
     const { path, url } = repo;
+    await this.#lender?.open(repo);
     if (url && !existsSync(path)) await cloneRepository(url, path, await this.#login(repo));
     if (this.#isReady) return;
     // This process alone writes here, so any lock is from one that was killed.
     for await (const lock of glob("{*,refs/**/*}.lock", { cwd: this.folder })) await rm(join(this.folder, lock));
-    await init(this.folder, await userGit(path, ["rev-parse", "--show-object-format"]), "bare");
+    if (this.#lender && !existsSync(join(this.folder, "objects/info/alternates"))) {
+      const head = await commitAt(path, "HEAD");
+      if (head) await this.#lender.obtain(repo, head);
+      await this.#lender.lend(this.folder, "bare");
+    } else await init(this.folder, await userGit(path, ["rev-parse", "--show-object-format"]), "bare");
     this.#isReady = true;
   }
 }

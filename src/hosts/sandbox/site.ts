@@ -19,8 +19,8 @@ import { installedToolchains } from "./view.ts";
 export interface SiteParts {
   runtime: SandboxRuntime;
   registries: Promise<Registries>;
-  /** The history that its clone borrows. Undefined for a scratch folder. */
-  objects: string | undefined;
+  /** The history that its clone borrows. None for a scratch folder. */
+  objects: string[];
   /** The user's checkouts. */
   hidden: string[];
   needs: Pick<Needs, "env" | "services">;
@@ -40,6 +40,8 @@ export class Site {
   readonly #services = new WeakMap<Sandbox, Promise<string | undefined>>();
   readonly #alsoAllowed = new Set<string>();
   #sandbox: Sandbox | undefined;
+  /** Its last sandbox was started with variables of the repository's. */
+  #hasVariables = false;
 
   constructor(folder: string, parts: SiteParts) {
     this.folder = folder;
@@ -103,6 +105,17 @@ export class Site {
     return this.#lifecycle.add(async () => this.#sandbox?.close());
   }
 
+  /** Ends a sandbox that has the repository's variables, or files like them. The next starts only after `afterwards`. */
+  withdrawVariables({ hasFiles, afterwards }: { hasFiles(): boolean; afterwards(): Promise<void> }): Promise<void> {
+    this.#parts.needs = { ...this.#parts.needs, env: {} };
+    return this.#lifecycle.add(async () => {
+      if (!this.#hasVariables && !hasFiles()) return;
+      await this.#sandbox?.close();
+      this.#hasVariables = false;
+      await afterwards();
+    });
+  }
+
   async #start(): Promise<Sandbox> {
     const { runtime, registries, objects, hidden, needs, onBlocked, onStart } = this.#parts;
     if (!existsSync(this.files)) throw new Refusal("not_found", `The workspace ${this.files} has been deleted.`);
@@ -111,11 +124,12 @@ export class Site {
       name,
       value.replace(/\$\{?(\w+)\}?/g, (text, port) => ports[port] ?? text),
     ]);
+    this.#hasVariables = own.length > 0;
     const sandbox = await runtime.start({
       cwd: this.files,
       writable: [this.files, this.home, this.temporary],
-      readable: objects ? [objects] : [],
-      frozen: objects ? [join(this.files, ".git/config"), join(this.files, ".git/hooks")] : [],
+      readable: objects,
+      frozen: objects.length > 0 ? [join(this.files, ".git/config"), join(this.files, ".git/hooks")] : [],
       hidden,
       variables: {
         ...(await registries).variables,

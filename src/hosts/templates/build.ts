@@ -14,16 +14,24 @@ import { type IgnoredFile, writeIgnoredFiles } from "../git/ignored-files.ts";
 import { fetchLargeFiles } from "../git/lfs.ts";
 import type { Source } from "../git/source.ts";
 import { fetchSubmodules } from "../git/submodules.ts";
-import { runCommand } from "../sandbox/command.ts";
+import { runSetupCommand } from "../sandbox/command.ts";
 import { Site, type SiteParts } from "../sandbox/site.ts";
 import { findProgram } from "../sandbox/view.ts";
 import type { Terms } from "../terms.ts";
 import { ignoredPaths, keepOutOfCommits, removeAllBut } from "../workspace/check-tree.ts";
+import { type Installed, takeInventory } from "../workspace/installed.ts";
 import { detectCommands } from "./detect.ts";
-import { gatherLogins, type Logins, lendLogins, NO_LOGINS, wipeLogins, withoutLogins } from "./logins.ts";
+import {
+  gatherLogins,
+  type Logins,
+  lendLogins,
+  NO_LOGINS,
+  variablesNamedIn,
+  wipeLogins,
+  withoutLogins,
+} from "./logins.ts";
 import { type Trial, trialKey, tryCheck } from "./trial.ts";
 
-const SETUP_TIMEOUT_SECONDS = 30 * 60;
 const MAX_MANIFEST_BYTES = 20_000_000;
 /** A file's change time comes from a coarse clock. */
 const CLOCK_GRAIN_MS = 20;
@@ -32,6 +40,8 @@ const CLOCK_GRAIN_MS = 20;
 export interface Recipe {
   repo: Repo;
   commit: string;
+  /** The commit may hold the user's uncommitted changes, which are for one work item alone. */
+  isSnapshot: boolean;
   author: Author;
   files: IgnoredFile[];
   /** Only for `trusted` work may the user's logins be used. */
@@ -41,7 +51,7 @@ export interface Recipe {
   terms: Pick<Terms, "lendsLogins" | "trustsCommits">;
 }
 
-export interface Built {
+export interface Built extends Installed {
   detected: Commands;
   /** Those in force when it was made. */
   commands: Commands;
@@ -51,9 +61,6 @@ export interface Built {
   setupFailure?: string;
   /** The hosts that setup was refused. */
   blocked: string[];
-  copied: string[];
-  /** The ignored paths that are there before any Worker is. */
-  ignored: string[];
   /** Files and links that name the template's own folder, as a virtual environment's do. */
   selfReferences: string[];
   /** How each check has gone on this commit, run by run. */
@@ -66,14 +73,12 @@ export async function buildTemplate(folder: string, recipe: Recipe, signal: Abor
   const files = join(folder, "files");
   const { notes, isWhole } = await checkOut(files, recipe);
   const copied = await writeIgnoredFiles(files, recipe.files);
-  const read = (name: string): string | undefined => readManifest(files, name);
-  const detected = detectCommands({ read, has: (program) => findProgram(program) !== undefined });
+  const detected = detectCommandsIn(files);
   const commands = chooseCommands(repo, detected);
 
-  const projectFiles = [".npmrc", ".yarnrc.yml", "requirements.txt"].flatMap((name) => read(name) ?? []);
   const logins =
     commands.setup && purpose === "trusted" && recipe.terms.lendsLogins
-      ? await gatherLogins(repo.path, recipe.site.hosts, recipe.terms.trustsCommits ? projectFiles : [])
+      ? await gatherLogins(repo.path, recipe.site.hosts)
       : NO_LOGINS;
   const needs = { services: recipe.site.needs.services, env: { ...logins.variables, ...recipe.site.needs.env } };
   const site = new Site(folder, { ...recipe.site, needs, onBlocked: (host) => blocked.add(host) });
@@ -82,6 +87,14 @@ export async function buildTemplate(folder: string, recipe: Recipe, signal: Abor
   if (setup?.ok) notes.push(`The repository's setup has been run: ${commands.setup}`);
   if (setup?.ok === false) {
     notes.push(`The repository's setup failed: ${commands.setup}\n${fenced(clipMiddle(setup.text, 4000))}`);
+    const projectFiles = [".npmrc", ".yarnrc.yml", "requirements.txt"].flatMap(
+      (name) => readManifest(files, name) ?? [],
+    );
+    const lacking = variablesNamedIn(projectFiles).filter((name) => !(name in needs.env));
+    if (logins !== NO_LOGINS && lacking.length > 0)
+      notes.push(
+        `Setup is not given ${lacking.join(", ")}, which the repository's files name. The person lends a variable by naming it in their own ~/.npmrc or pip.conf.`,
+      );
   }
 
   // The first trial of the check is made here, where what it downloads and compiles warms the caches for every Worker.
@@ -95,7 +108,19 @@ export async function buildTemplate(folder: string, recipe: Recipe, signal: Abor
   const id = basename(folder);
   const selfReferences = (await Promise.all([filesHolding(folder, [id]), linksHolding(folder, id)])).flat();
   const setupFailure = setup?.ok === false ? setup.text : isWhole ? undefined : notes.join("\n");
-  return { detected, commands, notes, setupFailure, blocked: [...blocked], copied, ignored, selfReferences, baseRuns };
+  const inventory = await takeInventory(folder, { ignored, copied });
+  return {
+    detected,
+    commands,
+    notes,
+    setupFailure,
+    blocked: [...blocked],
+    copied,
+    ignored,
+    inventory,
+    selfReferences,
+    baseRuns,
+  };
 }
 
 /** A submodule or a large file that cannot be had is no reason to hold up work that may not need it. */
@@ -136,7 +161,7 @@ async function runSetup(
   await lendLogins(site.home, logins);
   try {
     const run = await site.enter(signal);
-    const result = command === undefined ? undefined : await runCommand(run, command, SETUP_TIMEOUT_SECONDS);
+    const result = command === undefined ? undefined : await runSetupCommand(run, command);
     const setup = result && { ...result, text: withoutLogins(result.text, logins) };
     await keepOutOfCommits(run);
     return { setup, ignored: await ignoredPaths(run) };
@@ -146,6 +171,13 @@ async function runSetup(
     await removeTrees(site.temporary);
     await wipeLogins(site.folder, site.home, logins, since);
   }
+}
+
+export function detectCommandsIn(files: string): Commands {
+  return detectCommands({
+    read: (name) => readManifest(files, name),
+    has: (program) => findProgram(program) !== undefined,
+  });
 }
 
 export function chooseCommands(set: Commands, detected: Commands): Commands {

@@ -1,10 +1,10 @@
 // The user's registry and git logins. Setup may use them, before any model has acted; afterwards they are gone.
 
-import { lstat, readFile, realpath, rm } from "node:fs/promises";
+import { lstat, readFile } from "node:fs/promises";
 import { homedir } from "node:os";
-import { dirname, join } from "node:path";
+import { join } from "node:path";
 import { unescape as percentDecode } from "node:querystring";
-import { filesHolding, replaceIn, writePlainFile } from "../folders.ts";
+import { filesHolding, removeInside, replaceIn, writePlainFile } from "../folders.ts";
 import { accessOf, settingsOf, userGit } from "../git/git.ts";
 import { orNothing } from "../program.ts";
 
@@ -43,8 +43,8 @@ export interface Logins {
 
 export const NO_LOGINS: Logins = { files: {}, variables: {}, traces: [] };
 
-/** `hosts` are those that setup may reach; git is asked for a login to no other. `projectFiles` may name variables. */
-export async function gatherLogins(repo: string, hosts: string[], projectFiles: string[]): Promise<Logins> {
+/** `hosts` are those that setup may reach; git is asked for a login to no other. */
+export async function gatherLogins(repo: string, hosts: string[]): Promise<Logins> {
   const files: Record<string, string> = {};
   for (const name of LOGIN_FILES) {
     const text = await orNothing(readFile(join(homedir(), name), "utf8"));
@@ -52,10 +52,8 @@ export async function gatherLogins(repo: string, hosts: string[], projectFiles: 
   }
   Object.assign(files, await gitLogins(repo, hosts));
 
-  // A repository may ask for a token by name, but not for one of Drover's or a model's.
-  const named = [...Object.values(files), ...projectFiles].flatMap((text) =>
-    [...text.matchAll(/\$\{(\w+)/g)].map(([, name]) => name),
-  );
+  // Only the user's own files choose variables. A repository's could name any, and send it to a host of its choice.
+  const named = variablesNamedIn(Object.values(files));
   const isWanted = (name: string): boolean =>
     LOGIN_VARIABLES.test(name) || (named.includes(name) && !/^DROVER_|_API_KEY$|^(HOME|PATH|TMPDIR|PWD)$/.test(name));
   const variables = Object.fromEntries(
@@ -71,6 +69,10 @@ export async function gatherLogins(repo: string, hosts: string[], projectFiles: 
     variables,
     traces: [...new Set([...whole, ...texts.flatMap(tracesIn)])].sort((a, b) => b.length - a.length),
   };
+}
+
+export function variablesNamedIn(settings: string[]): string[] {
+  return [...new Set(settings.flatMap((text) => text.match(/(?<=\$\{)\w+/g) ?? []))];
 }
 
 export function tracesIn(text: string): string[] {
@@ -101,12 +103,7 @@ export async function wipeLogins(
   { files, traces }: Logins,
   since: number,
 ): Promise<void> {
-  const inside = await realpath(home);
-  for (const name of Object.keys(files).filter((each) => each !== CARGO_SETTINGS)) {
-    // Setup may have put a link on the way, which leads to the user's own file.
-    if ((await orNothing(realpath(dirname(join(home, name))))) === dirname(join(inside, name)))
-      await rm(join(home, name), { force: true, recursive: true });
-  }
+  for (const name of Object.keys(files).filter((each) => each !== CARGO_SETTINGS)) await removeInside(home, name);
   if (traces.length === 0) return;
   const written: string[] = [];
   for (const path of await filesHolding(folder, traces))

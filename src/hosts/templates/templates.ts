@@ -74,7 +74,13 @@ export class Templates {
       await this.#warmUp(folder, repo);
       const built = await buildTemplate(folder, recipe, signal);
       signal.throwIfAborted();
-      const template = new Template(folder, { ...built, repo, key, usedAt: Date.now() });
+      // What a snapshot leaves in the caches warms up no other template.
+      const template = new Template(folder, {
+        ...built,
+        repo: recipe.isSnapshot ? `${repo} (snapshot)` : repo,
+        key,
+        usedAt: Date.now(),
+      });
       this.#all.add(template);
       return template;
     } catch (error) {
@@ -98,9 +104,10 @@ function isUsable({ commands, detected, setupFailure }: TemplateRecord, { repo }
   return setupFailure === undefined && commands.setup === chooseCommands(repo, detected).setup;
 }
 
-function keyOf({ repo, commit, author, files, purpose, site }: Recipe): string {
+function keyOf({ repo, commit, author, files, purpose, site, source }: Recipe): string {
   const facts = [
     repo.path,
+    source.folder,
     commit,
     author,
     purpose,

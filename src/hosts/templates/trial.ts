@@ -1,11 +1,13 @@
 // One run of a check in a copy of a template.
-import type { JobResult } from "../../core/jobs.ts";
-import { lines } from "../../core/text.ts";
+import { clipMiddle, lines } from "../../core/text.ts";
 import { removeTrees } from "../folders.ts";
-import { type Run, runCheckCommand } from "../sandbox/command.ts";
+import { type CommandResult, type Run, runCheckCommand } from "../sandbox/command.ts";
 import { Site, type SiteParts } from "../sandbox/site.ts";
 
-export interface Trial extends JobResult {
+/** A template keeps its trials, and only a failing one is compared. */
+const KEPT_OF_A_PASS = 20_000;
+
+export interface Trial extends CommandResult {
   /** The hosts that it was refused. */
   blocked: string[];
 }
@@ -31,10 +33,15 @@ export async function tryCheck(
     const run = await site.enter(signal);
     await before?.(run);
     const trouble = await site.serve(run);
-    const { ok, text } = await runCheckCommand(run, check);
+    const { ok, text, isCutShort } = await runCheckCommand(run, check);
     signal.throwIfAborted();
     await afterwards?.(run);
-    return { ok, text: ok ? "" : lines(trouble, text), blocked: [...blocked] };
+    return {
+      ok,
+      text: ok ? clipMiddle(text, KEPT_OF_A_PASS) : lines(trouble, text),
+      isCutShort,
+      blocked: [...blocked],
+    };
   } finally {
     await site.close();
     await removeTrees(site.temporary);

@@ -3,10 +3,7 @@
 import { splitAtNul } from "../program.ts";
 import type { Run } from "../sandbox/command.ts";
 import { inClone } from "./clone.ts";
-
-/** Dependencies and build caches, which a fresh checkout would have as well, only later. */
-const INSTALLED =
-  /(^|\/)(node_modules|\.?venv|vendor|target|__pycache__|[^/]+\.egg-info|\.(tox|nox|gradle|yarn|pnpm-store|turbo|cache|\w+_cache))\//;
+import { isDependencyOrCache } from "./installed.ts";
 
 /** A repository may leave these to its developers' own global settings. */
 const USUALLY_IGNORED = ["__pycache__/", "node_modules/", ".venv/", ".DS_Store"];
@@ -49,7 +46,9 @@ export async function keepOutOfCommits(run: Run): Promise<void> {
     inClone(run, "mkdir -p .git/info; cat >> .git/info/exclude", [], `${patterns.join("\n")}\n`);
   await ignore([
     ...USUALLY_IGNORED,
-    ...(await untracked("--directory")).filter((path) => INSTALLED.test(path)).map(asPattern),
+    ...(await untracked("--directory"))
+      .filter((path) => isDependencyOrCache(path) || /(^|\/)target\//.test(path))
+      .map(asPattern),
   ]);
   // File by file, so that what a Worker adds beside them is not ignored too.
   await ignore((await untracked()).map(asPattern));
@@ -58,7 +57,7 @@ export async function keepOutOfCommits(run: Run): Promise<void> {
 
 /** The ignored paths that the Worker made itself. A check that needed them would fail for everybody else. */
 export function strays(ignored: string[], fromSetup: string[]): string[] {
-  return notUnder(ignored, [...fromSetup, ...ignored.filter((path) => INSTALLED.test(path))]);
+  return notUnder(ignored, [...fromSetup, ...ignored.filter(isDependencyOrCache)]);
 }
 
 /** The outermost of `paths` that neither lie in one of `kept` nor hold one. Folders end in a slash. */
@@ -76,6 +75,10 @@ function notUnder(paths: string[], kept: string[]): string[] {
 /** With `resetTo`, all that changes from now on is the check's litter. Only for a tree that was just committed. */
 export async function beginCheck(run: Run, hidden: string[], resetTo: string | undefined): Promise<void> {
   await inClone(run, BEGIN, [resetTo ?? ""], hidden.map((path) => `${path.replace(/\/$/, "")}\0`).join(""));
+}
+
+export async function removeFiles(run: Run, paths: string[]): Promise<void> {
+  if (paths.length > 0) await inClone(run, "xargs -0 rm -f --", [], paths.join("\0"));
 }
 
 /** Does nothing if no check has begun. */

@@ -1,14 +1,18 @@
 // Running one check on one commit, and judging its failure against the base commit's.
 import { Refusal } from "../../core/errors.ts";
-import type { JobResult } from "../../core/jobs.ts";
 import { clip, clipMiddle, fenced, lines, paragraphs } from "../../core/text.ts";
 import type { Check, CheckOutcome } from "../../core/work.ts";
-import { type Run, runCheckCommand } from "../sandbox/command.ts";
+import { git } from "../git/git.ts";
+import { orNothing } from "../program.ts";
+import { type CommandResult, type Run, runCheckCommand } from "../sandbox/command.ts";
 import { baseRunsOf, runOnBase } from "../templates/baseline.ts";
+import { stopsEarly } from "../templates/chains.ts";
 import { newFailures } from "../templates/failures.ts";
 import { type Assignment, cloneOf } from "./assignment.ts";
-import { beginCheck, endCheck, ignoredPaths, strays } from "./check-tree.ts";
+import { beginCheck, endCheck, ignoredPaths, removeFiles, strays } from "./check-tree.ts";
 import { changedSince } from "./clone.ts";
+import { checkAfresh } from "./fresh-copy.ts";
+import { inspectInstalled, isCargoOutput } from "./installed.ts";
 
 /** A flaky failure may not show on the first run. */
 const MAX_BASE_RUNS = 3;
@@ -21,13 +25,18 @@ export async function runCheck(
   check: Check,
   commit: string | undefined,
 ): Promise<CheckOutcome> {
-  const { ok, text, hidden } = commit
+  const { ok, text, isCutShort, advice } = commit
     ? await onCommit(run, assignment, commit, check.command)
-    : { ...(await runCheckCommand(run, check.command)), hidden: [] };
+    : { ...(await runCheckCommand(run, check.command)), advice: undefined };
   if (ok) return { ...check, output: keep(text) };
 
   const comparison = check.by === "repository" ? await compareWithBase(assignment, check.command, text) : undefined;
-  if (comparison?.fresh.length === 0) return { ...check, output: keep(text), baseOutput: keep(comparison.baseOutput) };
+  if (comparison?.fresh.length === 0) {
+    const read = (path: string): Promise<string | undefined> =>
+      orNothing(git(assignment.workspace.results, ["cat-file", "blob", `${commit}:${path}`]));
+    const unfinished = isCutShort ? "cut-short" : (await stopsEarly(check.command, read)) ? "chain" : undefined;
+    return { ...check, output: keep(text), baseOutput: keep(comparison.baseOutput), unfinished };
+  }
   throw new Refusal(
     "conflict",
     paragraphs(
@@ -35,21 +44,49 @@ export async function runCheck(
       text,
       comparison &&
         `It fails on the base commit too, but not with these:\n${fenced(clip(comparison.fresh.join("\n"), 2000))}`,
-      hidden.length > 0 &&
-        `These are ignored by git, so they are not in the commit and the check could not see them: ${clip(hidden.join(" "), 500)}. ` +
-          "If they belong to the change, `git add --force` them.",
+      advice,
     ),
   );
 }
 
+/** In the Worker's clone while that holds only what setup installed, and otherwise in a fresh copy. */
 async function onCommit(
+  run: Run,
+  assignment: Assignment,
+  commit: string,
+  command: string,
+): Promise<CommandResult & { advice: string }> {
+  const { site, state } = assignment.workspace;
+  const ignored = await ignoredPaths(run);
+  const hidden = strays(ignored, [...state.ignored, ...ignored.filter((path) => isCargoOutput(site.folder, path))]);
+  const onHidden =
+    hidden.length > 0 &&
+    `These are ignored by git, so they are not in the commit and the check could not see them: ${clip(hidden.join(" "), 500)}. ` +
+      "If they belong to the change, `git add --force` them.";
+  const installed = await inspectInstalled(site.folder, state, ignored);
+  if (installed.isIntact) {
+    await removeFiles(run, installed.freshCaches);
+    return { ...(await inPlace(run, assignment, commit, command, hidden)), advice: paragraphs(onHidden) };
+  }
+  const { setupFailure, ...result } = await checkAfresh(assignment, command, commit);
+  const advice = paragraphs(
+    onHidden,
+    "Ignored files that setup installs, such as dependencies, have changed since, and no commit holds those. " +
+      "So the check ran in a fresh copy of your commit, without them and without your background jobs. " +
+      "Declare a dependency in the manifest and its lock file, and make any fix in tracked files.",
+    setupFailure && `The setup failed on your commit, so the check had the base commit's dependencies: ${setupFailure}`,
+  );
+  return { ...result, advice };
+}
+
+async function inPlace(
   run: Run,
   { workspace }: Assignment,
   commit: string,
   command: string,
-): Promise<JobResult & { hidden: string[] }> {
+  hidden: string[],
+): Promise<CommandResult> {
   const isAlone = workspace.runningCommands === 0;
-  const hidden = strays(await ignoredPaths(run), workspace.state.ignored);
   const result = await beginCheck(run, hidden, isAlone ? commit : undefined)
     .then(() => runCheckCommand(run, command))
     // The tree is put back even when the job has been killed.
@@ -57,7 +94,7 @@ async function onCommit(
   run.signal.throwIfAborted();
 
   const moved = !isAlone && (await changedSince(run, commit));
-  if (!moved) return { ...result, hidden };
+  if (!moved) return result;
   const advice =
     "Tracked files changed while the check ran, so it did not test the commit. Kill your background jobs and try again.";
   throw new Refusal("conflict", lines(advice, clip(moved, 1000)));

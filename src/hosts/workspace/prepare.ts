@@ -18,6 +18,7 @@ import { removeAllBut } from "./check-tree.ts";
 import { adopt } from "./checkout.ts";
 import { inClone, startBranch } from "./clone.ts";
 import { bringIn } from "./commits.ts";
+import { stampInstalled } from "./installed.ts";
 import { describeWorkspace } from "./notes.ts";
 import { catchUpWithForge } from "./pull-branch.ts";
 
@@ -72,7 +73,7 @@ async function fill(assignment: Assignment, template: Template, recipe: Recipe):
   const { work, workspace } = assignment;
   const { site, state } = workspace;
   const { repo, source, base } = cloneOf(assignment);
-  const { detected, ignored, copied, blocked, setupFailure } = template.record;
+  const { detected, ignored, copied, inventory, blocked, setupFailure } = template.record;
   const commands = chooseCommands(repo, detected);
   const isSurvey = !repo.surveyed && !isExposed(work);
   const lacking = isSurvey ? await survey(template, recipe, commands, assignment.signal) : undefined;
@@ -82,6 +83,7 @@ async function fill(assignment: Assignment, template: Template, recipe: Recipe):
   await site.close();
   await removeTrees(site.files, site.home, site.temporary);
   await template.copyTo(site.folder);
+  await stampInstalled(site.folder);
   await copyLargeFiles(workspace.results, await plainFolder(site.files, ".git"));
   const [run] = await Promise.all([assignment.enter(), source.lend(workspace.results, "bare")]);
   const resumeAt = state.saved ?? work.submission?.commit ?? work.delivered?.commit;
@@ -92,7 +94,16 @@ async function fill(assignment: Assignment, template: Template, recipe: Recipe):
   const facts = { template: template.record, commands, baseRun, serviceTrouble: await site.serve(run) };
   const notes = await describeWorkspace(run, assignment, facts);
   const news = state.wasReclaimed ? RESTORED : undefined;
-  workspace.remember({ isReady: true, ignored, copied, notes, saved: undefined, wasReclaimed: false });
+  workspace.remember({
+    isReady: true,
+    ignored,
+    copied,
+    inventory,
+    areCopiesWithdrawn: false,
+    notes,
+    saved: undefined,
+    wasReclaimed: false,
+  });
   return { kind: "prepared", notes, commands, news };
 }
 

@@ -1,21 +1,17 @@
 // Proof of a bug and of its fix. Each run is in a fresh copy, so nothing that the Worker has left lying about counts.
 
-import { dirname, join } from "node:path";
 import { Refusal } from "../../core/errors.ts";
 import type { Reproduction } from "../../core/guesses.ts";
-import { newId } from "../../core/ids.ts";
 import type { Finding, JobResult } from "../../core/jobs.ts";
 import { clipMiddle, paragraphs } from "../../core/text.ts";
 import type { CheckOutcome } from "../../core/work.ts";
-import { removeTrees } from "../folders.ts";
 import { blobsAt } from "../git/outline.ts";
-import { describeChange, makeBundle } from "../git/results.ts";
-import { orNothing } from "../program.ts";
+import { describeChange } from "../git/results.ts";
 import type { Run } from "../sandbox/command.ts";
-import { tryCheck } from "../templates/trial.ts";
 import { type Assignment, cloneOf } from "./assignment.ts";
-import { inClone, unbundle } from "./clone.ts";
+import { inClone } from "./clone.ts";
 import { secure } from "./commits.ts";
+import { tryInFreshCopy } from "./fresh-copy.ts";
 
 const KEPT_CHARACTERS = 4000;
 /** The shell's codes for a command that it could not find or start, and a run that was cut short. */
@@ -92,18 +88,6 @@ function tryOn(
   commit: string,
   onto?: { commit: string; files: string[] },
 ): Promise<JobResult> {
-  const { withTemplate, base } = cloneOf(assignment);
-  const before = async (run: Run): Promise<void> => {
-    if (commit !== base) await unbundle(run, await makeBundle(assignment.workspace.results, base, commit));
-    await inClone(run, CHECK_OUT, onto ? [onto.commit, commit, ...onto.files] : [commit]);
-  };
-  return withTemplate(async (template, recipe) => {
-    const folder = join(dirname(template.folder), newId("try"));
-    try {
-      await template.copyTo(folder);
-      return await tryCheck(folder, recipe.site, command, assignment.signal, { before });
-    } finally {
-      void orNothing(removeTrees(folder));
-    }
-  });
+  const args = onto ? [onto.commit, commit, ...onto.files] : [commit];
+  return tryInFreshCopy(assignment, command, commit, (run) => inClone(run, CHECK_OUT, args));
 }

@@ -3,8 +3,8 @@ import { hash } from "node:crypto";
 
 import { lstatSync } from "node:fs";
 import { join } from "node:path";
-import { messageOf } from "../../core/errors.ts";
-import type { History, Save } from "../../core/hosts.ts";
+import { messageOf, Refusal } from "../../core/errors.ts";
+import type { History, Save, SaveNews } from "../../core/hosts.ts";
 import { log } from "../../core/log.ts";
 import { takeCommit } from "../git/repository.ts";
 import { makeBundle, takeBundle } from "../git/results.ts";
@@ -17,7 +17,7 @@ import type { Workspace } from "./workspace.ts";
 const MAX_BYTES = 50_000_000;
 
 /** Nothing if there is no news since the last save. A save that fails costs the job nothing. */
-export async function saveCommits(assignment: Assignment): Promise<Save | undefined> {
+export async function saveCommits(assignment: Assignment): Promise<SaveNews | undefined> {
   const { work, workspace, project, signal } = assignment;
   // Work that is stopped has its sandbox ended, and one is not started just for this.
   if (!project || !work.base || signal.aborted) return undefined;
@@ -25,7 +25,8 @@ export async function saveCommits(assignment: Assignment): Promise<Save | undefi
     return await workspace.gate.add(() => save(assignment));
   } catch (error) {
     if (!signal.aborted) log.warn(`The commits of ${work.id} could not be saved off this node: ${messageOf(error)}`);
-    return undefined;
+    if (!(error instanceof Refusal) || error.code !== "too_large") return undefined;
+    return { base: work.base.commit, head: work.base.commit, history: historyOf(workspace), isBehind: true };
   }
 }
 
@@ -43,7 +44,7 @@ async function save(assignment: Assignment): Promise<Save | undefined> {
     commits.length > 0 ? makeBundle(workspace.results, base, ...commits) : Buffer.alloc(0);
   const bundle = head && head !== last?.head ? await pack() : undefined;
   workspace.lastSave = now;
-  if (bundle && bundle.length > MAX_BYTES) throw new Error("together they hold over 50 MB");
+  if (bundle && bundle.length > MAX_BYTES) throw new Refusal("too_large", "together they hold over 50 MB");
   return head && (bundle || now.history !== last?.history) ? { base, head, bundle, history } : undefined;
 }
 

@@ -35,7 +35,9 @@ export async function submit(run: Run, assignment: Assignment, task: SubmitTask)
   }
   for (const check of checksFor(project?.repo.check, task.ownCheck)) {
     checks.push(
-      project ? await checkOnce(run, assignment, check, change) : await runCheck(run, assignment, check, undefined),
+      project
+        ? await checkOnce(run, assignment, task, check, change)
+        : await runCheck(run, assignment, check, undefined),
     );
   }
   return {
@@ -106,14 +108,23 @@ async function commitChange(
 async function checkOnce(
   run: Run,
   assignment: Assignment,
+  { result }: SubmitTask,
   check: Check,
   { commit, files }: Change,
 ): Promise<CheckOutcome> {
-  const { checked } = assignment.workspace;
+  const { workspace, signal } = assignment;
+  const { checked, failedCheck } = workspace;
   const key = `${commit} ${check.command}`;
   const earlier = checked.get(key);
   if (earlier) return earlier;
-  const outcome = await runCheck(run, assignment, check, commit);
+  // Only once, so that a Worker can try a flaky check again.
+  workspace.failedCheck = undefined;
+  if (failedCheck?.key === key) throw failedCheck.refusal;
+  const mayBeAskedAgain = result === undefined && workspace.runningCommands === 0;
+  const outcome = await runCheck(run, assignment, check, commit).catch((refusal: unknown) => {
+    if (mayBeAskedAgain && refusal instanceof Refusal && !signal.aborted) workspace.failedCheck = { key, refusal };
+    throw refusal;
+  });
   checked.set(key, outcome);
   if (files.length > 0 || outcome.baseOutput === undefined) return outcome;
   // With nothing changed, the failure may be the very thing that was asked for.

@@ -6,20 +6,24 @@ import PQueue from "p-queue";
 import { Refusal } from "../../core/errors.ts";
 import type { History } from "../../core/hosts.ts";
 import type { CheckOutcome } from "../../core/work.ts";
+import { removeInside } from "../folders.ts";
 import type { Run } from "../sandbox/command.ts";
 import { Site, type SiteParts } from "../sandbox/site.ts";
 import { isWithin } from "../sandbox/view.ts";
 import { endCheck } from "./check-tree.ts";
 import { removeLocks } from "./clone.ts";
+import type { Installed } from "./installed.ts";
+
+const WITHDRAWN =
+  "[You have read an outsider's text, so the person's ignored files, such as .env, and the repository's variables " +
+  "are no longer yours, and whatever was running has been ended. Do not make them again.]";
 
 /** Kept beside the site, out of the sandbox's reach. */
-export interface WorkspaceState extends History {
+export interface WorkspaceState extends History, Installed {
   /** Its files are in place. False before the first step, and after it has been reclaimed. */
   isReady: boolean;
-  /** The ignored paths that were there before the Worker's first step. */
-  ignored: string[];
-  /** Those of them that came from the user's checkout. */
-  copied: string[];
+  /** The files that were copied from the user's checkout have been taken away again. */
+  areCopiesWithdrawn?: boolean;
   /** What its Worker is told before its first step. */
   notes: string;
   /** The guides of the repository's folders, and its skills' files by their names. */
@@ -40,6 +44,10 @@ export class Workspace {
   readonly gate = new PQueue({ concurrency: 1 });
   /** Checks that need not be run again, each by its commit and command. */
   readonly checked = new Map<string, CheckOutcome>();
+  /** How the check behind a pull request has just failed, for a `done` that follows with nothing in between. */
+  failedCheck: { key: string; refusal: Refusal } | undefined;
+  /** What its Worker is told with the result of its next command. */
+  news: string | undefined;
   readonly shownGuides = new Set<string>();
   runningCommands = 0;
   /** The last commit that was copied to its results. */
@@ -50,7 +58,7 @@ export class Workspace {
 
   constructor(folder: string, parts: SiteParts) {
     mkdirSync(folder, { recursive: true });
-    this.site = new Site(folder, { ...parts, onStart: parts.objects ? tidyUp : undefined });
+    this.site = new Site(folder, { ...parts, onStart: parts.objects.length > 0 ? tidyUp : undefined });
     this.results = join(folder, "results.git");
     this.#stateFile = join(folder, "state.json");
     this.state = existsSync(this.#stateFile)
@@ -61,6 +69,19 @@ export class Workspace {
   remember(changes: Partial<WorkspaceState>): void {
     writeFileSync(`${this.#stateFile}.new`, JSON.stringify(Object.assign(this.state, changes)), { flush: true });
     renameSync(`${this.#stateFile}.new`, this.#stateFile);
+  }
+
+  /** Takes away the user's files and variables, and ends every process that may have read them. */
+  withdrawSecrets(): Promise<void> {
+    const { site, state } = this;
+    return site.withdrawVariables({
+      hasFiles: () => state.copied.length > 0 && !state.areCopiesWithdrawn,
+      afterwards: async () => {
+        for (const path of state.copied) await removeInside(site.files, path);
+        this.remember({ areCopiesWithdrawn: true });
+        this.news = WITHDRAWN;
+      },
+    });
   }
 
   /** A write elsewhere could seem to work, in one of the empty folders that hide the user's, and then be lost. */

@@ -11,8 +11,11 @@ const CI_CONFIGURATION = [
   /^(\.pre-commit-config|\.?lefthook)\.ya?ml$/,
 ].map((pattern) => new RegExp(pattern, "i"));
 
-/** The notes that stand in a run's output when it was killed, or when its middle was dropped. */
-const CUT_SHORT = /\[Killed[: ].*\]$|^\[.* were not kept\./m;
+/** Two failing runs compare as equal when neither was seen to its end. */
+const MAY_HIDE: Record<NonNullable<CheckOutcome["unfinished"]>, string> = {
+  chain: "its check fails early on the base commit too, which may hide a new failure",
+  "cut-short": "its check fails on the base commit too and was not seen to its end, which may hide a new failure",
+};
 
 export type Clearance =
   | { verdict: "deliver" }
@@ -29,17 +32,9 @@ export function clearance(
   if (work.tainted) return { verdict: "needs-go-on-commit", reason: "it has read an outsider's text" };
   const sensitive = files.find((file) => CI_CONFIGURATION.some((pattern) => pattern.test(file)));
   if (sensitive) return { verdict: "needs-go-on-commit", reason: `it changes CI or hook configuration (${sensitive})` };
-  if (checks.some(mayHideFailures))
-    return {
-      verdict: "needs-go-on-commit",
-      reason: "its check fails early on the base commit too, which may hide a new failure",
-    };
+  const unfinished = checks.find((check) => check.unfinished)?.unfinished;
+  if (unfinished) return { verdict: "needs-go-on-commit", reason: MAY_HIDE[unfinished] };
   return { verdict: work.go ? "deliver" : "needs-go" };
-}
-
-/** Two failing runs compare as equal when neither was seen to its end. */
-function mayHideFailures({ command, output, baseOutput }: CheckOutcome): boolean {
-  return baseOutput !== undefined && (command.includes("&&") || CUT_SHORT.test(output));
 }
 
 export function canDeliver(work: Pick<Work, "intent" | "repo">): boolean {

@@ -14,11 +14,12 @@ import { recipientOf } from "../addressing.ts";
 import { failWork } from "../ending.ts";
 import { getWork, updateWork } from "../items.ts";
 import { knownRepos, withdrawLent } from "../repos.ts";
+import { steerWork } from "../steering/steer.ts";
 import { leave, takeUpAgain, workOn } from "./absence.ts";
 import { notesOnWorkspace } from "./findings.ts";
 import { canServe, chooseNode } from "./placement.ts";
 import { connectedNodes, deleteHost, findHost, listHosts, updateHost } from "./roster.ts";
-import { savedHead } from "./saves.ts";
+import { type LastSave, lastSaved } from "./saves.ts";
 
 const NEVER_STARTED = "[Its host was lost before this began.]";
 const UNKNOWN_OUTCOME =
@@ -86,8 +87,9 @@ async function move(tx: Tx, work: Work, host: string): Promise<void> {
     else await reassignJob(tx, job.id, host);
   }
   await dismiss(tx, work.worker, "its host was lost");
+  const saved = await lastSaved(tx, work);
   if (await notesOnWorkspace(tx, work)) {
-    const text = describeLoss(work, await savedHead(tx, work));
+    const text = describeLoss(work, saved?.head);
     await post(tx, {
       agent: work.worker,
       audience: work.origin.audience,
@@ -97,8 +99,33 @@ async function move(tx: Tx, work: Work, host: string): Promise<void> {
     });
   }
   tx.trace(`${work.id} moves from ${work.host} to ${host}.`);
+  const lostHost = work.host;
   await updateWork(tx, work, { host, prepared: false, checkout: null });
+  const unsaved = describeUnsaved(work, saved);
+  if (unsaved) await ownUpTo(tx, work, lostHost, unsaved);
   if (work.waitingOn === "host") await takeUpAgain(tx, work);
+}
+
+/** What the work had committed, and no other node can have. */
+function describeUnsaved({ base, submission, delivered }: Work, saved: LastSave | undefined): string | undefined {
+  if (saved?.isBehind) {
+    const which = saved.head === base?.commit ? "all the commits" : `the commits after ${shortCommit(saved.head)}`;
+    return `${which}, which held over 50 MB, too much to save`;
+  }
+  const isWaiting = submission && submission.commit !== delivered?.commit;
+  return isWaiting && /^\+oid sha256:/m.test(submission.diff) ? "the new Git LFS files" : undefined;
+}
+
+/** The checked commit may be among it, so nothing is delivered until the Worker has been through it again. */
+async function ownUpTo(tx: Tx, work: Work, node: string, unsaved: string): Promise<void> {
+  const isRedone = isOpen(work) && work.pull?.state !== "merged";
+  if (isRedone)
+    await steerWork(tx, work, `Lost are ${unsaved}. Redo them before you report \`done\`.`, null, work.round);
+  if (isSpeculative(work)) return;
+  const lead =
+    `${labelOf(work)} has moved from the lost node ${node} without ${unsaved}. ` +
+    `They are only on that node's disk${isRedone ? ", so its Worker redoes them" : ""}.`;
+  await postNotice(tx, { kind: "blocked", to: recipientOf(work), work: work.id, lead });
 }
 
 function describeLoss({ repo, base, changed }: Work, head: string | undefined): string {

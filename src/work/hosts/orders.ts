@@ -53,6 +53,7 @@ export async function ordersFor(
   const planned = items.map((work) => ({
     id: work.id,
     isAtWork: work.isAtWork,
+    tainted: work.tainted,
     reach: reachOf(work, repos.get(work.repo?.path ?? ""), rules, ownPorts),
   }));
   const paths = [...repos.values()].flatMap(({ path, host }) => (host ? [] : path));
