@@ -104,7 +104,7 @@ export interface Tables extends SearchTables {
   /** The rings that a node has taken, and so the agents that it is running. */
   rings: { id: string; agent: AgentId; node: string };
   hosts: HostRow;
-  saves: Required<Save> & { work: WorkId; host: string };
+  saves: Required<Save> & { work: WorkId; host: string; isBehind: boolean };
   ownTexts: { name: string; node: string; text: string | null; digest: string; position: Generated<number> };
   /** The sums of model calls, by work item, by day, and by person and day. A trigger keeps them. */
   tallies: Amount & { scope: string };
@@ -288,7 +288,7 @@ const SCHEMA = `
   create table hosts (name text primary key, kind text not null, person text, digest text not null, state text not null,
     since timestamptz not null, node text, link text, life text, declared jsonb not null, readings json not null);
   create table saves (work text primary key references work (id), host text not null, base text not null,
-    head text not null, bundle bytea not null, history json not null);
+    head text not null, bundle bytea not null, history json not null, is_behind boolean not null);
   create table own_texts (name text, node text, text text, digest text not null, position integer not null default nextval('positions'),
     primary key (name, node));
   create table rates (key text primary key, total integer not null, at timestamptz not null default now());

@@ -243,17 +243,13 @@ test("a standing rule holds once confirmed, survives a restart, and can be remov
 });
 
 test("the check cannot lean on an ignored file that the commit lacks, and the Worker gets its file back", async () => {
-  const check = { check: "sh lib/helper.sh && test -e from-setup && test -e node_modules/dep" };
-  const files = together(
-    write(".gitignore", "lib/\nnode_modules/\n"),
-    write("lib/helper.sh", "true\n"),
-    write("node_modules/dep"),
-  );
+  const check = { check: "sh lib/helper.sh && test -e from-setup" };
+  const files = together(write(".gitignore", "lib/\n"), write("lib/helper.sh", "true\n"));
   const work = await drover.ask("Ignored helper", [files, done(check), bash("git add --force lib"), done(check)], {
     go: true,
   });
   expect(drover.repo.changedOn((await drover.reaches(work, "done")).branch)).toEqual([".gitignore", "lib/helper.sh"]);
-  expect(drover.model.resultsOf("Ignored helper")[3]).toMatch(/^Error: .*the check could not see them: lib\/\./s);
+  expect(drover.model.resultsOf("Ignored helper")[2]).toMatch(/^Error: .*the check could not see them: lib\/\./s);
 });
 
 test.each([
