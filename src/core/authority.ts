@@ -63,13 +63,20 @@ export function privateTo(person: Person): Audience {
   return `person:${person.id}`;
 }
 
+/** Where a model speaks in a person's name. They read along, and it reads none of their other private matters. */
+export function relayOf(person: string): Audience {
+  return `room:relay:${person}`;
+}
+
 export function readerFor(caller: Person): Reader {
   return caller.trust === "owner" ? OWNER_BY_API : privateTo(caller);
 }
 
 /** The audiences whose objects may be shown to this one. */
 export function readableBy(reader: Reader): Audience[] {
-  return reader === "public" ? ["public"] : ["public", "team", reader === OWNER_BY_API ? privateTo(OWNER) : reader];
+  if (reader === "public") return ["public"];
+  const person = personBehind(reader);
+  return ["public", "team", ...(person ? ([`person:${person}`, relayOf(person)] as const) : [reader as Audience])];
 }
 
 /** The one person who is reading, if it is only one. */
@@ -98,7 +105,7 @@ export function mayAct(cause: Cause, act: Act): Permission {
   if (act.kind === "propose")
     return cause.kind === "event" ? { allowed: true } : refuse("that needs a person's message");
   if (cause.tainted) return refuse("after reading an outsider's text you may only reply or start work");
-  const isPersons = cause.kind === "event" && !cause.isTimer;
+  const isPersons = cause.kind === "event" && !cause.isTimer && !cause.origin.isRelayed;
   if (act.kind === "schedule" || act.kind === "remember")
     return isPersons ? { allowed: true } : refuse("that needs a person's message");
   if (act.kind === "configure") {

@@ -1,6 +1,6 @@
 // Everything that arrives is stored once, with its verdict, in the transaction that acts on it.
 
-import { privateTo } from "../core/authority.ts";
+import { privateTo, relayOf } from "../core/authority.ts";
 import type { Arrival } from "../core/channel.ts";
 import type { EventId } from "../core/ids.ts";
 import { newId } from "../core/ids.ts";
@@ -33,6 +33,8 @@ export async function receiveMessage(tx: Tx, message: Message, surroundings: Sur
   const { attachments = [], isRelayed, ...fields } = message;
   const [earlier] = message.key === null ? [] : await findByKeys(tx, message.address, [message.key]);
   if (earlier) return earlier.id;
+  // In the person's own conversation, a model's text could sway what the Router does with their messages.
+  const audience = isRelayed ? relayOf(message.sender.id) : privateTo(message.sender);
   const event: Event = {
     ...fields,
     id: newId("evt"),
@@ -40,11 +42,11 @@ export async function receiveMessage(tx: Tx, message: Message, surroundings: Sur
     partOf: null,
     subject: null,
     roomName: null,
-    thread: threadAt({ ...message.address, thread: message.sender.id }),
+    thread: threadAt({ ...message.address, thread: isRelayed ? audience : message.sender.id }),
     post: null,
     url: null,
     senderName: nameOf(surroundings.config.people, message.sender.id),
-    audience: privateTo(message.sender),
+    audience,
     tainted: false,
     isShadow: false,
     ...(isRelayed && { isRelayed }),

@@ -13,7 +13,8 @@ const ANSWER_WAIT_MS = 45_000;
 const LOOK_EVERY_MS = 200;
 const LONGEST_TEXT = 40_000;
 
-export function mcpServerOn(api: Api): McpServer {
+export function mcpServerOn(owners: Api): McpServer {
+  const api = asRelay(owners);
   const server = new McpServer({ name: "drover", version: VERSION });
   function add<Shape extends z.ZodRawShape>(
     name: string,
@@ -69,6 +70,13 @@ export function mcpServerOn(api: Api): McpServer {
     },
   );
   return server;
+}
+
+/** It reads what the team may and its own conversation, and nothing else of the owner's. */
+function asRelay(api: Api): Api {
+  const call = api as (route: string, input: object) => Promise<unknown>;
+  return ((route: string, input: { query?: object } = {}) =>
+    call(route, { ...input, query: { ...input.query, relayed: true } })) as Api;
 }
 
 async function ask(api: Api, text: string): Promise<string> {

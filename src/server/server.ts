@@ -4,7 +4,7 @@ import { secureHeaders } from "hono/secure-headers";
 import PQueue from "p-queue";
 import { createApi, pathOf } from "../core/api/client.ts";
 import { MAX_BODY_BYTES, ROUTES, type Route, type RouteSpec } from "../core/api/routes.ts";
-import { type Person, readerFor } from "../core/authority.ts";
+import { type Person, readerFor, relayOf } from "../core/authority.ts";
 import { requireRoom } from "../core/disk.ts";
 import { Interruption, Refusal } from "../core/errors.ts";
 import { log } from "../core/log.ts";
@@ -151,7 +151,8 @@ function mount(
               if (spec.isAudited) await record(tx, "override", { person: caller.id }, describeCall(route, input));
               return act(tx);
             });
-      const answer = await handle({ ...input, caller, reader: readerFor(caller), context, transact } as Call<Route>);
+      const reader = context.req.query("relayed") === "true" ? relayOf(caller.id) : readerFor(caller);
+      const answer = await handle({ ...input, caller, reader, context, transact } as Call<Route>);
       return answer instanceof Response ? answer : context.json(answer, spec.status ?? 200);
     },
   );

@@ -1,5 +1,5 @@
 import { findObject, titlesOf } from "../../context/objects/objects.ts";
-import { privateTo } from "../../core/authority.ts";
+import { privateTo, relayOf } from "../../core/authority.ts";
 import { Refusal } from "../../core/errors.ts";
 import { isId } from "../../core/ids.ts";
 import { getAttachment, storeAttachment } from "../../intake/attachments.ts";
@@ -34,8 +34,10 @@ export const conversationRoutes = (parts: ServerParts) =>
         return progressOf(tx, id, parts.models.nameFor("router") !== undefined);
       }),
 
-    "POST /attachments": ({ query, body, caller, transact }) =>
-      transact((tx) => storeAttachment(tx, query.name, body, privateTo(caller))),
+    "POST /attachments": ({ query, body, caller, reader, transact }) =>
+      transact((tx) =>
+        storeAttachment(tx, query.name, body, reader === relayOf(caller.id) ? reader : privateTo(caller)),
+      ),
 
     async "GET /attachments/:id"({ params, reader, context, transact }) {
       const { name, content } = await transact((tx) => getAttachment(tx, params.id, reader));
