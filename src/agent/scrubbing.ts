@@ -1,25 +1,25 @@
-// The one exception to a transcript being append-only, beside retention: what a person has asked to have forgotten.
+// The one exception to a transcript being append-only, beside retention: what has been deleted, or is to be forgotten.
 
-import type { SelectQueryBuilder } from "kysely";
 import { gapEntry } from "../context/compaction.ts";
-import { reindex } from "../context/indexing.ts";
+import { markChanged, reindex } from "../context/indexing.ts";
+import { blanked } from "../context/phrases.ts";
 import type { Forgotten } from "../context/scrubbing.ts";
 import { scrub } from "../context/scrubbing.ts";
-import type { Agent, Passage } from "../core/agents.ts";
+import { CLOCK_SLACK_MS, showsAny, within } from "../context/spread.ts";
+import type { Agent, Entry, Passage } from "../core/agents.ts";
 import type { Audience } from "../core/authority.ts";
-import type { EventId } from "../core/ids.ts";
+import type { EventId, SummaryId, WorkId } from "../core/ids.ts";
 import { ROUTER } from "../core/ids.ts";
 import { FORGOTTEN } from "../core/messages.ts";
 import { isAmong } from "../store/filters.ts";
-import type { Tables } from "../store/schema.ts";
+import { inPages } from "../store/pages.ts";
 import type { Tx } from "../store/store.ts";
+import { getAgent, halt } from "./agents.ts";
 import { eraseSummaries } from "./summaries.ts";
 
-const ROWS_AT_ONCE = 500;
-
-/** Nothing from before `since` can hold it. */
-export async function scrubTranscripts(tx: Tx, forgotten: Forgotten, since: Date): Promise<void> {
-  const touched = new Map<string, Pick<Agent, "id" | "audience">>();
+export async function scrubTranscripts(tx: Tx, forgotten: Forgotten): Promise<void> {
+  /** The summaries that each transcript has lost, from the first entry that changes. */
+  const touched = new Map<string, SummaryId[]>();
   const awaitsAnswer = new Set<string>();
   const scrubNext = <Kind extends Passage>(passage: Kind, transcript: string): Kind => {
     const clean = scrub(passage, forgotten, awaitsAnswer.has(transcript));
@@ -28,47 +28,113 @@ export async function scrubTranscripts(tx: Tx, forgotten: Forgotten, since: Date
     return clean;
   };
 
-  const entries = tx.db.selectFrom("entries").selectAll().where("at", ">=", since);
-  for await (const { id, agent, audience, body } of inPages(entries)) {
+  const entries = tx.db.selectFrom("entries").selectAll().where(within(forgotten.spread, "agent"));
+  for await (const { id, agent, audience, body, at } of inPages(entries)) {
     const transcript = `${agent} ${agent === ROUTER ? audience : ""}`;
-    if (body.kind === "checkpoint" && !touched.has(transcript)) continue;
+    const erased = touched.get(transcript);
+    if (body.kind === "checkpoint" && !erased) continue;
     const clean =
       body.kind === "checkpoint"
-        ? {
-            ...body,
-            entries: body.entries.map((entry) =>
-              entry.kind === "mail" && entry.mail === "summary" ? gapEntry(undefined) : scrubNext(entry, id),
-            ),
-          }
+        ? { ...body, entries: body.entries.map((entry) => gapFor(entry, erased) ?? scrubNext(entry, id)) }
         : scrubNext(body, transcript);
     if (clean === body) continue;
-    touched.set(transcript, { id: agent, audience });
     await tx.db.updateTable("entries").set({ body: clean }).where("id", "=", id).execute();
+    if (erased) continue;
+    const summaries = await eraseSummaries(tx, { id: agent, audience }, new Date(+at - CLOCK_SLACK_MS));
+    touched.set(transcript, summaries);
+    await reindex(tx, summaries);
+    await askAgain(tx, { id: agent, audience });
   }
-  for (const transcript of touched.values()) await reindex(tx, await eraseSummaries(tx, transcript, since));
 }
 
-/** The copies that mailboxes keep. Mail that waits loses only the words. */
-export async function scrubMail({ db }: Tx, sources: EventId[], { phrases }: Forgotten, since: Date): Promise<void> {
-  const isFrom = isAmong("source", sources);
-  await db.updateTable("mail").set({ text: FORGOTTEN }).where(isFrom).execute();
-  await db.updateTable("mail").set({ state: "closed" }).where(isFrom).where("state", "=", "waiting").execute();
-  for await (const { seq, text } of inPages(db.selectFrom("mail").select(["seq", "text"]).where("at", ">=", since))) {
+/** The originals of an erased summary can still be recalled. */
+function gapFor(entry: Entry, erased: SummaryId[] = []): Entry | undefined {
+  const summary = entry.kind === "mail" && entry.mail === "summary" && erased.find((id) => entry.text.includes(id));
+  return summary ? gapEntry(summary) : undefined;
+}
+
+/** An answer that is on its way was written from the words that are now gone, so it is discarded. */
+async function askAgain(tx: Tx, { id, audience }: Pick<Agent, "id" | "audience">): Promise<void> {
+  const agent = await getAgent(tx, id);
+  if (!agent.due || (id === ROUTER && agent.audience !== audience)) return;
+  await halt(tx, id);
+  tx.wake(id);
+}
+
+/** The Router and the Watchdog read an outsider's text only in a turn that is thrown away, so nothing else of theirs changes. */
+export async function scrubThrownAway(tx: Tx, ids: string[]): Promise<void> {
+  const lasting = tx.db.selectFrom("agents").select("id").where("work", "is", null);
+  const rows = await tx.db
+    .selectFrom("entries")
+    .selectAll()
+    .where(showsAny(ids))
+    .where("agent", "in", lasting)
+    .execute();
+  for (const { id, agent, audience, body } of rows) {
+    if (body.kind !== "result") continue;
+    await tx.db
+      .updateTable("entries")
+      .set({ body: { ...body, text: FORGOTTEN } })
+      .where("id", "=", id)
+      .execute();
+    await askAgain(tx, { id: agent, audience });
+  }
+}
+
+/** The Router gives up what it has not handled. A Worker's mail stays, since its work may be waiting for it. */
+export async function eraseMailFrom({ db }: Tx, sources: EventId[]): Promise<void> {
+  const mail = db.updateTable("mail").where(isAmong("source", sources));
+  await mail.set({ text: FORGOTTEN }).execute();
+  await mail.set({ state: "closed" }).where("agent", "=", ROUTER).where("state", "in", ["waiting", "taken"]).execute();
+}
+
+export async function scrubMail({ db }: Tx, { phrases, spread }: Forgotten): Promise<void> {
+  const mail = db.selectFrom("mail").select(["seq", "text"]).where(within(spread, "agent"));
+  for await (const { seq, text } of inPages(mail)) {
     const clean = phrases.strikeFrom(text);
     if (clean !== text) await db.updateTable("mail").set({ text: clean }).where("seq", "=", seq).execute();
   }
 }
 
+/** One that has not ended must run as it was meant. */
+export async function scrubJobs(tx: Tx, { phrases, spread }: Forgotten): Promise<void> {
+  const ended = tx.db.selectFrom("jobs").select(["seq", "id", "task", "output"]).where("state", "=", "ended");
+  for await (const { id, task, output } of inPages(ended.where(within(spread, "work")))) {
+    const clean = phrases.strikeWithin({ task, output });
+    if (!clean) continue;
+    await tx.db.updateTable("jobs").set(clean).where("id", "=", id).execute();
+    if (task.kind === "command") await markChanged(tx, [id]);
+  }
+}
+
 /** The Router's whole conversation with that audience. */
 export async function eraseTranscript(tx: Tx, audience: Audience): Promise<void> {
+  const mail = tx.db.updateTable("mail").where("agent", "=", ROUTER).where("audience", "=", audience);
+  await mail.set({ text: FORGOTTEN, state: "closed" }).execute();
   await tx.db.deleteFrom("entries").where("agent", "=", ROUTER).where("audience", "=", audience).execute();
   await reindex(tx, await eraseSummaries(tx, { id: ROUTER, audience }, new Date(0)));
 }
 
-async function* inPages<Row extends { seq: number }>(
-  query: SelectQueryBuilder<Tables, "entries" | "mail", Row>,
-): AsyncGenerator<Row> {
-  const after = (seq: number): Promise<Row[]> =>
-    query.where("seq", ">", seq).orderBy("seq").limit(ROWS_AT_ONCE).execute();
-  for (let rows = await after(0); rows.length > 0; rows = await after(rows.at(-1)?.seq ?? 0)) yield* rows;
+/** All that the agents of work that has ended have heard, said and run. */
+export async function eraseAgentsOf(tx: Tx, work: WorkId): Promise<void> {
+  const { db } = tx;
+  const atRest = db.updateTable("agents").set({ calls: [], awaiting: null, due: false }).where("work", "=", work);
+  for (const agent of await atRest.returning(["id", "audience"]).execute()) {
+    await db.deleteFrom("entries").where("agent", "=", agent.id).execute();
+    await db.deleteFrom("mail").where("agent", "=", agent.id).execute();
+    await reindex(tx, await eraseSummaries(tx, agent, new Date(0)));
+  }
+  const jobs = db
+    .selectFrom("jobs")
+    .select(["seq", "id", "task"])
+    .where("work", "=", work)
+    .where("state", "=", "ended");
+  for await (const { id, task } of inPages(jobs)) {
+    await db
+      .updateTable("jobs")
+      .set({ task: blanked(task), output: FORGOTTEN })
+      .where("id", "=", id)
+      .execute();
+    if (task.kind === "command") await reindex(tx, [id]);
+  }
 }

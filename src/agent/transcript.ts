@@ -1,5 +1,6 @@
 // A transcript is append-only, and every request is derived from it.
 
+import { shownIn } from "../context/held.ts";
 import type { Agent, Checkpoint, Entry, Passage } from "../core/agents.ts";
 import { ORDERS } from "../core/agents.ts";
 import type { EntryId } from "../core/ids.ts";
@@ -20,9 +21,15 @@ export async function append(
     agent,
     audience,
     checkpoint: body.kind === "checkpoint",
+    shows: showsOf(body),
     body,
   }));
   await db.insertInto("entries").values(rows).execute();
+}
+
+function showsOf(body: Passage | Checkpoint): string[] | null {
+  const ids = "text" in body ? shownIn(body.text) : [];
+  return ids.length > 0 ? ids : null;
 }
 
 /** Only the Router has a transcript per audience. */

@@ -1,8 +1,17 @@
 // Which objects a text shows, by the marks that code puts before them. A forged mark only makes a model recall something.
 
 import type { Entry } from "../core/agents.ts";
+import { OUTSIDERS_TEXT } from "./threads.ts";
 
 const MARK = /^(?:\[new |> \[|### |Your task, )([a-z]{3}_[a-z0-9]{10,12})\b/gm;
+
+/** Also a search's hit, which shows a part. */
+const SAID = /^(?:\[new |> \[|### |- )((?:evt|fil)_[a-z0-9]{10})\b.*/gm;
+
+/** The messages and files whose words it holds. The stub of an outsider's holds none. */
+export function shownIn(text: string): string[] {
+  return [...text.matchAll(SAID)].flatMap(([line, id]) => (id && !line.endsWith(`${OUTSIDERS_TEXT}]`) ? id : []));
+}
 
 export function heldIn(text: string): string[] {
   return [...text.matchAll(MARK)].flatMap(([, id]) => id ?? []);

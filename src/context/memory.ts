@@ -1,7 +1,7 @@
 // Long-term memory. Callers see to it that no outsider's words get in.
 
 import type { Audience, Reader } from "../core/authority.ts";
-import { readableBy } from "../core/authority.ts";
+import { personBehind, readableBy, relayOf } from "../core/authority.ts";
 import { Refusal } from "../core/errors.ts";
 import type { MemoryId } from "../core/ids.ts";
 import { isId, newId } from "../core/ids.ts";
@@ -9,6 +9,7 @@ import type { Memory } from "../core/memories.ts";
 import { clip } from "../core/text.ts";
 import type { Tx } from "../store/store.ts";
 import { reindex } from "./indexing.ts";
+import type { Forgotten } from "./scrubbing.ts";
 import { search } from "./search/search.ts";
 
 const MOST = { related: 5, standing: 10 };
@@ -62,6 +63,19 @@ export async function deleteMemories(tx: Tx, ids: MemoryId[]): Promise<void> {
   tx.signal("memories");
 }
 
+/** Those that come of something else, such as a Worker's lesson, lose only the words. */
+export async function scrubMemories(tx: Tx, { phrases, spread }: Forgotten): Promise<void> {
+  // Nothing is remembered of an outsider's words, so their deletion changes no memory.
+  if (spread.work) return;
+  for (const { id, text } of await tx.db.selectFrom("memories").selectAll().where("at", ">=", spread.since).execute()) {
+    const clean = phrases.strikeWithin({ text });
+    if (!clean) continue;
+    await tx.db.updateTable("memories").set(clean).where("id", "=", id).execute();
+    await reindex(tx, [id]);
+    tx.signal("memories");
+  }
+}
+
 /**
  * Those that bear on the words, best first. Then come those that hold whatever the words are:
  * the newest preferences, and with a `repo` the lessons about it.
@@ -73,6 +87,9 @@ export async function relevantMemories(
   repo?: string | null,
 ): Promise<Memory[]> {
   let current = readable(tx, audience).where("supersededBy", "is", null);
+  // What comes of a model's requests must not be put before the person's own.
+  const person = personBehind(audience);
+  if (person) current = current.where("audience", "<>", relayOf(person));
   if (repo !== undefined) current = current.where(({ or, eb }) => or([eb("repo", "is", null), eb("repo", "=", repo)]));
   if (!(await current.limit(1).executeTakeFirst())) return [];
 

@@ -3,6 +3,7 @@
 import type { Passage } from "../core/agents.ts";
 import { FORGOTTEN } from "../core/messages.ts";
 import type { Phrases } from "./phrases.ts";
+import type { Spread } from "./spread.ts";
 import { callsIn, textOfEntry } from "./window.ts";
 
 export interface Forgotten {
@@ -10,6 +11,7 @@ export interface Forgotten {
   isNamedIn(text: string): boolean;
   /** Its words, for where they were copied without its id. */
   phrases: Phrases;
+  spread: Spread;
 }
 
 /** A plain answer names nothing, so it goes if what it `answersForgotten`. Returns the passage itself if nothing changes. */

@@ -87,11 +87,21 @@ export interface Tables extends SearchTables {
   reports: Row<Report>;
   agents: Row<Agent>;
   mail: Row<Mail>;
-  entries: Row<{ id: EntryId; agent: AgentId; audience: Audience; checkpoint: boolean; body: Passage | Checkpoint }>;
+  /** `shows` names the messages and files whose words it holds, so that a deletion finds their readers. */
+  entries: Row<{
+    id: EntryId;
+    agent: AgentId;
+    audience: Audience;
+    checkpoint: boolean;
+    shows: string[] | null;
+    body: Passage | Checkpoint;
+  }>;
   jobs: Row<Job>;
   modelCalls: Row<ModelCall>;
   outlines: { repo: string; records: RecordRef[] };
   approvals: Row<Approval>;
+  /** Who has corrected a work item in a way that left no event in its mail. */
+  steerers: { work: WorkId; person: string };
   topics: Topic;
   learners: Learner;
   hints: { seq: Generated<number>; hint: Hint };
@@ -215,6 +225,7 @@ const SCHEMA = `
   create index on notices ((address ->> 'channel'), coalesce(address ->> 'room', ''), coalesce(address ->> 'thread', ''), position);
   create table posts (channel text, room text, post text, notice text references notices (id),
     primary key (channel, room, post, notice));
+  create index on posts (notice);
 
   create table agents (${ROW}, id text not null unique, role text not null, specialist text, work text references work (id),
     job text, depth integer not null, audience text not null, epoch integer not null, calls json not null,
@@ -228,7 +239,8 @@ const SCHEMA = `
   create index on mail (source);
 
   create table entries (${ROW}, id text not null unique, agent text not null references agents (id),
-    audience text not null, checkpoint boolean not null, body json not null);
+    audience text not null, checkpoint boolean not null, shows jsonb, body json not null);
+  create index on entries using gin (shows) where shows is not null;
   create index on entries (agent, seq);
   create index on entries (agent, audience, seq) where checkpoint;
 
@@ -264,6 +276,7 @@ const SCHEMA = `
     kind text not null, how text not null, text text not null, is_informed boolean not null);
   create index on approvals (work);
   create index on approvals (person, repo, kind, seq);
+  create table steerers (work text references work (id), person text, primary key (work, person));
   create table topics (id text primary key, title text not null, repo text, audience text not null, subject text not null,
     edition text not null, course json, blobs json not null, writer text);
   create table learners (person text, topic text, score integer, rating integer, assessed_on text, card json,

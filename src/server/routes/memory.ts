@@ -7,6 +7,7 @@ import { Refusal } from "../../core/errors.ts";
 import { isId } from "../../core/ids.ts";
 import { nameOf, personNamed } from "../../core/team-config.ts";
 import { forgetEvent, forgetMemory, forgetPerson } from "../../intake/forgetting.ts";
+import { eraseOrphanedAdvice } from "../../roles/watchdog/forgetting.ts";
 import { getEvent } from "../../store/events.ts";
 import { mapOfTopics } from "../../work/learning/learners.ts";
 import type { Handlers, ServerParts } from "../handlers.ts";
@@ -85,6 +86,10 @@ export const memoryRoutes = ({ config, embeddings }: ServerParts) =>
       const person = personNamed(config.people, name)?.id ?? name;
       if (!mayDecide(caller, { person }))
         throw new Refusal("forbidden", "Only the owner can have somebody else forgotten.");
-      return transact(async (tx) => ({ text: await forgetPerson(tx, person) }));
+      return transact(async (tx) => {
+        const text = await forgetPerson(tx, person);
+        await eraseOrphanedAdvice(tx);
+        return { text };
+      });
     },
   }) satisfies Partial<Handlers>;
