@@ -19,6 +19,8 @@ import { OUTSIDERS_TEXT } from "./threads.ts";
 /** So that what was said a moment ago is found. */
 const INDEXED_FIRST = 100;
 const SNIPPET_CHARACTERS = 500;
+/** How far down the ranking readable hits are looked for. */
+const DEEPEST = 200;
 
 export async function findObjects(
   tx: Tx,
@@ -33,6 +35,26 @@ export async function findObjects(
     if (object) found.push(object);
   }
   return found;
+}
+
+/** A tainted hit shows a model only its id, so it takes no readable one's place: those come on top. */
+export async function findForModel(
+  tx: Tx,
+  reader: Reader,
+  query: SearchQuery,
+  vector?: QueryVector,
+): Promise<StoredObject[]> {
+  const best = await findObjects(tx, reader, query, vector);
+  let missing = best.filter(({ tainted }) => tainted).length;
+  if (missing === 0 || best.length < query.limit) return best;
+  const found = new Map(best.map((object) => [object.id, object]));
+  for (const { id } of await search(tx, reader, { ...query, limit: DEEPEST }, vector)) {
+    const object = found.has(id) ? undefined : await lookUp(tx, id, reader);
+    if (!object || object.tainted) continue;
+    found.set(id, object);
+    if (--missing === 0) break;
+  }
+  return [...found.values()];
 }
 
 /** For a model. A snippet is not the object, so it bears no mark of being held. */

@@ -1,15 +1,24 @@
 import { sql } from "kysely";
-import { expect, test } from "vitest";
+import { afterAll, expect, test } from "vitest";
 import { shareDrover } from "../support/fixtures.ts";
 import { bash, call, done, obedientRouter, report, say, together, write } from "../support/scripted-model.ts";
+import { startSlack } from "../support/slack.ts";
 import { PEOPLE, signIn } from "../support/team.ts";
 import { until } from "../support/until.ts";
 
 let drover;
+let slack;
 // Small, so that a few messages fill it.
-shareDrover({ config: { people: PEOPLE, models: { windowTokens: 10_000 } } }, (shared) => {
+shareDrover({ config: { models: { windowTokens: 10_000 } } }, async (shared) => {
   drover = shared;
+  slack = await startSlack();
+  Object.assign(drover.env, slack.env);
+  drover.configure({
+    people: { ...PEOPLE, dev: { ...PEOPLE.dev, slack: slack.users.member } },
+    channels: { slack: { url: slack.url } },
+  });
 });
+afterAll(() => slack.stop());
 
 const mention = (text, more) => drover.post("dev", text, { mention: true, ...more });
 const found = async (words, more = "") =>
@@ -112,6 +121,19 @@ test("from a search, a model walks to the thread, the work item, its transcript 
   expect(lastRouter().results[0]).toContain("ERR_42 deep inside");
 });
 
+test("outsiders' hits, which a model sees only by id, crowd out none that it can read", async () => {
+  const flood = Array.from({ length: 30 }, (_, index) => ({
+    sender: "nobody",
+    room: `r${index}`,
+    text: "quokka quokka",
+  }));
+  const text = "among many other things that came up today, the quokka release was put off until Monday";
+  await drover.postAll([{ sender: "dev", text }, ...flood], { history: true });
+  drover.model.router = ({ items }) => (items[0] ? call("recall", { query: "quokka" }) : say("Found."));
+  await drover.converse("what of that release?");
+  expect(lastRouter().results[0]).toMatch(/an outsider's text.*put off until Monday/s);
+});
+
 test("the Router is summarised ahead of need, nobody waits for that, and it keeps its rules and its effects", async () => {
   const { decision } = await drover.converse("always go in shop");
   await drover.api("POST", `/decisions/${decision}`, { answer: "go" });
@@ -157,6 +179,60 @@ test("a correction and an upload survive twenty compactions word for word, and a
   expect(drover.model.requestsOf("summary").length).toBeLessThan(steps);
 });
 
+test("a deleted message goes from all that could repeat it, and its work goes on", async () => {
+  await slack.connected();
+  const key = "GNUKEY-12345";
+  const inTeam = { by: "member", in: "team", mention: true };
+  const idOf = async (words) => (await until(words, async () => (await drover.get(`/events?about=${words}`))[0])).id;
+  const remove = async (said, id) => {
+    await slack.remove(said);
+    await until("the deletion", async () => (await drover.get(`/objects/${id}`)).reason === "it was deleted");
+  };
+  drover.model.router = (request) =>
+    request.items[0]?.text.includes(key)
+      ? call("start_work", { cause: request.items[0].id, title: "Log in", brief: `Use ${key}.`, intent: "think" })
+      : obedientRouter(request);
+  // Its third answer is on its way at the deletion, and must not count.
+  const late = Promise.withResolvers();
+  const third = ({ text }) => (text.includes(key) ? late.promise.then(() => report("answer", key)) : report("answer"));
+  drover.model.script("Log in", [bash(`echo ${key}`), report("progress", `Tried ${key}.`), third]);
+  const pasted = await slack.say(`Keep to the staging site.\nthe key is ${key}`, inTeam);
+  const id = await idOf("staging");
+  await slack.say("Keep to the staging site.", inTeam);
+  await slack.nextPost("Heard: Keep to the staging site.");
+  await until("the third request", () => drover.model.requestsOf("Log in").length === 3);
+  await remove(pasted, id);
+  late.resolve();
+  await drover.resultOf(await drover.workTitled("Log in"));
+  await slack.say("and then?", inTeam);
+  const { text } = await drover.model.hears("router", "and then?");
+  expect(text).toContain("] Keep to the staging site.");
+  expect(text).not.toContain(key);
+  expect(await found(key)).toEqual([]);
+
+  const edited = await slack.say("my token is GNUKEY-67890", inTeam);
+  await slack.nextPost("Heard: my token is");
+  await slack.edit(edited, "my token is elsewhere");
+  expect(JSON.stringify((await drover.model.hears("router", "my token is elsewhere")).body)).not.toContain("GNUKEY");
+
+  // A stranger cannot use a deletion to take anything else away.
+  const line = "Never touch the billing folder.";
+  await drover.converse(line);
+  const bait = await slack.say(`GNUBAIT\n${line}`, { by: "stranger", in: "team" });
+  const baitId = await idOf("GNUBAIT");
+  await drover.resultOf(
+    await drover.ask("Reader", [call("recall", { id: baitId }), report("answer")], { verb: "think" }),
+  );
+  expect(drover.model.resultsOf("Reader")[0]).toContain("GNUBAIT");
+  drover.model.router = ({ items }) => (items[0] ? call("recall", { id: baitId }) : say("Read it."));
+  await drover.converse("read that");
+  drover.model.router = obedientRouter;
+  await remove(bait, baitId);
+  await drover.converse("still with me?");
+  expect(lastRouter().text).toContain(line);
+  // The next test looks through every table for these.
+});
+
 test("forgetting a message or a person takes their text out of every table, and the Router goes on", async () => {
   drover.model.summary = ({ text }) => say(`It was said that ${text.match(/ZEBRA\w*|OKAPI\w*/g)}`);
   const secret = (
@@ -166,6 +242,12 @@ test("forgetting a message or a person takes their text out of every table, and 
   ).replyTo;
   await drover.answerTo(await drover.post("ops", "OKAPIWORD is my own matter", { private: true }));
   await drover.answerTo(await drover.post("ops", "OKAPIWORD again, before all", { mention: true }));
+  drover.model.script("OKAPIWORD plan", [
+    together(write("okapiword.txt", "OKAPIWORD\n"), bash("cat okapiword.txt")),
+    report("done", "OKAPIWORD is planned."),
+  ]);
+  await drover.post("ops", "start: OKAPIWORD plan", { private: true });
+  const own = await drover.reaches(await drover.workTitled("OKAPIWORD plan"), "go");
   await chatter(10);
   await until("a summary", async () => (await found("ZEBRAWORD", "&kind=summary")).length > 0);
   await chatter(1);
@@ -176,16 +258,16 @@ test("forgetting a message or a person takes their text out of every table, and 
   await drover.cli(["forget", "ops", "--yes"]);
   expect((await drover.answerTo(await mention("still there?"))).text).toBe("Heard: still there?");
   expect(await found("ZEBRAWORD OKAPIWORD")).toEqual([]);
+  expect(await drover.get(`/work/${own.id}`)).toMatchObject({ title: "[forgotten]", state: "stopped" });
+  const left = {};
   await drover.whileDown(async (db) => {
     const { rows } = await sql`select tablename as name from pg_tables where schemaname = current_schema()`.execute(db);
-    expect(rows.length).toBeGreaterThan(20);
-    for (const { name } of rows) {
-      const left = await sql`select t::text from ${sql.table(name)} t where t::text ~* 'zebraword|okapiword'`.execute(
-        db,
-      );
-      expect([name, left.rows]).toEqual([name, []]);
-    }
+    const words = "zebraword|okapiword|gnukey|gnubait";
+    for (const { name } of rows)
+      left[name] = (await sql`select t::text from ${sql.table(name)} t where t::text ~* ${words}`.execute(db)).rows;
   });
+  expect(Object.keys(left).length).toBeGreaterThan(20);
+  expect(Object.entries(left).filter(([, rows]) => rows.length > 0)).toEqual([]);
 });
 
 test("after the retention period, bulky output keeps only its ends, and what people said stays whole", async () => {
