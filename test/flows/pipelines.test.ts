@@ -5,6 +5,7 @@ import { writeFiles } from "../support/repo.ts";
 import { bash, call, done, report, together, write } from "../support/scripted-model.ts";
 import { briefing, byStage, STAKES, stageIn } from "../support/stages.ts";
 import { PEOPLE, signIn } from "../support/team.ts";
+import { until } from "../support/until.ts";
 
 const RECORD = "docs/adr/0002-store-orders-in-postgres.md";
 const files = {
@@ -188,14 +189,21 @@ test("no go delivers a change to an accepted record or a protected path, and the
 
 test("an amendment takes a proposal that has survived, and a second person's yes on its commit", async () => {
   const developer = together(bash(`echo Amended. >> ${RECORD}`), done());
-  const work = await drover.ask("Revise it", byStage({ developer }), { pipeline: "amend", go: true });
-  const dev = await signIn(drover, "dev");
-  await drover.reaches(work, "go");
-  const [{ id, text }] = (await dev("GET", "/decisions")).body.items;
-  expect(text).toMatch(/Agree to the amendment.*accepted record "Store orders.*survived.*Split it in two/s);
-  expect((await drover.api("POST", `/decisions/${id}`, { answer: "go" })).status).toBe(403);
+  const [dev, ops] = [await signIn(drover, "dev"), await signIn(drover, "ops")];
+  drover.model.script("Revise it", byStage({ developer }));
+  await dev("POST", "/messages", { text: `start ${encodeURIComponent('{"pipeline":"amend"}')}: Revise it`, go: true });
+  const work = await drover.reaches(await drover.workTitled("Revise it"), "go");
+  const first = await drover.decision((each) => each.work === work.id);
+  expect(first.text).toMatch(/Agree to the amendment.*accepted record "Store orders.*survived.*Split it in two/s);
+  // The owner could have seconded it, but now takes a hand in it from the console.
+  await drover.api("POST", `/work/${work.id}/steer`, { text: "Say it twice" });
+  const { id } = await until("the new decision", async () =>
+    (await ops("GET", "/decisions")).body.items.find((each) => each.id !== first.id),
+  );
+  for (const by of [dev, drover.api.bind(drover)])
+    expect((await by("POST", `/decisions/${id}`, { answer: "go" })).status).toBe(403);
   expect((await drover.reaches(work, "go")).branch).toBeUndefined();
-  await dev("POST", `/decisions/${id}`, { answer: "go" });
+  await ops("POST", `/decisions/${id}`, { answer: "go" });
   expect(drover.repo.changedOn((await drover.reaches(work, "done")).branch)).toEqual([RECORD]);
 
   const further = ({ news }) =>

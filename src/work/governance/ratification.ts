@@ -17,6 +17,7 @@ import type { Checked } from "../delivery/go-decision.ts";
 import { matterOf } from "../delivery/go-decision.ts";
 import { offerLesson } from "../learning/offers.ts";
 import { describeReviews } from "../pipelines/reviews.ts";
+import { steerersOf } from "./steerers.ts";
 
 export async function askToRatify(tx: Tx, work: Checked, { names, seconders }: Guarded): Promise<void> {
   const { submission, pipeline, origin } = work;
@@ -45,14 +46,4 @@ export async function askToRatify(tx: Tx, work: Checked, { names, seconders }: G
   if (offer) await postNotice(tx, { kind: "answer", to: recipientOf(work), lead: offer });
   const waits = `${labelOf(work)} is ready. As an amendment it needs a second person: somebody who has had no hand in it can say "go ${decision.number}".`;
   if (second) await postNotice(tx, { kind: "blocked", to: recipientOf(work), work: work.id, lead: waits });
-}
-
-async function steerersOf({ db }: Tx, { worker }: Checked): Promise<string[]> {
-  const corrections = db
-    .selectFrom("mail")
-    .innerJoin("events", "events.id", "mail.source")
-    .where("mail.agent", "=", worker);
-  return (await corrections.where("mail.kind", "=", "correction").select("sender").execute()).map(
-    ({ sender }) => sender.id,
-  );
 }
