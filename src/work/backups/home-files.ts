@@ -4,6 +4,7 @@ import { existsSync, globSync, mkdirSync, readFileSync, statSync, writeFileSync 
 import { dirname, join } from "node:path";
 import { withoutSecrets } from "../../core/config-secrets.ts";
 import type { Home } from "../../core/home.ts";
+import { redact } from "../../core/secrets.ts";
 import { sourceOf } from "../../core/yaml-file.ts";
 import type { HomeFiles } from "../../store/backup-file.ts";
 
@@ -18,11 +19,21 @@ export function ownFilesOf(home: Home): HomeFiles {
     return Boolean(info?.isFile() && info.size <= MAX_FILE_BYTES);
   };
   const paths = globSync(OWN_FILES, { cwd: home.root, exclude: ["**/node_modules"] }).filter(isSmallFile);
-  const files = Object.fromEntries(paths.map((path) => [path, readFileSync(join(home.root, path), "base64")]));
-  if (!existsSync(home.config)) return { files, withheld: [] };
-  const config = travellingConfigOf(home);
-  if (!config) return { files, withheld: ["all of it, which could not be read"] };
-  return { files: { ...files, [CONFIG]: Buffer.from(config.source).toString("base64") }, withheld: config.withheld };
+  const contents = new Map(paths.map((path) => [path, readFileSync(join(home.root, path))]));
+  const withheld: string[] = [];
+  if (existsSync(home.config)) {
+    const config = travellingConfigOf(home);
+    if (config) contents.set(CONFIG, Buffer.from(config.source));
+    withheld.push(...(config?.withheld ?? ["all of it, which could not be read"]));
+  }
+  const files: HomeFiles["files"] = {};
+  for (const [path, content] of contents) {
+    // A key may stand anywhere, such as in a comment or a skill's script. Latin-1 leaves every other byte as it is.
+    const clean = Buffer.from(redact(content.toString("latin1")), "latin1");
+    if (!clean.equals(content)) withheld.push(`a secret in ${path}`);
+    files[path] = clean.toString("base64");
+  }
+  return { files, withheld };
 }
 
 /** A file that the home has stays, and the backup's goes beside it if they differ. Returns the paths of those. */
