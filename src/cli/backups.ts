@@ -56,9 +56,7 @@ export async function restoreFrom(typed: string): Promise<Report> {
       data.setAside.length > 0 &&
         printable(`Files that the home already had stay as they were. Compare them with ${listed(data.setAside)}.`),
       data.withheld.length > 0 &&
-        printable(
-          `What may be secret was left out of the backup's config.yaml. Write in again: ${listed(data.withheld)}.`,
-        ),
+        printable(`What may be secret was left out of the backup. Write in again: ${listed(data.withheld)}.`),
       "Keys and sign-ins are in no backup: give them again, such as with `drover init`. Stop the old Drover before you start this one.",
     ),
   };

@@ -1,3 +1,5 @@
+import { redactError } from "./secrets.ts";
+
 export type RefusalCode =
   "invalid" | "unauthorized" | "forbidden" | "not_found" | "conflict" | "too_large" | "unavailable";
 
@@ -6,7 +8,7 @@ export class Refusal extends Error {
   readonly code: RefusalCode;
 
   constructor(code: RefusalCode, message: string) {
-    super(message);
+    super(redactError(message));
     this.code = code;
   }
 }
@@ -21,7 +23,7 @@ export interface LoggedError {
 }
 
 export function messageOf(error: unknown): string {
-  return error instanceof Error ? error.message : String(error);
+  return redactError(error instanceof Error ? error.message : String(error));
 }
 
 /** For a `catch` that shows a refusal, and lets any other fault through. */

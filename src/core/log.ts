@@ -2,7 +2,7 @@ import { appendFileSync, renameSync, statSync } from "node:fs";
 import { type ConsolaReporter, createConsola, LogLevels } from "consola/basic";
 import type { LoggedError } from "./errors.ts";
 import { Interruption, messageOf } from "./errors.ts";
-import { redact } from "./secrets.ts";
+import { redactError } from "./secrets.ts";
 
 const LONGEST_FILE_BYTES = 5_000_000;
 const ERRORS_KEPT = 200;
@@ -25,17 +25,17 @@ export const log = {
   trace(message: string): void {
     if (logger.level > LogLevels.info) logger.debug(message);
   },
-  info: (message: string): void => logger.info(redact(message)),
-  warn: (message: string): void => logger.warn(redact(message)),
+  info: (message: string): void => logger.info(redactError(message)),
+  warn: (message: string): void => logger.warn(redactError(message)),
   /** For faults that nobody expected, so the stack is worth showing. A repeat is only counted. */
   error(doing: string, error: unknown, isRepeat = false): void {
     if (error instanceof Interruption) {
       log.warn(`${doing}: ${error.message}`);
       return;
     }
-    errors.push({ at: Date.now(), doing, message: redact(messageOf(error)) });
+    errors.push({ at: Date.now(), doing, message: messageOf(error) });
     if (errors.length > ERRORS_KEPT) errors.shift();
-    if (!isRepeat) logger.error(redact(`${doing}: ${error instanceof Error ? error.stack : String(error)}`));
+    if (!isRepeat) logger.error(redactError(`${doing}: ${error instanceof Error ? error.stack : String(error)}`));
   },
 };
 

@@ -57,14 +57,6 @@ export function loadAttachments({ db }: Tx, event: EventId): Promise<Attachment[
   return db.selectFrom("attachments").selectAll().where("event", "=", event).orderBy("seq").execute();
 }
 
-export async function deleteAttachments(tx: Tx, event: EventId): Promise<void> {
-  const deleted = await tx.db.deleteFrom("attachments").where("event", "=", event).returning("id").execute();
-  await markChanged(
-    tx,
-    deleted.map(({ id }) => id),
-  );
-}
-
 export async function attachmentsOf(
   { db }: Tx,
   events: EventId[],

@@ -2,7 +2,7 @@ import { z } from "zod";
 import type { Step } from "../agent/tool.ts";
 import { NO_EFFECT, tool } from "../agent/tool.ts";
 import { loadWindow } from "../agent/transcript.ts";
-import { describeHits, findObjects, searchQueryOf } from "../context/finding.ts";
+import { describeHits, findForModel, searchQueryOf } from "../context/finding.ts";
 import { heldBy } from "../context/held.ts";
 import { defuse } from "../context/inline.ts";
 import { recall, TAINT_WARNING } from "../context/recall.ts";
@@ -53,6 +53,6 @@ export const recallTool = ({ readerFor, taint }: Recaller, { embeddings, zones }
       }
       if (!words && Object.keys(filters).length === 0) throw new Refusal("invalid", "Give an `id` or a `query`.");
       const query = searchQueryOf({ words, ...filters, limit: HITS_SHOWN }, zones, agent.person);
-      return defuse(describeHits(await findObjects(tx, reader, query, embeddings.vectorOf(words)), words, held));
+      return defuse(describeHits(await findForModel(tx, reader, query, embeddings.vectorOf(words)), words, held));
     },
   });

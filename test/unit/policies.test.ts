@@ -31,7 +31,8 @@ describe("authority", () => {
   test("a wider audience reads nothing of a narrower one, and one person nothing of another's", () => {
     expect(readableBy("public")).toEqual(["public"]);
     expect(new Set(readableBy("team"))).toEqual(new Set(["public", "team"]));
-    expect(readableBy("person:a")).toEqual(["public", "team", "person:a"]);
+    expect(readableBy("person:a")).toEqual(["public", "team", "person:a", "room:relay:a"]);
+    expect(readableBy("room:relay:a")).toEqual(["public", "team", "room:relay:a"]);
   });
 
   test("a decision is its person's or the owner's", () => {

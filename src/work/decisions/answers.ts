@@ -17,6 +17,7 @@ import { giveGo } from "../delivery/delivery.ts";
 import { answerRepair } from "../delivery/pull-news.ts";
 import { endWork, stopWork } from "../ending.ts";
 import { logApproval, logOverride, logUseOfRule } from "../governance/approvals.ts";
+import { noteSteerer } from "../governance/steerers.ts";
 import { getWork, partyOf, updateWork } from "../items.ts";
 import { passGate, rememberCorrection } from "../pipelines/preview.ts";
 import { dropRequests } from "../reports/unhandled.ts";
@@ -49,6 +50,7 @@ export async function answerDecision(tx: Tx, decision: Decision, person: Person,
     // Anything but a plain word about a delivery is a change of mind, and its go is still to come.
     if (subject.kind === "question") await closeDecision(tx, decision, answer);
     const work = await workOf(tx, decision);
+    await noteSteerer(tx, work, person);
     await rememberCorrection(tx, work, answer);
     await steerWork(
       tx,

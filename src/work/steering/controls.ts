@@ -16,6 +16,7 @@ import { openDecisions, withdrawDecisions } from "../decisions/decisions.ts";
 import { advanceDelivery } from "../delivery/delivery.ts";
 import { askAfresh } from "../delivery/go-decision.ts";
 import { earlierDeliveryOf, stopWork } from "../ending.ts";
+import { noteSteerer } from "../governance/steerers.ts";
 import { dropGuess } from "../guesses/dropping.ts";
 import { settleGuess, takeUp } from "../guesses/marks.ts";
 import { getWork, moveTo, updateWork } from "../items.ts";
@@ -44,6 +45,7 @@ export async function stopOne(tx: Tx, work: Work, person: Person): Promise<strin
 
 export async function steerOne(tx: Tx, work: Work, person: Person, text: string): Promise<string> {
   requireTheirs(work, person);
+  await noteSteerer(tx, work, person);
   await rememberCorrection(tx, work, text);
   await steerWork(tx, work, inTheirWords("says", text), null);
   await updateWork(tx, work, { repairs: 0 });

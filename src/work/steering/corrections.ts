@@ -13,6 +13,7 @@ import type { Tx } from "../../store/store.ts";
 import { hearAt, recipientOf, shareWith } from "../addressing.ts";
 import { about, askPerson, GO_OR_NO, withdrawDecisions } from "../decisions/decisions.ts";
 import { allRules, isCoveredByGoRule } from "../decisions/standing-rules.ts";
+import { noteSteerer } from "../governance/steerers.ts";
 import { updateWork } from "../items.ts";
 import { rememberCorrection } from "../pipelines/preview.ts";
 import { mayControl } from "./controls.ts";
@@ -39,8 +40,9 @@ export async function correct(tx: Tx, work: Work, correction: Correction): Promi
     `(From ${name}, ${isRequester ? "who ordered this work" : "a member who did not order this work"}.)`,
   );
   await keepOutOfPublic(tx, work, from);
-  if (!isRequester) await shareWith(tx, work, from);
+  if (!isRequester || from.isRelayed) await shareWith(tx, work, from);
   if (!mayControl(work, from.person) && (conflicts || (await isFollowingRequester(tx, work)))) {
+    await noteSteerer(tx, work, from.person);
     const question = `${name} wants ${labelOf(work)} to change course, which may go against what you asked. Pass it on?`;
     await askPerson(tx, recipientOf(work), {
       ...about(work),
