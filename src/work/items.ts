@@ -91,6 +91,7 @@ export async function moveTo(
     restingSince: isActive ? null : new Date(),
     endedAt: isOpen({ state }) ? null : new Date(),
     resumesAs: null,
+    heldFor: isOpen({ state }) ? (work.heldFor ?? null) : null,
   });
   // Its host ends the sandbox of work that is not running.
   tx.signal("jobs");

@@ -136,6 +136,11 @@ test("open_pull_request delivers while the Worker goes on, and a later commit up
   expect(drover.repo.git("log", "--format=%s", `main..${first}`)).toBe('Follow up on "In two parts"\nPart one');
 });
 
+test("work that its Worker abandons needs no change", async () => {
+  const work = await drover.ask("Needless", [report("abandoned")]);
+  expect((await drover.resultOf(work)).text).toContain(`#${work.number} Needless needs no change: `);
+});
+
 test("work that changes nothing ends with no branch, and its decision is withdrawn", async () => {
   const work = await drover.ask("Already there", [done()]);
   expect((await drover.resultOf(work)).text).toContain("Nothing was changed, so there is no branch.");
@@ -158,6 +163,50 @@ test("a change of mind after the checks keeps the old commit from being delivere
   expect(drover.repo.branches().join()).not.toContain("second-thoughts");
   await drover.converse("steer Second thoughts: carry on");
   expect(drover.repo.show((await drover.reaches(work, "done")).branch, "a.txt")).toBe("new");
+});
+
+/** The Router answers nothing until the returned function is called. */
+function stallRouter() {
+  const stall = Promise.withResolvers();
+  drover.model.intercept = ({ role }) => (role === "router" ? stall.promise : undefined);
+  return () => stall.resolve();
+}
+
+test("a go does not overtake an earlier message: a correction is worked in, and other talk only delays it", async () => {
+  const corrected = await drover.ask("Corrected", [write("a.txt", "old\n"), done(), write("a.txt", "new\n"), done()]);
+  const untouched = await drover.ask("Untouched", [write("b.txt"), done()]);
+  await Promise.all([drover.reaches(corrected, "go"), drover.reaches(untouched, "go")]);
+  const letRouterOn = stallRouter();
+  await drover.say("steer Corrected: make it say new");
+  expect((await drover.converse("go all")).text.match(/once an earlier message has been read/g)).toHaveLength(2);
+  letRouterOn();
+  const { branch } = await drover.reaches(corrected, "done");
+  expect(drover.repo.show(branch, "a.txt")).toBe("new");
+  expect(
+    (await drover.get("/audit")).filter(({ work, kind }) => work === corrected.id && kind === "effect"),
+  ).toHaveLength(1);
+  await drover.reaches(untouched, "done");
+
+  await drover.settles();
+  drover.model.script("Untouched", done);
+  await drover.converse("steer Untouched: look again");
+  await drover.notice(({ text }) => text.startsWith(`#${untouched.number} Untouched, follow-up: `));
+});
+
+test("a result is not offered while its requester's correction is unread", async () => {
+  const finish = Promise.withResolvers();
+  const steps = [write("a.txt", "old\n"), () => finish.promise.then(done), write("a.txt", "new\n"), done()];
+  const work = await drover.ask("Not yet", steps);
+  await drover.settles();
+  const letRouterOn = stallRouter();
+  await drover.say("steer Not yet: make it say new");
+  finish.resolve();
+  await until("its check", async () => (await drover.get(`/work/${work.id}`)).result);
+  letRouterOn();
+  await drover.model.hears("Not yet", "make it say new");
+  await drover.reaches(work, "go");
+  const offers = (await drover.noticesOf(work)).filter(({ kind }) => kind === "decision");
+  expect(offers.map(({ text }) => text)).toEqual([expect.stringContaining("+new")]);
 });
 
 test("a change to CI configuration needs a go on its exact commit, whatever was said before", async () => {
@@ -239,7 +288,18 @@ test("a standing rule holds once confirmed, survives a restart, and can be remov
   expect(rule.text).toMatch(/^Always go in [^/]+$/);
   expect(readFileSync(join(own.home, "log"), "utf8")).toContain("Drover is starting.");
   expect((await own.cli(["rules", "--remove", rule.id])).stdout).toContain("no standing rules");
-  await own.reaches(await own.ask("After the rule", steps), "go");
+  const before = await own.reaches(await own.ask("After the rule", steps), "go");
+
+  // With the model down, a go waits for no message, whether it comes before that is known or after.
+  const after = await own.reaches(await own.ask("In the outage", steps), "go");
+  const outage = Promise.withResolvers();
+  own.model.intercept = () => outage.promise;
+  await own.say("anything at all");
+  expect((await own.converse(`go ${before.number}`)).text).toContain("once an earlier message has been read");
+  outage.resolve({ status: 401 });
+  await own.reaches(before, "done");
+  expect((await own.converse(`go ${after.number}`)).text).toBe(`Go for #${after.number} In the outage.`);
+  await own.reaches(after, "done");
 });
 
 test("the check cannot lean on an ignored file that the commit lacks, and the Worker gets its file back", async () => {

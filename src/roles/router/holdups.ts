@@ -13,6 +13,8 @@ import { findPerson } from "../../notices/whereabouts.ts";
 import { getEvent } from "../../store/events.ts";
 import type { Tx } from "../../store/store.ts";
 import { askToRaise } from "../../work/decisions/caps.ts";
+import { releaseDeliveries } from "../../work/delivery/delivery.ts";
+import { noteRouterHeldUp } from "../../work/delivery/holds.ts";
 import { handleInCode } from "../../work/reports/unhandled.ts";
 
 const KEPT = {
@@ -24,6 +26,8 @@ export async function holdMail(tx: Tx, holdup: Holdup): Promise<void> {
   if (holdup.kind === "unavailable" && !holdup.lasting) return;
   const reports = (await routerItems(tx, "taken", "waiting")).filter(({ source }) => isId("rpt", source));
   await handleInCode(tx, reports, "no model could be asked");
+  await noteRouterHeldUp(tx);
+  await releaseDeliveries(tx);
   // `announceOutage` has told the owner, once.
   if (holdup.kind === "unavailable") return;
 

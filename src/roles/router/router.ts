@@ -11,6 +11,7 @@ import type { Home } from "../../core/home.ts";
 import { isId } from "../../core/ids.ts";
 import { lines } from "../../core/text.ts";
 import { zoneOf } from "../../core/time.ts";
+import { releaseDeliveries } from "../../work/delivery/delivery.ts";
 import { handleInCode, mayGoUnanswered, noteGivenUp } from "../../work/reports/unhandled.ts";
 import { textInForce } from "../editable.ts";
 import type { PersonalTools } from "../personal/tool.ts";
@@ -85,6 +86,7 @@ async function beforeRequest(step: Step): Promise<"take-mail" | "carry-on"> {
   if (isOver || agent.steps >= MAX_STEPS_PER_TURN) {
     if (batch.length > 0 || agent.due) await endTurn(step, NOT_HANDLED);
     await throwAwayTainted(step);
+    await releaseDeliveries(tx);
     return "take-mail";
   }
   if (!agent.due) await updateAgent(tx, agent, { due: true });

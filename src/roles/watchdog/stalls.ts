@@ -13,6 +13,7 @@ import { isAtWork } from "../../core/work.ts";
 import type { Tx } from "../../store/store.ts";
 import { openDecisions } from "../../work/decisions/decisions.ts";
 import { advanceDelivery } from "../../work/delivery/delivery.ts";
+import { isHeld } from "../../work/delivery/holds.ts";
 import { findBase, setBack } from "../../work/queue.ts";
 import { tellWorker } from "../../work/steering/telling.ts";
 import type { Symptom } from "./symptom.ts";
@@ -100,7 +101,7 @@ function examineWork(tx: Tx, work: Work, hasJob: boolean, isMissing: boolean): S
     repair,
   });
   if (state === "queued") return repo && !base ? stalled("its start", () => findBase(tx, work)) : undefined;
-  if (result !== null) return stalled("its delivery", () => advanceDelivery(tx, work));
+  if (result !== null) return isHeld(work) ? undefined : stalled("its delivery", () => advanceDelivery(tx, work));
   return prepared ? undefined : stalled("its first step", () => setBack(tx, work, "it had stalled"));
 }
 

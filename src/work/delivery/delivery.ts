@@ -10,7 +10,7 @@ import type { Tx } from "../../store/store.ts";
 import { endWork } from "../ending.ts";
 import { askToRatify } from "../governance/ratification.ts";
 import { takeUp } from "../guesses/marks.ts";
-import { moveTo, partyOf, updateWork } from "../items.ts";
+import { getWork, moveTo, partyOf, updateWork } from "../items.ts";
 import { describeReviews } from "../pipelines/reviews.ts";
 import { listDownloads } from "./downloads.ts";
 import { describeCautions, describeResult } from "./facts.ts";
@@ -18,6 +18,7 @@ import type { Clearance } from "./go.ts";
 import { clearance, isUndelivered } from "./go.ts";
 import type { Checked } from "./go-decision.ts";
 import { askForGoOnCommit, refreshGo } from "./go-decision.ts";
+import { endHolds, holdBehind, isHeld } from "./holds.ts";
 import { publish } from "./publishing.ts";
 
 /** Without a commit, it is the go of the whole request. */
@@ -39,7 +40,16 @@ export function audienceAfterGo({ audience }: Pick<Work, "audience">): Work["aud
 }
 
 /** Takes the next step that the work's state allows. Safe to call at any time. */
-export async function advanceDelivery(tx: Tx, work: Work): Promise<void> {
+export function advanceDelivery(tx: Tx, work: Work): Promise<void> {
+  return takeNextStep(tx, work, "hold");
+}
+
+/** Work that was held goes on. Messages that have come since do not hold it again, or a busy person would get nothing. */
+export async function releaseDeliveries(tx: Tx): Promise<void> {
+  for (const { id } of await endHolds(tx)) await takeNextStep(tx, await getWork(tx, id), "overtake");
+}
+
+async function takeNextStep(tx: Tx, work: Work, onMessages: "hold" | "overtake"): Promise<void> {
   const { submission, result } = work;
   if (!submission || !isOpen(work) || work.waitingOn === "pause" || isSpeculative(work) || isUnfinished(work)) return;
   if (!isUndelivered(work, submission)) {
@@ -56,8 +66,10 @@ export async function advanceDelivery(tx: Tx, work: Work): Promise<void> {
     return endWork(tx, work, { kind: work.intent === "think" ? "answer" : "done", text: result, facts });
   }
   const verdict = clearance(work, submission);
+  if (verdict.verdict === "deliver" && work.waitingOn === "go") await moveTo(tx, work, "running");
+  if (onMessages === "hold" && work.waitingOn !== "go") await holdBehind(tx, work, work.origin.person);
+  if (isHeld(work)) return;
   if (verdict.verdict !== "deliver") return awaitGo(tx, { ...work, submission }, verdict);
-  if (work.waitingOn === "go") await moveTo(tx, work, "running");
   const isUnderWay = (await openJobs(tx, { work: work.id })).some((job) => job.task.kind === "deliver");
   if (!isUnderWay) await startJob(tx, work, null, { kind: "deliver", commit: submission.commit });
 }

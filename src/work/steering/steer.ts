@@ -11,6 +11,7 @@ import { isOpen } from "../../core/work.ts";
 import type { Tx } from "../../store/store.ts";
 import { closeDecision, openDecisions, withdrawDecisions } from "../decisions/decisions.ts";
 import { askAfresh } from "../delivery/go-decision.ts";
+import { isHeld } from "../delivery/holds.ts";
 import { takeUp } from "../guesses/marks.ts";
 import { updateWork } from "../items.ts";
 import { rewind } from "../pipelines/turning.ts";
@@ -38,6 +39,8 @@ export async function steerWork(
   await takeUp(tx, work);
   const withdrawn = await withdrawDrafts(tx, work);
   const { audience } = work.origin;
+  // Finished work may have rested before it was held, so its workspace is prepared anew.
+  const wasHeld = isHeld(work) && work.state === "running" && work.result !== null;
   const kind = source === null && round?.kind === "repair" ? "trouble" : "correction";
   await post(tx, {
     agent: work.worker,
@@ -63,7 +66,8 @@ export async function steerWork(
   }
   const isStuck = (await openDecisions(tx, { work: work.id, kinds: ["stuck"] })).length > 0;
   await withdrawDecisions(tx, work, ["question", "repair", "stuck"]);
-  if (!isOpen(work) || isStuck || ["go", "question", "preview"].includes(work.waitingOn ?? "")) await requeue(tx, work);
+  if (!isOpen(work) || isStuck || wasHeld || ["go", "question", "preview"].includes(work.waitingOn ?? ""))
+    await requeue(tx, work);
   if (!isForReviewer) await rewind(tx, work, !(source && isId("rpt", source)));
   await askAfresh(tx, work);
 }
