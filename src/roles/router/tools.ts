@@ -8,7 +8,7 @@ import { recordIntent } from "../../intake/events.ts";
 import { postNotice } from "../../notices/notices.ts";
 import { getEvent } from "../../store/events.ts";
 import { proposeGoRule } from "../../work/decisions/standing-rules.ts";
-import { addRepo, chooseRepo } from "../../work/repos.ts";
+import { addRepo, listRepos, pickRepo } from "../../work/repos.ts";
 import { stopOne } from "../../work/steering/controls.ts";
 import type { Library } from "../recall-tool.ts";
 import { recallTool } from "../recall-tool.ts";
@@ -23,7 +23,6 @@ import { steer } from "./steer.ts";
 
 const words = z.string().trim().min(1).max(100_000);
 const workId = z.string().describe("A wrk_ id from the board");
-const repoName = z.string().optional();
 
 const replyTool = tool({
   description: "Tell the person something: answer their message, or pass on a report.",
@@ -51,7 +50,7 @@ const startWorkTool = (secretary: Secretary) =>
       pipeline: z.string().optional().describe("From the board. Always name one for execute"),
       after: z.string().optional().describe("A wrk_ id: it waits for that, and builds on it"),
       skipPreview: z.boolean().optional().describe("Only if told to skip a plan's preview. Delivery still takes a go"),
-      repo: repoName.describe('Only if there are several; "none" for research, a document or a data file'),
+      repo: z.string().optional().describe('Only if there are several; "none" for research, a document or a data file'),
       from: z
         .string()
         .trim()
@@ -128,13 +127,14 @@ const stopWorkTool = tool({
 
 const proposeRuleTool = tool({
   description:
-    "When the person says that work in a repository should always be delivered without asking. Code asks them to confirm.",
-  input: z.object({ cause: causeId, repo: repoName }),
+    "When the person says that work in some repositories should always be delivered without asking. Code asks them to confirm.",
+  input: z.object({ cause: causeId, repos: z.array(z.string()).optional() }),
   needsNoLook: true,
-  async run({ cause: cited, repo }, step) {
+  async run({ cause: cited, repos = [] }, step) {
     const { tx } = step;
     const cause = await authorise(step, cited, { kind: "configure" });
-    await proposeGoRule(tx, cause.origin, await chooseRepo(tx, repo || undefined));
+    const known = await listRepos(tx);
+    await proposeGoRule(tx, cause.origin, repos.length > 0 ? repos.map((name) => pickRepo(known, name)) : [pickRepo(known, undefined)]);
     await markHandled(tx, cause);
     return "They have been asked to confirm.";
   },

@@ -14,6 +14,7 @@ import type { Tx } from "../../store/store.ts";
 import { recipientOf } from "../addressing.ts";
 import { record } from "../audit.ts";
 import { giveGo } from "../delivery/delivery.ts";
+import { holdBehind, isHeld } from "../delivery/holds.ts";
 import { answerRepair } from "../delivery/pull-news.ts";
 import { endWork, stopWork } from "../ending.ts";
 import { logApproval, logOverride, logUseOfRule } from "../governance/approvals.ts";
@@ -36,6 +37,8 @@ import { answerDeed } from "./deeds.ts";
 import { answerNeeds } from "./first-use.ts";
 import { addRule, allRules, isCoveredByGoRule, nameOfRepo, WHERE_RULES_ARE } from "./standing-rules.ts";
 import { answerToolUse } from "./tool-use.ts";
+
+const HELD = "It goes out once an earlier message has been read, in case that changes it.";
 
 /** Returns a line that says what was done. */
 export async function answerDecision(tx: Tx, decision: Decision, person: Person, answer: string): Promise<string> {
@@ -127,9 +130,11 @@ async function answerDelivery(
     if (choice === "no") await stopWork(tx, each);
     else if (!each.submission) await logOverride(tx, each, by.id, "It was given its go before there was a diff.");
     else if (!commit) await logApproval(tx, each, by.id);
+    if (choice !== "no" && each.submission) await holdBehind(tx, each, by);
   }
   if (choice !== "no") await giveGo(tx, work, commit);
-  const said = `${choice === "no" ? "Stopped" : "Go for"} ${listed(covered.map(labelOf))}.`;
+  const waits = choice !== "no" && (await partyOf(tx, work)).some(isHeld) ? ` ${HELD}` : "";
+  const said = `${choice === "no" ? "Stopped" : "Go for"} ${listed(covered.map(labelOf))}.${waits}`;
   if (choice !== "always" || !work.repo || !work.guess) return said;
   await addRule(tx, { repo: work.repo.path, host: null, room: work.guess.room, decision: decision.id });
   return `${said} Later proven fixes from there need no go. ${WHERE_RULES_ARE}`;
@@ -199,8 +204,12 @@ async function answerCap(tx: Tx, { scope, ceiling }: Subject & { kind: "cap" }, 
   return "The cap stays, and the paused work is stopped.";
 }
 
-async function confirmGoRule(tx: Tx, decision: Decision, { repo, scope }: Subject & { kind: "rule" }): Promise<string> {
-  await addRule(tx, { repo, scope, host: null, room: null, decision: decision.id });
+async function confirmGoRule(
+  tx: Tx,
+  decision: Decision,
+  { repos, scope }: Subject & { kind: "rule" },
+): Promise<string> {
+  for (const repo of repos) await addRule(tx, { repo, scope, host: null, room: null, decision: decision.id });
   const rules = await allRules(tx);
   for (const open of await openDecisions(tx, { kinds: ["delivery"] })) {
     const work = await workOf(tx, open);
@@ -214,7 +223,8 @@ async function confirmGoRule(tx: Tx, decision: Decision, { repo, scope }: Subjec
     await logUseOfRule(tx, work);
     await giveGo(tx, work, undefined);
   }
-  return `From now on, ${scope ? "such " : ""}work in ${nameOfRepo(await listRepos(tx), repo)} has your go. ${WHERE_RULES_ARE}`;
+  const known = await listRepos(tx);
+  return `From now on, ${scope ? "such " : ""}work in ${listed(repos.map((repo) => nameOfRepo(known, repo)))} has your go. ${WHERE_RULES_ARE}`;
 }
 
 function workOf(tx: Tx, decision: Decision): Promise<Work> {

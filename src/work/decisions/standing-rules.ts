@@ -1,12 +1,14 @@
 // Standing rules. Each comes from a decision that a person answered, never from a model.
 
 import { basename } from "node:path";
+import { isDeepStrictEqual } from "node:util";
 import type { Origin } from "../../core/authority.ts";
 import { Refusal } from "../../core/errors.ts";
 import { newId, type RuleId } from "../../core/ids.ts";
 import type { StandingRule } from "../../core/messages.ts";
 import { kindOf } from "../../core/pipelines.ts";
 import type { RepoRef } from "../../core/repos.ts";
+import { listed } from "../../core/text.ts";
 import type { Work } from "../../core/work.ts";
 import { postNotice } from "../../notices/notices.ts";
 import type { Tx } from "../../store/store.ts";
@@ -51,18 +53,22 @@ export function isCoveredByGoRule(
   return work.cause === work.origin.event && rulesFor(work, rules).filter(isGoRule).some(covers);
 }
 
-export async function proposeGoRule(tx: Tx, origin: Origin, repo: RepoRef): Promise<void> {
-  if ((await allRules(tx)).some((rule) => rule.repo === repo.path && isGoRule(rule) && !rule.scope)) {
-    return postNotice(tx, { kind: "answer", to: origin, lead: `That rule already stands for ${repo.name}.` });
-  }
+/** One decision, however many repositories it is for. */
+export async function proposeGoRule(tx: Tx, origin: Origin, wanted: RepoRef[]): Promise<void> {
+  const standing = (await allRules(tx)).filter((rule) => isGoRule(rule) && !rule.scope).map(({ repo }) => repo);
+  const lacking = wanted.filter(({ path }) => !standing.includes(path));
+  if (lacking.length === 0)
+    return postNotice(tx, { kind: "answer", to: origin, lead: `That rule already stands for ${namesOf(wanted)}.` });
+  const repos = [...new Set(lacking.map(({ path }) => path))].sort();
+  const form = listed([...new Set(lacking.map(({ forge }) => (forge ? "a pull request" : "a branch")))], "disjunction");
   const text =
-    `Always go in ${repo.name}? Work that anybody on the team asks for there, open work included, is then delivered as a ${repo.forge ? "pull request" : "branch"} ` +
+    `Always go in ${namesOf(lacking)}? Work that anybody on the team asks for there, open work included, is then delivered as ${form} ` +
     "once its checks pass. Changes to CI or git hooks still ask.";
   const proposed = (await openDecisions(tx)).find(
-    ({ subject }) => subject.kind === "rule" && subject.repo === repo.path && !subject.scope,
+    ({ subject }) => subject.kind === "rule" && isDeepStrictEqual(subject.repos, repos) && !subject.scope,
   );
   const fields = { text, options: GO_OR_NO, person: origin.person.id, audience: origin.audience, work: null };
-  const decision = proposed ?? (await openDecision(tx, { ...fields, subject: { kind: "rule", repo: repo.path } }));
+  const decision = proposed ?? (await openDecision(tx, { ...fields, subject: { kind: "rule", repos } }));
   await putToPerson(tx, decision, origin, { lead: text });
 }
 
@@ -77,6 +83,10 @@ export function describeRule({ repo: path, host, room, scope, tool }: StandingRu
   if (scope) return `Always go in ${repo}, for ${scope.kind} work of ${scope.person}`;
   if (room) return `Always deliver proven fixes in ${repo} for what is reported in ${room}`;
   return host ? `Workers on ${repo} may reach ${host}` : `Always go in ${repo}`;
+}
+
+function namesOf(repos: RepoRef[]): string {
+  return listed([...new Set(repos.map(({ name }) => name))]);
 }
 
 function isGoRule({ host, room }: StandingRule): boolean {
