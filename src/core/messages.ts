@@ -103,7 +103,8 @@ export function threadAt({ channel, room, thread }: Address): ThreadId {
 
 export function describePlace({ address, roomName }: Pick<Event, "address" | "roomName">): string {
   const { channel, room = "", thread } = address;
-  return `${channel} ${isForge(channel) && thread ? `${room}#${thread}` : (roomName ?? room)}`.trim();
+  const place = isForge(channel) && thread ? `${room}#${thread}` : (roomName ?? room);
+  return place === channel ? channel : `${channel} ${place}`.trim();
 }
 
 export type NoticeKind = "acceptance" | "decision" | "blocked" | "failure" | "abandoned" | "answer";
@@ -123,6 +124,8 @@ export interface Notice {
   replyTo: EventId | null;
   work: WorkId | null;
   decision: DecisionId | null;
+  /** It says only that a go was heard, which the results of these work items will say too. */
+  receiptFor: WorkId[] | null;
   /** `sending` is stored first, so that after a crash the outbox knows that the outcome is unknown. */
   state: "pending" | "sending" | "resending" | "sent";
 }
@@ -133,7 +136,7 @@ export type Subject =
   | { kind: "question" }
   | { kind: "network"; host: string }
   | { kind: "cap"; scope: string; limit: Amount; ceiling: Amount }
-  | { kind: "rule"; repo: string; scope?: StandingRule["scope"] }
+  | { kind: "rule"; repos: string[]; scope?: StandingRule["scope"] }
   /** Before the homework is done, a go skips the preview. */
   | { kind: "preview"; contradicts: RecordRef[] }
   /** The yes to an amendment. Only those in `by` can give it. */

@@ -7,7 +7,7 @@ import { Refusal } from "../core/errors.ts";
 import { newId } from "../core/ids.ts";
 import type { Event } from "../core/messages.ts";
 import { clip } from "../core/text.ts";
-import { findPerson } from "../notices/whereabouts.ts";
+import { CONSOLE } from "../notices/whereabouts.ts";
 import type { Tx } from "../store/store.ts";
 import { record } from "../work/audit.ts";
 import { dropGuessesFrom } from "../work/guesses/dropping.ts";
@@ -42,13 +42,13 @@ export async function overrule(tx: Tx, event: Event, verdict: Overruling, by: Pe
 
   // The order is the overruler's own, and an outsider's words stay out of it.
   const { thread, url, audience } = event;
-  // Somebody else's email in their private view: the answer is not for its sender.
+  // Somebody else's email in their private view: the answer is not for its sender, and goes where they are acting.
   const isElsewhere = audience === privateTo(by);
   const {
     address,
     roomName = null,
     post = null,
-  }: Pick<Event, "address"> & Partial<Event> = isElsewhere ? await findPerson(tx, by) : event;
+  }: Pick<Event, "address"> & Partial<Event> = isElsewhere ? { address: CONSOLE } : event;
   const passedOn: Event = {
     id: newId("evt"),
     key: null,

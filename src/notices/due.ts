@@ -7,6 +7,8 @@ import { entryOf } from "../core/team-config.ts";
 
 const STALE_AFTER_MS = 30 * 60_000;
 const MERGED_AT_MOST = 8;
+/** Time for a push, a pull request and a turn of the Router, and not for a person to doubt that they were heard. */
+const RECEIPT_WAITS_MS = 12_000;
 /** Somebody who has just written is awake, whatever their quiet hours say. */
 const AWAKE_FOR_MS = 10 * 60_000;
 
@@ -47,4 +49,20 @@ export function isHeld(notice: Unsent, { people, timezone }: Pick<Config, "peopl
 /** It was answered elsewhere before it could be asked here. */
 export function isMoot({ kind, decision, asks, state }: Unsent): boolean {
   return kind === "decision" && decision !== null && !asks && state === "pending";
+}
+
+/**
+ * Of what is due at one address. A receipt is needless once its results are there. Until then it waits a moment, unless
+ * something else is to be sent anyway. On `api` nothing is sent, so nothing is saved by waiting.
+ */
+export function sortOutReceipts(due: Unsent[], now: number): { needless: Unsent[]; waiting: Unsent[] } {
+  const receipts = due.filter(
+    ({ receiptFor, state, address }) => receiptFor && state === "pending" && address.channel !== "api",
+  );
+  const needless = receipts.filter((receipt) => {
+    const later = due.slice(due.indexOf(receipt) + 1);
+    return receipt.receiptFor?.every((id) => later.some(({ work }) => work === id));
+  });
+  const mayWait = due.every((notice) => receipts.includes(notice) && now - notice.at.getTime() < RECEIPT_WAITS_MS);
+  return { needless, waiting: mayWait ? receipts : [] };
 }

@@ -31,13 +31,14 @@ export interface NewNotice extends Wording {
   to: Recipient;
   work?: WorkId | null;
   decision?: DecisionId;
+  receiptFor?: WorkId[];
   tainted?: boolean;
 }
 
 /** Stores the notice in the transaction of its cause. The outbox sends it. */
 export async function postNotice(
   tx: Tx,
-  { kind, to, work, decision, tainted = false, lead, body = "", closing }: NewNotice,
+  { kind, to, work, decision, receiptFor, tainted = false, lead, body = "", closing }: NewNotice,
 ): Promise<void> {
   const id = newId("ntc");
   const shown = preview(body);
@@ -56,6 +57,7 @@ export async function postNotice(
       replyTo: to.event ?? null,
       work: work ?? null,
       decision: decision ?? null,
+      receiptFor: receiptFor ?? null,
       state: "pending",
     })
     .execute();

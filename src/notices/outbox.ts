@@ -9,7 +9,7 @@ import type { Store } from "../store/store.ts";
 import { Sweeper } from "../store/sweeper.ts";
 import { compose } from "./compose.ts";
 import type { Next, Unsent } from "./due.ts";
-import { isHeld, isMoot, nextMessage } from "./due.ts";
+import { isHeld, isMoot, nextMessage, sortOutReceipts } from "./due.ts";
 import { loadUnsent, markNotices } from "./sending.ts";
 
 const FIRST_WAIT_MS = 250;
@@ -17,6 +17,7 @@ const LONGEST_WAIT_MS = 5 * 60_000;
 /** Long enough for the notices of one turn to fall due together. */
 const GATHER_MS = 400;
 const QUIET_HOURS_LOOK_MS = 60_000;
+const RECEIPTS_LOOK_MS = 1000;
 
 export interface OutboxParts {
   store: Store;
@@ -38,7 +39,7 @@ export class Outbox {
   readonly #lanes = new Map<string, Lane>();
   readonly #sending = new Map<Promise<void>, string>();
   readonly #shutdown = new AbortController();
-  #quietTimer: NodeJS.Timeout | undefined;
+  #lookTimer: NodeJS.Timeout | undefined;
 
   constructor(parts: OutboxParts) {
     this.#parts = parts;
@@ -53,14 +54,14 @@ export class Outbox {
   async stop(): Promise<void> {
     this.#shutdown.abort();
     await this.#sweeper.stop();
-    clearTimeout(this.#quietTimer);
+    clearTimeout(this.#lookTimer);
     await Promise.all([...this.#lanes.values()].map((lane) => lane.activity));
   }
 
   async #sweep(): Promise<void> {
     // A lane that finishes while the notices are being read would otherwise be given one that it has just sent.
     const busy = new Set([...this.#lanes].filter(([, lane]) => lane.activity).map(([address]) => address));
-    const due = Map.groupBy(await this.#due(), (notice) => JSON.stringify(notice.address));
+    const due = byAddress(await this.#due());
     for (const address of this.#lanes.keys()) if (!busy.has(address) && !due.has(address)) this.#lanes.delete(address);
     for (const [address, notices] of due) {
       if (busy.has(address)) continue;
@@ -81,12 +82,17 @@ export class Outbox {
   async #due(): Promise<Unsent[]> {
     const { store, config } = this.#parts;
     const unsent = await store.transact("work", loadUnsent);
-    const moot = unsent.filter(isMoot);
-    if (moot.length > 0) await store.transact("work", (tx) => markNotices(tx, moot, "sent"));
-    const due = unsent.filter((notice) => !isMoot(notice) && !isHeld(notice, config, new Date()));
-    clearTimeout(this.#quietTimer);
-    if (due.length + moot.length < unsent.length)
-      this.#quietTimer = setTimeout(() => this.#sweeper.request(), QUIET_HOURS_LOOK_MS);
+    const ready = unsent.filter((notice) => !isMoot(notice) && !isHeld(notice, config, new Date()));
+    const receipts = [...byAddress(ready).values()].map((notices) => sortOutReceipts(notices, Date.now()));
+    const dropped = new Set([...unsent.filter(isMoot), ...receipts.flatMap(({ needless }) => needless)]);
+    const waiting = new Set(receipts.flatMap((each) => each.waiting));
+    if (dropped.size > 0) await store.transact("work", (tx) => markNotices(tx, [...dropped], "sent"));
+    const due = ready.filter((notice) => !dropped.has(notice) && !waiting.has(notice));
+    clearTimeout(this.#lookTimer);
+    if (due.length + dropped.size < unsent.length) {
+      const lookInMs = waiting.size > 0 ? RECEIPTS_LOOK_MS : QUIET_HOURS_LOOK_MS;
+      this.#lookTimer = setTimeout(() => this.#sweeper.request(), lookInMs);
+    }
     return due;
   }
 
@@ -136,4 +142,8 @@ export class Outbox {
   #rest(ms: number): Promise<void> {
     return nap(ms, this.#shutdown.signal);
   }
+}
+
+function byAddress(notices: Unsent[]): Map<string, Unsent[]> {
+  return Map.groupBy(notices, ({ address }) => JSON.stringify(address));
 }

@@ -10,29 +10,32 @@ import type { Tx } from "../store/store.ts";
 
 /** The channels on which Drover can write to a person who has not written to it. */
 const MAY_WRITE_FIRST = ["slack", "email"] as const;
-const CONSOLE: Address = { channel: "api" };
+export const CONSOLE: Address = { channel: "api" };
 
 export interface Contact {
   name: string;
   addresses: Address[];
+  /** There is no team, so the console is where they began. */
+  isAlone: boolean;
 }
 
 /** Keeps what the settings say of each person where any transaction can read it. */
 export async function saveContacts(tx: Tx, people: People, connected: string[]): Promise<void> {
-  const contacts = personIdsOf(people).flatMap((id) => {
+  const ids = personIdsOf(people);
+  const contacts = ids.flatMap((id) => {
     const [name, entry] = entryOf(people, id) ?? [];
     const addresses = MAY_WRITE_FIRST.flatMap((channel) => {
       const account = connected.includes(channel) && entry?.[channel] && plainName(entry[channel]);
       return account ? { channel, room: channel === "slack" ? account.toUpperCase() : account } : [];
     });
-    return name ? [[id, { name, addresses }]] : [];
+    return name ? [[id, { name, addresses, isAlone: ids.length === 1 }]] : [];
   });
   await saveSetting(tx, "contacts", JSON.stringify(contacts));
 }
 
 export async function contactOf(tx: Tx, { id }: Person): Promise<Contact> {
   const contacts = new Map<string, Contact>(JSON.parse((await readSetting(tx, "contacts")) ?? "[]"));
-  return contacts.get(id) ?? { name: `The ${id}`, addresses: [] };
+  return contacts.get(id) ?? { name: `The ${id}`, addresses: [], isAlone: false };
 }
 
 /** For what answers no message in particular: a private address of the person's, on a channel that works. */
@@ -53,9 +56,10 @@ export async function findPerson(
     .where("audience", "=", audience)
     .where(sql`address ->> 'channel'`, "<>", brokenChannel)
     .executeTakeFirst();
-  const known = (await contactOf(tx, person)).addresses.filter(({ channel }) => channel !== brokenChannel);
+  const { addresses, isAlone } = await contactOf(tx, person);
+  const known = addresses.filter(({ channel }) => channel !== brokenChannel);
   const anywhere = known.length > 0 ? await said.executeTakeFirst() : undefined;
-  const { channel, room } = choosePrivately(inPrivate?.address, anywhere?.address, known);
+  const { channel, room } = choosePrivately(inPrivate?.address, anywhere?.address, known, isAlone);
   return { address: { channel, room }, audience, person };
 }
 
@@ -64,8 +68,10 @@ export function choosePrivately(
   inPrivate: Address | undefined,
   anywhere: Address | undefined,
   known: Address[],
+  isAlone: boolean,
 ): Address {
   if (inPrivate && inPrivate.channel !== CONSOLE.channel) return inPrivate;
-  if (!anywhere || anywhere.channel === CONSOLE.channel) return inPrivate ?? CONSOLE;
+  if (!anywhere) return (!isAlone && known[0]) || CONSOLE;
+  if (anywhere.channel === CONSOLE.channel) return inPrivate ?? CONSOLE;
   return known.find(({ channel }) => channel === anywhere.channel) ?? inPrivate ?? known[0] ?? CONSOLE;
 }

@@ -1,5 +1,6 @@
 // The acceptance notice: what the Workers were told, where they start, and how to say go. One for a whole request.
 
+import { sql } from "kysely";
 import { isSpeculative } from "../core/guesses.ts";
 import type { Decision } from "../core/messages.ts";
 import { isBeforePreview, stageOf, TEACHER } from "../core/pipelines.ts";
@@ -15,6 +16,8 @@ import { partyOf } from "./items.ts";
 import { offerLesson } from "./learning/offers.ts";
 import { isRoutine } from "./reports/silence.ts";
 
+const WHAT_A_GO_IS = "Nothing leaves the sandbox without your go, now or once you see the diff.";
+
 /** It names the commits that the work starts from, so it waits until the hosts have chosen them. */
 export async function briefOncePinned(tx: Tx, work: Work, offersPerDay = 0): Promise<void> {
   const party = (await partyOf(tx, work)).filter(isOpen);
@@ -28,6 +31,7 @@ export async function briefOncePinned(tx: Tx, work: Work, offersPerDay = 0): Pro
     first.pipeline?.isHurried && isBeforePreview(first) && !first.go
       ? await offerToSkip(tx, first)
       : (await openDecisions(tx, { work: work.lead, kinds: ["delivery"] }))[0];
+  const explains = first.origin.address.channel === "api" || !(await hasOrderedBefore(tx, first));
   await postNotice(tx, {
     kind: "acceptance",
     to: first.origin,
@@ -40,12 +44,29 @@ export async function briefOncePinned(tx: Tx, work: Work, offersPerDay = 0): Pro
         ? undefined
         : paragraphs(...party.map(({ repo, brief }) => (party.length > 1 ? `In ${repo?.name}: ${brief}` : brief))),
     closing: lines(
-      [...party.map(describeStart), ...party.map(describeRecords), describeGo(first, decision)]
+      [
+        ...party.map((each) => describeStart(each, explains)),
+        ...party.map(describeRecords),
+        describeGo(first, decision, explains),
+      ]
         .filter(Boolean)
         .join(" "),
       await offerLesson(tx, first, offersPerDay),
     ),
   });
+}
+
+/** How a change is delivered in a repository is the same every time, so a chat or a forge tells each person once. */
+async function hasOrderedBefore({ db }: Tx, { number, origin, repo }: Work): Promise<boolean> {
+  const earlier = db
+    .selectFrom("work")
+    .select("id")
+    .where("intent", "=", "execute")
+    .where("guess", "is", null)
+    .where("number", "<", number)
+    .where(sql`origin -> 'person' ->> 'id'`, "=", origin.person.id)
+    .where(sql`repo ->> 'path'`, "=", repo?.path ?? "");
+  return (await earlier.limit(1).executeTakeFirst()) !== undefined;
 }
 
 /** Drover pushes back once, and their go then overrides it. */
@@ -60,13 +81,10 @@ function offerToSkip(tx: Tx, work: Work): Promise<Decision> {
   });
 }
 
-function describeGo(work: Work, decision: Decision | undefined): string | false {
+function describeGo(work: Work, decision: Decision | undefined, explains: boolean): string | false {
   if (work.go) return "It has your go.";
   if (!isBeforePreview(work))
-    return (
-      decision !== undefined &&
-      `Nothing leaves the sandbox without your go, now or once you see the diff. ${howToAnswer(decision)}`
-    );
+    return decision !== undefined && `${explains ? `${WHAT_A_GO_IS} ` : ""}${howToAnswer(decision)}`;
   if (!decision) return "It starts with homework, and you get its briefing before anything is changed.";
   const reason = work.records.some(({ isTouched }) => isTouched)
     ? "it may go against a decision of the team's"
@@ -79,12 +97,14 @@ function describeRecords({ records }: Work): string | false {
   return touched.length > 0 && `It touches the accepted ${listed(touched.map(citeRecord))}.`;
 }
 
-function describeStart(work: Work): string {
+function describeStart(work: Work, explains: boolean): string {
   const { repo, base, start } = work;
   if (work.waitingOn === "work") return "It starts once the work that it follows is done.";
   if (work.waitingOn === "host") return `It starts once ${work.host} is connected, which it is not now.`;
   if (!repo || !base) return "In a scratch folder.";
   const goal =
-    repo.forge && canDeliver(work) && start.kind !== "pull" ? `, for a pull request on ${repo.forge.room}` : "";
+    explains && repo.forge && canDeliver(work) && start.kind !== "pull"
+      ? `, for a pull request on ${repo.forge.room}`
+      : "";
   return `In ${repo.name}, from commit ${shortCommit(base.commit)} ${base.description}${goal}.`;
 }

@@ -1,7 +1,10 @@
 import { expect, onTestFinished, test } from "vitest";
+import { personWithId } from "../../src/core/authority.ts";
 import { Refusal } from "../../src/core/errors.ts";
+import { sortOutReceipts } from "../../src/notices/due.ts";
 import { postNotice } from "../../src/notices/notices.ts";
 import { Outbox } from "../../src/notices/outbox.ts";
+import { findPerson, saveContacts } from "../../src/notices/whereabouts.ts";
 import { askPerson, openDecision } from "../../src/work/decisions/decisions.ts";
 import { chaseDecisions } from "../../src/work/decisions/reminders.ts";
 import { emptyStore } from "../support/store.ts";
@@ -145,6 +148,41 @@ test("a notice waits for the end of its person's quiet hours, and holds up nobod
   await until("a send", () => chat.arrived.length > 0);
   await night.stop();
   expect(await chat.drain()).toEqual(["for the other", "for the sleeper"]);
+});
+
+test("a receipt gives way to its results, goes along with other news, and is sent by itself if they are slow", () => {
+  const notice = (fields) => ({ state: "pending", address: { channel: "chat" }, at: new Date(0), ...fields });
+  const receipt = notice({ receiptFor: ["wrk_a", "wrk_b"] });
+  const [a, b] = [notice({ work: "wrk_a" }), notice({ work: "wrk_b" })];
+  const isSent = { needless: [], waiting: [] };
+  expect(sortOutReceipts([receipt], 5000)).toEqual({ needless: [], waiting: [receipt] });
+  expect(sortOutReceipts([receipt, a, b], 5000)).toEqual({ needless: [receipt], waiting: [] });
+  expect(sortOutReceipts([b, receipt, a], 5000)).toEqual(isSent);
+  expect(sortOutReceipts([{ ...receipt, address: { channel: "api" } }], 5000)).toEqual(isSent);
+  expect(sortOutReceipts([receipt], 13_000)).toEqual(isSent);
+});
+
+test("a receipt whose result does not come is sent with no further signal", async () => {
+  const chat = await chatWith();
+  await chat.post("Go for #1.", "general", { receiptFor: ["wrk_a"] });
+  const almostDue = new Date(Date.now() - 11_500);
+  await chat.store.transact("work", ({ db }) => db.updateTable("notices").set({ at: almostDue }).execute());
+  expect(await chat.drain()).toEqual(["Go for #1."]);
+});
+
+test("somebody who has never written is reached by their address in the settings, but a lone owner in the console", async () => {
+  const lead = { role: "owner", email: "lead@example.com" };
+  const team = { lead, dev: { role: "member", slack: "u1", email: "dev@example.com" } };
+  await (await emptyStore()).transact("work", async (tx) => {
+    const reached = async (people, connected, id) => {
+      await saveContacts(tx, people, connected);
+      return (await findPerson(tx, personWithId(id))).address.channel;
+    };
+    expect(await reached({ lead }, ["email"], "owner")).toBe("api");
+    expect(await reached(team, ["email"], "owner")).toBe("email");
+    expect(await reached(team, ["slack", "email"], "dev")).toBe("slack");
+    expect(await reached(team, [], "dev")).toBe("api");
+  });
 });
 
 test("nobody is reminded of a question that has not reached them yet", async () => {

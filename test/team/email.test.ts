@@ -144,7 +144,8 @@ test("a person's inbox is only watched: no flag changes, nobody else sees it, an
   drover.model.triage = ({ items }) =>
     call("admit", { verdicts: [{ event: items[0].id, verdict: "request", reason: "asks" }] });
   const event = await eventWith("Salaries");
-  expect(event).toMatchObject({ verdict: "candidate", place: "inbox inbox" });
+  expect(event).toMatchObject({ verdict: "candidate", place: "inbox" });
+  expect((await drover.get("/status")).channels.map(({ name }) => name)).toContain("inbox");
   expect(mail.messagesIn("lead").flatMap(({ flags }) => flags)).toEqual([]);
   expect((await (await signIn(drover, "dev"))("GET", `/objects/${event.id}`)).status).toBe(404);
   expect(JSON.stringify(await drover.get("/conversation"))).not.toContain("Salaries");

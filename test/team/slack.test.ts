@@ -60,6 +60,9 @@ test("a request in Slack becomes a pull request at a button, and a review there 
   const result = await slack.nextPost("is done");
   const [pull] = await shop.pulls();
   expect(result).toMatchObject({ address: said.address, text: expect.stringContaining(pull.url) });
+  const posts = slack.posted().map(({ text }) => text);
+  expect(posts[0]).toMatch(/for a pull request on.*Nothing leaves the sandbox/);
+  expect(posts.join()).not.toContain("Go for");
   drover.model.requests = [];
 
   await shop.as("member").review(pull.number, { comments: [{ path: "cart.txt", line: 1, text: "Make it B" }] });
@@ -83,6 +86,7 @@ test("plan A in chat and plan B on an issue are one work item, which answers on 
   );
   await slack.say("start: Store sessions", { by: "member", in: "team", mention: true });
   await drover.runs("sleep 75");
+  expect((await slack.nextPost("The brief of Store sessions")).text).toMatch(/fetched\. Say "go \d+" or "no \d+"\.$/);
   drover.model.router = ({ items: [{ id, text }] }) =>
     call("steer_work", {
       cause: id,

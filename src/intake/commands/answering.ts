@@ -3,13 +3,11 @@
 import type { Event } from "../../core/messages.ts";
 import { originOf } from "../../core/messages.ts";
 import type { People } from "../../core/team-config.ts";
-import { lines } from "../../core/text.ts";
 import { noticeBefore } from "../../notices/notices.ts";
 import { findEvent } from "../../store/events.ts";
 import type { Tx } from "../../store/store.ts";
 import { hearAt } from "../../work/addressing.ts";
-import { answerDecision } from "../../work/decisions/answers.ts";
-import { findDecision, headlineOf, putToPerson, recordAnsweringEvent } from "../../work/decisions/decisions.ts";
+import { findDecision, headlineOf, putToPerson } from "../../work/decisions/decisions.ts";
 import { showCurrent } from "../../work/delivery/go-decision.ts";
 import { getWork } from "../../work/items.ts";
 import { decisionsFor } from "../../work/views/overview.ts";
@@ -18,6 +16,7 @@ import type { Manner, Outcome } from "./manner.ts";
 import { noticesOfThread, workHere } from "./manner.ts";
 import { isUnderOldDiff } from "./old-diffs.ts";
 import type { Command } from "./parse.ts";
+import { answerBy, joinReceipts, type Receipt } from "./receipts.ts";
 
 export async function answer(
   tx: Tx,
@@ -47,7 +46,7 @@ export async function answer(
   });
   if (binding.verdict === "route") return undefined;
   if (binding.verdict === "ask") return { reply: binding.text };
-  const said: string[] = [];
+  const receipts: Receipt[] = [];
   for (const { id } of binding.decisions) {
     // An earlier answer of the same message may have settled it.
     const decision = await findDecision(tx, id);
@@ -62,13 +61,9 @@ export async function answer(
       continue;
     }
     if (decision.work) await hearAt(tx, await getWork(tx, decision.work), originOf(event));
-    const outcome = await answerDecision(tx, decision, event.sender, command.word);
-    // How a deed went is told in a moment.
-    if (decision.subject.kind !== "deed" || decision.subject.deed.kind === "comment" || command.choice === "no")
-      said.push(outcome);
-    await recordAnsweringEvent(tx, decision, event.id);
+    receipts.push(await answerBy(tx, event, decision, command.word));
   }
-  return { reply: lines(...said, binding.note) };
+  return joinReceipts([...receipts, { reply: binding.note }]);
 }
 
 async function lastSaid(tx: Tx, event: Event): Promise<Pick<Situation, "justAsked" | "routerAsked">> {

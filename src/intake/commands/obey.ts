@@ -7,7 +7,6 @@ import { describeOverview, describeState, describeWork } from "../../core/overvi
 import { clip, lines, oneLine } from "../../core/text.ts";
 import type { Work } from "../../core/work.ts";
 import { labelOf } from "../../core/work.ts";
-import { postNotice } from "../../notices/notices.ts";
 import type { Tx } from "../../store/store.ts";
 import { withSavepoint } from "../../store/store.ts";
 import { proposeGoRule } from "../../work/decisions/standing-rules.ts";
@@ -32,6 +31,7 @@ import { answer } from "./answering.ts";
 import type { Manner, Outcome } from "./manner.ts";
 import { workHere } from "./manner.ts";
 import type { Command } from "./parse.ts";
+import { sendReceipt } from "./receipts.ts";
 
 /** Carries out a command and answers it. Returns false if it was none after all. */
 export async function obey(
@@ -46,8 +46,7 @@ export async function obey(
   );
   if (!outcome) return false;
   await updateEvent(tx, event, { verdict: "command", reason: "a plain word that code acts on" });
-  // It may name tainted work by its title.
-  if (outcome.reply) await postNotice(tx, { kind: "answer", to: originOf(event), lead: outcome.reply, tainted: true });
+  await sendReceipt(tx, event, outcome);
   return true;
 }
 
@@ -73,7 +72,7 @@ async function carryOut(
     if (sender.trust !== "owner" || audience === "public")
       return { reply: "Only the owner can do that, and not in public." };
     if (command.kind === "add-repo") await addRepo(tx, home, command.location, originOf(event));
-    else await proposeGoRule(tx, originOf(event), await chooseRepo(tx, command.repo));
+    else await proposeGoRule(tx, originOf(event), [await chooseRepo(tx, command.repo)]);
     return {};
   }
 

@@ -5,14 +5,13 @@ import { explain } from "../../core/errors.ts";
 import type { Event, Judgement, Notice } from "../../core/messages.ts";
 import { originOf } from "../../core/messages.ts";
 import { readPress } from "../../notices/compose.ts";
-import { postNotice } from "../../notices/notices.ts";
 import type { Tx } from "../../store/store.ts";
 import { withSavepoint } from "../../store/store.ts";
-import { answerDecision } from "../../work/decisions/answers.ts";
-import { findDecision, mayAnswer, recordAnsweringEvent } from "../../work/decisions/decisions.ts";
+import { findDecision, mayAnswer } from "../../work/decisions/decisions.ts";
 import { showCurrent } from "../../work/delivery/go-decision.ts";
 import { maySee } from "../../work/views/overview.ts";
 import { isUnderOldDiff } from "./old-diffs.ts";
+import { answerBy, sendReceipt } from "./receipts.ts";
 
 export async function takePress(tx: Tx, event: Event, value: string, under: Notice[]): Promise<Judgement> {
   if (!givesOrders(event.sender)) return { verdict: "ignore", reason: "only members answer decisions" };
@@ -26,11 +25,7 @@ export async function takePress(tx: Tx, event: Event, value: string, under: Noti
     await showCurrent(tx, decision, originOf(event));
     return { verdict: "command", reason: `a button under an earlier diff of decision ${decision.number}` };
   }
-  const lead = await withSavepoint(tx, async () => {
-    const said = await answerDecision(tx, decision, event.sender, option);
-    await recordAnsweringEvent(tx, decision, event.id);
-    return said;
-  }).catch(explain);
-  await postNotice(tx, { kind: "answer", to: originOf(event), lead, tainted: true });
+  const answering = withSavepoint(tx, () => answerBy(tx, event, decision, option));
+  await sendReceipt(tx, event, await answering.catch((error: unknown) => ({ reply: explain(error) })));
   return { verdict: "command", reason: `a button of decision ${decision.number}` };
 }
