@@ -104,6 +104,7 @@ export function testPullRequests(startForge, { usesWebhooks }) {
     const comments = [{ path: "hello.txt", line: 1, text: "Say it louder" }];
     await member.review(pull.number, { verdict: "changes-requested", text: "Nearly.", comments });
     await until("the change", async () => (await shop.show(pull.branch, "hello.txt")) === "HELLO");
+    expect((await drover.model.hears("Greeting", "Nearly.")).news).toContain("Say it louder");
     await commentOn(pull.number, `Pushed ${(await shop.head(pull.branch)).slice(0, 7)}`);
     expect(drover.model.requestsOf("Greeting").at(-1).text).not.toMatch(/an old result|POISON/);
     expect(drover.model.requestsOf("router")).toEqual([]);
@@ -303,14 +304,38 @@ export function testPullRequests(startForge, { usesWebhooks }) {
     );
   });
 
-  test("red CI on the default branch starts a guess, and a webhook of green CI ends it", async () => {
+  test("red CI on the default branch starts a guess, which green CI ends in silence, and which otherwise is told once", async () => {
     const title = "Fix nightly on the default branch";
     drover.model.script(title, [bash("sleep 60")]);
     const head = await shop.head("main");
     await shop.as("owner").setStatus(head, { name: "nightly", description: "the importer hangs" });
     expect((await drover.model.hears(title, "Your task")).news).toContain("the importer hangs");
+
+    drover.model.script("Fix flaky on the default branch", [report("abandoned", "It passes here.")]);
+    const ended = async () =>
+      (await drover.get("/work?limit=1000")).filter((work) => /flaky/.test(work.title) && work.state === "abandoned");
+    const commits = usesWebhooks ? [head, undefined] : [head];
+    for (const [index, commit] of commits.entries()) {
+      const red = commit ?? (await shop.as("member").push("main", { "more.txt": "more\n" }));
+      await shop.as("owner").setStatus(red, { name: "flaky" });
+      await until("the guess to end", async () => (await ended()).length > index);
+    }
+    const told = (await drover.get("/notices?limit=1000")).filter(({ text }) => text.startsWith("CI is red"));
+    expect(told).toMatchObject([{ channel: "api", text: expect.stringMatching(/shop \(flaky\).*It passes here/) }]);
     if (!usesWebhooks) return;
-    await shop.as("owner").setStatus(head, { name: "nightly", state: "success" });
+    await shop.as("owner").setStatus(await shop.head("main"), { name: "nightly", state: "success" });
     expect(await drover.noticesOf(await drover.reaches(await drover.workTitled(title), "abandoned"))).toEqual([]);
+  });
+
+  test("one yes makes a standing rule in several repositories", async () => {
+    await drover.settles();
+    drover.model.router = ({ items: [{ id }] }) => call("propose_always_go", { cause: id, repos: ["shop", "docs"] });
+    const { text, decision } = await drover.converse("never ask me in either");
+    expect(text).toContain("Always go in shop and docs?");
+    await drover.api("POST", `/decisions/${decision}`, { answer: "go" });
+    expect((await drover.get("/rules")).map((rule) => rule.text).sort()).toEqual([
+      "Always go in docs",
+      "Always go in shop",
+    ]);
   });
 }

@@ -35,7 +35,8 @@ export async function concludeGuess(tx: Tx, work: Work, result: string, mostLine
   await followPerson(tx, work);
   if (guess.policy !== "fix-a-bug") return concludeThinking(tx, work, result);
   const objection = objectionToFix(submission, mostLines);
-  if (objection) return dropGuess(tx, work, "unproven", paragraphs(result, `Nobody was told, because ${objection}.`));
+  if (objection)
+    return dropGuess(tx, work, "unproven", paragraphs(result, `It was not offered, because ${objection}.`));
 
   await updateGuess(tx, work, { surfacedAt: Date.now() });
   // A go shows the team its brief, which until now was somebody's own words.

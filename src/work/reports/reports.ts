@@ -11,7 +11,7 @@ import type { NoticeKind } from "../../core/messages.ts";
 import { isFormal } from "../../core/messages.ts";
 import { clip, fenced, lines, oneLine, paragraphs, shortCommit } from "../../core/text.ts";
 import type { Round } from "../../core/work.ts";
-import { labelOf, type Report, type ReportKind, type Work } from "../../core/work.ts";
+import { isOpen, labelOf, type Report, type ReportKind, type Work } from "../../core/work.ts";
 import { postNotice } from "../../notices/notices.ts";
 import { getEvent } from "../../store/events.ts";
 import type { Tx } from "../../store/store.ts";
@@ -19,6 +19,7 @@ import { recipientOf } from "../addressing.ts";
 import { about, openDecision, openDecisions, putToPerson } from "../decisions/decisions.ts";
 import { sectionsOf } from "../delivery/draft.ts";
 import { describeChecks } from "../delivery/facts.ts";
+import { tellIfStillRed } from "../guesses/red-ci.ts";
 import { getWork, updateWork } from "../items.ts";
 import { IF_NOTHING, mayGoUntold, saysNothing } from "./silence.ts";
 
@@ -42,7 +43,8 @@ export async function fileReport(tx: Tx, work: Work, fields: NewReport): Promise
     return updateWork(tx, work, { round: null, result: (await lastReportOf(tx, work)) ?? null });
   await tx.db.insertInto("reports").values(report).execute();
   await markChanged(tx, [report.id]);
-  if (report.kind === "progress" || isSpeculative(work) || (saysNothing(report) && mayGoUntold(work, report))) return;
+  if (isSpeculative(work)) return isOpen(work) ? undefined : tellIfStillRed(tx, work, report.text);
+  if (report.kind === "progress" || (saysNothing(report) && mayGoUntold(work, report))) return;
   if (asksForHelp(report)) await updateWork(tx, work, { question: report.id });
   if (work.round && report.kind === "done") return answerRound(tx, work, work.round, report);
   // An outsider's words must not enter the Router's lasting transcript, and a question on a comment is its author's.
@@ -123,7 +125,8 @@ async function answerRound(tx: Tx, work: Work, { kind, at, head }: Round, report
   if (mayHear) {
     const checks = pushed && work.submission && `${pushed} ${describeChecks(work.submission.checks)}`;
     await postNotice(tx, { ...there, lead: "", body: report.text, closing: checks });
-  } else if (pushed || kind === "comment") {
+  } else if (kind === "comment") {
+    // Only a comment is owed an answer. The forge itself shows what a repair has pushed.
     await postNotice(tx, {
       ...there,
       lead: pushed ?? "Nothing was changed. This work was asked for elsewhere, so the answer has gone there.",
