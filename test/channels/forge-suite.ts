@@ -125,6 +125,18 @@ export function describeForge(title, connect, theForge) {
       expect(latest.map(({ post }) => post)).toEqual([`issue:${issue}`, `issue:${pull}`]);
     });
 
+    test("a review and its line comments are stored in one step, whichever webhook comes first", async () => {
+      await repo.as("member").push("reviewed", { "sum.js": "one\ntwo\n" });
+      const pull = await repo.as("member").openPull("reviewed", "Sum up", "At last.");
+      const { inbox } = await listen({ webhook: {} });
+      const steps = [];
+      inbox.beforeStoring = (arrivals) => steps.push(arrivals.flatMap(({ text }) => text.match(/Remark \d/) ?? []));
+      const comments = [1, 2].map((line) => ({ path: "sum.js", line, text: `Remark ${line}` }));
+      await repo.as("owner").review(pull, { verdict: "changes-requested", text: "Remark 0", comments });
+      await inbox.next("Remark 0");
+      expect(steps.find((step) => step.length > 0)).toHaveLength(3);
+    });
+
     test("a first connection starts from now, and a later one catches up through every page", async () => {
       const quiet = await forge.createRepo({ isPublic: false });
       const issue = await quiet.as("member").openIssue("@drover an old wish");

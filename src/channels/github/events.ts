@@ -46,16 +46,20 @@ export function githubEvents(api: Api, requests: Requests): Record<string, Event
       return readRequest(delivery, action, z.object({ pull_request: Issue }).parse(payload).pull_request);
     },
 
-    pull_request_review(delivery) {
+    // A review and each of its line comments have a webhook of their own. A poll stores them all at once, under the
+    // same keys, so that a Worker hears the whole review and answers it once.
+    async pull_request_review(delivery) {
       const { pull_request: pull, review } = ReviewEvent.parse(delivery.payload);
+      if (delivery.action === "submitted") await delivery.catchUp();
       // Submitting a review also sends an edit, in which nothing has changed.
       if (delivery.action === "edited" && !hasNewBody(delivery.payload)) return "the review's text has not changed";
       const said = reviewOf(delivery.scene, pull.number, review, review.submitted_at ?? pull.updated_at);
       return readPost(delivery, "a review", said, pull.updated_at);
     },
 
-    pull_request_review_comment(delivery) {
+    async pull_request_review_comment(delivery) {
       const { pull_request: pull, comment } = LineEvent.parse(delivery.payload);
+      if (delivery.action === "created") await delivery.catchUp();
       return readPost(delivery, "a comment", lineMessage(delivery.scene, pull.number, comment), comment.updated_at);
     },
 
