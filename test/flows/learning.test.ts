@@ -142,7 +142,7 @@ test("a topic that is due is brought up, within the daily limit", async () => {
   expect((await drover.get("/notices?limit=1000")).filter(({ text }) => text.startsWith("It is time"))).toHaveLength(1);
 });
 
-test("an offer on work from a room is never an email, and one on a proposal is not made along with it", async () => {
+test("neither an offer on work from a room nor a reminder is an email, and one on a proposal is not made along with it", async () => {
   const people = { dev: { role: "member", email: "dev@example.com" } };
   const person = { id: "dev", trust: "member" };
   const origin = { person, address: { channel: "github", room: "acme/shop" }, audience: "team" };
@@ -163,5 +163,16 @@ test("an offer on work from a room is never an email, and one on a proposal is n
     expect(await told()).toEqual([]);
     await remindLearners(tx, people, 1, new Date());
     expect(await told()).toEqual([expect.stringContaining("a lesson on the proposal")]);
+
+    await tx.db
+      .updateTable("learners")
+      .set({ dueAt: new Date(0), offeredAt: null, skips: 1 })
+      .execute();
+    await saveContacts(tx, people, ["email"]);
+    await remindLearners(tx, people, 1, new Date());
+    expect(await told()).toHaveLength(1);
+    await saveContacts(tx, people, []);
+    await remindLearners(tx, people, 1, new Date());
+    expect((await told())[1]).toContain("It is time to look at");
   });
 });

@@ -24,9 +24,30 @@ const AGAIN_AFTER_MS = 7 * DAY_MS;
 const PROPOSAL = "proposal-";
 const CHOICES = 'Say "learn" (about 8 minutes), "overview" (30 seconds) or "skip".';
 
-/** Returns the line if it can end a notice of the work's, which is when that is private. Otherwise it is sent by itself, but never as an email. */
+/** Returns the line if it can end a notice of the work's, which is when that is private. Otherwise it is sent by itself. */
 export async function offerLesson(tx: Tx, work: Work, perDay: number): Promise<string | undefined> {
   const { person } = work.origin;
+  if (!isInPrivate(work)) return offerLessonApart(tx, work, person, perDay).then(() => undefined);
+  const topic = await topicToOffer(tx, work, person, perDay);
+  if (topic) await markOffered(tx, person, topic, nextTryAfter(new Date()));
+  return topic && `This ${touches(topic)}`;
+}
+
+export async function offerLessonApart(tx: Tx, work: Work, person: Person, perDay: number): Promise<void> {
+  const topic = await topicToOffer(tx, work, person, perDay);
+  if (topic && (await sendOffer(tx, person, `${labelOf(work)} ${touches(topic)}`)))
+    await markOffered(tx, person, topic, nextTryAfter(new Date()));
+}
+
+/** An offer is not worth an email of its own. Returns whether it was sent. */
+async function sendOffer(tx: Tx, person: Person, lead: string): Promise<boolean> {
+  const to = await findPerson(tx, person);
+  if (isEmail(to.address)) return false;
+  await postNotice(tx, { kind: "answer", to, lead });
+  return true;
+}
+
+async function topicToOffer(tx: Tx, work: Work, person: Person, perDay: number): Promise<Topic | undefined> {
   if (!work.repo || work.tainted || !(await mayOffer(tx, person, perDay))) return undefined;
   const learners = await learnersOf(tx, person.id);
   const touched = [
@@ -36,14 +57,15 @@ export async function offerLesson(tx: Tx, work: Work, perDay: number): Promise<s
   const id = touched.find(
     (each) => !learners.some(({ topic, dueAt }) => topic === each && dueAt && +dueAt > Date.now()),
   );
-  const topic = id && (await findTopic(tx, id, "team"));
-  const to = isInPrivate(work) ? undefined : await findPerson(tx, person);
-  if (!topic || (to && isEmail(to.address))) return undefined;
-  await markOffered(tx, person, topic, new Date(Date.now() + AGAIN_AFTER_MS));
-  const offer = `touches ${topic.title}, which you have not been through. ${CHOICES}`;
-  if (!to) return `This ${offer}`;
-  await postNotice(tx, { kind: "answer", to, lead: `${labelOf(work)} ${offer}` });
-  return undefined;
+  return id ? findTopic(tx, id, "team") : undefined;
+}
+
+function touches({ title }: Topic): string {
+  return `touches ${title}, which you have not been through. ${CHOICES}`;
+}
+
+function nextTryAfter(now: Date): Date {
+  return new Date(+now + AGAIN_AFTER_MS);
 }
 
 export async function offerLessonOnProposal(tx: Tx, work: Work, proposal: string): Promise<string | undefined> {
@@ -85,8 +107,7 @@ async function offerAfterProposal(tx: Tx, person: Person, topic: Topic): Promise
     .where("mail.state", "in", ["waiting", "taken"]);
   if ((await untold.executeTakeFirst()) || !(await mayOffer(tx, person, Infinity))) return;
   await markOffered(tx, person, topic, null);
-  const to = await findPerson(tx, person);
-  if (!isEmail(to.address)) await postNotice(tx, { kind: "answer", to, lead: offerOn(topic) });
+  await sendOffer(tx, person, offerOn(topic));
 }
 
 export async function remindLearners(tx: Tx, people: People, perDay: number, now: Date): Promise<void> {
@@ -101,12 +122,8 @@ export async function remindLearners(tx: Tx, people: People, perDay: number, now
     else if (!person || !topic || !isWanted)
       await saveLearner(tx, learner, { dueAt: null, touchedAt: learner.touchedAt });
     else if (await mayOffer(tx, person, perDay)) {
-      await markOffered(tx, person, topic, new Date(+now + AGAIN_AFTER_MS));
-      await postNotice(tx, {
-        kind: "answer",
-        to: await findPerson(tx, person),
-        lead: `It is time to look at ${topic.title}. ${CHOICES}`,
-      });
+      const isSent = await sendOffer(tx, person, `It is time to look at ${topic.title}. ${CHOICES}`);
+      if (isSent) await markOffered(tx, person, topic, nextTryAfter(now));
     }
   }
 }
