@@ -73,14 +73,23 @@ test("an invitation becomes one decision, with its conflict, its background and 
   expect((await drover.get("/guesses")).policies[1]).toMatchObject({ made: 1, surfaced: 1, accepted: 1 });
 });
 
-test("asking to stop a drafted reply withdraws it", async () => {
-  const { drover } = office;
+test("a guess is told of a gap in the calendar, and asking to stop its drafted reply withdraws it", async () => {
+  const { drover, radicale } = office;
+  const later = Date.now() + 9 * 86_400_000;
+  await radicale.put(
+    "lead",
+    "Often",
+    meeting("Often", later).replace("DURATION", "RRULE:FREQ=SECONDLY;COUNT=500\r\nDURATION"),
+  );
+  await radicale.put("lead", "Barber", meeting("Barber", later));
+  await until("the appointment", async () => (await drover.get("/search?q=Barber")).length > 0);
   drover.model.script("Invitation to Budget", [
     ({ text }) => call("change_meeting", { action: "decline", meeting: /mtg_\w+/.exec(text)[0] }),
     report("answer", "It is not yours."),
   ]);
   await invite("Budget", Date.now() + 5 * 86_400_000);
   const { work } = await drover.decision(({ kind }) => kind === "deed");
+  expect(drover.model.requestsOf("Invitation to Budget")[0].text).toMatch(/conflicts with nothing.*could not be read/s);
   drover.model.router = ({ text }) =>
     call("stop_work", { cause: [...text.matchAll(/^\[new (\w+)\]/gm)].at(-1)[1], work });
   expect((await drover.converse("Leave that invitation to me")).text).toContain("is withdrawn");

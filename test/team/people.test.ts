@@ -54,6 +54,14 @@ test("a colleague's addition reaches the Worker; one that goes against the reque
   expect(drover.model.requestsOf("Shared").at(-1).text).not.toContain("use files");
   await mention("dev", `go ${decision.number}`);
   await drover.model.hears("Shared", "use files");
+
+  const record = async () => (await drover.get(`/objects/${work.id}`)).text;
+  expect(await record()).not.toContain("in private");
+  await privately("dev", "steer Shared: mind the CANARY");
+  await drover.model.hears("Shared", "CANARY");
+  expect(await record()).toMatch(/^(?!.*CANARY).*corrected in private/s);
+  const { timeline } = await drover.get(`/work/${work.id}`);
+  expect(JSON.stringify(timeline)).toMatch(/^(?!.*CANARY).*By dev, in private/);
 });
 
 test("a change of plan in another room is the same work, and the answer goes where the person last spoke", async () => {
@@ -75,6 +83,16 @@ test("a change of plan in another room is the same work, and the answer goes whe
   expect(await drover.notice(({ work: id, text }) => id === work.id && text.includes("has an answer"))).toMatchObject({
     room: "two",
   });
+});
+
+test("a typed go under a replaced diff is none, and one under what is then shown counts", async () => {
+  drover.model.script("Replaced", [write("r.txt"), done(), bash("sleep 76")]);
+  const here = { thread: "replaced" };
+  await mention("dev", "start: Replaced", here);
+  const work = await drover.reaches(await drover.workTitled("Replaced"), "go");
+  await drover.converse("steer Replaced: another way");
+  expect((await drover.answerTo(await mention("dev", "go", here))).text).toContain("That was no go");
+  expect((await drover.answerTo(await mention("dev", "yes", here))).text).toContain(`Go for #${work.number}`);
 });
 
 test("the answer to private work does not follow its requester into a room", async () => {

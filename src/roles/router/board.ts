@@ -115,7 +115,7 @@ export async function boardFor(tx: Tx, audience: Audience, places: Address[], ti
   const lineOf = (work: Row): string =>
     audience === "public" && work.audience !== "public"
       ? `- ${nameOnBoard(work)} (the team's: you may steer or stop it, but tell nothing about it)`
-      : describe(work, repos.length > 1);
+      : describeOnBoard(work, repos.length > 1);
   return lines(
     `## Board (${now}, ${timeZone})`,
     repos.length > 0
@@ -146,7 +146,7 @@ function gistOf({ id, work, text, subject }: Decision, untainted: Set<string>): 
   return work && !untainted.has(work) ? `${id} (${subject.kind})` : clip(oneLine(text), 200);
 }
 
-function describe(work: Row, namesRepo: boolean): string {
+export function describeOnBoard(work: Row, namesRepo: boolean): string {
   const facts = [
     describeState(work),
     work.waitingOn === "host" && `${work.host} is away`,

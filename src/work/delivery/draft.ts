@@ -29,7 +29,7 @@ export function draftOf(work: Work, description: Description, linked: string[]):
   const { channel, room, thread } = origin.address;
   const isFromIssue = channel === repo?.forge?.channel && room === repo.forge.room && thread;
   const text = paragraphs(
-    description.body || fillTemplate(delivered?.template ?? "", description),
+    fillTemplate(description.body || (delivered?.template ?? ""), description),
     "---",
     deliveredSubmission && describeChecks(deliveredSubmission.checks),
     isFromIssue && `Asked for in #${thread}.`,
@@ -38,9 +38,9 @@ export function draftOf(work: Work, description: Description, linked: string[]):
   return { branch: branchNameOf(work), baseBranch: work.base?.branch, title: description.title, text };
 }
 
-/** Each part goes under the heading that asks for it, or else first. No box is ticked. */
+/** Each part goes under the heading that asks for it, or else first, unless the Worker has put it in already. Code ticks no box. */
 export function fillTemplate(template: string, description: Description): string {
-  const unplaced = new Set(Object.keys(HEADINGS) as Part[]);
+  const unplaced = new Set((Object.keys(HEADINGS) as Part[]).filter((part) => !template.includes(description[part])));
   const sections = template
     .replace(/^\uFEFF?(---\r?\n.*?\r?\n---\r?\n)?/s, "")
     .replace(/\r\n?/g, "\n")

@@ -41,7 +41,7 @@ export async function detailOf(tx: Tx, work: Work, person: Person, budget: Budge
       )
       .map(viewOfDecision),
     files: await listDownloads(tx, work.id),
-    timeline: isInsider(work, reader) ? await timelineOf(tx, work) : [],
+    timeline: isInsider(work, reader) ? await timelineOf(tx, work, reader) : [],
   };
 }
 
@@ -49,7 +49,7 @@ export function isInsider(work: Work, reader: Reader): boolean {
   return mayRead(reader, work.origin.audience, work.origin);
 }
 
-async function timelineOf({ db }: Tx, work: Work): Promise<Moment[]> {
+async function timelineOf({ db }: Tx, work: Work, reader: Reader): Promise<Moment[]> {
   const readable = readableBy(work.origin.audience);
   const asked = await db
     .selectFrom("events")
@@ -58,8 +58,16 @@ async function timelineOf({ db }: Tx, work: Work): Promise<Moment[]> {
     .execute();
   const steered = await db
     .selectFrom("mail")
-    .leftJoin("events", (join) => join.onRef("events.id", "=", "mail.source").on("events.audience", "in", readable))
-    .select(["mail.at", "mail.text", "events.id", "events.text as said", "events.address"])
+    .leftJoin("events", "events.id", "mail.source")
+    .select([
+      "mail.at",
+      "mail.text",
+      "events.id",
+      "events.text as said",
+      "events.address",
+      "events.audience",
+      "events.senderName",
+    ])
     .where("mail.agent", "=", work.worker)
     .where("mail.kind", "in", ["correction", "trouble"])
     .execute();
@@ -108,7 +116,11 @@ async function timelineOf({ db }: Tx, work: Work): Promise<Moment[]> {
     ...asked.map(({ id, at, text, address }) =>
       moment(at, work.guess?.events[0] === id ? "Overheard" : "Asked", text, id, address.channel),
     ),
-    ...steered.map(({ id, at, text, said, address }) => moment(at, "Steered", said ?? text, id, address?.channel)),
+    ...steered.map(({ id, at, text, said, address, audience, senderName }) =>
+      audience && !readable.includes(audience) && !mayRead(reader, audience)
+        ? moment(at, "Steered", `By ${senderName}, in private.`)
+        : moment(at, "Steered", said ?? text, id, address?.channel),
+    ),
     ...decisions.flatMap(({ id, closedAt, text, answer }) =>
       closedAt ? moment(closedAt, `Answered ${clip(answer ?? "", 40)}`, firstLine(text), id) : [],
     ),
