@@ -69,7 +69,7 @@ export interface Description {
   background: string;
   changes: string;
   verification: string;
-  /** The repository's template, filled in by the Worker. */
+  /** The repository's template, with whatever else it asks for filled in by the Worker. */
   body?: string;
 }
 
@@ -172,6 +172,8 @@ export interface Work {
   /** The files that it is known to change, and the numbers of other work that changes one of them. */
   changed: string[];
   overlapsWith: number[];
+  /** The messages that the Router must handle before its commit is offered or delivered. */
+  heldFor?: EventId[] | null;
 }
 
 export type ReportKind = "progress" | "question" | "blocked" | "answer" | "done" | "failed" | "abandoned";

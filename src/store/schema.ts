@@ -175,7 +175,7 @@ const SCHEMA = `
     resting_since timestamptz, checkout text, resumes_as text, ended_at timestamptz, delivered_submission json,
     is_public boolean not null, shared_with text, heard_at jsonb, lead text not null, pull json, round jsonb, troubles jsonb not null, lessons jsonb not null, repairs integer not null,
     guess json, pipeline json, "after" text, records json not null, stakes json, ratified_commit text, changed jsonb not null,
-    overlaps_with jsonb not null);
+    overlaps_with jsonb not null, held_for jsonb);
   create index on work (at) where guess is not null;
   create index on work (lead);
   create index on work ((origin ->> 'event'));
@@ -206,7 +206,7 @@ const SCHEMA = `
   create table notices (${ROW}, id text not null unique, kind text not null, text text not null, details text,
     address jsonb not null, audience text not null, reply_to text, work text references work (id),
     decision text references decisions (id), state text not null, person text, tainted boolean not null,
-    position integer not null default nextval('positions'));
+    receipt_for jsonb, position integer not null default nextval('positions'));
   create index on notices (position);
   create index on notices (seq) where state <> 'sent';
   create index on notices (work);

@@ -9,6 +9,7 @@ import { parseCommand } from "../../src/intake/commands/parse.ts";
 import { classifyFault } from "../../src/model/faults.ts";
 import { countWords, preview } from "../../src/notices/density.ts";
 import { choosePrivately } from "../../src/notices/whereabouts.ts";
+import { describeOnBoard } from "../../src/roles/router/board.ts";
 import { isCoveredByGoRule } from "../../src/work/decisions/standing-rules.ts";
 import { clearance } from "../../src/work/delivery/go.ts";
 
@@ -155,7 +156,8 @@ describe("what a word answers", () => {
 });
 
 test.each([
-  [undefined, undefined, "api"],
+  [undefined, undefined, "slack"],
+  ["api", "api", "api"],
   [undefined, "api", "api"],
   [undefined, "slack", "slack"],
   [undefined, "github", "slack"],
@@ -164,7 +166,17 @@ test.each([
   ["telegram", "slack", "telegram"],
 ])("who last wrote in private on %s, and at all on %s, is reached on %s", (inPrivate, anywhere, reached) => {
   const on = (channel) => channel && { channel };
-  expect(choosePrivately(on(inPrivate), on(anywhere), [on("slack"), on("email")]).channel).toBe(reached);
+  expect(choosePrivately(on(inPrivate), on(anywhere), [on("slack"), on("email")], false).channel).toBe(reached);
+});
+
+test("the board names a host that is away, and says why finished work is open again", () => {
+  const work = { id: "wrk_a", number: 1, title: "One", state: "running", round: { kind: "repair" } };
+  expect(describeOnBoard(work, false)).toContain("reopened by a conflict or red CI");
+  expect(describeOnBoard({ ...work, round: { kind: "comment" } }, false)).toContain("reopened by a comment");
+  expect(describeOnBoard({ ...work, state: "done" }, false)).not.toContain("reopened");
+  expect(describeOnBoard({ ...work, state: "waiting", waitingOn: "host", host: "laptop" }, false)).toContain(
+    "laptop is away",
+  );
 });
 
 test("work that is still being set up says so", () => {

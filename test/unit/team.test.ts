@@ -99,7 +99,8 @@ test.each([
     "\uFEFF---\r\nname: x\r\n---\r\n# Summary\r\n<!-- what? -->\r\n# Type of change\r\n- [ ] Fix\r\n# Test plan\r\n",
     "## Background\n\nB.\n\n# Summary\n\nC.\n\n# Type of change\n- [ ] Fix\n\n# Test plan\n\nV.",
   ],
-])("a pull request template is filled in, and no box is ticked", (template, expected) => {
+  ["# Why\nB.\n# Summary\n- [x] Fix\n# Tests", "# Why\nB.\n\n# Summary\n\nC.\n\n- [x] Fix\n\n# Tests\n\nV."],
+])("a pull request template is filled in, with no text twice and no tick of its own", (template, expected) => {
   expect(fillTemplate(template, description)).toBe(expected);
 });
 

@@ -1,5 +1,6 @@
 // Work items, and their reports, decisions and jobs.
 
+import { readableBy } from "../../core/authority.ts";
 import type { DecisionId, JobId, ReportId, WorkId } from "../../core/ids.ts";
 import { threadAt } from "../../core/messages.ts";
 import { describeState } from "../../core/overview.ts";
@@ -22,6 +23,8 @@ export async function describeWork(tx: Tx, id: WorkId): Promise<Described | unde
       work.pull && `Pull request: ${work.pull.url} (${work.pull.state})`,
     ),
     `Brief: ${work.brief}`,
+    (await wasCorrectedInPrivate(tx, work)) &&
+      "It has since been corrected in private, so it may differ from its brief.",
     work.result && `Result: ${work.result}`,
     work.description && `Description: ${commitMessageOf(work.description)}`,
     ...(submission?.checks ?? []).map(
@@ -42,6 +45,17 @@ export async function describeWork(tx: Tx, id: WorkId): Promise<Described | unde
     from: origin,
     tainted,
   };
+}
+
+async function wasCorrectedInPrivate({ db }: Tx, { worker, audience }: Work): Promise<boolean> {
+  const corrections = db
+    .selectFrom("mail")
+    .innerJoin("events", "events.id", "mail.source")
+    .select("mail.seq")
+    .where("mail.agent", "=", worker)
+    .where("mail.kind", "=", "correction")
+    .where("events.audience", "not in", readableBy(audience));
+  return (await corrections.executeTakeFirst()) !== undefined;
 }
 
 async function linksOfWork({ db }: Tx, work: Work): Promise<(string | null)[]> {

@@ -45,7 +45,11 @@ export async function describeWorkspace(run: Run, assignment: Assignment, facts:
     makesChanges && lines("Word any commit subject of yours like its latest ones:", ...subjects),
     opensPull &&
       `Your change becomes a pull request on ${opensPull.room}. Describe it with \`open_pull_request\` before \`done\`, for readers who have not seen your brief and may be outside the team.`,
-    pullTemplate && lines("Fill in its template, as `body`. Tick only what is true:", fenced(pullTemplate)),
+    pullTemplate &&
+      lines(
+        "Code puts your description into its template. If that asks for more, give it as `body`, and tick only what is true:",
+        fenced(pullTemplate),
+      ),
     await surveyGuides(run, workspace),
   );
 }

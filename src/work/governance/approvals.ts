@@ -64,7 +64,7 @@ async function offerRuleIfEarned(tx: Tx, work: Work, { person, repo, kind }: App
     .execute();
   if (new Set(latest.map((each) => each.work)).size < EASY_IN_A_ROW || latest.some(({ how }) => how === "edited"))
     return;
-  const subject = { kind: "rule", repo, scope: { person, kind } } as const;
+  const subject = { kind: "rule" as const, repos: [repo], scope: { person, kind } };
   const offered = tx.db.selectFrom("decisions").select("id").where(sql<boolean>`subject = ${subject}::text::jsonb`);
   if (await offered.executeTakeFirst()) return;
   await askPerson(tx, await findPerson(tx, work.origin.person), {

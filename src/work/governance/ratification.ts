@@ -1,7 +1,6 @@
 // The last step of an amendment: a yes on its exact commit, from a second person where the team has one.
 
 import { OWNER, personWithId } from "../../core/authority.ts";
-import { isEmail } from "../../core/messages.ts";
 import { ARCHITECT } from "../../core/pipelines.ts";
 import type { Guarded } from "../../core/records.ts";
 import { listed, paragraphs, shortCommit } from "../../core/text.ts";
@@ -15,7 +14,7 @@ import { GO_OR_NO, openDecision, putToPerson } from "../decisions/decisions.ts";
 import { describeChecks } from "../delivery/facts.ts";
 import type { Checked } from "../delivery/go-decision.ts";
 import { matterOf } from "../delivery/go-decision.ts";
-import { offerLesson } from "../learning/offers.ts";
+import { offerLessonApart } from "../learning/offers.ts";
 import { describeReviews } from "../pipelines/reviews.ts";
 
 export async function askToRatify(tx: Tx, work: Checked, { names, seconders }: Guarded): Promise<void> {
@@ -40,9 +39,7 @@ export async function askToRatify(tx: Tx, work: Checked, { names, seconders }: G
   });
   await putToPerson(tx, decision, to, { lead, body: matter });
   const person = second ? personWithId(second) : origin.person;
-  const perDay = isEmail(to.address) ? 0 : (pipeline?.offersPerDay ?? 0);
-  const offer = await offerLesson(tx, { ...work, origin: { ...origin, person } }, perDay);
-  if (offer) await postNotice(tx, { kind: "answer", to: recipientOf(work), lead: offer });
+  await offerLessonApart(tx, work, person, pipeline?.offersPerDay ?? 0);
   const waits = `${labelOf(work)} is ready. As an amendment it needs a second person: somebody who has had no hand in it can say "go ${decision.number}".`;
   if (second) await postNotice(tx, { kind: "blocked", to: recipientOf(work), work: work.id, lead: waits });
 }
