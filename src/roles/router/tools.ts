@@ -134,7 +134,11 @@ const proposeRuleTool = tool({
     const { tx } = step;
     const cause = await authorise(step, cited, { kind: "configure" });
     const known = await listRepos(tx);
-    await proposeGoRule(tx, cause.origin, repos.length > 0 ? repos.map((name) => pickRepo(known, name)) : [pickRepo(known, undefined)]);
+    await proposeGoRule(
+      tx,
+      cause.origin,
+      repos.length > 0 ? repos.map((name) => pickRepo(known, name)) : [pickRepo(known, undefined)],
+    );
     await markHandled(tx, cause);
     return "They have been asked to confirm.";
   },

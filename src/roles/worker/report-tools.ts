@@ -142,7 +142,9 @@ export const openPullRequest = tool({
       .string()
       .max(60_000)
       .optional()
-      .describe("Only if the repository's pull request template asks for more than the three above, such as ticks: all of it, with only that filled in. Code adds the three under its headings"),
+      .describe(
+        "Only if the repository's pull request template asks for more than the three above, such as ticks: all of it, with only that filled in. Code adds the three under its headings",
+      ),
   }),
   async run({ title, ...parts }, step) {
     const work = await workOf(step);
