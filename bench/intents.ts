@@ -3,6 +3,7 @@ import { hash } from "node:crypto";
 import { readFileSync } from "node:fs";
 import PQueue from "p-queue";
 import { parse } from "yaml";
+import { declare } from "../src/agent/tool.ts";
 import { batchItem } from "../src/context/inline.ts";
 import { callsIn } from "../src/context/window.ts";
 import { readConfigFile } from "../src/core/config-file.ts";
@@ -34,7 +35,7 @@ if (!model) throw new Error(`No model is connected. ${HOW_TO_CONNECT}`);
 
 const fixed = {
   instructions: readPrompt(import.meta.dirname, "../src/roles/router/router.md"),
-  tools: routerRole(home, {}, { zones: file.config }, 0, { team }).declarations,
+  tools: declare(routerRole(home, {}, { zones: file.config }, 0, { team }).tools),
   footer: `${BOARD}\n${describePipelines(team)}`,
 };
 

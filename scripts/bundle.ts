@@ -4,6 +4,7 @@
 import { cpSync, globSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { dirname, join, relative } from "node:path";
 import { build, type OutputChunk, type Plugin } from "rolldown";
+import { viteDynamicImportVarsPlugin } from "rolldown/experimental";
 import manifest from "../package.json" with { type: "json" };
 
 const ROOT = dirname(import.meta.dirname);
@@ -42,7 +43,7 @@ const { output } = await build({
   input: { bin: "src/cli/bin.ts" },
   platform: "node",
   external: (id) => [...INSTALLED, ...ABSENT].some((name) => id === name || id.startsWith(`${name}/`)),
-  plugins: [ownFolders],
+  plugins: [ownFolders, viteDynamicImportVarsPlugin({ include: [join(SOURCE, "channels/registry.ts")] })],
   // Some libraries tell errors apart by the names of their classes.
   output: { dir: DIST, keepNames: true, strictExecutionOrder: true },
 });

@@ -1,7 +1,7 @@
 // `drover start`, with one agent in place of the Router and the Workers. It keeps Drover's admission, loop and sandbox.
 import { z } from "zod";
 import { markRouterItems, post, routerItems } from "../../src/agent/mailbox.ts";
-import { declare, tool } from "../../src/agent/tool.ts";
+import { tool } from "../../src/agent/tool.ts";
 import { start } from "../../src/cli/start.ts";
 import { batchItem } from "../../src/context/inline.ts";
 import { originOf } from "../../src/core/messages.ts";
@@ -57,7 +57,7 @@ function singleAgent(worker) {
     ...(way === "interleaving" && { start_and_sleep: start }),
     ...(way === "delegating" && { delegate }),
   };
-  return { ...worker, tools, declarations: declare(tools), instructions: async () => INSTRUCTIONS, onPlainAnswer() {} };
+  return { ...worker, tools, instructions: async () => INSTRUCTIONS, onPlainAnswer() {} };
 }
 
 /** The first message hires the agent. All else that the Router would get goes to it, with no model call. */

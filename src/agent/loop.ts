@@ -16,7 +16,7 @@ import { prepareCalls, serveCall } from "./calls.ts";
 import { fitWindow, shrinkNow } from "./compacting.ts";
 import { takeMail } from "./mailbox.ts";
 import type { Role } from "./role.ts";
-import type { Step } from "./tool.ts";
+import { declare, type Step } from "./tool.ts";
 import { append, loadWindow, warnOnce } from "./transcript.ts";
 
 const LONGEST_NAP_MS = 60_000;
@@ -114,7 +114,7 @@ async function advance(step: Step, role: Role, models: Models): Promise<Next> {
   const pictures = await picturesIn(tx, window.slice(-(role.seesBack ?? window.length)));
   const footer = await role.footer?.(step);
   const instructions = await role.instructions(step);
-  const request = { instructions, tools: role.declarations, messages: messagesOf(window), footer, pictures };
+  const request = { instructions, tools: declare(role.tools), messages: messagesOf(window), footer, pictures };
   return { kind: "ask", agent, request, tab: await models.openTab(tx, agent, request) };
 }
 

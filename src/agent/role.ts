@@ -1,4 +1,4 @@
-import type { AssistantModelMessage, ToolSet } from "ai";
+import type { AssistantModelMessage } from "ai";
 import type { Entry, Mail } from "../core/agents.ts";
 import type { Outcome } from "../model/models.ts";
 import type { Step, Tools } from "./tool.ts";
@@ -10,7 +10,6 @@ export type Holdup = Extract<Outcome, { kind: "cap" | "unavailable" | "no-model"
 export interface Role {
   instructions(step: Step): Promise<string>;
   tools: Tools;
-  declarations: ToolSet;
   /** The size at which its window is made smaller, if the model's own is no less. */
   windowTokens: number;
   /** How many of the window's latest entries have their images shown, if not all. */

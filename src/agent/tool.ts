@@ -62,15 +62,21 @@ export function slowTool<Input, Value>(
   };
 }
 
+const declared = new WeakMap<object, ToolSet>();
+
 /** The tools as a request carries them. With no `execute`, the SDK only reports their calls. */
 export function declare(tools: Record<string, Pick<Tool, "description" | "input" | "isHidden">>): ToolSet {
+  const known = declared.get(tools);
+  if (known) return known;
   const declarations = Object.entries(tools)
     .filter(([, { isHidden }]) => !isHidden)
     .map(([name, { description, input }]) => {
       const { $schema: _, ...schema } = z.toJSONSchema(input, { io: "input", override: dropBounds });
       return [name, { description, inputSchema: jsonSchema(schema as JSONSchema7), strict: false }];
     });
-  return Object.fromEntries(declarations);
+  const toolSet: ToolSet = Object.fromEntries(declarations);
+  declared.set(tools, toolSet);
+  return toolSet;
 }
 
 export function parseInput<Input>({ input: schema }: Tool<Input>, input: unknown): Input {

@@ -6,11 +6,11 @@ import type { Person } from "./authority.ts";
 import { OWNER } from "./authority.ts";
 import { amount, listOf, named, section, text, timeZone, url } from "./config-values.ts";
 import { Refusal } from "./errors.ts";
-import { FORGE_NAMES } from "./forge.ts";
+import { PLATFORM_NAMES } from "./platforms.ts";
 import type { QuietHours } from "./quiet-hours.ts";
 import { parseQuietHours } from "./quiet-hours.ts";
 
-export const CHANNEL_NAMES = ["api", ...FORGE_NAMES, "slack", "telegram", "discord", "feishu", "email"] as const;
+export const CHANNEL_NAMES = ["api", ...PLATFORM_NAMES, "email"] as const;
 
 export type ChannelName = (typeof CHANNEL_NAMES)[number];
 

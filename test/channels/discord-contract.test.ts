@@ -1,4 +1,4 @@
-import { connect } from "../../src/channels/discord/discord.ts";
+import { connect } from "../../src/channels/discord/connect.ts";
 import { DiscordStandIn } from "../support/discord.ts";
 import { describeChannel } from "./contract.ts";
 

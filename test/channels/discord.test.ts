@@ -1,6 +1,6 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { afterEach, beforeEach, expect, test } from "vitest";
-import { connect } from "../../src/channels/discord/discord.ts";
+import { connect } from "../../src/channels/discord/connect.ts";
 import { Refusal } from "../../src/core/errors.ts";
 import { redact } from "../../src/core/secrets.ts";
 import { DiscordStandIn, snowflake, VIEW_CHANNEL } from "../support/discord.ts";

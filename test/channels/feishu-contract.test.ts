@@ -1,4 +1,4 @@
-import { connect } from "../../src/channels/feishu/feishu.ts";
+import { connect } from "../../src/channels/feishu/connect.ts";
 import { FeishuStandIn } from "../support/feishu.ts";
 import { describeChannel } from "./contract.ts";
 

@@ -1,6 +1,6 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { afterEach, beforeEach, expect, test } from "vitest";
-import { connect } from "../../src/channels/feishu/feishu.ts";
+import { connect } from "../../src/channels/feishu/connect.ts";
 import { Refusal } from "../../src/core/errors.ts";
 import { redact, WITHHELD } from "../../src/core/secrets.ts";
 import { FeishuStandIn } from "../support/feishu.ts";

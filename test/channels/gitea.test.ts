@@ -1,5 +1,5 @@
 import { afterAll, beforeAll, expect, test } from "vitest";
-import { connect } from "../../src/channels/gitea/gitea.ts";
+import { connect } from "../../src/channels/gitea/connect.ts";
 import { startGitea } from "../support/gitea.ts";
 import { describeForge } from "./forge-suite.ts";
 

@@ -2,7 +2,7 @@
 import { globSync, readFileSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { describe, expect, onTestFinished, test } from "vitest";
-import { connect } from "../../src/channels/github/github.ts";
+import { connect } from "../../src/channels/github/connect.ts";
 import { WEBHOOK_SECRET } from "../support/forge.ts";
 import { serveOnLoopback } from "../support/gate.ts";
 import { MemoryInbox } from "../support/inbox.ts";

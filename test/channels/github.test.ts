@@ -1,7 +1,7 @@
 import { writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { afterAll, beforeAll, describe, expect, onTestFinished, test, vi } from "vitest";
-import { apiUrlOf, connect } from "../../src/channels/github/github.ts";
+import { apiUrlOf, connect } from "../../src/channels/github/connect.ts";
 import { git } from "../support/forge.ts";
 import { startGitHub } from "../support/github.ts";
 import { until } from "../support/until.ts";

@@ -1,6 +1,6 @@
 import { afterEach, beforeEach, describe, expect, test } from "vitest";
+import { connect } from "../../src/channels/slack/connect.ts";
 import { toMrkdwn } from "../../src/channels/slack/mrkdwn.ts";
-import { connect } from "../../src/channels/slack/slack.ts";
 import { MemoryInbox } from "../support/inbox.ts";
 import { startSlack } from "../support/slack.ts";
 import { until } from "../support/until.ts";

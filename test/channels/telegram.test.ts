@@ -1,8 +1,8 @@
 import { inspect } from "node:util";
 import * as fc from "fast-check";
 import { afterEach, beforeEach, describe, expect, test } from "vitest";
+import { connect } from "../../src/channels/telegram/connect.ts";
 import { toHtml } from "../../src/channels/telegram/html.ts";
-import { connect } from "../../src/channels/telegram/telegram.ts";
 import { Refusal } from "../../src/core/errors.ts";
 import { MemoryInbox } from "../support/inbox.ts";
 import { BOT, CHATS, startTelegram, USER } from "../support/telegram.ts";

@@ -10,11 +10,12 @@ import { gfm } from "micromark-extension-gfm";
 import { parse } from "shell-quote";
 import { describe, expect, test } from "vitest";
 import { variableOf } from "../../src/channels/accounts/variables.ts";
-import { PLATFORM_NAMES, variablesOf } from "../../src/channels/registry.ts";
+import { variablesOf } from "../../src/channels/registry.ts";
 import { drover } from "../../src/cli/commands.ts";
 import { ROUTES } from "../../src/core/api/routes.ts";
 import { configSchema } from "../../src/core/config-file.ts";
 import { messageOf } from "../../src/core/errors.ts";
+import { PLATFORM_NAMES } from "../../src/core/platforms.ts";
 import { readYaml } from "../../src/core/yaml-file.ts";
 
 const ROOT = join(import.meta.dirname, "../..");

@@ -1,11 +1,12 @@
 // `drover init` in a terminal.
 
 import * as ask from "@clack/prompts";
-import { PLATFORM_NAMES, variablesOf } from "../../channels/registry.ts";
+import { variablesOf } from "../../channels/registry.ts";
 import { readConfigFile } from "../../core/config-file.ts";
 import { messageOf, Refusal } from "../../core/errors.ts";
 import { FORGE_NAMES } from "../../core/forge.ts";
 import type { Home } from "../../core/home.ts";
+import { PLATFORM_NAMES } from "../../core/platforms.ts";
 import { redact } from "../../core/secrets.ts";
 import { printable } from "../../core/text.ts";
 import { locateRepository } from "../../hosts/git/repository.ts";

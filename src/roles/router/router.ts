@@ -3,7 +3,7 @@
 import { updateAgent } from "../../agent/agents.ts";
 import { markRouterItems, type RouterItem, routerItems } from "../../agent/mailbox.ts";
 import type { Role } from "../../agent/role.ts";
-import { declare, type Step } from "../../agent/tool.ts";
+import type { Step } from "../../agent/tool.ts";
 import { loadWindow, warnOnce } from "../../agent/transcript.ts";
 import { defuse } from "../../context/inline.ts";
 import { refusedCalls } from "../../context/window.ts";
@@ -48,7 +48,6 @@ export function routerRole(
   return {
     instructions: ({ tx }) => textInForce(tx, home, "prompts/router"),
     tools,
-    declarations: declare(tools),
     // Every message pays for this window, in money and in time, and the board keeps what matters outside it.
     windowTokens: 24_000,
     // An image is paid for in every request that shows it.

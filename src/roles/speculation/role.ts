@@ -3,7 +3,7 @@
 import { z } from "zod";
 import type { Role } from "../../agent/role.ts";
 import type { Tools } from "../../agent/tool.ts";
-import { declare, tool } from "../../agent/tool.ts";
+import { tool } from "../../agent/tool.ts";
 import { Refusal } from "../../core/errors.ts";
 import { runOnHost, workOf } from "../worker/own-work.ts";
 import { LONGEST_COMMAND } from "../worker/workspace-tools.ts";
@@ -23,5 +23,5 @@ const reproduce = tool({
 /** `worker` is a Worker's role, with no platform's tools. */
 export function speculationRole(worker: Role): Role {
   const tools: Tools = { ...worker.tools, reproduce };
-  return { ...worker, tools, declarations: declare(tools) };
+  return { ...worker, tools };
 }

@@ -2,7 +2,6 @@
 
 import type { Role } from "../../agent/role.ts";
 import type { Tools } from "../../agent/tool.ts";
-import { declare } from "../../agent/tool.ts";
 import type { Ability, Specialist } from "../../core/pipelines.ts";
 import { paragraphs } from "../../core/text.ts";
 import { readPrompt } from "../prompt.ts";
@@ -32,7 +31,6 @@ export function specialistRole({ prompt, tools: abilities }: Specialist, worker:
   return {
     ...worker,
     tools,
-    declarations: declare(tools),
     instructions: async (step) =>
       paragraphs(abilities.includes("edit") ? await worker.instructions(step) : FOR_READERS, prompt),
   };

@@ -4,7 +4,6 @@ import { updateAgent } from "../../agent/agents.ts";
 import { post } from "../../agent/mailbox.ts";
 import type { Role } from "../../agent/role.ts";
 import type { Step } from "../../agent/tool.ts";
-import { declare } from "../../agent/tool.ts";
 import { warnOnce } from "../../agent/transcript.ts";
 import { defuse } from "../../context/inline.ts";
 import { paragraphs } from "../../core/text.ts";
@@ -30,7 +29,6 @@ export function watchdogRole(parts: WatchdogParts): Role {
   return {
     instructions: async () => PROMPT,
     tools,
-    declarations: declare(tools),
     windowTokens: 40_000,
     mayRun: async () => true,
     footer: async ({ tx }) => defuse(await describeSystem(tx, parts)),

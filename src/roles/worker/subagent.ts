@@ -2,7 +2,7 @@
 
 import { dismiss, endJob, findJob, openJobs } from "../../agent/jobs.ts";
 import type { Role } from "../../agent/role.ts";
-import { declare, type Step, tool } from "../../agent/tool.ts";
+import { type Step, tool } from "../../agent/tool.ts";
 import { warnOnce } from "../../agent/transcript.ts";
 import type { Job, JobResult } from "../../core/jobs.ts";
 import { readPrompt } from "../prompt.ts";
@@ -31,7 +31,6 @@ export function subagentRole(library: Library): Role {
   return {
     instructions: async () => PROMPT,
     tools,
-    declarations: declare(tools),
     windowTokens: WORKER_WINDOW_TOKENS,
     mayRun: async (step) => (await jobOf(step)) !== undefined && (await workOf(step)).state === "running",
     onPlainAnswer,

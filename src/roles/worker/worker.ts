@@ -1,8 +1,7 @@
 import { openJobs } from "../../agent/jobs.ts";
 import { waitingMail } from "../../agent/mailbox.ts";
 import type { Holdup, Role } from "../../agent/role.ts";
-import type { Tools } from "../../agent/tool.ts";
-import { declare, type Step } from "../../agent/tool.ts";
+import type { Step, Tools } from "../../agent/tool.ts";
 import { warnOnce } from "../../agent/transcript.ts";
 import { isSpeculative } from "../../core/guesses.ts";
 import type { Home } from "../../core/home.ts";
@@ -42,7 +41,6 @@ export function workerRole(home: Home, outward: Tools, library: Library): Role {
         listSkills("The team has skills.", await skillsFor(step, home)),
       ),
     tools,
-    declarations: declare(tools),
     windowTokens: WORKER_WINDOW_TOKENS,
     mayRun: isAtWorkNow,
     onPlainAnswer,
