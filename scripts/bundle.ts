@@ -4,7 +4,7 @@
 import { cpSync, globSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { dirname, join, relative } from "node:path";
 import { build, type OutputChunk, type Plugin } from "rolldown";
-import { viteDynamicImportVarsPlugin } from "rolldown/experimental";
+import { viteDynamicImportVarsPlugin, viteImportGlobPlugin } from "rolldown/experimental";
 import manifest from "../package.json" with { type: "json" };
 
 const ROOT = dirname(import.meta.dirname);
@@ -22,6 +22,12 @@ const ownFolders: Plugin = {
     return code.replaceAll("import.meta.dirname", `(import.meta.dirname + ${folder})`);
   },
 };
+
+/** The registry imports a platform by its name. */
+const platforms = [
+  viteDynamicImportVarsPlugin({ include: [join(SOURCE, "channels/registry.ts")] }),
+  viteImportGlobPlugin({ root: ROOT }),
+];
 
 function licencesOf(chunks: OutputChunk[]): string {
   const folders = chunks.flatMap(({ moduleIds }) =>
@@ -43,7 +49,7 @@ const { output } = await build({
   input: { bin: "src/cli/bin.ts" },
   platform: "node",
   external: (id) => [...INSTALLED, ...ABSENT].some((name) => id === name || id.startsWith(`${name}/`)),
-  plugins: [ownFolders, viteDynamicImportVarsPlugin({ include: [join(SOURCE, "channels/registry.ts")] })],
+  plugins: [ownFolders, ...platforms],
   // Some libraries tell errors apart by the names of their classes.
   output: { dir: DIST, keepNames: true, strictExecutionOrder: true },
 });

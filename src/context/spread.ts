@@ -25,6 +25,8 @@ export function everywhereAfter(said: { at: Date }[]): Spread {
 
 /** Nothing, if no agent has had these events or their files before it. */
 export async function spreadOf({ db }: Tx, events: Event[], ids: string[]): Promise<Spread | undefined> {
+  // The index of what entries show can be read in no other way.
+  await sql`set local enable_bitmapscan = on`.execute(db);
   const threads = events.map(({ thread }) => thread);
   const shown = await db
     .selectFrom("entries")
@@ -69,7 +71,7 @@ export async function spreadOf({ db }: Tx, events: Event[], ids: string[]): Prom
 
 /** Of entries. */
 export function showsAny(ids: string[]): Expression<SqlBool> {
-  return sql<SqlBool>`shows ?| array(select jsonb_array_elements_text(${ids}::text::jsonb))`;
+  return sql<SqlBool>`shows is not null and shows ?| array(select jsonb_array_elements_text(${ids}::text::jsonb))`;
 }
 
 /** Of rows with a time, and a column that names their agent or their work item. */

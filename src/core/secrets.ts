@@ -1,5 +1,7 @@
 // The secrets that this process knows. Whatever is stored or logged passes through `redact`.
 
+import escapeRegExp from "escape-string-regexp";
+
 /** Anything shorter may be an ordinary word, such as the password "postgres", or a part of one. */
 export const SHORTEST_SECRET = 12;
 /** Letters with a digit or a sign make no ordinary word, unless they are a path. */
@@ -21,8 +23,8 @@ export function keepSecret(value: string | undefined): void {
   if (!value) return;
   for (const form of [value, JSON.stringify(value).slice(1, -1), encodeURIComponent(value.toWellFormed())]) {
     if (value.length >= SHORTEST_SECRET) secrets.add(form);
-    else if (!UNUSUAL.test(value)) inErrors.set(form, asCredential(RegExp.escape(form)));
-    else (value.length >= SHORTEST_UNUSUAL ? inAnyText : inErrors).set(form, asWord(RegExp.escape(form)));
+    else if (!UNUSUAL.test(value)) inErrors.set(form, asCredential(escapeRegExp(form)));
+    else (value.length >= SHORTEST_UNUSUAL ? inAnyText : inErrors).set(form, asWord(escapeRegExp(form)));
   }
 }
 

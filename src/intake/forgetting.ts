@@ -216,10 +216,10 @@ function goesOn(work: Work): boolean {
 }
 
 function withParts({ db }: Tx, said: EventId[]): Promise<Pick<Event, "id" | "text" | "verdict">[]> {
-  return db
-    .selectFrom("events")
-    .select(["id", "text", "verdict"])
-    .where(({ or }) => or([isAmong("id", said), isAmong("partOf", said)]))
+  const events = db.selectFrom("events").select(["id", "text", "verdict"]);
+  return events
+    .where(isAmong("id", said))
+    .union(events.where(isAmong("partOf", said)))
     .execute();
 }
 

@@ -1,5 +1,7 @@
 // Anyone can write these 65,000 characters, and a Markdown parser takes seconds over hostile ones. So this scans.
 
+import escapeRegExp from "escape-string-regexp";
+
 const FENCED = /^[ \t]*(?<fence>`{3,}(?!.*`)|~{3,}(?!~)).*$[\s\S]*?(?:^[ \t]*\k<fence>[`~]*[ \t]*$|(?![\s\S]))/;
 const CODE_SPAN = /(?<!`)(?<ticks>`+)(?!`)(?:.|\n(?!\n))*?(?<!`)\k<ticks>(?!`)/;
 const COMMENT = /<!--[\s\S]*?(?:-->|(?![\s\S]))/;
@@ -16,7 +18,7 @@ export interface Heard {
 export function hear(body: string, names: string[]): Heard {
   const text = withoutEmailTail(withoutComments(body.replace(/\r\n?/g, "\n")));
   const ownWords = text.replace(CODE_OR_COMMENT, "…").replace(QUOTED_OR_INDENTED, "");
-  const anyName = names.map((name) => name.replace(/\W/g, "\\$&")).join("|");
+  const anyName = names.map(escapeRegExp).join("|");
   const call = String.raw`(?:(?<![\w/@])@(?:${anyName})|^ {0,3}/drover)(?![\w/[-]|\.\w)`;
   const isAddressed = new RegExp(call, "im").test(ownWords);
   const leadingCall = new RegExp(`^${call}[,:]?`, "i");

@@ -1,5 +1,6 @@
 // Which work a message is about. Links, numbers, branch names and threads bind it; words only suggest.
 
+import escapeRegExp from "escape-string-regexp";
 import { sql } from "kysely";
 import type { Address } from "../../core/authority.ts";
 import { isForge } from "../../core/forge.ts";
@@ -88,7 +89,7 @@ function likeliest(
   here: Related[],
 ): Related[] {
   const repos = [...new Set(items.flatMap(({ repo }) => repo?.name ?? []))];
-  const named = repos.filter((name) => new RegExp(`(?<![\\w/-])${escapeForPattern(name)}(?![\\w-])`, "i").test(text));
+  const named = repos.filter((name) => new RegExp(`(?<![\\w/-])${escapeRegExp(name)}(?![\\w-])`, "i").test(text));
   const said = keywordsOf(text)
     .difference(EVERYDAY_WORDS)
     .difference(keywordsOf(named.join(" ")));
@@ -123,13 +124,13 @@ function referenceTo(work: Related, { text, address }: Pick<Event, "text" | "add
   const { id, number, pull, repo, origin } = work;
   const said = text.toLowerCase();
   const has = (words: string): boolean =>
-    said.includes(words.toLowerCase()) && new RegExp(`(?<![\\w/])${escapeForPattern(words)}(?!\\w)`, "i").test(text);
+    said.includes(words.toLowerCase()) && new RegExp(`(?<![\\w/])${escapeRegExp(words)}(?!\\w)`, "i").test(text);
   // On a forge, #12 is that repository's own number. Anywhere else it is a work item's, unless it is called a pull request.
   const namesOnForge = (there: Address, itsNumber: string | number | undefined): boolean =>
     itsNumber !== undefined &&
     isForge(there.channel) &&
     (has(`${there.room}#${itsNumber}`) ||
-      new RegExp(`/${escapeForPattern(there.room ?? "")}/(issues|pulls?)/${itsNumber}(?!\\d)`, "i").test(text) ||
+      new RegExp(`/${escapeRegExp(there.room ?? "")}/(issues|pulls?)/${itsNumber}(?!\\d)`, "i").test(text) ||
       (there.channel === address.channel && there.room === address.room && has(`#${itsNumber}`)));
   const calledPulls = [...text.matchAll(/\b(?:pr|pull request|issue) ?#?(\d+)/gi)].map(([, found]) => Number(found));
 
@@ -146,8 +147,4 @@ function referenceTo(work: Related, { text, address }: Pick<Event, "text" | "add
   return !isForge(address.channel) && has(`#${number}`) && !calledPulls.includes(number)
     ? "it names its number"
     : undefined;
-}
-
-function escapeForPattern(text: string): string {
-  return text.replace(/[^\w]/g, "\\$&");
 }
