@@ -41,7 +41,7 @@ export function isOwnSecret(variable: string): boolean {
   return /^DROVER_|^(DEEPSEEK|ANTHROPIC|OPENAI|GEMINI|GOOGLE(_GENERATIVE_AI)?)_API_KEY$/.test(variable);
 }
 
-export function keepSecretsOf(env: NodeJS.ProcessEnv): void {
+export function keepSecretsOf(env: Record<string, string | undefined>): void {
   for (const [name, value] of Object.entries(env)) {
     if (SECRET_VARIABLE.test(name)) keepSecret(value?.trim());
   }
