@@ -4,7 +4,13 @@ import { type McpServerConfig, VARIABLE } from "../../core/tool-config.ts";
 
 const NAMES_A_SECRET = /key|token|secret|pass|auth|cookie|credential/i;
 
+/** Such as `${input:key}`, for which an editor asks its user. */
+const EDITORS_VARIABLE = /\$\{(?!env:)\w+:[a-z][^}]*\}/i;
+
 export function expand(typed: string, env: NodeJS.ProcessEnv): string {
+  const [foreign] = EDITORS_VARIABLE.exec(typed) ?? [];
+  if (foreign)
+    throw new Error(`only an editor can fill in ${foreign}. Write \${NAME} there, and set NAME in secrets.env`);
   return typed.replace(VARIABLE, (_, name: string, otherwise: string | undefined) => {
     const value = env[name] || otherwise;
     if (value === undefined) throw new Error(`its settings name the variable ${name}, which is not set`);
@@ -25,6 +31,7 @@ export function credentialsOf(
     ...referencesIn(secrets.filter((typed) => !typed.includes("}/"))),
   ];
   const isSet = (typed: string): boolean =>
+    !EDITORS_VARIABLE.test(typed) &&
     referencesIn([typed]).every(({ name, otherwise }) => env[name] || otherwise !== undefined);
   return {
     variables: references.map(({ name }) => name),

@@ -103,25 +103,18 @@ export class McpServer implements ToolServer {
     if (command) {
       const { StdioClientTransport } = await import("@modelcontextprotocol/client/stdio");
       const words = {
-        command: this.#expand(command),
-        args: args.map((arg) => this.#expand(arg)),
-        cwd: this.#expand(cwd),
+        command: expand(command, this.#env),
+        args: args.map((arg) => expand(arg, this.#env)),
+        cwd: expand(cwd, this.#env),
       };
       return new StdioClientTransport({ ...words, env: this.#expandAll(env), stderr: "ignore" });
     }
     const { SSEClientTransport, StreamableHTTPClientTransport } = await import("@modelcontextprotocol/client");
     const Kind = type === "sse" ? SSEClientTransport : StreamableHTTPClientTransport;
-    return new Kind(new URL(this.#expand(url)), { requestInit: { headers: this.#expandAll(headers) } });
+    return new Kind(new URL(expand(url, this.#env)), { requestInit: { headers: this.#expandAll(headers) } });
   }
 
   #expandAll(entries: Record<string, string>): Record<string, string> {
-    return Object.fromEntries(Object.entries(entries).map(([name, value]) => [name, this.#expand(value)]));
-  }
-
-  #expand(typed: string): string {
-    const [foreign] = /\$\{(?!env:)\w+:[a-z][^}]*\}/i.exec(typed) ?? [];
-    if (foreign)
-      throw new Error(`only an editor can fill in ${foreign}. Write \${NAME} there, and set NAME in secrets.env`);
-    return expand(typed, this.#env);
+    return Object.fromEntries(Object.entries(entries).map(([name, value]) => [name, expand(value, this.#env)]));
   }
 }
