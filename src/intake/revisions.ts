@@ -7,7 +7,7 @@ import type { Event, Judgement } from "../core/messages.ts";
 import { lines } from "../core/text.ts";
 import type { Tx } from "../store/store.ts";
 import { findByPost, updateEvent } from "./events.ts";
-import { forgetDeleted, forgetEditedOut } from "./forgetting.ts";
+import { forgetDeleted, forgetEditedOut } from "./forgetting/retractions.ts";
 import { withdrawRequest } from "./routing.ts";
 
 /** To be screened as a message of its own. */

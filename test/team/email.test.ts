@@ -1,7 +1,7 @@
 import { expect, test } from "vitest";
 import { compose } from "../support/dkim.ts";
 import { shareOffice } from "../support/office.ts";
-import { bash, call, done, obedientRouter, report, write } from "../support/scripted-model.ts";
+import { bash, call, done, obedientRouter, report, say, write } from "../support/scripted-model.ts";
 import { signIn } from "../support/team.ts";
 import { until } from "../support/until.ts";
 
@@ -178,6 +178,13 @@ test("email to anybody else is a draft in the person's own folder until their go
   };
   await (await propose("Never."))("no");
   const answer = await propose("On Friday.");
+  const reading = Promise.withResolvers();
+  drover.model.router = () => reading.promise;
+  await drover.say("wait, is Friday right?");
+  expect((await answer("go")).body.error.message).toContain("your earlier message is still being read");
+  reading.resolve(say("It is."));
+  await drover.notice(({ text }) => text === "It is.");
+  await drover.settles();
   expect(mail.sent).toEqual([]);
   await answer("go");
   await drover.notice(({ text }) => text === "Sent to client@other.example.");

@@ -14,7 +14,7 @@ import type { Tx } from "../../store/store.ts";
 import { recipientOf } from "../addressing.ts";
 import { record } from "../audit.ts";
 import { giveGo } from "../delivery/delivery.ts";
-import { holdBehind, isHeld } from "../delivery/holds.ts";
+import { holdBehind, isHeld, requireNothingUnread } from "../delivery/holds.ts";
 import { answerRepair } from "../delivery/pull-news.ts";
 import { endWork, stopWork } from "../ending.ts";
 import { logApproval, logOverride, logUseOfRule } from "../governance/approvals.ts";
@@ -66,6 +66,8 @@ export async function answerDecision(tx: Tx, decision: Decision, person: Person,
   if (!isOption) throw new Refusal("invalid", `That is not one of its options. ${howToAnswer(decision)}`);
   if (["delivery", "tool"].includes(subject.kind) && choice === "always" && person.trust !== "owner")
     throw new Refusal("forbidden", `Only the owner can make that a rule. Say "go ${decision.number}" for this one.`);
+  if (subject.kind === "deed" && choice === "go" && decision.askedAt)
+    await requireNothingUnread(tx, person, decision.askedAt);
   await closeDecision(tx, decision, choice);
   const commit = "commit" in subject && subject.commit ? `, on commit ${subject.commit}` : "";
   await record(

@@ -1,8 +1,9 @@
-// A message that the Router has yet to handle may be a correction, so no commit overtakes it.
+// A message that the Router has yet to handle may be a correction, so no commit and no draft overtakes it.
 // A plain word must work without a model, so nothing is held while the Router is held up.
 
 import { routerItems } from "../../agent/mailbox.ts";
 import type { Person } from "../../core/authority.ts";
+import { Refusal } from "../../core/errors.ts";
 import { type EventId, ROUTER } from "../../core/ids.ts";
 import { isTimers } from "../../core/messages.ts";
 import { OPEN_STATES, type Work } from "../../core/work.ts";
@@ -22,6 +23,16 @@ export async function holdBehind(tx: Tx, work: Work, person: Person): Promise<vo
   const theirs = (await unsettledMessages(tx)).filter((message) => message.person === person.id);
   if (theirs.length === 0 || (await isRouterHeldUp(tx))) return;
   await updateWork(tx, work, { heldFor: [...new Set([...(work.heldFor ?? []), ...theirs.map(({ id }) => id)])] });
+}
+
+/** What is sent cannot be corrected, so its go is not kept for later: the person should see what the message changes. */
+export async function requireNothingUnread(tx: Tx, person: Person, since: Date): Promise<void> {
+  const isUnread = (await unsettledMessages(tx)).some((message) => message.person === person.id && message.at > since);
+  if (isUnread && !(await isRouterHeldUp(tx)))
+    throw new Refusal(
+      "conflict",
+      "Nothing was sent, since your earlier message is still being read and may change it. Say go again once that is answered.",
+    );
 }
 
 /** Ends each hold that has nothing left to wait for, and returns its work. */
@@ -46,11 +57,11 @@ async function isRouterHeldUp(tx: Tx): Promise<boolean> {
   return item !== undefined && (await routerItems(tx, "taken", "waiting")).some(({ source }) => source === item);
 }
 
-async function unsettledMessages({ db }: Tx): Promise<{ id: EventId; person: string | null }[]> {
+async function unsettledMessages({ db }: Tx): Promise<{ id: EventId; person: string | null; at: Date }[]> {
   const events = await db
     .selectFrom("mail")
     .innerJoin("events", "events.id", "mail.source")
-    .select(["events.id", "events.kind", "mail.person"])
+    .select(["events.id", "events.kind", "mail.person", "mail.at"])
     .where("mail.agent", "=", ROUTER)
     .where("mail.state", "in", UNSETTLED)
     .execute();

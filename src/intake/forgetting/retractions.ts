@@ -1,0 +1,56 @@
+// What people take back on their platform is forgotten here too.
+
+import { sql } from "kysely";
+import { keysIn, Phrases } from "../../context/phrases.ts";
+import { everywhereAfter, spreadOf } from "../../context/spread.ts";
+import { DROVER } from "../../core/authority.ts";
+import type { EventId } from "../../core/ids.ts";
+import type { Event } from "../../core/messages.ts";
+import { isAmong } from "../../store/filters.ts";
+import type { Tx } from "../../store/store.ts";
+import { updateEvent } from "../events.ts";
+import { forget, linesAndKeys, scrub, withParts } from "./forget.ts";
+
+/** How many messages on either side of a deleted one are looked at for the same words. */
+const NEIGHBOURS = 100;
+
+/** Anybody can delete a message, and often, so only where it has got to is searched. */
+export async function forgetDeleted(tx: Tx, versions: [Event, ...Event[]]): Promise<void> {
+  const said = versions.map(({ id }) => id);
+  const parts = (await withParts(tx, said)).map(({ id }) => id);
+  const files = await tx.db.selectFrom("attachments").select("id").where(isAmong("event", parts)).execute();
+  const spread = await spreadOf(tx, versions, [...parts, ...files.map(({ id }) => id)]);
+  // People post a message again, less what it should not have held, and delete the first.
+  const standing = spread ? await saidAround(tx, versions[0], parts) : [];
+  const quotesOf = (texts: string[]): string[] => notAmong(standing, linesAndKeys(texts));
+  await forget(tx, { said, spread, quotesOf, reason: "it was deleted" });
+}
+
+/** People also edit a key out of a message, and on some platforms Drover learns of nothing else. */
+export async function forgetEditedOut(tx: Tx, versions: [Event, ...Event[]], text: string): Promise<void> {
+  const removed = notAmong([text], keysIn(versions.map((version) => version.text)));
+  if (removed.length === 0) return;
+  const ids = versions.map(({ id }) => id);
+  const phrases = new Phrases(notAmong(await saidAround(tx, versions[0], ids), removed));
+  // A request that nobody has read yet is in the Router's mail.
+  const isRequest = versions.some(({ verdict }) => verdict === "request");
+  const spread = (await spreadOf(tx, versions, ids)) ?? (isRequest && everywhereAfter(versions));
+  if (spread) await scrub(tx, new Set(), phrases, spread);
+  for (const version of versions) await updateEvent(tx, version, { text: phrases.strikeFrom(version.text) });
+}
+
+function notAmong(texts: string[], quotes: string[]): string[] {
+  return quotes.filter((quote) => !texts.some((text) => text.includes(quote)));
+}
+
+async function saidAround({ db }: Tx, { id, audience }: Event, except: EventId[]): Promise<string[]> {
+  const around = await db
+    .selectFrom("events")
+    .select(["id", "text", "sender"])
+    .where("audience", "=", audience)
+    .where("position", ">", sql<number>`(select position - ${NEIGHBOURS} from events where id = ${id})`)
+    .orderBy("position")
+    .limit(2 * NEIGHBOURS)
+    .execute();
+  return around.flatMap((each) => (except.includes(each.id) || each.sender.id === DROVER.id ? [] : each.text));
+}
