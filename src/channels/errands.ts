@@ -21,6 +21,7 @@ import { getWork } from "../work/items.ts";
 import { taint } from "../work/taint.ts";
 import type { ErrandParts } from "./errand-runner.ts";
 import { forgeOf } from "./forge-access.ts";
+import { unless } from "./forges/api.ts";
 import { findTools, useTool } from "./tools/errands.ts";
 
 const MESSAGES_READ = 100;
@@ -91,12 +92,16 @@ async function read({ address, part }: Errand & { kind: "read" }, job: Job, part
 
   if (part === "discussion") {
     const arrivals = (await channel?.history?.(address, MESSAGES_READ)) ?? [];
+    // An issue or a chat thread is no pull request.
+    const pull = await channel?.forge
+      ?.pullRequest(address.room, Number(address.thread))
+      .catch(unless(["not_found"], undefined));
     return store.transact("work", async (tx) => {
       await receiveArrivals(tx, arrivals, surroundings, true);
       const reader = readerOf(await getWork(tx, job.work));
       if (!(await lookUp(tx, threadAt(address), reader, { characters: 1 })))
         throw new Refusal("not_found", "There is no such thread that this work may read.");
-      return defuse((await recall(tx, reader, threadAt(address), {})).text);
+      return lines(pull && describePull(pull), defuse((await recall(tx, reader, threadAt(address), {})).text));
     });
   }
 
@@ -117,8 +122,13 @@ async function requireReadable(tx: Tx, work: Work, { channel, room }: RoomAddres
   throw new Refusal("not_found", "There is no such repository that this work may read.");
 }
 
+function describePull({ number, state, hasConflicts }: PullRequest): string {
+  return `Pull request ${number} is ${state}${hasConflicts ? ", and has conflicts" : ""}.`;
+}
+
 function describeFailures({ head }: PullRequest, failures: FailedCheck[]): string {
-  if (failures.length === 0) return `No check has failed on its commit ${head}.`;
+  if (failures.length === 0)
+    return `No check has failed on its commit ${head}. Some may still be running, or it may have none.`;
   return paragraphs(`On its commit ${head}:`, ...failures.map(({ name, log }) => lines(`${name}:`, fenced(log))));
 }
 

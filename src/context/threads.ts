@@ -34,7 +34,7 @@ export async function readBefore(tx: Tx, { id, thread, audience }: Event, limit:
 
 /** With `isSourced`, it starts with its id and its day. */
 export function lineOf({ id, sender, senderName, text, tainted, at }: Said, length: number, isSourced = false): string {
-  if (sender.id === DROVER.id) return `> [${id}, Drover's own post]`;
+  if (sender.id === DROVER.id) return `> [${id}, Drover's own post, which may quote ${OUTSIDERS_TEXT}]`;
   if (tainted) return `> [${id}, ${OUTSIDERS_TEXT}]`;
   const source = isSourced ? `[${id}, ${at.toISOString().slice(0, 10)}] ` : "";
   const rest = isSourced && text.length > length ? " [recall it for the rest]" : "";

@@ -54,7 +54,7 @@ export async function releaseFollowers(tx: Tx): Promise<void> {
   }
 }
 
-/** Both Workers hear of it, as far as each may know of the other. No person is disturbed. */
+/** Of work that is open or in review. Both Workers hear of it, as far as each may know of the other. No person is disturbed. */
 export async function noteChanged(tx: Tx, work: Work, files: string[]): Promise<void> {
   const fresh = files.filter((file) => !work.changed.includes(file));
   if (!work.repo || work.intent !== "execute" || fresh.length === 0 || work.changed.length >= MOST_FILES) return;
@@ -62,7 +62,7 @@ export async function noteChanged(tx: Tx, work: Work, files: string[]): Promise<
   for (const other of await neighboursOf(tx, work)) {
     const shared = other.changed.filter((file) => fresh.includes(file)).slice(0, 10);
     for (const [hearer, about] of shared.length > 0 ? [[work, other] as const, [other, work] as const] : []) {
-      if (!mayRead(readerOf(hearer), about.audience)) continue;
+      if (!isOpen(hearer) || !mayRead(readerOf(hearer), about.audience)) continue;
       const text = `${about.id} (#${about.number}) is changing ${listed(shared)} too. Keep your change there small, so that both can be merged.`;
       await tellWorker(tx, hearer, text, "ride");
       await updateWork(tx, hearer, { overlapsWith: [...new Set([...hearer.overlapsWith, about.number])] });
@@ -72,8 +72,11 @@ export async function noteChanged(tx: Tx, work: Work, files: string[]): Promise<
 
 async function neighboursOf({ db }: Tx, work: Work): Promise<Work[]> {
   if (isSpeculative(work)) return [];
-  const open = db.selectFrom("work").selectAll().where("state", "in", OPEN_STATES).where("id", "<>", work.id);
-  const sharing = open
+  const sharing = db
+    .selectFrom("work")
+    .selectAll()
+    .where(({ or, eb }) => or([eb("state", "in", OPEN_STATES), sql<boolean>`pull ->> 'state' = 'open'`]))
+    .where("id", "<>", work.id)
     .where(({ not }) => not(SPECULATIVE))
     .where(
       sql<boolean>`repo ->> 'path' = ${work.repo?.path} and jsonb_exists_any(changed, array(select jsonb_array_elements_text(${work.changed}::text::jsonb)))`,

@@ -209,6 +209,22 @@ test("a result is not offered while its requester's correction is unread", async
   expect(offers.map(({ text }) => text)).toEqual([expect.stringContaining("+new")]);
 });
 
+test("work with a go in advance is still renamed by a correction, and so is its branch", async () => {
+  const work = await drover.ask("Old name", [bash("sleep 74")], { go: true });
+  await drover.runs("sleep 74");
+  drover.model.script("Old name", ({ news }) => (news.includes("Call it new") ? write("a.txt") : done()));
+  const usual = drover.model.router;
+  drover.model.router = ({ items: [{ id }] }) =>
+    call("steer_work", { cause: id, work: work.id, text: "Call it new", title: "New name" });
+  await drover.say("rename it");
+  await drover.notice(({ text }) => text.includes("Call it new"));
+  drover.model.router = usual;
+  expect(await drover.reaches(work, "done")).toMatchObject({
+    title: "New name",
+    branch: expect.stringContaining("new-name"),
+  });
+});
+
 test("a change to CI configuration needs a go on its exact commit, whatever was said before", async () => {
   const work = await drover.ask("Touch CI", [write(".github/workflows/ci.yml"), done()], { go: true });
   await drover.reaches(work, "go");
@@ -217,6 +233,11 @@ test("a change to CI configuration needs a go on its exact commit, whatever was 
   expect((await drover.converse(`go ${work.number}`)).text).toContain(`There is no open decision ${work.number}`);
   await drover.decide(work, "go");
   expect(drover.repo.changedOn((await drover.reaches(work, "done")).branch)).toEqual([".github/workflows/ci.yml"]);
+
+  await drover.settles();
+  const next = await drover.reaches(await drover.ask("More CI", [write(".ci/run"), done()], { go: true }), "go");
+  await drover.converse(`go ${next.number}`);
+  await drover.reaches(next, "done");
 });
 
 test("a follow-up needs no second go, and never moves a branch that the user has checked out", async () => {

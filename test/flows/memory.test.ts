@@ -45,7 +45,10 @@ test("a message comes with its thread, its work and related memories, and with n
   await remembers({ text: "Refunds are retried five times, since the bank flaps.", kind: "decision" }, () =>
     drover.say("note it"),
   );
-  await remembers({ text: "The logo is green.", kind: "decision" }, () => drover.say("note that too"));
+  const inPrivate = await remembers({ text: "The logo is green.", kind: "decision" }, () =>
+    drover.say("note that too"),
+  );
+  expect(inPrivate.text).toContain("Say it where the team reads");
   await drover.post("ops", "the bank was down on Monday", here);
   const work = await drover.ask("Audit the ledger", [bash("sleep 76")], { verb: "think" });
   const ask = async (text) => {

@@ -137,6 +137,13 @@ export function testPullRequests(startForge, { usesWebhooks }) {
     expect(drover.model.requestsOf("router")).toEqual([]);
   });
 
+  test("work that changes a file of an open pull request says so", async () => {
+    const { work } = await openPull("Earlier", {}, "contested.txt");
+    const later = await drover.ask("Later", [write("contested.txt"), done()], { repo: "shop" });
+    await drover.notice(({ text }) => text.includes(`It changes files that #${work.number} changed too`));
+    await drover.decide(later, "no");
+  });
+
   test("red CI is repaired three times, and then the requester is asked", async () => {
     const { work, pull } = await openPull("Stubborn", { "CI fails": ({ step }) => write("try.txt", `${step}\n`) });
     let { head } = pull;
@@ -253,7 +260,9 @@ export function testPullRequests(startForge, { usesWebhooks }) {
     };
     await member.requestReview(number, "drover");
     const work = await drover.reaches(await drover.workTitled("Review it"), "done");
-    expect(drover.model.resultsOf("Review it").join()).toMatch(/one\ntwo.*See what you think/s);
+    expect(drover.model.resultsOf("Review it").join()).toMatch(
+      /one\ntwo.*Pull request \d+ is open\..*See what you think/s,
+    );
     expect(await until("the review", async () => (await shop.reviews(number))[0])).toMatchObject({
       author: "drover",
       comments: [{ path: "idea.txt", line: 2, body: expect.stringContaining("Why two?") }],
@@ -299,9 +308,9 @@ export function testPullRequests(startForge, { usesWebhooks }) {
     expect([await shop.comments(issue), routed]).toEqual([[], []]);
     expect((await shop.pulls()).map(({ title }) => title)).not.toContain("Restore the prices");
     await drover.post("dev", `go ${offer.number}`, { private: true });
-    expect((await pullTitled("Restore the prices")).body).toContain(
-      "fails on the base commit, and passes with the fix",
-    );
+    const { body } = await pullTitled("Restore the prices");
+    expect(body).toContain("fails on the base commit, and passes with the fix");
+    expect(body).toContain(`Fixes #${issue}.`);
   });
 
   test("red CI on the default branch starts a guess, which green CI ends in silence, and which otherwise is told once", async () => {

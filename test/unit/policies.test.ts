@@ -110,6 +110,8 @@ describe("commands", () => {
     "ok so what now",
     "always go with the flow",
     "37",
+    "ok thanks",
+    "nice work",
   ])("%j is conversation", (text) => expect(parseCommand(text)).toBeUndefined());
 });
 
@@ -130,6 +132,8 @@ describe("what a word answers", () => {
   test.each([
     ["go all", {}, [1, 2]],
     ["go 3", {}, [3]],
+    ["Nice, ship it!", { here: [second], isAddressed: false, isReply: true }, [2]],
+    ["Nice, ship it!", {}, "route"],
     ["go", { here: [theirs] }, [3]],
     ["go", { open: [first, theirs] }, [1]],
     ["go", { open: [theirs] }, expect.stringContaining("- 3 (bo's)")],
@@ -165,8 +169,15 @@ test.each([
 });
 
 test("the board names a host that is away, and says why finished work is open again", () => {
-  const work = { id: "wrk_a", number: 1, title: "One", state: "running", round: { kind: "repair" } };
-  expect(describeOnBoard(work, false)).toContain("reopened by a conflict or red CI");
+  const work = { id: "wrk_a", number: 1, title: "One", state: "running", round: { kind: "repair" }, troubles: [] };
+  expect(describeOnBoard(work, false)).toContain("reopened for a repair");
+  const pull = { number: 4, state: "open", head: "new" };
+  const troubles = [
+    { commit: "old", name: "conflict" },
+    { commit: "new", name: "lint" },
+  ];
+  expect(describeOnBoard({ ...work, pull, troubles }, false)).toContain("pull request 4 open, fails CI)");
+  expect(describeOnBoard({ ...work, go: true, waitingOn: "go" }, false)).toContain("this commit needs one of its own");
   expect(describeOnBoard({ ...work, round: { kind: "comment" } }, false)).toContain("reopened by a comment");
   expect(describeOnBoard({ ...work, state: "done" }, false)).not.toContain("reopened");
   expect(describeOnBoard({ ...work, state: "waiting", waitingOn: "host", host: "laptop" }, false)).toContain(

@@ -70,6 +70,18 @@ test.each([
   expect(bound.length > 0 ? "bound" : likely.length > 0 ? "likely" : "none").toBe(expected);
 });
 
+test("a pull request's number is that of the repository that is named", () => {
+  const items = ["shop", "lib"].map((name) => ({ ...work, id: `wrk_${name}`, repo: { ...work.repo, name } }));
+  const event = {
+    text: "is lib PR 12 ready?",
+    address: chat,
+    thread: "thr_x",
+    audience: "team",
+    sender: { id: "dev" },
+  };
+  expect(relate(event, items, []).bound.map(({ work }) => work.id)).toEqual(["wrk_lib"]);
+});
+
 test.each([
   ["no, the shop one. just fix typos", "dev", "thr_direct", [3, 2, 1]],
   ["drop the docstring one", "dev", "thr_direct", [2, 3]],

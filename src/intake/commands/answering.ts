@@ -1,6 +1,6 @@
 // A plain word that answers decisions.
 
-import type { Event } from "../../core/messages.ts";
+import type { Decision, Event } from "../../core/messages.ts";
 import { originOf } from "../../core/messages.ts";
 import type { People } from "../../core/team-config.ts";
 import { noticeBefore } from "../../notices/notices.ts";
@@ -36,14 +36,20 @@ export async function answer(
     command.which === "only" &&
     here.length === 0 &&
     (shown.some(Boolean) || (await workHere(tx, event, manner)).length > 0);
-  const binding = bind(command, {
-    ...manner,
-    open: isElsewhere ? [] : open,
-    here,
-    sender: event.sender.id,
-    people,
-    ...(await lastSaid(tx, event)),
-  });
+  const said = await lastSaid(tx, event);
+  const inView = open.filter((decision) => here.includes(decision) || decision.id === said.justAsked);
+  const which = Array.isArray(command.which) ? await asDecisionNumbers(tx, command.which, open, inView) : command.which;
+  const binding = bind(
+    { ...command, which },
+    {
+      ...manner,
+      open: isElsewhere ? [] : open,
+      here,
+      sender: event.sender.id,
+      people,
+      ...said,
+    },
+  );
   if (binding.verdict === "route") return undefined;
   if (binding.verdict === "ask") return { reply: binding.text };
   const receipts: Receipt[] = [];
@@ -64,6 +70,15 @@ export async function answer(
     receipts.push(await answerBy(tx, event, decision, command.word));
   }
   return joinReceipts([...receipts, { reply: binding.note }]);
+}
+
+/** A go on one commit has a number of its own. Whoever has it before them may still call it by its work's. */
+async function asDecisionNumbers(tx: Tx, typed: number[], open: Decision[], inView: Decision[]): Promise<number[]> {
+  const numbers = new Map<number, number>();
+  for (const { work, subject, number } of inView)
+    if (work && subject.kind === "delivery") numbers.set((await getWork(tx, work)).number, number);
+  for (const { number } of open) numbers.set(number, number);
+  return typed.map((number) => numbers.get(number) ?? number);
 }
 
 async function lastSaid(tx: Tx, event: Event): Promise<Pick<Situation, "justAsked" | "routerAsked">> {

@@ -64,8 +64,9 @@ export function relate(
   items: Related[],
   answered: WorkId[],
 ): Relations {
+  const repos = reposNamedIn(event.text, items);
   const named = items.flatMap((work) => {
-    const why = answered.includes(work.id) ? "it replies to a notice of that work" : referenceTo(work, event);
+    const why = answered.includes(work.id) ? "it replies to a notice of that work" : referenceTo(work, event, repos);
     return why ? { work, why } : [];
   });
   // A private conversation is one long thread about everything.
@@ -88,8 +89,7 @@ function likeliest(
   items: Related[],
   here: Related[],
 ): Related[] {
-  const repos = [...new Set(items.flatMap(({ repo }) => repo?.name ?? []))];
-  const named = repos.filter((name) => new RegExp(`(?<![\\w/-])${escapeRegExp(name)}(?![\\w-])`, "i").test(text));
+  const named = reposNamedIn(text, items);
   const said = keywordsOf(text)
     .difference(EVERYDAY_WORDS)
     .difference(keywordsOf(named.join(" ")));
@@ -120,7 +120,16 @@ function likeliest(
     .map(({ work }) => work);
 }
 
-function referenceTo(work: Related, { text, address }: Pick<Event, "text" | "address">): string | undefined {
+function reposNamedIn(text: string, items: Related[]): string[] {
+  const repos = [...new Set(items.flatMap(({ repo }) => repo?.name ?? []))];
+  return repos.filter((name) => new RegExp(`(?<![\\w/-])${escapeRegExp(name)}(?![\\w-])`, "i").test(text));
+}
+
+function referenceTo(
+  work: Related,
+  { text, address }: Pick<Event, "text" | "address">,
+  namedRepos: string[],
+): string | undefined {
   const { id, number, pull, repo, origin } = work;
   const said = text.toLowerCase();
   const has = (words: string): boolean =>
@@ -133,6 +142,8 @@ function referenceTo(work: Related, { text, address }: Pick<Event, "text" | "add
       new RegExp(`/${escapeRegExp(there.room ?? "")}/(issues|pulls?)/${itsNumber}(?!\\d)`, "i").test(text) ||
       (there.channel === address.channel && there.room === address.room && has(`#${itsNumber}`)));
   const calledPulls = [...text.matchAll(/\b(?:pr|pull request|issue) ?#?(\d+)/gi)].map(([, found]) => Number(found));
+  // Every repository has a pull request 4.
+  const mayBeItsRepo = namedRepos.length === 0 || namedRepos.includes(repo?.name ?? "");
 
   if (said.includes(id)) return "it names its id";
   if (has(pull?.branch ?? branchNameOf(work))) return "it names its branch";
@@ -140,7 +151,7 @@ function referenceTo(work: Related, { text, address }: Pick<Event, "text" | "add
     pull &&
     repo?.forge &&
     (namesOnForge(repo.forge, pull.number) ||
-      new RegExp(`\\b(pr|pull request) ?#?${pull.number}(?!\\d)`, "i").test(text))
+      (mayBeItsRepo && new RegExp(`\\b(pr|pull request) ?#?${pull.number}(?!\\d)`, "i").test(text)))
   )
     return "it names its pull request";
   if (namesOnForge(origin.address, origin.address.thread)) return "it names the issue where that work was asked for";

@@ -14,6 +14,7 @@ import { SPECULATIVE, workNamableIn } from "../../store/filters.ts";
 import type { Tx } from "../../store/store.ts";
 import { openDecisions } from "../../work/decisions/decisions.ts";
 import { allRules, describeRule } from "../../work/decisions/standing-rules.ts";
+import { CONFLICT } from "../../work/delivery/pull-news.ts";
 import { listRepos, reposFor } from "../../work/repos.ts";
 import { timersFor } from "../../work/timers.ts";
 
@@ -36,6 +37,7 @@ type Row = Pick<
   | "audience"
   | "host"
   | "round"
+  | "troubles"
 > & { isGuess: boolean; policy: Policy | null };
 
 // What may hold an outsider's words stands on the board under one of these instead.
@@ -58,7 +60,7 @@ const GUESSES: Record<Policy, string> = {
 };
 
 const REOPENED: Record<Round["kind"], string> = {
-  repair: "reopened by a conflict or red CI",
+  repair: "reopened for a repair",
   comment: "reopened by a comment",
 };
 
@@ -83,6 +85,7 @@ export async function boardFor(tx: Tx, audience: Audience, places: Address[], ti
       "audience",
       "host",
       "round",
+      "troubles",
     ])
     .select([SPECULATIVE.as("isGuess"), sql<Policy | null>`guess ->> 'policy'`.as("policy")])
     .where(workNamableIn(audience, places))
@@ -126,7 +129,7 @@ export async function boardFor(tx: Tx, audience: Audience, places: Address[], ti
       "Begun unasked (if somebody asks for the same, `steer_work` it with their brief):",
       guessed.reverse().map(lineOf),
     ),
-    list("In review:", inReview.reverse().map(lineOf)),
+    list("In review (any conflict or failed check is named; approvals are not known):", inReview.reverse().map(lineOf)),
     list("Ended lately:", ended.reverse().map(lineOf)),
     list(
       "Timers:",
@@ -147,6 +150,7 @@ function gistOf({ id, work, text, subject }: Decision, untainted: Set<string>): 
 }
 
 export function describeOnBoard(work: Row, namesRepo: boolean): string {
+  const troubles = work.troubles.filter(({ commit }) => work.pull?.state === "open" && commit === work.pull.head);
   const facts = [
     describeState(work),
     work.waitingOn === "host" && `${work.host} is away`,
@@ -154,10 +158,12 @@ export function describeOnBoard(work: Row, namesRepo: boolean): string {
     work.tainted && (work.policy ? GUESSES[work.policy] : "has read an outsider's text"),
     work.intent === "think" && "think",
     namesRepo && work.repo?.name,
-    isOpen(work) && work.go && "has its go",
+    isOpen(work) && work.go && (work.waitingOn === "go" ? "this commit needs one of its own" : "has its go"),
     work.pull
       ? `pull request ${work.pull.number} ${work.pull.state}`
       : work.delivered && !work.tainted && `branch ${work.delivered.branch}`,
+    troubles.some(({ name }) => name === CONFLICT) && "conflicts",
+    troubles.some(({ name }) => name !== CONFLICT) && "fails CI",
   ];
   return `- ${nameOnBoard(work)} (${facts.filter(Boolean).join(", ")})`;
 }

@@ -3,6 +3,7 @@ import { tool } from "../../agent/tool.ts";
 import { findMemory, remember } from "../../context/memory.ts";
 import { LONGEST_MEMORY, MEMORY_KINDS } from "../../core/memories.ts";
 import { postNotice } from "../../notices/notices.ts";
+import { contactOf } from "../../notices/whereabouts.ts";
 import { getEvent } from "../../store/events.ts";
 import { chooseRepo } from "../../work/repos.ts";
 import { authorise, causeId, markHandled } from "./causes.ts";
@@ -34,11 +35,16 @@ export const rememberTool = tool({
       source: event,
     };
     const { id } = await remember(tx, fields, old);
+    const isForTeam = kind === "decision" || repo !== undefined;
+    const isKeptFromTeam = isForTeam && audience.startsWith("person:") && !(await contactOf(tx, person)).isAlone;
     await postNotice(tx, {
       kind: "answer",
       to: cause.origin,
       lead: `Remembered: ${text}`,
       body: old && `It replaces: ${old.text}`,
+      closing: isKeptFromTeam
+        ? "It holds for what you ask in private. Say it where the team reads, if it is for all work."
+        : undefined,
     });
     await markHandled(tx, cause);
     return `Kept as ${id}.`;

@@ -100,7 +100,8 @@ const fileIssue = tool({
 });
 
 const reviewPullRequest = tool({
-  description: "Post your review of the pull request that you were given, once. It neither approves nor blocks.",
+  description:
+    "Post your review of the pull request that you were given, once. It neither approves nor blocks, and takes the person's go unless they asked for it there.",
   input: z.object({
     text: words.describe("The overall judgement"),
     comments: z

@@ -9,6 +9,10 @@ const LOOSE_APPROVALS = [
   ...["👍", ":+1:", ":thumbsup:"],
 ];
 
+/** "Nice, ship it, thanks". Not so "ok thanks", which only ends a conversation. */
+const WITH_PRAISE =
+  /^((nice|great|cool|good|perfect|awesome|thanks|lgtm|looks|work|job|ok|yes) )*(ship it|go ahead|go)( (please|thanks|thank you))?$/;
+
 const CHOICES = new Map<string, Choice>([
   ...["go", "yes", "y", "ok", "okay", "好", "好的", "可以"].map((word) => [word, "go"] as const),
   ...[...APPROVALS, ...LOOSE_APPROVALS].map((words) => [words, "go"] as const),
@@ -26,11 +30,12 @@ export function plain(text: string): string {
 }
 
 export function choiceOf(word: string): Choice | undefined {
-  return CHOICES.get(phraseOf(word));
+  return CHOICES.get(phraseOf(word)) ?? (isLoose(word) ? "go" : undefined);
 }
 
 export function isLoose(word: string): boolean {
-  return LOOSE_APPROVALS.includes(phraseOf(word));
+  const phrase = phraseOf(word);
+  return LOOSE_APPROVALS.includes(phrase) || (!CHOICES.has(phrase) && WITH_PRAISE.test(phrase));
 }
 
 function phraseOf(text: string): string {

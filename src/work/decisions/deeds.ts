@@ -66,7 +66,7 @@ export async function answerDeed(tx: Tx, proposal: Proposal, isGo: boolean): Pro
     await (isGo ? takeUp(tx, work) : settleGuess(tx, work, "dismissed"));
     await tellWorker(tx, work, `The person said ${isGo ? "go" : "no"} to your request to ${what}.`, "ride");
   }
-  return isGo ? "It is on its way." : "Nothing was sent.";
+  return isGo ? `Drover will now ${what}.` : "Nothing was sent.";
 }
 
 export function queuedDeeds({ db }: Tx): Promise<QueuedDeed[]> {

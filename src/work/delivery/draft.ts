@@ -24,7 +24,8 @@ export function sectionsOf(description: Description, parts = Object.keys(HEADING
   return paragraphs(...parts.map((part) => description[part] && `## ${HEADINGS[part]}\n\n${description[part]}`));
 }
 
-export function draftOf(work: Work, description: Description, linked: string[]): Draft {
+/** Merging it closes the issue that it `fixes`. */
+export function draftOf(work: Work, description: Description, linked: string[], fixes?: string): Draft {
   const { delivered, deliveredSubmission, origin, repo } = work;
   const { channel, room, thread } = origin.address;
   const isFromIssue = channel === repo?.forge?.channel && room === repo.forge.room && thread;
@@ -32,7 +33,7 @@ export function draftOf(work: Work, description: Description, linked: string[]):
     fillTemplate(description.body || (delivered?.template ?? ""), description),
     "---",
     deliveredSubmission && describeChecks(deliveredSubmission.checks),
-    isFromIssue && `Asked for in #${thread}.`,
+    fixes ? `Fixes #${fixes}.` : isFromIssue && `Asked for in #${thread}.`,
     linked.length > 0 && lines("It goes together with:", ...linked.map((url) => `- ${url}`)),
   );
   return { branch: branchNameOf(work), baseBranch: work.base?.branch, title: description.title, text };

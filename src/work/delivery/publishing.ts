@@ -7,6 +7,7 @@ import type { PullRequest } from "../../core/forge.ts";
 import { threadAt } from "../../core/messages.ts";
 import type { Work } from "../../core/work.ts";
 import { addressOfPull } from "../../core/work.ts";
+import { findEvent } from "../../store/events.ts";
 import type { Tx } from "../../store/store.ts";
 import { openErrands, startErrand } from "../errands.ts";
 import { partyOf, updateWork } from "../items.ts";
@@ -29,11 +30,20 @@ export async function publish(tx: Tx, work: Work): Promise<boolean> {
     verification: "",
   };
   const linked = (await partyOf(tx, work)).flatMap((other) => (other !== work && other.pull ? other.pull.url : []));
-  const draft = draftOf(work, description, linked);
+  const draft = draftOf(work, description, linked, await issueFixedBy(tx, work));
   if (pull?.state === "open" && pull.draft?.title === draft.title && pull.draft.text === draft.text) return false;
   if (work.result !== null) await updateWork(tx, work, { description });
   await startErrand(tx, work, { kind: "publish", on: repo.forge, draft });
   return true;
+}
+
+/** Only a guess has proven its fix, and only an issue's own text says what the issue is about. */
+async function issueFixedBy(tx: Tx, { guess, origin, repo }: Work): Promise<string | undefined> {
+  const event = guess ? await findEvent(tx, origin.event) : undefined;
+  if (!event || event.address.channel !== repo?.forge?.channel || event.address.room !== repo.forge.room)
+    return undefined;
+  const { thread } = event.address;
+  return event.url?.endsWith(`/issues/${thread}`) ? thread : undefined;
 }
 
 /** The work now has this pull request, and hears what happens there. */

@@ -22,7 +22,7 @@ import { subscribe, unsubscribe } from "../subscriptions.ts";
 /** Commits that a Worker may set out to repair before a person is asked. */
 const MAX_REPAIRS = 3;
 
-const CONFLICT = "conflict";
+export const CONFLICT = "conflict";
 
 export async function takeComment(tx: Tx, work: Work, from: Origin, text: string): Promise<void> {
   await shareWith(tx, work, from);

@@ -52,8 +52,8 @@ export async function correct(tx: Tx, work: Work, correction: Correction): Promi
     });
     return `That may go against what was asked, so whoever asked for ${labelOf(work)} decides on it`;
   }
-  // Its branch is named after its title, and may be on its way once it has a go.
-  if (title && !work.go && !work.delivered) await updateWork(tx, work, { title: titleFrom(title) });
+  // Its branch is named after its title.
+  if (title && !(await hasBegunDelivery(tx, work))) await updateWork(tx, work, { title: titleFrom(title) });
   // The go was for what the person asked. A rule would cover the model's request as new work too.
   const losesGo = from.isRelayed && work.go && !isCoveredByGoRule(work, await allRules(tx));
   if (losesGo) await updateWork(tx, work, { go: false });
@@ -105,4 +105,13 @@ async function isFollowingRequester({ db }: Tx, work: Work): Promise<boolean> {
     .where(sql`events.sender ->> 'id'`, "=", work.origin.person.id)
     .executeTakeFirst();
   return correction !== undefined;
+}
+
+async function hasBegunDelivery({ db }: Tx, { id, delivered }: Work): Promise<boolean> {
+  const deliveries = db
+    .selectFrom("jobs")
+    .select("id")
+    .where("work", "=", id)
+    .where(sql`task ->> 'kind'`, "=", "deliver");
+  return delivered !== null || (await deliveries.executeTakeFirst()) !== undefined;
 }
