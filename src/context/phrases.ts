@@ -4,6 +4,8 @@ import { FORGOTTEN } from "../core/messages.ts";
 /** Anything shorter may stand elsewhere by chance. */
 const SHORTEST = { line: 16, word: 10 };
 const WORD = /[\w+!#$%^&*~-]+/g;
+/** A name such as OAuth2Client has one short number at most. */
+const UNLIKE_A_NAME = /\d{3}|\d\D+\d|\d.*[!#$%^&*]|[!#$%^&*].*\d/;
 const OBJECT_ID = /^[a-z]{3}_[a-z0-9]{10,12}$/;
 
 /** What counts as a quotation of these texts. */
@@ -17,7 +19,10 @@ export function linesIn(texts: string[]): string[] {
 export function keysIn(texts: string[]): string[] {
   return texts
     .flatMap((text) => text.match(WORD) ?? [])
-    .filter((word) => word.length >= SHORTEST.word && /\d/.test(word) && /[a-z]/i.test(word) && !OBJECT_ID.test(word));
+    .filter(
+      (word) =>
+        word.length >= SHORTEST.word && UNLIKE_A_NAME.test(word) && /[a-z]/i.test(word) && !OBJECT_ID.test(word),
+    );
 }
 
 export class Phrases {

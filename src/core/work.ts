@@ -37,8 +37,8 @@ export interface CheckOutcome extends Check {
   output: string;
   /** Set when it failed. */
   baseOutput?: string;
-  /** Why that failure may hide a new one: the run was not seen to its end, or later steps wait for the one that failed. */
-  unfinished?: "cut-short" | "chain";
+  /** Why it may have missed a failure: it was not seen to its end, later steps wait for one that failed, or setup failed. */
+  doubt?: "cut-short" | "chain" | "old-dependencies";
 }
 
 export interface Change {

@@ -19,7 +19,7 @@ const check = z.object({
   by: z.enum(["repository", "worker", "reproduction"]),
   output: text,
   baseOutput: text.optional(),
-  unfinished: z.enum(["cut-short", "chain"]).optional(),
+  doubt: z.enum(["cut-short", "chain", "old-dependencies"]).optional(),
 });
 
 const finding = z.discriminatedUnion("kind", [

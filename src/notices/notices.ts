@@ -109,3 +109,10 @@ export function noticeBefore(
     .limit(1)
     .executeTakeFirst();
 }
+
+/** On `api`, a notice can be read as soon as it is stored. */
+export async function wasShownBefore({ db }: Tx, decision: DecisionId, time: Date): Promise<boolean> {
+  const notices = db.selectFrom("notices").select(["state", "address"]).where("decision", "=", decision);
+  const earlier = await notices.where("at", "<=", time).execute();
+  return earlier.some(({ state, address }) => state === "sent" || address.channel === "api");
+}

@@ -5,10 +5,10 @@ import { bash, call, done, report, together, write } from "../support/scripted-m
 
 let drover;
 const files = {
-  ".gitignore": "node_modules/\n",
+  ".gitignore": "node_modules/\n.tmp/\n",
   dependencies: "first\n",
   "install.sh":
-    "for name in $(cat dependencies); do mkdir -p node_modules/$name; echo stock > node_modules/$name/index; done\n",
+    "mkdir -p .tmp; touch .tmp/data; for name in $(cat dependencies); do mkdir -p node_modules/$name; echo stock > node_modules/$name/index; done\n",
   "check.sh": 'echo "In $PWD"; echo run >> ~/checks; true\n',
 };
 shareDrover({ files, repo: { setup: "sh install.sh", check: "sh check.sh" } }, (shared) => {
@@ -45,6 +45,24 @@ test("a dependency that the commit declares is installed for its check", async (
   ];
   const { text } = await drover.resultOf(await drover.ask("Declared", steps, { go: true }));
   expect(text).toContain("`sh check.sh` passed");
+});
+
+test("a file that setup made and the tests write to is there for the check", async () => {
+  const steps = [needing("test -e .tmp/data"), bash("echo row >> .tmp/data"), done()];
+  await drover.reaches(await drover.ask("Fixture", steps, { go: true }), "done");
+});
+
+test("a check that passes only with the old dependencies takes a go on its commit", async () => {
+  const steps = [write("install.sh", "false\n"), bash("echo newer > node_modules/first/index"), done()];
+  await drover.reaches(await drover.ask("Unsettable", steps, { go: true }), "go");
+  await drover.notice(({ text }) => text.includes("its check ran with the base commit's dependencies"));
+});
+
+test("a command finds no process of Drover's by its own text", async () => {
+  await drover.resultOf(
+    await drover.ask("Alone", [bash("pgrep -f nothing-of-this-name"), report("answer")], { verb: "think" }),
+  );
+  expect(drover.model.resultsOf("Alone")[0]).toContain("[Exit code 1.]");
 });
 
 test("a check that has failed for a pull request is not run again for the `done` behind it, but is for the next", async () => {

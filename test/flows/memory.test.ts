@@ -218,6 +218,15 @@ test("a deleted message goes from all that could repeat it, and its work goes on
   await slack.edit(edited, "my token is elsewhere");
   expect(JSON.stringify((await drover.model.hears("router", "my token is elsewhere")).body)).not.toContain("GNUKEY");
 
+  // A ticket's number looks like a key too.
+  await drover.converse("what of PROJ-10234?");
+  const typo = await slack.say("look at PROJ-10234", inTeam);
+  await slack.nextPost("Heard: look at PROJ-10234");
+  await slack.edit(typo, "look at PROJ-10243");
+  await drover.model.hears("router", "PROJ-10243");
+  await drover.converse("anything else?");
+  expect(lastRouter().text).toContain("what of PROJ-10234?");
+
   // A stranger cannot use a deletion to take anything else away.
   const line = "Never touch the billing folder.";
   await drover.converse(line);

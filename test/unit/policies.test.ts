@@ -66,8 +66,8 @@ describe("the go", () => {
     [undefined, "deliver"],
     ["chain", "needs-go-on-commit"],
     ["cut-short", "needs-go-on-commit"],
-  ])("with a go, and a check that fails on the base commit too and is unfinished as %s: %s", (unfinished, verdict) => {
-    const checks = [{ command: "npm test", output: "1 failed", baseOutput: "1 failed", unfinished }];
+  ])("with a go, and a check that fails on the base commit too and is in doubt as %s: %s", (doubt, verdict) => {
+    const checks = [{ command: "npm test", output: "1 failed", baseOutput: "1 failed", doubt }];
     expect(clearance({ go: true }, { commit: "this", files: [], checks }).verdict).toBe(verdict);
   });
 

@@ -15,6 +15,8 @@ const SETUP_TIMEOUT_SECONDS = 30 * 60;
 const checks = new CheckQueue();
 
 const AS_A_COMMAND = `
+# As an argument, it would be that of the helpers below too, and a command's own pgrep would find them.
+IFS= read -r -d '' typed
 # Linux may share the processor by session, whatever nice says. It takes one change of a session's share per 100 ms.
 if [ -w /proc/self/autogroup ]; then
   (for _ in {1..100}; do echo 19 > /proc/self/autogroup && break; sleep 0.2; kill -0 $$ || break; done &) &>/dev/null
@@ -23,7 +25,7 @@ fi
 exec > >(exec cat) 2>&1
 # On a busy machine, that cat may be far behind when the command exits.
 ({ read -r; printf '\\001end of output\\001'; } <&0 &)
-exec nice -n 15 bash --norc -c "$1" </dev/null`;
+exec nice -n 15 bash --norc -c "$typed" </dev/null`;
 const END_MARK = "\x01end of output\x01";
 
 export interface Run {
@@ -47,7 +49,7 @@ export async function runCommand(run: Run, command: string, timeoutSeconds: numb
   const exit = await run.sandbox
     .run({
       script: AS_A_COMMAND,
-      args: [command],
+      stdin: Buffer.from(`${command}\0`),
       mayLinger: true,
       endMark: END_MARK,
       signal: AbortSignal.any([run.signal, limits]),

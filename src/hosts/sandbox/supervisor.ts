@@ -74,7 +74,7 @@ function run({ id, script, args, stdin = "", mayLinger, keepsInput, endMark }: O
   // A command need not read its input.
   child.stdin.on("error", () => {});
   if (keepsInput) inputs.set(id, child.stdin);
-  else if (!endMark) child.stdin.end(Buffer.from(stdin, "base64"));
+  else child.stdin[endMark ? "write" : "end"](Buffer.from(stdin, "base64"));
   child.on("error", (error) => end(null, error.message)).on("close", end);
   child.on("exit", () => {
     child.stdin.destroy();

@@ -25,17 +25,17 @@ export async function runCheck(
   check: Check,
   commit: string | undefined,
 ): Promise<CheckOutcome> {
-  const { ok, text, isCutShort, advice } = commit
+  const { ok, text, isCutShort, advice, doubt } = commit
     ? await onCommit(run, assignment, commit, check.command)
-    : { ...(await runCheckCommand(run, check.command)), advice: undefined };
-  if (ok) return { ...check, output: keep(text) };
+    : { ...(await runCheckCommand(run, check.command)), advice: undefined, doubt: undefined };
+  if (ok) return { ...check, output: keep(text), doubt };
 
   const comparison = check.by === "repository" ? await compareWithBase(assignment, check.command, text) : undefined;
   if (comparison?.fresh.length === 0) {
     const read = (path: string): Promise<string | undefined> =>
       orNothing(git(assignment.workspace.results, ["cat-file", "blob", `${commit}:${path}`]));
-    const unfinished = isCutShort ? "cut-short" : (await stopsEarly(check.command, read)) ? "chain" : undefined;
-    return { ...check, output: keep(text), baseOutput: keep(comparison.baseOutput), unfinished };
+    const hides = isCutShort ? "cut-short" : (await stopsEarly(check.command, read)) ? "chain" : doubt;
+    return { ...check, output: keep(text), baseOutput: keep(comparison.baseOutput), doubt: hides };
   }
   throw new Refusal(
     "conflict",
@@ -55,7 +55,7 @@ async function onCommit(
   assignment: Assignment,
   commit: string,
   command: string,
-): Promise<CommandResult & { advice: string }> {
+): Promise<CommandResult & Pick<CheckOutcome, "doubt"> & { advice: string }> {
   const { site, state } = assignment.workspace;
   const ignored = await ignoredPaths(run);
   const hidden = strays(ignored, [...state.ignored, ...ignored.filter((path) => isCargoOutput(site.folder, path))]);
@@ -76,7 +76,7 @@ async function onCommit(
       "Declare a dependency in the manifest and its lock file, and make any fix in tracked files.",
     setupFailure && `The setup failed on your commit, so the check had the base commit's dependencies: ${setupFailure}`,
   );
-  return { ...result, advice };
+  return { ...result, advice, doubt: setupFailure ? "old-dependencies" : undefined };
 }
 
 async function inPlace(

@@ -7,10 +7,10 @@ import { writeFile } from "node:fs/promises";
 import { basename, dirname, join } from "node:path";
 import { orNothing, runProgram, splitAtNul } from "../program.ts";
 
-const DEPENDENCIES = /(^|\/)(node_modules|\.?venv|vendor|[^/]+\.egg-info|\.(tox|nox|yarn|pnpm-store))\//;
+const DEPENDENCIES = /(^|\/)(node_modules|\.?venv|vendor|[^/]+\.egg-info|\.(tox|nox|yarn|pnpm-store|cache))\//;
 
 /** Any run of the tests writes there, and loses only time if it is gone. */
-const CACHES = /(^|\/)(__pycache__|\.(gradle|turbo|vite|vite-temp|vitest|tmp|cache|\w+_cache))\//;
+const CACHES = /(^|\/)(__pycache__|\.(gradle|turbo|vite|vite-temp|vitest|\w+_cache)|node_modules\/\.(tmp|cache))\//;
 
 /** Where package managers keep dependencies outside the clone, and the settings that choose what they run. */
 const IN_HOME = [

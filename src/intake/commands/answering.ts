@@ -3,7 +3,7 @@
 import type { Decision, Event } from "../../core/messages.ts";
 import { originOf } from "../../core/messages.ts";
 import type { People } from "../../core/team-config.ts";
-import { noticeBefore } from "../../notices/notices.ts";
+import { noticeBefore, wasShownBefore } from "../../notices/notices.ts";
 import { findEvent } from "../../store/events.ts";
 import type { Tx } from "../../store/store.ts";
 import { hearAt } from "../../work/addressing.ts";
@@ -38,7 +38,9 @@ export async function answer(
     (shown.some(Boolean) || (await workHere(tx, event, manner)).length > 0);
   const said = await lastSaid(tx, event);
   const inView = open.filter((decision) => here.includes(decision) || decision.id === said.justAsked);
-  const which = Array.isArray(command.which) ? await asDecisionNumbers(tx, command.which, open, inView) : command.which;
+  const which = Array.isArray(command.which)
+    ? await asDecisionNumbers(tx, event, command.which, open, inView)
+    : command.which;
   const binding = bind(
     { ...command, which },
     {
@@ -73,10 +75,17 @@ export async function answer(
 }
 
 /** A go on one commit has a number of its own. Whoever has it before them may still call it by its work's. */
-async function asDecisionNumbers(tx: Tx, typed: number[], open: Decision[], inView: Decision[]): Promise<number[]> {
+async function asDecisionNumbers(
+  tx: Tx,
+  event: Event,
+  typed: number[],
+  open: Decision[],
+  inView: Decision[],
+): Promise<number[]> {
   const numbers = new Map<number, number>();
-  for (const { work, subject, number } of inView)
-    if (work && subject.kind === "delivery") numbers.set((await getWork(tx, work)).number, number);
+  for (const { id, work, subject, number } of inView)
+    if (work && subject.kind === "delivery" && (await wasShownBefore(tx, id, event.at)))
+      numbers.set((await getWork(tx, work)).number, number);
   for (const { number } of open) numbers.set(number, number);
   return typed.map((number) => numbers.get(number) ?? number);
 }

@@ -66,8 +66,7 @@ export async function answerDecision(tx: Tx, decision: Decision, person: Person,
   if (!isOption) throw new Refusal("invalid", `That is not one of its options. ${howToAnswer(decision)}`);
   if (["delivery", "tool"].includes(subject.kind) && choice === "always" && person.trust !== "owner")
     throw new Refusal("forbidden", `Only the owner can make that a rule. Say "go ${decision.number}" for this one.`);
-  if (subject.kind === "deed" && choice === "go" && decision.askedAt)
-    await requireNothingUnread(tx, person, decision.askedAt);
+  if (subject.kind === "deed" && choice === "go") await requireNothingUnread(tx, person, subject.origin.event);
   await closeDecision(tx, decision, choice);
   const commit = "commit" in subject && subject.commit ? `, on commit ${subject.commit}` : "";
   await record(

@@ -11,10 +11,10 @@ const CI_CONFIGURATION = [
   /^(\.pre-commit-config|\.?lefthook)\.ya?ml$/,
 ].map((pattern) => new RegExp(pattern, "i"));
 
-/** Two failing runs compare as equal when neither was seen to its end. */
-const MAY_HIDE: Record<NonNullable<CheckOutcome["unfinished"]>, string> = {
+const DOUBTS: Record<NonNullable<CheckOutcome["doubt"]>, string> = {
   chain: "its check fails early on the base commit too, which may hide a new failure",
   "cut-short": "its check fails on the base commit too and was not seen to its end, which may hide a new failure",
+  "old-dependencies": "setup fails on it, so its check ran with the base commit's dependencies",
 };
 
 export type Clearance =
@@ -32,8 +32,8 @@ export function clearance(
   if (work.tainted) return { verdict: "needs-go-on-commit", reason: "it has read an outsider's text" };
   const sensitive = files.find((file) => CI_CONFIGURATION.some((pattern) => pattern.test(file)));
   if (sensitive) return { verdict: "needs-go-on-commit", reason: `it changes CI or hook configuration (${sensitive})` };
-  const unfinished = checks.find((check) => check.unfinished)?.unfinished;
-  if (unfinished) return { verdict: "needs-go-on-commit", reason: MAY_HIDE[unfinished] };
+  const doubt = checks.find((check) => check.doubt)?.doubt;
+  if (doubt) return { verdict: "needs-go-on-commit", reason: DOUBTS[doubt] };
   return { verdict: work.go ? "deliver" : "needs-go" };
 }
 

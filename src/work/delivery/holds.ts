@@ -26,8 +26,10 @@ export async function holdBehind(tx: Tx, work: Work, person: Person): Promise<vo
 }
 
 /** What is sent cannot be corrected, so its go is not kept for later: the person should see what the message changes. */
-export async function requireNothingUnread(tx: Tx, person: Person, since: Date): Promise<void> {
-  const isUnread = (await unsettledMessages(tx)).some((message) => message.person === person.id && message.at > since);
+export async function requireNothingUnread(tx: Tx, person: Person, cause: EventId): Promise<void> {
+  const isUnread = (await unsettledMessages(tx)).some(
+    (message) => message.person === person.id && message.id !== cause,
+  );
   if (isUnread && !(await isRouterHeldUp(tx)))
     throw new Refusal(
       "conflict",
@@ -48,20 +50,20 @@ export async function endHolds(tx: Tx): Promise<Work[]> {
 
 /** It counts as held up until it gets past the item that is now first in its mailbox. */
 export async function noteRouterHeldUp(tx: Tx): Promise<void> {
-  const [first] = await routerItems(tx, "taken", "waiting");
+  const [first] = await routerItems(tx, ...UNSETTLED);
   if (first && !(await isRouterHeldUp(tx))) await saveSetting(tx, "router held up on", first.source);
 }
 
 async function isRouterHeldUp(tx: Tx): Promise<boolean> {
   const item = await readSetting(tx, "router held up on");
-  return item !== undefined && (await routerItems(tx, "taken", "waiting")).some(({ source }) => source === item);
+  return item !== undefined && (await routerItems(tx, ...UNSETTLED)).some(({ source }) => source === item);
 }
 
-async function unsettledMessages({ db }: Tx): Promise<{ id: EventId; person: string | null; at: Date }[]> {
+async function unsettledMessages({ db }: Tx): Promise<{ id: EventId; person: string | null }[]> {
   const events = await db
     .selectFrom("mail")
     .innerJoin("events", "events.id", "mail.source")
-    .select(["events.id", "events.kind", "mail.person", "mail.at"])
+    .select(["events.id", "events.kind", "mail.person"])
     .where("mail.agent", "=", ROUTER)
     .where("mail.state", "in", UNSETTLED)
     .execute();
