@@ -58,11 +58,13 @@ test("a check that passes only with the old dependencies takes a go on its commi
   await drover.notice(({ text }) => text.includes("its check ran with the base commit's dependencies"));
 });
 
-test("a command finds no process of Drover's by its own text", async () => {
+test("a command finds only itself by its own text", async () => {
   await drover.resultOf(
-    await drover.ask("Alone", [bash("pgrep -f nothing-of-this-name"), report("answer")], { verb: "think" }),
+    await drover.ask("Alone", [bash("exec grep -ls own-text /proc/[0-9]*/cmdline"), report("answer")], {
+      verb: "think",
+    }),
   );
-  expect(drover.model.resultsOf("Alone")[0]).toContain("[Exit code 1.]");
+  expect(drover.model.resultsOf("Alone")[0].match(/cmdline/g)).toHaveLength(1);
 });
 
 test("a check that has failed for a pull request is not run again for the `done` behind it, but is for the next", async () => {
