@@ -41,7 +41,8 @@ const SOURCES = {
   "a git URL": async () => `git+file://${await copyOfSource()}`,
 };
 
-test.each(Object.keys(SOURCES))(
+// From a git URL, npm installs every library and builds the package again, which takes over a minute.
+test.each(Object.keys(SOURCES).filter((source) => source !== "a git URL" || process.env.ALL_TESTS))(
   "installed from %s, it runs a task and serves the console",
   { timeout: INSTALL_MS },
   async (source) => {
