@@ -195,6 +195,11 @@ export function isOpen(work: Pick<Work, "state">): boolean {
   return OPEN_STATES.some((state) => state === work.state);
 }
 
+/** It is open, or a comment on its pull request would take it up again. */
+export function goesOn(work: Pick<Work, "state" | "pull">): boolean {
+  return isOpen(work) || work.pull?.state === "open";
+}
+
 /** Its Worker may take steps. */
 export function isAtWork({ state, prepared, result }: Pick<Work, "state" | "prepared" | "result">): boolean {
   return state === "running" && prepared && result === null;

@@ -6,7 +6,7 @@ import { DAY_MS } from "../core/durations.ts";
 import { Refusal } from "../core/errors.ts";
 import { type EventId, isId, newId } from "../core/ids.ts";
 import type { Attachment } from "../core/messages.ts";
-import { redact } from "../core/secrets.ts";
+import { redactBytes } from "../core/secret-bytes.ts";
 import { clip, oneLine, printable } from "../core/text.ts";
 import type { Tx } from "../store/store.ts";
 
@@ -26,8 +26,8 @@ export async function storeAttachment(
     .where("event", "is", null)
     .where("at", "<", new Date(Date.now() - UNATTACHED_FOR_MS))
     .execute();
-  // Pasted logs are where keys turn up. Latin-1 leaves every other byte as it is.
-  const content = Buffer.from(redact(Buffer.from(upload).toString("latin1")), "latin1");
+  // Pasted logs are where keys turn up.
+  const content = redactBytes(upload);
   const view = { id: newId("fil"), name: oneLine(printable(typedName)), bytes: content.length };
   await db
     .insertInto("attachments")

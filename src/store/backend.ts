@@ -5,7 +5,6 @@ import type { Query } from "./dump.ts";
 import type { Tables } from "./schema.ts";
 import type { Signal } from "./signals.ts";
 
-/** What differs between the embedded database and a server. */
 export const SESSION_SETTINGS = [
   "search_path = drover",
   // While its statistics lag behind an import, the planner would intersect bitmaps of all that is stored.
@@ -18,6 +17,7 @@ export const SESSION_SETTINGS = [
   .map((setting) => `set ${setting}`)
   .join("; ");
 
+/** What differs between the embedded database and a server. */
 export interface Backend {
   dialect: Dialect;
   bossOptions: ConstructorOptions;

@@ -3,7 +3,7 @@ import * as oauth from "oauth4webapi";
 import type { AccountConfig } from "../../core/accounts.ts";
 import { messageOf, Refusal } from "../../core/errors.ts";
 import { isLocalhost } from "../../core/loopback.ts";
-import { keepSecret, redact } from "../../core/secrets.ts";
+import { keepSecret } from "../../core/secrets.ts";
 import type { Grant } from "./grants.ts";
 import { presetOf } from "./providers.ts";
 import { variableOf } from "./variables.ts";
@@ -130,15 +130,12 @@ export class OAuthClient {
       ? PASSING_ERRORS.has(error.error) || ("status" in error && error.status === 429)
       : !(error instanceof oauth.WWWAuthenticateChallengeError);
     if (isPassing)
-      return new Refusal(
-        "unavailable",
-        redact(`${this.#server.issuer} gives no token for ${this.#user} now (${why}).`),
-      );
+      return new Refusal("unavailable", `${this.#server.issuer} gives no token for ${this.#user} now (${why}).`);
     const remedy =
       isAnswer && ["invalid_grant", "access_denied", "interaction_required"].includes(error.error)
         ? `Run \`drover sign-in ${this.#name}\` again.`
         : `Check accounts.${this.#name}.clientId and ${variableOf(this.#name, "CLIENT_SECRET")}.`;
-    return new Refusal("unauthorized", redact(`The sign-in of ${this.#user} was turned down (${why}). ${remedy}`));
+    return new Refusal("unauthorized", `The sign-in of ${this.#user} was turned down (${why}). ${remedy}`);
   }
 }
 

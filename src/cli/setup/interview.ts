@@ -7,7 +7,6 @@ import { messageOf, Refusal } from "../../core/errors.ts";
 import { FORGE_NAMES } from "../../core/forge.ts";
 import type { Home } from "../../core/home.ts";
 import { PLATFORM_NAMES } from "../../core/platforms.ts";
-import { redact } from "../../core/secrets.ts";
 import { printable } from "../../core/text.ts";
 import { locateRepository } from "../../hosts/git/repository.ts";
 import { PROVIDERS } from "../../model/providers.ts";
@@ -48,7 +47,7 @@ async function untilItWorks(step: (earlier: Earlier) => Promise<Trial | undefine
       spinner.stop(printable(await trial()));
       return true;
     } catch (error) {
-      spinner.error(printable(redact(messageOf(error))));
+      spinner.error(printable(messageOf(error)));
     }
     if (!(await answerTo(ask.confirm({ message: "Try again?" })))) return false;
   }

@@ -6,6 +6,7 @@ import type { EventId, Id, NoticeId, ThreadId } from "../../core/ids.ts";
 import type { Event } from "../../core/messages.ts";
 import { describePlace } from "../../core/messages.ts";
 import { lines } from "../../core/text.ts";
+import { findEvent } from "../../store/events.ts";
 import type { Tx } from "../../store/store.ts";
 import { textOfFile } from "../inline.ts";
 import { lineOf, messagesIn } from "../threads.ts";
@@ -18,7 +19,7 @@ const CHARACTERS_PER_MESSAGE = 250;
 const LONGEST_SHARE = 1 / 3;
 
 export async function describeEvent(tx: Tx, id: EventId, { reader }: View): Promise<Described | undefined> {
-  const event = await tx.db.selectFrom("events").selectAll().where("id", "=", id).executeTakeFirst();
+  const event = await findEvent(tx, id);
   if (!event) return undefined;
   const { text, at, audience, tainted, verdict, reason, address, thread, sender, senderName, isShadow } = event;
   return {

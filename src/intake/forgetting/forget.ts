@@ -17,8 +17,7 @@ import type { Memory } from "../../core/memories.ts";
 import type { Event } from "../../core/messages.ts";
 import { FORGOTTEN } from "../../core/messages.ts";
 import { count } from "../../core/text.ts";
-import type { Work } from "../../core/work.ts";
-import { isOpen } from "../../core/work.ts";
+import { goesOn } from "../../core/work.ts";
 import { eraseNotices } from "../../notices/notices.ts";
 import { scrubNotices } from "../../notices/scrubbing.ts";
 import { isAmong } from "../../store/filters.ts";
@@ -111,11 +110,6 @@ export async function eraseEchoes({ db }: Tx, notices: string[]): Promise<void> 
     .where("post", "in", db.selectFrom("posts").select("post").where(isAmong("notice", notices)))
     .where(sql`sender ->> 'id'`, "=", DROVER.id)
     .execute();
-}
-
-/** A comment on its pull request takes it up again. */
-export function goesOn(work: Work): boolean {
-  return isOpen(work) || work.pull?.state === "open";
 }
 
 export function withParts({ db }: Tx, said: EventId[]): Promise<Pick<Event, "id" | "text" | "verdict">[]> {

@@ -10,6 +10,7 @@ import { relayOf } from "../../core/authority.ts";
 import { Refusal } from "../../core/errors.ts";
 import { FORGOTTEN } from "../../core/messages.ts";
 import { clip } from "../../core/text.ts";
+import { goesOn } from "../../core/work.ts";
 import { eraseNotices } from "../../notices/notices.ts";
 import { isAmong } from "../../store/filters.ts";
 import type { Tx } from "../../store/store.ts";
@@ -17,7 +18,7 @@ import { getWork } from "../../work/items.ts";
 import { eraseLearning } from "../../work/learning/learners.ts";
 import { eraseDecisionsIn, eraseInsideOf, eraseWork } from "../../work/scrubbing.ts";
 import { eraseMeetings } from "../meetings.ts";
-import { eraseEchoes, forget, goesOn, reindexAll } from "./forget.ts";
+import { eraseEchoes, forget, reindexAll } from "./forget.ts";
 
 /** All that they have said, and all that was private to them. */
 export async function forgetPerson(tx: Tx, person: string): Promise<string> {

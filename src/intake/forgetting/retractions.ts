@@ -33,7 +33,9 @@ export async function forgetEditedOut(tx: Tx, versions: [Event, ...Event[]], tex
   const removed = notAmong([text], keysIn(versions.map((version) => version.text)));
   if (removed.length === 0) return;
   const ids = versions.map(({ id }) => id);
-  const phrases = new Phrases(notAmong(await stillSaid(tx, versions, ids), removed));
+  const keys = notAmong(await stillSaid(tx, versions, ids), removed);
+  if (keys.length === 0) return;
+  const phrases = new Phrases(keys);
   // A request that nobody has read yet is in the Router's mail.
   const isRequest = versions.some(({ verdict }) => verdict === "request");
   const spread = (await spreadOf(tx, versions, ids)) ?? (isRequest && everywhereAfter(versions));

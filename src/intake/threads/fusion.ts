@@ -9,7 +9,7 @@ import { keywordsOf } from "../../core/keywords.ts";
 import type { Event, Notice } from "../../core/messages.ts";
 import { threadAt } from "../../core/messages.ts";
 import type { Work } from "../../core/work.ts";
-import { addressOfPull, branchNameOf, isOpen } from "../../core/work.ts";
+import { addressOfPull, branchNameOf, goesOn, isOpen } from "../../core/work.ts";
 import { UNHEARD_OF, workNamableIn } from "../../store/filters.ts";
 import type { Tx } from "../../store/store.ts";
 
@@ -80,7 +80,7 @@ export function relate(
   if (here.length === 1 && event.address.thread !== undefined)
     return { bound: here.map((work) => ({ work, why: "this is its thread" })), likely: [] };
 
-  return { bound: [], likely: likeliest(event, items, here) };
+  return { bound: [], likely: likeliest(event, items, here, repos) };
 }
 
 /** Of two that fit equally well, the later comes first. */
@@ -88,8 +88,8 @@ function likeliest(
   { text, thread, audience, sender }: Pick<Event, "text" | "thread" | "audience" | "sender">,
   items: Related[],
   here: Related[],
+  named: string[],
 ): Related[] {
-  const named = reposNamedIn(text, items);
   const said = keywordsOf(text)
     .difference(EVERYDAY_WORDS)
     .difference(keywordsOf(named.join(" ")));
@@ -112,7 +112,7 @@ function likeliest(
   }
 
   return items
-    .filter((work) => isOpen(work) || work.pull?.state === "open" || here.includes(work))
+    .filter((work) => goesOn(work) || here.includes(work))
     .map((work) => ({ work, score: scoreOf(work) }))
     .filter(({ score }) => score >= WEIGHTS.enough)
     .sort((a, b) => b.score - a.score)

@@ -83,7 +83,7 @@ export class Gateway {
     const routes = new Hono()
       .post("*", bodyLimit({ maxSize: MAX_BODY_BYTES }), ({ req }) => this.#pass(req.raw))
       .onError((error, context) =>
-        context.json({ error: { message: redact(messageOf(error)) } }, error instanceof Refusal ? 403 : 502),
+        context.json({ error: { message: messageOf(error) } }, error instanceof Refusal ? 403 : 502),
       );
     const server = createServer(getRequestListener(routes.fetch)).listen(0, "127.0.0.1");
     await once(server, "listening");

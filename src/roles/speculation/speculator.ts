@@ -8,7 +8,7 @@ import type { Hint } from "../../core/guesses.ts";
 import { roomOf } from "../../core/guesses.ts";
 import type { Event } from "../../core/messages.ts";
 import { lines } from "../../core/text.ts";
-import { isOpen, readerOf } from "../../core/work.ts";
+import { goesOn, readerOf } from "../../core/work.ts";
 import { takeHints } from "../../intake/hints.ts";
 import { isAmong } from "../../store/filters.ts";
 import type { Tx } from "../../store/store.ts";
@@ -60,7 +60,7 @@ async function weigh(tx: Tx, hint: Hint, event: Event, known: KnownGuess[], outl
 function isStillOn({ work }: KnownGuess, { audience, kind }: Event): boolean {
   const { outcome, policy } = work.guess;
   if (!mayRead(readerOf(work), audience) && outcome !== null && outcome !== "taken") return false;
-  if (outcome === "taken") return isOpen(work) || work.pull?.state === "open";
+  if (outcome === "taken") return goesOn(work);
   return policy === "fix-a-bug" && kind !== "check" ? outcome !== "solved" : outcome === null;
 }
 

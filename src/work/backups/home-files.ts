@@ -4,7 +4,7 @@ import { existsSync, globSync, mkdirSync, readFileSync, statSync, writeFileSync 
 import { dirname, join } from "node:path";
 import { withoutSecrets } from "../../core/config-secrets.ts";
 import type { Home } from "../../core/home.ts";
-import { redact } from "../../core/secrets.ts";
+import { redactBytes } from "../../core/secret-bytes.ts";
 import { sourceOf } from "../../core/yaml-file.ts";
 import type { HomeFiles } from "../../store/backup-file.ts";
 
@@ -28,8 +28,8 @@ export function ownFilesOf(home: Home): HomeFiles {
   }
   const files: HomeFiles["files"] = {};
   for (const [path, content] of contents) {
-    // A key may stand anywhere, such as in a comment or a skill's script. Latin-1 leaves every other byte as it is.
-    const clean = Buffer.from(redact(content.toString("latin1")), "latin1");
+    // A key may stand anywhere, such as in a comment or a skill's script.
+    const clean = redactBytes(content);
     if (!clean.equals(content)) withheld.push(`a secret in ${path}`);
     files[path] = clean.toString("base64");
   }

@@ -44,7 +44,7 @@ export async function withImap<Result>(
   } catch (error) {
     // The library says only "Command failed", and keeps the server's words apart.
     if (error instanceof Error && "responseText" in error)
-      throw new Refusal("unavailable", redact(`${server.host} refused a request (${error.responseText}).`));
+      throw new Refusal("unavailable", `${server.host} refused a request (${error.responseText}).`);
     throw error;
   } finally {
     signal?.removeEventListener("abort", close);
