@@ -16,8 +16,7 @@ import { dump, type Query } from "./dump.ts";
 import { migrate } from "./migrate.ts";
 import type { Tables } from "./schema.ts";
 import { packSignals, type Signal } from "./signals.ts";
-
-const VACUUM_EVERY_MS = 10 * 60_000;
+import { startVacuuming } from "./vacuuming.ts";
 
 /** A person waits on `conversation`; hundreds of Workers must not hold it up. */
 const PRIORITIES = { conversation: 2, dispatch: 1, work: 0 };
@@ -115,11 +114,10 @@ function storeOn(
   const listeners = new EventEmitter().setMaxListeners(0);
   const totals = { transactions: 0, seconds: 0 };
   let sender = "anybody";
-  const vacuum = (): void =>
-    void queue
-      .add(() => sql`vacuum (analyze)`.execute(database), { priority: -1 })
-      .catch((error: unknown) => log.error("Vacuuming", error));
-  const vacuumTimer = isShared ? undefined : setInterval(vacuum, VACUUM_EVERY_MS);
+  const vacuuming = isShared
+    ? undefined
+    : startVacuuming((statement) => queue.add(() => sql.raw(statement).execute(database), { priority: -1 }));
+  if (vacuuming) listeners.on("indexed", vacuuming.onIndexed);
 
   async function commit<Result>(change: (tx: Tx) => Promise<Result>): Promise<Result> {
     const startedAt = performance.now();
@@ -181,9 +179,9 @@ function storeOn(
         (act) => queue.add(act),
       ),
     async close() {
-      clearInterval(vacuumTimer);
       await queue.onIdle();
       queue.pause();
+      vacuuming?.stop();
       await doorbell.close();
       await database.destroy();
     },

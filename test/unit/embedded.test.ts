@@ -1,7 +1,9 @@
 import fs, { writeFileSync } from "node:fs";
 import { syncBuiltinESMExports } from "node:module";
 import { join } from "node:path";
+import { sql } from "kysely";
 import { expect, onTestFinished, test, vi } from "vitest";
+import { indexDocuments } from "../../src/context/search/index.ts";
 import { raiseLimit } from "../../src/model/spending.ts";
 import { openStore } from "../../src/store/store.ts";
 import { temporaryFolder } from "../support/temporary.ts";
@@ -20,6 +22,41 @@ test("a first start that was cut short is made again, and every commit is synced
     await store.transact("work", (tx) => raiseLimit(tx, scope, { usd: 1, tokens: 1 }));
     expect(sync).toHaveBeenCalled();
   }
+});
+
+test("new postings are vacuumed within seconds, and a table is analysed only when much of it has changed", async () => {
+  vi.useFakeTimers({ toFake: ["setInterval", "setTimeout"], shouldAdvanceTime: true });
+  onTestFinished(() => vi.useRealTimers());
+  const store = await openStore({ folder: join(temporaryFolder(), "database") });
+  onTestFinished(() => store.close());
+  const usual = { kind: "message", at: new Date(), audience: "team", person: null, isOnApi: false, conversation: null };
+  const index = (from, length) =>
+    store.transact("work", (tx) =>
+      indexDocuments(
+        tx,
+        Array.from({ length }, (_, step) => ({ ...usual, id: `evt_${from + step}`, text: "the deploy failed" })),
+      ),
+    );
+  const postingsAfter = async (ms) => {
+    // Counts of changes are published at most once a second, unless that is asked for.
+    await store.transact("work", ({ db }) => sql`select pg_stat_force_next_flush()`.execute(db));
+    await vi.advanceTimersByTimeAsync(ms);
+    return async () => {
+      const { rows } = await store.transact("work", ({ db }) =>
+        sql`select relallvisible > 0 as is_visible, analyze_count::int as analyses, vacuum_count::int as vacuums
+          from pg_stat_user_tables join pg_class using (relname) where relname = 'search_postings'`.execute(db),
+      );
+      return rows[0];
+    };
+  };
+
+  await index(0, 1000);
+  await expect.poll(await postingsAfter(10_000)).toEqual({ isVisible: true, vacuums: 1, analyses: 0 });
+  await expect.poll(await postingsAfter(600_000)).toMatchObject({ vacuums: 2, analyses: 1 });
+  await index(1000, 10);
+  await expect.poll(await postingsAfter(600_000)).toMatchObject({ vacuums: 4, analyses: 1 });
+  await index(1010, 200);
+  await expect.poll(await postingsAfter(600_000)).toMatchObject({ vacuums: 6, analyses: 2 });
 });
 
 test("a database of another PostgreSQL version is left alone", async () => {

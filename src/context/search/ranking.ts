@@ -1,6 +1,7 @@
 // BM25, in which a message also counts the words of those around it, for less the farther away they are.
 // Each step reads a bounded number of rows. A term's rarity is counted on the reader's shelves, so it tells of no other.
 // Lateral subqueries end in a `limit` or an `offset` to keep the planner, which may have no statistics, to the indexes.
+// Likewise, `is true` keeps it to looking a row up in a hash table.
 import { type RawBuilder, sql } from "kysely";
 import type { Hit } from "../../core/search.ts";
 import type { Tx } from "../../store/store.ts";
@@ -115,7 +116,7 @@ function matches(scope: Scope, sought: Sought, seeds: number, vector?: QueryVect
       order by sum(rarity * ${saturated(sql`weight`)}) * ${boost(sought)} desc, minute desc, doc desc limit ${seeds}
     ), held as materialized (
       select no, doc, sender, minute, weight from found
-      ${mayBeCut || scope.hasConversations ? sql`where doc = any(array(select doc from seeds))` : sql``}
+      ${mayBeCut || scope.hasConversations ? sql`where (doc in (select doc from seeds)) is true` : sql``}
       ${ifCut(sql`union select no, p.* from seeds s join cut t on t.shelf = s.shelf and s.minute <= t.oldest,
         ${postings(sql`minute = s.minute and doc = s.doc limit 1`)}`)}
       ${vector ? sql`union all ${byMeaning(scope, vector, periods)}` : sql``}
