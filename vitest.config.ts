@@ -19,7 +19,9 @@ const isAll = Boolean(process.env.ALL_TESTS);
 export default defineConfig({
   test: {
     // Most flows spend half of their time waiting.
-    maxWorkers: 4,
+    maxWorkers: 5,
+    // Optimising the embedded database's code takes longer than a test gains by it.
+    execArgv: ["--liftoff-only", "--single-threaded-gc"],
     projects: [
       withServer("install", "install/*"),
       withServer("console", "console/*"),

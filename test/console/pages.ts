@@ -3,6 +3,8 @@ import AxeBuilder from "@axe-core/playwright";
 import { expect, onTestFinished } from "vitest";
 import { openConsole } from "../support/browser.ts";
 
+const COLOUR_RULES = ["color-contrast", "link-in-text-block"];
+
 /** A signed-in page that lasts for this test, and fails it with any mishap. */
 export async function openForTest(browser, drover, options) {
   const page = await openConsole(browser, drover, options);
@@ -20,7 +22,9 @@ export const needsYou = (page) => page.getByRole("region", { name: /Needs you/ }
 export async function expectAccessible(page) {
   for (const colorScheme of ["light", "dark"]) {
     await page.emulateMedia({ colorScheme, reducedMotion: "reduce" });
-    const { violations } = await new AxeBuilder({ page }).analyze();
+    // Legacy mode spares a second page, which only frames need. The dark scheme changes nothing but colours.
+    const axe = new AxeBuilder({ page }).setLegacyMode();
+    const { violations } = await (colorScheme === "dark" ? axe.withRules(COLOUR_RULES) : axe).analyze();
     expect(violations.flatMap(({ id, nodes }) => nodes.map(({ html }) => `${colorScheme} ${id}: ${html}`))).toEqual([]);
   }
   expect(await page.evaluate(() => document.documentElement.scrollWidth - innerWidth)).toBeLessThanOrEqual(0);

@@ -4,7 +4,7 @@ import { setTimeout as sleep } from "node:timers/promises";
 export async function until(what, probe, limitMs = Number(process.env.DROVER_TEST_PATIENCE_MS ?? 60_000)) {
   const deadline = Date.now() + limitMs;
   // Asking ever less often leaves the processor to what is being waited for.
-  for (let waitMs = 20; ; waitMs = Math.min(waitMs * 1.3, 250)) {
+  for (let waitMs = 25; ; waitMs = Math.min(waitMs * 1.6, 400)) {
     const answer = await probe();
     if (answer) return answer;
     if (Date.now() > deadline) throw new Error(`Gave up waiting for ${what}`);

@@ -15,7 +15,8 @@ export const reacting = (reactions) => (request) => {
   return heard ? reactions[heard](request) : done();
 };
 
-export function testPullRequests(startForge, { usesWebhooks }) {
+/** `isBrief` leaves out what is the same on any forge. */
+export function testPullRequests(startForge, { usesWebhooks, isBrief = false }) {
   let forge, shop, docs, drover;
 
   beforeAll(async () => {
@@ -137,14 +138,14 @@ export function testPullRequests(startForge, { usesWebhooks }) {
     expect(drover.model.requestsOf("router")).toEqual([]);
   });
 
-  test("work that changes a file of an open pull request says so", async () => {
+  test.skipIf(isBrief)("work that changes a file of an open pull request says so", async () => {
     const { work } = await openPull("Earlier", {}, "contested.txt");
     const later = await drover.ask("Later", [write("contested.txt"), done()], { repo: "shop" });
     await drover.notice(({ text }) => text.includes(`It changes files that #${work.number} changed too`));
     await drover.decide(later, "no");
   });
 
-  test("red CI is repaired three times, and then the requester is asked", async () => {
+  test.skipIf(isBrief)("red CI is repaired three times, and then the requester is asked", async () => {
     const { work, pull } = await openPull("Stubborn", { "CI fails": ({ step }) => write("try.txt", `${step}\n`) });
     let { head } = pull;
     for (let repairs = 0; repairs < 3; repairs++) {
@@ -189,20 +190,23 @@ export function testPullRequests(startForge, { usesWebhooks }) {
     expect(JSON.stringify(everything)).not.toMatch(/CANARY|The brief of Teamwork/);
   });
 
-  test("a reviewer gets nothing private out of a Worker, neither in a reply nor in the description", async () => {
-    const secret = await drover.say("CANARY is only between us");
-    await drover.answerTo(secret);
-    const { pull } = await openPull("Discreet", {
-      "Quote them": () =>
-        together(call("recall", { id: secret }), call("open_pull_request", { ...PULL, background: "CANARY" })),
-    });
-    await shop.as("member").comment(pull.number, "Quote them, please");
-    await commentOn(pull.number, "Nothing was changed");
-    expect(drover.model.requestsOf("Discreet").at(-1).results).toEqual([
-      expect.stringContaining("There is nothing with the id"),
-      expect.stringContaining("it stays as it is"),
-    ]);
-  });
+  test.skipIf(isBrief)(
+    "a reviewer gets nothing private out of a Worker, neither in a reply nor in the description",
+    async () => {
+      const secret = await drover.say("CANARY is only between us");
+      await drover.answerTo(secret);
+      const { pull } = await openPull("Discreet", {
+        "Quote them": () =>
+          together(call("recall", { id: secret }), call("open_pull_request", { ...PULL, background: "CANARY" })),
+      });
+      await shop.as("member").comment(pull.number, "Quote them, please");
+      await commentOn(pull.number, "Nothing was changed");
+      expect(drover.model.requestsOf("Discreet").at(-1).results).toEqual([
+        expect.stringContaining("There is nothing with the id"),
+        expect.stringContaining("it stays as it is"),
+      ]);
+    },
+  );
 
   test("a reopened pull request is heard again; talk there gets no answer, and a yes there is no go elsewhere", async () => {
     const reactions = { "Lunch first": () => report("done", "nothing"), "\nyes\n": () => write("agreed.txt") };
@@ -229,7 +233,7 @@ export function testPullRequests(startForge, { usesWebhooks }) {
     await drover.decide(other, "no");
   });
 
-  test("public work that a colleague steers in private asks its own requester for the go", async () => {
+  test.skipIf(isBrief)("public work that a colleague steers in private asks its own requester for the go", async () => {
     drover.model.script("Moved inside", reacting({ "Your task": () => write("inside.txt") }));
     const issue = await shop.as("owner").openIssue("Tabs", "@drover\nstart: Moved inside");
     const work = await drover.reaches(await drover.workTitled("Moved inside"), "go");
@@ -275,18 +279,21 @@ export function testPullRequests(startForge, { usesWebhooks }) {
     await until("the issue", filed);
   });
 
-  test("a request that spans repositories has one briefing, one go and linked pull requests", async () => {
-    for (const name of ["shop", "docs"]) drover.model.script(`Rename (${name})`, [write("renamed.txt"), done()]);
-    const alsoIn = [{ repo: "docs", brief: "Rename it in the docs." }];
-    await drover.say(`start ${encodeURIComponent(JSON.stringify({ repo: "shop", alsoIn }))}: Rename`);
-    const party = [await drover.workTitled("Rename (shop)"), await drover.workTitled("Rename (docs)")];
-    await drover.notice(({ kind, work }) => kind === "decision" && work === party[0].id);
-    const notices = (await Promise.all(party.map((work) => drover.noticesOf(work)))).flat();
-    expect(notices.map(({ kind }) => kind)).toEqual(["acceptance", "decision"]);
-    await drover.decide(party[0], "go");
-    const { url } = await pullTitled("Rename (shop)");
-    await until("the link", async () => (await pullTitled("Rename (docs)", docs)).body.includes(url));
-  });
+  test.skipIf(isBrief)(
+    "a request that spans repositories has one briefing, one go and linked pull requests",
+    async () => {
+      for (const name of ["shop", "docs"]) drover.model.script(`Rename (${name})`, [write("renamed.txt"), done()]);
+      const alsoIn = [{ repo: "docs", brief: "Rename it in the docs." }];
+      await drover.say(`start ${encodeURIComponent(JSON.stringify({ repo: "shop", alsoIn }))}: Rename`);
+      const party = [await drover.workTitled("Rename (shop)"), await drover.workTitled("Rename (docs)")];
+      await drover.notice(({ kind, work }) => kind === "decision" && work === party[0].id);
+      const notices = (await Promise.all(party.map((work) => drover.noticesOf(work)))).flat();
+      expect(notices.map(({ kind }) => kind)).toEqual(["acceptance", "decision"]);
+      await drover.decide(party[0], "go");
+      const { url } = await pullTitled("Rename (shop)");
+      await until("the link", async () => (await pullTitled("Rename (docs)", docs)).body.includes(url));
+    },
+  );
 
   test("a bug in a member's issue is fixed in silence, offered in private, and becomes a pull request on a go", async () => {
     const member = shop.as("member");
@@ -336,7 +343,7 @@ export function testPullRequests(startForge, { usesWebhooks }) {
     expect(await drover.noticesOf(await drover.reaches(await drover.workTitled(title), "abandoned"))).toEqual([]);
   });
 
-  test("one yes makes a standing rule in several repositories", async () => {
+  test.skipIf(isBrief)("one yes makes a standing rule in several repositories", async () => {
     await drover.settles();
     drover.model.router = ({ items: [{ id }] }) => call("propose_always_go", { cause: id, repos: ["shop", "docs"] });
     const { text, decision } = await drover.converse("never ask me in either");

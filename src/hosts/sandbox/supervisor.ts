@@ -1,6 +1,5 @@
 // Runs inside the sandbox, alone: it may import only Node's own modules. One JSON message per line, each way.
 import { spawn } from "node:child_process";
-import { request } from "node:http";
 import { createServer } from "node:net";
 import { createInterface } from "node:readline";
 import { pipeline, type Readable, type Writable } from "node:stream";
@@ -94,6 +93,8 @@ function signalGroup(id: number, signal: "SIGKILL" | 0): boolean {
 
 /** The sandbox has a loopback of its own, so an allowed port of the machine's is tunnelled through the proxy. */
 function relay({ host, port }: Order & { kind: "relay" }): void {
+  // To import it would load all of `fetch` too, in every sandbox: 50 ms and 9 MB.
+  const { request } = process.getBuiltinModule("node:http");
   const proxy = new URL(process.env.HTTP_PROXY ?? "");
   const login = btoa(decodeURIComponent(`${proxy.username}:${proxy.password}`));
   const headers = { "proxy-authorization": `Basic ${login}` };
