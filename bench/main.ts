@@ -18,6 +18,7 @@ import {
   messageLatencies,
   startTimes,
 } from "./measures.ts";
+import { packageMeasures } from "./package.ts";
 import { recallQuality } from "./recall-quality.ts";
 import { atLeast, atMost, figure, latency } from "./report.ts";
 import { searchSpeed } from "./search-speed.ts";
@@ -64,6 +65,12 @@ const PARTS = {
     const { singly, inBatches } = await intakeRates();
     atLeast("Events stored singly", singly, 100, "a second");
     atLeast("Events stored in batches of 500", inBatches, 1000, "a second");
+  },
+
+  async package() {
+    const { megabytes, helpTimes } = await packageMeasures();
+    atMost("The installed package", megabytes, 200, "MB");
+    latency("drover --help", helpTimes, 200);
   },
 
   async nodes() {

@@ -2,11 +2,9 @@
 
 import { EventEmitter } from "node:events";
 import { existsSync } from "node:fs";
-import { setImmediate as yieldToEventLoop } from "node:timers/promises";
 import { type Kysely, sql, type Transaction } from "kysely";
-import PQueue from "p-queue";
 import type { Home } from "../core/home.ts";
-import type { AgentId } from "../core/ids.ts";
+import { type AgentId, ROUTER } from "../core/ids.ts";
 import { log } from "../core/log.ts";
 import type { Attendant, Backend, Presence } from "./backend.ts";
 import type { HomeFiles } from "./backup-file.ts";
@@ -16,11 +14,10 @@ import { dump, type Query } from "./dump.ts";
 import { migrate } from "./migrate.ts";
 import type { Tables } from "./schema.ts";
 import { packSignals, type Signal } from "./signals.ts";
+import { type Priority, TransactionQueue } from "./transaction-queue.ts";
 import { startVacuuming } from "./vacuuming.ts";
 
-/** A person waits on `conversation`; hundreds of Workers must not hold it up. */
-const PRIORITIES = { conversation: 2, dispatch: 1, work: 0 };
-export type Priority = keyof typeof PRIORITIES;
+export type { Priority };
 
 export interface Tx {
   db: Transaction<Tables>;
@@ -110,13 +107,13 @@ function storeOn(
   doorbell: Doorbell,
   { isShared, attend, announce, snapshot }: Backend,
 ): Store {
-  const queue = new PQueue({ concurrency: 1 });
+  const queue = new TransactionQueue();
   const listeners = new EventEmitter().setMaxListeners(0);
   const totals = { transactions: 0, seconds: 0 };
   let sender = "anybody";
   const vacuuming = isShared
     ? undefined
-    : startVacuuming((statement) => queue.add(() => sql.raw(statement).execute(database), { priority: -1 }));
+    : startVacuuming((statement) => queue.run("upkeep", () => sql.raw(statement).execute(database)));
   if (vacuuming) listeners.on("indexed", vacuuming.onIndexed);
 
   async function commit<Result>(change: (tx: Tx) => Promise<Result>): Promise<Result> {
@@ -134,6 +131,7 @@ function storeOn(
       announce(packSignals(sender, [...signals]));
       return result;
     });
+    if (woken.has(ROUTER)) queue.hurry();
     totals.transactions++;
     totals.seconds += (performance.now() - startedAt) / 1000;
     for (const line of lines) log.trace(line);
@@ -154,14 +152,7 @@ function storeOn(
     doorbell,
     isShared,
     totals,
-    transact: (priority, change) =>
-      new Promise((resolve, reject) => {
-        const run = (): Promise<void> =>
-          commit(change)
-            .then(resolve, reject)
-            .then(() => pause(priority));
-        void queue.add(run, { priority: PRIORITIES[priority] });
-      }),
+    transact: (priority, change) => queue.run(priority, () => commit(change)),
     signal: (signal) => hear([signal]),
     on(signals, listener) {
       for (const signal of signals) listeners.on(signal, listener);
@@ -176,24 +167,15 @@ function storeOn(
     backUp: (file, own) =>
       snapshot(
         (query) => dump(query, file, own),
-        (act) => queue.add(act),
+        (act) => queue.run("work", act),
       ),
     async close() {
-      await queue.onIdle();
-      queue.pause();
+      await queue.close();
       vacuuming?.stop();
       await doorbell.close();
       await database.destroy();
     },
   };
-}
-
-/**
- * Lets whatever follows from a transaction happen before the next is chosen, such as sending the Router's request.
- * It also keeps the embedded database, which computes on this thread, from starving sockets and timers.
- */
-async function pause(after: Priority): Promise<void> {
-  for (let turns = after === "conversation" ? 6 : 1; turns > 0; turns--) await yieldToEventLoop();
 }
 
 /** Runs part of a transaction that may fail without spoiling the rest. */

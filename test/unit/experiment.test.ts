@@ -9,8 +9,12 @@ test("a seed makes one workload, of 300 messages with 20 requests", () => {
   expect(makeWorkload({ seed: 2 }).tasks).not.toEqual(tasks);
 });
 
-test("in the experiment a reviewed task is delivered once, with one notice more than its two, and no Router call for the review", async () => {
-  const { tasks, callsOnFollowUps } = await run({ setUp: "drover", seed: 1, requests: 1, compression: 200 });
-  expect(tasks).toMatchObject([{ kinds: ["request", "review"], isOnce: true, notices: 3, decisions: 1 }]);
-  expect(callsOnFollowUps).toBe(0);
-}, 180_000);
+test.runIf(process.env.ALL_TESTS)(
+  "in the experiment a reviewed task is delivered once, with one notice more than its two, and no Router call for the review",
+  async () => {
+    const { tasks, callsOnFollowUps } = await run({ setUp: "drover", seed: 1, requests: 1, compression: 200 });
+    expect(tasks).toMatchObject([{ kinds: ["request", "review"], isOnce: true, notices: 3, decisions: 1 }]);
+    expect(callsOnFollowUps).toBe(0);
+  },
+  180_000,
+);
