@@ -9,6 +9,7 @@ import { search } from "../src/context/search/search.ts";
 import { encode } from "../src/context/search/vectors.ts";
 import type { Document } from "../src/core/search.ts";
 import { openStore } from "../src/store/store.ts";
+import { VACUUM_NEWLY_INDEXED } from "../src/store/vacuuming.ts";
 import { atLeast, figure, latency } from "./report.ts";
 import { percentile } from "./statistics.ts";
 
@@ -72,9 +73,9 @@ export async function fill(store: Store): Promise<number> {
         batch.map((waiting) => ({ ...waiting, ...vector() })),
       );
   });
-  // The store does this every ten minutes. It cannot be done inside a transaction.
+  // As the store does soon after indexing. It cannot be done inside a transaction.
   await store.transact("work", async ({ db }) => {
-    for (const statement of ["commit", "vacuum (analyze)", "begin"]) await sql.raw(statement).execute(db);
+    for (const statement of ["commit", VACUUM_NEWLY_INDEXED, "begin"]) await sql.raw(statement).execute(db);
   });
   return MESSAGES / (spent / 1000);
 }

@@ -1,4 +1,5 @@
 import { once } from "node:events";
+import { setFlagsFromString } from "node:v8";
 import { type Recast, startApp } from "../app.ts";
 import { log } from "../core/log.ts";
 import { lines } from "../core/text.ts";
@@ -8,6 +9,8 @@ import type { RepoFlags } from "../hosts/declared-repos.ts";
 const STOP_WITHIN_MS = 10_000;
 
 export async function start(flags: RepoFlags, recast?: Recast): Promise<void> {
+  // On a large machine, V8 would let the heap grow to four times what is alive before it collects.
+  setFlagsFromString("--heap-growing-percent=100");
   process.on("unhandledRejection", (error) => log.error("Unhandled", error));
   const app = await startApp(process.env, flags, recast);
   const repos = app.repos.map(

@@ -16,6 +16,7 @@ import type { ProcedureRow } from "../core/skills.ts";
 import type { Timer } from "../core/timers.ts";
 import type { Amendment, Consultation, Incident, Intervention } from "../core/watching.ts";
 import type { Download, Report, Work } from "../core/work.ts";
+import { UNSAMPLING } from "./sampling.ts";
 import { SEARCH_SCHEMA, type SearchTables } from "./search-schema.ts";
 
 type Row<Shape> = Shape & { seq: Generated<number>; at: Generated<Date> };
@@ -326,19 +327,6 @@ const TALLYING = [
   end $$ set search_path from current`,
   "create trigger tally after insert or update or delete on model_calls for each row execute function tally()",
 ];
-
-// The planner's statistics hold samples of a column, which would outlast what is forgotten. It needs them only of keys.
-const UNSAMPLING = `do $$ declare statement text; begin
-  for statement in
-    select format('alter table %I %s', relname, string_agg(format('alter %I set statistics 0', attname), ', '))
-    from pg_class join pg_attribute on attrelid = pg_class.oid
-    where relnamespace = 'drover'::regnamespace and relkind = 'r'
-      and (atttypid = any('{json, jsonb, bytea}'::regtype[]) or atttypid = 'text'::regtype
-        and not exists (select from pg_index where indrelid = attrelid and attnum = any(indkey))
-        and (attrelid, attnum) not in (select refobjid, refobjsubid from pg_depend where classid = 'pg_class'::regclass))
-    group by relname
-  loop execute statement; end loop;
-end $$`;
 
 export const MIGRATIONS = {
   "0001-schema": {

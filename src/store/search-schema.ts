@@ -70,9 +70,5 @@ export const SEARCH_SCHEMA = `
   create index on search_backlog (minute, doc);
   create table search_vectors (doc integer primary key, shelf integer not null, sender integer not null,
     minute integer not null, sketch bit varying not null, planes bit varying not null);
-  create index on search_vectors (shelf, minute) include (doc, sender, sketch);
-
-  alter table search_senders alter person set statistics 0, alter name set statistics 0;
-  alter table search_postings alter term set statistics 0;
-  alter table search_vectors alter sketch set statistics 0, alter planes set statistics 0
+  create index on search_vectors (shelf, minute) include (doc, sender, sketch)
 `;

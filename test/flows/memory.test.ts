@@ -272,10 +272,7 @@ test("forgetting a message or a person takes their text out of every table, and 
   expect(await found("ZEBRAWORD OKAPIWORD")).toEqual([]);
   expect(await drover.get(`/work/${own.id}`)).toMatchObject({ title: "[forgotten]", state: "stopped" });
   const left = {};
-  let sampled;
   await drover.whileDown(async (db) => {
-    await sql`analyze`.execute(db);
-    sampled = (await sql`select t::text as samples from pg_stats t where schemaname = 'drover'`.execute(db)).rows;
     const { rows } = await sql`select tablename as name from pg_tables where schemaname = current_schema()`.execute(db);
     const words = "zebraword|okapiword|gnukey|gnubait";
     for (const { name } of rows)
@@ -283,9 +280,6 @@ test("forgetting a message or a person takes their text out of every table, and 
   });
   expect(Object.keys(left).length).toBeGreaterThan(20);
   expect(Object.entries(left).filter(([, rows]) => rows.length > 0)).toEqual([]);
-  // The planner's samples outlast their rows, so they have ids and never anybody's words.
-  expect(JSON.stringify(sampled)).toContain("evt_");
-  expect(sampled.filter(({ samples }) => /filler|still there/.test(samples))).toEqual([]);
 });
 
 test("after the retention period, bulky output keeps only its ends, and what people said stays whole", async () => {

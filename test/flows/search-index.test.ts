@@ -293,3 +293,15 @@ test("embeddings find by meaning, are counted and capped, survive a failing mode
   await until("the missing package to show", () => embeddings.problem()?.includes("@huggingface/transformers"));
   await expect(open("nobody/model")).rejects.toThrow("models.embedding");
 });
+
+test("the planner's samples, which outlast their rows, are of ids and categories and never of anybody's words", async () => {
+  const { run } = await openIndex();
+  const { rows } = await run(({ db }) =>
+    sql`select distinct attname::text as name from pg_attribute join pg_class on oid = attrelid
+      where relnamespace = 'drover'::regnamespace and relkind = 'r' and attstattarget is distinct from 0
+        and atttypid = any('{text, jsonb, bytea, varbit}'::regtype[]) order by 1`.execute(db),
+  );
+  expect(rows.map(({ name }) => name).join(" ")).toMatchInlineSnapshot(
+    `"agent audience cause channel conversation day digest event host id intent key kind lead meeting model node notice part_of person post reply_to repo role room scope source state superseded_by thread topic urgency verdict waiting_on work"`,
+  );
+});
