@@ -7,7 +7,7 @@ import type { People } from "../../core/team-config.ts";
 import { countWaiting, type Lane, nextBatch, recordVerdicts } from "../../intake/triage-queue.ts";
 import type { Models } from "../../model/models.ts";
 import { OUTSIDERS } from "../../model/spending.ts";
-import type { Store } from "../../store/store.ts";
+import type { Priority, Store } from "../../store/store.ts";
 import { Sweeper } from "../../store/sweeper.ts";
 import { textInForce } from "../editable.ts";
 import { GATHER, keepsGathering, pace } from "./pace.ts";
@@ -27,6 +27,7 @@ export interface TriageParts {
 export class Triage {
   readonly #parts: TriageParts;
   readonly #lane: Lane;
+  readonly #priority: Priority;
   readonly #sweeper: Sweeper;
   readonly #shutdown = new AbortController();
   #debtUntil = 0;
@@ -35,6 +36,8 @@ export class Triage {
   constructor(parts: TriageParts, lane: Lane) {
     this.#parts = parts;
     this.#lane = lane;
+    // An asker may be waiting for an answer, and must not wait for the Workers' steps too.
+    this.#priority = lane === "askers" ? "dispatch" : "work";
     this.#sweeper = new Sweeper("Triaging", parts.store, ["triage"], () => this.#sweep());
   }
 
@@ -47,7 +50,7 @@ export class Triage {
   async #sweep(): Promise<void> {
     const { store, models, home, people } = this.#parts;
     if (!(await this.#gather())) return;
-    const { batch, request } = await store.transact("work", async (tx) => {
+    const { batch, request } = await store.transact(this.#priority, async (tx) => {
       const batch = await nextBatch(tx, this.#lane);
       return { batch, request: await requestFor(tx, await textInForce(tx, home, "admission"), people, batch) };
     });
@@ -63,13 +66,13 @@ export class Triage {
       work: null,
       person: this.#lane === "outsiders" ? OUTSIDERS : null,
     } as const;
-    const outcome = await models.ask(spender, request, "work", this.#shutdown.signal);
+    const outcome = await models.ask(spender, request, this.#priority, this.#shutdown.signal);
     if (outcome.kind === "aborted") return;
     if (outcome.kind === "unavailable") await this.#rest(Math.min(outcome.until - Date.now(), HELD_UP_MS));
     else if (outcome.kind === "cap" || outcome.kind === "no-model") await this.#rest(HELD_UP_MS);
     else {
       const verdicts = outcome.kind === "answer" ? verdictsIn(outcome.message) : new Map();
-      const foundRequest = await store.transact("work", (tx) => recordVerdicts(tx, batch, verdicts));
+      const foundRequest = await store.transact(this.#priority, (tx) => recordVerdicts(tx, batch, verdicts));
       // Where people ask for things without sounding like it, their talk is no chatter.
       this.#debtUntil =
         foundRequest && this.#lane === "members" ? 0 : pace(this.#lane, this.#debtUntil, Date.now()).debtUntil;
@@ -79,7 +82,8 @@ export class Triage {
 
   /** Returns whether anything waits. */
   async #gather(): Promise<boolean> {
-    const count = (): Promise<number> => this.#parts.store.transact("work", (tx) => countWaiting(tx, this.#lane));
+    const count = (): Promise<number> =>
+      this.#parts.store.transact(this.#priority, (tx) => countWaiting(tx, this.#lane));
     const started = Date.now();
     const heldMs = pace(this.#lane, this.#debtUntil, started).waitMs;
     let [before, waiting] = [0, await count()];
