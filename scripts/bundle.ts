@@ -12,6 +12,7 @@ const [SOURCE, DIST] = [join(ROOT, "src"), join(ROOT, "dist")];
 const INSTALLED = Object.keys({ ...manifest.dependencies, ...manifest.peerDependencies });
 /** Libraries look for these, and do without. */
 const ABSENT = ["pg-native", "bufferutil", "utf-8-validate", "encoding"];
+const OWN_PROCESSES = ["hosts/sandbox/supervisor.ts", "hosts/launcher/main.ts"];
 
 /** All chunks lie in dist/ itself, while prompts lie where they do in src/. */
 const ownFolders: Plugin = {
@@ -53,11 +54,12 @@ const { output } = await build({
   // Some libraries tell errors apart by the names of their classes.
   output: { dir: DIST, keepNames: true, strictExecutionOrder: true },
 });
-await build({
-  cwd: ROOT,
-  input: "src/hosts/sandbox/supervisor.ts",
-  platform: "node",
-  output: { dir: join(DIST, "hosts/sandbox") },
-});
+for (const program of OWN_PROCESSES)
+  await build({
+    cwd: ROOT,
+    input: join(SOURCE, program),
+    platform: "node",
+    output: { dir: join(DIST, dirname(program)) },
+  });
 for (const prompt of globSync("**/*.md", { cwd: SOURCE })) cpSync(join(SOURCE, prompt), join(DIST, prompt));
 writeFileSync(join(DIST, "LICENCES.txt"), licencesOf(output.filter((file) => file.type === "chunk")));

@@ -4,6 +4,7 @@ import { type Recast, startApp } from "../app.ts";
 import { log } from "../core/log.ts";
 import { lines } from "../core/text.ts";
 import type { RepoFlags } from "../hosts/declared-repos.ts";
+import { runProgramsByLauncher } from "../hosts/program.ts";
 
 /** Stopping loses nothing however it is done, so a tidy stop is not worth a long wait. */
 const STOP_WITHIN_MS = 10_000;
@@ -11,6 +12,7 @@ const STOP_WITHIN_MS = 10_000;
 export async function start(flags: RepoFlags, recast?: Recast): Promise<void> {
   // On a large machine, V8 would let the heap grow to four times what is alive before it collects.
   setFlagsFromString("--heap-growing-percent=100");
+  runProgramsByLauncher();
   process.on("unhandledRejection", (error) => log.error("Unhandled", error));
   const app = await startApp(process.env, flags, recast);
   const repos = app.repos.map(
