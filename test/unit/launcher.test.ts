@@ -3,8 +3,8 @@ import { once } from "node:events";
 import { describe, expect, test } from "vitest";
 import { execute } from "../../src/hosts/launcher/execute.ts";
 import { Launcher } from "../../src/hosts/launcher/launcher.ts";
+import { until } from "../support/until.ts";
 
-const launcher = new Launcher();
 const shell = (script, more = {}) => ({
   program: "sh",
   args: ["-c", script],
@@ -15,9 +15,18 @@ const shell = (script, more = {}) => ({
   ...more,
 });
 
+/** Resolves to the id of its process. */
+const whenReady = (launcher) =>
+  until("the launcher's process", async () => {
+    const parent = Number((await launcher.execute(shell("echo $PPID"))).output);
+    return parent !== process.pid && parent;
+  });
+
+const launcher = new Launcher();
+
 describe.each([
   ["directly", execute],
-  ["by the launcher", (execution) => launcher.execute(execution)],
+  ["by the launcher", (execution) => whenReady(launcher).then(() => launcher.execute(execution))],
 ])("a program that is run %s", (_, run) => {
   test("gets its own input and variables, and no others", async () => {
     const input = "ü\0".repeat(1e6);
@@ -39,18 +48,26 @@ describe.each([
 });
 
 test("a launcher that is killed fails what it was running, and another takes its place", async () => {
-  const { output: first } = await launcher.execute(shell("echo $PPID"));
-  expect(Number(first)).not.toBe(process.pid);
+  const first = await whenReady(launcher);
   expect(await launcher.execute(shell(`kill -9 ${first}`))).toEqual({
-    complaint: "the process that starts it ended with SIGKILL",
+    complaint: "the process that starts it has ended",
   });
   expect(await launcher.execute(shell("echo again"))).toEqual({ output: "again" });
+  expect(await whenReady(launcher)).not.toBe(first);
+});
+
+test("a launcher ends when it is idle, but not while a program runs", async () => {
+  const hasty = new Launcher(2000);
+  const pid = await whenReady(hasty);
+  expect(await hasty.execute(shell("sleep 2.2; echo $PPID"))).toEqual({ output: String(pid) });
+  await until("its end", async () => "complaint" in (await execute(shell(`kill -0 ${pid}`))));
 });
 
 test("a launcher ends with its server, though a program is still running", async () => {
+  const killServer = shell("[ $PPID = $SERVER ] && exit; kill -9 $SERVER; while kill -0 $PPID; do sleep 0.1; done");
   const source = `import { Launcher } from "${new URL("../../src/hosts/launcher/launcher.ts", import.meta.url)}";
-    const execution = ${JSON.stringify(shell("kill -9 $0; while kill -0 $PPID; do sleep 0.1; done"))};
-    new Launcher().execute({ ...execution, args: [...execution.args, String(process.pid)] });`;
+    const env = { PATH: process.env.PATH, SERVER: process.pid };
+    for (const launcher = new Launcher(); ; ) await launcher.execute({ ...${JSON.stringify(killServer)}, env });`;
   const server = spawn(process.execPath, ["--input-type=module", "--eval", source]);
   // The launcher shares the server's error output, which so closes only once both have ended.
   expect(await once(server, "close")).toEqual([null, "SIGKILL"]);

@@ -2,24 +2,38 @@
 // stops its only thread for 10 ms, and a task runs git some fifty times.
 import { type ChildProcess, fork } from "node:child_process";
 import { extname, join } from "node:path";
-import type { Execution, Outcome } from "./execute.ts";
+import { type Execution, execute, type Outcome } from "./execute.ts";
 import type { Answer, Order } from "./main.ts";
 
 const MAIN = join(import.meta.dirname, `main${extname(import.meta.filename)}`);
 const NODE_FLAGS = ["--disable-warning=ExperimentalWarning", "--max-semi-space-size=1"];
+/** It holds 50 MB, which an idle server gives back. */
+const IDLE_MS = 60_000;
 
 export class Launcher {
   readonly #running = new Map<number, (outcome: Outcome) => void>();
+  readonly #idle: NodeJS.Timeout;
   #process: ChildProcess | undefined;
+  #isReady = false;
   #lastId = 0;
 
-  execute(execution: Execution): Promise<Outcome> {
+  constructor(idleMs = IDLE_MS) {
+    this.#idle = setTimeout(() => this.#running.size === 0 && this.#dismiss("was idle"), idleMs).unref();
+  }
+
+  async execute(execution: Execution): Promise<Outcome> {
+    this.#idle.refresh();
+    this.#process ??= this.#start();
+    // Waiting for it would take longer than doing without.
+    if (!this.#isReady) return execute(execution);
     const id = ++this.#lastId;
-    return new Promise<Outcome>((resolve) => {
-      this.#process ??= this.#start();
-      this.#running.set(id, resolve);
-      this.#process.send({ id, execution } satisfies Order);
-    }).finally(() => this.#running.delete(id));
+    const { promise, resolve } = Promise.withResolvers<Outcome>();
+    this.#process.send({ id, execution } satisfies Order);
+    this.#running.set(id, resolve);
+    const outcome = await promise;
+    this.#running.delete(id);
+    this.#idle.refresh();
+    return outcome;
   }
 
   #start(): ChildProcess {
@@ -32,14 +46,22 @@ export class Launcher {
       stdio: ["ignore", "ignore", "inherit", "ipc"],
       serialization: "advanced",
     });
-    const giveUp = (cause: string): void => {
-      if (this.#process !== child) return;
-      this.#process = undefined;
-      for (const resolve of this.#running.values()) resolve({ complaint: `the process that starts it ${cause}` });
-    };
+    const isCurrent = (): boolean => this.#process === child;
     return child
-      .on("message", ({ id, outcome }: Answer) => this.#running.get(id)?.(outcome))
-      .on("error", ({ message }) => giveUp(`failed: ${message}`))
-      .on("exit", (code, signal) => giveUp(`ended with ${signal ?? `exit code ${code}`}`));
+      .on("message", (answer: Answer) => isCurrent() && this.#hear(answer))
+      .on("error", ({ message }) => isCurrent() && this.#dismiss(`failed: ${message}`))
+      .on("exit", () => isCurrent() && this.#dismiss("has ended"));
+  }
+
+  #hear(answer: Answer): void {
+    if (answer === "ready") this.#isReady = true;
+    else this.#running.get(answer.id)?.(answer.outcome);
+  }
+
+  #dismiss(cause: string): void {
+    if (this.#process?.connected) this.#process.disconnect();
+    this.#process = undefined;
+    this.#isReady = false;
+    for (const resolve of this.#running.values()) resolve({ complaint: `the process that starts it ${cause}` });
   }
 }

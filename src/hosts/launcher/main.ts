@@ -2,9 +2,10 @@
 import { type Execution, execute, type Outcome } from "./execute.ts";
 
 export type Order = { id: number; execution: Execution };
-export type Answer = { id: number; outcome: Outcome };
+export type Answer = "ready" | { id: number; outcome: Outcome };
 
-process.on("disconnect", () => process.exit());
+for (const ending of ["disconnect", "error"]) process.on(ending, () => process.exit());
 process.on("message", async ({ id, execution }: Order) => {
   process.send?.({ id, outcome: await execute(execution) } satisfies Answer);
 });
+process.send?.("ready" satisfies Answer);
