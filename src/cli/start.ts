@@ -1,4 +1,5 @@
 import { once } from "node:events";
+import { flushCompileCache } from "node:module";
 import { setFlagsFromString } from "node:v8";
 import { type Recast, startApp } from "../app.ts";
 import { log } from "../core/log.ts";
@@ -15,6 +16,8 @@ export async function start(flags: RepoFlags, recast?: Recast): Promise<void> {
   runProgramsByLauncher();
   process.on("unhandledRejection", (error) => log.error("Unhandled", error));
   const app = await startApp(process.env, flags, recast);
+  // Node would write it only at a tidy exit, and a start after a crash is the one that should be quick.
+  flushCompileCache();
   const repos = app.repos.map(
     ({ name, path, check }) =>
       `  repository  ${name} (${path}), ${check ? `checked by \`${check}\`` : "whose check is found at first use"}`,
