@@ -22,6 +22,7 @@ test.each(["SIGKILL", "SIGTERM"])(
     ];
     const work = await drover.ask("Survivor", steps, { go: true });
     await drover.runs("sleep 67");
+    expect(drover.processes()).toContainEqual(expect.stringContaining("launcher/main"));
     const sockets = readlinkSync(join(drover.home, "run"));
     await drover.kill(signal);
     await until("every process to end", () => drover.processes().length === 0);

@@ -1,6 +1,7 @@
-import { spawn } from "node:child_process";
-import { once } from "node:events";
-import { describe, expect, test } from "vitest";
+import { execFile } from "node:child_process";
+import { readFileSync, readlinkSync } from "node:fs";
+import { promisify } from "node:util";
+import { describe, expect, test, vi } from "vitest";
 import { execute } from "../../src/hosts/launcher/execute.ts";
 import { Launcher } from "../../src/hosts/launcher/launcher.ts";
 import { until } from "../support/until.ts";
@@ -21,6 +22,19 @@ const whenReady = (launcher) =>
     const parent = Number((await launcher.execute(shell("echo $PPID"))).output);
     return parent !== process.pid && parent;
   });
+
+const untilEnded = (pid) => until("its end", async () => "complaint" in (await execute(shell(`kill -0 ${pid}`))));
+
+/** Runs the code in a process of its own, which may open few files. */
+function asServer(code) {
+  const folder = new URL("../../src/hosts/launcher", import.meta.url);
+  const source = `import fs from "node:fs";
+    import { execute } from "${folder}/execute.ts";
+    import { Launcher } from "${folder}/launcher.ts";
+    ${code}`;
+  const node = [process.execPath, "--input-type=module", "--eval", source];
+  return promisify(execFile)("sh", ["-c", 'ulimit -n 256; exec "$@"', "sh", ...node]);
+}
 
 const launcher = new Launcher();
 
@@ -60,15 +74,40 @@ test("a launcher ends when it is idle, but not while a program runs", async () =
   const hasty = new Launcher(2000);
   const pid = await whenReady(hasty);
   expect(await hasty.execute(shell("sleep 2.2; echo $PPID"))).toEqual({ output: String(pid) });
-  await until("its end", async () => "complaint" in (await execute(shell(`kill -0 ${pid}`))));
+  await untilEnded(pid);
+});
+
+test("a launcher has none of the server's secrets, and none of its streams", async () => {
+  vi.stubEnv("GITHUB_TOKEN", "not-for-the-launcher");
+  const pid = await whenReady(new Launcher());
+  vi.unstubAllEnvs();
+  expect(readFileSync(`/proc/${pid}/environ`, "utf8")).not.toContain("not-for-the-launcher");
+  expect([0, 1, 2].map((fd) => readlinkSync(`/proc/${pid}/fd/${fd}`))).toEqual(Array(3).fill("/dev/null"));
+});
+
+test("a launcher that cannot start is tried once, and programs run without it", async () => {
+  const { stderr, stdout } = await asServer(`process.execPath = "/no/such/node";
+    const launcher = new Launcher();
+    for (const word of "abc") console.log((await launcher.execute({ ...${JSON.stringify(shell("cat"))}, input: word })).output);`);
+  expect(stdout).toBe("a\nb\nc\n");
+  expect(stderr.match(/starts programs failed.*ENOENT/g)).toHaveLength(1);
+});
+
+test("a program for which no file descriptor is left is complained of", async () => {
+  const { stdout } = await asServer(`try { for (;;) fs.openSync("/dev/null"); } catch {}
+    fs.writeSync(1, (await execute(${JSON.stringify(shell("true"))})).complaint);`);
+  expect(stdout).toContain("EMFILE");
 });
 
 test("a launcher ends with its server, though a program is still running", async () => {
-  const killServer = shell("[ $PPID = $SERVER ] && exit; kill -9 $SERVER; while kill -0 $PPID; do sleep 0.1; done");
-  const source = `import { Launcher } from "${new URL("../../src/hosts/launcher/launcher.ts", import.meta.url)}";
-    const env = { PATH: process.env.PATH, SERVER: process.pid };
-    for (const launcher = new Launcher(); ; ) await launcher.execute({ ...${JSON.stringify(killServer)}, env });`;
-  const server = spawn(process.execPath, ["--input-type=module", "--eval", source]);
-  // The launcher shares the server's error output, which so closes only once both have ended.
-  expect(await once(server, "close")).toEqual([null, "SIGKILL"]);
+  const outlive = shell("kill -9 $SERVER; while kill -0 $PPID; do sleep 0.1; done");
+  const { stdout, signal } = await asServer(`const launcher = new Launcher();
+    let parent = process.pid;
+    while (parent == process.pid) parent = (await launcher.execute(${JSON.stringify(shell("echo $PPID"))})).output;
+    fs.writeSync(1, parent);
+    await launcher.execute({ ...${JSON.stringify(outlive)}, env: { PATH: process.env.PATH, SERVER: process.pid } });`).catch(
+    (error) => error,
+  );
+  expect(signal).toBe("SIGKILL");
+  await untilEnded(stdout);
 });

@@ -25,6 +25,8 @@ export async function execute({ program, args, env, input, timeoutSeconds, alsoF
     // From the root folder, so that no project's own settings apply by accident.
     // With no terminal, a program that wants a password fails instead of waiting for it in the server's window.
     child = spawn(program, args, { cwd: "/", env, detached: true, signal: timeout.signal });
+    // A child that could not start may have no streams.
+    await once(child, "spawn");
     // It may end without reading.
     child.stdin.on("error", () => {}).end(input);
     const [output, errors, [code]] = await Promise.all([
@@ -35,7 +37,7 @@ export async function execute({ program, args, env, input, timeoutSeconds, alsoF
     if (code === 0 || alsoFine.includes(code)) return { output: output.trimEnd() };
     return { complaint: errors.trim() || `exit code ${code}` };
   } catch (error) {
-    child?.kill("SIGKILL");
+    if (child?.pid) child.kill("SIGKILL");
     return { complaint: timeout.signal.aborted ? `no answer in ${timeoutSeconds} s` : (error as Error).message };
   } finally {
     timeout.clear();

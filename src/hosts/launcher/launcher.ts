@@ -2,6 +2,7 @@
 // stops its only thread for 10 ms, and a task runs git some fifty times.
 import { type ChildProcess, fork } from "node:child_process";
 import { extname, join } from "node:path";
+import { log } from "../../core/log.ts";
 import { type Execution, execute, type Outcome } from "./execute.ts";
 import type { Answer, Order } from "./main.ts";
 
@@ -37,25 +38,34 @@ export class Launcher {
   }
 
   #start(): ChildProcess {
+    // It gets no secret, since each order brings its own variables. The home tells whose process it is.
+    const { DROVER_HOME, MALLOC_MMAP_THRESHOLD_, NODE_COMPILE_CACHE } = process.env;
     // Detached, it gets no Ctrl-C meant for the server, which still needs it while it stops.
     const child = fork(MAIN, {
       cwd: "/",
-      env: { ...process.env, NODE_OPTIONS: undefined },
+      env: { DROVER_HOME, MALLOC_MMAP_THRESHOLD_, NODE_COMPILE_CACHE },
       execArgv: NODE_FLAGS,
       detached: true,
-      stdio: ["ignore", "ignore", "inherit", "ipc"],
+      // At its exit, Node resets any terminal that it shares.
+      stdio: ["ignore", "ignore", "ignore", "ipc"],
       serialization: "advanced",
     });
     const isCurrent = (): boolean => this.#process === child;
     return child
       .on("message", (answer: Answer) => isCurrent() && this.#hear(answer))
-      .on("error", ({ message }) => isCurrent() && this.#dismiss(`failed: ${message}`))
-      .on("exit", () => isCurrent() && this.#dismiss("has ended"));
+      .on("error", ({ message }) => isCurrent() && this.#lose(`failed: ${message}`))
+      .on("exit", () => isCurrent() && this.#lose("has ended"));
   }
 
   #hear(answer: Answer): void {
     if (answer === "ready") this.#isReady = true;
     else this.#running.get(answer.id)?.(answer.outcome);
+  }
+
+  #lose(cause: string): void {
+    log.warn(`The process that starts programs ${cause}`);
+    // One that could not start keeps its place until a lull, or every program would try again.
+    if (this.#isReady) this.#dismiss(cause);
   }
 
   #dismiss(cause: string): void {
