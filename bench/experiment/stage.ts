@@ -43,8 +43,13 @@ export async function setStage({ setUp, clock, answer, config = {} }) {
   drover.repo.git("clone", "--quiet", "--bare", ".", forge.origin);
   drover.repo.git("remote", "add", "origin", forge.origin);
   await drover.start();
-  process.once("exit", () => drover.process.kill());
+  const kill = () => drover.process.kill();
+  process.once("exit", kill);
   forge.hookUrl = `${drover.url}/hooks/github`;
   if (setUp.opening) await drover.answerTo(await drover.post(MEMBERS[0], setUp.opening, { mention: true }));
-  return { drover, forge, close: () => drover.dispose().finally(forge.stop) };
+  async function close() {
+    await drover.dispose().finally(forge.stop);
+    process.off("exit", kill);
+  }
+  return { drover, forge, close };
 }
