@@ -64,7 +64,7 @@ describe.each([
 test("a launcher that is killed fails what it was running, and another takes its place", async () => {
   const first = await whenReady(launcher);
   expect(await launcher.execute(shell(`kill -9 ${first}`))).toEqual({
-    complaint: "the process that starts it has ended",
+    complaint: "the process that starts it ended with SIGKILL",
   });
   expect(await launcher.execute(shell("echo again"))).toEqual({ output: "again" });
   expect(await whenReady(launcher)).not.toBe(first);

@@ -54,7 +54,7 @@ export class Launcher {
     return child
       .on("message", (answer: Answer) => isCurrent() && this.#hear(answer))
       .on("error", ({ message }) => isCurrent() && this.#lose(`failed: ${message}`))
-      .on("exit", () => isCurrent() && this.#lose("has ended"));
+      .on("exit", (code, signal) => isCurrent() && this.#lose(`ended with ${signal ?? `exit code ${code}`}`));
   }
 
   #hear(answer: Answer): void {
