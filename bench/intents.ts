@@ -34,13 +34,12 @@ const [model] = roles.router;
 if (!model) throw new Error(`No model is connected. ${HOW_TO_CONNECT}`);
 
 const fixed = {
-  instructions: readPrompt(import.meta.dirname, "../src/roles/router/router.md"),
+  instructions: `${readPrompt(import.meta.dirname, "../src/roles/router/router.md", "../src/roles/router/reports.md")}\n\n${describePipelines(team)}`,
   tools: declare(routerRole(home, {}, { zones: file.config }, 0, { team }).tools),
-  footer: `${BOARD}\n${describePipelines(team)}`,
 };
 
 async function classify(text) {
-  const messages = [{ role: "user", content: batchItem(newId("evt"), text) }];
+  const messages = [{ role: "user", content: `${batchItem(newId("evt"), text)}\n\n${BOARD}` }];
   const reply = await callModel(model, { ...fixed, messages }, timeoutMs, new AbortController().signal);
   if (reply.kind !== "answer") return reply.kind;
   const intents = callsIn(reply.message).map(({ tool, input }) => intentOf(tool, input ?? {}, team));

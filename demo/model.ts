@@ -17,7 +17,7 @@ const OUT_OF_SCRIPT = "The demo's model is scripted, and has no line for that. C
 export function rehearse(model, think) {
   for (const { title, steps } of [FORMATTER, README, SHIPPING, DISCOUNT, SILENT_FIX, LESSON])
     model.script(title, steps);
-  model.router = (request) => together(...request.items.flatMap((item) => route(item, request.news)));
+  model.router = (request) => together(...request.items.flatMap((item) => route(item, request.text)));
   model.triage = ({ items }) => call("admit", { verdicts: items.map(admit) });
   model.watchdog = ({ text }) => call("judge", { work: /wrk_\w+/.exec(text)[0], verdict: "looping", advice: ADVICE });
   model.intercept = ({ role }) => think(role === "router" ? 1 : 3);

@@ -34,13 +34,13 @@ export function droverScript(tasks, clock) {
   return { ...SHARED_ROLES, router, worker: (request) => work(progress.get(namesIn(request.task)[0]), request, clock) };
 }
 
-function router({ items, news }) {
+function router({ items, text: window }) {
   const actOn = ({ id: cause, text }) => {
     const [said] = text.split("\n");
     if (cause.startsWith("rpt_"))
       return costing(TOKENS.result, call("reply", { to: cause, text: said.split("): ")[1] }));
     const [name] = namesIn(said);
-    const [, work] = new RegExp(`^- (wrk_\\w+) #\\d+ .*\\b${name}\\b`, "m").exec(news.split("## Board")[1]) ?? [];
+    const [, work] = new RegExp(`^- (wrk_\\w+) #\\d+ .*\\b${name}\\b`, "m").exec(window) ?? [];
     if (work) return costing(TOKENS.correction, call("steer_work", { cause, work, text: said }));
     const order = { cause, title: `Add ${name}`, brief: said, intent: "execute", pipeline: "quick" };
     return costing(TOKENS.brief, call("start_work", order));

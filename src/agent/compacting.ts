@@ -1,13 +1,13 @@
 // Keeps a window within its budget. A summary is asked for well ahead; if it is late, nobody waits, and it fills the gap later.
 
 import type { Compacted, EffectOf } from "../context/compaction.ts";
-import { gapEntry, oldestOver, replace, spillOutput, summaryEntry } from "../context/compaction.ts";
+import { gapEntry, oldestOver, replace, sizeOfWindow, spillOutput, summaryEntry } from "../context/compaction.ts";
 import type { Entry } from "../core/agents.ts";
 import { clip } from "../core/text.ts";
 import { estimateTokens } from "../model/prices.ts";
 import { askForSummary, closeSummaries, openSummaries } from "./summaries.ts";
 import { type Step, type Tools, toolFor } from "./tool.ts";
-import { append, loadWindow, SKIPPED } from "./transcript.ts";
+import { append, loadWindow, SKIPPED, startWindow } from "./transcript.ts";
 
 /** Of the budget. Each change costs the provider's cache, so each makes room for long. */
 const SHARE = { toAct: 0.7, afterSpilling: 0.5, keptWhole: 0.3, summary: 0.15, effects: 0.15 };
@@ -29,14 +29,14 @@ export async function fitWindow(step: Step, tools: Tools, budget: number): Promi
       replace(spillOutput(window), covered, summary, effectsIn(tools), budget * SHARE.effects),
     );
     await closeSummaries(tx, agent);
-  } else if (estimateTokens(window) > budget * SHARE.toAct) {
+  } else if (sizeOfWindow(window) > budget * SHARE.toAct) {
     const spilled = spillOutput(window);
     const oldest = oldestOver(spilled, budget * SHARE.keptWhole);
     if (estimateTokens(spilled) <= budget * SHARE.afterSpilling) window = await store(step, { entries: spilled });
     else if (mayKeep && !latest && estimateTokens(oldest) > budget * SHARE.summary * 2)
       await askForSummary(tx, agent, oldest);
   }
-  if (estimateTokens(window) <= budget) return window;
+  if (sizeOfWindow(window) <= budget) return window;
   const smaller = await shrinkNow(step, tools, window, budget);
   return smaller && estimateTokens(smaller) <= budget ? smaller : undefined;
 }
@@ -66,7 +66,7 @@ export async function shrinkNow(
     compacted.entries = spillOutput(compacted.entries, true);
   if (estimateTokens(compacted.entries) > budget) await drop(oldestOver(compacted.entries, target));
   const size = estimateTokens(compacted.entries);
-  const isGain = size < estimateTokens(window) * 0.95 || (size <= budget && estimateTokens(window) > budget);
+  const isGain = size < sizeOfWindow(window) * 0.95 || (size <= budget && sizeOfWindow(window) > budget);
   return isGain ? store(step, compacted) : undefined;
 }
 
@@ -79,8 +79,8 @@ export async function startAfresh(step: Step, tools: Tools, budget: number): Pro
 }
 
 async function store({ tx, agent }: Step, { entries, setAside }: Compacted): Promise<Entry[]> {
-  await append(tx, agent, ...(setAside ? [setAside] : []), { kind: "checkpoint", entries });
-  return entries;
+  if (setAside) await append(tx, agent, setAside);
+  return startWindow(tx, agent, entries);
 }
 
 function clipToTokens(text: string, tokens: number): string {

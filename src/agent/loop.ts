@@ -1,22 +1,23 @@
 // The one loop that runs every agent. Each step is a transaction, so a crash between any two loses nothing.
 
-import { picturesIn } from "../context/images.ts";
-import { callsIn, messagesOf, textIn } from "../context/window.ts";
+import { sizeOfWindow } from "../context/compaction.ts";
+import { callsIn, textIn } from "../context/window.ts";
 import type { Agent } from "../core/agents.ts";
 import { nap } from "../core/durations.ts";
 import { type AgentId, ROUTER } from "../core/ids.ts";
-import type { ModelRequest } from "../model/call.ts";
 import type { Models, Outcome } from "../model/models.ts";
-import { estimateTokens } from "../model/prices.ts";
+import type { ModelRequest } from "../model/request.ts";
 import type { Tab } from "../model/tab.ts";
 import type { Store, Tx } from "../store/store.ts";
 import { outlast } from "../store/sweeper.ts";
 import { getAgent, updateAgent } from "./agents.ts";
 import { prepareCalls, serveCall } from "./calls.ts";
+import { isCallAsText } from "./calls-as-text.ts";
 import { fitWindow, shrinkNow } from "./compacting.ts";
 import { takeMail } from "./mailbox.ts";
+import { buildRequest } from "./request.ts";
 import type { Role } from "./role.ts";
-import { declare, type Step } from "./tool.ts";
+import type { Step } from "./tool.ts";
 import { append, loadWindow, warnOnce } from "./transcript.ts";
 
 const LONGEST_NAP_MS = 60_000;
@@ -24,6 +25,8 @@ const LONGEST_NAP_MS = 60_000;
 const MOVES_PER_TRANSACTION = 2;
 const TOO_LONG = "it is too long for the model's context window";
 const CUT_OFF = "Your answer ran past the output limit, so none of it was used. Go on in smaller pieces.";
+const CALL_AS_TEXT =
+  "You wrote a tool call as text, so it was not run and reached nobody. Make it a real tool call. If it was only an example, pass your answer in a tool call or say it in words.";
 
 export interface LoopParts {
   store: Store;
@@ -111,10 +114,7 @@ async function advance(step: Step, role: Role, models: Models): Promise<Next> {
   const message = await role.answer?.(step, window);
   if (message) return absorb(step, role, { kind: "answer", message });
 
-  const pictures = await picturesIn(tx, window.slice(-(role.seesBack ?? window.length)));
-  const footer = await role.footer?.(step);
-  const instructions = await role.instructions(step);
-  const request = { instructions, tools: declare(role.tools), messages: messagesOf(window), footer, pictures };
+  const request = await buildRequest(step, role, window);
   return { kind: "ask", agent, request, tab: await models.openTab(tx, agent, request) };
 }
 
@@ -133,7 +133,7 @@ async function absorb(step: Step, role: Role, outcome: Outcome): Promise<Next> {
         steps: agent.steps + 1,
         warned: agent.warned && calls.length === 0,
       });
-      if (calls.length === 0) await role.onPlainAnswer(step, message ? textIn(message).trim() : "");
+      if (calls.length === 0) await takePlainAnswer(step, role, message ? textIn(message).trim() : "");
       break;
     }
     case "cut-off":
@@ -142,7 +142,7 @@ async function absorb(step: Step, role: Role, outcome: Outcome): Promise<Next> {
       break;
     case "window-full": {
       const window = await loadWindow(tx, agent);
-      if (!(await shrinkNow(step, role.tools, window, estimateTokens(window) * 0.9)))
+      if (!(await shrinkNow(step, role.tools, window, sizeOfWindow(window) * 0.9)))
         await role.onFailure(step, TOO_LONG);
       break;
     }
@@ -158,4 +158,13 @@ async function absorb(step: Step, role: Role, outcome: Outcome): Promise<Next> {
       break;
   }
   return { kind: "again" };
+}
+
+async function takePlainAnswer(step: Step, role: Role, text: string): Promise<void> {
+  if (!isCallAsText(text, role.tools)) await role.onPlainAnswer(step, text);
+  else if (!(await warnOnce(step.tx, step.agent, CALL_AS_TEXT)))
+    await role.onFailure(
+      step,
+      "the model writes its tool calls as text. Choose a model, or a server, that supports tool calls",
+    );
 }

@@ -6,7 +6,7 @@ import type { Agent, Entry } from "../core/agents.ts";
 import { newId } from "../core/ids.ts";
 import type { Tx } from "../store/store.ts";
 import { halt, updateAgent } from "./agents.ts";
-import { append, transcriptOf } from "./transcript.ts";
+import { startWindow, transcriptOf } from "./transcript.ts";
 
 const MENDED =
   "[Part of this transcript was damaged, and has been taken out. Check the state of things before you go on.]";
@@ -32,10 +32,7 @@ export async function mend(tx: Tx, { id, audience }: Agent): Promise<void> {
   const agent = await halt(tx, id);
   const transcript = { ...agent, audience };
   const note: Entry = { id: newId("ent"), kind: "mail", mail: "note", text: MENDED };
-  await append(tx, transcript, {
-    kind: "checkpoint",
-    entries: [...soundPartOf(await loadAsStored(tx, transcript), 0), note],
-  });
+  await startWindow(tx, transcript, [...soundPartOf(await loadAsStored(tx, transcript), 0), note]);
   // The result of a job that it was waiting for now comes as mail.
   if (agent.audience === audience) await updateAgent(tx, agent, { calls: [], awaiting: null, due: true });
   tx.wake(id);

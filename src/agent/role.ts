@@ -1,4 +1,5 @@
 import type { AssistantModelMessage } from "ai";
+import type { Board } from "../context/board.ts";
 import type { Entry, Mail } from "../core/agents.ts";
 import type { Outcome } from "../model/models.ts";
 import type { Step, Tools } from "./tool.ts";
@@ -22,9 +23,9 @@ export interface Role {
   beforeRequest?(step: Step): Promise<"take-mail" | "carry-on">;
   /** What to put before mail that it takes. */
   background?(step: Step, batch: Pick<Mail, "source" | "about">[]): Promise<string | undefined>;
-  /** What ends each request. It is built from the tables, and never stored. */
-  footer?(step: Step): Promise<string>;
-  /** The model answered without calling a tool. */
+  /** State from the tables, which its window is kept up to date with. */
+  board?(step: Step): Promise<Board>;
+  /** The model answered without calling a tool, and meant to. */
   onPlainAnswer(step: Step, text: string): Promise<void>;
   onHoldup(step: Step, holdup: Holdup): Promise<void>;
   /** The model cannot go on with this transcript. `reason` completes "…failed: ". */

@@ -7,6 +7,7 @@ import type { Forgotten } from "../context/scrubbing.ts";
 import { scrub } from "../context/scrubbing.ts";
 import { CLOCK_SLACK_MS, showsAny, within } from "../context/spread.ts";
 import type { Agent, Entry, Passage } from "../core/agents.ts";
+import { isBoard } from "../core/agents.ts";
 import type { Audience } from "../core/authority.ts";
 import type { EventId, SummaryId, WorkId } from "../core/ids.ts";
 import { ROUTER } from "../core/ids.ts";
@@ -30,6 +31,11 @@ export async function scrubTranscripts(tx: Tx, forgotten: Forgotten): Promise<vo
 
   const entries = tx.db.selectFrom("entries").selectAll().where(within(forgotten.spread, "agent"));
   for await (const { id, agent, audience, body, at } of inPages(entries)) {
+    // It may retell them in a title or a timer, and the next request reads the tables anew.
+    if (isBoard(body)) {
+      await tx.db.deleteFrom("entries").where("id", "=", id).execute();
+      continue;
+    }
     const transcript = `${agent} ${agent === ROUTER ? audience : ""}`;
     const erased = touched.get(transcript);
     if (body.kind === "checkpoint" && !erased) continue;

@@ -1,8 +1,9 @@
 // A transcript is append-only, and every request is derived from it.
 
+import { sql } from "kysely";
 import { shownIn } from "../context/held.ts";
 import type { Agent, Checkpoint, Entry, Passage } from "../core/agents.ts";
-import { ORDERS } from "../core/agents.ts";
+import { isBoard, ORDERS } from "../core/agents.ts";
 import type { EntryId } from "../core/ids.ts";
 import { newId, ROUTER } from "../core/ids.ts";
 import type { JobResult } from "../core/jobs.ts";
@@ -11,7 +12,21 @@ import { updateAgent } from "./agents.ts";
 
 export const SKIPPED = "Skipped, not run";
 
-export async function append(
+export function append(tx: Tx, agent: Agent, ...passages: (Passage & { id?: EntryId })[]): Promise<void> {
+  return insert(tx, agent, ...passages);
+}
+
+/** The only way to change what an agent's requests begin with. Returns the new window, which has no board yet. */
+export async function startWindow(tx: Tx, agent: Agent, kept: Entry[]): Promise<Entry[]> {
+  // A board only copies the tables, so nothing is lost with it.
+  const boards = windowRows(tx, agent).select("seq").where(sql`body ->> 'mail'`, "=", "board");
+  await tx.db.deleteFrom("entries").where("seq", "in", boards).execute();
+  const entries = kept.filter((entry) => !isBoard(entry));
+  await insert(tx, agent, { kind: "checkpoint", entries });
+  return entries;
+}
+
+async function insert(
   { db }: Tx,
   { id: agent, audience }: Agent,
   ...bodies: ((Passage | Checkpoint) & { id?: EntryId })[]
@@ -39,14 +54,31 @@ export function transcriptOf({ db }: Tx, { id, audience }: Agent) {
 }
 
 /** The latest checkpoint, and all that came after it. */
-export async function loadWindow(tx: Tx, agent: Agent, upTo?: number): Promise<Entry[]> {
+function windowRows(tx: Tx, agent: Agent, upTo?: number) {
   let transcript = transcriptOf(tx, agent);
   if (upTo !== undefined) transcript = transcript.where("seq", "<=", upTo);
   const start = transcript
     .where("checkpoint", "=", true)
     .select(({ fn, lit }) => fn.coalesce(fn.max("seq"), lit(0)).as("seq"));
-  const rows = await transcript.select(["id", "body"]).where("seq", ">=", start).orderBy("seq").execute();
+  return transcript.where("seq", ">=", start);
+}
+
+export async function loadWindow(tx: Tx, agent: Agent, upTo?: number): Promise<Entry[]> {
+  const rows = await windowRows(tx, agent, upTo).select(["id", "body"]).orderBy("seq").execute();
   return rows.flatMap(({ id, body }) => (body.kind === "checkpoint" ? body.entries : { id, ...body }));
+}
+
+/** From the start of its last few `answers`, also what has left the window. */
+export async function recentEntries(tx: Tx, agent: Agent, answers: number): Promise<Entry[]> {
+  const transcript = transcriptOf(tx, agent);
+  const latest = transcript
+    .select("seq")
+    .where(sql`body ->> 'kind'`, "=", "answer")
+    .orderBy("seq", "desc")
+    .limit(answers);
+  const start = sql<number>`(select min(seq) from ${latest} as latest)`;
+  const rows = await transcript.select(["id", "body"]).where("seq", ">=", start).orderBy("seq").execute();
+  return rows.flatMap(({ id, body }) => (body.kind === "checkpoint" ? [] : { id, ...body }));
 }
 
 /** Its window starts afresh, from what it has been told to do. */
@@ -54,7 +86,7 @@ export async function keepOnlyOrders(tx: Tx, agent: Agent): Promise<void> {
   const entries = (await loadWindow(tx, agent)).filter(
     (entry) => entry.kind === "mail" && [...ORDERS, "trouble"].includes(entry.mail),
   );
-  if (entries.length > 0) await append(tx, agent, { kind: "checkpoint", entries });
+  if (entries.length > 0) await startWindow(tx, agent, entries);
 }
 
 /** Gives the first open call its result. */

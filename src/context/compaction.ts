@@ -1,7 +1,7 @@
 // How a window is made smaller. Old output goes first, since its id brings it back; then the oldest exchanges, whole. All pure.
 
 import type { Entry, MailKind, ToolCall } from "../core/agents.ts";
-import { ORDERS } from "../core/agents.ts";
+import { isBoard, ORDERS } from "../core/agents.ts";
 import type { EntryId, SummaryId } from "../core/ids.ts";
 import { newId } from "../core/ids.ts";
 import { clip, lines } from "../core/text.ts";
@@ -24,8 +24,14 @@ export interface Compacted {
 const isMail = (entry: Entry, ...kinds: MailKind[]): entry is Entry & { kind: "mail" } =>
   entry.kind === "mail" && kinds.includes(entry.mail);
 
+/** In tokens. The whole board is left out, since every new window gets it again. */
+export function sizeOfWindow(window: Entry[]): number {
+  return estimateTokens(window.map((entry) => (isBoard(entry) ? entry.board.isWhole || entry.text : entry)));
+}
+
 /** With `evenNewest`, also the output that the model has yet to see. */
-export function spillOutput(window: Entry[], evenNewest = false): Entry[] {
+export function spillOutput(whole: Entry[], evenNewest = false): Entry[] {
+  const window = whole.filter((entry) => !isBoard(entry));
   const lastAnswer = window.findLastIndex((entry) => entry.kind === "answer");
   return window.map((entry, index) => {
     const isOutput = entry.kind === "result" || isMail(entry, "result", "context", "trouble");

@@ -2,10 +2,11 @@
 
 import { sql } from "kysely";
 import type { Entry, Mail } from "../core/agents.ts";
+import { isBoard } from "../core/agents.ts";
 import { type Audience, readableBy } from "../core/authority.ts";
 import { type Id, isId } from "../core/ids.ts";
-import type { Picture } from "../model/call.ts";
 import type { Tx } from "../store/store.ts";
+import type { Picture } from "./window.ts";
 
 /** Providers take 5 MB, as base64. */
 const MAX_BYTES = 3_700_000;
@@ -49,16 +50,35 @@ export async function imagesWith(
   return [...opened, ...files.filter(isShowable).map(({ id }) => id)];
 }
 
+/**
+ * The window without the pictures that are too many, or more than `seesBack` entries old. It is the same window if all
+ * may stay. Each change costs the provider's cache, so it leaves room for more.
+ */
+export function withFewerPictures(window: Entry[], seesBack = Infinity): Entry[] {
+  const recent = imagesIn(window.filter((entry) => !isBoard(entry)).slice(-seesBack));
+  const unseen = imagesIn(window.slice(window.findLastIndex(({ kind }) => kind === "answer") + 1));
+  const room = Math.min(Math.max(unseen.length, MOST_IN_A_REQUEST / 2), MOST_IN_A_REQUEST);
+  let leaving = imagesIn(window).length - (recent.length > MOST_IN_A_REQUEST ? room : recent.length);
+  if (leaving === 0) return window;
+  return window.map((entry) => {
+    if (entry.kind !== "mail" || !entry.images) return entry;
+    const images = entry.images.slice(leaving);
+    leaving -= entry.images.length - images.length;
+    return { ...entry, images };
+  });
+}
+
 /** One that has been forgotten since is left out. */
 export async function picturesIn({ db }: Tx, entries: Entry[]): Promise<Picture[]> {
-  const wanted = entries.flatMap((entry) =>
-    entry.kind === "mail" ? (entry.images ?? []).map((id) => ({ id, beside: entry.text })) : [],
-  );
   const pictures: Picture[] = [];
-  for (const { id, beside } of wanted.slice(-MOST_IN_A_REQUEST)) {
+  for (const id of imagesIn(entries).slice(-MOST_IN_A_REQUEST)) {
     const file = await db.selectFrom("attachments").select("content").where("id", "=", id).executeTakeFirst();
     const mediaType = file && imageTypeOf(file.content);
-    if (file && mediaType) pictures.push({ beside, mediaType, data: file.content });
+    if (file && mediaType) pictures.push({ id, mediaType, data: file.content });
   }
   return pictures;
+}
+
+function imagesIn(entries: Entry[]): Id<"fil">[] {
+  return entries.flatMap((entry) => (entry.kind === "mail" && entry.images) || []);
 }

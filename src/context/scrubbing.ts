@@ -2,6 +2,7 @@
 
 import type { Passage } from "../core/agents.ts";
 import { FORGOTTEN } from "../core/messages.ts";
+import { reasoningIn, withoutReasoning } from "../model/reasoning.ts";
 import type { Phrases } from "./phrases.ts";
 import type { Spread } from "./spread.ts";
 import { callsIn, textOfEntry } from "./window.ts";
@@ -20,8 +21,12 @@ export function scrub<Kind extends Passage>(passage: Kind, forgotten: Forgotten,
   if (passage.kind === "answer") {
     const whole = textOfEntry(passage);
     const calls = callsIn(passage.message);
-    const isAbout = isNamedIn(whole) || phrases.strikeFrom(whole) !== whole;
-    if (!isAbout && !(answersForgotten && calls.length === 0)) return passage;
+    const isAbout = (text: string): boolean => isNamedIn(text) || phrases.strikeFrom(text) !== text;
+    if (!isAbout(whole) && !(answersForgotten && calls.length === 0)) {
+      const reasoning = reasoningIn(passage.message);
+      const mayRetell = reasoning.some(isAbout) || (answersForgotten && reasoning.length > 0);
+      return mayRetell ? { ...passage, message: withoutReasoning(passage.message) } : passage;
+    }
     const emptied = calls.map(({ id, tool }) => ({ type: "tool-call", toolCallId: id, toolName: tool, input: {} }));
     return { ...passage, message: { role: "assistant", content: [{ type: "text", text: FORGOTTEN }, ...emptied] } };
   }

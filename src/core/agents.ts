@@ -47,7 +47,7 @@ export interface Agent {
   cleanUpTo: number | null;
 }
 
-/** `trouble` is a correction that no person made, such as red CI, and `loss` what went with a host. The last four are put into a window by code. */
+/** `trouble` is a correction that no person made, such as red CI, and `loss` what went with a host. The last five are put into a window by code. */
 export type MailKind =
   | "brief"
   | "memories"
@@ -61,6 +61,7 @@ export type MailKind =
   | "loss"
   | "result"
   | "note"
+  | "board"
   | "context"
   | "summary"
   | "gap"
@@ -86,8 +87,16 @@ export interface Mail {
   state: "waiting" | "taken" | "handled" | "closed";
 }
 
+/** What an entry shows of a board, so that the next can show only what has changed. */
+export interface BoardState {
+  isWhole: boolean;
+  scope?: string;
+  /** By each row's key. Null for one that has gone. */
+  digests: Record<string, string | null>;
+}
+
 export type Passage =
-  | { kind: "mail"; mail: MailKind; text: string; images?: Id<"fil">[] }
+  | { kind: "mail"; mail: MailKind; text: string; images?: Id<"fil">[]; board?: BoardState }
   | { kind: "answer"; message: AssistantModelMessage }
   | { kind: "result"; call: string; tool: string; ok: boolean; text: string };
 
@@ -111,4 +120,10 @@ export interface Summary {
   isWanted: boolean;
   /** The window has not taken it in yet. */
   isOpen: boolean;
+}
+
+export function isBoard<Body extends Passage | Checkpoint>(
+  body: Body,
+): body is Body & { text: string; board: BoardState } {
+  return body.kind === "mail" && body.board !== undefined;
 }

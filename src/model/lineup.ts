@@ -24,6 +24,8 @@ export interface Model extends ModelName {
   options?: ProviderOptions;
   /** It is known to take no images. */
   isBlind?: boolean;
+  /** It refuses its own reasoning once anything before that has changed. */
+  bindsReasoning?: boolean;
   /** For passing on the requests of another coding agent. */
   endpoint: { url: string; key?: string };
 }
@@ -132,6 +134,7 @@ async function build(providerName: string, provider: Provider, name: string, con
     client,
     options: provider.options,
     isBlind: provider.isBlind?.(name),
+    bindsReasoning: providerName === "anthropic" || /claude/i.test(name),
     endpoint: { url: connection.baseURL ?? provider.url ?? "", key: connection.apiKey },
   };
 }

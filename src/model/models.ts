@@ -5,19 +5,18 @@ import { LRUCache } from "lru-cache";
 import type { RoleName } from "../core/agents.ts";
 import { awakeTimeout } from "../core/awake.ts";
 import { ARCHITECT, CRITIC } from "../core/pipelines.ts";
-import { lines } from "../core/text.ts";
 import type { Priority, Store, Tx } from "../store/store.ts";
-import { callModel, type ModelRequest, PROBE, type Reply, sizeOf } from "./call.ts";
+import { callModel, type Reply } from "./call.ts";
 import { Health, type Outage } from "./health.ts";
 import type { Lineup, Model } from "./lineup.ts";
 import { estimateTokens, knownWindowOf, NO_USAGE } from "./prices.ts";
+import { countPictures, type ModelRequest, PROBE, sizeOf, withoutPictures } from "./request.ts";
 import type { Spender } from "./spending.ts";
 import { type Budget, book, type CapReached, settle } from "./spending.ts";
 import { Tab } from "./tab.ts";
 
 /** Tries per model for faults that are usually flukes. */
 const TRIES = { empty: 2, broken: 3 };
-const CANNOT_SEE = "You cannot see the attached images. If they matter, say so and ask what they show.";
 const PROBE_TIMEOUT_MS = 90_000;
 
 export type Outcome =
@@ -119,7 +118,7 @@ export class Models {
       const outcome = await this.#askOne(model, attempts.slice(index).find((each) => each.model !== model)?.model, () =>
         this.#call(spender, model, shown, priority, signal, tab),
       );
-      if (outcome.kind === "rejected" && shown.pictures?.length) refusedPictures.add(model);
+      if (outcome.kind === "rejected" && countPictures(shown) > 0) refusedPictures.add(model);
       // It takes the same request without them. That may be one image's fault, so it is not held against it for long.
       else if (outcome.kind === "answer" && refusedPictures.has(model)) this.#blind.set(model.id, true);
       if (!["unavailable", "rejected", "empty"].includes(outcome.kind)) return outcome;
@@ -133,11 +132,11 @@ export class Models {
   /** Pictures go to the models that may see. Only if none of those answers does a model get the request without them. */
   #attemptsFor(asker: Asker, request: ModelRequest): { model: Model; shown: ModelRequest }[] {
     const own = this.#modelsOf(asker);
-    if (!request.pictures?.length) return own.map((model) => ({ model, shown: request }));
+    if (countPictures(request) === 0) return own.map((model) => ({ model, shown: request }));
     const { vision } = this.#lineup;
     const candidates = vision ? [...own.slice(0, 1), vision, ...own.slice(1)] : own;
     const seeing = candidates.filter(({ id, isBlind }) => !isBlind && !this.#blind.has(id));
-    const without = { ...request, pictures: [], footer: lines(request.footer, CANNOT_SEE) };
+    const without = withoutPictures(request);
     return [...seeing.map((model) => ({ model, shown: request })), ...own.map((model) => ({ model, shown: without }))];
   }
 

@@ -3,7 +3,7 @@
 import { sql } from "kysely";
 import { updateAgent } from "../agent/agents.ts";
 import type { Step } from "../agent/tool.ts";
-import { append, loadWindow } from "../agent/transcript.ts";
+import { loadWindow, startWindow } from "../agent/transcript.ts";
 import { Refusal } from "../core/errors.ts";
 import { newId } from "../core/ids.ts";
 
@@ -28,10 +28,10 @@ export async function throwAwayTainted({ tx, agent }: Step): Promise<void> {
   const text =
     "[Written by code: this turn read an outsider's text, so the rest of it is not kept. All of the above was handled.]";
   const entries = await loadWindow(tx, agent, agent.cleanUpTo);
-  await append(tx, agent, {
-    kind: "checkpoint",
-    entries: [...entries, { id: newId("ent"), kind: "answer", message: { role: "assistant", content: text } }],
-  });
+  await startWindow(tx, agent, [
+    ...entries,
+    { id: newId("ent"), kind: "answer", message: { role: "assistant", content: text } },
+  ]);
   await updateAgent(tx, agent, { cleanUpTo: null });
 }
 

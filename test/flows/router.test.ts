@@ -141,7 +141,8 @@ test("a report gives no power over other work, no rule, and no go to work that i
   );
 });
 
-test("the board ends each request, and all before it repeats the last request byte for byte", async () => {
+test("a request repeats the one before it byte for byte, and adds only what has changed on the board", async () => {
+  await drover.converse("zero");
   const work = await drover.ask("On the board", [write("a.txt"), done()]);
   await drover.reaches(work, "go");
   await drover.converse("one");
@@ -150,10 +151,9 @@ test("the board ends each request, and all before it repeats the last request by
     .requestsOf("router")
     .slice(-2)
     .map(({ body }) => body);
-  expect(later.messages.at(-1).content).toContain(`- ${work.id} #${work.number} On the board (waiting for a go)`);
-  expect(JSON.stringify(later.messages.slice(0, earlier.messages.length - 1))).toBe(
-    JSON.stringify(earlier.messages.slice(0, -1)),
-  );
+  expect(earlier.messages.at(-1).content).toContain(`- ${work.id} #${work.number} On the board (waiting for a go)`);
+  expect(later.messages.at(-1).content).not.toContain(work.id);
+  expect(JSON.stringify(later.messages.slice(0, earlier.messages.length))).toBe(JSON.stringify(earlier.messages));
   expect(JSON.stringify(later.tools).length + later.messages[0].content.length).toBeLessThanOrEqual(10_000);
 });
 

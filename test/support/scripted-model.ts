@@ -13,7 +13,8 @@ export const done = (more = {}) => report("done", "Finished.", more);
 /** Understands lines such as `start: Title`, `think: Title`, `steer Title: text` and `stop: Title`.
  * Further arguments for `start_work` go before the colon, as percent-encoded JSON. */
 export function obedientRouter(request) {
-  const idOf = (title) => new RegExp(`^- (wrk_\\w+) #\\d+ ${RegExp.escape(title)} \\(`, "m").exec(request.news)?.[1];
+  const idOf = (title) =>
+    [...request.text.matchAll(new RegExp(`^- (wrk_\\w+) #\\d+ ${RegExp.escape(title)} \\(`, "gm"))].at(-1)?.[1];
   const act = (cause, line) => {
     const [, verb, target, text] = /^(start|think|scratch|steer|stop) ?([^:]*): (.*)/.exec(line) ?? [];
     if (!verb) return [];

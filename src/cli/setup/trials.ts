@@ -11,9 +11,10 @@ import { listed } from "../../core/text.ts";
 import { findDeclaredRepos } from "../../hosts/declared-repos.ts";
 import { userGit } from "../../hosts/git/git.ts";
 import { runProgram } from "../../hosts/program.ts";
-import { callModel, PROBE } from "../../model/call.ts";
+import { callModel } from "../../model/call.ts";
 import { chooseModels, HOW_TO_CONNECT } from "../../model/lineup.ts";
 import { NO_USAGE, priceOf } from "../../model/prices.ts";
+import { PROBE } from "../../model/request.ts";
 import type { CodingAgents } from "../../roles/coding-agents/agents.ts";
 
 export interface Settings {

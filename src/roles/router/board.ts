@@ -1,13 +1,14 @@
 // Open work and decisions, straight from the tables, so that task state never depends on the transcript.
 
 import { sql } from "kysely";
+import type { Board, BoardRow } from "../../context/board.ts";
 import type { Address } from "../../core/authority.ts";
 import { type Audience, readableBy } from "../../core/authority.ts";
 import type { Deed } from "../../core/deeds.ts";
 import type { Decision } from "../../core/messages.ts";
 import { describeState } from "../../core/overview.ts";
 import type { Policy } from "../../core/policies.ts";
-import { clip, lines, oneLine } from "../../core/text.ts";
+import { clip, oneLine } from "../../core/text.ts";
 import { describeTiming } from "../../core/timers.ts";
 import { isOpen, OPEN_STATES, type Round, type Work } from "../../core/work.ts";
 import { SPECULATIVE, workNamableIn } from "../../store/filters.ts";
@@ -18,8 +19,13 @@ import { CONFLICT } from "../../work/delivery/pull-news.ts";
 import { listRepos, reposFor } from "../../work/repos.ts";
 import { timersFor } from "../../work/timers.ts";
 
-const OPEN_SHOWN = 100;
+/** Of each list. */
+const MOST_SHOWN = 100;
 const ENDED_SHOWN = 10;
+
+/** A guess that changes nothing is of no concern to the Router. */
+const IS_OPEN = sql<boolean>`state in (${sql.join(OPEN_STATES)}) and (intent = 'execute' or not ${SPECULATIVE})`;
+const TOTAL = sql<number>`count(*)::int`.as("total");
 
 type Row = Pick<
   Work,
@@ -64,12 +70,12 @@ const REOPENED: Record<Round["kind"], string> = {
   comment: "reopened by a comment",
 };
 
-export async function boardFor(tx: Tx, audience: Audience, places: Address[], timeZone: string): Promise<string> {
+export async function boardFor(tx: Tx, audience: Audience, places: Address[], timeZone: string): Promise<Board> {
   const allRepos = await listRepos(tx);
   const repos = reposFor(allRepos, audience, places);
   const readable = readableBy(audience);
-  const newest = tx.db
-    .selectFrom("work")
+  const namable = tx.db.selectFrom("work").where(workNamableIn(audience, places));
+  const work = namable
     .select([
       "id",
       "number",
@@ -87,60 +93,102 @@ export async function boardFor(tx: Tx, audience: Audience, places: Address[], ti
       "round",
       "troubles",
     ])
-    .select([SPECULATIVE.as("isGuess"), sql<Policy | null>`guess ->> 'policy'`.as("policy")])
-    .where(workNamableIn(audience, places))
+    .select([SPECULATIVE.as("isGuess"), sql<Policy | null>`guess ->> 'policy'`.as("policy")]);
+
+  const open = await work
+    .where(IS_OPEN)
+    .orderBy(sql`array_position(array['running', 'waiting', 'queued'], state)`)
+    .orderBy("seq", "desc")
+    .limit(MOST_SHOWN)
+    .execute();
+  const states =
+    open.length < MOST_SHOWN
+      ? [...Map.groupBy(open, ({ state }) => state)].map(([state, { length }]) => ({ state, total: length }))
+      : await namable.where(IS_OPEN).select(["state", TOTAL]).groupBy("state").orderBy("state").execute();
+  const over = work
+    .where("state", "not in", OPEN_STATES)
+    .where(({ not }) => not(SPECULATIVE))
     .orderBy("seq", "desc");
-  const open = await newest.where("state", "in", OPEN_STATES).limit(OPEN_SHOWN).execute();
-  const requested = open.filter(({ isGuess }) => !isGuess);
-  const guessed = open.filter(({ isGuess, intent }) => isGuess && intent === "execute");
-  const over = newest.where("state", "not in", OPEN_STATES).where(({ not }) => not(SPECULATIVE));
   const inReview = await over
+    .select(sql<number>`count(*) over ()::int`.as("total"))
     .where(sql<boolean>`pull ->> 'state' = 'open'`)
     .where("intent", "=", "execute")
-    .limit(OPEN_SHOWN)
+    .limit(MOST_SHOWN)
     .execute();
-  const ended = (await over.limit(ENDED_SHOWN).execute()).filter(({ id }) => !inReview.some((work) => work.id === id));
-  const untainted = new Set(open.flatMap((work) => (work.tainted ? [] : work.id)));
-  const decisions = (await openDecisions(tx))
-    .filter(
-      (decision) => readable.includes(decision.audience) && (decision.subject.kind !== "delivery" || decision.askedAt),
-    )
-    .slice(-OPEN_SHOWN)
-    .map(
-      (decision) =>
-        `- ${decision.number}${decision.work ? ` on ${decision.work}` : ""}: ${gistOf(decision, untainted)}`,
-    );
-
-  const rules = audience === "public" ? [] : (await allRules(tx)).slice(-OPEN_SHOWN);
-  const timers = (await timersFor(tx, audience)).slice(0, OPEN_SHOWN);
-  const now = new Date().toLocaleString("en-GB", { dateStyle: "full", timeStyle: "short", timeZone });
-  const list = (heading: string, items: string[]): string | false => items.length > 0 && lines(heading, ...items);
-  const lineOf = (work: Row): string =>
-    audience === "public" && work.audience !== "public"
-      ? `- ${nameOnBoard(work)} (the team's: you may steer or stop it, but tell nothing about it)`
-      : describeOnBoard(work, repos.length > 1);
-  return lines(
-    `## Board (${now}, ${timeZone})`,
-    repos.length > 0
-      ? `Repositories: ${repos.map(({ name, forge }) => (forge ? `${name} (${forge.room})` : name)).join(", ")}`
-      : "Repositories: none yet",
-    list("Open work:", requested.reverse().map(lineOf)) || "Open work: none",
-    list(
-      "Begun unasked (if somebody asks for the same, `steer_work` it with their brief):",
-      guessed.reverse().map(lineOf),
-    ),
-    list("In review (any conflict or failed check is named; approvals are not known):", inReview.reverse().map(lineOf)),
-    list("Ended lately:", ended.reverse().map(lineOf)),
-    list(
-      "Timers:",
-      timers.map((timer) => `- ${timer.id} ${describeTiming(timer)}: ${clip(oneLine(timer.text), 150)}`),
-    ),
-    list(
-      "Standing rules:",
-      rules.map((rule) => `- ${describeRule(rule, allRepos)}`),
-    ),
-    list("Decisions that wait for the person:", decisions),
+  const ended = (await over.limit(ENDED_SHOWN).execute()).filter(({ id }) => !inReview.some((each) => each.id === id));
+  const untainted = new Set(open.flatMap((each) => (each.tainted ? [] : each.id)));
+  const decisions = (await openDecisions(tx)).filter(
+    (decision) => readable.includes(decision.audience) && (decision.subject.kind !== "delivery" || decision.askedAt),
   );
+  const rules = audience === "public" ? [] : await allRules(tx);
+  const timers = await timersFor(tx, audience);
+
+  const rowsOf = (items: Row[]): BoardRow[] =>
+    items
+      .toSorted((a, b) => a.number - b.number)
+      .map((each) => ({
+        key: each.id,
+        text:
+          audience === "public" && each.audience !== "public"
+            ? `- ${nameOnBoard(each)} (the team's: you may steer or stop it, but tell nothing about it)`
+            : describeOnBoard(each, repos.length > 1),
+      }));
+  const names = repos.map(({ name, forge }) => (forge ? `${name} (${forge.room})` : name));
+  const rows = [
+    { key: "repositories", text: `Repositories: ${names.join(", ") || "none yet"}` },
+    { key: "totals", text: describeTotals(states, open.length) },
+    ...section("Open work", rowsOf(open.filter(({ isGuess }) => !isGuess))),
+    ...section(
+      "Begun unasked (if somebody asks for the same, `steer_work` it with their brief)",
+      rowsOf(open.filter(({ isGuess }) => isGuess)),
+    ),
+    ...section(
+      "In review (any conflict or failed check is named; approvals are not known)",
+      rowsOf(inReview),
+      inReview[0]?.total,
+    ),
+    ...section("Ended lately", rowsOf(ended)),
+    ...section(
+      "Timers",
+      timers.slice(0, MOST_SHOWN).map((timer) => ({
+        key: timer.id,
+        text: `- ${timer.id} ${describeTiming(timer)}: ${clip(oneLine(timer.text), 150)}`,
+      })),
+      timers.length,
+    ),
+    ...section(
+      "Standing rules",
+      rules
+        .slice(-MOST_SHOWN)
+        .map((rule) => ({ key: rule.id, text: `- ${describeRule(rule, allRepos)} (${rule.id})` })),
+      rules.length,
+    ),
+    ...section(
+      "Decisions that wait for the person",
+      decisions.slice(-MOST_SHOWN).map((decision) => ({
+        key: `decision ${decision.number}${decision.work ? ` on ${decision.work}` : ""}`,
+        text: `- ${decision.number}${decision.work ? ` on ${decision.work}` : ""}: ${gistOf(decision, untainted)}`,
+      })),
+      decisions.length,
+    ),
+  ];
+  const now = new Date().toLocaleString("en-GB", { dateStyle: "full", timeStyle: "short", timeZone });
+  // A public turn may see the titles of the team's work only on the repositories where it speaks.
+  const scope = [...new Set(places.map(({ channel, room }) => `${channel} ${room}`))].sort().join();
+  return { title: "Board", time: `${now}, ${timeZone}`, scope, rows };
+}
+
+function section(heading: string, rows: BoardRow[], total = rows.length): BoardRow[] {
+  const more = { key: `the rest of "${heading}"`, text: `- and ${total - rows.length} more, which are not listed` };
+  return [...rows, ...(total > rows.length ? [more] : [])].map((row) => ({ ...row, section: `${heading}:` }));
+}
+
+function describeTotals(states: { state: string; total: number }[], shown: number): string {
+  if (states.length === 0) return "Open work: none";
+  const hidden = states.reduce((sum, { total }) => sum + total, 0) - shown;
+  const totals = `Open work in all: ${states.map(({ state, total }) => `${total} ${state}`).join(", ")}`;
+  if (hidden === 0) return totals;
+  return `${totals}. ${hidden} more are not listed: \`recall\` finds one by its title, and tools take its number, such as "#3"`;
 }
 
 function gistOf({ id, work, text, subject }: Decision, untainted: Set<string>): string {

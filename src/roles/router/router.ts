@@ -5,11 +5,10 @@ import { markRouterItems, type RouterItem, routerItems } from "../../agent/mailb
 import type { Role } from "../../agent/role.ts";
 import type { Step } from "../../agent/tool.ts";
 import { loadWindow, warnOnce } from "../../agent/transcript.ts";
-import { defuse } from "../../context/inline.ts";
 import { refusedCalls } from "../../context/window.ts";
 import type { Home } from "../../core/home.ts";
 import { isId } from "../../core/ids.ts";
-import { lines } from "../../core/text.ts";
+import { paragraphs } from "../../core/text.ts";
 import { zoneOf } from "../../core/time.ts";
 import { releaseDeliveries } from "../../work/delivery/delivery.ts";
 import { handleInCode, mayGoUnanswered, noteGivenUp } from "../../work/reports/unhandled.ts";
@@ -25,14 +24,13 @@ import { placesOfTurn } from "./causes.ts";
 import { holdMail } from "./holdups.ts";
 import type { Secretary } from "./orders.ts";
 import { forRouter } from "./personal-tools.ts";
+import { hasReplied, withoutRepeats } from "./repeats.ts";
 import { lengthProblemOf, reply } from "./reply.ts";
 import { timerTools } from "./timer-tools.ts";
 import { routerTools } from "./tools.ts";
 
 const ON_REPORTS = readPrompt(import.meta.dirname, "reports.md");
 const MAX_STEPS_PER_TURN = 6;
-/** Small models sometimes write a call as text. */
-const BOTCHED_CALL = /^<\|?(tool|function)/;
 const SILENCE = /^\W*(nothing( new)?( to \w+)?|ok|done)?\W*$/i;
 const NOT_HANDLED = "the model did not handle all of it";
 
@@ -44,31 +42,27 @@ export function routerRole(
   secretary: Secretary,
 ): Role {
   const { zones } = library;
-  const tools = { ...routerTools(home, library, secretary), ...timerTools(zones), ...forRouter(personal) };
+  const tools = withoutRepeats({
+    ...routerTools(home, library, secretary),
+    ...timerTools(zones),
+    ...forRouter(personal),
+  });
   return {
-    instructions: ({ tx }) => textInForce(tx, home, "prompts/router"),
+    instructions: async ({ tx }) =>
+      paragraphs(await textInForce(tx, home, "prompts/router"), ON_REPORTS, describePipelines(secretary.team)),
     tools,
-    // Every message pays for this window, in money and in time, and the board keeps what matters outside it.
+    // Every message pays for this window, in money and in time, and the board keeps what matters when it shrinks.
     windowTokens: 24_000,
     // An image is paid for in every request that shows it.
     seesBack: 8,
     mayRun: async () => true,
     beforeRequest,
     background: (step, batch) => backgroundOf(step, batch, 4 * inlineTokens),
-    async footer({ tx, agent }) {
-      const unhandled = await routerItems(tx, "taken");
-      const board = await boardFor(
-        tx,
-        agent.audience,
-        agent.audience === "public" ? await placesOfTurn(tx) : [],
-        zoneOf(zones, agent.person),
-      );
-      return lines(
-        defuse(board),
-        describePipelines(secretary.team),
-        unhandled.some(({ source }) => isId("rpt", source)) && `\n${ON_REPORTS}`,
-        agent.steps > 0 && unhandled.length > 0 && `Still to handle in this turn: ${idsOf(unhandled)}`,
-      );
+    async board({ tx, agent }) {
+      const places = agent.audience === "public" ? await placesOfTurn(tx) : [];
+      const board = await boardFor(tx, agent.audience, places, zoneOf(zones, agent.person));
+      const unhandled = agent.steps > 0 ? await routerItems(tx, "taken") : [];
+      return unhandled.length > 0 ? { ...board, reminder: `Still to handle in this turn: ${idsOf(unhandled)}` } : board;
     },
     onPlainAnswer,
     onHoldup: ({ tx }, holdup) => holdMail(tx, holdup),
@@ -127,8 +121,10 @@ async function onPlainAnswer(step: Step, text: string): Promise<void> {
   const unhandled = await routerItems(tx, "taken");
   if (unhandled.length === 0) return;
   const [message, ...others] = unhandled.filter(({ source }) => isId("evt", source));
-  const isReply = message !== undefined && others.length === 0 && text !== "" && !BOTCHED_CALL.test(text);
+  const isReply = message !== undefined && others.length === 0 && text !== "";
   const tooLong = isReply && lengthProblemOf(text);
+  if (isReply && (await hasReplied(step, message.source, text)))
+    return markRouterItems(tx, [message.source], "handled");
   if (isReply && !tooLong) return reply(step, message.source, text);
 
   const warning = tooLong || `That reached nobody. Handle each of these with a tool call: ${idsOf(unhandled)}.`;

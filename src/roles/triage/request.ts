@@ -15,7 +15,7 @@ import { readerOf } from "../../core/work.ts";
 import { relateToWork } from "../../intake/threads/fusion.ts";
 import type { Triaged, Waiting } from "../../intake/triage-queue.ts";
 import { TRIAGED_CHARACTERS } from "../../intake/triage-queue.ts";
-import type { ModelRequest } from "../../model/call.ts";
+import type { ModelRequest } from "../../model/request.ts";
 import type { Tx } from "../../store/store.ts";
 import { unsettledGuesses } from "../../work/guesses/marks.ts";
 import { listRepos, reposFor } from "../../work/repos.ts";

@@ -10,7 +10,7 @@ import { paragraphs } from "../../core/text.ts";
 import { readPrompt } from "../prompt.ts";
 import { throwAwayTainted } from "../throwaway.ts";
 import { currentConsultation, updateConsultation } from "./consultations.ts";
-import { describeSystem } from "./state.ts";
+import { describeSystem, systemBoard } from "./state.ts";
 import type { WatchdogParts } from "./tools.ts";
 import { watchdogTools } from "./tools.ts";
 
@@ -31,7 +31,7 @@ export function watchdogRole(parts: WatchdogParts): Role {
     tools,
     windowTokens: 40_000,
     mayRun: async () => true,
-    footer: async ({ tx }) => defuse(await describeSystem(tx, parts)),
+    board: ({ tx }) => systemBoard(tx, parts),
 
     async beforeRequest(step) {
       const { tx, agent } = step;

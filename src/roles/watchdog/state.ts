@@ -1,6 +1,7 @@
 // The system as it is now, in figures and ids.
 
 import { routerItems } from "../../agent/mailbox.ts";
+import type { Board } from "../../context/board.ts";
 import { OWNER } from "../../core/authority.ts";
 import type { Config } from "../../core/config-file.ts";
 import { describeAmount, describeHost } from "../../core/overview.ts";
@@ -14,7 +15,17 @@ import type { Tx } from "../../store/store.ts";
 import { viewHosts } from "../../work/hosts/views.ts";
 import { currentIncidents } from "./incidents.ts";
 
-export async function describeSystem(tx: Tx, { config, budget }: { config: Config; budget: Budget }): Promise<string> {
+interface Limits {
+  config: Config;
+  budget: Budget;
+}
+
+export async function describeSystem(tx: Tx, limits: Limits): Promise<string> {
+  const { title, time, rows } = await systemBoard(tx, limits);
+  return lines(`## ${title} (${time})`, ...rows.map(({ text }) => text));
+}
+
+export async function systemBoard(tx: Tx, { config, budget }: Limits): Promise<Board> {
   const now = new Date();
   const timeZone = zoneOf(config, OWNER.id);
   const work = await tx.db
@@ -25,13 +36,30 @@ export async function describeSystem(tx: Tx, { config, budget }: { config: Confi
   const states = [...Map.groupBy(work, ({ state, waitingOn }) => (waitingOn ? `waiting (${waitingOn})` : state))];
   const open = (await currentIncidents(tx, now)).filter(({ clearedAt }) => !clearedAt);
   const day = today(budget);
-  return lines(
-    `## State (${now.toLocaleString("sv", { timeZone }).slice(0, 16)}, ${timeZone})`,
-    `- Up for ${Math.round(process.uptime() / 60)} minutes, with ${Math.round(process.memoryUsage.rss() / 1e6)} MB of memory`,
-    `- Open work: ${listed(states.map(([state, items]) => `${items.length} ${state}`)) || "none"}; ${config.workers.atOnce} may run at once`,
-    ...(await viewHosts(tx)).map((host) => `- Host ${describeHost(host)}`),
-    `- Waiting for the Router: ${(await routerItems(tx, "waiting", "taken")).length}; for triage: ${await countWaiting(tx)}`,
-    `- Spent today: ${describeAmount(await spentOn(tx, day))}. Caps: ${describeAmount(await limitOf(tx, budget, day))}`,
-    ...(open.length > 0 ? open.map(({ text }) => `- Open incident: ${text}`) : ["- No incident is open"]),
-  );
+  const rows = [
+    [
+      "uptime",
+      `Up for ${Math.round(process.uptime() / 60)} minutes, with ${Math.round(process.memoryUsage.rss() / 1e6)} MB of memory`,
+    ],
+    [
+      "work",
+      `Open work: ${listed(states.map(([state, items]) => `${items.length} ${state}`)) || "none"}; ${config.workers.atOnce} may run at once`,
+    ],
+    ...(await viewHosts(tx)).map((host) => [`host ${host.name}`, `Host ${describeHost(host)}`] as const),
+    [
+      "backlog",
+      `Waiting for the Router: ${(await routerItems(tx, "waiting", "taken")).length}; for triage: ${await countWaiting(tx)}`,
+    ],
+    [
+      "spending",
+      `Spent today: ${describeAmount(await spentOn(tx, day))}. Caps: ${describeAmount(await limitOf(tx, budget, day))}`,
+    ],
+    ["incidents", open.length > 0 ? `Incidents that are open: ${open.length}` : "No incident is open"],
+    ...open.map(({ id, text }) => [id, `Open incident: ${text} (${id})`] as const),
+  ] as const;
+  return {
+    title: "State",
+    time: `${now.toLocaleString("sv", { timeZone }).slice(0, 16)}, ${timeZone}`,
+    rows: rows.map(([key, text]) => ({ key, text: `- ${text}` })),
+  };
 }
