@@ -1,5 +1,6 @@
 // A model that does as its scripts say. Each answer depends on the request alone, so it can be asked twice.
 import { serveModel } from "./model-server.ts";
+import { serveProvider } from "./providers/index.ts";
 import { until } from "./until.ts";
 
 export const call = (name, args) => ({ calls: [{ name, args }] });
@@ -54,9 +55,11 @@ export class ScriptedModel {
   intercept = () => undefined;
   #scripts = new Map();
 
-  static async start() {
+  /** Behind the strict stand-in for this provider, or else behind a plain OpenAI-compatible server. */
+  static async start(provider, options) {
     const model = new ScriptedModel();
-    return Object.assign(model, await serveModel((request) => model.#answer(request)));
+    const answer = (request) => model.#answer(request);
+    return Object.assign(model, await (provider ? serveProvider(provider, answer, options) : serveModel(answer)));
   }
 
   /** For the Worker or subagent with this task: a function of the request, or a list with one answer per step. */
@@ -75,7 +78,7 @@ export class ScriptedModel {
 
   /** Every tool result that the agent with this task has been given, in order. */
   resultsOf(task) {
-    const { messages } = this.requestsOf(task).at(-1).body;
+    const { messages } = this.requestsOf(task).at(-1).chat;
     return messages.filter(({ role }) => role === "tool").map(({ content }) => content);
   }
 
