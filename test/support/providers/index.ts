@@ -1,8 +1,12 @@
 // Strict stand-ins for hosted providers: each refuses, streams and caches as its provider's documents say.
 import { serveModel } from "../model-server.ts";
 import { anthropic } from "./anthropic.ts";
+import { deepseek } from "./deepseek.ts";
+import { google } from "./google.ts";
+import { openai } from "./openai.ts";
+import { openrouter } from "./openrouter.ts";
 
-const WIRES = { anthropic };
+const WIRES = { anthropic, openai, google, deepseek, openrouter };
 
 export const STAND_INS = Object.keys(WIRES);
 
