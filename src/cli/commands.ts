@@ -1,7 +1,8 @@
 // Every command, with its help. One that needs much of Drover loads it only when it is run.
 
-import { Command } from "commander";
+import { Command, Option } from "commander";
 import { count, printable } from "../core/text.ts";
+import { TRIAL_CAP } from "../core/trial.ts";
 import { VERSION } from "../core/version.ts";
 import { Client } from "./client.ts";
 import { hosts } from "./hosts.ts";
@@ -66,9 +67,13 @@ service
   .description("stop it and remove the unit")
   .action(async () => print(await (await import("./setup/service.ts")).uninstall()));
 
-reporting("doctor", "try everything that Drover needs, and say how to mend what fails", async () =>
-  (await import("./setup/doctor.ts")).doctor(client),
-);
+reporting("doctor", "try everything that Drover needs, and say how to mend what fails", async (flags) => {
+  if (flags.trialProcess) return (await import("./trial/process.ts")).serveTrial();
+  if (flags.trial) return (await import("./trial/command.ts")).trial(client, flags);
+  return (await import("./setup/doctor.ts")).doctor(client);
+})
+  .option("--trial", `instead, take one tiny task through your model and the sandbox; it stops at $${TRIAL_CAP.usd}`)
+  .addOption(new Option("--trial-process").hideHelp());
 
 drover
   .command("daemon")

@@ -16,6 +16,7 @@ import { hookRoutes } from "./hooks.ts";
 import { bodyOf, queryOf } from "./requests.ts";
 import { conversationRoutes } from "./routes/conversation.ts";
 import { decisionRoutes } from "./routes/decisions.ts";
+import { diagnosticsRoutes } from "./routes/diagnostics.ts";
 import { fileRoutes } from "./routes/files.ts";
 import { hostRoutes } from "./routes/hosts.ts";
 import { keepingRoutes } from "./routes/keeping.ts";
@@ -25,6 +26,7 @@ import { setupRoutes } from "./routes/setup.ts";
 import { statusRoutes } from "./routes/status.ts";
 import { teamRoutes } from "./routes/team.ts";
 import { timerRoutes } from "./routes/timers.ts";
+import { trialRoutes } from "./routes/trial.ts";
 import { watchingRoutes } from "./routes/watching.ts";
 import { workRoutes } from "./routes/work.ts";
 import { STATUSES } from "./statuses.ts";
@@ -64,6 +66,8 @@ export function createServer(parts: ServerParts): Hono<Env> {
     ...keepingRoutes(parts),
     ...statusRoutes(parts),
     ...setupRoutes(parts),
+    ...trialRoutes(parts),
+    ...diagnosticsRoutes(parts),
     ...sessionRoutes(parts),
   };
   const server = new Hono<Env>().use(HEADERS);

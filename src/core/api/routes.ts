@@ -351,6 +351,24 @@ export const ROUTES = {
     answer: z.object({ url: z.string() }),
     access: "owner",
   },
+  "POST /setup/trial": {
+    summary: "Start a trial of this server's model and machine, unless one is running",
+    answer: shape.trial,
+    status: 202,
+    access: "owner",
+  },
+  "GET /setup/trial": {
+    summary: "The latest trial since this node started, if any",
+    answer: z.object({ trial: shape.trial.optional() }),
+    access: "owner",
+  },
+  "DELETE /setup/trial": { summary: "Stop the trial. Answers once it has gone", answer: shape.trial, access: "owner" },
+  "GET /setup/trial/trace": { summary: "The trace of the trial, if it failed", answer: "bytes", access: "owner" },
+  "GET /diagnostics": {
+    summary: "How the sandbox and the latest model calls have fared. It holds nobody's words",
+    answer: shape.diagnostics,
+    access: "owner",
+  },
 
   "GET /topics": { summary: "The caller's own map of topics", answer: listOf(shape.topic) },
   "GET /guesses": {

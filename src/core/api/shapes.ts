@@ -6,6 +6,7 @@ import { HOST_STATES } from "../hosts.ts";
 import type { Id } from "../ids.ts";
 import { MEMORY_KINDS } from "../memories.ts";
 import { POLICIES } from "../policies.ts";
+import { TRIAL_STEPS } from "../trial.ts";
 import { FAULTS } from "../watching.ts";
 
 const id = <Prefix extends string>(prefix: Prefix) => z.string().startsWith(`${prefix}_`) as z.ZodType<Id<Prefix>>;
@@ -337,6 +338,47 @@ export const topic = z.object({
   dueAt: time.optional(),
 });
 
+export const diagnostics = z.object({
+  sandboxProblem: z.string().optional().describe("Why this node has no sandbox, with the remedy"),
+  outages: z.array(z.object({ model: z.string(), reason: z.string() })).describe("Those that have lasted"),
+  calls: z
+    .array(
+      z.object({
+        at: time,
+        role: z.string(),
+        model: z.string(),
+        outcome: z.string().optional().describe("Such as `answer`, `rejected` or `unavailable`, once it has ended"),
+        ms: z.number().optional(),
+        inputTokens: z.number(),
+        cachedTokens: z.number(),
+        outputTokens: z.number(),
+      }),
+    )
+    .describe("The latest model calls"),
+  answers: z
+    .array(z.object({ role: z.string(), tools: z.array(z.string()) }))
+    .describe("Which tools the latest answers called"),
+});
+
+export const trial = z.object({
+  state: z.enum(["running", "passed", "failed", "stopped"]),
+  model: z.string().optional(),
+  steps: z.array(
+    z.object({
+      name: z.enum(TRIAL_STEPS),
+      state: z.enum(["waiting", "running", "passed", "failed", "skipped"]),
+      text: z.string().optional().describe("What code found, if it passed"),
+      seconds: z.number().optional(),
+    }),
+  ),
+  spent: amount,
+  cachedShare: z.number().optional().describe("Of the input tokens, from 0 to 1, if the provider counted them"),
+  failure: z.object({ cause: z.string(), remedy: z.string() }).optional(),
+  trace: z.string().optional().describe("The file for a bug report, after a failure"),
+});
+
+export type Diagnostics = z.infer<typeof diagnostics>;
+export type Trial = z.infer<typeof trial>;
 export type TopicView = z.infer<typeof topic>;
 export type GuessReport = z.infer<typeof guessReport>;
 export type WatchdogReport = z.infer<typeof watchdogReport>;
