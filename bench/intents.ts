@@ -34,12 +34,14 @@ const [model] = roles.router;
 if (!model) throw new Error(`No model is connected. ${HOW_TO_CONNECT}`);
 
 const fixed = {
-  instructions: `${readPrompt(import.meta.dirname, "../src/roles/router/router.md", "../src/roles/router/reports.md")}\n\n${describePipelines(team)}`,
+  instructions: readPrompt(import.meta.dirname, "../src/roles/router/router.md"),
   tools: declare(routerRole(home, {}, { zones: file.config }, 0, { team }).tools),
 };
 
 async function classify(text) {
-  const messages = [{ role: "user", content: `${batchItem(newId("evt"), text)}\n\n${BOARD}` }];
+  const messages = [
+    { role: "user", content: `${batchItem(newId("evt"), text)}\n\n${BOARD}\n${describePipelines(team)}` },
+  ];
   const reply = await callModel(model, { ...fixed, messages }, timeoutMs, new AbortController().signal);
   if (reply.kind !== "answer") return reply.kind;
   const intents = callsIn(reply.message).map(({ tool, input }) => intentOf(tool, input ?? {}, team));

@@ -38,15 +38,14 @@ export function isCallAsText(text: string, tools: Tools): boolean {
   return new RegExp(written.join("|"), "m").test(prose) || isArguments(bare, tools);
 }
 
-/** The arguments alone, with no word of the tool that they are for. */
+/** The arguments alone, with no word of the tool that they are for. They may be cut short, so they are not parsed. */
 function isArguments(text: string, tools: Tools): boolean {
-  const keys = [...text.matchAll(/"(\w+)"\s*:/g)].map(([, key]) => key);
+  const keys = [...text.matchAll(/(?<!\\)"(\w+)"\s*:/g)].map(([, key = ""]) => key);
   if (!/^\[?\s*\{/.test(text) || keys.length === 0) return false;
   return Object.values(tools).some((tool) => {
-    const required = argumentsOf(tool).filter((key) => !shapeOf(tool)[key]?.safeParse(undefined).success);
-    return required.length > 0
-      ? required.every((key) => keys.includes(key))
-      : keys.every((key) => argumentsOf(tool).includes(key ?? "")) && /"[a-z]{3}_\w{10}"|"query"/.test(text);
+    const shape = shapeOf(tool);
+    const required = argumentsOf(tool).filter((key) => !shape[key]?.safeParse(undefined).success);
+    return keys.every((key) => Object.hasOwn(shape, key)) && required.every((key) => keys.includes(key));
   });
 }
 

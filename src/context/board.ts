@@ -19,6 +19,8 @@ export interface Board {
   /** What was shown for one scope must not stay in the window of another. */
   scope?: string;
   rows: BoardRow[];
+  /** Is shown when it is first needed, and once in a window. */
+  advice?: string;
   /** Holds for the next answer only. */
   reminder?: string;
 }
@@ -28,7 +30,10 @@ export function hasOtherScope(window: Entry[], { scope }: Board): boolean {
 }
 
 /** What the window lacks of the board. Nothing if the request is only being tried again, and no row has changed. */
-export function boardUpdate(window: Entry[], { title, time, scope, rows, reminder }: Board): Passage | undefined {
+export function boardUpdate(
+  window: Entry[],
+  { title, time, scope, rows, advice, reminder }: Board,
+): Passage | undefined {
   const earlier = window.flatMap((entry) => (isBoard(entry) ? entry.board : []));
   const shown = new Map(earlier.flatMap(({ digests }) => Object.entries(digests)));
   const changed = rows.filter((row) => shown.get(row.key) !== digestOf(row));
@@ -39,18 +44,20 @@ export function boardUpdate(window: Entry[], { title, time, scope, rows, reminde
   if (isUnchanged && last && isBoard(last)) return undefined;
 
   const isWhole = earlier.length === 0;
+  const hasAdvice = advice !== undefined && !earlier.some((each) => each.hasAdvice);
   const sections = Map.groupBy(changed, ({ section }) => section);
   const text = lines(
     `## ${title}${isWhole ? "" : isUnchanged ? " unchanged" : " changes"} (${time})`,
     ...[...sections].flatMap(([section, members]) => [section, ...members.map((row) => row.text)]),
     gone.length > 0 && `No longer listed: ${gone.join(", ")}`,
+    hasAdvice && `\n${advice}`,
     reminder,
   );
   const digests = Object.fromEntries([
     ...changed.map((row) => [row.key, digestOf(row)]),
     ...gone.map((key) => [key, null]),
   ]);
-  return { kind: "mail", mail: "board", text: defuse(text), board: { isWhole, scope, digests } };
+  return { kind: "mail", mail: "board", text: defuse(text), board: { isWhole, scope, digests, hasAdvice } };
 }
 
 function digestOf({ section = "", text }: BoardRow): string {

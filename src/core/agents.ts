@@ -93,6 +93,7 @@ export interface BoardState {
   scope?: string;
   /** By each row's key. Null for one that has gone. */
   digests: Record<string, string | null>;
+  hasAdvice: boolean;
 }
 
 export type Passage =

@@ -8,7 +8,6 @@ import { loadWindow, warnOnce } from "../../agent/transcript.ts";
 import { refusedCalls } from "../../context/window.ts";
 import type { Home } from "../../core/home.ts";
 import { isId } from "../../core/ids.ts";
-import { paragraphs } from "../../core/text.ts";
 import { zoneOf } from "../../core/time.ts";
 import { releaseDeliveries } from "../../work/delivery/delivery.ts";
 import { handleInCode, mayGoUnanswered, noteGivenUp } from "../../work/reports/unhandled.ts";
@@ -48,8 +47,7 @@ export function routerRole(
     ...forRouter(personal),
   });
   return {
-    instructions: async ({ tx }) =>
-      paragraphs(await textInForce(tx, home, "prompts/router"), ON_REPORTS, describePipelines(secretary.team)),
+    instructions: ({ tx }) => textInForce(tx, home, "prompts/router"),
     tools,
     // Every message pays for this window, in money and in time, and the board keeps what matters when it shrinks.
     windowTokens: 24_000,
@@ -61,8 +59,14 @@ export function routerRole(
     async board({ tx, agent }) {
       const places = agent.audience === "public" ? await placesOfTurn(tx) : [];
       const board = await boardFor(tx, agent.audience, places, zoneOf(zones, agent.person));
-      const unhandled = agent.steps > 0 ? await routerItems(tx, "taken") : [];
-      return unhandled.length > 0 ? { ...board, reminder: `Still to handle in this turn: ${idsOf(unhandled)}` } : board;
+      const unhandled = await routerItems(tx, "taken");
+      return {
+        ...board,
+        rows: [{ key: "pipelines", text: describePipelines(secretary.team) }, ...board.rows],
+        advice: unhandled.some(({ source }) => isId("rpt", source)) ? ON_REPORTS : undefined,
+        reminder:
+          agent.steps > 0 && unhandled.length > 0 ? `Still to handle in this turn: ${idsOf(unhandled)}` : undefined,
+      };
     },
     onPlainAnswer,
     onHoldup: ({ tx }, holdup) => holdMail(tx, holdup),

@@ -47,7 +47,7 @@ const startWorkTool = (secretary: Secretary) =>
       title: words.describe("A few words, like a commit subject"),
       brief: words.describe("All that the Worker needs to know"),
       intent: z.enum(["think", "execute"]).describe("execute makes a branch or files; think changes nothing"),
-      pipeline: z.string().optional().describe("From those listed. Always name one for execute"),
+      pipeline: z.string().optional().describe("From the board. Always name one for execute"),
       after: z.string().optional().describe("A wrk_ id: it waits for that, and builds on it"),
       skipPreview: z.boolean().optional().describe("Only if told to skip a plan's preview. Delivery still takes a go"),
       repo: z.string().optional().describe('Only if there are several; "none" for research, a document or a data file'),
