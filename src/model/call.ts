@@ -2,11 +2,12 @@
 
 import { type AssistantModelMessage, type LanguageModelUsage, streamText } from "ai";
 import { awakeTimeout } from "../core/awake.ts";
-import { classifyFault, type Fault } from "./faults.ts";
+import { BROKEN, classifyFault, type Fault } from "./faults.ts";
 import type { Model } from "./lineup.ts";
 import { NO_USAGE, type Usage } from "./prices.ts";
 import { replayFor } from "./reasoning.ts";
 import { type ModelRequest, withCacheMarks } from "./request.ts";
+import { watching } from "./watched-fetch.ts";
 
 export type Reply =
   | { kind: "answer"; message: AssistantModelMessage }
@@ -30,12 +31,12 @@ export async function callModel(
 ): Promise<CallResult> {
   const silence = awakeTimeout(timeoutMs);
   try {
-    return await stream(model, request, AbortSignal.any([signal, silence.signal]), silence.refresh);
+    const abortSignal = AbortSignal.any([signal, silence.signal]);
+    return await watching(silence.refresh, () => stream(model, request, abortSignal, silence.refresh));
   } catch (error) {
     if (signal.aborted) return { kind: "aborted" };
     if (silence.signal.aborted) return { kind: "unavailable", reason: `no answer for ${timeoutMs / 1000} s` };
-    const fault = classifyFault(error, Date.now());
-    return fault.midStream ? fault : { ...fault, usage: NO_USAGE };
+    return { ...classifyFault(error, Date.now()), usage: NO_USAGE };
   } finally {
     silence.clear();
   }
@@ -69,7 +70,7 @@ async function stream(
   if (finish === "length") return { kind: "cut-off", usage };
   if (finish === "content-filter")
     return { kind: "rejected", reason: "the provider's content filter stopped it", usage };
-  if (finish === "interrupted" || finish === "error") return { kind: "broken", usage };
+  if (finish === "interrupted" || finish === "error") return { ...BROKEN, usage };
   const message = (await result.responseMessages).find((each) => each.role === "assistant");
   const isEmpty = !(await result.text).trim() && (await result.toolCalls).length === 0;
   return message && !isEmpty ? { kind: "answer", message: replay.bind(message), usage } : { kind: "empty", usage };

@@ -1,44 +1,154 @@
+// What a provider's error means. Providers give most of these no status of their own, so their wording must decide.
+
 import { APICallError, StreamProviderError } from "ai";
 import { messageOf } from "../core/errors.ts";
 import { clip, oneLine } from "../core/text.ts";
 
-export type Fault = { midStream?: boolean } & (
-  | /** The same request may work later. `needsPerson` is a bad key, no credit or a wrong model name. */
-  { kind: "unavailable"; reason: string; retryAfterMs?: number; needsPerson?: boolean }
-  /** The stream ended before the answer did. */
-  | { kind: "broken" }
-  | { kind: "window-full" }
+/** The same request may work later. */
+export interface Unavailable {
+  kind: "unavailable";
+  reason: string;
+  retryAfterMs?: number;
+  /** What a person must do, if it will not pass by itself. */
+  remedy?: string;
+  /** Who has to wait. Without it, all who ask this model. */
+  rests?: "provider" | "request";
+  /** The answer began, and ended too soon. */
+  isBroken?: boolean;
+}
+
+/** A part of the request that it may work without. */
+export type Suspect = "reasoning" | "output-limit";
+
+export type Fault =
+  | Unavailable
+  /** `limitTokens` is the most that this account may send at once, where that is less than the model's window. */
+  | { kind: "window-full"; suspect?: Suspect; limitTokens?: number }
   /** The same request will never work. */
-  | { kind: "rejected"; reason: string }
-);
+  | { kind: "rejected"; reason: string; suspect?: Suspect };
 
-const NEEDS_PERSON = [401, 402, 403, 404];
+export interface ErrorResponse {
+  /** An error within a stream may have none. */
+  status: number | undefined;
+  headers: Headers | Record<string, string>;
+  body: string;
+}
 
-// Providers give these no status of their own, so their wording is all there is to go by.
-const WINDOW_FULL = /context.(length|size|window)|prompt is too long|input token count/i;
-const ACCOUNT_FAULT = /credit balance|insufficient.quota|API.key/i;
+const ADD_CREDIT = "Add credit or raise the spending limit in your account with the provider.";
+const RAISE_QUOTA = "Raise the quota in your account with the provider, or wait until it is renewed.";
+const CHECK_KEY = "Check the key or the credentials, and that they may use this model.";
+const CHECK_NAME = "Check the model's name and the provider's address.";
 
-export function classifyFault(error: unknown, now: number): Fault {
-  if (!APICallError.isInstance(error) && !StreamProviderError.isInstance(error)) {
-    return { kind: "broken", midStream: true };
+const REMEDY_BY_WORDING: [RegExp, string][] = [
+  // Anthropic
+  [/credit balance|API usage limits|spend.limit|billing_error/i, ADD_CREDIT],
+  // OpenAI, DeepSeek, OpenRouter and gateways
+  [
+    /insufficient.(quota|balance|credits)|billing.(hard.limit|not.active)|key limit exceeded|budget.*exceeded/i,
+    ADD_CREDIT,
+  ],
+  // Gemini and Vertex
+  [/spending cap|credits are depleted|BILLING_DISABLED|(enable|requires) billing/i, ADD_CREDIT],
+  // Anybody's quota for a day, and Gemini's for a model that the plan does not include
+  [/(tokens|requests|models).?per.?day|\blimit: 0\b/i, RAISE_QUOTA],
+  [/API.key|security token|location is not supported|organization has been disabled/i, CHECK_KEY],
+  // Bedrock, OpenRouter and DeepSeek answer 400 to a wrong name.
+  [/model identifier is invalid|on-demand throughput|not a valid model ID|model not exist/i, CHECK_NAME],
+];
+const REMEDY_BY_STATUS: Record<number, string> = { 401: CHECK_KEY, 402: ADD_CREDIT, 403: CHECK_KEY, 404: CHECK_NAME };
+
+const WINDOW_FULL =
+  /context.(length|size|window|limit)|(prompt|input) is too long|input token count|maximum prompt length|too many input tokens/i;
+/** OpenAI's 429 for a request that is larger than a whole minute's allowance, so no wait helps. */
+const OVER_ALLOWANCE = /request too large/i;
+const REASONING =
+  /thinking\W{0,2} block|`(redacted_)?thinking`|thought.?signature|\Wsignature\W.*thinking|encrypted.(content|reasoning)|reasoning.(item|details|content)|'reasoning'|'rs_\w+'/i;
+const OUTPUT_LIMIT =
+  /max_?(output_?|completion_?|new_?)?tokens|maximum tokens you requested|\d in the (completion|output)/i;
+/** OpenRouter's 403 for one request's content. */
+const MODERATED = /flagged|moderation|guardrail/i;
+/** Bedrock's, with status 400. */
+const THROTTLED = /ServiceQuotaExceeded|ThrottlingException/i;
+/** A model that is busy or limited says nothing about the request. */
+const BUSY = [429, 503, 529];
+
+export function classifyResponse({ status, headers, body }: ErrorResponse, now: number): Fault {
+  const given = new Headers(headers);
+  const wording = `${body} ${given.get("x-amzn-errortype") ?? ""}`;
+  const reason = clip(oneLine([status && `HTTP ${status}`, messageIn(body)].filter(Boolean).join(": ")), 300);
+  const suspect = suspectIn(wording);
+  if (OVER_ALLOWANCE.test(wording))
+    return { kind: "window-full", limitTokens: Number(/\bLimit:? (\d+)/.exec(wording)?.[1]) || undefined };
+  if (status === 413 || (status !== 429 && WINDOW_FULL.test(wording))) return { kind: "window-full", suspect };
+  if (status === 403 && MODERATED.test(wording)) return { kind: "rejected", reason };
+  if (suspect === "reasoning" && [400, 404, 422, undefined].includes(status))
+    return { kind: "rejected", reason, suspect };
+
+  const retryAfterMs = retryAfterMsIn(given, now);
+  // OpenRouter's 402 with a wait only means that too much is under way at once.
+  const remedy = status === 402 && retryAfterMs ? undefined : remedyFor(status, wording);
+  if (retryAfterMs) return { kind: "unavailable", reason, remedy, retryAfterMs, rests: "provider" };
+  // Each of Google's models has a quota of its own.
+  const delayMs = Number(/(?:retryDelay\W+|Please retry in )([\d.]+)s/.exec(body)?.[1]) * 1000 || undefined;
+  if (remedy || delayMs || BUSY.includes(status ?? 0) || THROTTLED.test(wording))
+    return { kind: "unavailable", reason, remedy, retryAfterMs: delayMs };
+  if (!status || status >= 500 || [408, 409, 424, 499].includes(status))
+    return { kind: "unavailable", reason, rests: "request" };
+  return { kind: "rejected", reason, suspect };
+}
+
+/** For what a provider's client throws. `hasBegun` says that the provider had answered by then. */
+export function classifyFault(error: unknown, now: number, hasBegun = false): Fault {
+  if (StreamProviderError.isInstance(error)) {
+    const { message, type, code, data, statusCode } = error;
+    const body = JSON.stringify({ message, type, code, data });
+    const fault = classifyResponse({ status: statusCode, headers: {}, body }, now);
+    return fault.kind === "unavailable" && fault.rests === "request" ? { ...fault, isBroken: true } : fault;
   }
-  const response = APICallError.isInstance(error) ? error : undefined;
-  const status = error.statusCode;
-  if (status === 200) return { kind: "broken", midStream: true };
+  if (APICallError.isInstance(error) && (error.statusCode ?? 0) >= 300) {
+    const { statusCode, responseHeaders = {}, responseBody, message } = error;
+    return classifyResponse({ status: statusCode, headers: responseHeaders, body: responseBody || message }, now);
+  }
+  const reason = clip(oneLine(messageOf(error)), 300);
+  if (CREDENTIALS.test(reason)) return { kind: "unavailable", reason, remedy: CHECK_KEY };
+  if (hasBegun) return BROKEN;
+  return { kind: "unavailable", reason, rests: APICallError.isInstance(error) ? undefined : "request" };
+}
 
-  const midStream = !response;
-  const wording = `${error.message} ${response?.responseBody ?? ""}`;
-  const reason = clip(oneLine(status ? `HTTP ${status}: ${messageOf(error)}` : messageOf(error)), 300);
-  if (status === 413 || (status !== 429 && WINDOW_FULL.test(wording))) return { kind: "window-full" };
-  const needsPerson = NEEDS_PERSON.includes(status ?? 0) || ACCOUNT_FAULT.test(error.message);
-  if (!error.isRetryable && !needsPerson && status) return { kind: "rejected", reason, midStream };
-  const retryAfterMs = retryAfterMsOf(response?.responseHeaders ?? {}, now);
-  return { kind: "unavailable", reason, retryAfterMs, needsPerson, midStream };
+/** The clients of Bedrock and Vertex fail by themselves when they cannot sign in. */
+const CREDENTIALS = /credential|invalid_grant|API.key/i;
+
+export const BROKEN: Unavailable = {
+  kind: "unavailable",
+  reason: "its answer broke off",
+  rests: "request",
+  isBroken: true,
+};
+
+function suspectIn(wording: string): Suspect | undefined {
+  if (REASONING.test(wording)) return "reasoning";
+  return OUTPUT_LIMIT.test(wording) ? "output-limit" : undefined;
+}
+
+function remedyFor(status: number | undefined, wording: string): string | undefined {
+  return REMEDY_BY_WORDING.find(([pattern]) => pattern.test(wording))?.[1] ?? REMEDY_BY_STATUS[status ?? 0];
 }
 
 /** `Retry-After` is either seconds or a date. */
-function retryAfterMsOf(headers: Record<string, string>, now: number): number | undefined {
-  const header = headers["retry-after"] ?? "";
-  const waits = [Number(headers["retry-after-ms"]), Number(header) * 1000, Date.parse(header) - now];
+function retryAfterMsIn(headers: Headers, now: number): number | undefined {
+  const header = headers.get("retry-after") ?? "";
+  const waits = [Number(headers.get("retry-after-ms")), Number(header) * 1000, Date.parse(header) - now];
   return waits.find((wait) => wait > 0 && Number.isFinite(wait));
+}
+
+/** The innermost message: OpenRouter wraps the body that it was given in one of its own. */
+function messageIn(body: string): string {
+  try {
+    const [parsed] = [JSON.parse(body)].flat();
+    const error = parsed.error ?? parsed.response?.error ?? parsed;
+    const message = error.metadata?.raw ?? error.message ?? error.Message ?? error;
+    return typeof message === "string" ? messageIn(message) : body;
+  } catch {
+    return body;
+  }
 }

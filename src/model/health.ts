@@ -1,6 +1,9 @@
-// Which models are resting, and until when. One provider's trouble never holds up another.
-import type { Fault } from "./faults.ts";
-import type { Model } from "./lineup.ts";
+// Which models are resting, and until when. One provider's trouble never holds up another, nor one request's the rest.
+
+import { LRUCache } from "lru-cache";
+import type { AgentId } from "../core/ids.ts";
+import type { Unavailable } from "./faults.ts";
+import type { ModelName } from "./lineup.ts";
 
 const FIRST_WAIT_MS = 500;
 const LONGEST_WAIT_MS = 60_000;
@@ -11,6 +14,8 @@ export const QUIET_AFTER_TELLING_MS = 60 * 60_000;
 export interface Outage {
   model: string;
   reason: string;
+  /** What a person must do, if it will not pass by itself. */
+  remedy?: string;
   until: number;
   /** Long or serious enough that a person would want to know. */
   lasting: boolean;
@@ -22,41 +27,59 @@ interface Trouble extends Outage {
 }
 
 export class Health {
-  readonly #troubles = new Map<string, Trouble>();
+  /** By model, or by model and agent where the fault may be that agent's request. */
+  readonly #troubles = new LRUCache<string, Trouble>({ max: 2000 });
   readonly #providersResting = new Map<string, Outage>();
+  readonly #lasting = new Map<string, Outage>();
   readonly #toldAt = new Map<string, number>();
 
   /** The outage that rules this model out for now, if any. */
-  outageOf(model: Model, now: number): Outage | undefined {
-    return [this.#providersResting.get(model.provider), this.#troubles.get(model.id)].find(
-      (outage) => outage && outage.until > now,
-    );
+  outageOf(model: ModelName, now: number, agent?: AgentId): Outage | undefined {
+    const troubles = [model.id, keyOf(model, agent)].map((key) => this.#troubles.get(key));
+    return [this.#providersResting.get(model.provider), ...troubles].find((outage) => outage && outage.until > now);
   }
 
   lastingOutages(): Outage[] {
-    return [...this.#troubles.values()].filter((trouble) => trouble.lasting);
+    return [...this.#lasting.values()];
   }
 
-  succeeded(model: Model): void {
+  /** How often in a row this agent's request has failed in a way that may be its own fault. */
+  failuresOf(model: ModelName, agent: AgentId): number {
+    return this.#troubles.get(keyOf(model, agent))?.failures ?? 0;
+  }
+
+  succeeded(model: ModelName, agent?: AgentId): void {
     this.#troubles.delete(model.id);
+    this.#troubles.delete(keyOf(model, agent));
+    this.#lasting.delete(model.id);
   }
 
   /** Returns the outage if this is the moment to tell the owner of it. */
-  failed(model: Model, fault: Fault & { kind: "unavailable" }, startedAt: number, now: number): Outage | undefined {
-    const earlier = this.#troubles.get(model.id);
+  failed(model: ModelName, fault: Unavailable, startedAt: number, now: number, agent?: AgentId): Outage | undefined {
+    const key = keyOf(model, fault.rests === "request" ? agent : undefined);
+    const earlier = this.#troubles.get(key);
     // Thirty Workers that hit the same limit together are one failure, not thirty.
     const failures = earlier ? earlier.failures + Number(startedAt >= earlier.at) : 1;
     const wait = fault.retryAfterMs ?? Math.min(FIRST_WAIT_MS * 2 ** (failures - 1), LONGEST_WAIT_MS);
     const until = Math.max(now + wait, earlier?.until ?? 0);
-    const lasting =
-      Boolean(earlier?.lasting || fault.needsPerson) || failures >= LASTING_FAILURES || wait >= LASTING_WAIT_MS;
-    const trouble = { model: model.id, reason: fault.reason, until, lasting, failures, at: now };
-    this.#troubles.set(model.id, trouble);
-    if (fault.retryAfterMs) this.#providersResting.set(model.provider, trouble);
+    const { reason, remedy } = fault;
+    const lasting = Boolean(earlier?.lasting || remedy) || failures >= LASTING_FAILURES || wait >= LASTING_WAIT_MS;
+    const trouble = { model: model.id, reason, remedy, until, lasting, failures, at: now };
+    this.#troubles.set(key, trouble);
+    if (fault.rests === "provider") this.#providersResting.set(model.provider, trouble);
+    if (!lasting) return undefined;
+    this.#lasting.set(model.id, trouble);
 
-    const toldLately = now - (this.#toldAt.get(model.provider) ?? -Infinity) < QUIET_AFTER_TELLING_MS;
-    if (!lasting || earlier?.lasting || toldLately) return undefined;
-    this.#toldAt.set(model.provider, now);
+    // Having heard that it will pass, the owner must still hear that it will not.
+    const subject = `${model.provider} ${remedy}`;
+    const toldLately = now - (this.#toldAt.get(subject) ?? -Infinity) < QUIET_AFTER_TELLING_MS;
+    const isNews = !earlier?.lasting || (remedy && remedy !== earlier.remedy);
+    if (!isNews || toldLately) return undefined;
+    this.#toldAt.set(subject, now);
     return trouble;
   }
+}
+
+function keyOf(model: ModelName, agent: AgentId | undefined): string {
+  return agent ? `${model.id} ${agent}` : model.id;
 }

@@ -7,6 +7,7 @@ import { awakeTimeout } from "../core/awake.ts";
 import { ARCHITECT, CRITIC } from "../core/pipelines.ts";
 import type { Priority, Store, Tx } from "../store/store.ts";
 import { callModel, type Reply } from "./call.ts";
+import type { Fault } from "./faults.ts";
 import { Health, type Outage } from "./health.ts";
 import type { Lineup, Model } from "./lineup.ts";
 import { estimateTokens, knownWindowOf, NO_USAGE } from "./prices.ts";
@@ -15,8 +16,7 @@ import type { Spender } from "./spending.ts";
 import { type Budget, book, type CapReached, settle } from "./spending.ts";
 import { Tab } from "./tab.ts";
 
-/** Tries per model for faults that are usually flukes. */
-const TRIES = { empty: 2, broken: 3 };
+const TRIES_IF_EMPTY = 2;
 const PROBE_TIMEOUT_MS = 90_000;
 
 export type Outcome =
@@ -96,6 +96,21 @@ export class Models {
     return this.#health.lastingOutages();
   }
 
+  /** The outage that rules this model out for now, if any. */
+  outageOf(model: Model): Outage | undefined {
+    return this.#health.outageOf(model, Date.now());
+  }
+
+  /** For a call that was made elsewhere. An outage rests the model, and the owner is told once if it lasts. */
+  async noteFault(model: Model, fault: Fault, startedAt = Date.now()): Promise<void> {
+    const news = fault.kind === "unavailable" && this.#health.failed(model, fault, startedAt, Date.now());
+    if (news) await this.#parts.onOutage(news, undefined);
+  }
+
+  noteSuccess(model: Model): void {
+    this.#health.succeeded(model);
+  }
+
   /** Books the call that `ask` will most likely make. The caller settles the tab once that has returned. */
   async openTab(tx: Tx, spender: Spender & Asker, request: ModelRequest): Promise<Tab> {
     const model = this.#attemptsFor(spender, request)
@@ -158,8 +173,7 @@ export class Models {
         continue;
       }
       if (reply.kind === "answer") this.#health.succeeded(model);
-      if ((reply.kind === "empty" || reply.kind === "broken") && tries < TRIES[reply.kind]) continue;
-      return reply.kind === "broken" ? { kind: "rejected", reason: `its answer was cut off ${tries} times` } : reply;
+      if (reply.kind !== "empty" || tries >= TRIES_IF_EMPTY) return reply;
     }
   }
 

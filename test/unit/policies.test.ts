@@ -215,9 +215,9 @@ describe("a provider's faults", () => {
     [400, "Your input exceeds the context window of this model.", { kind: "window-full" }],
     [400, "The input token count (2000000) exceeds the maximum number of tokens allowed", { kind: "window-full" }],
     [400, "request (9000 tokens) exceeds the available context size (8192 tokens)", { kind: "window-full" }],
-    [400, "Your credit balance is too low", { kind: "unavailable", needsPerson: true }],
-    [402, "Insufficient Balance", { kind: "unavailable", needsPerson: true }],
-    [529, "Overloaded", { kind: "unavailable", needsPerson: false }],
+    [400, "Your credit balance is too low", { kind: "unavailable", remedy: expect.stringContaining("Add credit") }],
+    [402, "Insufficient Balance", { kind: "unavailable", remedy: expect.stringContaining("Add credit") }],
+    [529, "Overloaded", { kind: "unavailable", remedy: undefined }],
     [400, "Unknown parameter", { kind: "rejected" }],
   ])("%i %s", (status, message, fault) => {
     expect(classify(status, message)).toMatchObject(fault);

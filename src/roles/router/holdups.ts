@@ -41,10 +41,10 @@ export async function holdMail(tx: Tx, holdup: Holdup): Promise<void> {
 
 export async function announceOutage(
   tx: Tx,
-  { model, reason, until }: Outage,
+  { model, reason, remedy, until }: Outage,
   fallback: string | undefined,
 ): Promise<void> {
-  const lead = `The model ${model} is failing (${reason}).`;
+  const lead = `The model ${model} is failing (${reason}).${remedy ? ` ${remedy}` : ""}`;
   if (await wasToldLately(tx, lead, QUIET_AFTER_TELLING_MS)) return;
   const minutes = Math.round((until - Date.now()) / 60_000);
   const plan = fallback
