@@ -8,6 +8,8 @@ FROM node:24-bookworm-slim
 RUN apt-get update \
   && apt-get install --yes --no-install-recommends bubblewrap ca-certificates git git-lfs openssh-client ripgrep socat \
   && rm -rf /var/lib/apt/lists/*
+# Under its usual path, an Ubuntu host may apply its own AppArmor profile to it, which is too strict for the sandbox.
+RUN mv /usr/bin/bwrap /usr/local/bin/
 COPY --from=build /tmp/drover-*.tgz /tmp/
 RUN npm install --global /tmp/drover-*.tgz && rm /tmp/drover-*.tgz && install -d -o node -g node -m 700 /drover
 

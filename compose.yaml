@@ -19,7 +19,8 @@ x-node: &node
   # The sandbox makes namespaces and mounts a /proc of its own, which Docker's defaults forbid.
   security_opt:
     - seccomp=unconfined
-    - apparmor=unconfined
+    # Ubuntu 24.04 and later need a profile on the host. `drover doctor` prints it.
+    - apparmor=${APPARMOR_PROFILE:-unconfined}
     - systempaths=unconfined
 
 services:

@@ -62,4 +62,6 @@ for (const program of OWN_PROCESSES)
     output: { dir: join(DIST, dirname(program)) },
   });
 for (const prompt of globSync("**/*.md", { cwd: SOURCE })) cpSync(join(SOURCE, prompt), join(DIST, prompt));
+// `drover init` installs what the sandbox lacks with the script that a clone uses.
+cpSync(join(ROOT, "scripts/setup.sh"), join(DIST, "hosts/sandbox/setup.sh"));
 writeFileSync(join(DIST, "LICENCES.txt"), licencesOf(output.filter((file) => file.type === "chunk")));

@@ -4,6 +4,7 @@ import { Refusal } from "../core/errors.ts";
 import { homeOf } from "../core/home.ts";
 import { keepSecretsOf, redact } from "../core/secrets.ts";
 import { readSecrets } from "../core/secrets-file.ts";
+import { useInstalledPrograms } from "../hosts/sandbox/install.ts";
 import { drover } from "./commands.ts";
 import { showProgress } from "./progress.ts";
 
@@ -14,7 +15,8 @@ drover.hook("preAction", async () => {
   const { env } = process;
   for (const [name, value] of Object.entries(readSecrets(homeOf(env)))) env[name] ||= value;
   keepSecretsOf(env);
-  (await import("../core/proxy.ts")).useProxyOf(env);
+  useInstalledPrograms(homeOf(env), env);
+  await (await import("../core/proxy.ts")).useProxyOf(env);
 });
 
 // A reader such as `head` may leave before the end.

@@ -21,6 +21,8 @@ interface Options {
   users?: string[];
   /** Everybody is in each of them, and so is Drover. */
   channels?: Record<string, "public" | "private" | "shared">;
+  /** The address that clients are told for Socket Mode, given the real one. */
+  socketUrl?(real: string): string;
 }
 
 interface Saying {
@@ -53,6 +55,7 @@ function pingsOf({ text, blocks = [], link_names, parse }) {
 export async function startSlack({
   users: names = ["owner", "member", "stranger"],
   channels: kinds = { team: "public", bugs: "public", leads: "private", partners: "shared" },
+  socketUrl = (real) => real,
 }: Options = {}) {
   const front = await startLoopback(answer);
   const emulator = await createEmulator({
@@ -165,7 +168,7 @@ export async function startSlack({
   }
 
   async function call(method, query) {
-    if (method === "apps.connections.open") return { ok: true, url: front.origin.replace("http", "ws") };
+    if (method === "apps.connections.open") return { ok: true, url: socketUrl(front.origin.replace("http", "ws")) };
     if (method === "users.conversations") {
       const all = await bot.conversations.list(query);
       return { ...all, channels: all.channels.filter(({ is_member }) => is_member) };

@@ -4,6 +4,7 @@ import { SocketModeClient } from "@slack/socket-mode";
 import PQueue from "p-queue";
 import type { Inbox } from "../../core/channel.ts";
 import { nap } from "../../core/durations.ts";
+import { proxyDispatcher } from "../../core/proxy.ts";
 import { APP_TOKEN, clientOptions, explained, silence, TIMEOUT_MS } from "./api.ts";
 import { catchUp, markHeard } from "./catch-up.ts";
 import { arrivalOf, type Envelope } from "./events.ts";
@@ -31,6 +32,8 @@ export async function runConnection(
     appToken,
     autoReconnectEnabled: false,
     logger: silence,
+    // Left to itself, the client opens its WebSocket directly.
+    dispatcher: proxyDispatcher(),
     clientOptions: clientOptions(workspace.url),
   });
 

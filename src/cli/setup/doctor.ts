@@ -1,5 +1,4 @@
 import { existsSync, mkdirSync, mkdtempSync, rmSync, statSync } from "node:fs";
-import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { tryAccount } from "../../channels/accounts/trial.ts";
 import { platformsIn } from "../../channels/registry.ts";
@@ -13,7 +12,6 @@ import { lockHome } from "../../core/lock.ts";
 import { redact } from "../../core/secrets.ts";
 import { count, lines, printable } from "../../core/text.ts";
 import { runProgram } from "../../hosts/program.ts";
-import { SandboxRuntime } from "../../hosts/sandbox/runtime.ts";
 import { CodingAgents, modelsOfAgents } from "../../roles/coding-agents/agents.ts";
 import { loadTeam, modelsOf } from "../../roles/team/team.ts";
 import { requireKnownSchema } from "../../store/migrate.ts";
@@ -21,6 +19,7 @@ import { placeOf, readAsItIs } from "../../store/store.ts";
 import type { Client } from "../client.ts";
 import { showProgress } from "../progress.ts";
 import type { Report } from "../report.ts";
+import { trySandbox } from "./sandbox.ts";
 import { caveatOnPrices, inTime, type Settings, tryAgent, tryChannel, tryModels, tryRepos } from "./trials.ts";
 
 /** The first that reads settings from GIT_CONFIG_COUNT, by which Drover keeps a repository's own from running. */
@@ -102,7 +101,7 @@ export async function doctor(client: Client): Promise<Report> {
       );
     const agents = new CodingAgents(given.file, loadTeam(home, given.file));
     for (const name of agents.inUse) await check(name, () => tryAgent(given, agents, name));
-    await check("sandbox", () => trySandbox(config.sandbox.enabled));
+    await check("sandbox", () => trySandbox(home, config.sandbox.enabled));
   }
   showProgress("");
 
@@ -145,16 +144,4 @@ function tryDisk(home: Home, least: number): string {
   const free = freeMegabytesIn(home.root);
   if (free >= least) return `${free.toLocaleString("en")} MB are free.`;
   throw new Refusal("unavailable", `Only ${free} MB are free for ${home.root}. Make room there.`);
-}
-
-/** In a home of its own, since a running server's sockets are in the real one. */
-async function trySandbox(enabled: boolean): Promise<string> {
-  const home = homeOf({ DROVER_HOME: mkdtempSync(join(tmpdir(), "drover-doctor-")) });
-  const runtime = new SandboxRuntime({ enabled, home });
-  await runtime.problem;
-  await runtime.close();
-  rmSync(home.root, { recursive: true });
-  const [problem] = runtime.problems();
-  if (problem) throw new Refusal("unavailable", enabled ? problem : `${problem} Take out \`sandbox.enabled\`.`);
-  return "A command ran in it.";
 }

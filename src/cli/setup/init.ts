@@ -4,6 +4,7 @@ import { type Home, homeOf } from "../../core/home.ts";
 import { printable } from "../../core/text.ts";
 import type { RepoFlags } from "../../hosts/declared-repos.ts";
 import { PROVIDERS } from "../../model/providers.ts";
+import { problemWithSandbox } from "./sandbox.ts";
 import { setUpChannel, setUpModel, setUpRepo } from "./steps.ts";
 
 interface Flags extends RepoFlags {
@@ -43,6 +44,8 @@ async function setUpFrom({ repo, setup, check, channel = [], ...flags }: Flags, 
     tell(name, await setUpChannel(home, name.toLowerCase(), url));
   }
   if (repo !== undefined) tell("repositories", await setUpRepo(home, { repo, setup, check }));
+  const problem = await problemWithSandbox(home);
+  if (problem) tell("sandbox", problem);
   console.log(`The settings are in ${home.config}. Run \`drover start\`, or \`drover service install\`.`);
 }
 

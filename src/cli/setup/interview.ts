@@ -7,9 +7,11 @@ import { messageOf, Refusal } from "../../core/errors.ts";
 import { FORGE_NAMES } from "../../core/forge.ts";
 import type { Home } from "../../core/home.ts";
 import { PLATFORM_NAMES } from "../../core/platforms.ts";
-import { printable } from "../../core/text.ts";
+import { listed, printable } from "../../core/text.ts";
 import { locateRepository } from "../../hosts/git/repository.ts";
+import { findInstaller, missingPackages } from "../../hosts/sandbox/install.ts";
 import { PROVIDERS } from "../../model/providers.ts";
+import { installPrograms, problemWithSandbox, wantsSandbox } from "./sandbox.ts";
 import { problemWithAddress, setUpChannel, setUpModel, setUpRepo } from "./steps.ts";
 
 /** It has asked its questions, and is ready to try the answers. */
@@ -32,6 +34,10 @@ export async function interview(home: Home): Promise<void> {
   const channels = await answerTo(ask.multiselect({ message, options, required: false }));
   const connected: boolean[] = [];
   for (const name of channels) connected.push(await untilItWorks((earlier) => askForChannel(home, name, earlier)));
+  await untilItWorks(() => askToInstall(home));
+  const problem = await problemWithSandbox(home);
+  // With no frame around it, so that its commands can be copied.
+  if (problem) console.log(`\n${printable(problem)}\n`);
   if (!hasModel) ask.log.warn("No model was set up. Run `drover init` again, or connect one in the console.");
   const linking = connected.includes(true) ? " Then `drover link` tells it which account is yours." : "";
   ask.outro(`Run \`drover start\`, or \`drover service install\` to keep it running.${linking}`);
@@ -91,6 +97,13 @@ async function askForChannel(home: Home, name: string, earlier: Earlier): Promis
   for (const variable of variablesOf(name).needed)
     given[variable] = await secret(`For ${name}, as docs/team.md describes`, variable);
   return () => setUpChannel(home, name, url, given);
+}
+
+async function askToInstall(home: Home): Promise<Trial | undefined> {
+  const [missing, installer] = [missingPackages(), findInstaller(home)];
+  if (missing.length === 0 || !installer || !wantsSandbox(home)) return undefined;
+  const message = `The sandbox needs ${listed(missing)}. Install ${installer.place}? That takes no root.`;
+  return (await answerTo(ask.confirm({ message }))) ? () => installPrograms(home, installer) : undefined;
 }
 
 async function line(

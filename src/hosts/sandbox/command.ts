@@ -21,8 +21,10 @@ IFS= read -r -d '' typed
 if [ -w /proc/self/autogroup ]; then
   (for _ in {1..100}; do echo 19 > /proc/self/autogroup && break; sleep 0.2; kill -0 $$ || break; done &) &>/dev/null
 fi
-# A real pipe keeps both streams in order, and lets scripts open /dev/stderr, which a socket does not.
-exec > >(exec cat) 2>&1
+# Linux lets scripts open /dev/stderr if it is a pipe, but not a socket. Where /dev/fd is closed, the socket has to do.
+{ exec > >(exec cat); } 2>/dev/null
+# One stream keeps both in order.
+exec 2>&1
 # On a busy machine, that cat may be far behind when the command exits.
 ({ read -r; printf '\\001end of output\\001'; } <&0 &)
 exec nice -n 15 bash --norc -c "$typed" </dev/null`;

@@ -15,8 +15,14 @@ export interface Access {
 export function basePolicy(platform: NodeJS.Platform): SandboxRuntimeConfig {
   const isMac = platform === "darwin";
   return {
-    // macOS has no network namespaces, so a test's own server is on the machine's loopback.
-    network: { allowedDomains: [], deniedDomains: [], allowLocalBinding: isMac },
+    network: {
+      allowedDomains: [],
+      deniedDomains: [],
+      // macOS has no network namespaces, so a test's own server is on the machine's loopback.
+      allowLocalBinding: isMac,
+      // uv and other programs in Rust crash if they cannot ask for the system's proxy settings.
+      allowMachLookup: isMac ? ["com.apple.SystemConfiguration.configd"] : [],
+    },
     filesystem: { denyRead: [], allowWrite: [], denyWrite: [] },
     // Go checks certificates through a system service there.
     enableWeakerNetworkIsolation: isMac,
@@ -35,9 +41,4 @@ export function filePolicy({ writable, readable, frozen, hidden }: Access, tools
     allowWrite: writable,
     denyWrite: frozen,
   };
-}
-
-/** PostgreSQL needs System V shared memory, for which the library's macOS profile has no setting. */
-export function withSharedMemory(wrappedCommand: string): string {
-  return wrappedCommand.replace("(allow ipc-posix-shm)", "(allow ipc-posix-shm ipc-sysv-shm ipc-sysv-sem)");
 }

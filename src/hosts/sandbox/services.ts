@@ -68,7 +68,8 @@ function scriptsFor(name: string, service: Service): { start: string; ready: str
     .map((database) => `create database "${database}"\n`);
   const bin = findPostgres();
   const path = bin ? `PATH='${bin}':$PATH` : "true";
-  const start = `${path}; data="$TMPDIR/${name}-data"; rm -rf "$data"
+  // On macOS the server refuses to start without a locale, and a service of launchd's has none.
+  const start = `${path}; export LC_ALL=C; data="$TMPDIR/${name}-data"; rm -rf "$data"
     initdb --pgdata="$data" --username=${user} --auth=trust --encoding=UTF8 --no-locale --no-sync &&
     echo '${creations.join("")}' | postgres --single -F -D "$data" postgres &&
     exec postgres -F -D "$data" -p ${port} -h 127.0.0.1 -k ''`;

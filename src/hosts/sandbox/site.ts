@@ -142,6 +142,9 @@ export class Site {
         ...Object.fromEntries(own),
         HOME: this.home,
         TMPDIR: this.temporary,
+        // These ignore TMPDIR: zsh for its here-documents, and Apple's git, make and python3 for their cache.
+        TMPPREFIX: join(this.temporary, "zsh"),
+        xcrun_db: join(this.temporary, "xcrun_db"),
       },
       onBlocked,
     });

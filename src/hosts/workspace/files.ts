@@ -18,8 +18,13 @@ const REQUIRE_FILE = `[ -f "$1" ] || { echo "There is no file at $1. Use bash to
 const SAVE = `set -e
 [ ! -d "$1" ] || { echo "$1 is a folder." >&2; exit 1; }
 mkdir -p -- "$(dirname -- "$1")"
-file=$1
-if [ -L "$1" ]; then file=$(readlink -f -- "$1"); fi
+file=$1 hops=0
+# Not readlink -f, which on macOS is missing, or fails if the link leads to no file yet.
+while [ -L "$file" ]; do
+  [ $((hops += 1)) -le 40 ] || { echo "$1 is a link that leads in a circle." >&2; exit 1; }
+  target=$(readlink -- "$file")
+  case $target in /*) file=$target ;; *) file=$(dirname -- "$file")/$target ;; esac
+done
 draft=$(dirname -- "$file")/.drover-saving
 trap 'rm -f -- "$draft"' EXIT
 if [ -e "$file" ]; then cp -p -- "$file" "$draft"; fi

@@ -88,7 +88,8 @@ export class Workspace {
   requireWritable(path: string): void {
     const { files, home, temporary } = this.site;
     const target = resolve(files, path);
-    if ([files, home, temporary, "/tmp"].some((folder) => isWithin(target, folder))) return;
+    const ownTmp = process.platform === "linux" ? ["/tmp"] : [];
+    if ([files, home, temporary, ...ownTmp].some((folder) => isWithin(target, folder))) return;
     throw new Refusal("forbidden", `${path} is outside your workspace. Write under ${files}, or in $TMPDIR.`);
   }
 }
