@@ -46,7 +46,7 @@ function barePath(folder) {
   return bin;
 }
 
-test("init offers to install what the sandbox lacks, and later commands find it", async () => {
+test("init offers to install what the sandbox lacks and then a trial, and later commands find the programs", async () => {
   const drover = await prepareDrover({ config: { models: { default: "anthropic/any" } } });
   drover.env.PATH = barePath(drover.folder);
   const unasked = await drover.cli(["init", "--repo", drover.repo.path]);
@@ -70,6 +70,8 @@ test("init offers to install what the sandbox lacks, and later commands find it"
     await until(question, () => screen.includes(question));
     terminal.stdin.write("\r");
   }
+  await until("the offer of a trial", () => screen.includes("Run a trial now?"));
+  terminal.stdin.write("n");
   await until("the last words", () => screen.includes("drover service install"));
   expect(screen).toContain(`Installed into ${drover.home}/tools`);
   expect(screen).not.toContain("No sandbox");

@@ -11,6 +11,7 @@ import { listed, printable } from "../../core/text.ts";
 import { locateRepository } from "../../hosts/git/repository.ts";
 import { findInstaller, missingPackages } from "../../hosts/sandbox/install.ts";
 import { PROVIDERS } from "../../model/providers.ts";
+import { offerTrial } from "../trial/offer.ts";
 import { installPrograms, problemWithSandbox, wantsSandbox } from "./sandbox.ts";
 import { problemWithAddress, setUpChannel, setUpModel, setUpRepo } from "./steps.ts";
 
@@ -39,6 +40,7 @@ export async function interview(home: Home): Promise<void> {
   // With no frame around it, so that its commands can be copied.
   if (problem) console.log(`\n${printable(problem)}\n`);
   if (!hasModel) ask.log.warn("No model was set up. Run `drover init` again, or connect one in the console.");
+  else if (!problem) await offerTrial();
   const linking = connected.includes(true) ? " Then `drover link` tells it which account is yours." : "";
   ask.outro(`Run \`drover start\`, or \`drover service install\` to keep it running.${linking}`);
 }
