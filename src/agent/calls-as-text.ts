@@ -29,6 +29,8 @@ export function isCallAsText(text: string, tools: Tools): boolean {
   const hasArguments = new RegExp(`["'](?:arguments|args|parameters|params|input|action_input|${argument})["']\\s*:`);
   if (namesTool.test(text) && hasArguments.test(text)) return true;
 
+  if (/^\[?\s*\{\s*"name"\s*:\s*"[\w.]+"\s*,\s*"(?:arguments|parameters)"\s*:/.test(bare)) return true;
+
   const written = [
     `^(?:\\[|print\\(|call:|-> )?${name}(?::\\d+)?["']?[\\s:({]{0,9}[({]\\s*["']?${argument}["']?\\s*[:=]`,
     `^\\{\\s*"${name}"\\s*:\\s*\\{`,

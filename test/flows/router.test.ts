@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { shareDrover } from "../support/fixtures.ts";
+import { shareDrover, startDrover } from "../support/fixtures.ts";
 import { bash, call, done, obedientRouter, report, say, together, write } from "../support/scripted-model.ts";
 
 let drover;
@@ -225,4 +225,53 @@ test("a small model's slips are borne: a call written as text reaches nobody, an
     (request) => call("reply", { to: firstItem(request).slice(4), text: "Got there." }),
   );
   expect((await drover.converse("hello")).text).toBe("Got there.");
+});
+
+test("a model that only ever writes its calls as text fails the request, and none of that text is passed on", async () => {
+  drover.model.router = () => say('On it.\n{"name": "reply", "arguments": {"to": "evt_x", "text": "LEAKED"}}');
+  const { kind, text } = await drover.converse("hello");
+  expect([kind, text.includes("LEAKED"), drover.model.requestsOf("router").length]).toEqual(["failure", false, 2]);
+});
+
+test.each([
+  ["the same", () => "It is noon.", ["It is noon."]],
+  ["reworded", (step) => `Version ${step} of it.`, ["Version 1 of it."]],
+])("a reply that is repeated beside another call, %s, is sent once", async (_, textAt, sent) => {
+  let [to, step] = [undefined, 0];
+  drover.model.router = (request) => {
+    to ??= firstItem(request);
+    const reply = call("reply", { to, text: textAt(++step) });
+    return together(reply, reply, call("recall", { query: "noon" }));
+  };
+  const event = await drover.say("what time is it?");
+  await drover.settles();
+  expect((await drover.get("/notices")).filter(({ replyTo }) => replyTo === event).map(({ text }) => text)).toEqual(
+    sent,
+  );
+});
+
+test("a reply with news may follow a first one", async () => {
+  let to;
+  drover.model.router = inTurn(
+    (request) => {
+      to = firstItem(request);
+      return together(call("reply", { to, text: "I will look." }), call("recall", { query: "noon" }));
+    },
+    () => call("reply", { to, text: "Found it." }),
+  );
+  await drover.say("look it up");
+  await drover.notice(({ text }) => text === "Found it.");
+});
+
+test("past 100 open items, the board shows those that run, and says how many more there are", async () => {
+  const own = await startDrover({ config: { workers: { atOnce: 1 } } });
+  const oldest = await own.ask("Oldest", [bash("sleep 84")], { verb: "scratch" });
+  await own.runs("sleep 84");
+  for (const batch of [0, 1, 2, 3, 4, 5])
+    await own.converse(Array.from({ length: 18 }, (_, index) => `scratch: Queued ${batch}.${index}`).join("\n"));
+  await own.converse("and now?");
+  const { text } = own.model.requestsOf("router").at(-1);
+  expect(text.match(/^Open work in all.*/gm).at(-1)).toMatch(/108 queued, 1 running\. 9 more are not listed/);
+  expect(text).toContain(`${oldest.id} #${oldest.number} Oldest (running)`);
+  expect(text).not.toMatch(new RegExp(`No longer listed: .*${oldest.id}`));
 });

@@ -90,7 +90,7 @@ function describeRequest(chat, { body, headers }, closed) {
       .join("\n");
   const lastAnswer = chat.messages.findLastIndex(({ role }) => role === "assistant");
   const news = chat.messages.slice(lastAnswer + 1);
-  const mail = textOf(news.filter(({ role }) => role === "user")).split("\n## Board")[0];
+  const mail = textOf(news.filter(({ role }) => role === "user")).replace(/\n## Board.*?(?=\n\[new |$)/gs, "");
   const items = mail.split(/^(?=\[new )/m).map((item) => /^\[new (\w+)\] (.*)/s.exec(item.trim()));
   return {
     body,
