@@ -2,7 +2,7 @@
 
 import { z } from "zod";
 import { accountsConfig } from "./accounts.ts";
-import { ROLE_NAMES } from "./agents.ts";
+import { ROLE_NAMES, type RoleName } from "./agents.ts";
 import { amount, flag, listOf, named, positive, section, text, timeZone, url } from "./config-values.ts";
 import { repoConfig } from "./repo-config.ts";
 import type { Author } from "./repos.ts";
@@ -18,6 +18,15 @@ const author = text.transform((typed, context): Author => {
   return z.NEVER;
 });
 
+/** From least to most. */
+export const EFFORTS = ["low", "medium", "high", "xhigh", "max"] as const;
+export type Effort = (typeof EFFORTS)[number];
+
+const effort = z.enum([...EFFORTS, "default"], `must be ${EFFORTS.join(", ")} or default`);
+
+const forEachRole = <Value extends z.ZodType>(value: Value) =>
+  Object.fromEntries(ROLE_NAMES.map((role) => [role, value.optional()])) as Record<RoleName, z.ZodOptional<Value>>;
+
 export const configSchema = section({
   timezone: timeZone.optional(),
   publicUrl: url
@@ -29,10 +38,8 @@ export const configSchema = section({
   commits: section({ author: author.prefault("Drover <drover@localhost>") }).prefault({}),
   models: section({
     default: text.optional(),
-    ...(Object.fromEntries(ROLE_NAMES.map((role) => [role, text.optional()])) as Record<
-      (typeof ROLE_NAMES)[number],
-      z.ZodOptional<typeof text>
-    >),
+    ...forEachRole(text),
+    effort: section(forEachRole(effort)).prefault({}),
     fallback: text.optional(),
     vision: text.optional(),
     embedding: text.optional(),
@@ -41,7 +48,16 @@ export const configSchema = section({
       .default(180),
     windowTokens: positive.optional(),
   }).prefault({}),
-  providers: named(section({ url, keyVariable: text.optional() })),
+  providers: named(
+    section({
+      url: url.optional(),
+      keyVariable: text.optional(),
+      local: flag.optional(),
+      region: text.optional(),
+      project: text.optional(),
+      aliases: named(text),
+    }),
+  ),
   budget: section({
     dayUsd: amount.default(20),
     workUsd: amount.default(5),

@@ -10,7 +10,10 @@ const UNUSUAL = /^(?![~.]*\/)(?=.*\p{L})(?=.*[^\p{L}\s._-]).{4,}$/u;
 const SHORTEST_UNUSUAL = 8;
 /** Where only a credential stands, besides in an address: after its name, or in a login command. */
 const AFTER_ITS_NAME = String.raw`(?:pass(?:word|wd)?|pwd|secret|token|key)["']?\s?[=:]\s?["']?|(?:bearer|pass(?:word)?|login \S+) ["']?`;
-const SECRET_VARIABLE = /^DROVER_\w*(KEY|TOKEN|SECRET|PASSWORD|DATABASE_URL)$|_API_KEY$|^(GH|GITHUB)_TOKEN$/;
+const SECRET_VARIABLE =
+  /^DROVER_\w*(KEY|TOKEN|SECRET|PASSWORD|DATABASE_URL)$|_API_KEY$|^(GH|GITHUB)_TOKEN$|^AWS_(BEARER_TOKEN_BEDROCK|SECRET_ACCESS_KEY|SESSION_TOKEN)$/;
+const MODEL_KEY =
+  /^(DEEPSEEK|ANTHROPIC|OPENAI|OPENROUTER|GEMINI|GOOGLE(_GENERATIVE_AI|_VERTEX)?|AZURE(_OPENAI)?)_API_KEY$|^AWS_BEARER_TOKEN_BEDROCK$/;
 
 export const WITHHELD = "[secret withheld]";
 
@@ -38,7 +41,7 @@ function asCredential(secret: string): RegExp {
 
 /** Of Drover's own, or of a model's: no program that it starts has any need of it. */
 export function isOwnSecret(variable: string): boolean {
-  return /^DROVER_|^(DEEPSEEK|ANTHROPIC|OPENAI|GEMINI|GOOGLE(_GENERATIVE_AI)?)_API_KEY$/.test(variable);
+  return variable.startsWith("DROVER_") || MODEL_KEY.test(variable);
 }
 
 export function keepSecretsOf(env: Record<string, string | undefined>): void {

@@ -2,7 +2,7 @@
 import { embedMany } from "ai";
 import type { ConfigFile } from "../core/config-file.ts";
 import { loadOptional } from "../core/optional.ts";
-import { locate, type ModelName } from "./lineup.ts";
+import { locate, type ModelName, nameOf } from "./lineup.ts";
 
 export interface Embedder extends ModelName {
   /** How many texts to give it at a time. */
@@ -30,9 +30,7 @@ export async function chooseEmbedder(file: ConfigFile, env: NodeJS.ProcessEnv): 
   if (!provider.connectEmbedding) throw fault(`is "${id}", but ${providerName} has no embedding models.`);
   const model = await provider.connectEmbedding(connection, name);
   return {
-    id,
-    provider: providerName,
-    name,
+    ...nameOf(providerName, provider, name, connection),
     batch: 64,
     async embed(values, abortSignal) {
       const { embeddings, usage } = await embedMany({ model, values, abortSignal, maxRetries: 0 });
@@ -56,6 +54,7 @@ function inProcess(name: string): Embedder {
     id: `local/${name}`,
     provider: "local",
     name,
+    isLocal: true,
     // It computes on the thread that also answers people.
     batch: 4,
     async embed(texts) {

@@ -1,31 +1,36 @@
 // Which model serves which role, from the environment and the settings.
 
-import type { LanguageModel } from "ai";
+import { type LanguageModelMiddleware, wrapLanguageModel } from "ai";
 import { ROLE_NAMES, type RoleName } from "../core/agents.ts";
-import type { ConfigFile } from "../core/config-file.ts";
+import type { Config, ConfigFile, Effort } from "../core/config-file.ts";
 import { Refusal } from "../core/errors.ts";
 import { ARCHITECT, CRITIC } from "../core/pipelines.ts";
 import { keepSecret } from "../core/secrets.ts";
-import { COMPATIBLE, type Connection, PROVIDERS, type Provider, type ProviderOptions } from "./providers.ts";
+import { COMPATIBLE, runsLocally } from "./compatible.ts";
+import { type Client, type Connection, firstSet, type Provider, type ProviderOptions } from "./provider.ts";
+import { BUILT_IN, builtIn, PROVIDERS } from "./providers.ts";
 
 export const HOW_TO_CONNECT =
-  "Connect one in the console (`drover open`). Or set DEEPSEEK_API_KEY, ANTHROPIC_API_KEY, OPENAI_API_KEY or GEMINI_API_KEY, or set DROVER_MODEL_URL and " +
-  "DROVER_MODEL for any OpenAI-compatible server, and start Drover again.";
+  "Connect one in the console (`drover open`). Or set DEEPSEEK_API_KEY, ANTHROPIC_API_KEY, OPENAI_API_KEY, GEMINI_API_KEY or OPENROUTER_API_KEY, " +
+  "or set DROVER_MODEL_URL and DROVER_MODEL for any OpenAI-compatible server, and start Drover again.";
 
-export interface ModelName {
+/** They sort and pass on, and a person is waiting. */
+const QUICK_ROLES: RoleName[] = ["router", "triage"];
+
+export interface ModelName extends Pick<Client, "ollama"> {
   /** `provider/name`, as people write it. */
   id: string;
   provider: string;
   name: string;
+  /** The model behind a name of the user's own, such as a deployment's. */
+  knownAs?: string;
+  /** It runs on the user's own machines, so no hosted price applies. */
+  isLocal?: boolean;
+  endpoint?: { url: string };
 }
 
-export interface Model extends ModelName {
-  client: LanguageModel;
+export interface Model extends ModelName, Client {
   options?: ProviderOptions;
-  /** It is known to take no images. */
-  isBlind?: boolean;
-  /** It refuses its own reasoning once anything before that has changed. */
-  bindsReasoning?: boolean;
   /** For passing on the requests of another coding agent. */
   endpoint: { url: string; key?: string };
 }
@@ -54,7 +59,7 @@ export async function chooseModels(file: ConfigFile, env: NodeJS.ProcessEnv): Pr
   const fallback = await configured("fallback");
   const roles: Lineup["roles"] = { router: [], worker: [], subagent: [], speculation: [], watchdog: [], triage: [] };
   for (const role of ROLE_NAMES) {
-    const inherited = role === "subagent" || role === "speculation" ? roles.worker[0] : standard;
+    const inherited = followsWorker(role) ? roles.worker[0] : standard;
     roles[role] = [server ?? (await configured(role)) ?? inherited, fallback].filter((model) => model !== undefined);
   }
   const specialists: Lineup["specialists"] = {};
@@ -72,6 +77,10 @@ export async function chooseModels(file: ConfigFile, env: NodeJS.ProcessEnv): Pr
   const others = [fallback, ...Object.values(roles).flat(), ...Object.values(specialists).flat()];
   const critic = specialists[CRITIC]?.[0] ?? others.find((model) => model && model.provider !== architect?.provider);
   if (critic) specialists[CRITIC] = [critic];
+
+  for (const role of ROLE_NAMES) roles[role] = roles[role].map((model) => withEffortOf(role, models.effort, model));
+  for (const [name, own] of Object.entries(specialists))
+    specialists[name] = own.map((model) => withEffortOf("worker", models.effort, model));
   return {
     roles,
     specialists,
@@ -81,6 +90,25 @@ export async function chooseModels(file: ConfigFile, env: NodeJS.ProcessEnv): Pr
   };
 }
 
+/** Each once, whatever roles it serves. */
+export function modelsIn({ roles, specialists, vision }: Lineup): Model[] {
+  const all = [...Object.values(roles), ...Object.values(specialists), vision ?? []].flat();
+  return [...new Map(all.map((model) => [model.id, model])).values()];
+}
+
+function followsWorker(role: RoleName): boolean {
+  return role === "subagent" || role === "speculation";
+}
+
+function withEffortOf(role: RoleName, efforts: Config["models"]["effort"], model: Model): Model {
+  const chosen = efforts[role] ?? (followsWorker(role) ? efforts.worker : undefined);
+  const usual: Effort | undefined = QUICK_ROLES.includes(role) && !model.isEffortUncertain ? "low" : undefined;
+  const effort = chosen ?? usual;
+  const middleware: LanguageModelMiddleware | undefined =
+    effort && effort !== "default" ? model.askForEffort?.(effort) : undefined;
+  return middleware ? { ...model, client: wrapLanguageModel({ model: model.client, middleware }) } : model;
+}
+
 async function serverFromEnv(env: NodeJS.ProcessEnv): Promise<Model | undefined> {
   const baseURL = env.DROVER_MODEL_URL?.trim();
   if (!baseURL) return undefined;
@@ -88,7 +116,12 @@ async function serverFromEnv(env: NodeJS.ProcessEnv): Promise<Model | undefined>
     throw new Refusal("invalid", "DROVER_MODEL_URL must be a URL such as http://127.0.0.1:8080/v1.");
   }
   const name = env.DROVER_MODEL?.trim() || "default";
-  return build("server", COMPATIBLE, name, { baseURL, apiKey: env.DROVER_MODEL_KEY?.trim() });
+  return build("server", COMPATIBLE, name, {
+    baseURL,
+    apiKey: env.DROVER_MODEL_KEY?.trim(),
+    env,
+    fault: (problem) => new Refusal("invalid", problem),
+  });
 }
 
 function modelFromEnv(file: ConfigFile, env: NodeJS.ProcessEnv): Promise<Model> | undefined {
@@ -97,7 +130,7 @@ function modelFromEnv(file: ConfigFile, env: NodeJS.ProcessEnv): Promise<Model> 
 }
 
 function modelFromKey(file: ConfigFile, env: NodeJS.ProcessEnv): Promise<Model> | undefined {
-  const [name, provider] = Object.entries(PROVIDERS).find(([, each]) => keyIn(env, each.keyVariables)) ?? [];
+  const [name, provider] = Object.entries(PROVIDERS).find(([, each]) => firstSet(env, each.keyVariables)) ?? [];
   return (
     provider && connect(`${name}/${provider.defaultModel}`, file, env, (problem) => new Refusal("invalid", problem))
   );
@@ -109,38 +142,57 @@ function connect(id: string, file: ConfigFile, env: NodeJS.ProcessEnv, fault: Fa
 }
 
 /** Who serves `provider/model`, and how to reach them. */
-export function locate(id: string, { config }: ConfigFile, env: NodeJS.ProcessEnv, fault: Fault) {
+export function locate(id: string, file: ConfigFile, env: NodeJS.ProcessEnv, fault: Fault) {
+  const { providers } = file.config;
   const [, providerName = "", name = ""] = /^([^/]+)\/(.+)$/.exec(id) ?? [];
-  const known = new Set([...Object.keys(PROVIDERS), ...Object.keys(config.providers)]);
+  const known = new Set([...Object.keys(BUILT_IN), ...Object.keys(providers)]);
   if (!known.has(providerName)) {
     throw fault(`is "${id}". Write provider/model, where the provider is one of ${[...known].join(", ")}.`);
   }
-  const custom = config.providers[providerName];
-  const provider = PROVIDERS[providerName] ?? COMPATIBLE;
-  const keyVariables = custom?.keyVariable ? [custom.keyVariable] : provider.keyVariables;
-  const apiKey = keyIn(env, keyVariables);
-  if (!apiKey && keyVariables.length > 0) throw fault(`names ${id}, which needs a key. Set ${keyVariables[0]}.`);
+  const settings = providers[providerName];
+  const own = builtIn(providerName);
+  const provider = own && !own.compatibleAt?.test(settings?.url ?? "") ? own : COMPATIBLE;
+  if (provider === COMPATIBLE && !settings?.url)
+    throw file.faultAt(["providers", providerName], "needs a `url`, such as http://127.0.0.1:8080/v1.");
+  const keyVariables = settings?.keyVariable ? [settings.keyVariable] : provider.keyVariables;
+  const apiKey = firstSet(env, keyVariables);
+  const needsKey = settings?.keyVariable || (keyVariables.length > 0 && !provider.hasOtherLogins);
+  if (!apiKey && needsKey) throw fault(`names ${id}, which needs a key. Set ${keyVariables[0]}.`);
   keepSecret(apiKey);
-  return { providerName, provider, name, connection: { apiKey, baseURL: custom?.url } };
+  const connection: Connection = {
+    apiKey,
+    baseURL: settings?.url,
+    settings,
+    env,
+    fault: (problem) => fault(`names ${id}, which ${problem}`),
+  };
+  return { providerName, provider, name, connection };
 }
 
-async function build(providerName: string, provider: Provider, name: string, connection: Connection): Promise<Model> {
-  keepSecret(connection.apiKey);
-  const client = await provider.connect(connection, name);
+export function nameOf(providerName: string, provider: Provider, name: string, connection: Connection) {
+  const { baseURL, apiKey, settings } = connection;
+  const knownAs = settings && Object.hasOwn(settings.aliases, name) ? settings.aliases[name] : undefined;
+  const mayBeLocal = provider === COMPATIBLE || providerName === "openai";
   return {
     id: `${providerName}/${name}`,
     provider: providerName,
     name,
-    client,
-    options: provider.options,
-    isBlind: provider.isBlind?.(name),
-    bindsReasoning: providerName === "anthropic" || /claude/i.test(name),
-    endpoint: { url: connection.baseURL ?? provider.url ?? "", key: connection.apiKey },
-  };
+    knownAs,
+    isLocal: settings?.local ?? (mayBeLocal && runsLocally(baseURL, knownAs ?? name)),
+    endpoint: { url: baseURL ?? provider.url ?? "", key: apiKey },
+  } satisfies ModelName & Pick<Model, "endpoint">;
 }
 
-function keyIn(env: NodeJS.ProcessEnv, variables: string[]): string | undefined {
-  return variables.map((variable) => env[variable]?.trim()).find(Boolean);
+async function build(providerName: string, provider: Provider, name: string, connection: Connection): Promise<Model> {
+  keepSecret(connection.apiKey);
+  const named = nameOf(providerName, provider, name, connection);
+  const knownAs = named.knownAs ?? name;
+  return {
+    ...named,
+    options: provider.options,
+    bindsReasoning: /claude/i.test(knownAs),
+    ...(await provider.connect(connection, name, knownAs)),
+  };
 }
 
 function timeoutSecondsOf({ config }: ConfigFile, env: NodeJS.ProcessEnv): number {

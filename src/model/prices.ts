@@ -1,6 +1,7 @@
 import { calcPrice, type PriceCalculationResult } from "@pydantic/genai-prices";
 import type { ModelName } from "./lineup.ts";
-import { PROVIDERS } from "./providers.ts";
+import type { Listing } from "./provider.ts";
+import { builtIn } from "./providers.ts";
 
 export interface Usage {
   /** Includes the cached tokens. */
@@ -8,17 +9,20 @@ export interface Usage {
   cachedTokens: number;
   cacheWriteTokens: number;
   outputTokens: number;
+  /** What the provider says that it charged. */
+  usd?: number;
 }
 
 export const NO_USAGE: Usage = { inputTokens: 0, cachedTokens: 0, cacheWriteTokens: 0, outputTokens: 0 };
 
 /** Null when the model has no known price. */
 export function priceOf(model: ModelName, usage: Usage): number | null {
-  return lookUp(model, usage)?.total_price ?? null;
+  if (model.isLocal) return null;
+  return usage.usd ?? lookUp(model, usage)?.total_price ?? null;
 }
 
 export function knownWindowOf(model: ModelName): number | undefined {
-  return lookUp(model, NO_USAGE)?.model.context_window;
+  return model.ollama?.windowTokens ?? lookUp(model, NO_USAGE)?.model.context_window;
 }
 
 /** Bytes rather than characters, so that Chinese is not undercounted. */
@@ -34,5 +38,14 @@ function lookUp(model: ModelName, usage: Usage): PriceCalculationResult {
     cache_write_tokens: usage.cacheWriteTokens,
     output_tokens: usage.outputTokens,
   };
-  return calcPrice(counts, model.name, model.provider in PROVIDERS ? { providerId: model.provider } : {});
+  const name = model.knownAs ?? model.name;
+  const provider = builtIn(model.provider);
+  const listings: Listing[] = provider
+    ? (provider.listings?.(name) ?? [{ name, providerId: model.provider }])
+    : [{ name, providerApiUrl: model.endpoint?.url }, { name }];
+  for (const { name: listed, ...where } of listings) {
+    const price = calcPrice(counts, listed, where);
+    if (price) return price;
+  }
+  return null;
 }

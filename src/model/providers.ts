@@ -1,67 +1,65 @@
-import type { EmbeddingModel, LanguageModel, ModelMessage } from "ai";
+import { wrapLanguageModel } from "ai";
+import { CLOUDS } from "./clouds.ts";
+import { claude, gemini, gpt, nearestOf, OPENAI_OPTIONS, withOptions, withReasoning } from "./families.ts";
+import { OPENROUTER } from "./openrouter.ts";
+import { accessOf, type Provider } from "./provider.ts";
 
-export type ProviderOptions = NonNullable<ModelMessage["providerOptions"]>;
+/** Other models refuse the field. */
+const CAN_DROP_THINKING = /^claude-(fable-5-[12]|(opus|sonnet)-5-5)\b/;
+const DROP_THINKING = { type: "adaptive", blockBinding: { prefixMismatchBehavior: "drop_block" } };
 
-export interface Connection {
-  apiKey?: string;
-  baseURL?: string;
-}
-
-export interface Provider {
-  keyVariables: string[];
-  defaultModel?: string;
-  url?: string;
-  /** Of a model that is known to take no images. */
-  isBlind?(model: string): boolean;
-  /** Loads the provider's package only when it is used, which keeps the start quick and the memory small. */
-  connect(connection: Connection, model: string): Promise<LanguageModel>;
-  connectEmbedding?(connection: Connection, model: string): Promise<EmbeddingModel>;
-  options?: ProviderOptions;
-}
-
-/** In the order in which their keys are looked for. */
+/** Those that a key alone chooses, in the order in which their keys are looked for. */
 export const PROVIDERS: Record<string, Provider> = {
   deepseek: {
     keyVariables: ["DEEPSEEK_API_KEY"],
     defaultModel: "deepseek-v4-pro",
     url: "https://api.deepseek.com",
-    isBlind: (model) => !model.includes("vision"),
-    connect: async (connection, model) => (await import("@ai-sdk/deepseek")).createDeepSeek(connection)(model),
+    async connect(connection, model, knownAs) {
+      const { createDeepSeek, deepSeekModelCapabilities } = await import("@ai-sdk/deepseek");
+      const efforts = deepSeekModelCapabilities(knownAs)?.endpoints.chat?.capabilities.reasoning?.efforts;
+      return {
+        client: createDeepSeek(accessOf(connection))(model),
+        askForEffort: nearestOf(efforts, withReasoning),
+        // V4.1 Flash sees, and answers to every name with "flash" in it. The SDK's catalogue does not know that.
+        isBlind: !/flash|vision/.test(knownAs),
+      };
+    },
   },
   anthropic: {
     keyVariables: ["ANTHROPIC_API_KEY"],
     defaultModel: "claude-sonnet-5-5",
     url: "https://api.anthropic.com/v1",
-    connect: async (connection, model) => (await import("@ai-sdk/anthropic")).createAnthropic(connection)(model),
+    async connect(connection, name, knownAs) {
+      const model = (await import("@ai-sdk/anthropic")).createAnthropic(accessOf(connection))(name);
+      const middleware = CAN_DROP_THINKING.test(knownAs) ? withOptions({ anthropic: { thinking: DROP_THINKING } }) : [];
+      return claude(wrapLanguageModel({ model, middleware }), knownAs);
+    },
   },
   openai: {
     keyVariables: ["OPENAI_API_KEY"],
     defaultModel: "gpt-6.1-sol",
     url: "https://api.openai.com/v1",
-    connect: async (connection, model) => (await import("@ai-sdk/openai")).createOpenAI(connection)(model),
+    connect: async (connection, model, knownAs) =>
+      gpt((await import("@ai-sdk/openai")).createOpenAI(accessOf(connection))(model), knownAs),
     connectEmbedding: async (connection, model) =>
-      (await import("@ai-sdk/openai")).createOpenAI(connection).embeddingModel(model),
-    // The transcript lives here, so reasoning must come back with the answer instead of staying on their side.
-    options: { openai: { store: false } },
+      (await import("@ai-sdk/openai")).createOpenAI(accessOf(connection)).embeddingModel(model),
+    options: OPENAI_OPTIONS,
   },
   google: {
     keyVariables: ["GEMINI_API_KEY", "GOOGLE_GENERATIVE_AI_API_KEY", "GOOGLE_API_KEY"],
     defaultModel: "gemini-3.8-flash",
     url: "https://generativelanguage.googleapis.com/v1beta",
-    connect: async (connection, model) => (await import("@ai-sdk/google")).createGoogle(connection)(model),
+    connect: async (connection, model, knownAs) =>
+      gemini((await import("@ai-sdk/google")).createGoogle(accessOf(connection))(model), knownAs),
     connectEmbedding: async (connection, model) =>
-      (await import("@ai-sdk/google")).createGoogle(connection).embeddingModel(model),
+      (await import("@ai-sdk/google")).createGoogle(accessOf(connection)).embeddingModel(model),
   },
+  openrouter: OPENROUTER,
 };
 
-export const COMPATIBLE: Provider = {
-  keyVariables: [],
-  async connect({ apiKey, baseURL = "" }, model) {
-    const { createOpenAICompatible } = await import("@ai-sdk/openai-compatible");
-    return createOpenAICompatible({ name: "compatible", apiKey, baseURL, includeUsage: true })(model);
-  },
-  async connectEmbedding({ apiKey, baseURL = "" }, model) {
-    const { createOpenAICompatible } = await import("@ai-sdk/openai-compatible");
-    return createOpenAICompatible({ name: "compatible", apiKey, baseURL }).embeddingModel(model);
-  },
-};
+export const BUILT_IN = { ...PROVIDERS, ...CLOUDS };
+
+/** Any other provider is an OpenAI-compatible server. */
+export function builtIn(name: string): Provider | undefined {
+  return Object.hasOwn(BUILT_IN, name) ? BUILT_IN[name] : undefined;
+}

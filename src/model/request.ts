@@ -9,7 +9,7 @@ export interface ModelRequest {
   messages: ModelMessage[];
 }
 
-const TOKENS_PER_PICTURE = 1600;
+export const TOKENS_PER_PICTURE = 1600;
 const CANNOT_SEE = "[You cannot see the attached image. If it matters, say so and ask what it shows.]";
 const CACHE_MARK = { anthropic: { cacheControl: { type: "ephemeral" } } };
 
@@ -51,8 +51,14 @@ export function withCacheMarks({ instructions, tools, messages }: ModelRequest) 
   return {
     instructions: { role: "system", content: instructions, providerOptions: CACHE_MARK } as const,
     tools,
-    messages: messages.map((message, index) =>
-      ends.includes(index) ? { ...message, providerOptions: { ...message.providerOptions, ...CACHE_MARK } } : message,
-    ),
+    messages: messages.map((message, index) => (ends.includes(index) ? marked(message) : message)),
   };
+}
+
+/** OpenRouter's client copies a message's mark to each of its results, and Claude takes only four marks. */
+function marked(message: ModelMessage): ModelMessage {
+  if (message.role !== "tool") return { ...message, providerOptions: { ...message.providerOptions, ...CACHE_MARK } };
+  const last = message.content.at(-1);
+  const content = message.content.map((part) => (part === last ? { ...part, providerOptions: CACHE_MARK } : part));
+  return { ...message, content };
 }
