@@ -21,7 +21,7 @@ import { ROUTER, WATCHDOG } from "./core/ids.ts";
 import { lockHome } from "./core/lock.ts";
 import { keepLogIn, log, logAsJson } from "./core/log.ts";
 import type { Repo } from "./core/repos.ts";
-import { keepSecret, keepSecretsOf } from "./core/secrets.ts";
+import { credentialFilesOf, keepSecret, keepSecretsOf } from "./core/secrets.ts";
 import { findDeclaredRepos, type RepoFlags } from "./hosts/declared-repos.ts";
 import type { ForgeLogin } from "./hosts/git/source.ts";
 import { Runner } from "./hosts/runner.ts";
@@ -152,10 +152,10 @@ async function buildParts(settings: Settings, store: Store, atStop: AtStop): Pro
   const onOutage: ModelsParts["onOutage"] = (outage, fallback) =>
     store.transact("conversation", (tx) => announceOutage(tx, outage, fallback));
   const models = new Models({ store, lineup, budget, onOutage });
-  const modelConnection = new ModelConnection({ store, file, env, models });
+  const modelConnection = new ModelConnection({ store, file, env, models, lineup });
   await modelConnection.adopt();
 
-  const runtime = new SandboxRuntime({ ...config.sandbox, home });
+  const runtime = new SandboxRuntime({ ...config.sandbox, home, hidden: credentialFilesOf(env) });
   atStop(() => runtime.close());
   const forgeLogin: ForgeLogin = (on) => gitLoginFor(channels, on);
   const gateway = new Gateway({ store, home, models, budget, agents: codingAgents });

@@ -7,6 +7,7 @@ import type { HeldAccount } from "./channels/holdings.ts";
 import type { Channels } from "./channels/registry.ts";
 import { startIndexer } from "./context/indexer.ts";
 import type { Embeddings } from "./context/search/embeddings.ts";
+import { OWNER } from "./core/authority.ts";
 import type { Config } from "./core/config-file.ts";
 import { OUTSIDE } from "./core/errands.ts";
 import type { Home } from "./core/home.ts";
@@ -17,6 +18,8 @@ import { fireTimers } from "./intake/timers.ts";
 import type { ModelConnection } from "./model/connect.ts";
 import type { Models } from "./model/models.ts";
 import type { Budget } from "./model/spending.ts";
+import { postNotice, wasToldLately } from "./notices/notices.ts";
+import { findPerson } from "./notices/whereabouts.ts";
 import { EDITABLE, readOwnText, shareOwnText } from "./roles/editable.ts";
 import type { Roles } from "./roles/roles.ts";
 import { weighHints } from "./roles/speculation/speculator.ts";
@@ -39,6 +42,7 @@ import { admitQueued } from "./work/queue.ts";
 import { findForges, verifyAddedRepos } from "./work/repos.ts";
 
 const SHARE_FILES_MS = 2000;
+const REPEAT_CAVEAT_MS = 7 * 24 * 3600_000;
 
 export interface ServiceParts {
   store: Store;
@@ -65,6 +69,7 @@ export function startOwnServices(parts: ServiceParts): Service[] {
       if (await modelConnection.adopt()) await store.transact("conversation", async (tx) => wakeRouter(tx));
     }),
     new Sweeper("Taking readings", store, ["channels", "repos"], () => vitals.publish()).every(everyMs),
+    tellCaveats(parts).every(everyMs),
   ];
   return store.isShared ? [...own, shareFiles(parts)] : own;
 }
@@ -90,6 +95,20 @@ export async function startDuties(parts: ServiceParts): Promise<Service[]> {
 export function wakeRouter(tx: Tx): void {
   tx.wake(ROUTER);
   tx.signal("messages");
+}
+
+/** Such as a local model's small window. A restart does not say it again at once. */
+function tellCaveats({ store, modelConnection }: ServiceParts): Sweeper {
+  const told = new Set<string>();
+  return new Sweeper("Telling of the models' limits", store, ["messages", "notices"], async () => {
+    for (const lead of modelConnection.caveats().filter((caveat) => !told.has(caveat))) {
+      await store.transact("work", async (tx) => {
+        if (await wasToldLately(tx, lead, REPEAT_CAVEAT_MS)) return;
+        await postNotice(tx, { kind: "blocked", to: await findPerson(tx, OWNER), lead });
+      });
+      told.add(lead);
+    }
+  });
 }
 
 /** What is saved in this node's home must reach the others, even if nothing here reads it. */

@@ -14,6 +14,13 @@ const SECRET_VARIABLE =
   /^DROVER_\w*(KEY|TOKEN|SECRET|PASSWORD|DATABASE_URL)$|_API_KEY$|^(GH|GITHUB)_TOKEN$|^AWS_(BEARER_TOKEN_BEDROCK|SECRET_ACCESS_KEY|SESSION_TOKEN)$/;
 const MODEL_KEY =
   /^(DEEPSEEK|ANTHROPIC|OPENAI|OPENROUTER|GEMINI|GOOGLE(_GENERATIVE_AI|_VERTEX)?|AZURE(_OPENAI)?)_API_KEY$|^AWS_BEARER_TOKEN_BEDROCK$/;
+const CREDENTIAL_FILES = [
+  "GOOGLE_APPLICATION_CREDENTIALS",
+  "AWS_SHARED_CREDENTIALS_FILE",
+  "AWS_CONFIG_FILE",
+  "AWS_WEB_IDENTITY_TOKEN_FILE",
+  "AWS_CONTAINER_AUTHORIZATION_TOKEN_FILE",
+];
 
 export const WITHHELD = "[secret withheld]";
 
@@ -42,6 +49,11 @@ function asCredential(secret: string): RegExp {
 /** Of Drover's own, or of a model's: no program that it starts has any need of it. */
 export function isOwnSecret(variable: string): boolean {
   return variable.startsWith("DROVER_") || MODEL_KEY.test(variable);
+}
+
+/** Where the clouds' logins lie, if not in the user's home. */
+export function credentialFilesOf(env: Record<string, string | undefined>): string[] {
+  return CREDENTIAL_FILES.flatMap((variable) => env[variable]?.trim() || []);
 }
 
 export function keepSecretsOf(env: Record<string, string | undefined>): void {

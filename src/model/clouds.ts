@@ -2,6 +2,7 @@
 
 import { AISDKError, APICallError, type LanguageModelMiddleware, wrapLanguageModel } from "ai";
 import { messageOf } from "../core/errors.ts";
+import { keepSecret } from "../core/secrets.ts";
 import { claude, gemini, gpt, OPENAI_OPTIONS } from "./families.ts";
 import { accessOf, type Connection, firstSet, type Provider } from "./provider.ts";
 
@@ -13,18 +14,26 @@ const bedrock: Provider = {
   compatibleAt: /\/v1\/?$/,
   listings: (name) => [{ name, providerId: "aws" }],
   async connect(connection, name, knownAs) {
-    const access = accessToBedrock(connection);
+    const access = await accessToBedrock(connection);
+    const login = explainingLogin(
+      "Set AWS_BEARER_TOKEN_BEDROCK, AWS's access keys or AWS_PROFILE, or run `aws sso login`",
+    );
     if (/claude/.test(knownAs)) {
       const { createAmazonBedrockAnthropic } = await import("@ai-sdk/amazon-bedrock/anthropic");
-      return claude(createAmazonBedrockAnthropic(access)(name), knownAs);
+      return claude(
+        wrapLanguageModel({ model: createAmazonBedrockAnthropic(access)(name), middleware: login }),
+        knownAs,
+      );
     }
     const model = (await import("@ai-sdk/amazon-bedrock")).createAmazonBedrock(access)(name);
     // A model with no cache refuses a cache point.
-    const middleware = /amazon\.nova/.test(knownAs) ? withCachePoints : [];
+    const middleware = /amazon\.nova/.test(knownAs) ? [login, withCachePoints] : login;
     return { client: wrapLanguageModel({ model, middleware }), mayThinkAloud: true };
   },
   connectEmbedding: async (connection, model) =>
-    (await import("@ai-sdk/amazon-bedrock")).createAmazonBedrock(accessToBedrock(connection)).embeddingModel(model),
+    (await import("@ai-sdk/amazon-bedrock"))
+      .createAmazonBedrock(await accessToBedrock(connection))
+      .embeddingModel(model),
 };
 
 const vertex: Provider = {
@@ -62,17 +71,33 @@ const azure: Provider = {
 
 export const CLOUDS: Record<string, Provider> = { bedrock, vertex, azure };
 
-function accessToBedrock(connection: Connection) {
+async function accessToBedrock(connection: Connection) {
   const { apiKey, settings, env, fault } = connection;
   const region = settings?.region ?? firstSet(env, ["AWS_REGION", "AWS_DEFAULT_REGION"]) ?? "";
   if (!HOST_LABEL.test(region))
     throw fault("needs a region, such as us-east-1. Set AWS_REGION or `providers.bedrock.region`.");
-  const [accessKeyId, secretAccessKey, sessionToken] = ["ACCESS_KEY_ID", "SECRET_ACCESS_KEY", "SESSION_TOKEN"].map(
-    (name) => firstSet(env, [`AWS_${name}`]),
-  );
-  if (!apiKey && !(accessKeyId && secretAccessKey))
-    throw fault("needs credentials. Set AWS_BEARER_TOKEN_BEDROCK, or AWS_ACCESS_KEY_ID and AWS_SECRET_ACCESS_KEY.");
-  return { ...accessOf(connection), region, accessKeyId, secretAccessKey, sessionToken };
+  return { ...accessOf(connection), region, credentialProvider: apiKey ? undefined : await awsLogin(env, region) };
+}
+
+/** Keys in the environment, or else AWS's own chain: a profile, SSO, or the role of the container or the machine. */
+async function awsLogin(env: NodeJS.ProcessEnv, region: string) {
+  const set = (name: string): string | undefined => firstSet(env, [`AWS_${name}`]);
+  const [accessKeyId, secretAccessKey] = [set("ACCESS_KEY_ID"), set("SECRET_ACCESS_KEY")];
+  const find =
+    accessKeyId && secretAccessKey && !set("PROFILE")
+      ? async () => ({ accessKeyId, secretAccessKey, sessionToken: set("SESSION_TOKEN") })
+      : (await import("@aws-sdk/credential-provider-node")).defaultProvider({
+          profile: set("PROFILE"),
+          filepath: set("SHARED_CREDENTIALS_FILE"),
+          configFilepath: set("CONFIG_FILE"),
+          clientConfig: { region },
+        });
+  return async () => {
+    const credentials = await find();
+    keepSecret(credentials.secretAccessKey);
+    keepSecret(credentials.sessionToken);
+    return credentials;
+  };
 }
 
 function accessToVertex(connection: Connection) {
@@ -81,7 +106,7 @@ function accessToVertex(connection: Connection) {
   const location = settings?.region ?? firstSet(env, ["GOOGLE_VERTEX_LOCATION", "GOOGLE_CLOUD_LOCATION"]) ?? "global";
   if (!apiKey && !project) throw fault("needs a project. Set GOOGLE_VERTEX_PROJECT or `providers.vertex.project`.");
   if (!HOST_LABEL.test(location)) throw fault(`needs a region such as global or us-east5, not "${location}".`);
-  const googleAuthOptions = { projectId: project, keyFilename: firstSet(env, ["GOOGLE_APPLICATION_CREDENTIALS"]) };
+  const googleAuthOptions = { projectId: project };
   return { ...accessOf(connection), project, location, googleAuthOptions };
 }
 

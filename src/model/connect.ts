@@ -5,7 +5,7 @@ import type { ConfigFile } from "../core/config-file.ts";
 import { Refusal } from "../core/errors.ts";
 import { readSetting, saveSetting } from "../store/settings.ts";
 import type { Store } from "../store/store.ts";
-import { chooseModels } from "./lineup.ts";
+import { chooseModels, type Lineup, modelsIn } from "./lineup.ts";
 import type { Models } from "./models.ts";
 import { PROVIDERS } from "./providers.ts";
 
@@ -16,23 +16,39 @@ export interface ModelChoice {
   model?: string;
 }
 
+interface Parts {
+  store: Store;
+  file: ConfigFile;
+  env: NodeJS.ProcessEnv;
+  models: Models;
+  /** The one that `models` starts with. */
+  lineup: Lineup;
+}
+
 /** The environment and the settings come first. What was saved serves only when they name no model. */
 export class ModelConnection {
-  readonly #parts: { store: Store; file: ConfigFile; env: NodeJS.ProcessEnv; models: Models };
+  readonly #parts: Parts;
   readonly #isGiven: boolean;
   #adopted: string | undefined;
+  #lineup: Lineup;
 
-  constructor(parts: { store: Store; file: ConfigFile; env: NodeJS.ProcessEnv; models: Models }) {
+  constructor(parts: Parts) {
     this.#parts = parts;
     this.#isGiven = parts.models.nameFor("router") !== undefined;
+    this.#lineup = parts.lineup;
+  }
+
+  /** What requests have shown of the models in use, and their owner should know. */
+  caveats(): string[] {
+    return modelsIn(this.#lineup).flatMap(({ ollama }) => ollama?.caveats() ?? []);
   }
 
   /** Takes up what has been saved on any node. Returns whether that was news. */
   async adopt(): Promise<boolean> {
-    const { store, file, env, models } = this.#parts;
+    const { store, file, env } = this.#parts;
     const saved = this.#isGiven ? undefined : await store.transact("dispatch", (tx) => readSetting(tx, "model"));
     if (saved === undefined || saved === this.#adopted) return false;
-    models.use(await chooseModels(file, { ...env, ...JSON.parse(saved) }));
+    this.#use(await chooseModels(file, { ...env, ...JSON.parse(saved) }));
     this.#adopted = saved;
     return true;
   }
@@ -49,8 +65,13 @@ export class ModelConnection {
     if (!model || problem)
       throw new Refusal("invalid", `That did not work (${problem}). Check the key, the address and the model's name.`);
     await store.transact("conversation", (tx) => saveSetting(tx, "model", JSON.stringify(variables)));
-    models.use(lineup);
+    this.#use(lineup);
     return model.id;
+  }
+
+  #use(lineup: Lineup): void {
+    this.#lineup = lineup;
+    this.#parts.models.use(lineup);
   }
 }
 

@@ -61,7 +61,7 @@ export class Ollama {
     let models = await list();
     if (!models) return;
     this.#isLikely = true;
-    if (!own(models)) {
+    if (!own(models) && !/[:-]cloud$/.test(this.#model)) {
       // The window is settled when the model is loaded, which a request with no prompt does.
       await this.#ask("generate", signal, { model: this.#model, stream: false });
       models = await list();
