@@ -13,7 +13,7 @@ const withServer = (name: string, files: string) => ({
 // A server on PostgreSQL takes a third less processor time, so most flows run there.
 const ON_EMBEDDED = "api,crash,memory,router,search-index";
 const ON_POSTGRES = "!(api|crash|memory|router)";
-// With ALL_TESTS, every flow runs on both, and the slow trials of real toolchains run too.
+// With ALL_TESTS, every flow runs on both, and the slow trials of real toolchains and coding agents run too.
 const isAll = Boolean(process.env.ALL_TESTS);
 
 export default defineConfig({
@@ -26,6 +26,7 @@ export default defineConfig({
       withServer("install", "install/*"),
       withServer("console", "console/*"),
       withServer("ecosystems", `ecosystems/${isAll ? "*" : "{javascript,lfs}"}`),
+      ...(isAll ? [withServer("agents", "agents/*")] : []),
       withServer("hosts", "hosts/*"),
       withServer("team", "team/*"),
       withServer("embedded", `flows/${isAll ? "*" : `{${ON_EMBEDDED}}`}`),

@@ -100,6 +100,14 @@ find_debian_program() {
   locked apt_unpack "$1" "$2" && use "$1" || say "Without $1 on PATH, the tests that need it fail."
 }
 
+# About 900 MB together, so only the full suite has them.
+find_coding_agents() {
+  use coding-agents && return
+  locked npm_install coding-agents --ignore-scripts @agentclientprotocol/claude-agent-acp@0.117.1 \
+    @agentclientprotocol/codex-acp@2.14.1 @google/gemini-cli@0.72.0 && use coding-agents ||
+    say "Without Claude Code, Codex and Gemini CLI on PATH, the tests that need them fail."
+}
+
 find_test_tools() {
   find_postgres
   has chromium || has google-chrome || { [ "$(id -u)" = 0 ] && install_chromium; } ||
@@ -110,6 +118,7 @@ find_test_tools() {
   [ -x /usr/sbin/ip ] || find_debian_program ip iproute2
   use opencode || { locked npm_install opencode opencode-ai@1.19.5 && use opencode; } ||
     say "Without opencode on PATH, the tests that need it fail."
+  [ -z "${ALL_TESTS:-}" ] || find_coding_agents
   use test-tools || { has pnpm && has git-lfs; } && return
   locked conda_install test-tools pnpm git-lfs && use test-tools ||
     say "Without pnpm and git-lfs on PATH, the tests that need them are skipped."

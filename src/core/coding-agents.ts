@@ -7,6 +7,8 @@ export const STEP = {
   endedUnchanged: "It has ended its turn with nothing changed, and says:\n",
 } as const;
 
+export const GO_ON = "You were interrupted. Look at what is in the working folder, and go on.";
+
 /** What Drover's Worker would get through its tools, and another agent gets as a folder. */
 export interface Handout {
   folder: string;
@@ -17,11 +19,28 @@ export interface Handout {
   about: string;
 }
 
-export interface AgentLaunch {
+/** How to start an agent in a sandbox. */
+export interface AgentProgram {
   command: string;
-  env: Record<string, string>;
+  /** If the command is a Node script, it runs on Drover's Node. The one on the PATH is the project's, and may be old. */
+  usesOwnNode: boolean;
+  /** `temporary` is the sandbox's temporary folder. */
+  env(temporary: string): Record<string, string>;
+  /** Its settings, by their paths in its home. */
+  files: Record<string, string>;
+  /** The mode that its session is put into, if it offers that. */
+  mode?: string;
   /** Where its model's requests go, on this machine's loopback. */
   port: number;
+}
+
+/** An agent for one work item. */
+export interface AgentLaunch extends AgentProgram {
   /** Those that it should have by now, but for the folders that it has. */
   handouts(given: Set<string>): Promise<Handout[]>;
+  /** What became of its latest request, if it got no whole answer. Each setback is given once. */
+  takeSetback(): Setback | undefined;
 }
+
+/** `held-up` is by an outage, a cap or a pause. `cut-off` is an answer that ran past the limit on output. */
+export type Setback = "held-up" | "cut-off";

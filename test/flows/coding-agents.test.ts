@@ -1,13 +1,21 @@
-// The real opencode, on a scripted model.
+// The real opencode, and an agent with no patience, on a scripted model.
+import { chmodSync } from "node:fs";
+import { join } from "node:path";
 import { expect, test } from "vitest";
 import { MODEL_KEY } from "../support/drover.ts";
 import { prepareDrover, startDrover } from "../support/fixtures.ts";
 import { writeFiles } from "../support/repo.ts";
 import { call, say } from "../support/scripted-model.ts";
+import { until } from "../support/until.ts";
 
 const shell = (command) => call("bash", { command, description: "Runs it" });
-/** Of about 500,000 tokens. */
-const COUNT_TOKENS = `printf '{"messages":[],"padding":"%2000000s"}' "" | curl -sf -o /dev/null -w 'Counted: %{http_code}' -H "x-api-key: $MODEL_KEY" -H Expect: -d @- $MODEL_URL/messages/count_tokens`;
+
+const SUPPORT = join(import.meta.dirname, "../support");
+const IMPATIENT = `"${process.execPath}" ${SUPPORT}/impatient-agent.ts`;
+const withImpatient = (config) => ({
+  repo: { agent: "mine" },
+  config: { agents: { mine: { command: IMPATIENT } }, sandbox: { readable: [SUPPORT] }, ...config },
+});
 
 test("opencode works in the sandbox without the key, and is steered, checked, counted and stopped like any Worker", async () => {
   const drover = await startDrover({
@@ -19,7 +27,7 @@ test("opencode works in the sandbox without the key, and is steered, checked, co
   const work = await drover.ask("Greet", ({ news, step, text }) => {
     if (news.includes("Keep going")) return shell("sleep 602");
     if (step === 0) return shell("sleep 601");
-    if (/fixed.txt.*No such file/.test(news)) return shell(`touch fixed.txt; ${COUNT_TOKENS}`);
+    if (/fixed.txt.*No such file/.test(news)) return shell("touch fixed.txt");
     const handouts = text.match(/(?<=^- )\/\S+\/(SKILL\.md|image\.gif)/gm)?.join(" ");
     if (news.includes("In French"))
       return shell(`echo bonjour > hello.txt; cat ${handouts}; env; cat ${drover.home}/config.yaml`);
@@ -37,9 +45,7 @@ test("opencode works in the sandbox without the key, and is steered, checked, co
   expect(requests.at(-1).text).toMatch(/Always with a bow.*GIF89a of the screen.*MODEL_URL=/s);
   expect(requests.at(-1).text).not.toMatch(new RegExp(`${MODEL_KEY}|secret withheld|speculation:`));
   const { spent } = await drover.get(`/work/${work.id}`);
-  expect(requests.at(-1).text).toContain("Counted: 200");
   expect(spent.tokens).toBeGreaterThan(requests[0].text.length / 4);
-  expect(spent.tokens).toBeLessThan(500_000);
   expect(drover.repo.branches()).toEqual([]);
 
   await drover.decide(work, "go");
@@ -52,9 +58,72 @@ test("opencode works in the sandbox without the key, and is steered, checked, co
   await drover.stopsRunning("sleep 602");
 });
 
+test("work waits through no credit and broken answers, however often its agent gives up", async () => {
+  const drover = await startDrover(withImpatient());
+  let answer = { status: 400, message: "Your credit balance is too low." };
+  const asked = [];
+  drover.model.intercept = (request) => (request.role === "summary" ? asked.push(request.text) && answer : undefined);
+  const work = await drover.ask("Count", [], { verb: "think" });
+  await drover.notice(({ text }) => /is failing.*Add credit/s.test(text));
+  await until("more turns than failures are allowed", () => asked.length > 3);
+
+  answer = { text: "Half an ans", breakOff: true };
+  const before = asked.length;
+  await until("a broken answer", () => asked.length > before);
+  answer = say("There are three.");
+  await drover.reaches(work, "done");
+  expect((await drover.resultOf(work)).text).toContain("There are three.");
+  expect((await drover.get("/notices")).filter(({ text }) => text.includes("is failing"))).toHaveLength(1);
+});
+
+test("an answer without end is cut off at the cap, is booked, and reaches nobody", async () => {
+  const drover = await startDrover(withImpatient({ budget: { workTokens: 20_000 } }));
+  drover.model.intercept = ({ role }) =>
+    role === "summary" ? { text: "again ".repeat(20_000), hang: true } : undefined;
+  const work = await drover.reaches(await drover.ask("Count", [], { verb: "think" }), "cap");
+  const { spent } = await drover.get(`/work/${work.id}`);
+  expect(spent.tokens).toBeGreaterThanOrEqual(20_000);
+  expect(spent.tokens).toBeLessThan(40_000);
+  expect(JSON.stringify(await drover.get("/notices"))).not.toContain("again again");
+});
+
+test("the doctor opens each agent's session in the sandbox, and names the remedy where that fails", async () => {
+  const drover = await prepareDrover();
+  const hidden = drover.useHome({ "agent.sh": "#!/bin/sh\n" });
+  chmodSync(join(hidden, "agent.sh"), 0o755);
+  const agents = {
+    mine: { command: IMPATIENT },
+    locked: { command: IMPATIENT, env: { NEEDS_LOGIN: "1" } },
+    hidden: { command: `${hidden}/agent.sh` },
+  };
+  const repos = Object.fromEntries(Object.keys(agents).map((agent) => [agent, { path: drover.repo.path, agent }]));
+  drover.configure({ agents, repos, sandbox: { readable: [SUPPORT] } });
+  const { stdout } = await drover.cli(["doctor"]);
+  expect(stdout).toMatch(/^ok +mine +impatient 1.0 opened a session in the sandbox/m);
+  expect(stdout).toMatch(/^FAIL +locked .*It wants a login/m);
+  expect(stdout).toMatch(/^FAIL +hidden .*The sandbox cannot run it.*sandbox.readable/m);
+  expect(stdout).toMatch(/^ok +sandbox/m);
+});
+
 test("an agent that cannot speak to its model is refused at the start", async () => {
   const drover = await prepareDrover({ repo: { agent: "claude-code" } });
   await expect(drover.start()).rejects.toThrow("works only with a model of anthropic");
+});
+
+test("an agent whose provider the gateway cannot serve is refused at the start", async () => {
+  const drover = await prepareDrover({
+    repo: { agent: "opencode" },
+    env: {
+      DROVER_MODEL_URL: "",
+      DROVER_MODEL: "bedrock/anthropic.claude-sonnet-5-5",
+      AWS_BEARER_TOKEN_BEDROCK: MODEL_KEY,
+      AWS_REGION: "us-east-1",
+    },
+  });
+  drover.configure({ providers: { bedrock: { url: new URL(drover.model.url).origin } } });
+  await expect(drover.start()).rejects.toThrow(
+    "cannot pass an agent's requests on to bedrock. Set `agents.opencode.model`",
+  );
 });
 
 test("an agent that is not installed fails its work, and says why", async () => {

@@ -8,14 +8,18 @@ import { messageOf, Refusal } from "../../core/errors.ts";
 import { FORGE_NAMES } from "../../core/forge.ts";
 import type { Home } from "../../core/home.ts";
 import { listed } from "../../core/text.ts";
+import { openTrialSession } from "../../hosts/agents/trial.ts";
 import { findDeclaredRepos } from "../../hosts/declared-repos.ts";
 import { userGit } from "../../hosts/git/git.ts";
 import { runProgram } from "../../hosts/program.ts";
 import { callModel } from "../../model/call.ts";
-import { chooseModels, HOW_TO_CONNECT } from "../../model/lineup.ts";
+import { caveatsOn } from "../../model/caveats.ts";
+import { chooseModels, HOW_TO_CONNECT, type ModelName, modelsIn } from "../../model/lineup.ts";
 import { NO_USAGE, priceOf } from "../../model/prices.ts";
+import { PROVIDERS } from "../../model/providers.ts";
 import { PROBE } from "../../model/request.ts";
-import type { CodingAgents } from "../../roles/coding-agents/agents.ts";
+import { type CodingAgents, modelOfAgent } from "../../roles/coding-agents/agents.ts";
+import { presetOf } from "../../roles/coding-agents/presets.ts";
 
 export interface Settings {
   file: ConfigFile;
@@ -26,27 +30,33 @@ export interface Settings {
 const PATIENCE_MS = 30_000;
 
 export async function tryModels({ file, env }: Settings): Promise<string> {
-  const { roles, specialists, vision, timeoutMs } = await chooseModels(file, env);
-  const all = [...Object.values(roles), ...Object.values(specialists), vision ?? []].flat();
-  const models = new Map(all.map((model) => [model.id, model]));
-  if (models.size === 0) throw new Refusal("not_found", `No model is set. Run \`drover init\`. ${HOW_TO_CONNECT}`);
-  for (const [id, model] of models) {
-    const reply = await callModel(model, PROBE, Math.min(timeoutMs, PATIENCE_MS), new AbortController().signal);
+  const lineup = await chooseModels(file, env);
+  const models = modelsIn(lineup);
+  if (models.length === 0) throw new Refusal("not_found", `No model is set. Run \`drover init\`. ${HOW_TO_CONNECT}`);
+  for (const model of models) {
+    const reply = await callModel(model, PROBE, Math.min(lineup.timeoutMs, PATIENCE_MS), new AbortController().signal);
     if (reply.kind === "answer" || reply.kind === "cut-off") continue;
     const reason = "reason" in reply ? reply.reason : "no usable answer came";
-    throw new Refusal("invalid", `${id} does not work (${reason}). Check the key, the address and the model's name.`);
+    const remedy = ("remedy" in reply && reply.remedy) || "Check the key, the address and the model's name.";
+    throw new Refusal("invalid", `${model.id} does not work (${reason}). ${remedy}`);
   }
-  return `${listed([...models.keys()])} answered.${caveatOnPrices([...models.keys()])}`;
+  const caveats = (await Promise.all(models.map(caveatsOn))).flat();
+  return [`${listed(models.map(({ id }) => id))} answered.${caveatOnPrices(models)}`, ...caveats].join(" ");
 }
 
-/** Empty if all have a price. */
-export function caveatOnPrices(ids: string[]): string {
-  const unpriced = ids.filter((id) => {
-    const [provider = "", ...name] = id.split("/");
-    return priceOf({ id, provider, name: name.join("/") }, NO_USAGE) === null;
-  });
+/** Empty if all have a price. A model that only the server knows is given by its id. */
+export function caveatOnPrices(models: (ModelName | string)[]): string {
+  const unpriced = models
+    .map((model) => (typeof model === "string" ? nameIn(model) : model))
+    .filter((model) => priceOf(model, NO_USAGE) === null)
+    .map(({ id }) => id);
   if (unpriced.length === 0) return "";
   return ` No price is known for ${listed(unpriced)}, so only the caps on tokens hold it: see \`budget\` in config.yaml.`;
+}
+
+function nameIn(id: string): ModelName {
+  const [provider = "", ...name] = id.split("/");
+  return { id, provider, name: name.join("/") };
 }
 
 export async function tryRepos(settings: Settings): Promise<string> {
@@ -68,14 +78,26 @@ export async function tryChannel(settings: Settings, name: string): Promise<stri
   return "Signed in.";
 }
 
-export async function tryAgent({ file, env }: Settings, agents: CodingAgents, name: string): Promise<string> {
-  agents.requireFittingModels(await chooseModels(file, env), [name]);
+export async function tryAgent({ file, home, env }: Settings, agents: CodingAgents, name: string): Promise<string> {
+  const preset = presetOf(name);
   const words = parse(agents.commandOf(name), env).filter((word) => typeof word === "string");
   const program = words.find((word) => !/^\w+=/.test(word))?.replace(/^~(?=\/)/, env.HOME ?? "~") ?? "";
   const path = await runProgram("sh", ["-c", 'command -v -- "$0"', program], { env }).catch(() => {
-    throw new Refusal("not_found", `\`${program}\` is not on the PATH. Install it, or set \`agents.${name}.command\`.`);
+    const install = preset ? `Run \`npm install --global ${preset.package}\`` : "Install it";
+    throw new Refusal("not_found", `\`${program}\` is not on the PATH. ${install}, or set \`agents.${name}.command\`.`);
   });
-  return `Found ${path}.`;
+  // A model that was connected in the console is not known here.
+  const provider = preset?.speaks ?? "openai";
+  const usual = PROVIDERS[provider]?.defaultModel ?? "";
+  const model = modelOfAgent(await chooseModels(file, env), name) ?? {
+    id: `${provider}/${usual}`,
+    provider,
+    name: usual,
+  };
+  const title = await openTrialSession({ ...file.config.sandbox, home }, (url) =>
+    agents.programOf(name, { url, key: "none", model }),
+  );
+  return `${title ?? "It"} opened a session in the sandbox, from ${path}.`;
 }
 
 /** So that a fault in another channel's settings fails no trial but its own. */

@@ -5,19 +5,27 @@ import {
   client,
   ndJsonStream,
   PROTOCOL_VERSION,
+  RequestError,
   type SessionUpdate,
   type ToolCallUpdate,
 } from "@agentclientprotocol/sdk";
-import type { AgentLaunch } from "../../core/coding-agents.ts";
+import type { AgentProgram } from "../../core/coding-agents.ts";
 import { messageOf, Refusal } from "../../core/errors.ts";
-import { clip, lines } from "../../core/text.ts";
+import { clip, lines, oneLine } from "../../core/text.ts";
 import { VERSION } from "../../core/version.ts";
+import type { Run } from "../sandbox/command.ts";
 import { Output } from "../sandbox/output.ts";
-import type { Sandbox } from "../sandbox/sandbox.ts";
+import type { Exit, Sandbox } from "../sandbox/sandbox.ts";
+import type { Site } from "../sandbox/site.ts";
+import { commandLineOf } from "./command-line.ts";
+import { writeFiles } from "./files.ts";
 
 const START_MS = 120_000;
 const CANCEL_MS = 10_000;
 const LONGEST_SAYING = 50_000;
+const NEEDS_LOGIN = RequestError.authRequired().code;
+/** A shell's exit codes for a program that it cannot find, or cannot run. */
+const NOT_RUN = [126, 127];
 
 export type Step =
   { kind: "acted"; call: ToolCallUpdate } | { kind: "ended"; text: string } | { kind: "failed"; text: string };
@@ -32,39 +40,38 @@ export class AgentSession {
   #sessionId = "";
   #turn: Promise<void> | undefined;
   #said = "";
+  #exit: Exit | undefined;
   /** It has had its first prompt. */
   hasBegun = false;
-  readonly handouts: AgentLaunch["handouts"];
-  /** The folders of the handouts that it has been told of. */
-  readonly given = new Set<string>();
+  /** The name and version that it gives itself, if any. */
+  title: string | undefined;
 
-  static async start(sandbox: Sandbox, launch: AgentLaunch, cwd: string): Promise<AgentSession> {
-    const session = new AgentSession(sandbox, launch);
-    const { agent } = session.#connection;
+  static async start(run: Run, site: Site, program: AgentProgram): Promise<AgentSession> {
+    site.alsoAllow(`127.0.0.1:${program.port}`);
+    const settings = Object.entries(program.files).map(([path, text]) => ({
+      path,
+      content: Buffer.from(text).toString("base64"),
+    }));
+    // The session outlives the job that starts it, so it must not end with that job.
+    await writeFiles({ ...run, signal: new AbortController().signal }, site.home, settings);
+    const session = new AgentSession(run.sandbox, commandLineOf(program), program.env(site.temporary));
     const timer = setTimeout(() => session.#ending.abort(), START_MS);
     try {
-      await agent.request("initialize", {
-        protocolVersion: PROTOCOL_VERSION,
-        clientInfo: { name: "drover", version: VERSION },
-      });
-      session.#sessionId = (await agent.request("session/new", { cwd, mcpServers: [] })).sessionId;
+      await session.#open(site.files, program.mode);
       return session;
     } catch (error) {
+      const remedy = session.#remedyFor(error);
       session.#ending.abort();
       throw new Refusal(
         "unavailable",
-        lines(
-          `\`${launch.command}\` did not start as an ACP agent. Is it on the server's PATH?`,
-          session.#explain(error),
-        ),
+        lines(`\`${program.command}\` did not start as an ACP agent. ${remedy}`, session.#explain(error)),
       );
     } finally {
       clearTimeout(timer);
     }
   }
 
-  private constructor(sandbox: Sandbox, { command, env, handouts }: AgentLaunch) {
-    this.handouts = handouts;
+  private constructor(sandbox: Sandbox, command: string, env: Record<string, string>) {
     const fromAgent = new TransformStream<Uint8Array, Uint8Array>();
     const output = fromAgent.writable.getWriter();
     const { write, exit } = sandbox.converse({
@@ -83,7 +90,9 @@ export class AgentSession {
       })
       .onNotification("session/update", ({ params }) => this.#hear(params.update))
       .connect(ndJsonStream(new WritableStream({ write }), fromAgent.readable));
-    void exit.then(() => {
+    void exit.then((ending) => {
+      // One that Drover ended says nothing about the agent.
+      if (this.isAlive) this.#exit = ending;
       this.#ending.abort();
       this.#connection.close(new Error("It has ended."));
     });
@@ -137,6 +146,31 @@ export class AgentSession {
       signal.addEventListener("abort", wake);
       await promise.finally(() => signal.removeEventListener("abort", wake));
     }
+  }
+
+  async #open(cwd: string, modeId: string | undefined): Promise<void> {
+    const { agent } = this.#connection;
+    const { agentInfo } = await agent.request("initialize", {
+      protocolVersion: PROTOCOL_VERSION,
+      clientInfo: { name: "drover", version: VERSION },
+    });
+    this.title = agentInfo ? clip(oneLine(`${agentInfo.name} ${agentInfo.version}`), 100) : undefined;
+    const { sessionId, modes } = await agent.request("session/new", { cwd, mcpServers: [] });
+    this.#sessionId = sessionId;
+    if (modeId && modes?.availableModes.some(({ id }) => id === modeId))
+      await agent.request("session/set_mode", { sessionId, modeId });
+  }
+
+  #remedyFor(error: unknown): string {
+    if (error instanceof RequestError && error.code === NEEDS_LOGIN)
+      return "It wants a login, and the sandbox has none of yours. Give it `MODEL_URL` and `MODEL_KEY` under its `env` in config.yaml.";
+    if (NOT_RUN.includes(this.#exit?.code ?? 0))
+      return "The sandbox cannot run it. Put it on the server's PATH, and add the folder that it is installed in to `sandbox.readable`.";
+    if (this.#exit)
+      return "It ended at once. Check its `command`, and add any folder that it misses to `sandbox.readable`.";
+    return this.isAlive
+      ? "It would not open a session. Check its version, and its `env` in config.yaml."
+      : `It gave no answer in ${START_MS / 1000} s. Check that its \`command\` has the option that makes it speak ACP.`;
   }
 
   #hear(update: SessionUpdate): void {

@@ -1,7 +1,7 @@
 // Each call that another coding agent makes ends one job, so its transcript, its page and the Watchdog see it step by step.
 
 import type { ToolCallUpdate } from "@agentclientprotocol/sdk";
-import { STEP } from "../../core/coding-agents.ts";
+import { type AgentLaunch, GO_ON, STEP } from "../../core/coding-agents.ts";
 import type { HostTask, JobResult } from "../../core/jobs.ts";
 import { clip, clipMiddle, lines, oneLine, paragraphs } from "../../core/text.ts";
 import type { Run } from "../sandbox/command.ts";
@@ -9,44 +9,74 @@ import type { Sandbox } from "../sandbox/sandbox.ts";
 import type { Assignment } from "../workspace/assignment.ts";
 import { inClone } from "../workspace/clone.ts";
 import { handOut } from "./handouts.ts";
-import { AgentSession } from "./session.ts";
+import { AgentSession, type Step } from "./session.ts";
 
 const OUTPUT_CHARACTERS = 2000;
 
-const sessions = new WeakMap<Sandbox, { name: string; session: Promise<AgentSession> }>();
+interface Started {
+  session: AgentSession;
+  launch: AgentLaunch;
+  /** The folders of the handouts that it has been told of. */
+  given: Set<string>;
+}
+
+const agents = new WeakMap<Sandbox, { name: string; started: Promise<Started> }>();
 
 export async function nextStep(
   run: Run,
   assignment: Assignment,
   task: HostTask & { kind: "agent" },
 ): Promise<JobResult> {
-  const earlier = sessions.get(run.sandbox);
-  const known = earlier?.name === task.name ? await earlier.session.catch(() => undefined) : undefined;
-  if (known && task.text !== undefined) await known.interrupt();
-  const isInStep = known && (task.text === undefined ? known.hasMore : known.isAlive);
+  const earlier = agents.get(run.sandbox);
+  const known = earlier?.name === task.name ? await earlier.started.catch(() => undefined) : undefined;
+  if (known && task.text !== undefined) await known.session.interrupt();
+  const isInStep = known && (task.text === undefined ? known.session.hasMore : known.session.isAlive);
   if (!isInStep && task.opening === undefined) return { ok: false, text: "It is no longer running." };
-  const session = isInStep ? known : await start(run, assignment, task.name);
-  const handouts = task.text === undefined ? [] : await session.handouts(session.given);
+  const { session, launch, given } = isInStep ? known : await start(run, assignment, task.name);
+  const handouts = task.text === undefined ? [] : await launch.handouts(given);
   const listing = await handOut(run, assignment.workspace.site.temporary, handouts);
   // A newer job may have come while it was starting.
   run.signal.throwIfAborted();
   const text = session.hasBegun ? task.text : task.opening;
   if (text !== undefined) session.prompt(paragraphs(text, listing));
-  for (const { folder } of handouts) session.given.add(folder);
+  for (const { folder } of handouts) given.add(folder);
 
-  const step = await session.next(run.signal);
+  const step = await outlastHoldups(session, launch, run.signal);
+  // No failure of its own, so it is started afresh as often as it takes.
+  if (!step) return { ok: true, text: "It has quit while its model was unavailable." };
   if (step.kind === "failed") return { ok: false, text: step.text };
   if (step.kind === "acted") return { ok: true, text: STEP.acted + describeCall(step.call) };
   return { ok: true, text: ((await hasChanges(run, assignment)) ? STEP.ended : STEP.endedUnchanged) + step.text };
 }
 
-function start({ sandbox }: Run, { work, workspace, launchAgent }: Assignment, name: string): Promise<AgentSession> {
-  const session = launchAgent(work.id, name).then((launch) => {
-    workspace.site.alsoAllow(`127.0.0.1:${launch.port}`);
-    return AgentSession.start(sandbox, launch, workspace.site.files);
-  });
-  sessions.set(sandbox, { name, session });
-  return session;
+function start(run: Run, { work, workspace, launchAgent }: Assignment, name: string): Promise<Started> {
+  const started = launchAgent(work.id, name).then(async (launch) => ({
+    session: await AgentSession.start(run, workspace.site, launch),
+    launch,
+    given: new Set<string>(),
+  }));
+  agents.set(run.sandbox, { name, started });
+  return started;
+}
+
+/**
+ * An agent gives up on its model long before a person may come. A turn that ends so is neither a failure nor a result.
+ * Undefined if the agent has quit altogether.
+ */
+async function outlastHoldups(
+  session: AgentSession,
+  launch: AgentLaunch,
+  signal: AbortSignal,
+): Promise<Step | undefined> {
+  for (;;) {
+    const step = await session.next(signal);
+    const setback = step.kind === "acted" ? undefined : launch.takeSetback();
+    if (setback === "cut-off")
+      return { kind: "failed", text: "Its model's answer went on without end, and was cut off." };
+    if (!setback) return step;
+    if (!session.isAlive) return undefined;
+    session.prompt(GO_ON);
+  }
 }
 
 function describeCall({ kind, title, status, rawInput, content }: ToolCallUpdate): string {

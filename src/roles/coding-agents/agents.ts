@@ -1,87 +1,30 @@
 // Which other coding agents there are, which work they get, and how each is started.
 
 import type { Agent } from "../../core/agents.ts";
-import type { AgentLaunch } from "../../core/coding-agents.ts";
+import type { AgentProgram } from "../../core/coding-agents.ts";
 import type { ConfigFile } from "../../core/config-file.ts";
 import { Refusal } from "../../core/errors.ts";
 import { listed } from "../../core/text.ts";
 import type { AgentConfig } from "../../core/tool-config.ts";
 import { isExposed, type Work } from "../../core/work.ts";
-import type { Lineup, Model } from "../../model/lineup.ts";
-import { PROVIDERS } from "../../model/providers.ts";
+import type { Lineup, Model, ModelName } from "../../model/lineup.ts";
+import { builtIn } from "../../model/providers.ts";
 import type { Team } from "../team/team.ts";
+import { type Access, PRESETS, presetOf } from "./presets.ts";
 
 const DEVELOPER = "developer";
 
-/** How an agent reaches its model: by the gateway, with a key that is good for nothing else. */
-export interface Access {
-  url: string;
-  key: string;
-  model: Model;
-}
-
-const OPENCODE_PACKAGES: Record<string, string> = {
-  anthropic: "@ai-sdk/anthropic",
-  openai: "@ai-sdk/openai",
-  google: "@ai-sdk/google",
+/** The providers whose requests the gateway can pass on, by the API that they speak. */
+const API_OF: Record<string, string> = {
+  anthropic: "anthropic",
+  openai: "openai",
+  google: "google",
+  deepseek: "deepseek",
+  openrouter: "openai",
 };
 
-const SEEING = { attachment: true, modalities: { input: ["text", "image"], output: ["text"] } };
-
-interface Preset {
-  command: string;
-  /** The provider whose API it speaks, if only one. The gateway does not translate. */
-  speaks?: string;
-  env(access: Access): Record<string, string>;
-}
-
-const PRESETS: Record<string, Preset> = {
-  opencode: {
-    command: "opencode acp",
-    env: ({ url, key, model: { provider, name, isBlind } }) => ({
-      ...Object.fromEntries(
-        ["AUTOUPDATE", "MODELS_FETCH", "DEFAULT_PLUGINS", "LSP_DOWNLOAD"].map((what) => [
-          `OPENCODE_DISABLE_${what}`,
-          "1",
-        ]),
-      ),
-      OPENCODE_PURE: "1",
-      OPENCODE_CONFIG_CONTENT: JSON.stringify({
-        model: `drover/${name}`,
-        share: "disabled",
-        enabled_providers: ["drover"],
-        provider: {
-          drover: {
-            npm: OPENCODE_PACKAGES[provider] ?? "@ai-sdk/openai-compatible",
-            options: { baseURL: url, apiKey: key },
-            // It shows a model no image unless it is told to, and a server of one's own may refuse them.
-            models: { [name]: OPENCODE_PACKAGES[provider] && !isBlind ? SEEING : {} },
-          },
-        },
-      }),
-    }),
-  },
-  "claude-code": {
-    command: "claude-agent-acp",
-    speaks: "anthropic",
-    env: ({ url, key, model }) => ({
-      ANTHROPIC_BASE_URL: url,
-      ANTHROPIC_API_KEY: key,
-      ANTHROPIC_MODEL: model.name,
-      CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC: "1",
-    }),
-  },
-  codex: {
-    command: 'codex-acp -c model="$MODEL_NAME"',
-    speaks: "openai",
-    env: ({ url, key }) => ({ OPENAI_BASE_URL: url, OPENAI_API_KEY: key }),
-  },
-  gemini: {
-    command: "gemini --acp",
-    speaks: "google",
-    env: ({ url, key, model }) => ({ GOOGLE_GEMINI_BASE_URL: url, GEMINI_API_KEY: key, GEMINI_MODEL: model.name }),
-  },
-};
+/** With this `url`, Azure takes OpenAI's own requests and login. */
+const AZURE_AS_OPENAI = /\/openai\/v1\/?$/;
 
 export class CodingAgents {
   /** By the name of a repository, and of a role. */
@@ -117,9 +60,9 @@ export class CodingAgents {
     return [...new Set([...this.#ofRepo.values(), ...this.#ofRole.values()])];
   }
 
-  requireFittingModels({ specialists, roles }: Lineup, names = this.inUse): void {
-    for (const name of names) {
-      const [model] = specialists[`agent ${name}`] ?? roles.worker;
+  requireFittingModels(lineup: Lineup): void {
+    for (const name of this.inUse) {
+      const model = modelOfAgent(lineup, name);
       if (model) requireFitting(name, model);
     }
   }
@@ -135,10 +78,11 @@ export class CodingAgents {
     return ofRepo ?? this.#ofRole.get(specialist ?? DEVELOPER);
   }
 
-  launchOf(name: string, access: Access): Omit<AgentLaunch, "port" | "handouts"> {
+  programOf(name: string, access: Access): AgentProgram {
     // A model from the console was not there at the start.
     requireFitting(name, access.model);
-    const { env = {} } = this.#configs[name] ?? {};
+    const preset = presetOf(name);
+    const { command, env = {} } = this.#configs[name] ?? {};
     const given: Record<string, string> = {
       MODEL_URL: access.url,
       MODEL_KEY: access.key,
@@ -150,24 +94,42 @@ export class CodingAgents {
     ]);
     return {
       command: this.commandOf(name),
-      env: { ...given, ...presetOf(name)?.env(access), ...Object.fromEntries(own) },
+      usesOwnNode: !command,
+      env: (temporary) => ({ ...given, ...preset?.env(access, temporary), ...Object.fromEntries(own) }),
+      files: preset?.files ?? {},
+      mode: preset?.mode,
+      port: Number(new URL(access.url).port),
     };
   }
 }
 
-function presetOf(name: string): Preset | undefined {
-  return Object.hasOwn(PRESETS, name) ? PRESETS[name] : undefined;
+export function modelOfAgent({ specialists, roles }: Lineup, name: string): Model | undefined {
+  return (specialists[`agent ${name}`] ?? roles.worker)[0];
 }
 
-function requireFitting(name: string, { id, provider }: Model): void {
+/** Undefined if the gateway cannot serve it. */
+function apiOf({ provider, endpoint }: ModelName): string | undefined {
+  const own = builtIn(provider);
+  const compatibleAt = provider === "azure" ? AZURE_AS_OPENAI : own?.compatibleAt;
+  return !own || compatibleAt?.test(endpoint?.url ?? "") ? "openai" : API_OF[provider];
+}
+
+function requireFitting(name: string, model: ModelName): void {
+  const { id, provider } = model;
   const speaks = presetOf(name)?.speaks;
-  // A provider that is not built in is an OpenAI-compatible server.
-  if (!speaks || speaks === (Object.hasOwn(PROVIDERS, provider) ? provider : "openai")) return;
-  throw new Refusal(
-    "invalid",
-    `The agent ${name} works only with a model of ${speaks}, and would get ${id}. ` +
-      `Set \`agents.${name}.model\` to ${speaks}/MODEL, with no DROVER_MODEL_URL, or choose opencode.`,
-  );
+  const api = apiOf(model);
+  if (!api)
+    throw new Refusal(
+      "invalid",
+      `The agent ${name} would get ${id}, but Drover cannot pass an agent's requests on to ${provider}. ` +
+        `Set \`agents.${name}.model\` to a model of ${speaks ?? listed(Object.keys(API_OF), "disjunction")}.`,
+    );
+  if (speaks && speaks !== api)
+    throw new Refusal(
+      "invalid",
+      `The agent ${name} works only with a model of ${speaks}, and would get ${id}. ` +
+        `Set \`agents.${name}.model\` to ${speaks}/MODEL, with no DROVER_MODEL_URL, or choose opencode.`,
+    );
 }
 
 /** Under the names by which `Models` knows them. */

@@ -8,7 +8,7 @@ import type { Role } from "../../agent/role.ts";
 import { NO_EFFECT, type Step, tool } from "../../agent/tool.ts";
 import { loadWindow, SKIPPED } from "../../agent/transcript.ts";
 import { type Entry, ORDERS } from "../../core/agents.ts";
-import { STEP } from "../../core/coding-agents.ts";
+import { GO_ON, STEP } from "../../core/coding-agents.ts";
 import { Refusal } from "../../core/errors.ts";
 import { newId } from "../../core/ids.ts";
 import { paragraphs } from "../../core/text.ts";
@@ -20,7 +20,6 @@ import type { CodingAgents } from "./agents.ts";
 
 const BRIEFING = readPrompt(import.meta.dirname, "briefing.md");
 const TOOL = "coding_agent";
-const GO_ON = "You were interrupted. Look at what is in the working folder, and go on.";
 
 type Move = { tool: typeof TOOL; text?: string } | { tool: "report"; kind: string; text: string } | undefined;
 

@@ -1,5 +1,6 @@
 // Another agent's model requests come here with a key that is good only for its own work item.
-// They go on with the real key, and are capped and counted like any other.
+// They go on with the real key, and are capped and counted like any other. Whatever would make
+// Drover's own Worker wait, such as a cap or an account with no credit, makes the request wait here.
 
 import { randomBytes } from "node:crypto";
 import { once } from "node:events";
@@ -11,32 +12,35 @@ import { Hono } from "hono";
 import { bodyLimit } from "hono/body-limit";
 import { LRUCache } from "lru-cache";
 import { getAgent } from "../../agent/agents.ts";
-import type { AgentLaunch } from "../../core/coding-agents.ts";
+import type { AgentLaunch, Setback } from "../../core/coding-agents.ts";
 import { messageOf, Refusal } from "../../core/errors.ts";
 import type { Home } from "../../core/home.ts";
 import type { WorkId } from "../../core/ids.ts";
-import { redact } from "../../core/secrets.ts";
 import { isExposed, isOpen, type Work } from "../../core/work.ts";
 import type { Model } from "../../model/lineup.ts";
 import type { Models } from "../../model/models.ts";
-import { NO_USAGE } from "../../model/prices.ts";
-import { type Budget, book, settle } from "../../model/spending.ts";
-import { UsageMeter } from "../../model/usage-meter.ts";
+import { estimateTokens, NO_USAGE, priceOf } from "../../model/prices.ts";
+import { type Budget, book, limitOf, settle, spentOn, today } from "../../model/spending.ts";
 import type { Store, Tx } from "../../store/store.ts";
 import { pauseAtCap } from "../../work/decisions/caps.ts";
 import { getWork } from "../../work/items.ts";
 import type { CodingAgents } from "./agents.ts";
 import { handoutsFor } from "./handouts.ts";
+import { type Call, type Ending, passed, redacted, relay } from "./relay.ts";
 
 const MAX_BODY_BYTES = 32_000_000;
+const OUTPUT_TOKENS = { least: 8000, most: 128_000 };
 const LOOK_AGAIN_MS = 1000;
+/** An agent that gives up after this long a silence has been held up by its provider. */
+const SILENCE_MS = 30_000;
 /** Only what answers a request. Files, batches and the account itself stay out of reach. */
 const INFERENCE =
   /\/(chat\/completions|responses|messages(?:\/count_tokens)?|models\/([\w.-]+):(?:streamGenerateContent|generateContent|countTokens))$/;
 /** Providers charge nothing for these. */
 const COUNTING = /(count_tokens|countTokens)$/;
 const KEY_HEADERS = ["authorization", "x-api-key", "x-goog-api-key"];
-const PASSED_HEADERS = /^(content-type|accept|anthropic-(version|beta)|openai-beta|retry-after.*)$/;
+
+const SETBACKS: Partial<Record<Ending["kind"], Setback>> = { unavailable: "held-up", "cut-off": "cut-off" };
 
 export interface GatewayParts {
   store: Store;
@@ -49,6 +53,12 @@ export interface GatewayParts {
 interface Pass {
   work: WorkId;
   model: Model;
+  setback?: Setback;
+}
+
+interface Booking {
+  booking: number;
+  maxOutputTokens: number;
 }
 
 export class Gateway {
@@ -67,11 +77,16 @@ export class Gateway {
     this.#server ??= this.#listen();
     const { port } = (await this.#server).address() as AddressInfo;
     const key = randomBytes(24).toString("hex");
-    this.#passes.set(key, { work, model });
+    const pass: Pass = { work, model };
+    this.#passes.set(key, pass);
     return {
-      port,
+      takeSetback: () => {
+        const { setback } = pass;
+        pass.setback = undefined;
+        return setback;
+      },
       handouts: (given) => handoutsFor(store, home, work, given),
-      ...agents.launchOf(name, { url: `http://127.0.0.1:${port}`, key, model }),
+      ...agents.programOf(name, { url: `http://127.0.0.1:${port}`, key, model }),
     };
   }
 
@@ -106,63 +121,72 @@ export class Gateway {
     const { signal } = request;
     const send = (): Promise<Response> =>
       fetch(target, { method: "POST", body, headers: { ...passed(request.headers), ...login }, signal });
-    if (!COUNTING.test(path)) return this.#meter(pass, Math.ceil(Buffer.byteLength(body) / 4), send, signal);
+    if (!COUNTING.test(path)) return this.#answer(pass, { send, signal, sentTokens: estimateTokens(asked) });
     await this.#parts.store.transact("work", (tx) => agentsWork(tx, work));
-    return redacted(await send());
+    const counted = await send();
+    return redacted(counted, await counted.text());
   }
 
-  async #meter(
-    { work, model }: Pass,
-    inputTokens: number,
-    send: () => Promise<Response>,
-    signal: AbortSignal,
-  ): Promise<Response> {
-    const booking = await this.#book(work, model, inputTokens, signal);
-    const startedAt = Date.now();
-    const meter = new UsageMeter();
-    const finish = (outcome: "answer" | "aborted" | "unavailable"): Promise<void> => {
-      const usage = outcome === "unavailable" ? NO_USAGE : meter.usage();
-      const course = { ms: Date.now() - startedAt, outcome };
-      return this.#parts.store.transact("work", (tx) =>
-        settle(tx, booking, model, usage ?? { ...NO_USAGE, inputTokens }, !usage, course),
-      );
-    };
-    const answer = await send().catch(async (error: unknown) => {
-      // What the agent itself broke off may have been read, and charged for.
-      await finish(signal.aborted ? "aborted" : "unavailable");
-      throw error;
-    });
-    if (!answer.ok || !answer.body) return finish("unavailable").then(() => redacted(answer));
-    const init = { status: answer.status, headers: passed(answer.headers) };
-    return new Response(answer.body.pipeThrough(meter.through(() => finish("answer"))), init);
-  }
-
-  /** While its work is paused or at a cap, the request waits here. */
-  async #book(id: WorkId, model: Model, tokens: number, signal: AbortSignal): Promise<number> {
-    const { store, budget } = this.#parts;
-    for (; ; await sleep(LOOK_AGAIN_MS, undefined, { signal })) {
-      const booking = await store.transact("work", async (tx) => {
-        const work = await agentsWork(tx, id);
-        if (work.state !== "running") return undefined;
-        const verdict = await book(tx, budget, await getAgent(tx, work.worker), model, tokens);
-        return verdict.kind === "booked" ? verdict.booking : void (await pauseAtCap(tx, work, verdict));
+  async #answer(pass: Pass, request: Pick<Call, "send" | "signal" | "sentTokens">): Promise<Response> {
+    const { store, models } = this.#parts;
+    const { model } = pass;
+    for (;;) {
+      const { booking, maxOutputTokens } = await this.#book(pass, request.sentTokens, request.signal);
+      const startedAt = Date.now();
+      const silence = setTimeout(() => {
+        pass.setback = "held-up";
+      }, SILENCE_MS);
+      const answer = await relay({
+        ...request,
+        maxOutputTokens,
+        onProgress() {
+          pass.setback = undefined;
+          silence.refresh();
+        },
+        async onEnd(ending, usage, isEstimate) {
+          clearTimeout(silence);
+          if (ending.kind === "answer") models.noteSuccess(model);
+          else if (ending.kind !== "aborted") pass.setback = SETBACKS[ending.kind];
+          if (ending.kind === "unavailable") await models.noteFault(model, ending, startedAt);
+          const course = { ms: Date.now() - startedAt, outcome: ending.kind };
+          await store.transact("work", (tx) => settle(tx, booking, model, usage, isEstimate, course));
+        },
       });
-      if (booking !== undefined) return booking;
+      if (answer) return answer;
     }
   }
+
+  /** Waits while the work is paused or at a cap, or its model is resting. */
+  async #book(pass: Pass, tokens: number, signal: AbortSignal): Promise<Booking> {
+    const { store, budget, models } = this.#parts;
+    for (; ; await sleep(LOOK_AGAIN_MS, undefined, { signal })) {
+      signal.throwIfAborted();
+      const booking = await store.transact("work", async (tx) => {
+        const work = await agentsWork(tx, pass.work);
+        if (work.state !== "running" || models.outageOf(pass.model)) return undefined;
+        const verdict = await book(tx, budget, await getAgent(tx, work.worker), pass.model, tokens);
+        if (verdict.kind === "cap") return void (await pauseAtCap(tx, work, verdict));
+        return { booking: verdict.booking, maxOutputTokens: await outputAllowed(tx, budget, work.id, pass.model) };
+      });
+      if (booking) return booking;
+      pass.setback = "held-up";
+    }
+  }
+}
+
+/** What is left under the caps, within the bounds of one answer. */
+async function outputAllowed(tx: Tx, budget: Budget, work: WorkId, model: Model): Promise<number> {
+  const usdPerToken = (priceOf(model, { ...NO_USAGE, outputTokens: 1000 }) ?? 0) / 1000;
+  let room = OUTPUT_TOKENS.most;
+  for (const scope of [work, today(budget)]) {
+    const [limit, spent] = [await limitOf(tx, budget, scope), await spentOn(tx, scope)];
+    room = Math.min(room, limit.tokens - spent.tokens, usdPerToken ? (limit.usd - spent.usd) / usdPerToken : room);
+  }
+  return Math.max(room, OUTPUT_TOKENS.least);
 }
 
 async function agentsWork(tx: Tx, id: WorkId): Promise<Work> {
   const work = await getWork(tx, id);
   if (!isOpen(work) || isExposed(work)) throw new Refusal("forbidden", "This work is no longer the agent's.");
   return work;
-}
-
-/** A provider's error may quote the key. */
-async function redacted(answer: Response): Promise<Response> {
-  return new Response(redact(await answer.text()), { status: answer.status, headers: passed(answer.headers) });
-}
-
-function passed(headers: Headers): Record<string, string> {
-  return Object.fromEntries([...headers].filter(([name]) => PASSED_HEADERS.test(name)));
 }
