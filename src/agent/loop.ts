@@ -143,7 +143,7 @@ async function absorb(step: Step, role: Role, outcome: Outcome): Promise<Next> {
     case "window-full": {
       const window = await loadWindow(tx, agent);
       if (!(await shrinkNow(step, role.tools, window, sizeOfWindow(window) * 0.9)))
-        await role.onFailure(step, TOO_LONG);
+        await role.onFailure(step, outcome.limitTokens ? overAllowance(outcome.limitTokens) : TOO_LONG);
       break;
     }
     case "rejected":
@@ -158,6 +158,10 @@ async function absorb(step: Step, role: Role, outcome: Outcome): Promise<Next> {
       break;
   }
   return { kind: "again" };
+}
+
+function overAllowance(tokens: number): string {
+  return `it is larger than the ${tokens} tokens a minute that your account with the provider allows. Raise that limit, or choose another model`;
 }
 
 async function takePlainAnswer(step: Step, role: Role, text: string): Promise<void> {

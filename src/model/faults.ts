@@ -1,6 +1,6 @@
 // What a provider's error means. Providers give most of these no status of their own, so their wording must decide.
 
-import { APICallError, StreamProviderError } from "ai";
+import { AISDKError, APICallError, StreamProviderError } from "ai";
 import { messageOf } from "../core/errors.ts";
 import { clip, oneLine } from "../core/text.ts";
 
@@ -15,6 +15,8 @@ export interface Unavailable {
   rests?: "provider" | "request";
   /** The answer began, and ended too soon. */
   isBroken?: boolean;
+  /** The tokens that this account may use in a minute. */
+  limitTokens?: number;
 }
 
 /** A part of the request that it may work without. */
@@ -22,7 +24,7 @@ export type Suspect = "reasoning" | "output-limit";
 
 export type Fault =
   | Unavailable
-  /** `limitTokens` is the most that this account may send at once, where that is less than the model's window. */
+  /** With `limitTokens`, it is the minute's allowance that is too small, and not the model's window. */
   | { kind: "window-full"; suspect?: Suspect; limitTokens?: number }
   /** The same request will never work. */
   | { kind: "rejected"; reason: string; suspect?: Suspect };
@@ -71,6 +73,15 @@ const MODERATED = /flagged|moderation|guardrail/i;
 const THROTTLED = /ServiceQuotaExceeded|ThrottlingException/i;
 /** A model that is busy or limited says nothing about the request. */
 const BUSY = [429, 503, 529];
+/** The clients of Bedrock and Vertex fail by themselves when they cannot sign in. */
+const CREDENTIALS = /credential|invalid_grant|API.key/i;
+
+export const BROKEN: Unavailable = {
+  kind: "unavailable",
+  reason: "its answer broke off",
+  rests: "request",
+  isBroken: true,
+};
 
 export function classifyResponse({ status, headers, body }: ErrorResponse, now: number): Fault {
   const given = new Headers(headers);
@@ -87,11 +98,13 @@ export function classifyResponse({ status, headers, body }: ErrorResponse, now: 
   const retryAfterMs = retryAfterMsIn(given, now);
   // OpenRouter's 402 with a wait only means that too much is under way at once.
   const remedy = status === 402 && retryAfterMs ? undefined : remedyFor(status, wording);
-  if (retryAfterMs) return { kind: "unavailable", reason, remedy, retryAfterMs, rests: "provider" };
+  const allowance = given.get("x-ratelimit-limit-tokens") ?? /input_token_count, limit: (\d+)/.exec(body)?.[1];
+  const limitTokens = (status === 429 && Number(allowance)) || undefined;
+  if (retryAfterMs) return { kind: "unavailable", reason, remedy, limitTokens, retryAfterMs, rests: "provider" };
   // Each of Google's models has a quota of its own.
   const delayMs = Number(/(?:retryDelay\W+|Please retry in )([\d.]+)s/.exec(body)?.[1]) * 1000 || undefined;
   if (remedy || delayMs || BUSY.includes(status ?? 0) || THROTTLED.test(wording))
-    return { kind: "unavailable", reason, remedy, retryAfterMs: delayMs };
+    return { kind: "unavailable", reason, remedy, limitTokens, retryAfterMs: delayMs };
   if (!status || status >= 500 || [408, 409, 424, 499].includes(status))
     return { kind: "unavailable", reason, rests: "request" };
   return { kind: "rejected", reason, suspect };
@@ -110,20 +123,12 @@ export function classifyFault(error: unknown, now: number, hasBegun = false): Fa
     return classifyResponse({ status: statusCode, headers: responseHeaders, body: responseBody || message }, now);
   }
   const reason = clip(oneLine(messageOf(error)), 300);
-  if (CREDENTIALS.test(reason)) return { kind: "unavailable", reason, remedy: CHECK_KEY };
   if (hasBegun) return BROKEN;
-  return { kind: "unavailable", reason, rests: APICallError.isInstance(error) ? undefined : "request" };
+  if (APICallError.isInstance(error)) return { kind: "unavailable", reason };
+  // The client itself will not send this request.
+  if (CREDENTIALS.test(reason)) return { kind: "unavailable", reason, remedy: CHECK_KEY };
+  return AISDKError.isInstance(error) ? { kind: "rejected", reason } : { ...BROKEN, reason };
 }
-
-/** The clients of Bedrock and Vertex fail by themselves when they cannot sign in. */
-const CREDENTIALS = /credential|invalid_grant|API.key/i;
-
-export const BROKEN: Unavailable = {
-  kind: "unavailable",
-  reason: "its answer broke off",
-  rests: "request",
-  isBroken: true,
-};
 
 function suspectIn(wording: string): Suspect | undefined {
   if (REASONING.test(wording)) return "reasoning";

@@ -1,31 +1,22 @@
 // The only way to a model: every call is capped, metered, and tried on the fallback.
 
-import type { AssistantModelMessage } from "ai";
 import { LRUCache } from "lru-cache";
 import type { RoleName } from "../core/agents.ts";
 import { awakeTimeout } from "../core/awake.ts";
 import { ARCHITECT, CRITIC } from "../core/pipelines.ts";
 import type { Priority, Store, Tx } from "../store/store.ts";
-import { callModel, type Reply } from "./call.ts";
+import { type Attempt, bookedCall, type Result, tryModel } from "./attempt.ts";
 import type { Fault } from "./faults.ts";
 import { Health, type Outage } from "./health.ts";
+import { Limits } from "./limits.ts";
 import type { Lineup, Model } from "./lineup.ts";
-import { estimateTokens, knownWindowOf, NO_USAGE } from "./prices.ts";
 import { countPictures, type ModelRequest, PROBE, sizeOf, withoutPictures } from "./request.ts";
-import type { Spender } from "./spending.ts";
-import { type Budget, book, type CapReached, settle } from "./spending.ts";
+import { type Budget, book, type Spender } from "./spending.ts";
 import { Tab } from "./tab.ts";
 
-const TRIES_IF_EMPTY = 2;
 const PROBE_TIMEOUT_MS = 90_000;
 
-export type Outcome =
-  | { kind: "answer"; message: AssistantModelMessage }
-  | { kind: "empty" | "cut-off" | "window-full" | "aborted" }
-  | { kind: "no-model" }
-  | { kind: "rejected"; reason: string }
-  | ({ kind: "unavailable" } & Outage)
-  | CapReached;
+export type Outcome = Result | { kind: "no-model" };
 
 interface Asker {
   role: RoleName;
@@ -44,16 +35,19 @@ export class Models {
   readonly #parts: ModelsParts;
   readonly #blind = new LRUCache<string, true>({ max: 100, ttl: 10 * 60_000 });
   #health = new Health();
+  #limits: Limits;
   #lineup: Lineup;
 
   constructor(parts: ModelsParts) {
     this.#parts = parts;
     this.#lineup = parts.lineup;
+    this.#limits = new Limits(parts.lineup.windowTokens);
   }
 
   use(lineup: Lineup): void {
     this.#lineup = lineup;
     this.#health = new Health();
+    this.#limits = new Limits(lineup.windowTokens);
   }
 
   /** Undefined when no model is connected. */
@@ -64,7 +58,8 @@ export class Models {
   /** Makes one small call, booked to `spender`. Returns what is wrong, if anything is. */
   async probe(spender: Spender, model: Model): Promise<string | undefined> {
     const timeout = awakeTimeout(PROBE_TIMEOUT_MS);
-    const reply = await this.#call(spender, model, PROBE, "conversation", timeout.signal).finally(timeout.clear);
+    const attempt = this.#attempt({ spender, model, priority: "conversation", signal: timeout.signal });
+    const reply = await bookedCall(attempt, PROBE).finally(timeout.clear);
     if (reply.kind === "answer" || reply.kind === "cut-off") return undefined;
     if (reply.kind === "cap") return "today's spending cap is reached";
     return "reason" in reply ? reply.reason : "no usable answer came";
@@ -72,9 +67,8 @@ export class Models {
 
   /** The smallest window that this role's models are known to have. */
   windowOf(asker: Asker): number {
-    return (
-      this.#lineup.windowTokens ?? Math.min(...this.#modelsOf(asker).map((model) => knownWindowOf(model) ?? Infinity))
-    );
+    const windows = this.#modelsOf(asker).map((model) => this.#limits.windowOf(model));
+    return Math.min(this.#lineup.windowTokens ?? Infinity, ...windows);
   }
 
   /** How independent the critic is of the Architect, in a sentence. */
@@ -115,7 +109,7 @@ export class Models {
   async openTab(tx: Tx, spender: Spender & Asker, request: ModelRequest): Promise<Tab> {
     const model = this.#attemptsFor(spender, request)
       .map((each) => each.model)
-      .find((each) => !this.#health.outageOf(each, Date.now()));
+      .find((each) => !this.#health.outageOf(each, Date.now(), spender.id));
     return new Tab(model && { model, verdict: await book(tx, this.#parts.budget, spender, model, sizeOf(request)) });
   }
 
@@ -130,8 +124,9 @@ export class Models {
     const setbacks: Outcome[] = [];
     const refusedPictures = new Set<Model>();
     for (const [index, { model, shown }] of attempts.entries()) {
-      const outcome = await this.#askOne(model, attempts.slice(index).find((each) => each.model !== model)?.model, () =>
-        this.#call(spender, model, shown, priority, signal, tab),
+      const fallback = attempts.slice(index).find((each) => each.model !== model)?.model;
+      const outcome = await tryModel(this.#attempt({ spender, model, priority, signal, tab }), shown, (outage) =>
+        this.#parts.onOutage(outage, fallback?.id),
       );
       if (outcome.kind === "rejected" && countPictures(shown) > 0) refusedPictures.add(model);
       // It takes the same request without them. That may be one image's fault, so it is not held against it for long.
@@ -160,48 +155,8 @@ export class Models {
     return (specialist && Object.hasOwn(specialists, specialist) && specialists[specialist]) || roles[role];
   }
 
-  async #askOne(model: Model, fallback: Model | undefined, call: () => Promise<Reply | CapReached>): Promise<Outcome> {
-    for (let tries = 1; ; tries++) {
-      const startedAt = Date.now();
-      const outage = this.#health.outageOf(model, startedAt);
-      if (outage) return { kind: "unavailable", ...outage };
-
-      const reply = await call();
-      if (reply.kind === "unavailable") {
-        const news = this.#health.failed(model, reply, startedAt, Date.now());
-        if (news) await this.#parts.onOutage(news, fallback?.id);
-        continue;
-      }
-      if (reply.kind === "answer") this.#health.succeeded(model);
-      if (reply.kind !== "empty" || tries >= TRIES_IF_EMPTY) return reply;
-    }
-  }
-
-  async #call(
-    spender: Spender,
-    model: Model,
-    request: ModelRequest,
-    priority: Priority,
-    signal: AbortSignal,
-    tab?: Tab,
-  ): Promise<Reply | CapReached> {
+  #attempt(call: Pick<Attempt, "spender" | "model" | "priority" | "signal" | "tab">): Attempt {
     const { store, budget } = this.#parts;
-    const verdict =
-      tab?.take(model) ??
-      (await store.transact(priority, async (tx) => {
-        await tab?.settle(tx);
-        return book(tx, budget, spender, model, sizeOf(request));
-      }));
-    if (verdict.kind === "cap") return verdict;
-
-    const startedAt = Date.now();
-    const result = await callModel(model, request, this.#lineup.timeoutMs, signal);
-    const course = { ms: Date.now() - startedAt, outcome: result.kind };
-    const outputTokens = result.kind === "answer" ? estimateTokens(result.message) : 0;
-    const usage = result.usage ?? { ...NO_USAGE, inputTokens: sizeOf(request), outputTokens };
-    const settlement = (tx: Tx): Promise<void> => settle(tx, verdict.booking, model, usage, !result.usage, course);
-    if (tab) tab.owe(verdict.booking, settlement);
-    else await store.transact(priority, settlement);
-    return result;
+    return { store, budget, health: this.#health, limits: this.#limits, timeoutMs: this.#lineup.timeoutMs, ...call };
   }
 }

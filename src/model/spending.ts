@@ -1,4 +1,4 @@
-// A call is booked at an estimate before it is made, so caps hold across parallel Workers and through crashes.
+// A call is booked at an estimate before it is made and as it streams, so caps hold across parallel Workers and through crashes.
 
 import { sql } from "kysely";
 import type { Agent, SpendingRole } from "../core/agents.ts";
@@ -27,6 +27,8 @@ export interface CapReached {
 export interface Booked {
   kind: "booked";
   booking: number;
+  /** The output that the caps leave room for. */
+  roomTokens: number;
 }
 
 /** Whom a call is booked to. */
@@ -53,7 +55,10 @@ export function today(budget: Budget): Scope {
   return calendar.format(Date.now());
 }
 
-type Standing = { scope: Scope } & Record<keyof Amount | "spentUsd" | "spentTokens", number | null>;
+type Standing = Pick<CapReached, "scope" | "spent" | "limit">;
+/** A model may have no price. */
+type Cost = { usd: number | null; tokens: number };
+type StandingRow = { scope: Scope } & Record<keyof Amount | "spentUsd" | "spentTokens", number | null>;
 
 export async function book(
   tx: Tx,
@@ -62,42 +67,70 @@ export async function book(
   model: ModelName,
   inputTokens: number,
 ): Promise<CapReached | Booked> {
-  const day = today(budget);
   const usd = priceOf(model, { ...NO_USAGE, inputTokens });
+  const standings = await standingsOf(tx, budget, spender);
+  const cap = capPassedBy({ usd, tokens: inputTokens }, standings, budget);
+  if (cap) return cap;
+
   const { id, role, work, person } = spender;
+  const counts = { inputTokens, cachedTokens: 0, outputTokens: 0, usd, estimated: true };
+  const { seq } = await tx.db
+    .insertInto("modelCalls")
+    .values({ agent: id, role, work, person, day: today(budget), model: model.id, ...counts })
+    .returning("seq")
+    .executeTakeFirstOrThrow();
+  const usdPerToken = (priceOf(model, { ...NO_USAGE, outputTokens: 1000 }) ?? 0) / 1000;
+  const rooms = standings.flatMap(({ spent, limit }) => [
+    limit.tokens - spent.tokens - inputTokens,
+    usdPerToken > 0 ? (limit.usd - spent.usd - (usd ?? 0)) / usdPerToken : Infinity,
+  ]);
+  return { kind: "booked", booking: seq, roomTokens: Math.floor(Math.min(...rooms)) };
+}
+
+/** Raises a booking to what its call has used so far. Returns the cap that this has passed, if any. */
+export async function bookMore(
+  tx: Tx,
+  budget: Budget,
+  spender: Spender,
+  booking: number,
+  model: ModelName,
+  usage: Usage,
+): Promise<CapReached | undefined> {
+  await settle(tx, booking, model, usage, true);
+  const nothing = { usd: priceOf(model, usage) === null ? null : 0, tokens: 0 };
+  return capPassedBy(nothing, await standingsOf(tx, budget, spender), budget);
+}
+
+/** Under each cap that holds this spender. */
+async function standingsOf(tx: Tx, budget: Budget, { work, person }: Spender): Promise<Standing[]> {
+  const day = today(budget);
   const scopes = [...(work ? [work] : []), ...(person === OUTSIDERS || person === GUESSES ? [person] : []), day];
   const { rows } =
-    await sql<Standing>`select scope, t.usd::float8 as spent_usd, t.tokens::float8 as spent_tokens, c.usd, c.tokens
+    await sql<StandingRow>`select scope, t.usd::float8 as spent_usd, t.tokens::float8 as spent_tokens, c.usd, c.tokens
     from json_array_elements_text(${scopes}::json) as given (scope) left join ceilings c using (scope)
     left join lateral (select usd, tokens from tallies
       where scope = case when given.scope = ${person} then given.scope || ' ' || ${day} else given.scope end) t on true`.execute(
       tx.db,
     );
-  for (const scope of scopes) {
-    const standing = rows.find((row) => row.scope === scope);
-    const spent = { usd: standing?.spentUsd ?? 0, tokens: standing?.spentTokens ?? 0 };
-    const whole = raisedTo(capOf(budget, scope), standing);
+  return scopes.map((scope) => {
+    const row = rows.find((each) => each.scope === scope);
+    const whole = raisedTo(capOf(budget, scope), row);
     const limit = person === GUESSES && scope === day ? partOf(whole, 1 - KEPT_FOR_REQUESTS) : whole;
-    const unit = exceededUnit(spent, { usd, tokens: inputTokens }, limit);
-    if (!unit) continue;
-    const cap = capOf(budget, scope);
-    const raised = spent[unit] + Math.max(cap[unit], 2 * (unit === "usd" ? (usd ?? 0) : inputTokens));
-    return { kind: "cap", scope, unit, spent, limit, ceiling: { ...limit, [unit]: raised } };
-  }
-  const counts = { inputTokens, cachedTokens: 0, outputTokens: 0, usd, estimated: true };
-  const { seq } = await tx.db
-    .insertInto("modelCalls")
-    .values({ agent: id, role, work, person, day, model: model.id, ...counts })
-    .returning("seq")
-    .executeTakeFirstOrThrow();
-  return { kind: "booked", booking: seq };
+    return { scope, spent: { usd: row?.spentUsd ?? 0, tokens: row?.spentTokens ?? 0 }, limit };
+  });
 }
 
-function exceededUnit(
-  spent: Amount,
-  next: { usd: number | null; tokens: number },
-  limit: Amount,
-): keyof Amount | undefined {
+function capPassedBy(next: Cost, standings: Standing[], budget: Budget): CapReached | undefined {
+  for (const { scope, spent, limit } of standings) {
+    const unit = exceededUnit(spent, next, limit);
+    if (!unit) continue;
+    const raised = spent[unit] + Math.max(capOf(budget, scope)[unit], 2 * (next[unit] ?? 0));
+    return { kind: "cap", scope, unit, spent, limit, ceiling: { ...limit, [unit]: raised } };
+  }
+  return undefined;
+}
+
+function exceededUnit(spent: Amount, next: Cost, limit: Amount): keyof Amount | undefined {
   if (next.usd !== null && spent.usd + next.usd > limit.usd) return "usd";
   return spent.tokens + next.tokens > limit.tokens ? "tokens" : undefined;
 }
