@@ -42,8 +42,8 @@ const CHECK_KEY = "Check the key or the credentials, and that they may use this 
 const CHECK_NAME = "Check the model's name and the provider's address.";
 
 const REMEDY_BY_WORDING: [RegExp, string][] = [
-  // Anthropic
-  [/credit balance|API usage limits|spend.limit|billing_error/i, ADD_CREDIT],
+  // Anthropic and OpenAI
+  [/credit.balance|API usage limits|spend.limit|usage_limit|billing_error/i, ADD_CREDIT],
   // OpenAI, DeepSeek, OpenRouter and gateways
   [
     /insufficient.(quota|balance|credits)|billing.(hard.limit|not.active)|key limit exceeded|budget.*exceeded/i,
@@ -53,6 +53,8 @@ const REMEDY_BY_WORDING: [RegExp, string][] = [
   [/spending cap|credits are depleted|BILLING_DISABLED|(enable|requires) billing/i, ADD_CREDIT],
   // Anybody's quota for a day, and Gemini's for a model that the plan does not include
   [/(tokens|requests|models).?per.?day|\blimit: 0\b/i, RAISE_QUOTA],
+  // Azure's wait of a day, for a request that is larger than a minute's quota
+  [/retry after 86400 seconds/i, RAISE_QUOTA],
   [/API.key|security token|location is not supported|organization has been disabled/i, CHECK_KEY],
   // Bedrock, OpenRouter and DeepSeek answer 400 to a wrong name.
   [/model identifier is invalid|on-demand throughput|not a valid model ID|model not exist/i, CHECK_NAME],
@@ -85,24 +87,25 @@ export const BROKEN: Unavailable = {
 
 export function classifyResponse({ status, headers, body }: ErrorResponse, now: number): Fault {
   const given = new Headers(headers);
-  const wording = `${body} ${given.get("x-amzn-errortype") ?? ""}`;
-  const reason = clip(oneLine([status && `HTTP ${status}`, messageIn(body)].filter(Boolean).join(": ")), 300);
+  const error = errorIn(body);
+  const wording = `${error.wording} ${given.get("x-amzn-errortype") ?? ""}`;
+  const reason = clip(oneLine([status && `HTTP ${status}`, error.message].filter(Boolean).join(": ")), 300);
   const suspect = suspectIn(wording);
+  if (status === 403 && MODERATED.test(wording)) return { kind: "rejected", reason };
   if (OVER_ALLOWANCE.test(wording))
     return { kind: "window-full", limitTokens: Number(/\bLimit:? (\d+)/.exec(wording)?.[1]) || undefined };
   if (status === 413 || (status !== 429 && WINDOW_FULL.test(wording))) return { kind: "window-full", suspect };
-  if (status === 403 && MODERATED.test(wording)) return { kind: "rejected", reason };
   if (suspect === "reasoning" && [400, 404, 422, undefined].includes(status))
     return { kind: "rejected", reason, suspect };
 
   const retryAfterMs = retryAfterMsIn(given, now);
   // OpenRouter's 402 with a wait only means that too much is under way at once.
   const remedy = status === 402 && retryAfterMs ? undefined : remedyFor(status, wording);
-  const allowance = given.get("x-ratelimit-limit-tokens") ?? /input_token_count, limit: (\d+)/.exec(body)?.[1];
+  const allowance = given.get("x-ratelimit-limit-tokens") ?? /input_token_count, limit: (\d+)/.exec(wording)?.[1];
   const limitTokens = (status === 429 && Number(allowance)) || undefined;
   if (retryAfterMs) return { kind: "unavailable", reason, remedy, limitTokens, retryAfterMs, rests: "provider" };
   // Each of Google's models has a quota of its own.
-  const delayMs = Number(/(?:retryDelay\W+|Please retry in )([\d.]+)s/.exec(body)?.[1]) * 1000 || undefined;
+  const delayMs = Number(/(?:retryDelay\W+|Please retry in )([\d.]+)s/.exec(wording)?.[1]) * 1000 || undefined;
   if (remedy || delayMs || BUSY.includes(status ?? 0) || THROTTLED.test(wording))
     return { kind: "unavailable", reason, remedy, limitTokens, retryAfterMs: delayMs };
   if (!status || status >= 500 || [408, 409, 424, 499].includes(status))
@@ -114,7 +117,7 @@ export function classifyResponse({ status, headers, body }: ErrorResponse, now: 
 export function classifyFault(error: unknown, now: number, hasBegun = false): Fault {
   if (StreamProviderError.isInstance(error)) {
     const { message, type, code, data, statusCode } = error;
-    const body = JSON.stringify({ message, type, code, data });
+    const body = JSON.stringify({ message, type, code, data: errorIn(JSON.stringify(data ?? {})).wording });
     const fault = classifyResponse({ status: statusCode, headers: {}, body }, now);
     return fault.kind === "unavailable" && fault.rests === "request" ? { ...fault, isBroken: true } : fault;
   }
@@ -123,6 +126,8 @@ export function classifyFault(error: unknown, now: number, hasBegun = false): Fa
     return classifyResponse({ status: statusCode, headers: responseHeaders, body: responseBody || message }, now);
   }
   const reason = clip(oneLine(messageOf(error)), 300);
+  // Some clients pass on an error within a stream as it came.
+  if (!(error instanceof Error)) return classifyFault(new StreamProviderError({ message: reason, data: error }), now);
   if (hasBegun) return BROKEN;
   if (APICallError.isInstance(error)) return { kind: "unavailable", reason };
   // The client itself will not send this request.
@@ -146,14 +151,16 @@ function retryAfterMsIn(headers: Headers, now: number): number | undefined {
   return waits.find((wait) => wait > 0 && Number.isFinite(wait));
 }
 
-/** The innermost message: OpenRouter wraps the body that it was given in one of its own. */
-function messageIn(body: string): string {
+/** Only the error itself. OpenAI's comes beside a copy of the request, whose words must decide nothing. */
+function errorIn(body: string): { message: string; wording: string } {
   try {
     const [parsed] = [JSON.parse(body)].flat();
     const error = parsed.error ?? parsed.response?.error ?? parsed;
-    const message = error.metadata?.raw ?? error.message ?? error.Message ?? error;
-    return typeof message === "string" ? messageIn(message) : body;
+    // OpenRouter wraps the body that it was given in one of its own.
+    const inner = error.metadata?.raw ?? error.message ?? error.Message ?? error;
+    const wording = JSON.stringify(error);
+    return { message: typeof inner === "string" ? errorIn(inner).message : wording, wording };
   } catch {
-    return body;
+    return { message: body, wording: body };
   }
 }

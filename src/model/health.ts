@@ -7,6 +7,8 @@ import type { ModelName } from "./lineup.ts";
 
 const FIRST_WAIT_MS = 500;
 const LONGEST_WAIT_MS = 60_000;
+/** A person may mend it long before the time that the provider names. */
+const LONGEST_WAIT_FOR_REMEDY_MS = 10 * 60_000;
 const LASTING_FAILURES = 4;
 const LASTING_WAIT_MS = 30_000;
 export const QUIET_AFTER_TELLING_MS = 60 * 60_000;
@@ -60,7 +62,8 @@ export class Health {
     const earlier = this.#troubles.get(key);
     // Thirty Workers that hit the same limit together are one failure, not thirty.
     const failures = earlier ? earlier.failures + Number(startedAt >= earlier.at) : 1;
-    const wait = fault.retryAfterMs ?? Math.min(FIRST_WAIT_MS * 2 ** (failures - 1), LONGEST_WAIT_MS);
+    const asked = fault.retryAfterMs ?? Math.min(FIRST_WAIT_MS * 2 ** (failures - 1), LONGEST_WAIT_MS);
+    const wait = fault.remedy ? Math.min(asked, LONGEST_WAIT_FOR_REMEDY_MS) : asked;
     const until = Math.max(now + wait, earlier?.until ?? 0);
     const { reason, remedy } = fault;
     const lasting = Boolean(earlier?.lasting || remedy) || failures >= LASTING_FAILURES || wait >= LASTING_WAIT_MS;

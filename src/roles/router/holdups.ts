@@ -49,7 +49,7 @@ export async function announceOutage(
   const minutes = Math.round((until - Date.now()) / 60_000);
   const plan = fallback
     ? `Drover uses ${fallback} until it is back.`
-    : `Messages and work are kept, and go on by themselves once it is back. ${minutes > 1 ? `It asks for a wait of ${minutes} minutes.` : "Drover keeps trying."}`;
+    : `Messages and work are kept, and go on by themselves once it is back. ${minutes > 1 ? `Drover tries again in ${minutes} minutes.` : "Drover keeps trying."}`;
   const to = (!fallback && ownersOrigin(await waitingRequests(tx))) || (await findPerson(tx, OWNER));
   await postNotice(tx, { kind: "blocked", to, lead: `${lead} ${plan}` });
 }
