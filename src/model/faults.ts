@@ -1,7 +1,7 @@
 // What a provider's error means. Providers give most of these no status of their own, so their wording must decide.
 
 import { AISDKError, APICallError, StreamProviderError } from "ai";
-import { messageOf } from "../core/errors.ts";
+import { redactError } from "../core/secrets.ts";
 import { clip, oneLine } from "../core/text.ts";
 
 /** The same request may work later. */
@@ -89,7 +89,7 @@ export function classifyResponse({ status, headers, body }: ErrorResponse, now: 
   const given = new Headers(headers);
   const error = errorIn(body);
   const wording = `${error.wording} ${given.get("x-amzn-errortype") ?? ""}`;
-  const reason = clip(oneLine([status && `HTTP ${status}`, error.message].filter(Boolean).join(": ")), 300);
+  const reason = reasonOf([status && `HTTP ${status}`, error.message].filter(Boolean).join(": "));
   const suspect = suspectIn(wording);
   if (status === 403 && MODERATED.test(wording)) return { kind: "rejected", reason };
   if (OVER_ALLOWANCE.test(wording))
@@ -118,21 +118,30 @@ export function classifyFault(error: unknown, now: number, hasBegun = false): Fa
   if (StreamProviderError.isInstance(error)) {
     const { message, type, code, data, statusCode } = error;
     const body = JSON.stringify({ message, type, code, data: errorIn(JSON.stringify(data ?? {})).wording });
-    const fault = classifyResponse({ status: statusCode, headers: {}, body }, now);
-    return fault.kind === "unavailable" && fault.rests === "request" ? { ...fault, isBroken: true } : fault;
+    return classifyInStream(statusCode, body, now);
   }
   if (APICallError.isInstance(error) && (error.statusCode ?? 0) >= 300) {
     const { statusCode, responseHeaders = {}, responseBody, message } = error;
     return classifyResponse({ status: statusCode, headers: responseHeaders, body: responseBody || message }, now);
   }
-  const reason = clip(oneLine(messageOf(error)), 300);
   // Some clients pass on an error within a stream as it came.
-  if (!(error instanceof Error)) return classifyFault(new StreamProviderError({ message: reason, data: error }), now);
+  if (!(error instanceof Error)) return classifyInStream(undefined, JSON.stringify(error ?? ""), now);
   if (hasBegun) return BROKEN;
+  const reason = reasonOf(error.message);
   if (APICallError.isInstance(error)) return { kind: "unavailable", reason };
   // The client itself will not send this request.
   if (CREDENTIALS.test(reason)) return { kind: "unavailable", reason, remedy: CHECK_KEY };
   return AISDKError.isInstance(error) ? { kind: "rejected", reason } : { ...BROKEN, reason };
+}
+
+function classifyInStream(status: number | undefined, body: string, now: number): Fault {
+  const fault = classifyResponse({ status, headers: {}, body }, now);
+  return fault.kind === "unavailable" && fault.rests === "request" ? { ...fault, isBroken: true } : fault;
+}
+
+/** A provider's error may quote the key. */
+function reasonOf(message: string): string {
+  return clip(oneLine(redactError(message)), 300);
 }
 
 function suspectIn(wording: string): Suspect | undefined {

@@ -43,9 +43,11 @@ test("a request that the provider will never take fails, with its reason, and th
 
 test("at a full window the transcript shrinks, and the brief and a correction survive word for word", async () => {
   let steps = 0;
-  drover.model.intercept = ({ role, text }) =>
-    role === "worker" &&
-    text.length > 25_000 && { status: 400, message: "This model's maximum context length is 6000 tokens" };
+  const refusals = [
+    { status: 400, message: "This model's maximum context length is 6000 tokens" },
+    { status: 429, message: "Request too large for it on tokens per min (TPM): Limit 300000, Requested 300001." },
+  ];
+  drover.model.intercept = ({ role, text }) => role === "worker" && text.length > 25_000 && refusals.reverse()[0];
   const script = () => (++steps === 1 ? bash("sleep 64") : steps < 12 ? bash("seq 1500") : report("answer"));
   const work = await drover.ask("Verbose", script, { verb: "think" });
   await drover.runs("sleep 64");
@@ -59,6 +61,30 @@ test("a window that cannot shrink enough fails the work instead of looping", asy
   drover.model.intercept = ({ role }) => role === "worker" && { status: 400, message: "prompt is too long" };
   const work = await drover.ask("Never fits", [done()]);
   expect((await drover.resultOf(work)).text).toContain("context window");
+});
+
+test("seconds of answers that break off only delay a message and running work", async () => {
+  let endsAt;
+  const breakOff = () => {
+    endsAt ??= Date.now() + 3000;
+    return Date.now() < endsAt && { text: "Half an ans", breakOff: true };
+  };
+  drover.model.intercept = ({ role }) => role === "worker" && breakOff();
+  const work = await drover.ask("Unlucky", [report("answer")], { verb: "think" });
+  await drover.model.hears("Unlucky", "Unlucky");
+  drover.model.intercept = breakOff;
+  const id = await drover.say("hello");
+  await drover.notice(({ kind, replyTo }) => kind === "answer" && replyTo === id);
+  await drover.reaches(work, "done");
+});
+
+test("a spend limit keeps the work, and the owner is told what to do", async () => {
+  const message = "You have reached your specified API usage limits.";
+  drover.model.intercept = ({ role }) => role === "worker" && { status: 400, message };
+  const work = await drover.ask("Costly", [report("answer")], { verb: "think" });
+  await drover.notice(({ kind, text }) => kind === "blocked" && text.includes("raise the spending limit"));
+  drover.model.intercept = () => undefined;
+  await drover.reaches(work, "done");
 });
 
 test("an outage is told once, keeps every message, and passes by itself", async () => {
