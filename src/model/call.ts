@@ -138,8 +138,9 @@ async function stream(
   if (finish === "length") return { kind: "cut-off", usage };
   if (finish === "content-filter")
     return { kind: "rejected", reason: "the provider's content filter stopped it", usage };
-  // Some clients call a stream that merely stops "other".
-  if (finish === "interrupted" || finish === "error" || (finish === "other" && !rawFinish)) return { ...BROKEN, usage };
+  // Where a stream merely stops, some clients say "other". OpenRouter's makes up an ending for a half-written call.
+  const hasNoEnding = !rawFinish && (finish === "other" || model.provider === "openrouter");
+  if (finish === "interrupted" || finish === "error" || hasNoEnding) return { ...BROKEN, usage };
   const message = (await result.responseMessages).find((each) => each.role === "assistant");
   const isEmpty = !(await result.text).trim() && (await result.toolCalls).length === 0;
   return message && !isEmpty ? { kind: "answer", message: replay.bind(message), usage } : { kind: "empty", usage };

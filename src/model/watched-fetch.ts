@@ -1,9 +1,13 @@
 // The `fetch` that providers' clients are given. They drop pings and comments, so only here can those be seen.
 
 import { AsyncLocalStorage } from "node:async_hooks";
+import { setImmediate } from "node:timers/promises";
 import type { Dispatcher } from "undici";
 
 type Watcher = (bytes: Uint8Array) => void;
+
+/** A client parses all that it is given without a pause, so a flood would hold up everything else in the process. */
+const BYTES_PER_TURN = 4096;
 
 const watchers = new AsyncLocalStorage<Watcher>();
 
@@ -26,12 +30,22 @@ export const watchedFetch: typeof fetch = async (input, init) => {
   if (!watcher) return fetch(input, init);
   const response = await fetch(input, { ...init, dispatcher: PATIENT } as RequestInit);
   watcher(new Uint8Array());
-  if (!response.body) return response;
-  const tap = new TransformStream<Uint8Array, Uint8Array>({
-    transform(bytes, controller) {
+  return response.body ? new Response(response.body.pipeThrough(tap(watcher)), response) : response;
+};
+
+function tap(watcher: Watcher): TransformStream<Uint8Array, Uint8Array> {
+  let sinceTurn = 0;
+  return new TransformStream({
+    async transform(bytes, controller) {
       watcher(bytes);
-      controller.enqueue(bytes);
+      for (let start = 0; start < bytes.length; start += BYTES_PER_TURN) {
+        const slice = bytes.subarray(start, start + BYTES_PER_TURN);
+        controller.enqueue(slice);
+        sinceTurn += slice.length;
+        if (sinceTurn < BYTES_PER_TURN) continue;
+        sinceTurn = 0;
+        await setImmediate();
+      }
     },
   });
-  return new Response(response.body.pipeThrough(tap), response);
-};
+}

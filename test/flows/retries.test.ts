@@ -35,7 +35,9 @@ test.each([
   ["tokens", { workTokens: 6000 }, 6000, 4500],
   ["usd", { workUsd: 0.02 }, 0.02, 0.02],
 ])("endless streams side by side stop at the cap on %s", async (unit, caps, cap, margin) => {
-  const url = await serveRaw((response) => streamForEver(response, (at) => chatDelta({ content: `word ${at} ` })));
+  const url = await serveRaw((response) =>
+    streamForEver(response, (at) => chatDelta({ content: `word ${at} `.repeat(20) })),
+  );
   const { ask, spent } = await modelsAt("deepseek", url, caps);
   const outcomes = await Promise.all(["agt_a", "agt_b", "agt_c"].map((id) => ask(PROBE, id)));
   expect(outcomes).toMatchObject(Array(3).fill({ kind: "cap", unit }));

@@ -154,6 +154,7 @@ describe("a stream that breaks", () => {
 
   test.each(STAND_INS)("late is no answer at %s, and what came is booked", async (name) => {
     for (const answer of [{ text: "word ".repeat(800) }, bash("word ".repeat(800))]) {
+      expect((await ask(name, await standIn(name, () => answer))).kind).toBe("answer");
       const result = await ask(name, await standIn(name, () => ({ ...answer, breakOff: true })));
       expect(result).toMatchObject({ ...broken, isEstimate: true });
       expect(result.usage.outputTokens).toBeGreaterThanOrEqual(1000);
@@ -187,6 +188,18 @@ describe("a stream without end", () => {
   test("of bytes that say nothing is cut off", async () => {
     const url = await serveRaw((response) => streamForEver(response, () => "x".repeat(50_000)));
     expect((await ask("compatible", url, { outputLimit: 100 })).kind).toBe("cut-off");
+  });
+
+  test("that comes in a flood leaves the rest of the process its turns", async () => {
+    const url = await serveRaw((response) => begin(response).end(chatDelta({ content: "x".repeat(4000) }).repeat(40)));
+    let turn = 0;
+    const turns = new Set();
+    const mayGoOn = async () => {
+      setImmediate(() => turn++);
+      return Boolean(turns.add(turn));
+    };
+    expect((await ask("compatible", url, { mayGoOn })).kind).toBe("cut-off");
+    expect(turns.size).toBeGreaterThan(20);
   });
 
   test("that is stopped has its output booked", async () => {
