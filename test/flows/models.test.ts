@@ -101,7 +101,7 @@ test("an outage is told once, keeps every message, and passes by itself", async 
   expect((await own.get("/status")).problems).toEqual([]);
 });
 
-test("each role has its model; a long Retry-After moves one provider's calls to the fallback, with reasoning replayed", async () => {
+test("each role has its model; a long Retry-After moves one provider's calls to the fallback, without the other's reasoning", async () => {
   const own = await prepareDrover({
     env: { DROVER_MODEL_URL: "", DROVER_MODEL: "", DEEPSEEK_API_KEY: "deepseek-test-key" },
   });
@@ -127,12 +127,11 @@ test("each role has its model; a long Retry-After moves one provider's calls to 
     "router deepseek-v4-flash",
     ...Array(3).fill("worker deepseek-v4-pro"),
   ]);
-  for (const { body } of [own.model.requests.at(-1), spare.requests[0]]) {
-    expect(body.messages.flatMap((message) => message.reasoning_content ?? [])).toEqual([
-      "First I write.",
-      "Then I check.",
-    ]);
-  }
+  const reasoningIn = ({ body }) => body.messages.flatMap((message) => message.reasoning_content ?? []);
+  expect([own.model.requests.at(-1), spare.requests[0]].map(reasoningIn)).toEqual([
+    ["First I write.", "Then I check."],
+    [],
+  ]);
   expect((await blockages(own)).map(({ text }) => text)).toEqual([
     expect.stringContaining("Drover uses spare/small until it is back"),
   ]);
