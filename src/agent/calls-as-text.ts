@@ -7,54 +7,57 @@ import type { Tools } from "./tool.ts";
 
 /** How the chat templates of the common model families open a call. */
 const MARKUP = [
-  /<\/?(?:[\w-]+:)?(?:tool[_-]?(?:calls?|use|code|name)|function[_-]?calls?|invoke)(?=[\s>/=]|$)/im,
-  /<(?:function|parameter|tool)(?:=|\s+name=)/i,
-  /<\/?[|｜][^\s<>]*(?:tool|function|python_tag|channel|call|DSML)/i,
-  /\[TOOL_(?:CALLS?|REQUEST)\]|<start_function_call>|✿FUNCTION✿|\bto=functions\./,
+  /(?<![A-Za-z]{2})<(?:[\w-]+:)?(?:tool_?(?:calls?|use|code)|function_?calls?|invoke)(?:\s+\w+=|>\s*(?:[[{<]|\w+\s*[({<]|\w*$))/im,
+  /<(?:tool_call|function_calls)>\s*[[{<]|<(?:function|parameter|tool)(?:=|\s+name=)/i,
+  /<\/?[|｜][^\s<>]{0,20}(?:tool|function|python_tag|channel|call|DSML)/i,
+  /\[TOOL_(?:CALLS?|REQUEST)\]|<start_function_call>|✿FUNCTION✿|\bto=functions\.|\bdefault_api[.:]/,
 ];
-const CODE = /```.*?```|`[^`\n]*`/gs;
-const ONE_BLOCK = /^```[\w-]*\n((?:(?!```).)*)(?:```)?$/s;
+const NAME_KEYS = ["name", "tool", "tool_name", "function", "action", "recipient_name"];
+const ARGUMENT_KEYS = ["arguments", "args", "parameters", "params", "input", "action_input"];
+const JSON_KEY = /(?<!\\)["'](\w+)["']\s*:/g;
+/** Only the Router's calls have these, and no answer needs to show one as JSON. */
+const CITES_AN_ITEM = /"(?:to|cause)"\s*:\s*"(?:evt|rpt)_/;
 
 export function isCallAsText(text: string, tools: Tools): boolean {
-  // In code within prose, such markup is being talked about. An answer that is nothing but one block is the call.
-  const bare = ONE_BLOCK.exec(text)?.[1]?.trim() ?? text;
-  const prose = bare.replace(CODE, "");
-  if (MARKUP.some((pattern) => pattern.test(prose)) || /^```tool_(?:code|call)/m.test(text)) return true;
-
-  const name = `(?:functions\\.|default_api[.:])?(?:${Object.keys(tools).map(escapeRegExp).join("|")})`;
-  const argument = `(?:${Object.values(tools).flatMap(argumentsOf).map(escapeRegExp).join("|")})`;
-  const namesTool = new RegExp(
-    `["'](?:name|tool|tool_name|function|action|recipient_name)["']\\s*:\\s*["']${name}["']`,
+  // Code in the middle of prose is being talked about. A call is the last thing that a model writes.
+  const pieces = text.split(/^```[\w-]*$/m);
+  const lastBlock = pieces.length % 2 === 0 ? pieces.at(-1) : pieces.at(-1)?.trim() ? "" : pieces.at(-2);
+  const prose = pieces.filter((_, index) => index % 2 === 0).join("\n");
+  const meant = [/^`([^`]+)`$/.exec(text)?.[1] ?? prose.replace(/`[^`\n]*`/g, ""), lastBlock ?? ""];
+  return meant.some(
+    (piece) => MARKUP.some((markup) => markup.test(piece)) || isWrittenOut(piece, tools) || isJsonCall(piece, tools),
   );
-  const hasArguments = new RegExp(`["'](?:arguments|args|parameters|params|input|action_input|${argument})["']\\s*:`);
-  if (namesTool.test(text) && hasArguments.test(text)) return true;
+}
 
-  if (/^\[?\s*\{\s*"name"\s*:\s*"[\w.]+"\s*,\s*"(?:arguments|parameters)"\s*:/.test(bare)) return true;
-
-  const written = [
-    `^(?:\\[|print\\(|call:|-> )?${name}(?::\\d+)?["']?[\\s:({]{0,9}[({]\\s*["']?${argument}["']?\\s*[:=]`,
+/** Such as `bash(command="ls")`, or `<bash><command>`. */
+function isWrittenOut(text: string, tools: Tools): boolean {
+  const anyOf = (words: string[]): string => `(?:${words.map(escapeRegExp).join("|")})`;
+  const name = `(?:functions\\.)?${anyOf(Object.keys(tools))}`;
+  const argument = anyOf(Object.values(tools).flatMap((tool) => Object.keys(shapeOf(tool))));
+  const forms = [
+    `^(?:\\[|call:|-> )?${name}(?::\\d+)?[\\s:]{0,3}[({]{1,2}\\s*(?:["']|${argument}\\s*[:=]\\s*["'])[^\\n]*(?:[)}\\],]|\\n)\\s*$`,
     `^\\{\\s*"${name}"\\s*:\\s*\\{`,
     `<${name}(?:>\\s*(?:\\{|<${argument}>)|\\s+${argument}=)`,
     `^Action:\\s*${name}\\s*$`,
   ];
-  return new RegExp(written.join("|"), "m").test(prose) || isArguments(bare, tools);
+  return new RegExp(forms.join("|"), "m").test(text);
 }
 
-/** The arguments alone, with no word of the tool that they are for. They may be cut short, so they are not parsed. */
-function isArguments(text: string, tools: Tools): boolean {
-  const keys = [...text.matchAll(/(?<!\\)"(\w+)"\s*:/g)].map(([, key = ""]) => key);
-  if (!/^\[?\s*\{/.test(text) || keys.length === 0) return false;
+/** It may be cut short or quoted wrongly, so its keys are looked at, and it is not parsed. */
+function isJsonCall(text: string, tools: Tools): boolean {
+  const keys = new Set([...text.matchAll(JSON_KEY)].map(([, key = ""]) => key));
+  const has = (names: string[]): boolean => names.some((name) => keys.has(name));
+  if (CITES_AN_ITEM.test(text) || (has(NAME_KEYS) && has(ARGUMENT_KEYS))) return true;
+  if (!/^\s*\[?\s*\{/.test(text)) return false;
+  // The arguments alone. Data may happen to have one of a tool's keys, so they must be half of all.
   return Object.values(tools).some((tool) => {
-    const shape = shapeOf(tool);
-    const required = argumentsOf(tool).filter((key) => !shape[key]?.safeParse(undefined).success);
-    return keys.every((key) => Object.hasOwn(shape, key)) && required.every((key) => keys.includes(key));
+    const shape = Object.entries(shapeOf(tool));
+    const given = shape.filter(([key]) => keys.has(key));
+    const lacksNone = shape.every(([key, schema]) => keys.has(key) || schema.safeParse(undefined).success);
+    return lacksNone && given.length > 0 && 2 * given.length >= keys.size;
   });
 }
 
 function shapeOf({ input }: Tools[string]): Record<string, z.ZodType> {
   return input instanceof z.ZodObject ? input.shape : {};
-}
-
-function argumentsOf(tool: Tools[string]): string[] {
-  return Object.keys(shapeOf(tool));
 }

@@ -4,7 +4,7 @@ import { gapEntry } from "../context/compaction.ts";
 import { markChanged, reindex } from "../context/indexing.ts";
 import { blanked } from "../context/phrases.ts";
 import type { Forgotten } from "../context/scrubbing.ts";
-import { scrub } from "../context/scrubbing.ts";
+import { scrub, withoutThoughts } from "../context/scrubbing.ts";
 import { CLOCK_SLACK_MS, showsAny, within } from "../context/spread.ts";
 import type { Agent, Entry, Passage } from "../core/agents.ts";
 import { isBoard } from "../core/agents.ts";
@@ -22,11 +22,11 @@ export async function scrubTranscripts(tx: Tx, forgotten: Forgotten): Promise<vo
   /** The summaries that each transcript has lost, from the first entry that changes. */
   const touched = new Map<string, SummaryId[]>();
   const awaitsAnswer = new Set<string>();
-  const scrubNext = <Kind extends Passage>(passage: Kind, transcript: string): Kind => {
+  const scrubNext = <Kind extends Passage>(passage: Kind, transcript: string, isAfter: boolean): Kind => {
     const clean = scrub(passage, forgotten, awaitsAnswer.has(transcript));
     if (passage.kind === "answer") awaitsAnswer.delete(transcript);
     else if (clean !== passage) awaitsAnswer.add(transcript);
-    return clean;
+    return isAfter ? withoutThoughts(clean) : clean;
   };
 
   const entries = tx.db.selectFrom("entries").selectAll().where(within(forgotten.spread, "agent"));
@@ -41,8 +41,8 @@ export async function scrubTranscripts(tx: Tx, forgotten: Forgotten): Promise<vo
     if (body.kind === "checkpoint" && !erased) continue;
     const clean =
       body.kind === "checkpoint"
-        ? { ...body, entries: body.entries.map((entry) => gapFor(entry, erased) ?? scrubNext(entry, id)) }
-        : scrubNext(body, transcript);
+        ? { ...body, entries: body.entries.map((entry) => gapFor(entry, erased) ?? scrubNext(entry, id, true)) }
+        : scrubNext(body, transcript, erased !== undefined);
     if (clean === body) continue;
     await tx.db.updateTable("entries").set({ body: clean }).where("id", "=", id).execute();
     if (erased) continue;

@@ -22,16 +22,22 @@ export function scrub<Kind extends Passage>(passage: Kind, forgotten: Forgotten,
     const whole = textOfEntry(passage);
     const calls = callsIn(passage.message);
     const isAbout = (text: string): boolean => isNamedIn(text) || phrases.strikeFrom(text) !== text;
-    if (!isAbout(whole) && !(answersForgotten && calls.length === 0)) {
-      const reasoning = reasoningIn(passage.message);
-      const mayRetell = reasoning.some(isAbout) || (answersForgotten && reasoning.length > 0);
-      return mayRetell ? { ...passage, message: withoutReasoning(passage.message) } : passage;
-    }
+    if (!isAbout(whole) && !(answersForgotten && calls.length === 0))
+      return reasoningIn(passage.message).some(isAbout) ? withoutThoughts(passage) : passage;
     const emptied = calls.map(({ id, tool }) => ({ type: "tool-call", toolCallId: id, toolName: tool, input: {} }));
     return { ...passage, message: { role: "assistant", content: [{ type: "text", text: FORGOTTEN }, ...emptied] } };
   }
   const text = phrases.strikeFrom(withoutNamed(passage, isNamedIn));
   return text === passage.text ? passage : { ...passage, text };
+}
+
+/** Reasoning may be encrypted, so any that came after forgotten words may hold them. The same passage if it has none. */
+export function withoutThoughts<Kind extends Passage>(passage: Kind): Kind {
+  if (passage.kind !== "answer" || typeof passage.message.content === "string") return passage;
+  const hasAny = passage.message.content.some(
+    (part) => part.type === "reasoning" || ("providerOptions" in part && part.providerOptions),
+  );
+  return hasAny ? { ...passage, message: withoutReasoning(passage.message) } : passage;
 }
 
 function withoutNamed(passage: Exclude<Passage, { kind: "answer" }>, isNamedIn: Forgotten["isNamedIn"]): string {

@@ -50,7 +50,11 @@ test("every role's requests only grow between new windows, and Anthropic takes t
     },
     async forgetting(round) {
       const { replyTo } = await drover.converse(`The door code of round ${round} is 4471-${round}-8812`);
+      await drover.converse("Thank you");
       await drover.api("DELETE", `/events/${replyTo}`);
+      await drover.converse("And now?");
+      const { messages } = model.requestsOf("router").at(-1).body;
+      expect(JSON.stringify(messages.slice(-4))).not.toContain('"signature"');
     },
   };
   const play = async (moves, seed) => {

@@ -275,3 +275,26 @@ test("past 100 open items, the board shows those that run, and says how many mor
   expect(text).toContain(`${oldest.id} #${oldest.number} Oldest (running)`);
   expect(text).not.toMatch(new RegExp(`No longer listed: .*${oldest.id}`));
 });
+
+test("a reply that is reworded beside a call that keeps failing is sent once", async () => {
+  let [to, step] = [undefined, 0];
+  drover.model.router = (request) => {
+    to ??= firstItem(request);
+    const start = call("start_work", { cause: to, title: "x", brief: "x", intent: "think", repo: "nowhere" });
+    return together(call("reply", { to: step % 2 ? to.slice(4) : to, text: `On it, ${++step}.` }), start);
+  };
+  await drover.say("do it");
+  await drover.settles();
+  expect((await drover.get("/notices")).filter(({ text }) => text.startsWith("On it, "))).toHaveLength(1);
+});
+
+test("an answer that was held back beside a look still arrives if it then comes as plain text", async () => {
+  let to;
+  const looking = (text) => (request) => {
+    to ??= firstItem(request);
+    return together(call("reply", { to, text }), call("recall", { query: "noon" }));
+  };
+  drover.model.router = inTurn(looking("Let me check."), looking("At noon."), () => say("It was at noon."));
+  await drover.say("when was it?");
+  await drover.notice(({ text }) => text === "It was at noon.");
+});

@@ -41,6 +41,16 @@ test.each([
   "<bash>\n<command>ls</command>\n</bash>",
   '<reply to="evt_abcdefghjk">Hi</reply>',
   "Thought: I should look.\nAction: bash\nAction Input: ls",
+  'I will run it.\n```\n<invoke name="bash"><parameter name="command">ls</parameter></invoke>\n```',
+  'Sure, I will answer.\n```json\n{"to":"evt_1","text":"hi"}\n```',
+  'Here is my reply: {"to":"evt_1","text":"hi"}',
+  '{"to":"evt_1","message":"hi"}',
+  '{"command":"ls","description":"list"}',
+  '{"type":"function","name":"shell","parameters":{"cmd":"ls"}}',
+  '{"tool":"shell","args":{"cmd":"ls"}}',
+  'reply("evt_1", "hi")',
+  '`reply(to="evt_1", text="hi")`',
+  "<tool_call>bash\n<arg_key>command</arg_key>",
 ])("%j is a call", (written) => expect(isCallAsText(written, tools)).toBe(true));
 
 test.each([
@@ -52,5 +62,9 @@ test.each([
   "read(path) returns bytes, and reply() returns nothing.",
   "Use a Map<string, Function> or a List<Tool>.",
   "```sh\nbash -c 'npm test'\n```",
+  "The function returns Promise<ToolCall>",
+  "Usage: drover run <tool-name> [args]",
+  "Findings in fs.ts:\nread(path: string) returns a Buffer.",
+  'The route is:\n```json\n{"name": "search", "path": "/api/search", "method": "GET"}\n```',
   "42",
 ])("%j is an answer", (written) => expect(isCallAsText(written, tools)).toBe(false));

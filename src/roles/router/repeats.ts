@@ -9,57 +9,74 @@ import { Refusal } from "../../core/errors.ts";
 
 const DONE_ALREADY = "Nothing more was done: you have made this call already, and it worked.";
 const FOLLOWS = "The same call follows, and is carried out once.";
-const STILL_LOOKING = "Not sent: it has had a reply. Finish looking first, and reply again only if you then have news.";
+const HAS_A_REPLY =
+  "Not sent: it has had a reply. If you have learnt something since that they must know, reply again, with no other call.";
+
+interface Made {
+  call: ToolCall;
+  ok: boolean;
+}
 
 /** Of the tools that act. Those that only look may be called as often as the model likes. */
 export function withoutRepeats(tools: Tools): Tools {
-  const isLook = (call: ToolCall): boolean => !toolFor(call.tool, tools)?.needsNoLook;
   const guard = (tool: Tool): Tool => ({
     ...tool,
     async run(input, step) {
       const [call, ...later] = step.agent.calls;
       if (!call) return tool.run(input, step);
-      const { earlier, current } = await callsOfTurn(step);
-      if (earlier.some((other) => isSame(call, other))) return DONE_ALREADY;
+      const answers = await answersOfTurn(step);
+      const current = answers.pop() ?? [];
+      // Of two such calls in one answer, the last is the one that ran.
+      if (answers.some((made) => made.findLast((other) => isSame(call, other.call))?.ok)) return DONE_ALREADY;
       if (later.some((other) => isSame(call, other))) return FOLLOWS;
-      // Code cannot tell a reworded reply from a new one, so only the last word of a turn may follow the first.
-      if (earlier.some((other) => isReplyToSame(call, other)) && current.some(isLook))
-        throw new Refusal("conflict", STILL_LOOKING);
+      if (isReply(call) && !mayReply(call, answers, current, tools)) throw new Refusal("conflict", HAS_A_REPLY);
       return tool.run(input, step);
     },
   });
   return Object.fromEntries(Object.entries(tools).map(([name, tool]) => [name, tool.needsNoLook ? guard(tool) : tool]));
 }
 
-export async function hasReplied(step: Step, to: string, text: string): Promise<boolean> {
-  const { earlier } = await callsOfTurn(step);
-  return earlier.some((call) => isSame(call, { id: "", tool: "reply", input: { to, text } }));
+/** Code cannot tell a reworded reply from a new one. So a second one needs something new to tell, and must be the last word. */
+function mayReply(reply: ToolCall, earlier: Made[][], current: Made[], tools: Tools): boolean {
+  const { to } = argumentsOf(reply);
+  const repliedIn = earlier.findLastIndex((made) =>
+    made.some(({ call, ok }) => ok && isReply(call) && argumentsOf(call).to === to),
+  );
+  if (repliedIn === -1) return true;
+  const isNews = ({ call, ok }: Made): boolean => !isReply(call) && (!ok || !toolFor(call.tool, tools)?.needsNoLook);
+  return earlier.slice(repliedIn).flat().some(isNews) && current.every(({ call }) => isReply(call));
 }
 
-/** The calls that succeeded in this turn's earlier answers, and, if there were such answers, those of the latest. */
-async function callsOfTurn({ tx, agent }: Step): Promise<{ earlier: ToolCall[]; current: ToolCall[] }> {
+/** The items whose last reply of this turn was refused, without their prefixes. */
+export async function owedReplies(step: Step): Promise<unknown[]> {
+  const replies = (await answersOfTurn(step)).flat().filter(({ call }) => isReply(call));
+  const last = new Map(replies.map(({ call, ok }) => [argumentsOf(call).to, ok]));
+  return [...last].flatMap(([to, ok]) => (ok ? [] : to));
+}
+
+/** None in its first step, where nothing can be a repeat of an earlier one. */
+async function answersOfTurn({ tx, agent }: Step): Promise<Made[][]> {
   const answers = agent.steps > 1 ? callsWithResults(await recentEntries(tx, agent, agent.steps)) : [];
-  const current = answers.pop() ?? [];
-  return {
-    earlier: answers.flatMap((calls) =>
-      calls.flatMap(({ call }) => (calls.findLast((other) => isSame(call, other.call))?.result?.ok ? call : [])),
-    ),
-    current: current.map(({ call }) => call),
-  };
+  return answers.map((calls) => calls.map(({ call, result }) => ({ call, ok: result?.ok ?? false })));
+}
+
+function isReply({ tool }: ToolCall): boolean {
+  return tool === "reply";
 }
 
 function isSame(one: ToolCall, other: ToolCall): boolean {
   return one.tool === other.tool && isDeepStrictEqual(argumentsOf(one), argumentsOf(other));
 }
 
-function isReplyToSame(one: ToolCall, other: ToolCall): boolean {
-  return one.tool === "reply" && other.tool === "reply" && argumentsOf(one).to === argumentsOf(other).to;
+/** Without what makes no difference to a reader: spacing and a last full stop. */
+export function plainly(text: string): string {
+  return text.trim().replace(/\s+/g, " ").replace(/[.!]$/, "");
 }
 
-/** Without what makes no difference to a reader: empty arguments, spacing and a last full stop. */
+/** Without empty ones, and without an item's prefix, which a model may leave out. */
 function argumentsOf({ input }: ToolCall): Record<string, unknown> {
   const plain = (value: unknown): unknown =>
-    typeof value === "string" ? value.trim().replace(/\s+/g, " ").replace(/[.!]$/, "") : value;
+    typeof value === "string" ? plainly(value).replace(/^(evt|rpt)_/, "") : value;
   return Object.fromEntries(
     Object.entries(input ?? {}).flatMap(([name, value]) => (value ? [[name, plain(value)]] : [])),
   );

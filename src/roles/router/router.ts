@@ -23,7 +23,7 @@ import { placesOfTurn } from "./causes.ts";
 import { holdMail } from "./holdups.ts";
 import type { Secretary } from "./orders.ts";
 import { forRouter } from "./personal-tools.ts";
-import { hasReplied, withoutRepeats } from "./repeats.ts";
+import { owedReplies, withoutRepeats } from "./repeats.ts";
 import { lengthProblemOf, reply } from "./reply.ts";
 import { timerTools } from "./timer-tools.ts";
 import { routerTools } from "./tools.ts";
@@ -122,13 +122,14 @@ async function onPlainAnswer(step: Step, text: string): Promise<void> {
   for (const item of SILENCE.test(text) ? await routerItems(tx, "taken") : [])
     if (await mayGoUnanswered(tx, item)) await markRouterItems(tx, [item.source], "handled");
 
-  const unhandled = await routerItems(tx, "taken");
+  const owed = SILENCE.test(text) ? [] : await owedReplies(step);
+  const unhandled = (await routerItems(tx, "taken", "handled")).filter(
+    ({ source, state }) => state === "taken" || (isId("evt", source) && owed.includes(source.slice("evt_".length))),
+  );
   if (unhandled.length === 0) return;
   const [message, ...others] = unhandled.filter(({ source }) => isId("evt", source));
   const isReply = message !== undefined && others.length === 0 && text !== "";
   const tooLong = isReply && lengthProblemOf(text);
-  if (isReply && (await hasReplied(step, message.source, text)))
-    return markRouterItems(tx, [message.source], "handled");
   if (isReply && !tooLong) return reply(step, message.source, text);
 
   const warning = tooLong || `That reached nobody. Handle each of these with a tool call: ${idsOf(unhandled)}.`;
