@@ -71,6 +71,10 @@ const OUTPUT_LIMIT =
   /max_?(output_?|completion_?|new_?)?tokens|maximum tokens you requested|\d in the (completion|output)/i;
 /** OpenRouter's 403 for one request's content. */
 const MODERATED = /flagged|moderation|guardrail/i;
+/** OpenRouter says this with a 404, and llama.cpp with a 500. */
+const TAKES_NO_IMAGES = /support image input|image input is not supported/i;
+/** Gemini says this of every rate limit too, but then it names a wait. */
+const OVER_QUOTA = /exceeded your current quota/i;
 /** Bedrock's, with status 400. */
 const THROTTLED = /ServiceQuotaExceeded|ThrottlingException/i;
 /** A model that is busy or limited says nothing about the request. */
@@ -91,7 +95,7 @@ export function classifyResponse({ status, headers, body }: ErrorResponse, now: 
   const wording = `${error.wording} ${given.get("x-amzn-errortype") ?? ""}`;
   const reason = reasonOf([status && `HTTP ${status}`, error.message].filter(Boolean).join(": "));
   const suspect = suspectIn(wording);
-  if (status === 403 && MODERATED.test(wording)) return { kind: "rejected", reason };
+  if ((status === 403 && MODERATED.test(wording)) || TAKES_NO_IMAGES.test(wording)) return { kind: "rejected", reason };
   if (OVER_ALLOWANCE.test(wording))
     return { kind: "window-full", limitTokens: Number(/\bLimit:? (\d+)/.exec(wording)?.[1]) || undefined };
   if (status === 413 || (status !== 429 && WINDOW_FULL.test(wording))) return { kind: "window-full", suspect };
@@ -106,6 +110,7 @@ export function classifyResponse({ status, headers, body }: ErrorResponse, now: 
   if (retryAfterMs) return { kind: "unavailable", reason, remedy, limitTokens, retryAfterMs, rests: "provider" };
   // Each of Google's models has a quota of its own.
   const delayMs = Number(/(?:retryDelay\W+|Please retry in )([\d.]+)s/.exec(wording)?.[1]) * 1000 || undefined;
+  if (!remedy && !delayMs && OVER_QUOTA.test(wording)) return { kind: "unavailable", reason, remedy: RAISE_QUOTA };
   if (remedy || delayMs || BUSY.includes(status ?? 0) || THROTTLED.test(wording))
     return { kind: "unavailable", reason, remedy, limitTokens, retryAfterMs: delayMs };
   if (!status || status >= 500 || [408, 409, 424, 499].includes(status))

@@ -60,12 +60,14 @@ const ERRORS = [
   ["google", 429, google(429, "RESOURCE_EXHAUSTED", OVER_QUOTA, quota("GenerateRequestsPerMinutePerProjectPerModel"), retryInfo("37.5s")), passes({ retryAfterMs: 37_500 })],
   ["google", 429, google(429, "RESOURCE_EXHAUSTED", OVER_QUOTA, quota("GenerateRequestsPerDayPerProjectPerModel-FreeTier"), retryInfo("9s")), needs("quota")],
   ["google", 429, google(429, "RESOURCE_EXHAUSTED", "Your project has exceeded its monthly spending cap."), needs("spending limit")],
+  ["google", 429, google(429, "RESOURCE_EXHAUSTED", OVER_QUOTA), needs("quota")],
   ["google", 400, google(400, "INVALID_ARGUMENT", "API key not valid. Please pass a valid API key."), needs("key")],
   ["google", 400, google(400, "INVALID_ARGUMENT", "Corrupted thought signature."), suspects("reasoning")],
   ["deepseek", 402, openai("unknown_error", "invalid_request_error", "Insufficient Balance"), needs("Add credit")],
   ["openrouter", 402, openrouter(402, "This request requires more credits, or fewer max_tokens."), needs("Add credit")],
   ["openrouter", 403, openrouter(403, "Your input was flagged", { flagged_input: "my API key" }), { kind: "rejected" }],
   ["openrouter", 400, openrouter(400, "Provider returned error", { raw: JSON.stringify(invalid(UNBOUND)) }), suspects("reasoning")],
+  ["openrouter", 404, openrouter(404, "No endpoints found that support image input"), { kind: "rejected" }],
   ["openrouter", 502, openrouter(502, "Provider returned error"), { kind: "unavailable" }],
 ];
 
