@@ -141,9 +141,14 @@ async function stream(
   // Where a stream merely stops, some clients say "other". OpenRouter's makes up an ending for a half-written call.
   const hasNoEnding = !rawFinish && (finish === "other" || model.provider === "openrouter");
   if (finish === "interrupted" || finish === "error" || hasNoEnding) return { ...BROKEN, usage };
-  const message = (await result.responseMessages).find((each) => each.role === "assistant");
-  const isEmpty = !(await result.text).trim() && (await result.toolCalls).length === 0;
-  return message && !isEmpty ? { kind: "answer", message: replay.bind(message), usage } : { kind: "empty", usage };
+  const given = (await result.responseMessages).find((each) => each.role === "assistant");
+  const message = given && replay.bind(given);
+  return message && !isEmpty(message) ? { kind: "answer", message, usage } : { kind: "empty", usage };
+}
+
+function isEmpty({ content }: AssistantModelMessage): boolean {
+  if (typeof content === "string") return !content.trim();
+  return !content.some((part) => part.type === "tool-call" || (part.type === "text" && part.text.trim()));
 }
 
 function writtenIn(part: TextStreamPart<ToolSet>): string {
@@ -152,12 +157,14 @@ function writtenIn(part: TextStreamPart<ToolSet>): string {
   return part.type === "tool-input-delta" ? part.delta : "";
 }
 
-function usageOf({ inputTokens, inputTokenDetails, outputTokens }: LanguageModelUsage): Usage | undefined {
+function usageOf({ inputTokens, inputTokenDetails, outputTokens, raw }: LanguageModelUsage): Usage | undefined {
   if (!inputTokens) return undefined;
   return {
     inputTokens,
     cachedTokens: inputTokenDetails.cacheReadTokens ?? 0,
     cacheWriteTokens: inputTokenDetails.cacheWriteTokens ?? 0,
     outputTokens: outputTokens ?? 0,
+    // OpenRouter says what it has charged.
+    usd: typeof raw?.cost === "number" ? raw.cost : undefined,
   };
 }

@@ -18,7 +18,8 @@ export const NO_USAGE: Usage = { inputTokens: 0, cachedTokens: 0, cacheWriteToke
 /** Null when the model has no known price. */
 export function priceOf(model: ModelName, usage: Usage): number | null {
   if (model.isLocal) return null;
-  return usage.usd ?? lookUp(model, usage)?.total_price ?? null;
+  // OpenRouter gives the cost with each answer, so the caps on money hold even where nothing is known beforehand.
+  return usage.usd ?? lookUp(model, usage)?.total_price ?? (model.provider === "openrouter" ? 0 : null);
 }
 
 export function knownWindowOf(model: ModelName): number | undefined {

@@ -22,7 +22,8 @@ function spokenPartOf(whole: string): string {
   /** Undefined within a thought. */
   let from: number | undefined = 0;
   for (const { 0: found, 1: slash, index } of text.matchAll(CODE_OR_TAG)) {
-    if (slash === undefined) continue;
+    const isWordInSentence = text[index - 1] === " " && /[ .,;:)]/.test(text[index + found.length] ?? "");
+    if (slash === undefined || (isWordInSentence && from !== undefined)) continue;
     // Some chat templates write the opening tag themselves, so all before a lone closing tag is thought.
     if (from !== undefined) spoken = slash ? "" : spoken + text.slice(from, index);
     from = slash ? index + found.length : undefined;

@@ -107,7 +107,12 @@ test.skipIf(process.platform !== "linux")(
     const user = drover.useHome({ "bin/systemctl": '#!/bin/sh\necho "$@" >> "$HOME/calls"\n' });
     chmodSync(join(user, "bin/systemctl"), 0o755);
     const env = { PATH: `${user}/bin:${process.env.PATH}`, XDG_CONFIG_HOME: undefined };
-    expect((await drover.cli(["service", "install"], env)).code).toBe(0);
+    drover.configure({ models: { fallback: "bedrock/unused" } });
+    const clouds = { AWS_REGION: "eu-west-1", GOOGLE_CLOUD_PROJECT: "for-another-program" };
+    expect((await drover.cli(["service", "install"], { ...env, ...clouds })).code).toBe(0);
+    const kept = readSecrets(homeOf(drover.env));
+    expect([kept.AWS_REGION, kept.GOOGLE_CLOUD_PROJECT]).toEqual(["eu-west-1", undefined]);
+    drover.configure({ models: {} });
 
     const unit = join(user, ".config/systemd/user/drover.service");
     expect(readFileSync(unit, "utf8")).toContain(`Environment="DROVER_HOME=${drover.home}"`);

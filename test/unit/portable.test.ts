@@ -1,9 +1,11 @@
 // Any transcript must be acceptable to any provider, as after a fallback.
+
 import * as fc from "fast-check";
 import { afterAll, beforeAll, expect, test } from "vitest";
 import { textIn } from "../../src/context/window.ts";
 import { chooseModels } from "../../src/model/lineup.ts";
 import { portable } from "../../src/model/portable.ts";
+import { NO_USAGE, priceOf } from "../../src/model/prices.ts";
 import { PROVIDERS } from "../../src/model/providers.ts";
 import { reasoningIn, replayFor, withoutReasoning } from "../../src/model/reasoning.ts";
 import { Conversation } from "../support/conversation.ts";
@@ -115,6 +117,7 @@ test.each([
   ["The template opened it.\n</think>\nIt is b.", "It is b."],
   ["<think>a</think><thinking>b</thinking>It is <think>really?</think>b.", "It is b."],
   ["It is b. <think>Or is", "It is b."],
+  ["It wraps that in <think> tags, and drops </think>.", "It wraps that in <think> tags, and drops </think>."],
   ["Strip `<think>` and\n```\n</think>\n```\n", "Strip `<think>` and\n```\n</think>\n```\n"],
 ])("of a compatible server's %j, the answer is %j", async (text, spoken) => {
   const { message } = await new Conversation().ask(await modelOf("local", { text }));
@@ -122,8 +125,8 @@ test.each([
 });
 
 test("thoughts alone are no answer", async () => {
-  const { message = { content: "" } } = await new Conversation().ask(await modelOf("local", { text: "<think>Let me" }));
-  expect(textIn(message)).toBe("");
+  const model = await modelOf("local", { text: "<think>Let me" });
+  expect((await new Conversation().ask(model)).kind).toBe("empty");
 });
 
 test.each([
@@ -140,4 +143,10 @@ test.each([
   expect(usage.cachedTokens / usage.inputTokens).toBeGreaterThan(0.85);
   expect(body.messages.flatMap((message) => message.reasoning_details ?? [])).toHaveLength(2);
   expect(JSON.stringify(body).split("cache_control")).toHaveLength(marks + 1);
+});
+
+test("a model of OpenRouter's that is in no price table costs what OpenRouter says", async () => {
+  const model = await modelOf("openrouter", { text: "Hello." }, "somebody/brand-new");
+  const { usage } = await new Conversation().ask(model);
+  expect([priceOf(model, NO_USAGE), priceOf(model, usage) > 0]).toEqual([0, true]);
 });

@@ -13,6 +13,12 @@ import { launchd, type Manager, systemd } from "./units.ts";
 
 /** A proxy's address may hold a password. */
 const ALSO_NEEDED = /^((https?|no)_proxy|GH_TOKEN|GITHUB_TOKEN)$/i;
+/** Passed on only if a model is served there, since a shell often holds them for other programs. */
+const OF_CLOUD = {
+  bedrock: /^AWS_/,
+  vertex: /^GOOGLE_(APPLICATION_CREDENTIALS$|CLOUD_|VERTEX_)/,
+  azure: /^AZURE_(RESOURCE_NAME|OPENAI_ENDPOINT)$/,
+};
 
 const manager = (): Manager => (process.platform === "darwin" ? launchd(userInfo().uid) : systemd(process.env));
 const run = ([program = "", ...args]: string[]): Promise<string> => runProgram(program, args);
@@ -66,13 +72,16 @@ export async function uninstall(): Promise<string> {
 
 /** Those of this shell that are Drover's own, or that the settings name. */
 function variablesNeeded(home: Home, env: NodeJS.ProcessEnv): NodeJS.ProcessEnv {
-  const { providers, mcpServers } = readConfigFile(home.config).config;
+  const { models, providers, mcpServers } = readConfigFile(home.config).config;
   const references = `${JSON.stringify(mcpServers)}${readHomeFile(home.mcp)}`.matchAll(/\$\{(?:env:)?(\w+)/g);
   const named = [
     ...Object.values(providers).map(({ keyVariable }) => keyVariable),
     ...references.map(([, name]) => name),
   ];
-  const isNeeded = (name: string): boolean => isOwnSecret(name) || ALSO_NEEDED.test(name) || named.includes(name);
+  const inUse = [env.DROVER_MODEL, ...Object.values(models)].map((id) => String(id).split("/")[0]);
+  const patterns = Object.entries(OF_CLOUD).flatMap(([cloud, pattern]) => (inUse.includes(cloud) ? pattern : []));
+  const isNeeded = (name: string): boolean =>
+    isOwnSecret(name) || named.includes(name) || [ALSO_NEEDED, ...patterns].some((pattern) => pattern.test(name));
   return Object.fromEntries(
     Object.entries(env).filter(([name]) => isNeeded(name) && !/^DROVER_(HOME|LOG)$/.test(name)),
   );
