@@ -49,6 +49,13 @@ test("first run: a key is tested and kept privately, a repository is added, and 
   await shows(page, "is not a git repository");
   await page.getByLabel("Path or clone URL").fill(own.repo.path);
   await press(page, "Add it");
+  // This model only ever replies.
+  await press(page, "Run the trial");
+  await page.getByText("The Router started no work").waitFor({ timeout: 90_000 });
+  await expectAccessible(page);
+  const trace = await page.getByRole("link", { name: "Save the trace" }).getAttribute("href");
+  expect((await own.get(trace.replace("/api", ""))).trial.model).toBe("deepseek/deepseek-v4-pro");
+  await press(page, "Skip the trial");
   await shows(page, "Heard: sent before there was a model");
   expect(own.log).not.toContain("the-right-key");
 
@@ -71,6 +78,7 @@ test("first run: a local server is a choice, and so is the demo, which leaves th
   await page.getByLabel("Local server").check();
   await page.getByLabel("URL of an OpenAI-compatible server").fill(own.model.url);
   await press(page, "Test and connect");
+  await press(page, "Skip the trial");
   await shows(page, "What should be done?");
 });
 

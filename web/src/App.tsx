@@ -1,4 +1,4 @@
-import { type ReactNode, useEffect, useRef, useState } from "react";
+import { type ReactNode, useEffect, useRef } from "react";
 import { Route, Switch } from "wouter";
 import { isSignedOut, type Status, useApi } from "./api.ts";
 import { Header } from "./components/Header.tsx";
@@ -6,6 +6,7 @@ import { Problem } from "./components/Problem.tsx";
 import { useLive } from "./live.ts";
 import { AheadPage } from "./pages/AheadPage.tsx";
 import { FirstRun } from "./pages/first-run/FirstRun.tsx";
+import { useFirstRun } from "./pages/first-run/use-first-run.ts";
 import { Home } from "./pages/home/Home.tsx";
 import { LearnPage } from "./pages/LearnPage.tsx";
 import { MemoryPage } from "./pages/memory/MemoryPage.tsx";
@@ -18,8 +19,6 @@ import { TimersPage } from "./pages/timers/TimersPage.tsx";
 import { WatchdogPage } from "./pages/WatchdogPage.tsx";
 import { WhyPage } from "./pages/why/WhyPage.tsx";
 import { WorkPage } from "./pages/work/WorkPage.tsx";
-
-const SKIPPED_REPO = "drover.skipped-repository";
 
 export function App({ signInProblem }: { signInProblem: string | undefined }): ReactNode {
   const { data: status, error } = useApi("GET /status", {});
@@ -54,15 +53,10 @@ function Unreachable({ error }: { error: Error }): ReactNode {
 
 function Console({ status, signInProblem }: { status: Status; signInProblem: string | undefined }): ReactNode {
   const isLive = useLive();
-  const [hasSkipped, setHasSkipped] = useState(() => localStorage.getItem(SKIPPED_REPO) !== null);
-  const skip = (): void => {
-    localStorage.setItem(SKIPPED_REPO, "yes");
-    setHasSkipped(true);
-  };
-  const isFirstRun = status.person.isOwner && (!status.model || (status.repos.length === 0 && !hasSkipped));
+  const firstRun = useFirstRun(status);
   const problems = [
     ...(signInProblem ? [`${signInProblem} You are still signed in as ${status.person.id}.`] : []),
-    ...(isFirstRun && !status.model ? [] : status.problems),
+    ...(firstRun.step === "model" ? [] : status.problems),
   ];
   return (
     <div className="app">
@@ -71,7 +65,13 @@ function Console({ status, signInProblem }: { status: Status; signInProblem: str
       </a>
       <Header status={status} isLive={isLive} problems={problems} />
       <Switch>
-        <Route path="/">{isFirstRun ? <FirstRun status={status} onSkip={skip} /> : <Home status={status} />}</Route>
+        <Route path="/">
+          {firstRun.step ? (
+            <FirstRun status={status} step={firstRun.step} onLeave={firstRun.leave} />
+          ) : (
+            <Home status={status} />
+          )}
+        </Route>
         <Route path="/work/:id">{({ id }) => <WorkPage key={id} id={id} />}</Route>
         <Route path="/objects/:id">{({ id }) => <ObjectPage key={id} id={id} />}</Route>
         <Route path="/why">

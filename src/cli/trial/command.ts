@@ -7,7 +7,7 @@ import { Refusal } from "../../core/errors.ts";
 import { type Home, homeOf } from "../../core/home.ts";
 import { lockHome } from "../../core/lock.ts";
 import { lines, printable } from "../../core/text.ts";
-import { describeCost, TRIAL_STEPS } from "../../core/trial.ts";
+import { describeOutcome, TRIAL_STEPS } from "../../core/trial.ts";
 import { TrialRun } from "../../server/trial/run.ts";
 import { namesModel } from "../../server/trial/settings.ts";
 import type { Client } from "../client.ts";
@@ -95,7 +95,7 @@ function describeStep({ name, state, text = "", seconds }: Trial["steps"][number
 }
 
 function describeEnd(ended: Trial): string {
-  const { state, failure, trace } = ended;
-  const verdict = `The trial ${state === "stopped" ? "was stopped" : state}. ${describeCost(ended)}`;
-  return `\n${lines(verdict, failure && `Cause:  ${failure.cause}`, failure && `Remedy: ${failure.remedy}`, trace && `Trace:  ${trace} (it holds no secrets)`)}`;
+  const { failure, trace } = ended;
+  const details = failure ? [`Cause:  ${failure.cause}`, `Remedy: ${failure.remedy}`] : [];
+  return `\n${lines(describeOutcome(ended), ...details, trace && `Trace:  ${trace} (it holds no secrets)`)}`;
 }

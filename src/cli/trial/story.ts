@@ -11,7 +11,7 @@ import { orNothing } from "../../hosts/program.ts";
 import { REPORT_IT } from "../../server/trial/run.ts";
 import type { Client } from "../client.ts";
 import { obstacleIn, STRONGER_MODEL, StepFailure, shortfallOf } from "./causes.ts";
-import { CHECK, CHECK_FILE, portIn, printedBy, type Sample, SETTINGS_FILE } from "./sample.ts";
+import { CHECK_FILE, portIn, printedBy, type Sample, SETTINGS_FILE } from "./sample.ts";
 
 const LOOK_EVERY_MS = 250;
 const MOST_ANSWERS = 3;
@@ -46,6 +46,8 @@ export class Story {
     const { sample, wantsSandbox } = this.#parts;
     const { asked, corrected } = sample.ports;
 
+    // What is already known to be in the way should cost nothing.
+    await this.#until(async () => true);
     const id = await this.#say(`In the repository sample, set the port in ${SETTINGS_FILE} to ${asked}.`);
     yield { step: "router", text: "The Router turned a request into work." };
 
@@ -58,7 +60,7 @@ export class Story {
     yield { step: "correction", text: `A second message reached the Worker, which made it ${corrected}.` };
 
     const output = outputOfCheck(work, corrected);
-    yield { step: "check", text: `\`${CHECK}\` passed on the corrected commit, ${shortCommit(work.commit)}.` };
+    yield { step: "check", text: `The repository's check passed on the corrected commit, ${shortCommit(work.commit)}.` };
 
     requireConfined(output, sample, wantsSandbox);
     yield { step: "sandbox", text: "The check could neither read nor change a file outside its sandbox." };

@@ -7,6 +7,10 @@ const NAMES: Record<string, string> = {
   anthropic: "Anthropic",
   openai: "OpenAI",
   google: "Google",
+  openrouter: "OpenRouter",
+  bedrock: "Bedrock",
+  vertex: "Vertex",
+  azure: "Azure",
   server: "Local server",
 };
 

@@ -3,19 +3,27 @@ import { api, type Status, useAction } from "../../api.ts";
 import { Problem } from "../../components/Problem.tsx";
 import { plural, useTitle } from "../../format.ts";
 import { ConnectModel } from "./ConnectModel.tsx";
+import { Trial } from "./Trial.tsx";
+import { STEPS, type Step } from "./use-first-run.ts";
 
-export function FirstRun({ status, onSkip }: { status: Status; onSkip(): void }): ReactNode {
+const TITLES: Record<Step, string> = { model: "Connect a model", repository: "Add a repository", trial: "Run a trial" };
+
+export function FirstRun({ status, step, onLeave }: { status: Status; step: Step; onLeave(): void }): ReactNode {
   useTitle("Set up");
   return (
     <main id="main" className="page narrow first-run">
       <div>
-        <p className="quiet">Step {status.model ? 2 : 1} of 2</p>
-        <h1>{status.model ? "Add a repository" : "Connect a model"}</h1>
-        {status.unhandled > 0 && !status.model && (
+        <p className="quiet">
+          Step {STEPS.indexOf(step) + 1} of {STEPS.length}
+        </p>
+        <h1>{TITLES[step]}</h1>
+        {status.unhandled > 0 && step === "model" && (
           <p className="quiet">{plural(status.unhandled, "earlier message")} will be handled once you have.</p>
         )}
       </div>
-      {status.model ? <AddRepo onSkip={onSkip} /> : <ConnectModel />}
+      {step === "model" && <ConnectModel />}
+      {step === "repository" && <AddRepo onSkip={onLeave} />}
+      {step === "trial" && <Trial onLeave={onLeave} />}
     </main>
   );
 }
