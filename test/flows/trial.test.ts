@@ -1,12 +1,12 @@
 import { spawn } from "node:child_process";
 import { once } from "node:events";
-import { mkdtempSync, readdirSync, readFileSync, rmSync } from "node:fs";
+import { mkdtempSync, readdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { expect, onTestFinished, test } from "vitest";
 import { MODEL_KEY } from "../support/drover.ts";
 import { prepareDrover } from "../support/fixtures.ts";
-import { call, done, say, together, write } from "../support/scripted-model.ts";
+import { call, done, ScriptedModel, say, together, write } from "../support/scripted-model.ts";
 import { until } from "../support/until.ts";
 
 const TITLE = "Set the port";
@@ -15,8 +15,13 @@ const NO_MODEL = { DROVER_MODEL: undefined, DROVER_MODEL_URL: undefined, DROVER_
 const portsIn = (text) => [...text.matchAll(/port\b[^\n]*? to (\d{4})/g)].map(([, port]) => port);
 
 /** A Drover that is not started, whose model does the trial's task. `choose` picks the port from those it has heard. */
-async function prepareTrial(options, choose = (ports) => ports.at(-1)) {
+async function prepareTrial({ provider, ...options } = {}, choose = (ports) => ports.at(-1)) {
   const drover = await prepareDrover(options);
+  if (provider) {
+    drover.model.close();
+    drover.model = await ScriptedModel.start(provider);
+    drover.configure({ providers: { [provider]: { url: drover.model.url } } });
+  }
   const temporary = mkdtempSync(join(tmpdir(), "t-"));
   onTestFinished(() => rmSync(temporary, { recursive: true, force: true }));
   drover.model.router = ({ items, text: all }) =>
@@ -56,19 +61,23 @@ function readProc(pid, file = "environ") {
   }
 }
 
-test("the trial passes each step, and uses neither the user's database nor their channels", async () => {
-  const { drover, env, leftovers } = await prepareTrial();
+test("the trial passes each step on a strict provider, and uses neither the user's database nor their channels", async () => {
+  const { drover, env, leftovers } = await prepareTrial({ provider: "anthropic", env: NO_MODEL });
+  writeFileSync(
+    join(drover.home, "secrets.env"),
+    `ANTHROPIC_API_KEY=${MODEL_KEY}\nDROVER_SLACK_BOT_TOKEN=half-a-login\n`,
+  );
   const before = readdirSync(drover.home);
   const { code, stdout } = await drover.cli(["doctor", "--trial"], {
     ...env,
-    // Either would keep a Drover from starting.
+    // This would keep a Drover from starting, as would Slack's one token.
     DROVER_DATABASE_URL: "no address",
-    DROVER_SLACK_BOT_TOKEN: "half of a login",
   });
   expect([...stdout.matchAll(/^ok +(\w+)/gm)].map(([, step]) => step).join(" "), stdout).toBe(
     "model start router worker correction check sandbox branch",
   );
-  expect(stdout).toMatch(/The trial passed\. .* tokens.* \d+% of the input was cached/);
+  expect(stdout).toMatch(/The trial passed\. It cost \$0\.\d+, .* [1-9]\d% of the input was cached/);
+  expect(drover.model.refusals).toEqual([]);
   expect(code).toBe(0);
   expect(leftovers()).toEqual([]);
   expect(readdirSync(drover.home)).toEqual(before);
@@ -95,25 +104,28 @@ test("a bad key is named in the provider's words, and the trace does not hold it
   expect(leftovers()).toEqual([]);
 });
 
-test("with the sandbox off, only that step fails", async () => {
+test.runIf(process.env.ALL_TESTS)("with the sandbox off, only that step fails", async () => {
   const { run } = await prepareTrial({ config: { sandbox: { enabled: false } } });
   const { failed, failure } = await run();
   expect([failed, failure.remedy]).toEqual(["sandbox", expect.stringContaining("sandbox.enabled")]);
 });
 
-test.each(["SIGINT", "SIGKILL"])("%s during a command leaves no process and no folder", async (signal) => {
-  const { drover, env, leftovers } = await prepareTrial();
-  const command = `sleep 600.${process.pid}`;
-  const isRunning = () =>
-    readdirSync("/proc").some(
-      (pid) => /^\d+$/.test(pid) && readProc(pid, "cmdline") === `${command.replace(" ", "\0")}\0`,
-    );
-  drover.model.script(TITLE, [call("bash", { command })]);
-  const child = spawn(process.execPath, [drover.main, "doctor", "--trial"], { env: { ...drover.env, ...env } });
-  onTestFinished(() => child.kill());
-  await until("the command to run", isRunning);
-  child.kill(signal);
-  expect((await once(child, "exit"))[0]).not.toBe(0);
-  if (signal === "SIGKILL") await until("it to clean up", () => leftovers().length === 0);
-  expect([leftovers(), isRunning()]).toEqual([[], false]);
-});
+test.each(process.env.ALL_TESTS ? ["SIGINT", "SIGKILL"] : ["SIGINT"])(
+  "%s during a command leaves no process and no folder",
+  async (signal) => {
+    const { drover, env, leftovers } = await prepareTrial();
+    const command = `sleep 600.${process.pid}`;
+    const isRunning = () =>
+      readdirSync("/proc").some(
+        (pid) => /^\d+$/.test(pid) && readProc(pid, "cmdline") === `${command.replace(" ", "\0")}\0`,
+      );
+    drover.model.script(TITLE, [call("bash", { command })]);
+    const child = spawn(process.execPath, [drover.main, "doctor", "--trial"], { env: { ...drover.env, ...env } });
+    onTestFinished(() => child.kill());
+    await until("the command to run", isRunning);
+    child.kill(signal);
+    expect((await once(child, "exit"))[0]).not.toBe(0);
+    if (signal === "SIGKILL") await until("it to clean up", () => leftovers().length === 0);
+    expect([leftovers(), isRunning()]).toEqual([[], false]);
+  },
+);

@@ -20,7 +20,6 @@ const REMEDIES: Record<string, string> = {
   "window-full": "Choose a model with a larger context window, or raise the window of your own server.",
   "cut-off": "Raise the model's limit on output, or choose another model with `drover init`.",
   empty: "The model's answers were empty. Check its server, or choose another model with `drover init`.",
-  broken: "Check what lies between Drover and the model, such as a proxy that cuts long answers off.",
 };
 
 export class StepFailure extends Error {
@@ -45,10 +44,11 @@ export function obstacleIn(
     const remedy = "The model goes round in circles, or is very dear. Choose another with `drover init`.";
     return { cause: `The trial has reached its cap of ${cap}, after ${count(calls.length, "model call")}.`, remedy };
   }
-  if (outage && !calls.some(({ model, outcome }) => model === outage.model && outcome === "answer"))
+  const hasAnswered = calls.some(({ model, outcome }) => model === outage?.model && outcome === "answer");
+  if (outage && (outage.remedy || !hasAnswered))
     return {
       cause: `The model ${outage.model} cannot be used (${outage.reason}).`,
-      remedy: "Check the key and its credit, the model's name and the address. `drover init` sets them anew.",
+      remedy: outage.remedy ?? "Check the address, your network and proxy, your rate limit and the provider's status.",
     };
   const ended = calls.filter(({ outcome }) => outcome !== undefined);
   const failed = ended.slice(ended.findLastIndex(({ outcome }) => outcome !== "unavailable") + 1);

@@ -4,6 +4,7 @@ import { once } from "node:events";
 import { mkdirSync, mkdtempSync, realpathSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
+import { setFlagsFromString } from "node:v8";
 import { stringify } from "yaml";
 import { type App, startApp } from "../../app.ts";
 import { messageOf, Refusal } from "../../core/errors.ts";
@@ -24,6 +25,8 @@ type Config = TrialSettings["config"];
 export async function serveTrial(): Promise<never> {
   if (!process.send) throw new Refusal("invalid", "That option is Drover's own. Run `drover doctor --trial`.");
   const [config] = (await once(process, "message")) as [Config];
+  // It is over before optimising the database's code would pay.
+  setFlagsFromString("--liftoff-only");
   const stopping = new AbortController();
   for (const ending of ["SIGTERM", "SIGINT", "disconnect"]) process.on(ending, () => stopping.abort());
   // Its parent may have gone, and with it the reader of this.

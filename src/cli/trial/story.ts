@@ -60,13 +60,17 @@ export class Story {
     yield { step: "correction", text: `A second message reached the Worker, which made it ${corrected}.` };
 
     const output = outputOfCheck(work, corrected);
-    yield { step: "check", text: `The repository's check passed on the corrected commit, ${shortCommit(work.commit)}.` };
+    yield {
+      step: "check",
+      text: `The repository's check passed on the corrected commit, ${shortCommit(work.commit)}.`,
+    };
 
     requireConfined(output, sample, wantsSandbox);
     yield { step: "sandbox", text: "The check could neither read nor change a file outside its sandbox." };
 
     await this.#deliver(work);
-    yield { step: "branch", text: "After a go, that commit became a branch." };
+    await this.#untilReported();
+    yield { step: "branch", text: "After a go, that commit became a branch, and Drover said so." };
   }
 
   /** Returns the work that the Router started for it, or passed it on to. */
@@ -107,6 +111,15 @@ export class Story {
     const { branch, failure } = await this.#workOnce(id, hasEnded);
     if (!branch) throw fail(`No branch was made. ${failure ?? ""}`);
     if ((await commitAt(sample.path, branch)) !== commit) throw fail(`${branch} is not at the checked commit.`);
+  }
+
+  /** Code passes a report on if the Router cannot, so only its last call shows whether it could. */
+  async #untilReported(): Promise<void> {
+    const { client } = this.#parts;
+    await this.#until(async () => (await client.api("GET /status")).unhandled === 0);
+    const last = (await client.api("GET /diagnostics")).calls.findLast(({ role }) => role === "router");
+    if (last?.outcome === "rejected")
+      throw await this.#shortfall("router", "The provider refused the Router's request about the result.", undefined);
   }
 
   #workOnce(id: WorkId, isThere: (work: WorkDetail) => boolean): Promise<WorkDetail> {

@@ -340,7 +340,15 @@ export const topic = z.object({
 
 export const diagnostics = z.object({
   sandboxProblem: z.string().optional().describe("Why this node has no sandbox, with the remedy"),
-  outages: z.array(z.object({ model: z.string(), reason: z.string() })).describe("Those that have lasted"),
+  outages: z
+    .array(
+      z.object({
+        model: z.string(),
+        reason: z.string(),
+        remedy: z.string().optional().describe("If it will not pass by itself"),
+      }),
+    )
+    .describe("Those that have lasted"),
   calls: z
     .array(
       z.object({

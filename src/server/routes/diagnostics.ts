@@ -11,7 +11,7 @@ export const diagnosticsRoutes = ({ models, runner }: ServerParts) =>
     "GET /diagnostics": ({ transact }) =>
       transact(async (tx) => ({
         sandboxProblem: runner.condition().problems[0],
-        outages: models.outages().map(({ model, reason }) => ({ model, reason: redact(reason) })),
+        outages: models.outages().map(({ model, reason, remedy }) => ({ model, reason: redact(reason), remedy })),
         calls: await latestCalls(tx),
         answers: await latestAnswers(tx),
       })),

@@ -97,7 +97,8 @@ export class TrialRun {
     let killing: NodeJS.Timeout | undefined;
     const askToStop = (): void => {
       child.kill("SIGTERM");
-      killing = setTimeout(() => killGroup(child), STOP_WITHIN_MS);
+      // A start cannot be cut short from within, and has nothing to tell yet.
+      killing = setTimeout(() => killGroup(child), this.#running() === "start" ? 1000 : STOP_WITHIN_MS);
     };
     this.#stopping.signal.addEventListener("abort", askToStop);
     child.once("exit", () => killGroup(child));
