@@ -63,9 +63,7 @@ function Outcome({ trial }: { trial: TrialView }): ReactNode {
       {failure && <p className="problem">{failure.cause}</p>}
       {failure && <Markdown text={failure.remedy} />}
       {trace && (
-        <p>
-          <a href={pathOf("GET /setup/trial/trace", {})}>Save the trace</a> for a bug report. It holds no secrets.
-        </p>
+        <a href={pathOf("GET /setup/trial/trace", {})}>Save the trace for a bug report. It holds no secrets.</a>
       )}
     </>
   );
