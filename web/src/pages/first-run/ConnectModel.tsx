@@ -8,9 +8,6 @@ const NAMES: Record<string, string> = {
   openai: "OpenAI",
   google: "Google",
   openrouter: "OpenRouter",
-  bedrock: "Bedrock",
-  vertex: "Vertex",
-  azure: "Azure",
   server: "Local server",
 };
 
