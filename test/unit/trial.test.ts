@@ -8,7 +8,7 @@ const callAt = (second, outcome, ms = 100) => ({
   outcome,
   ms,
 });
-const facts = (more) => ({ outages: [], calls: [], answers: [], ...more });
+const facts = (more) => ({ outages: [], caveats: [], calls: [], answers: [], ...more });
 const outages = [{ model: "a/b", reason: "HTTP 429: Slow down" }];
 
 test.each([
@@ -52,4 +52,9 @@ test.each([
 ])("after a call that ended as %s, with the tools %j, the remedy names %s", (outcome, tools, words) => {
   const given = facts({ calls: [callAt(0, outcome)], answers: [{ role: "router", tools }] });
   expect(shortfallOf("router", "It did nothing.", undefined, given).remedy).toContain(words);
+});
+
+test("a server that cuts requests short is blamed before its model", () => {
+  const given = facts({ caveats: ["Raise its window."], calls: [callAt(0, "answer")] });
+  expect(shortfallOf("router", "It did nothing.", undefined, given).remedy).toBe("Raise its window.");
 });

@@ -71,7 +71,7 @@ export function shortfallOf(
 ): Failure {
   const cause = said ? `${what} Drover said: ${clip(oneLine(said), 600)}` : what;
   const outcome = facts.calls.findLast((call) => call.role === role && call.outcome)?.outcome ?? "";
-  const remedy = REMEDIES[outcome];
+  const remedy = facts.caveats[0] ?? REMEDIES[outcome];
   if (remedy) return { cause, remedy };
   const own = facts.answers.filter((answer) => answer.role === role);
   if (outcome === "answer" && own.every(({ tools }) => tools.length === 0))

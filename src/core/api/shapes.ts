@@ -349,6 +349,7 @@ export const diagnostics = z.object({
       }),
     )
     .describe("Those that have lasted"),
+  caveats: z.array(z.string()).describe("What requests have shown of a model, such as a window that is too small"),
   calls: z
     .array(
       z.object({

@@ -6,12 +6,13 @@ import type { Handlers, ServerParts } from "../handlers.ts";
 
 const LATEST = 200;
 
-export const diagnosticsRoutes = ({ models, runner }: ServerParts) =>
+export const diagnosticsRoutes = ({ models, modelConnection, runner }: ServerParts) =>
   ({
     "GET /diagnostics": ({ transact }) =>
       transact(async (tx) => ({
         sandboxProblem: runner.condition().problems[0],
         outages: models.outages().map(({ model, reason, remedy }) => ({ model, reason: redact(reason), remedy })),
+        caveats: modelConnection.caveats(),
         calls: await latestCalls(tx),
         answers: await latestAnswers(tx),
       })),
