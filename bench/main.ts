@@ -4,6 +4,7 @@ import { cpus } from "node:os";
 import { Drover } from "../test/support/drover.ts";
 import { startPostgres } from "../test/support/postgres.ts";
 import { onEachDatabase } from "./backends.ts";
+import { cachedShares } from "./cached-share.ts";
 import { consoleTimes } from "./console.ts";
 import { crowd } from "./crowd.ts";
 import { daemonMeasures, takeoverTimes } from "./hosts.ts";
@@ -105,6 +106,8 @@ const PARTS = {
     await prefixReuse();
     await recallsSaved();
   },
+
+  cache: cachedShares,
 
   async search() {
     await searchSpeed();

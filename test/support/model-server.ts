@@ -34,7 +34,7 @@ export async function serveModel(answer, wire = compatible, { port = 0, pingMs =
     const body = await json(incoming).catch(() => undefined);
     if (!body) return sendFault(response, wire, { status: 400, message: "The request body is not valid JSON." });
     const call = { body, headers: incoming.headers, path, query, route };
-    const exchange = wire.accept(call);
+    const exchange = accept(wire, call);
     if (route === "count") return sendJson(response, 200, exchange.count());
 
     const request = describeRequest(exchange.chat, call, once(response, "close"));
@@ -78,6 +78,15 @@ export async function serveModel(answer, wire = compatible, { port = 0, pingMs =
   await once(server.listen(port, "127.0.0.1"), "listening");
   const url = `http://127.0.0.1:${server.address().port}${wire.basePath}`;
   return { url, refusals, usage, close: () => server.close().closeAllConnections() };
+}
+
+/** The rules take a request's shape for granted, so one that they cannot read is refused too. */
+function accept(wire, call) {
+  try {
+    return wire.accept(call);
+  } catch (error) {
+    throw error instanceof Refusal ? error : new Refusal("malformed", `The request is malformed: ${error.message}`);
+  }
 }
 
 function describeRequest(chat, { body, headers }, closed) {

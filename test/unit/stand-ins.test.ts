@@ -125,6 +125,7 @@ const BREACHES = {
     ["empty-message", "no content", message(1, { content: [] })],
     ["empty-error", "an error with no words", block(6, 0, { is_error: true, content: "" })],
     ["lone-surrogate", "half an emoji", adding(user(HALF_AN_EMOJI))],
+    ["malformed", "a message with no content", message(0, { content: undefined })],
     ["required-field", "no max_tokens", option({ max_tokens: undefined })],
     ["max-tokens", "too many", option({ max_tokens: 128_001 })],
     ["window", "too long a prompt", adding(user(LONG.repeat(200)))],
