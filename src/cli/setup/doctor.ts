@@ -19,6 +19,7 @@ import { placeOf, readAsItIs } from "../../store/store.ts";
 import type { Client } from "../client.ts";
 import { showProgress } from "../progress.ts";
 import type { Report } from "../report.ts";
+import { savedModelIn } from "../saved-model.ts";
 import { trySandbox } from "./sandbox.ts";
 import { caveatOnPrices, inTime, type Settings, tryAgent, tryChannel, tryModels, tryRepos } from "./trials.ts";
 
@@ -70,10 +71,7 @@ export async function doctor(client: Client): Promise<Report> {
     const unlock = lockHome(home);
     const found = await readAsItIs(place, async (query) => {
       requireKnownSchema((await query("select name from drover.kysely_migration")).map(({ name = "" }) => name));
-      const [saved] = await query(
-        "select convert_from(value, 'utf8') as value from drover.settings where name = 'model'",
-      );
-      savedModel = JSON.parse(saved?.value ?? "{}");
+      savedModel = JSON.parse((await savedModelIn(query)) ?? "{}");
       return true;
     }).finally(unlock);
     return found ? `${kind} opens.` : `${kind} is filled at the first start.`;

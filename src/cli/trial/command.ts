@@ -13,6 +13,7 @@ import { namesModel } from "../../server/trial/settings.ts";
 import type { Client } from "../client.ts";
 import { showProgress } from "../progress.ts";
 import type { Report } from "../report.ts";
+import { savedModelIn } from "../saved-model.ts";
 
 const LOOK_EVERY_MS = 250;
 const STOPS = ["SIGINT", "SIGTERM", "SIGHUP"];
@@ -82,10 +83,7 @@ async function readSavedModel(home: Home): Promise<string | undefined> {
   const place = placeOf(process.env, home);
   if ("folder" in place && !existsSync(place.folder)) return undefined;
   const unlock = lockHome(home);
-  const rows = await readAsItIs(place, (query) =>
-    query("select convert_from(value, 'utf8') as value from drover.settings where name = 'model'"),
-  ).finally(unlock);
-  return rows?.[0]?.value;
+  return readAsItIs(place, savedModelIn).finally(unlock);
 }
 
 function describeStep({ name, state, text = "", seconds }: Trial["steps"][number]): string | undefined {
