@@ -63,7 +63,7 @@ test("a compatible server gets its own ids and reasoning back", async () => {
 test("mended calls have distinct ids, keep their results, and never change as the transcript grows", () => {
   const id = fc.oneof(fc.constantFrom("", "call_0", "functions.bash:0"), fc.string({ maxLength: 80 }));
   const steps = fc.array(fc.array(fc.tuple(id, fc.string(), fc.jsonValue()), { minLength: 1, maxLength: 4 }));
-  fc.assert(
+  return fc.assert(
     fc.property(steps, fc.boolean(), fc.nat(20), (answers, isOwn, cut) => {
       const output = { type: "text", value: "ok" };
       const messages = answers.flatMap((calls) => [
