@@ -42,5 +42,5 @@ export interface AgentLaunch extends AgentProgram {
   takeSetback(): Setback | undefined;
 }
 
-/** `held-up` is by an outage, a cap or a pause. `cut-off` is an answer that ran past the limit on output. */
-export type Setback = "held-up" | "cut-off";
+/** `held-up` is by an outage, a cap or a pause. `cut-off` is an answer without end, and `broken` one that always breaks off. */
+export type Setback = "held-up" | "cut-off" | "broken";

@@ -1,9 +1,9 @@
 // Reads an answer as it passes, in any provider's format, streamed or not: what it has used, and how it ended.
 
 import { createParser } from "eventsource-parser";
+import { Output } from "./output.ts";
 import { NO_USAGE, type Usage } from "./prices.ts";
 
-const BYTES_PER_TOKEN = 4;
 /** The fields that hold a model's own words. Signatures and padding come beside them, and are no output. */
 const WORDS = /^(delta|text|thinking|partial_json|content|reasoning|reasoning_content|refusal|arguments)$/;
 const LAST_EVENTS = ["message_stop", "response.completed", "response.incomplete"];
@@ -32,7 +32,8 @@ export class UsageMeter {
   readonly #decoder = new TextDecoder();
   readonly #events = createParser({ onEvent: ({ data }) => this.#read(data) });
   #document = "";
-  #outputBytes = 0;
+  /** The words that have come so far. */
+  readonly output: Output;
   /** It comes as events, and not as one document. */
   readonly isStream: boolean;
   /** The provider has said that the answer is whole. */
@@ -40,21 +41,18 @@ export class UsageMeter {
   /** What the provider sent in place of the rest. */
   error: StreamError | undefined;
 
-  constructor(contentType: string | null) {
+  constructor(contentType: string | null, limitTokens: number) {
+    this.output = new Output(limitTokens);
     this.isStream = Boolean(contentType?.includes("event-stream"));
   }
 
-  /** An estimate, from the words that have come so far. */
-  get outputTokens(): number {
-    return Math.ceil(this.#outputBytes / BYTES_PER_TOKEN);
-  }
-
   add(chunk: Uint8Array): void {
+    this.output.receive(chunk);
     const text = this.#decoder.decode(chunk, { stream: true });
     if (this.isStream) this.#events.feed(text);
     else {
       this.#document += text;
-      this.#outputBytes += chunk.length;
+      this.output.add(text);
     }
   }
 
@@ -71,7 +69,7 @@ export class UsageMeter {
     const inputTokens = most("prompt_tokens", "input_tokens", "promptTokenCount") + read + written;
     const counted = most("completion_tokens", "output_tokens", "candidatesTokenCount") + most("thoughtsTokenCount");
     const isEstimate = inputTokens === 0 || !this.isComplete;
-    const outputTokens = isEstimate ? Math.max(counted, this.outputTokens) : counted;
+    const outputTokens = isEstimate ? Math.max(counted, this.output.tokens) : counted;
     if (inputTokens === 0) return { usage: { ...NO_USAGE, inputTokens: sentTokens, outputTokens }, isEstimate };
     const cachedTokens = read + most("cached_tokens", "prompt_cache_hit_tokens", "cachedContentTokenCount");
     const cacheWriteTokens = written + most("cache_write_tokens");
@@ -102,7 +100,8 @@ export class UsageMeter {
     this.isComplete = (this.isComplete || isLast) && !this.error;
     if (!this.isStream) return;
     const news = [{ delta: event.delta }, choices.map(({ delta }) => delta), candidates.map(({ content }) => content)];
-    this.#outputBytes += bytesOfWords(news);
+    const words = wordsIn(news);
+    if (words) this.output.add(words);
   }
 
   #count(usage: unknown): void {
@@ -113,9 +112,11 @@ export class UsageMeter {
   }
 }
 
-function bytesOfWords(value: unknown, field = ""): number {
+function wordsIn(value: unknown, field = ""): string {
   // Gemini sends a call's arguments as an object.
-  if (field === "functionCall") return Buffer.byteLength(JSON.stringify(value));
-  if (typeof value === "string") return WORDS.test(field) ? Buffer.byteLength(value) : 0;
-  return Object.entries(value ?? {}).reduce((sum, [name, inner]) => sum + bytesOfWords(inner, name), 0);
+  if (field === "functionCall") return JSON.stringify(value);
+  if (typeof value === "string") return WORDS.test(field) ? value : "";
+  return Object.entries(value ?? {})
+    .map(([name, inner]) => wordsIn(inner, name))
+    .join("");
 }

@@ -101,3 +101,15 @@ test("an agent may count tokens, and that is not booked", async () => {
   expect((await drover.get(`/work/${work.id}`)).spent.tokens).toBeLessThan(100_000);
   expect(model.refusals).toEqual([]);
 });
+
+test("a request whose answer always breaks off fails its work, if the model answers others", {
+  timeout: 200_000,
+}, async () => {
+  const { drover, model } = await prepareWithAgent("gemini", "google");
+  await drover.start();
+  model.intercept = ({ text }) => (text.includes("The brief of Greet") ? { breakOff: true } : say("OK"));
+  const work = await drover.ask("Greet", []);
+  await until("the model to be probed", () => model.requests.some(({ text }) => text.includes("Say OK")), 150_000);
+  await drover.reaches(work, "failed");
+  expect((await drover.resultOf(work)).text).toContain("always breaks off");
+});

@@ -21,7 +21,14 @@ const HEADERS = { authorization: "Bearer k", "x-goog-api-key": "k", "anthropic-v
 function start(send, more) {
   const ended = Promise.withResolvers();
   const onEnd = async (ending, usage, isEstimate) => ended.resolve({ ending, usage, isEstimate });
-  const call = { send, signal: new AbortController().signal, sentTokens: 7, maxOutputTokens: 5000, ...more };
+  const call = {
+    send,
+    signal: new AbortController().signal,
+    sentTokens: 7,
+    maxOutputTokens: 5000,
+    mayGoOn: async () => true,
+    ...more,
+  };
   return { response: relay({ ...call, onProgress: () => {}, onEnd }), ended: ended.promise };
 }
 
@@ -95,6 +102,14 @@ test.each([
   });
 });
 
+test("an answer is booked as it streams, and stopped at a cap", async () => {
+  const booked = [];
+  const mayGoOn = async ({ outputTokens }) => booked.push(outputTokens) === 0;
+  const { ended } = start(async () => events({ delta: "word".repeat(1500) }), { mayGoOn });
+  expect(await ended).toMatchObject({ ending: { kind: "cap" }, usage: { outputTokens: 1500 } });
+  expect(booked).toEqual([1500]);
+});
+
 test("an answer that is not streamed is counted too", async () => {
   const message = { type: "message", usage: { input_tokens: 10, cache_creation_input_tokens: 300, output_tokens: 5 } };
   const { response, ended } = start(async () => Response.json(message));
@@ -118,7 +133,7 @@ test.each([
 ])("the agent sees nothing of %s, so that its request can be sent again", async (_, send) => {
   const { response, ended } = start(async () => send());
   expect(await response).toBeUndefined();
-  expect((await ended).ending.kind).toBe("unavailable");
+  expect(await ended).toMatchObject({ ending: { kind: "unavailable" }, usage: { inputTokens: 0 } });
 });
 
 test.each([

@@ -12,6 +12,10 @@ import { handOut } from "./handouts.ts";
 import { AgentSession, type Step } from "./session.ts";
 
 const OUTPUT_CHARACTERS = 2000;
+const FAILURES = {
+  "cut-off": "Its model's answer went on without end, and was cut off.",
+  broken: "Its model answers other requests, but always breaks off at this one.",
+};
 
 interface Started {
   session: AgentSession;
@@ -71,9 +75,8 @@ async function outlastHoldups(
   for (;;) {
     const step = await session.next(signal);
     const setback = step.kind === "acted" ? undefined : launch.takeSetback();
-    if (setback === "cut-off")
-      return { kind: "failed", text: "Its model's answer went on without end, and was cut off." };
     if (!setback) return step;
+    if (setback !== "held-up") return { kind: "failed", text: FAILURES[setback] };
     if (!session.isAlive) return undefined;
     session.prompt(GO_ON);
   }

@@ -19,8 +19,8 @@ import type { WorkId } from "../../core/ids.ts";
 import { isExposed, isOpen, type Work } from "../../core/work.ts";
 import type { Model } from "../../model/lineup.ts";
 import type { Models } from "../../model/models.ts";
-import { estimateTokens, NO_USAGE, priceOf } from "../../model/prices.ts";
-import { type Budget, book, limitOf, settle, spentOn, today } from "../../model/spending.ts";
+import { estimateTokens } from "../../model/prices.ts";
+import { type Budget, book, bookMore, type Spender, settle } from "../../model/spending.ts";
 import type { Store, Tx } from "../../store/store.ts";
 import { pauseAtCap } from "../../work/decisions/caps.ts";
 import { getWork } from "../../work/items.ts";
@@ -29,7 +29,9 @@ import { handoutsFor } from "./handouts.ts";
 import { type Call, type Ending, passed, redacted, relay } from "./relay.ts";
 
 const MAX_BODY_BYTES = 32_000_000;
-const OUTPUT_TOKENS = { least: 8000, most: 128_000 };
+/** An agent names its own limit to its provider, and Claude Code asks for this much. */
+const MAX_OUTPUT_TOKENS = 128_000;
+const BREAKS_BEFORE_DOUBT = 8;
 const LOOK_AGAIN_MS = 1000;
 /** An agent that gives up after this long a silence has been held up by its provider. */
 const SILENCE_MS = 30_000;
@@ -40,7 +42,11 @@ const INFERENCE =
 const COUNTING = /(count_tokens|countTokens)$/;
 const KEY_HEADERS = ["authorization", "x-api-key", "x-goog-api-key"];
 
-const SETBACKS: Partial<Record<Ending["kind"], Setback>> = { unavailable: "held-up", "cut-off": "cut-off" };
+const SETBACKS: Partial<Record<Ending["kind"], Setback>> = {
+  unavailable: "held-up",
+  cap: "held-up",
+  "cut-off": "cut-off",
+};
 
 export interface GatewayParts {
   store: Store;
@@ -54,11 +60,13 @@ interface Pass {
   work: WorkId;
   model: Model;
   setback?: Setback;
+  /** Answers in a row that broke off. */
+  breaks: number;
 }
 
 interface Booking {
   booking: number;
-  maxOutputTokens: number;
+  spender: Spender;
 }
 
 export class Gateway {
@@ -77,7 +85,7 @@ export class Gateway {
     this.#server ??= this.#listen();
     const { port } = (await this.#server).address() as AddressInfo;
     const key = randomBytes(24).toString("hex");
-    const pass: Pass = { work, model };
+    const pass: Pass = { work, model, breaks: 0 };
     this.#passes.set(key, pass);
     return {
       takeSetback: () => {
@@ -128,32 +136,54 @@ export class Gateway {
   }
 
   async #answer(pass: Pass, request: Pick<Call, "send" | "signal" | "sentTokens">): Promise<Response> {
-    const { store, models } = this.#parts;
+    const { store, budget } = this.#parts;
     const { model } = pass;
     for (;;) {
-      const { booking, maxOutputTokens } = await this.#book(pass, request.sentTokens, request.signal);
+      const { booking, spender } = await this.#book(pass, request.sentTokens, request.signal);
       const startedAt = Date.now();
       const silence = setTimeout(() => {
         pass.setback = "held-up";
       }, SILENCE_MS);
+      let isHopeless = false;
       const answer = await relay({
         ...request,
-        maxOutputTokens,
+        maxOutputTokens: MAX_OUTPUT_TOKENS,
         onProgress() {
           pass.setback = undefined;
           silence.refresh();
         },
-        async onEnd(ending, usage, isEstimate) {
+        mayGoOn: async (usage) =>
+          !(await store.transact("work", (tx) => bookMore(tx, budget, spender, booking, model, usage))),
+        onEnd: async (ending, usage, isEstimate) => {
           clearTimeout(silence);
-          if (ending.kind === "answer") models.noteSuccess(model);
-          else if (ending.kind !== "aborted") pass.setback = SETBACKS[ending.kind];
-          if (ending.kind === "unavailable") await models.noteFault(model, ending, startedAt);
           const course = { ms: Date.now() - startedAt, outcome: ending.kind };
+          isHopeless = await this.#note(pass, spender, ending, startedAt);
           await store.transact("work", (tx) => settle(tx, booking, model, usage, isEstimate, course));
         },
       });
       if (answer) return answer;
+      if (isHopeless)
+        return Response.json({ error: { message: "The model always fails at this request." } }, { status: 400 });
     }
+  }
+
+  /** Returns whether the request is to blame for its answers breaking off, so that no wait will help. */
+  async #note(pass: Pass, spender: Spender, ending: Ending, startedAt: number): Promise<boolean> {
+    const { models } = this.#parts;
+    if (ending.kind === "answer") {
+      pass.breaks = 0;
+      models.noteSuccess(pass.model);
+    } else if (ending.kind !== "aborted") pass.setback = SETBACKS[ending.kind];
+    if (ending.kind !== "unavailable") return false;
+
+    const isInDoubt = ending.isBroken && ++pass.breaks >= BREAKS_BEFORE_DOUBT;
+    if (isInDoubt && (await models.probe(spender, pass.model)) === undefined) {
+      pass.setback = "broken";
+      models.noteSuccess(pass.model);
+      return true;
+    }
+    await models.noteFault(pass.model, ending, startedAt);
+    return false;
   }
 
   /** Waits while the work is paused or at a cap, or its model is resting. */
@@ -164,25 +194,15 @@ export class Gateway {
       const booking = await store.transact("work", async (tx) => {
         const work = await agentsWork(tx, pass.work);
         if (work.state !== "running" || models.outageOf(pass.model)) return undefined;
-        const verdict = await book(tx, budget, await getAgent(tx, work.worker), pass.model, tokens);
+        const spender = await getAgent(tx, work.worker);
+        const verdict = await book(tx, budget, spender, pass.model, tokens);
         if (verdict.kind === "cap") return void (await pauseAtCap(tx, work, verdict));
-        return { booking: verdict.booking, maxOutputTokens: await outputAllowed(tx, budget, work.id, pass.model) };
+        return { booking: verdict.booking, spender };
       });
       if (booking) return booking;
       pass.setback = "held-up";
     }
   }
-}
-
-/** What is left under the caps, within the bounds of one answer. */
-async function outputAllowed(tx: Tx, budget: Budget, work: WorkId, model: Model): Promise<number> {
-  const usdPerToken = (priceOf(model, { ...NO_USAGE, outputTokens: 1000 }) ?? 0) / 1000;
-  let room = OUTPUT_TOKENS.most;
-  for (const scope of [work, today(budget)]) {
-    const [limit, spent] = [await limitOf(tx, budget, scope), await spentOn(tx, scope)];
-    room = Math.min(room, limit.tokens - spent.tokens, usdPerToken ? (limit.usd - spent.usd) / usdPerToken : room);
-  }
-  return Math.max(room, OUTPUT_TOKENS.least);
 }
 
 async function agentsWork(tx: Tx, id: WorkId): Promise<Work> {

@@ -14,8 +14,9 @@ const PASSED_HEADERS = [
 ];
 /** An answer is held back this long for its first word, so that the agent never sees one that fails at once. */
 const HOLD_MS = 3000;
+const TOKENS_BETWEEN_ASKING = 1000;
 
-export type Ending = { kind: "answer" } | { kind: "aborted" } | { kind: "cut-off" } | Fault;
+export type Ending = { kind: "answer" | "aborted" | "cut-off" | "cap" } | Fault;
 
 export interface Call {
   send(): Promise<Response>;
@@ -24,11 +25,13 @@ export interface Call {
   sentTokens: number;
   maxOutputTokens: number;
   onProgress(): void;
+  /** Asked now and then as the answer streams, with what it has used so far. */
+  mayGoOn(usage: Usage): Promise<boolean>;
   /** Called once however it ends, and before the agent can see a fault. */
   onEnd(ending: Ending, usage: Usage, isEstimate: boolean): Promise<void>;
 }
 
-/** Undefined if the provider is unavailable and the agent has seen nothing of it, so that it can be sent again. */
+/** Undefined if an outage or a cap ended it before the agent saw anything, so that it can be sent again. */
 export async function relay(call: Call): Promise<Response | undefined> {
   let answer: Response;
   try {
@@ -53,7 +56,9 @@ export async function relay(call: Call): Promise<Response | undefined> {
 }
 
 function stream(call: Call, answer: Response, body: ReadableStream<Uint8Array>): Promise<Response | undefined> {
-  const meter = new UsageMeter(answer.headers.get("content-type"));
+  const meter = new UsageMeter(answer.headers.get("content-type"), call.maxOutputTokens);
+  const { output } = meter;
+  const startedAt = Date.now();
   const { readable, writable } = new TransformStream<Uint8Array, Uint8Array>();
   const toAgent = writable.getWriter();
   // It does not wait for the agent to read, so the booking is settled even if the agent never does.
@@ -64,16 +69,21 @@ function stream(call: Call, answer: Response, body: ReadableStream<Uint8Array>):
   let withError: Uint8Array | undefined;
 
   async function read(): Promise<Ending> {
+    let bookedTokens = 0;
     for await (const chunk of body) {
       meter.add(chunk);
       if (meter.error) {
         withError = Buffer.from(redact(Buffer.from(chunk).toString()));
         return faultOf(meter.error);
       }
-      if (!meter.isComplete && meter.outputTokens > call.maxOutputTokens) return { kind: "cut-off" };
+      if (!meter.isComplete && (output.hasRunAway || output.isFlooded)) return { kind: "cut-off" };
+      if (meter.isStream && !meter.isComplete && output.tokens >= bookedTokens + TOKENS_BETWEEN_ASKING) {
+        bookedTokens = output.tokens;
+        if (!(await call.mayGoOn(meter.usage(call.sentTokens).usage))) return { kind: "cap" };
+      }
       call.onProgress();
       pass(chunk);
-      if (meter.isStream && meter.outputTokens > 0) resolve(response);
+      if (meter.isStream && output.tokens > 0) resolve(response);
     }
     meter.end();
     return meter.error ? faultOf(meter.error) : interrupted();
@@ -87,9 +97,11 @@ function stream(call: Call, answer: Response, body: ReadableStream<Uint8Array>):
     .then(async (ending) => {
       clearTimeout(hold);
       const { usage, isEstimate } = meter.usage(call.sentTokens);
-      await call.onEnd(ending, usage, isEstimate);
+      // Otherwise the tries during an outage would use up the cap.
+      const isFree = ending.kind === "unavailable" && output.tokens === 0 && Date.now() - startedAt < HOLD_MS;
+      await call.onEnd(ending, isFree ? NO_USAGE : usage, isEstimate);
       if (withError) pass(withError);
-      resolve(ending.kind === "unavailable" ? undefined : response);
+      resolve(ending.kind === "unavailable" || ending.kind === "cap" ? undefined : response);
     })
     .catch(reject)
     .finally(() => toAgent.close().catch(() => {}));
