@@ -60,6 +60,7 @@ describe.each(AGENTS)("$agent", ({ agent, provider, shell, noCredit }) => {
     expect(drover.repo.changedOn(drover.repo.branches()[0])).toEqual(["fixed.txt", "hello.txt"]);
     expect(model.refusals).toEqual([]);
     const sent = model.requests.map(({ text }) => text).join();
+    expect(model.requests.findLast(({ body }) => !isForTitle(body)).text).toContain("The brief of Greet.");
     expect(sent).toContain("MODEL_URL=");
     expect(sent).not.toContain(MODEL_KEY);
     const { spent } = await drover.get(`/work/${work.id}`);

@@ -72,6 +72,7 @@ test("work waits through no credit and broken answers, however often its agent g
   await until("a broken answer", () => asked.length > before);
   answer = say("There are three.");
   await drover.reaches(work, "done");
+  expect(asked.filter((text) => !text.includes("The brief of Count."))).toEqual([]);
   expect((await drover.resultOf(work)).text).toContain("There are three.");
   expect((await drover.get("/notices")).filter(({ text }) => text.includes("is failing"))).toHaveLength(1);
 });

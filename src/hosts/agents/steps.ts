@@ -9,6 +9,7 @@ import type { Sandbox } from "../sandbox/sandbox.ts";
 import type { Assignment } from "../workspace/assignment.ts";
 import { inClone } from "../workspace/clone.ts";
 import { handOut } from "./handouts.ts";
+import { Orders } from "./orders.ts";
 import { AgentSession, type Step } from "./session.ts";
 
 const OUTPUT_CHARACTERS = 2000;
@@ -20,6 +21,7 @@ const FAILURES = {
 interface Started {
   session: AgentSession;
   launch: AgentLaunch;
+  orders: Orders;
   /** The folders of the handouts that it has been told of. */
   given: Set<string>;
 }
@@ -36,16 +38,17 @@ export async function nextStep(
   if (known && task.text !== undefined) await known.session.interrupt();
   const isInStep = known && (task.text === undefined ? known.session.hasMore : known.session.isAlive);
   if (!isInStep && task.opening === undefined) return { ok: false, text: "It is no longer running." };
-  const { session, launch, given } = isInStep ? known : await start(run, assignment, task.name);
+  const started = isInStep ? known : await start(run, assignment, task.name);
+  const { session, launch, orders, given } = started;
   const handouts = task.text === undefined ? [] : await launch.handouts(given);
   const listing = await handOut(run, assignment.workspace.site.temporary, handouts);
   // A newer job may have come while it was starting.
   run.signal.throwIfAborted();
   const text = session.hasBegun ? task.text : task.opening;
-  if (text !== undefined) session.prompt(paragraphs(text, listing));
+  if (text !== undefined) session.prompt(orders.tell(paragraphs(text, listing)));
   for (const { folder } of handouts) given.add(folder);
 
-  const step = await outlastHoldups(session, launch, run.signal);
+  const step = await outlastHoldups(started, run.signal);
   // No failure of its own, so it is started afresh as often as it takes.
   if (!step) return { ok: true, text: "It has quit while its model was unavailable." };
   if (step.kind === "failed") return { ok: false, text: step.text };
@@ -57,6 +60,7 @@ function start(run: Run, { work, workspace, launchAgent }: Assignment, name: str
   const started = launchAgent(work.id, name).then(async (launch) => ({
     session: await AgentSession.start(run, workspace.site, launch),
     launch,
+    orders: new Orders(),
     given: new Set<string>(),
   }));
   agents.set(run.sandbox, { name, started });
@@ -67,18 +71,15 @@ function start(run: Run, { work, workspace, launchAgent }: Assignment, name: str
  * An agent gives up on its model long before a person may come. A turn that ends so is neither a failure nor a result.
  * Undefined if the agent has quit altogether.
  */
-async function outlastHoldups(
-  session: AgentSession,
-  launch: AgentLaunch,
-  signal: AbortSignal,
-): Promise<Step | undefined> {
+async function outlastHoldups({ session, launch, orders }: Started, signal: AbortSignal): Promise<Step | undefined> {
   for (;;) {
     const step = await session.next(signal);
     const setback = step.kind === "acted" ? undefined : launch.takeSetback();
+    orders.note(setback ? "failed" : step.kind);
     if (!setback) return step;
     if (setback !== "held-up") return { kind: "failed", text: FAILURES[setback] };
     if (!session.isAlive) return undefined;
-    session.prompt(GO_ON);
+    session.prompt(orders.tell(GO_ON));
   }
 }
 
