@@ -5,12 +5,18 @@ import { rmSync, writeFileSync } from "node:fs";
 import { setTimeout as sleep } from "node:timers/promises";
 import { createAgent } from "./agent/agents.ts";
 import { Dispatcher } from "./agent/dispatcher.ts";
+import { builtIn } from "./built-in.ts";
 import { Grants } from "./channels/accounts/grants.ts";
 import { Connections } from "./channels/connections.ts";
 import { cloneUrlOf, forgeAt, gitLoginFor, recogniseForge } from "./channels/forge-access.ts";
 import { holdingsOf, openAccounts } from "./channels/holdings.ts";
 import { connectChannels, locate } from "./channels/registry.ts";
 import { Toolbox } from "./channels/tools/toolbox.ts";
+import { backupBeforeUpgrade } from "./cluster/backups/backups.ts";
+import { boundsOf } from "./cluster/bounds.ts";
+import { leaveRestoredHosts } from "./cluster/moving.ts";
+import { Node } from "./cluster/node.ts";
+import { connectedNodes, enrolNode } from "./cluster/roster.ts";
 import { documentsOf } from "./context/indexing.ts";
 import { Embeddings } from "./context/search/embeddings.ts";
 import { OWNER, privateTo } from "./core/authority.ts";
@@ -22,6 +28,13 @@ import { lockHome } from "./core/lock.ts";
 import { keepLogIn, log, logAsJson } from "./core/log.ts";
 import type { Repo } from "./core/repos.ts";
 import { credentialFilesOf, keepSecret, keepSecretsOf } from "./core/secrets.ts";
+import type { Feature } from "./features/feature.ts";
+import { governance } from "./features/governance/feature.ts";
+import { guesses } from "./features/guesses/feature.ts";
+import { lessons } from "./features/lessons/feature.ts";
+import { pipelines } from "./features/pipelines/feature.ts";
+import { skills } from "./features/skills/feature.ts";
+import { timers } from "./features/timers/feature.ts";
 import { findDeclaredRepos, type RepoFlags } from "./hosts/declared-repos.ts";
 import type { ForgeLogin } from "./hosts/git/source.ts";
 import { Runner } from "./hosts/runner.ts";
@@ -37,20 +50,18 @@ import { buildRoles, type Roles } from "./roles/roles.ts";
 import { announceOutage } from "./roles/router/holdups.ts";
 import { loadTeam, modelsOf } from "./roles/team/team.ts";
 import { Vitals } from "./roles/watchdog/vitals.ts";
+import { Auth } from "./server/auth.ts";
 import { Daemons } from "./server/daemons.ts";
-import { Doorman } from "./server/doorman.ts";
 import { type Listener, listen } from "./server/listen.ts";
 import { createServer } from "./server/server.ts";
 import { type ServiceParts, startDuties, startOwnServices, wakeRouter } from "./services.ts";
 import { readSetting, saveSetting } from "./store/settings.ts";
 import { openStore, placeOf, type Store, type Tx } from "./store/store.ts";
-import { backupBeforeUpgrade } from "./work/backups/backups.ts";
-import { liftRaisedCaps } from "./work/decisions/caps.ts";
-import { boundsOf } from "./work/hosts/bounds.ts";
-import { leaveRestoredHosts } from "./work/hosts/moving.ts";
-import { Node } from "./work/hosts/node.ts";
-import { connectedNodes, enrolNode } from "./work/hosts/roster.ts";
+import { liftRaisedCaps } from "./work/permissions/caps.ts";
 import { declareRepos, findForges, listRepos } from "./work/repos.ts";
+
+/** Drover runs without any of these. */
+const FEATURES: Feature[] = [guesses, pipelines, governance, lessons, skills, timers];
 
 type AtStop = (step: () => unknown) => void;
 type Settings = Awaited<ReturnType<typeof readSettings>>;
@@ -91,6 +102,7 @@ export async function startApp(
       backup: () => backupBeforeUpgrade(home, config.backups),
     });
     atStop(() => store.close());
+    store.registry.register([builtIn, ...FEATURES].flatMap((feature) => feature(settings)));
     const listener = await listen(env.DROVER_HOST || "127.0.0.1", settings.port);
     atStop(listener.close);
     const parts = await buildParts(settings, store, atStop);
@@ -244,8 +256,8 @@ async function serve(
     atStop(() => service.stop());
 
   const { people, publicUrl } = config;
-  const doorman = new Doorman({ store, token, people, publicUrl, localUrl: listener.url, instance });
-  const server = createServer({ ...parts, doorman, isReady });
+  const auth = new Auth({ store, token, people, publicUrl, localUrl: listener.url, instance });
+  const server = createServer({ ...parts, auth, isReady });
   listener.serve({ fetch: server.fetch, upgrade: (...args) => daemons.upgrade(...args) });
   writeFileSync(home.url, `${listener.url}\n`);
   atStop(() => {
@@ -264,7 +276,7 @@ async function serve(
     home: home.root,
     model,
     repos,
-    makeSignInLink: () => doorman.makeLink(),
+    makeSignInLink: () => auth.makeLink(),
     fatal: fatal.promise,
     drain,
   };

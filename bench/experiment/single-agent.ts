@@ -6,10 +6,10 @@ import { start } from "../../src/cli/start.ts";
 import { batchItem } from "../../src/context/inline.ts";
 import { originOf } from "../../src/core/messages.ts";
 import { postNotice } from "../../src/notices/notices.ts";
+import { startWork } from "../../src/requests/start.ts";
 import { startSubagent } from "../../src/roles/worker/delegate.ts";
 import { getEvent } from "../../src/store/events.ts";
 import { listRepos, refOf } from "../../src/work/repos.ts";
-import { startWork } from "../../src/work/start.ts";
 
 const WAYS = {
   interleaving: "Run commands in the background, and work on other tasks meanwhile.",

@@ -3,7 +3,7 @@ import { messageOf, Refusal } from "../core/errors.ts";
 import { log } from "../core/log.ts";
 import { withSavepoint } from "../store/store.ts";
 import { updateAgent } from "./agents.ts";
-import { calmMail, waitingMail } from "./mailbox.ts";
+import { deferMail, waitingMail } from "./mailbox.ts";
 import { parseInput, type Step, type Tools, toolFor } from "./tool.ts";
 import { answerCall, skipCalls } from "./transcript.ts";
 
@@ -20,7 +20,7 @@ export async function serveCall(step: Step, tools: Tools, call: ToolCall): Promi
     await skipCalls(tx, agent, "a message came first");
   } else {
     await runCall(step, tools, call);
-    if (agent.awaiting && mail.length > 0) await calmMail(tx, agent.id);
+    if (agent.awaiting && mail.length > 0) await deferMail(tx, agent.id);
   }
   return !agent.awaiting;
 }

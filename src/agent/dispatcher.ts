@@ -1,9 +1,9 @@
-// Answers the doorbell. A ring is dismissed only after its run, so if this node dies in between, another answers it.
+// Answers the wake-ups. A ring is dismissed only after its run, so if this node dies in between, another answers it.
 
 import { setMaxListeners } from "node:events";
-import type { Ring } from "../store/doorbell.ts";
 import type { Tx } from "../store/store.ts";
 import { persist, Sweeper } from "../store/sweeper.ts";
+import type { Ring } from "../store/wake-ups.ts";
 import { nextEpochs } from "./agents.ts";
 import { type LoopParts, runAgent } from "./loop.ts";
 
@@ -24,7 +24,7 @@ export class Dispatcher {
     this.#parts = parts;
     this.#node = node;
     setMaxListeners(0, this.#leaving.signal, this.#shutdown.signal);
-    this.#sweeper = new Sweeper("Waking agents", parts.store, ["doorbell"], () => this.#sweep());
+    this.#sweeper = new Sweeper("Waking agents", parts.store, ["wake-ups"], () => this.#sweep());
   }
 
   /** Each agent is handed back to the other nodes as soon as its model has answered. */
@@ -46,8 +46,8 @@ export class Dispatcher {
     const mustLook = this.#isInDoubt || isLeaving;
     this.#isInDoubt = true;
     const turns = await store.transact("dispatch", async (tx) => {
-      if (mustLook) await store.doorbell.handBack(tx, this.#node, [...this.#runs.keys()]);
-      await store.doorbell.dismiss(tx.db, answered);
+      if (mustLook) await store.wakeUps.handBack(tx, this.#node, [...this.#runs.keys()]);
+      await store.wakeUps.dismiss(tx.db, answered);
       return isLeaving ? [] : this.#take(tx);
     });
     this.#isInDoubt = false;
@@ -56,8 +56,8 @@ export class Dispatcher {
   }
 
   async #take(tx: Tx): Promise<Turn[]> {
-    const { rings, hasMore } = await this.#parts.store.doorbell.take(tx.db, this.#node);
-    if (hasMore) tx.signal("doorbell");
+    const { rings, hasMore } = await this.#parts.store.wakeUps.take(tx.db, this.#node);
+    if (hasMore) tx.signal("wake-ups");
     const epochs = await nextEpochs(
       tx,
       rings.map(({ agent }) => agent),

@@ -87,7 +87,7 @@ export async function dropResults({ db }: Tx, agent: AgentId): Promise<void> {
 }
 
 /** Mail that came before a call started has not come first, so it waits for the call's result. */
-export async function calmMail({ db }: Tx, agent: AgentId): Promise<void> {
+export async function deferMail({ db }: Tx, agent: AgentId): Promise<void> {
   await db
     .updateTable("mail")
     .set({ urgency: "wake" })

@@ -1,15 +1,15 @@
 // Mailboxes and calendars at work. It is loaded only when there are any, or a file is handed in.
 
-import type { EmailDeed, MeetingDeed } from "../core/deeds.ts";
+import type { EmailAction, MeetingAction } from "../core/actions.ts";
 import type { EmailQuery } from "../core/errands.ts";
 import { readCursor, saveCursor } from "../intake/cursors.ts";
 import type { Surroundings } from "../intake/intake.ts";
 import type { Store } from "../store/store.ts";
-import { performMeetingDeed } from "./calendar/deeds.ts";
+import { performMeetingAction } from "./calendar/actions.ts";
 import { Diary } from "./calendar/diary.ts";
 import { CalendarSync } from "./calendar/sync.ts";
-import type { Once } from "./email/deeds.ts";
-import { performEmailDeed } from "./email/deeds.ts";
+import type { Once } from "./email/actions.ts";
+import { performEmailAction } from "./email/actions.ts";
 import { watchMailbox } from "./email/mailbox/watch.ts";
 import { searchOldEmail } from "./email/old-email.ts";
 import { Postbox } from "./email/postbox.ts";
@@ -62,12 +62,12 @@ export class ConnectedAccounts {
   }
 
   /** Returns a line that says what was done. */
-  async perform(deed: EmailDeed | MeetingDeed, person: string, once: Once): Promise<string> {
-    if ("letter" in deed) return performEmailDeed(deed, person, this.#parts.accounts, once);
+  async perform(action: EmailAction | MeetingAction, person: string, once: Once): Promise<string> {
+    if ("letter" in action) return performEmailAction(action, person, this.#parts.accounts, once);
     // The meeting may have come into the calendar, or changed there, since it was last asked.
     for (const calendar of this.#calendars)
       if (calendar.account.person === person && !calendar.account.feed) await calendar.catchUp();
-    return performMeetingDeed(deed, person, { ...this.#parts, diary: this.diary, once });
+    return performMeetingAction(action, person, { ...this.#parts, diary: this.diary, once });
   }
 
   search(person: string, query: EmailQuery): Promise<string[]> {

@@ -8,10 +8,10 @@ import { clip } from "../core/text.ts";
 import { Outbox } from "../notices/outbox.ts";
 import type { Store } from "../store/store.ts";
 import { type Service, Sweeper } from "../store/sweeper.ts";
+import { ActionRunner } from "./action-runner.ts";
 import { apiChannel } from "./api/api-channel.ts";
 import { remindOfMeetings } from "./calendar/reminders.ts";
 import type { AccountParts, ConnectedAccounts } from "./connected-accounts.ts";
-import { DeedRunner } from "./deed-runner.ts";
 import { ErrandRunner } from "./errand-runner.ts";
 import { ChannelHealth } from "./health.ts";
 import { ChannelInbox } from "./inbox.ts";
@@ -52,7 +52,7 @@ export class Connections {
     const reminders: Sweeper = new Sweeper("Reminding of meetings", store, ["meetings"], async () =>
       reminders.at(await store.transact("work", (tx) => remindOfMeetings(tx, surroundings, new Date()))),
     );
-    const services: Service[] = [outbox, new ErrandRunner(errandParts), new DeedRunner(errandParts), reminders];
+    const services: Service[] = [outbox, new ErrandRunner(errandParts), new ActionRunner(errandParts), reminders];
     if (this.#parts.accounts.length > 0) void accounts().then((connected) => connected.listen(health, ending.signal));
     for (const [name, inbox] of this.#inboxesOn(store, outbox)) {
       const forge = channels[name]?.forge;

@@ -2,6 +2,7 @@
 
 import { setTimeout as sleep } from "node:timers/promises";
 import { claimJobs, findJob, openJobs } from "../agent/jobs.ts";
+import { finishJob } from "../cluster/job-results.ts";
 import { OUTSIDE } from "../core/errands.ts";
 import { messageOf, Refusal } from "../core/errors.ts";
 import type { JobId } from "../core/ids.ts";
@@ -9,7 +10,6 @@ import type { Job, JobResult } from "../core/jobs.ts";
 import type { Surroundings } from "../intake/intake.ts";
 import type { Store } from "../store/store.ts";
 import { persist, Sweeper } from "../store/sweeper.ts";
-import { finishJob } from "../work/hosts/job-results.ts";
 import type { ConnectedAccounts } from "./connected-accounts.ts";
 import { performErrand } from "./errands.ts";
 import type { ChannelHealth } from "./health.ts";

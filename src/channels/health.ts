@@ -70,10 +70,11 @@ export class ChannelHealth {
   }
 
   async #tellOwner(channel: string): Promise<void> {
-    const lead = `The channel ${channel} is not working. ${this.#problemOf(channel)}`;
+    const problem = this.#problemOf(channel);
+    const [topic, lead] = [`channel ${channel} ${problem}`, `The channel ${channel} is not working. ${problem}`];
     await this.#store.transact("work", async (tx) => {
-      if (await wasToldLately(tx, lead, TELL_AGAIN_AFTER_MS)) return;
-      await postNotice(tx, { kind: "blocked", to: await findPerson(tx, OWNER, channel), lead });
+      if (await wasToldLately(tx, topic, TELL_AGAIN_AFTER_MS)) return;
+      await postNotice(tx, { kind: "blocked", to: await findPerson(tx, OWNER, channel), topic, lead });
     });
   }
 }

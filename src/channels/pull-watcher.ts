@@ -1,13 +1,13 @@
 // Looks at the pull requests of Workers. No webhook tells of a conflict, and one that is missed must cost only time.
 
+import { moveHead, workWithOpenPulls } from "../changes/publishing.ts";
+import { takeReopening } from "../changes/pull-news.ts";
 import type { Account, Arrival, Inbox } from "../core/channel.ts";
 import { DAY_MS } from "../core/durations.ts";
 import type { Forge, ForgeName } from "../core/forge.ts";
 import { addressOfPull } from "../core/work.ts";
 import type { Store } from "../store/store.ts";
 import { Sweeper } from "../store/sweeper.ts";
-import { moveHead, workWithOpenPulls } from "../work/delivery/publishing.ts";
-import { takeReopening } from "../work/delivery/pull-news.ts";
 import { getWork } from "../work/items.ts";
 
 const EVERY_SECONDS = 60;

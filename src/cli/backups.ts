@@ -1,6 +1,8 @@
 import { existsSync, statSync } from "node:fs";
 import { resolve } from "node:path";
 import { Readable } from "node:stream";
+import { restore } from "../cluster/backups/backups.ts";
+import { ownFilesOf } from "../cluster/backups/home-files.ts";
 import { Refusal } from "../core/errors.ts";
 import { type Home, homeOf } from "../core/home.ts";
 import { lockHome } from "../core/lock.ts";
@@ -8,8 +10,6 @@ import { count, lines, listed, printable } from "../core/text.ts";
 import { verifyBackup, writeWhole } from "../store/backup-file.ts";
 import { dump } from "../store/dump.ts";
 import { placeOf, readAsItIs } from "../store/store.ts";
-import { restore } from "../work/backups/backups.ts";
-import { ownFilesOf } from "../work/backups/home-files.ts";
 import type { Client } from "./client.ts";
 import { showProgress } from "./progress.ts";
 import { minuteOf, type Report } from "./report.ts";

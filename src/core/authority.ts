@@ -101,7 +101,7 @@ export function mayAct(cause: Cause, act: Act): Permission {
   const { trust } = cause.origin.person;
   if (!givesOrders(cause.origin.person)) return refuse("only the owner and members give orders");
   if (act.kind === "reply" || act.kind === "start") return { allowed: true };
-  // Like tainted work, a deed does nothing until a person has said go to its exact words.
+  // Like tainted work, an action does nothing until a person has said go to its exact words.
   if (act.kind === "propose")
     return cause.kind === "event" ? { allowed: true } : refuse("that needs a person's message");
   if (cause.tainted) return refuse("after reading an outsider's text you may only reply or start work");

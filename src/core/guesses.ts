@@ -1,5 +1,5 @@
 // A guess is work that nobody has asked for yet.
-import type { Proposal } from "./deeds.ts";
+import type { Proposal } from "./actions.ts";
 import type { EventId } from "./ids.ts";
 import type { Policy } from "./policies.ts";
 
@@ -12,8 +12,8 @@ export interface Reproduction {
   output: string;
 }
 
-/** A deed that is put to its person only if the guess surfaces. */
-export interface HeldDeed extends Proposal {
+/** An action that is put to its person only if the guess surfaces. */
+export interface HeldAction extends Proposal {
   words?: string;
 }
 
@@ -36,7 +36,7 @@ export interface Guess {
   reproduction: Reproduction | null;
   /** The newest commit of the default branch that is known to have the bug. */
   brokenAt: string | null;
-  deed: HeldDeed | null;
+  action: HeldAction | null;
   surfacedAt: number | null;
   /** `taken` is a go, or a request for the same thing. `told` needed no answer. */
   outcome: "taken" | "told" | "dismissed" | "solved" | "stale" | "stopped" | "unproven" | null;

@@ -22,7 +22,7 @@ export interface Memory {
 }
 
 /** What a Worker would tell the next one. */
-export interface Lesson {
+export interface Tip {
   text: string;
   replaces?: string;
 }

@@ -1,9 +1,9 @@
 // What passes between people and Drover.
 
 import { hash } from "node:crypto";
+import type { Proposal } from "./actions.ts";
 import type { Address, Audience, Origin, Person } from "./authority.ts";
 import type { Aside, Happening } from "./channel.ts";
-import type { Proposal } from "./deeds.ts";
 import type { ToolUse } from "./errands.ts";
 import { isForge } from "./forge.ts";
 import type { DecisionId, EventId, Id, NoticeId, RuleId, ThreadId, TimerId, WorkId } from "./ids.ts";

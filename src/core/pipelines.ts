@@ -27,7 +27,7 @@ export interface Stage {
   writes: boolean;
 }
 
-export interface Plan {
+export interface PipelineDefinition {
   name: string;
   stages: Stage[];
   /** How independent its adversarial review is, in a sentence. */
@@ -44,7 +44,7 @@ export interface Stakes {
 }
 
 /** A plan under way. */
-export interface Pipeline extends Plan {
+export interface Pipeline extends PipelineDefinition {
   /** The index of its current stage. */
   at: number;
   /** What that stage is still to be told, as it has not begun. */
@@ -80,7 +80,7 @@ export function isUnfinished({ pipeline }: Piped): boolean {
 }
 
 /** As standing rules name it. */
-export function kindOf({ pipeline }: { pipeline: Pick<Plan, "name"> | null }): string {
+export function kindOf({ pipeline }: { pipeline: Pick<PipelineDefinition, "name"> | null }): string {
   return pipeline?.name ?? "quick";
 }
 

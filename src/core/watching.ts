@@ -52,13 +52,13 @@ export interface Consultation {
 }
 
 /** A new text for a prompt, the admission table or a policy. */
-export interface Amendment {
+export interface PromptChange {
   id: Id<"amd">;
   name: string;
   text: string;
   diff: string;
   /** The amendment that was in force when it was written. */
-  follows: Amendment["id"] | null;
+  follows: PromptChange["id"] | null;
   /** The digest of the home's own file then. Once that is edited, the file counts again. */
   over: string;
   state: "proposed" | "applied" | "refused" | "reverted";

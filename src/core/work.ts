@@ -3,7 +3,7 @@ import type { Draft } from "./errands.ts";
 import type { PullRequest } from "./forge.ts";
 import type { Guess } from "./guesses.ts";
 import type { AgentId, EventId, ReportId, WorkId } from "./ids.ts";
-import type { Lesson } from "./memories.ts";
+import type { Tip } from "./memories.ts";
 import type { Pipeline, Stakes } from "./pipelines.ts";
 import type { Guarded, RecordRef } from "./records.ts";
 import type { RepoRef } from "./repos.ts";
@@ -85,7 +85,7 @@ export interface WorkPull extends Omit<PullRequest, "author" | "hasConflicts"> {
   draft: Draft | null;
 }
 
-/** A spell of work that a subscription began. */
+/** A round of work that a subscription began. */
 export interface Round {
   kind: "comment" | "repair";
   /** Where its answer belongs. */
@@ -117,7 +117,7 @@ export interface Work {
   /** Where its requester last spoke about it, if not at its origin. */
   heardAt: Origin | null;
   /** The first of the work items that one request started in several repositories. Usually itself. */
-  lead: WorkId;
+  group: WorkId;
   /** Who may see it: the origin's audience until its go, and then the team. */
   audience: Audience;
   tainted: boolean;
@@ -157,7 +157,7 @@ export interface Work {
   /** The failures and conflicts that its Worker has been told of, each as its commit and its name. */
   troubles: { commit: string; name: string }[];
   /** They become memories once it is finished. */
-  lessons: Lesson[];
+  lessons: Tip[];
   /** The commits that it has set out to repair since a person last spoke. */
   repairs: number;
   /** Null for work that began with a request. */

@@ -1,13 +1,13 @@
 // A forge's news of pushes, checks, conflicts and merges goes to the work whose pull request it is about.
 
+import { workWithOpenPulls } from "../changes/publishing.ts";
+import { takeConflict, takeEnding, takeFailure } from "../changes/pull-news.ts";
 import type { ForgeNews } from "../core/forge.ts";
 import type { Event, Judgement } from "../core/messages.ts";
 import { threadAt } from "../core/messages.ts";
 import type { Work } from "../core/work.ts";
 import { addressOfPull } from "../core/work.ts";
 import type { Tx } from "../store/store.ts";
-import { workWithOpenPulls } from "../work/delivery/publishing.ts";
-import { takeConflict, takeEnding, takeFailure } from "../work/delivery/pull-news.ts";
 import { getWork } from "../work/items.ts";
 import { subscribersOf } from "../work/subscriptions.ts";
 import { leaveHints } from "./hints.ts";

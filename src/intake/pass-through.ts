@@ -1,5 +1,6 @@
 // What happens in a subscribed thread goes straight to its Worker, with no Router call.
 
+import { takeComment } from "../changes/pull-news.ts";
 import { inline, inlineAttachment } from "../context/inline.ts";
 import { mayRead } from "../core/authority.ts";
 import type { Event } from "../core/messages.ts";
@@ -9,8 +10,7 @@ import type { Work } from "../core/work.ts";
 import { isOpen, readerOf } from "../core/work.ts";
 import type { Tx } from "../store/store.ts";
 import { shareWith } from "../work/addressing.ts";
-import { takeComment } from "../work/delivery/pull-news.ts";
-import { steerWork } from "../work/steering/steer.ts";
+import { steerWork } from "../work/steer.ts";
 import { isHome, subscribersOf } from "../work/subscriptions.ts";
 import { loadAttachments } from "./attachments.ts";
 

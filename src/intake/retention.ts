@@ -2,10 +2,10 @@
 
 import { sql } from "kysely";
 import { dropOldCheckpoints, trimEntries, trimJobs, trimMail } from "../agent/retention.ts";
+import { dropOldSaves } from "../cluster/saves.ts";
 import { markChanged } from "../context/indexing.ts";
 import { DAY_MS } from "../core/durations.ts";
 import type { Store, Tx } from "../store/store.ts";
-import { dropOldSaves } from "../work/hosts/saves.ts";
 import { readCursor, saveCursor } from "./cursors.ts";
 import { dropOldRates } from "./rate.ts";
 

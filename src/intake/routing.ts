@@ -9,7 +9,7 @@ import type { Event, Notice } from "../core/messages.ts";
 import { describePlace, isTimers } from "../core/messages.ts";
 import { lines, listed } from "../core/text.ts";
 import type { Tx } from "../store/store.ts";
-import { IF_NOTHING } from "../work/reports/silence.ts";
+import { IF_NOTHING } from "../work/silence.ts";
 import { loadAttachments } from "./attachments.ts";
 import { relateToWork } from "./threads/fusion.ts";
 

@@ -1,3 +1,4 @@
+import { hash } from "node:crypto";
 import { markChanged } from "../context/indexing.ts";
 import type { Address, Audience, Person } from "../core/authority.ts";
 import type { NoticeId } from "../core/ids.ts";
@@ -33,12 +34,14 @@ export interface NewNotice extends Wording {
   decision?: DecisionId;
   receiptFor?: WorkId[];
   tainted?: boolean;
+  /** Names the fault that it tells of, for `wasToldLately`. */
+  topic?: string;
 }
 
 /** Stores the notice in the transaction of its cause. The outbox sends it. */
 export async function postNotice(
   tx: Tx,
-  { kind, to, work, decision, receiptFor, tainted = false, lead, body = "", closing }: NewNotice,
+  { kind, to, work, decision, receiptFor, tainted = false, topic, lead, body = "", closing }: NewNotice,
 ): Promise<void> {
   const id = newId("ntc");
   const shown = preview(body);
@@ -58,6 +61,7 @@ export async function postNotice(
       work: work ?? null,
       decision: decision ?? null,
       receiptFor: receiptFor ?? null,
+      topic: topic && digestOf(topic),
       state: "pending",
     })
     .execute();
@@ -68,16 +72,14 @@ export async function postNotice(
 }
 
 /** Of a blockage that any node may find for itself. */
-export async function wasToldLately({ db }: Tx, opening: string, withinMs: number): Promise<boolean> {
-  const latest = db
-    .selectFrom("notices")
-    .select(["kind", "text", "at"])
-    .orderBy("seq", "desc")
-    .limit(1000)
-    .as("latest");
-  const blockages = db.selectFrom(latest).select("text").where("kind", "=", "blocked");
-  const told = await blockages.where("at", ">", new Date(Date.now() - withinMs)).execute();
-  return told.some(({ text }) => text.startsWith(opening));
+export async function wasToldLately({ db }: Tx, topic: string, withinMs: number): Promise<boolean> {
+  const told = db.selectFrom("notices").select("id").where("topic", "=", digestOf(topic));
+  return (await told.where("at", ">", new Date(Date.now() - withinMs)).executeTakeFirst()) !== undefined;
+}
+
+/** A topic may quote somebody, and would outlast their forgetting. */
+function digestOf(topic: string): string {
+  return hash("sha256", topic, "base64url");
 }
 
 /** Those that are not sent yet never are. */

@@ -7,10 +7,10 @@ import { sql } from "kysely";
 import { textOfFile } from "../context/inline.ts";
 import { type Home, nodeNameOf } from "../core/home.ts";
 import { clip } from "../core/text.ts";
-import type { Amendment } from "../core/watching.ts";
+import type { PromptChange } from "../core/watching.ts";
 import type { Tx } from "../store/store.ts";
-import { amendmentInForce } from "../work/decisions/amendments.ts";
 import { readPrompt } from "./prompt.ts";
+import { promptChangeInForce } from "./watchdog/prompt-changes.ts";
 
 export const LONGEST_EDITABLE = 20_000;
 
@@ -21,9 +21,9 @@ const SHIPPED = {
   admission: shipped("triage/admission.md"),
   "prompts/router": shipped("router/router.md"),
   "prompts/worker": shipped("worker/worker.md", "worker/sandbox.md"),
-  "policies/fix-a-bug": shipped("speculation/fix-a-bug.md"),
-  "policies/prepare-for-a-meeting": shipped("speculation/prepare-for-a-meeting.md"),
-  "policies/draft-an-answer": shipped("speculation/draft-an-answer.md"),
+  "policies/fix-a-bug": shipped("../features/guesses/policies/fix-a-bug.md"),
+  "policies/prepare-for-a-meeting": shipped("../features/guesses/policies/prepare-for-a-meeting.md"),
+  "policies/draft-an-answer": shipped("../features/guesses/policies/draft-an-answer.md"),
 };
 
 export type Editable = keyof typeof SHIPPED;
@@ -34,12 +34,12 @@ export async function versionInForce(
   tx: Tx,
   home: Home,
   name: Editable,
-): Promise<Pick<Amendment, "text" | "follows" | "over">> {
+): Promise<Pick<PromptChange, "text" | "follows" | "over">> {
   const own = await shareOwnText(tx, home, name);
   const over = own === null ? "" : hash("sha256", own);
-  const amendment = await amendmentInForce(tx, name);
+  const change = await promptChangeInForce(tx, name);
   const unamended = own || (own === "" && name.startsWith("policies/") ? "" : SHIPPED[name]);
-  return { text: amendment?.over === over ? amendment.text : unamended, follows: amendment?.id ?? null, over };
+  return { text: change?.over === over ? change.text : unamended, follows: change?.id ?? null, over };
 }
 
 export async function textInForce(tx: Tx, home: Home, name: Editable): Promise<string> {

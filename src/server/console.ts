@@ -5,13 +5,13 @@ import { serveStatic } from "@hono/node-server/serve-static";
 import { Hono } from "hono";
 import { compress } from "hono/compress";
 import { Refusal } from "../core/errors.ts";
-import type { Doorman } from "./doorman.ts";
+import type { Auth } from "./auth.ts";
 
 const BUILT = join(import.meta.dirname, "../../web/dist");
 
-export function consolePages(doorman: Doorman): Hono {
+export function consolePages(auth: Auth): Hono {
   const pages = new Hono().use(compress(), async (context, next) => {
-    doorman.requireKnownHost(context);
+    auth.requireKnownHost(context);
     // An asset's name holds the hash of its content.
     context.header(
       "cache-control",

@@ -1,8 +1,11 @@
-// Where daemons connect. Each connection gets a foreman on this node.
+// Where daemons connect. Each connection gets a `HostLink` on this node.
 
 import type { IncomingMessage } from "node:http";
 import type { Duplex } from "node:stream";
 import type { WebSocket, WebSocketServer } from "ws";
+import type { Bounds } from "../cluster/bounds.ts";
+import { HostLink } from "../cluster/host-link.ts";
+import { holderOfToken } from "../cluster/roster.ts";
 import { messageOf, Refusal } from "../core/errors.ts";
 import type { ForgeRef } from "../core/forge.ts";
 import type { HostRow } from "../core/hosts.ts";
@@ -13,9 +16,6 @@ import { DAEMON_PATH, FOR_GOOD, MAX_MESSAGE_BYTES } from "../hosts/link.ts";
 import { PROTOCOL } from "../hosts/news.ts";
 import { greetDaemon } from "../hosts/remote-host.ts";
 import type { Store, Tx } from "../store/store.ts";
-import type { Bounds } from "../work/hosts/bounds.ts";
-import { Foreman } from "../work/hosts/foreman.ts";
-import { holderOfToken } from "../work/hosts/roster.ts";
 import { takeLent } from "../work/repos.ts";
 import { STATUSES } from "./statuses.ts";
 
@@ -96,9 +96,9 @@ export class Daemons {
       else socket.terminate();
     };
     try {
-      const foreman = await Foreman.attach({ store, bounds, node, name, host, onArrive, onDropped });
+      const hostLink = await HostLink.attach({ store, bounds, node, name, host, onArrive, onDropped });
       await closed;
-      await foreman.detach(this.#stopping.signal);
+      await hostLink.detach(this.#stopping.signal);
     } catch (error) {
       log.warn(`The daemon ${name} could not be taken on. ${messageOf(error)}`);
       socket.terminate();

@@ -10,13 +10,13 @@ import type { ModelConnection } from "../model/connect.ts";
 import type { Models } from "../model/models.ts";
 import type { Vitals } from "../roles/watchdog/vitals.ts";
 import type { Store, Tx } from "../store/store.ts";
-import type { Doorman } from "./doorman.ts";
+import type { Auth } from "./auth.ts";
 
 /** What the routes need from the rest of Drover. */
 export interface ServerParts extends Surroundings {
   store: Store;
   connections: Connections;
-  doorman: Doorman;
+  auth: Auth;
   embeddings: Embeddings;
   models: Models;
   modelConnection: ModelConnection;

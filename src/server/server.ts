@@ -9,7 +9,7 @@ import { requireRoom } from "../core/disk.ts";
 import { Interruption, Refusal } from "../core/errors.ts";
 import { log } from "../core/log.ts";
 import { redact } from "../core/secrets.ts";
-import { record } from "../work/audit.ts";
+import { record } from "../store/audit.ts";
 import { consolePages } from "./console.ts";
 import type { Call, Handlers, ServerParts } from "./handlers.ts";
 import { hookRoutes } from "./hooks.ts";
@@ -77,7 +77,7 @@ export function createServer(parts: ServerParts): Hono<Env> {
     return context.json({ ok: true });
   });
   server.get("/metrics", async (context) => {
-    if ((await parts.doorman.identify(context)).trust !== "owner")
+    if ((await parts.auth.identify(context)).trust !== "owner")
       throw new Refusal("forbidden", "Only the owner can do that.");
     const { text, contentType } = await (await import("./metrics.ts")).renderMetrics(parts);
     return context.body(text, 200, { "content-type": contentType });
@@ -86,11 +86,11 @@ export function createServer(parts: ServerParts): Hono<Env> {
     mount(server, parts, route, handlers[route] as (call: Call<Route>) => Promise<object>);
 
   server.all("/api/*", async (context) => {
-    await parts.doorman.identify(context);
+    await parts.auth.identify(context);
     return context.notFound();
   });
   server.all("/mcp", async (context) => {
-    await parts.doorman.identify(context);
+    await parts.auth.identify(context);
     const headers = { authorization: context.req.header("authorization") ?? "" };
     const api = createApi(async (path, request) => server.request(path, { ...request, headers }));
     const [{ createMcpHandler }, { mcpServerOn }] = await Promise.all([
@@ -100,7 +100,7 @@ export function createServer(parts: ServerParts): Hono<Env> {
     return createMcpHandler(() => mcpServerOn(api)).fetch(context.req.raw);
   });
   server.route("/hooks", hookRoutes(parts.connections));
-  server.route("/", consolePages(parts.doorman));
+  server.route("/", consolePages(parts.auth));
   server.notFound((context) =>
     refuse(context, new Refusal("not_found", `There is no route ${context.req.method} ${context.req.path}.`)),
   );
@@ -120,7 +120,7 @@ export function createServer(parts: ServerParts): Hono<Env> {
 
 function mount(
   server: Hono<Env>,
-  { store, doorman, home }: ServerParts,
+  { store, auth, home }: ServerParts,
   route: Route,
   handle: (call: Call<Route>) => Promise<object>,
 ): void {
@@ -131,8 +131,8 @@ function mount(
     method,
     `/api${path.replace(":path", ":path{.+}")}`,
     async (context, next) => {
-      if (spec.access === "anyone") doorman.requireOwnPage(context);
-      const caller = spec.access === "anyone" ? NOBODY : await doorman.identify(context);
+      if (spec.access === "anyone") auth.requireOwnPage(context);
+      const caller = spec.access === "anyone" ? NOBODY : await auth.identify(context);
       if (spec.access === "owner" && caller.trust !== "owner")
         throw new Refusal("forbidden", "Only the owner can do that.");
       if (spec.needsRoom && !store.isShared) requireRoom(home.root);

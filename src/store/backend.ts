@@ -46,8 +46,8 @@ export interface Attendant {
 }
 
 export interface Presence {
-  /** Another for each spell in which the other nodes can tell that this one is there. Undefined between them. */
-  readonly spell: symbol | undefined;
+  /** Another for each tenure in which the other nodes can tell that this one is there. Undefined between them. */
+  readonly tenure: symbol | undefined;
   /** At most one node has the lead. */
   readonly isLead: boolean;
   absentAmong(db: Transaction<Tables>, nodes: string[]): Promise<string[]>;

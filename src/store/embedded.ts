@@ -82,7 +82,7 @@ function bytesIn(folder: string): number {
 /** The lock on the home makes this node the only one. */
 function alone(node: string): Presence {
   return {
-    spell: Symbol(),
+    tenure: Symbol(),
     isLead: true,
     absentAmong: async (_, nodes) => nodes.filter((name) => name !== node),
     resign: () => {},

@@ -1,7 +1,8 @@
 import type { Kysely } from "kysely";
 import { Migrator } from "kysely/migration";
 import { messageOf, Refusal } from "../core/errors.ts";
-import { MIGRATIONS, type Tables } from "./schema.ts";
+import { MIGRATIONS } from "./migrations/index.ts";
+import type { Tables } from "./schema.ts";
 
 export const NEWER_SCHEMA = new Refusal(
   "conflict",

@@ -8,7 +8,8 @@ import { messageOf, Refusal } from "../core/errors.ts";
 import { log } from "../core/log.ts";
 import type { Attendant, Presence } from "./backend.ts";
 import { NEWER_SCHEMA } from "./migrate.ts";
-import { MIGRATIONS, type Tables } from "./schema.ts";
+import { MIGRATIONS } from "./migrations/index.ts";
+import type { Tables } from "./schema.ts";
 import { SIGNAL_CHANNEL, unpackSignals } from "./signals.ts";
 
 const BEAT_MS = 1000;
@@ -32,7 +33,7 @@ export interface SessionParts extends Attendant {
 }
 
 export class Session implements Presence {
-  spell: symbol | undefined;
+  tenure: symbol | undefined;
   isLead = false;
   readonly #parts: SessionParts;
   readonly #closing = new AbortController();
@@ -84,9 +85,9 @@ export class Session implements Presence {
     const [row] = (await client.query<{ migrations: number; isLead: boolean }>(query)).rows;
     if (!row || client !== this.#client) return;
     if (row.migrations > Object.keys(MIGRATIONS).length) return this.#parts.onFatal(NEWER_SCHEMA);
-    if (this.spell && row.isLead === this.isLead) return;
-    if (!this.spell) this.#parts.onSignals();
-    this.spell ??= Symbol();
+    if (this.tenure && row.isLead === this.isLead) return;
+    if (!this.tenure) this.#parts.onSignals();
+    this.tenure ??= Symbol();
     this.isLead = row.isLead;
     this.#parts.onStanding();
   }
@@ -110,9 +111,9 @@ export class Session implements Presence {
   #lose(error: unknown): void {
     this.#client?.connection.stream.destroy();
     this.#client = undefined;
-    if (!this.spell || this.#closing.signal.aborted) return;
+    if (!this.tenure || this.#closing.signal.aborted) return;
     log.warn(`Lost the connection to PostgreSQL (${messageOf(error)}); reconnecting.`);
-    this.spell = undefined;
+    this.tenure = undefined;
     this.isLead = false;
     this.#parts.onLost();
     this.#parts.onStanding();

@@ -2,11 +2,11 @@ import type { AgentId } from "../core/ids.ts";
 
 /** Says only that some tables are worth a look. Listeners also look when they start, so a lost signal costs nothing. */
 export type Signal =
-  | "doorbell"
+  | "wake-ups"
   | "messages"
   | "triage"
   | "errands"
-  | "deeds"
+  | "actions"
   | "memories"
   | "summaries"
   | "unindexed"

@@ -6,21 +6,23 @@ import { type Kysely, sql, type Transaction } from "kysely";
 import type { Home } from "../core/home.ts";
 import { type AgentId, ROUTER } from "../core/ids.ts";
 import { log } from "../core/log.ts";
+import { Registry } from "../core/slots.ts";
 import type { Attendant, Backend, Presence } from "./backend.ts";
 import type { HomeFiles } from "./backup-file.ts";
 import { connect } from "./dialect.ts";
-import { Doorbell } from "./doorbell.ts";
 import { dump, type Query } from "./dump.ts";
 import { migrate } from "./migrate.ts";
 import type { Tables } from "./schema.ts";
 import { packSignals, type Signal } from "./signals.ts";
 import { type Priority, TransactionQueue } from "./transaction-queue.ts";
 import { startVacuuming } from "./vacuuming.ts";
+import { WakeUps } from "./wake-ups.ts";
 
 export type { Priority };
 
 export interface Tx {
   db: Transaction<Tables>;
+  registry: Registry;
   /** Wakes the agent if, and only if, this transaction commits. */
   wake(agent: AgentId): void;
   /** Sent to every node once this transaction has committed. */
@@ -30,7 +32,9 @@ export interface Tx {
 }
 
 export interface Store {
-  doorbell: Doorbell;
+  wakeUps: WakeUps;
+  /** What has been put into the slots. Each transaction has it at hand. */
+  registry: Registry;
   isShared: boolean;
   /** Since the start. `seconds` includes the wait for other nodes' turns. */
   totals: { transactions: number; seconds: number };
@@ -71,7 +75,7 @@ export async function openStore(
     await db.destroy();
     throw error;
   });
-  return storeOn(db, await Doorbell.open(backend.bossOptions), backend);
+  return storeOn(db, await WakeUps.open(backend.bossOptions), backend);
 }
 
 /** Migrates nothing, and makes no database. Gives nothing if there are no tables yet. */
@@ -102,12 +106,9 @@ async function openBackend(place: Place): Promise<Backend> {
     : (await import("./embedded.ts")).openEmbedded(place.folder);
 }
 
-function storeOn(
-  database: Kysely<Tables>,
-  doorbell: Doorbell,
-  { isShared, attend, announce, snapshot }: Backend,
-): Store {
+function storeOn(database: Kysely<Tables>, wakeUps: WakeUps, { isShared, attend, announce, snapshot }: Backend): Store {
   const queue = new TransactionQueue();
+  const registry = new Registry();
   const listeners = new EventEmitter().setMaxListeners(0);
   const totals = { transactions: 0, seconds: 0 };
   let sender = "anybody";
@@ -122,12 +123,13 @@ function storeOn(
     const result = await database.transaction().execute(async (db) => {
       const result = await change({
         db,
+        registry,
         wake: (agent) => woken.add(agent),
         signal: (signal) => signals.add(signal),
         trace: (line) => lines.add(line),
       });
-      for (const agent of woken) await doorbell.ring(db, agent);
-      if (woken.size > 0) signals.add("doorbell");
+      for (const agent of woken) await wakeUps.ring(db, agent);
+      if (woken.size > 0) signals.add("wake-ups");
       announce(packSignals(sender, [...signals]));
       return result;
     });
@@ -149,7 +151,8 @@ function storeOn(
   }
 
   return {
-    doorbell,
+    wakeUps,
+    registry,
     isShared,
     totals,
     transact: (priority, change) => queue.run(priority, () => commit(change)),
@@ -172,7 +175,7 @@ function storeOn(
     async close() {
       await queue.close();
       vacuuming?.stop();
-      await doorbell.close();
+      await wakeUps.close();
       await database.destroy();
     },
   };

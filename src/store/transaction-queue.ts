@@ -9,7 +9,7 @@ export type Priority = keyof typeof PRIORITIES;
 
 /** Enough for the Router's request to leave. */
 const LOOPS_AFTER_CONVERSATION = 6;
-/** In a row: after the message, and after the doorbell. */
+/** In a row: after the message, and after the wake-up. */
 const MOST_PAUSES_SKIPPED = 2;
 
 export class TransactionQueue {

@@ -1,14 +1,14 @@
 import { dismiss, killJob, openJobs } from "../agent/jobs.ts";
+import { askAfresh } from "../changes/go-decision.ts";
 import type { Job } from "../core/jobs.ts";
 import type { Work } from "../core/work.ts";
+import { withdrawDecisions } from "../decisions/decisions.ts";
+import { settleGuess } from "../features/guesses/marks.ts";
+import { offerSkill } from "../features/skills/procedures.ts";
 import type { Tx } from "../store/store.ts";
-import { withdrawDecisions } from "./decisions/decisions.ts";
-import { askAfresh } from "./delivery/go-decision.ts";
-import { settleGuess } from "./guesses/marks.ts";
 import { moveTo, updateWork } from "./items.ts";
-import { keepLessons } from "./memories.ts";
-import { fileReport, type NewReport } from "./reports/reports.ts";
-import { offerSkill } from "./skills.ts";
+import { keepTips } from "./memories.ts";
+import { fileReport, type NewReport } from "./reports.ts";
 
 const STATE_AFTER = { answer: "done", done: "done", failed: "failed", abandoned: "abandoned" } as const;
 
@@ -19,7 +19,7 @@ export async function endWork(
   report: NewReport & { kind: keyof typeof STATE_AFTER },
 ): Promise<void> {
   await windUp(tx, work, STATE_AFTER[report.kind], "the work ended");
-  await (work.state === "done" ? keepLessons(tx, work) : settleGuess(tx, work, "unproven"));
+  await (work.state === "done" ? keepTips(tx, work) : settleGuess(tx, work, "unproven"));
   if (work.state === "done") await offerSkill(tx, work);
   await fileReport(tx, work, { facts: earlierDeliveryOf(work), ...report });
 }

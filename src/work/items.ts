@@ -1,4 +1,5 @@
 import { type Expression, type SqlBool, sql } from "kysely";
+import { isAway } from "../cluster/roster.ts";
 import { markChanged } from "../context/indexing.ts";
 import type { Origin, Reader } from "../core/authority.ts";
 import { Refusal } from "../core/errors.ts";
@@ -7,7 +8,6 @@ import { clip } from "../core/text.ts";
 import { isOpen, numberIn, type WaitingReason, type Work, type WorkState } from "../core/work.ts";
 import { workNamableIn, workVisibleTo } from "../store/filters.ts";
 import type { Tx } from "../store/store.ts";
-import { isAway } from "./hosts/roster.ts";
 
 const SEARCHED: (keyof Work)[] = ["title", "brief", "result", "description", "delivered", "pull", "audience"];
 
@@ -41,12 +41,12 @@ async function findAmong({ db }: Tx, name: string, among: Expression<SqlBool>): 
   return work;
 }
 
-/** All the work items of its request, the lead first. `work` is itself among them, not a copy. */
-export async function partyOf({ db }: Tx, work: Work): Promise<Work[]> {
+/** All the work items of its request, the oldest first. `work` is itself among them, not a copy. */
+export async function groupOf({ db }: Tx, work: Work): Promise<Work[]> {
   const others = await db
     .selectFrom("work")
     .selectAll()
-    .where("lead", "=", work.lead)
+    .where("group", "=", work.group)
     .where("id", "<>", work.id)
     .execute();
   return [work, ...others].sort((a, b) => a.number - b.number);

@@ -25,7 +25,7 @@ export async function briefOnMemories(tx: Tx, work: Work): Promise<void> {
 }
 
 /** Once the work is finished. What has read an outsider's text teaches nothing. */
-export async function keepLessons(tx: Tx, work: Work): Promise<void> {
+export async function keepTips(tx: Tx, work: Work): Promise<void> {
   const { id, number, origin, repo, lessons, tainted } = work;
   if (lessons.length === 0) return;
   await updateWork(tx, work, { lessons: [] });

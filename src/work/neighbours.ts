@@ -7,15 +7,15 @@ import { isSpeculative } from "../core/guesses.ts";
 import { clipMiddle, lines, listed } from "../core/text.ts";
 import type { Work } from "../core/work.ts";
 import { isOpen, labelOf, OPEN_STATES, readerOf } from "../core/work.ts";
+import { describeReviews } from "../features/pipelines/reviews.ts";
 import { SPECULATIVE } from "../store/filters.ts";
 import type { Tx } from "../store/store.ts";
 import { failWork } from "./ending.ts";
 import { getWork, updateWork, workWaitingOn } from "./items.ts";
-import { describeReviews } from "./pipelines/reviews.ts";
 import { requeue } from "./queue.ts";
-import { lastReportOf } from "./reports/reports.ts";
-import { tellWorker } from "./steering/telling.ts";
+import { lastReportOf } from "./reports.ts";
 import { taint } from "./taint.ts";
+import { tellWorker } from "./telling.ts";
 
 const FINDINGS_CHARACTERS = 20_000;
 const MOST_FILES = 500;

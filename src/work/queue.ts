@@ -3,11 +3,11 @@
 import { dismiss, killJob, openJobs, startJob } from "../agent/jobs.ts";
 import { isSpeculative } from "../core/guesses.ts";
 import type { Work } from "../core/work.ts";
+import { citedIn } from "../features/lessons/topics.ts";
 import { SPECULATIVE } from "../store/filters.ts";
 import type { Tx } from "../store/store.ts";
 import { startErrand } from "./errands.ts";
 import { getWork, moveTo, updateWork } from "./items.ts";
-import { citedIn } from "./learning/topics.ts";
 
 export async function admitQueued(tx: Tx, atOnce: number, guessShare: number): Promise<void> {
   const running = await tx.db

@@ -117,7 +117,7 @@ test("a member links an account with a code and unlinks it, and can change nobod
   );
 });
 
-test("work asked for in a room says so, and its deed and another's correction are decided here", async () => {
+test("work asked for in a room says so, and its action and another's correction are decided here", async () => {
   const [first] = await hear({ text: "which way do totals round", room: "lobby" });
   const { thread } = await drover.get(`/objects/${first}`);
   drover.model.script("Rounding", [

@@ -4,13 +4,13 @@ import { existsSync, mkdirSync, readdirSync, readFileSync, rmSync, statSync, wri
 import { join } from "node:path";
 import { gunzipSync, gzipSync } from "node:zlib";
 import { expect, inject, onTestFinished, test } from "vitest";
+import { backupBeforeUpgrade, restore } from "../../src/cluster/backups/backups.ts";
 import { readConfigFile } from "../../src/core/config-file.ts";
 import { homeOf } from "../../src/core/home.ts";
 import { dump } from "../../src/store/dump.ts";
-import { MIGRATIONS } from "../../src/store/schema.ts";
+import { MIGRATIONS } from "../../src/store/migrations/index.ts";
 import { saveSetting } from "../../src/store/settings.ts";
 import { openStore, readAsItIs } from "../../src/store/store.ts";
-import { backupBeforeUpgrade, restore } from "../../src/work/backups/backups.ts";
 import { MODEL_KEY, TOKEN } from "../support/drover.ts";
 import { prepareDrover, startDrover } from "../support/fixtures.ts";
 import { createDatabase } from "../support/postgres.ts";

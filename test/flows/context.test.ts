@@ -17,9 +17,9 @@ import { newId, ROUTER } from "../../src/core/ids.ts";
 import { originOf } from "../../src/core/messages.ts";
 import { receiveArrivals } from "../../src/intake/receive.ts";
 import { estimateTokens } from "../../src/model/prices.ts";
+import { startWork } from "../../src/requests/start.ts";
 import { backgroundOf } from "../../src/roles/router/background.ts";
 import { getEvent } from "../../src/store/events.ts";
-import { startWork } from "../../src/work/start.ts";
 import { emptyStore } from "../support/store.ts";
 
 const TOOLS = { upload: { input: z.object({ file: z.string() }) } };

@@ -1,6 +1,6 @@
 import { expect, test } from "vitest";
+import { offerLesson, offerLessonOnProposal, remindLearners } from "../../src/features/lessons/offers.ts";
 import { saveContacts } from "../../src/notices/whereabouts.ts";
-import { offerLesson, offerLessonOnProposal, remindLearners } from "../../src/work/learning/offers.ts";
 import { shareDrover } from "../support/fixtures.ts";
 import { bash, call, done, obedientRouter, together, write } from "../support/scripted-model.ts";
 import { emptyStore } from "../support/store.ts";

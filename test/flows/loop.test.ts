@@ -3,10 +3,10 @@ import { getAgent, halt, nextEpochs, updateAgent } from "../../src/agent/agents.
 import { findJob, killJob, startJob } from "../../src/agent/jobs.ts";
 import { runAgent } from "../../src/agent/loop.ts";
 import { loadWindow } from "../../src/agent/transcript.ts";
+import { finishJob } from "../../src/cluster/job-results.ts";
 import { OWNER } from "../../src/core/authority.ts";
 import { Tab } from "../../src/model/tab.ts";
-import { finishJob } from "../../src/work/hosts/job-results.ts";
-import { startWork } from "../../src/work/start.ts";
+import { startWork } from "../../src/requests/start.ts";
 import { shareDrover, startDrover } from "../support/fixtures.ts";
 import { bash, call, done, obedientRouter, report, say, together, write } from "../support/scripted-model.ts";
 import { emptyStore } from "../support/store.ts";

@@ -1,12 +1,12 @@
 import { expect, onTestFinished, test } from "vitest";
 import { personWithId } from "../../src/core/authority.ts";
 import { Refusal } from "../../src/core/errors.ts";
+import { askPerson, openDecision } from "../../src/decisions/decisions.ts";
+import { chaseDecisions } from "../../src/decisions/reminders.ts";
 import { sortOutReceipts } from "../../src/notices/due.ts";
 import { postNotice } from "../../src/notices/notices.ts";
 import { Outbox } from "../../src/notices/outbox.ts";
 import { findPerson, saveContacts } from "../../src/notices/whereabouts.ts";
-import { askPerson, openDecision } from "../../src/work/decisions/decisions.ts";
-import { chaseDecisions } from "../../src/work/decisions/reminders.ts";
 import { emptyStore } from "../support/store.ts";
 import { until } from "../support/until.ts";
 

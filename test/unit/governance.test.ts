@@ -3,10 +3,10 @@ import { join } from "node:path";
 import { expect, onTestFinished, test } from "vitest";
 import { fetchPage } from "../../src/channels/web/pages.ts";
 import { isInForce, recordsTouchedBy } from "../../src/core/records.ts";
+import { guardedAmong, isAmendment } from "../../src/features/governance/guard.ts";
+import { DROVER_TOPICS } from "../../src/features/lessons/drover-topics.ts";
+import { afterLesson, afterSkip } from "../../src/features/lessons/spacing.ts";
 import { readRecord } from "../../src/hosts/git/records.ts";
-import { guardedAmong, isAmendment } from "../../src/work/governance/guard.ts";
-import { DROVER_TOPICS } from "../../src/work/learning/drover-topics.ts";
-import { afterLesson, afterSkip } from "../../src/work/learning/spacing.ts";
 import { serveOnLoopback } from "../support/gate.ts";
 
 const DATA = process.env.DROVER_TEST_DATA;

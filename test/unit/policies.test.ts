@@ -1,17 +1,17 @@
 import { APICallError } from "ai";
 import { describe, expect, test } from "vitest";
+import { clearance } from "../../src/changes/clearance.ts";
 import { mayAct, mayDecide, readableBy } from "../../src/core/authority.ts";
 import { lentAs, pathOnDevice } from "../../src/core/hosts.ts";
 import { describeWork } from "../../src/core/overview.ts";
 import { branchNameOf } from "../../src/core/work.ts";
+import { isCoveredByGoRule } from "../../src/decisions/standing-rules.ts";
 import { bind } from "../../src/intake/commands/binding.ts";
 import { parseCommand } from "../../src/intake/commands/parse.ts";
 import { classifyFault } from "../../src/model/faults.ts";
 import { countWords, preview } from "../../src/notices/density.ts";
 import { choosePrivately } from "../../src/notices/whereabouts.ts";
 import { describeOnBoard } from "../../src/roles/router/board.ts";
-import { isCoveredByGoRule } from "../../src/work/decisions/standing-rules.ts";
-import { clearance } from "../../src/work/delivery/go.ts";
 
 describe("authority", () => {
   const cause = (trust, more) => ({ kind: "event", origin: { person: { trust } }, tainted: false, ...more });

@@ -1,11 +1,11 @@
 import { mkdirSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
+import { ownFilesOf } from "../../src/cluster/backups/home-files.ts";
 import { messageOf, Refusal } from "../../src/core/errors.ts";
 import { homeOf } from "../../src/core/home.ts";
 import { errorsSince, log } from "../../src/core/log.ts";
 import { keepSecretsOf, redact, WITHHELD } from "../../src/core/secrets.ts";
-import { ownFilesOf } from "../../src/work/backups/home-files.ts";
 import { temporaryFolder } from "../support/temporary.ts";
 
 keepSecretsOf({

@@ -1,4 +1,6 @@
 import { expect, test } from "vitest";
+import { showDiff, withResult } from "../../src/changes/diff.ts";
+import { fillTemplate } from "../../src/changes/draft.ts";
 import { toDiscord } from "../../src/channels/discord/format.ts";
 import { cardTexts } from "../../src/channels/feishu/card.ts";
 import { toMrkdwn } from "../../src/channels/slack/mrkdwn.ts";
@@ -9,8 +11,6 @@ import { relate } from "../../src/intake/threads/fusion.ts";
 import { compose } from "../../src/notices/compose.ts";
 import { isHeld } from "../../src/notices/due.ts";
 import { pace } from "../../src/roles/triage/pace.ts";
-import { showDiff, withResult } from "../../src/work/delivery/diff.ts";
-import { fillTemplate } from "../../src/work/delivery/draft.ts";
 
 const facts = { trust: "member", text: "the cart is broken", isAllowed: true, rate: 1 };
 

@@ -11,7 +11,7 @@ async function orderOf({ wakesRouter }) {
     });
   setImmediate(() => order.push("socket"));
   void run("conversation", "message", () => wakesRouter && queue.hurry())
-    .then(() => run("dispatch", "doorbell"))
+    .then(() => run("dispatch", "wake-ups"))
     .then(() => run("conversation", "Router"));
   void run("upkeep", "vacuum");
   void run("work", "Worker");
@@ -20,11 +20,11 @@ async function orderOf({ wakesRouter }) {
 }
 
 test("nothing comes between a message and the Router's step, and sockets come before Workers", async () => {
-  expect(await orderOf({ wakesRouter: true })).toEqual(["message", "doorbell", "Router", "socket", "Worker", "vacuum"]);
+  expect(await orderOf({ wakesRouter: true })).toEqual(["message", "wake-ups", "Router", "socket", "Worker", "vacuum"]);
   expect(await orderOf({ wakesRouter: false })).toEqual([
     "message",
     "socket",
-    "doorbell",
+    "wake-ups",
     "Router",
     "Worker",
     "vacuum",

@@ -1,7 +1,7 @@
 import { expect, test } from "vitest";
+import { isSameMatter, matterOf } from "../../src/features/guesses/matching.ts";
+import { backsOffUntil, objectionToFix } from "../../src/features/guesses/worth.ts";
 import { signOfTrouble } from "../../src/roles/watchdog/signs.ts";
-import { isSameMatter, matterOf } from "../../src/work/guesses/matching.ts";
-import { backsOffUntil, objectionToFix } from "../../src/work/guesses/worth.ts";
 
 const times = (count, make) => Array.from({ length: count }, (_, index) => make(index)).flat();
 const move = (tool, input, result = "", ok = true) => ({ tool, input: String(input), result, ok });

@@ -6,10 +6,10 @@ import type { Errand, ToolUse } from "../../core/errands.ts";
 import { messageOf } from "../../core/errors.ts";
 import type { Job, JobResult } from "../../core/jobs.ts";
 import { listed, paragraphs } from "../../core/text.ts";
+import { record } from "../../store/audit.ts";
 import type { Store } from "../../store/store.ts";
-import { record } from "../../work/audit.ts";
-import { askToUse, leaveToUse } from "../../work/decisions/tool-use.ts";
 import { getWork } from "../../work/items.ts";
+import { askToUse, leaveToUse } from "../../work/permissions/tool-use.ts";
 import { taint } from "../../work/taint.ts";
 import type { Toolbox } from "./toolbox.ts";
 

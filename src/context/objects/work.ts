@@ -59,7 +59,7 @@ async function wasCorrectedInPrivate({ db }: Tx, { worker, audience }: Work): Pr
 }
 
 async function linksOfWork({ db }: Tx, work: Work): Promise<(string | null)[]> {
-  const { id, cause, worker, pull, lead } = work;
+  const { id, cause, worker, pull, group } = work;
   const children = (table: "reports" | "decisions" | "notices"): Promise<{ id: string }[]> =>
     db.selectFrom(table).select("id").where("work", "=", id).orderBy("seq").execute();
   const corrections = db
@@ -76,7 +76,7 @@ async function linksOfWork({ db }: Tx, work: Work): Promise<(string | null)[]> {
       await children("reports"),
       await db.selectFrom("subscriptions").select("thread as id").where("work", "=", id).execute(),
       await db.selectFrom("memories").select("id").where("source", "=", id).orderBy("seq").execute(),
-      await db.selectFrom("work").select("id").where("lead", "=", lead).where("id", "<>", id).execute(),
+      await db.selectFrom("work").select("id").where("group", "=", group).where("id", "<>", id).execute(),
       await children("decisions"),
       await children("notices"),
     ),

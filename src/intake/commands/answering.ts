@@ -1,16 +1,16 @@
 // A plain word that answers decisions.
 
+import { showCurrent } from "../../changes/go-decision.ts";
 import type { Decision, Event } from "../../core/messages.ts";
 import { originOf } from "../../core/messages.ts";
 import type { People } from "../../core/team-config.ts";
+import { findDecision, headlineOf, putToPerson } from "../../decisions/decisions.ts";
 import { noticeBefore, wasShownBefore } from "../../notices/notices.ts";
 import { findEvent } from "../../store/events.ts";
 import type { Tx } from "../../store/store.ts";
+import { decisionsFor } from "../../views/overview.ts";
 import { hearAt } from "../../work/addressing.ts";
-import { findDecision, headlineOf, putToPerson } from "../../work/decisions/decisions.ts";
-import { showCurrent } from "../../work/delivery/go-decision.ts";
 import { getWork } from "../../work/items.ts";
-import { decisionsFor } from "../../work/views/overview.ts";
 import { bind, type Situation } from "./binding.ts";
 import type { Manner, Outcome } from "./manner.ts";
 import { noticesOfThread, workHere } from "./manner.ts";

@@ -4,8 +4,8 @@ import type { DecisionId } from "../../core/ids.ts";
 import type { Decision } from "../../core/messages.ts";
 import { nameOf, type People } from "../../core/team-config.ts";
 import { lines } from "../../core/text.ts";
-import { isLoose } from "../../work/decisions/choices.ts";
-import { headlineOf } from "../../work/decisions/decisions.ts";
+import { isLoose } from "../../decisions/choices.ts";
+import { headlineOf } from "../../decisions/decisions.ts";
 import type { Command } from "./parse.ts";
 
 export type Binding =

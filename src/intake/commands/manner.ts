@@ -22,10 +22,10 @@ export type Outcome = { reply?: string; receiptFor?: WorkId[] } | undefined;
 export async function workHere(tx: Tx, event: Event, { answers }: Manner): Promise<WorkId[]> {
   const notices = answers.length > 0 ? answers : await noticesOfThread(tx, event);
   const subscribed = (await subscribersOf(tx, event.thread)).filter((work) => isHome(work, event.thread));
-  const leads = notices.flatMap(({ work }) => work ?? []);
-  const parties =
-    leads.length > 0 ? await tx.db.selectFrom("work").select("id").where("lead", "in", leads).execute() : [];
-  return [...new Set([...leads, ...[...parties, ...subscribed].map(({ id }) => id)])];
+  const groups = notices.flatMap(({ work }) => work ?? []);
+  const linked =
+    groups.length > 0 ? await tx.db.selectFrom("work").select("id").where("group", "in", groups).execute() : [];
+  return [...new Set([...groups, ...[...linked, ...subscribed].map(({ id }) => id)])];
 }
 
 export async function noticesOfThread({ db }: Tx, { address }: Event): Promise<Pick<Notice, "work" | "decision">[]> {

@@ -7,24 +7,17 @@ import { describeOverview, describeState, describeWork } from "../../core/overvi
 import { clip, lines, oneLine } from "../../core/text.ts";
 import type { Work } from "../../core/work.ts";
 import { labelOf } from "../../core/work.ts";
+import { proposeGoRule } from "../../decisions/standing-rules.ts";
+import { study } from "../../features/lessons/sitting.ts";
+import { commissionLesson } from "../../features/lessons/writing.ts";
+import { makeUrgent, pauseOne, resumeEverything, resumeOne, stopEverything, stopOne } from "../../requests/controls.ts";
 import type { Tx } from "../../store/store.ts";
 import { withSavepoint } from "../../store/store.ts";
-import { proposeGoRule } from "../../work/decisions/standing-rules.ts";
+import { isInsider } from "../../views/detail.ts";
+import { listWork, overviewFor } from "../../views/overview.ts";
 import { findNamed } from "../../work/items.ts";
-import { study } from "../../work/learning/sitting.ts";
-import { commissionLesson } from "../../work/learning/writing.ts";
-import { lastReportOf } from "../../work/reports/reports.ts";
+import { lastReportOf } from "../../work/reports.ts";
 import { addRepo, chooseRepo } from "../../work/repos.ts";
-import {
-  makeUrgent,
-  pauseOne,
-  resumeEverything,
-  resumeOne,
-  stopEverything,
-  stopOne,
-} from "../../work/steering/controls.ts";
-import { isInsider } from "../../work/views/detail.ts";
-import { listWork, overviewFor } from "../../work/views/overview.ts";
 import { updateEvent } from "../events.ts";
 import type { Surroundings } from "../intake.ts";
 import { answer } from "./answering.ts";

@@ -30,7 +30,7 @@ async function wasCorrectedHere({ db }: Tx, { work }: Decision, { thread }: Even
     .innerJoin("work", "work.worker", "mail.agent")
     .innerJoin("events", "events.id", "mail.source")
     .select("mail.seq")
-    .where("work.lead", "=", work)
+    .where("work.group", "=", work)
     .where("events.thread", "=", thread)
     .where("mail.at", ">", since);
   return (await corrections.executeTakeFirst()) !== undefined;

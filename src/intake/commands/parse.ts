@@ -1,6 +1,6 @@
 // The few plain words that code acts on itself, so that they work with no model and cannot be forged by one.
-import { type Choice, choiceOf, plain } from "../../work/decisions/choices.ts";
-import type { StudyWord } from "../../work/learning/sitting.ts";
+import { type Choice, choiceOf, plain } from "../../decisions/choices.ts";
+import type { StudyWord } from "../../features/lessons/sitting.ts";
 
 const LONGEST_COMMAND = 500;
 

@@ -1,15 +1,15 @@
 // A button is a yes that no model touches. It counts by who pressed it, not by where it stands.
 
+import { showCurrent } from "../../changes/go-decision.ts";
 import { givesOrders } from "../../core/authority.ts";
 import { explain } from "../../core/errors.ts";
 import type { Event, Judgement, Notice } from "../../core/messages.ts";
 import { originOf } from "../../core/messages.ts";
+import { findDecision, mayAnswer } from "../../decisions/decisions.ts";
 import { readPress } from "../../notices/compose.ts";
 import type { Tx } from "../../store/store.ts";
 import { withSavepoint } from "../../store/store.ts";
-import { findDecision, mayAnswer } from "../../work/decisions/decisions.ts";
-import { showCurrent } from "../../work/delivery/go-decision.ts";
-import { maySee } from "../../work/views/overview.ts";
+import { maySee } from "../../views/overview.ts";
 import { isUnderOldDiff } from "./old-diffs.ts";
 import { answerBy, sendReceipt } from "./receipts.ts";
 

@@ -18,17 +18,17 @@ import type { Event } from "../../core/messages.ts";
 import { FORGOTTEN } from "../../core/messages.ts";
 import { count } from "../../core/text.ts";
 import { goesOn } from "../../core/work.ts";
+import { eraseGuessesFrom } from "../../features/guesses/dropping.ts";
+import { allTimers, removeTimer } from "../../features/timers/timers.ts";
 import { eraseNotices } from "../../notices/notices.ts";
 import { scrubNotices } from "../../notices/scrubbing.ts";
+import { eraseWork, scrubWork } from "../../requests/erasing.ts";
 import { isAmong } from "../../store/filters.ts";
 import type { Tx } from "../../store/store.ts";
-import { eraseGuessesFrom } from "../../work/guesses/dropping.ts";
 import { getWork, updateWork } from "../../work/items.ts";
-import { eraseWork, scrubWork } from "../../work/scrubbing.ts";
-import { allTimers, removeTimer } from "../../work/timers.ts";
 import { findByPost } from "../events.ts";
 
-interface Order {
+interface Forgetting {
   said: EventId[];
   memories?: Memory[];
   /** Work that has been erased. Whatever names it goes too. */
@@ -53,7 +53,7 @@ export function forgetMemory(tx: Tx, memory: Memory): Promise<string> {
   return forget(tx, { said: [], memories: [memory], spread: everywhereAfter([memory]), quotesOf: linesIn });
 }
 
-export async function forget(tx: Tx, order: Order): Promise<string> {
+export async function forget(tx: Tx, order: Forgetting): Promise<string> {
   const { db } = tx;
   const { said, memories: named = [], erased = [], spread, quotesOf, reason = "it was forgotten" } = order;
   const events = await withParts(tx, said);

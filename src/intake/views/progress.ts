@@ -1,8 +1,8 @@
 import { routerItems } from "../../agent/mailbox.ts";
 import type { Progress } from "../../core/api/shapes.ts";
 import { type EventId, isId, type WorkId } from "../../core/ids.ts";
+import { openDecisions } from "../../decisions/decisions.ts";
 import type { Tx } from "../../store/store.ts";
-import { openDecisions } from "../../work/decisions/decisions.ts";
 
 export async function progressOf(tx: Tx, event: EventId, hasModel: boolean): Promise<Progress> {
   const items = await routerItems(tx, "waiting", "taken", "handled");

@@ -9,9 +9,9 @@ import type { Home } from "../../core/home.ts";
 import type { WorkId } from "../../core/ids.ts";
 import { SKILL_FILE } from "../../core/skills.ts";
 import { clip } from "../../core/text.ts";
+import { filesOf, type Skill, skillsFor } from "../../features/skills/skills.ts";
 import type { Store } from "../../store/store.ts";
 import { getWork } from "../../work/items.ts";
-import { filesOf, type Skill, skillsFor } from "../worker/skills.ts";
 
 /** All are copied before any is wanted. */
 const MOST = { skills: 50, characters: 20_000_000 };

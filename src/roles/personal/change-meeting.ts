@@ -1,14 +1,14 @@
 import { randomUUID } from "node:crypto";
 import { z } from "zod";
+import type { MeetingAction } from "../../core/actions.ts";
 import { privateTo } from "../../core/authority.ts";
-import type { MeetingDeed } from "../../core/deeds.ts";
 import { Refusal } from "../../core/errors.ts";
 import { isId } from "../../core/ids.ts";
 import { clip, lines, listed, oneLine } from "../../core/text.ts";
 import type { Zones } from "../../core/time.ts";
 import { describeSpan, parseTime, zoneOf } from "../../core/time.ts";
 import { agendaOf, getMeeting } from "../../intake/meetings.ts";
-import { proposeDeed } from "../../work/decisions/deeds.ts";
+import { proposeAction } from "../../work/permissions/actions.ts";
 import { addressesOf } from "./recipients.ts";
 import type { Asker, PersonalTool } from "./tool.ts";
 import { personalTool } from "./tool.ts";
@@ -33,7 +33,7 @@ const input = z.object({
 type Input = z.output<typeof input>;
 
 interface Worded {
-  deed: MeetingDeed;
+  action: MeetingAction;
   what: string;
   words: string;
 }
@@ -50,7 +50,7 @@ export const changeMeetingTool = (zones: Zones): PersonalTool =>
       const zone = zoneOf(zones, origin.person.id);
       const { words, ...worded } =
         request.action === "create" ? creation(request, zones, zone) : await change(request, asker, zone);
-      return proposeDeed(tx, { ...worded, origin, work }, words);
+      return proposeAction(tx, { ...worded, origin, work }, words);
     },
   });
 
@@ -61,7 +61,7 @@ function creation(request: Input, zones: Zones, zone: string): Worded {
   const attendees = addressesOf(request.attendees ?? [], zones.people);
   const summary = oneLine(title);
   return {
-    deed: {
+    action: {
       kind: "create-meeting",
       uid: randomUUID(),
       summary,
@@ -97,7 +97,7 @@ async function change(request: Input, { tx, origin: { person }, reader }: Asker,
     const [attendance, verb] = ANSWERS[action];
     const what = `${verb} this ${isRecurring && !one ? "whole series" : "meeting"}`;
     return {
-      deed: { kind: "answer-meeting", ...named, attendance },
+      action: { kind: "answer-meeting", ...named, attendance },
       what,
       words: lines(shown, organizer && `Tells ${organizer}`),
     };
@@ -108,7 +108,7 @@ async function change(request: Input, { tx, origin: { person }, reader }: Asker,
   const span = spanOf(request, zone);
   const told = attendees.map(({ address }) => address).filter((address) => address !== organizer);
   return {
-    deed: { kind: "move-meeting", ...named, start: +span.start, end: +span.end },
+    action: { kind: "move-meeting", ...named, start: +span.start, end: +span.end },
     what: "move this meeting",
     words: lines(shown, `Moves to ${describeSpan(span, zone)}`, told.length > 0 && `Tells ${listed(told)}`),
   };

@@ -2,7 +2,7 @@ import { randomUUID } from "node:crypto";
 import { z } from "zod";
 import { findObject } from "../../context/objects/objects.ts";
 import type { Holdings } from "../../core/accounts.ts";
-import type { Letter } from "../../core/deeds.ts";
+import type { Letter } from "../../core/actions.ts";
 import { Refusal } from "../../core/errors.ts";
 import { isId } from "../../core/ids.ts";
 import { isEmail } from "../../core/messages.ts";
@@ -10,7 +10,7 @@ import type { People } from "../../core/team-config.ts";
 import { entryOf } from "../../core/team-config.ts";
 import { lines, oneLine, paragraphs } from "../../core/text.ts";
 import { getEvent } from "../../store/events.ts";
-import { proposeDeed } from "../../work/decisions/deeds.ts";
+import { proposeAction } from "../../work/permissions/actions.ts";
 import { addressesOf } from "./recipients.ts";
 import type { Asker, PersonalTool } from "./tool.ts";
 import { personalTool } from "./tool.ts";
@@ -50,7 +50,7 @@ export const draftEmailTool = (holdings: Holdings, people: People): PersonalTool
         lines(`From: ${from}`, replyTo && `Replies go to: ${replyTo}`, `To: ${to.join(", ")}`, `Subject: ${subject}`),
         text,
       );
-      return proposeDeed(tx, { deed: { kind: "email", letter }, what: "send this email", origin, work }, words);
+      return proposeAction(tx, { action: { kind: "email", letter }, what: "send this email", origin, work }, words);
     },
   });
 

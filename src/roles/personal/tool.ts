@@ -18,7 +18,7 @@ export interface Asker {
 export interface PersonalTool<Input extends z.ZodObject = z.ZodObject> {
   description: string;
   input: Input;
-  /** It puts a deed to the person. */
+  /** It puts an action to the person. */
   proposes?: boolean;
   run(input: z.output<Input>, asker: Asker): Promise<string>;
 }

@@ -1,23 +1,23 @@
 // Open work and decisions, straight from the tables, so that task state never depends on the transcript.
 
 import { sql } from "kysely";
+import { CONFLICT } from "../../changes/pull-news.ts";
 import type { Board, BoardRow } from "../../context/board.ts";
+import type { Action } from "../../core/actions.ts";
 import type { Address } from "../../core/authority.ts";
 import { type Audience, readableBy } from "../../core/authority.ts";
-import type { Deed } from "../../core/deeds.ts";
 import type { Decision } from "../../core/messages.ts";
 import { describeState } from "../../core/overview.ts";
 import type { Policy } from "../../core/policies.ts";
 import { clip, oneLine } from "../../core/text.ts";
 import { describeTiming } from "../../core/timers.ts";
 import { isOpen, OPEN_STATES, type Round, type Work } from "../../core/work.ts";
+import { openDecisions } from "../../decisions/decisions.ts";
+import { allRules, describeRule } from "../../decisions/standing-rules.ts";
+import { timersFor } from "../../features/timers/timers.ts";
 import { SPECULATIVE, workNamableIn } from "../../store/filters.ts";
 import type { Tx } from "../../store/store.ts";
-import { openDecisions } from "../../work/decisions/decisions.ts";
-import { allRules, describeRule } from "../../work/decisions/standing-rules.ts";
-import { CONFLICT } from "../../work/delivery/pull-news.ts";
 import { listRepos, reposFor } from "../../work/repos.ts";
-import { timersFor } from "../../work/timers.ts";
 
 /** Of each list. */
 const MOST_SHOWN = 100;
@@ -47,7 +47,7 @@ type Row = Pick<
 > & { isGuess: boolean; policy: Policy | null };
 
 // What may hold an outsider's words stands on the board under one of these instead.
-const DEEDS: Record<Deed["kind"], string> = {
+const ACTIONS: Record<Action["kind"], string> = {
   comment: "post a drafted comment",
   issue: "file an issue",
   review: "post a review",
@@ -193,7 +193,7 @@ function describeTotals(states: { state: string; total: number }[], shown: numbe
 
 function gistOf({ id, work, text, subject }: Decision, untainted: Set<string>): string {
   if (subject.kind === "delivery") return "a go to deliver it";
-  if (subject.kind === "deed") return `${id} (${DEEDS[subject.deed.kind]})`;
+  if (subject.kind === "deed") return `${id} (${ACTIONS[subject.action.kind]})`;
   return work && !untainted.has(work) ? `${id} (${subject.kind})` : clip(oneLine(text), 200);
 }
 

@@ -10,7 +10,7 @@ import type { Work } from "../../core/work.ts";
 import { getEvent } from "../../store/events.ts";
 import type { Tx } from "../../store/store.ts";
 import { findNamed, getWork } from "../../work/items.ts";
-import { getReport } from "../../work/reports/reports.ts";
+import { getReport } from "../../work/reports.ts";
 
 export const causeId = z.string().describe("The new item's id");
 

@@ -2,6 +2,8 @@
 
 import { routerItems } from "../../agent/mailbox.ts";
 import type { Holdup } from "../../agent/role.ts";
+import { releaseDeliveries } from "../../changes/delivery.ts";
+import { noteRouterHeldUp } from "../../changes/holds.ts";
 import { OWNER, privateTo } from "../../core/authority.ts";
 import { isId } from "../../core/ids.ts";
 import { type Event, originOf } from "../../core/messages.ts";
@@ -12,10 +14,8 @@ import { postNotice, wasToldLately } from "../../notices/notices.ts";
 import { findPerson } from "../../notices/whereabouts.ts";
 import { getEvent } from "../../store/events.ts";
 import type { Tx } from "../../store/store.ts";
-import { askToRaise } from "../../work/decisions/caps.ts";
-import { releaseDeliveries } from "../../work/delivery/delivery.ts";
-import { noteRouterHeldUp } from "../../work/delivery/holds.ts";
-import { handleInCode } from "../../work/reports/unhandled.ts";
+import { askToRaise } from "../../work/permissions/caps.ts";
+import { handleInCode } from "../../work/unhandled.ts";
 
 const KEPT = {
   "no-model": `No model is connected yet. Your message is kept, and is handled as soon as one is. ${HOW_TO_CONNECT}`,
@@ -45,13 +45,14 @@ export async function announceOutage(
   fallback: string | undefined,
 ): Promise<void> {
   const lead = `The model ${model} is failing (${reason}).${remedy ? ` ${remedy}` : ""}`;
-  if (await wasToldLately(tx, lead, QUIET_AFTER_TELLING_MS)) return;
+  const topic = `outage ${model} ${reason}`;
+  if (await wasToldLately(tx, topic, QUIET_AFTER_TELLING_MS)) return;
   const minutes = Math.round((until - Date.now()) / 60_000);
   const plan = fallback
     ? `Drover uses ${fallback} until it is back.`
     : `Messages and work are kept, and go on by themselves once it is back. ${minutes > 1 ? `Drover tries again in ${minutes} minutes.` : "Drover keeps trying."}`;
   const to = (!fallback && ownersOrigin(await waitingRequests(tx))) || (await findPerson(tx, OWNER));
-  await postNotice(tx, { kind: "blocked", to, lead: `${lead} ${plan}` });
+  await postNotice(tx, { kind: "blocked", to, topic, lead: `${lead} ${plan}` });
 }
 
 async function waitingRequests(tx: Tx): Promise<Event[]> {

@@ -9,13 +9,13 @@ export const LESSON = "lesson";
 export function intentOf(
   tool: string,
   input: { intent?: string; pipeline?: string },
-  { plans }: Team,
+  { pipelines }: Team,
 ): Intent | undefined {
   if (tool === "reply") return "C";
   if (tool === "steer_work") return "D";
   if (tool !== "start_work") return undefined;
   if (input.pipeline === LESSON) return "L";
-  const stages = plans.get(input.pipeline ?? "")?.stages;
+  const stages = pipelines.get(input.pipeline ?? "")?.stages;
   if (input.intent === "execute" && (stages?.some(({ writes }) => writes) ?? true)) return "B";
   return stages?.some(({ role }) => role === ARCHITECT) ? "A" : "C";
 }

@@ -7,20 +7,20 @@ import { CRITIC } from "../../core/pipelines.ts";
 import type { RepoRef } from "../../core/repos.ts";
 import type { Start, Work } from "../../core/work.ts";
 import { titleFrom } from "../../core/work.ts";
+import { adopt, findAdoptable } from "../../features/guesses/adoption.ts";
+import { beginPipeline } from "../../features/pipelines/turning.ts";
+import type { NewWork } from "../../requests/start.ts";
+import { startWork } from "../../requests/start.ts";
 import type { Tx } from "../../store/store.ts";
-import { adopt, findAdoptable } from "../../work/guesses/adoption.ts";
 import { findWork } from "../../work/items.ts";
-import { beginPipeline } from "../../work/pipelines/turning.ts";
 import { listRepos, pickRepo, refOf, repoOfRoom, reposFor } from "../../work/repos.ts";
-import type { Order } from "../../work/start.ts";
-import { startWork } from "../../work/start.ts";
 import type { Team } from "../team/team.ts";
 import { LESSON } from "./intent.ts";
 
 export interface Request {
   title: string;
   brief: string;
-  intent: Order["intent"];
+  intent: NewWork["intent"];
   repo?: string;
   from?: string;
   urgent?: boolean;
@@ -50,12 +50,12 @@ export async function order(
   const after = request.after ? (await findWork(tx, request.after, cause.origin.audience)).id : null;
   const title = titleFrom(request.title);
   const repos = reposFor(await listRepos(tx), cause.origin.audience, [cause.origin.address]);
-  const orderOf = (name: string | undefined, brief: string, from?: string): Order => {
+  const orderOf = (name: string | undefined, brief: string, from?: string): NewWork => {
     const repo = name === "none" ? null : refOf(pickRepo(repos, name || repoOfRoom(repos, cause.origin.address)?.name));
     const named = alsoIn.length > 0 && repo ? `${title} (${repo.name})` : title;
     return { title: named, brief, intent, urgent, pipeline, after, repo, start: startOf(from, repo, cause.origin) };
   };
-  const orders: [Order, ...Order[]] = [
+  const orders: [NewWork, ...NewWork[]] = [
     orderOf(request.repo, request.brief, request.from),
     ...alsoIn.map(({ repo, brief }) => orderOf(repo, brief)),
   ];
@@ -83,15 +83,15 @@ function pipelineFor(
   { pipeline: name, intent, alsoIn = [], skipPreview = false }: Request,
   secretary: Secretary,
 ): Pipeline | null {
-  const { plans } = secretary.team;
+  const { pipelines } = secretary.team;
   if (
     !name ||
     (name === "none" && intent === "think") ||
     (name === "quick" && (intent === "think" || alsoIn.length > 0))
   )
     return null;
-  const stages = plans.get(name)?.stages;
-  if (!stages) throw new Refusal("invalid", `The pipelines are ${[...plans.keys(), LESSON].join(", ")}.`);
+  const stages = pipelines.get(name)?.stages;
+  if (!stages) throw new Refusal("invalid", `The pipelines are ${[...pipelines.keys(), LESSON].join(", ")}.`);
   if (alsoIn.length > 0)
     throw new Refusal("invalid", "`alsoIn` goes only with `quick`. Otherwise start one task in each repository.");
   if (intent === "think" && stages.some(({ writes }) => writes))

@@ -5,7 +5,7 @@ import { recordIntent } from "../../intake/events.ts";
 import { countWords, MAX_REPLY_WORDS } from "../../notices/density.ts";
 import { postNotice } from "../../notices/notices.ts";
 import type { Tx } from "../../store/store.ts";
-import { getReport, passOn } from "../../work/reports/reports.ts";
+import { getReport, passOn } from "../../work/reports.ts";
 import { authorise, markHandled } from "./causes.ts";
 import { plainly } from "./repeats.ts";
 

@@ -5,12 +5,13 @@ import { markRouterItems, type RouterItem, routerItems } from "../../agent/mailb
 import type { Role } from "../../agent/role.ts";
 import type { Step } from "../../agent/tool.ts";
 import { loadWindow, warnOnce } from "../../agent/transcript.ts";
+import { releaseDeliveries } from "../../changes/delivery.ts";
 import { refusedCalls } from "../../context/window.ts";
 import type { Home } from "../../core/home.ts";
 import { isId } from "../../core/ids.ts";
 import { zoneOf } from "../../core/time.ts";
-import { releaseDeliveries } from "../../work/delivery/delivery.ts";
-import { handleInCode, mayGoUnanswered, noteGivenUp } from "../../work/reports/unhandled.ts";
+import { timerTools } from "../../features/timers/tools.ts";
+import { handleInCode, mayGoUnanswered, noteGivenUp } from "../../work/unhandled.ts";
 import { textInForce } from "../editable.ts";
 import type { PersonalTools } from "../personal/tool.ts";
 import { readPrompt } from "../prompt.ts";
@@ -25,7 +26,6 @@ import type { Secretary } from "./orders.ts";
 import { forRouter } from "./personal-tools.ts";
 import { owedReplies, withoutRepeats } from "./repeats.ts";
 import { lengthProblemOf, reply } from "./reply.ts";
-import { timerTools } from "./timer-tools.ts";
 import { routerTools } from "./tools.ts";
 
 const ON_REPORTS = readPrompt(import.meta.dirname, "reports.md");

@@ -4,16 +4,16 @@ import type { Cause } from "../../core/authority.ts";
 import { Refusal } from "../../core/errors.ts";
 import { isSpeculative } from "../../core/guesses.ts";
 import { isOpen, labelOf, titleFrom, type Work } from "../../core/work.ts";
+import { adopt, isAdoptable, isTheirsToCorrect } from "../../features/guesses/adoption.ts";
 import { recordIntent } from "../../intake/events.ts";
 import { postNotice } from "../../notices/notices.ts";
+import { CORRECTION, correct } from "../../requests/corrections.ts";
+import { mayReopen, type Prompt } from "../../requests/reopening.ts";
 import { getEvent } from "../../store/events.ts";
 import type { Tx } from "../../store/store.ts";
 import { recipientOf } from "../../work/addressing.ts";
-import { adopt, isAdoptable, isTheirsToCorrect } from "../../work/guesses/adoption.ts";
-import { asksForHelp, getReport, passOn } from "../../work/reports/reports.ts";
-import { CORRECTION, correct } from "../../work/steering/corrections.ts";
-import { mayReopen, type Prompt } from "../../work/steering/reopening.ts";
-import { steerWork } from "../../work/steering/steer.ts";
+import { asksForHelp, getReport, passOn } from "../../work/reports.ts";
+import { steerWork } from "../../work/steer.ts";
 import { authoriseOn, markHandled } from "./causes.ts";
 
 export async function steer(

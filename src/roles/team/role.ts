@@ -4,8 +4,8 @@ import type { Role } from "../../agent/role.ts";
 import type { Tools } from "../../agent/tool.ts";
 import type { Ability, Specialist } from "../../core/pipelines.ts";
 import { paragraphs } from "../../core/text.ts";
+import { writeLesson } from "../../features/lessons/lesson-tool.ts";
 import { readPrompt } from "../prompt.ts";
-import { writeLesson } from "./lesson-tool.ts";
 import { WEB_TOOLS } from "./web-tools.ts";
 
 const FOR_READERS = readPrompt(import.meta.dirname, "stage.md", "../worker/sandbox.md");

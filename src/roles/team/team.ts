@@ -9,7 +9,7 @@ import type { ConfigFile } from "../../core/config-file.ts";
 import { listOf, section, text } from "../../core/config-values.ts";
 import { Refusal } from "../../core/errors.ts";
 import type { Home } from "../../core/home.ts";
-import type { Plan, Specialist } from "../../core/pipelines.ts";
+import type { PipelineDefinition, Specialist } from "../../core/pipelines.ts";
 import { ABILITIES, HOMEWORK } from "../../core/pipelines.ts";
 import { splitFrontMatter } from "../../core/text.ts";
 import { AS_TYPED } from "../../core/yaml-file.ts";
@@ -42,7 +42,7 @@ const frontMatter = section({
 
 export interface Team {
   specialists: Map<string, Specialist>;
-  plans: Map<string, Plan & { for: string }>;
+  pipelines: Map<string, PipelineDefinition & { for: string }>;
 }
 
 export function loadTeam(home: Home, { config, faultAt }: ConfigFile): Team {
@@ -58,7 +58,7 @@ export function loadTeam(home: Home, { config, faultAt }: ConfigFile): Team {
     const name = basename(file).slice(0, -3).toLowerCase();
     specialists.set(name, readSpecialist(name, file, specialists.get(name)));
   }
-  const plans = Object.entries({ ...SHIPPED_PIPELINES, ...config.pipelines }).map(([name, plan]) => {
+  const pipelines = Object.entries({ ...SHIPPED_PIPELINES, ...config.pipelines }).map(([name, plan]) => {
     const stages = plan.stages.map((role) => {
       const specialist = specialists.get(role);
       if (!specialist)
@@ -75,7 +75,7 @@ export function loadTeam(home: Home, { config, faultAt }: ConfigFile): Team {
       );
     return [name, { name, stages, for: plan.for }] as const;
   });
-  return { specialists, plans: new Map(plans) };
+  return { specialists, pipelines: new Map(pipelines) };
 }
 
 /** What a file leaves out comes from the shipped role of its name, so that one line can change a model. */
@@ -97,8 +97,8 @@ function readSpecialist(name: string, file: string, shipped: Specialist | undefi
   return { name, prompt, tools, model: data.model, agent: data.agent };
 }
 
-export function describePipelines({ plans }: Team): string {
-  return `Pipelines: ${[...plans.values()].map((plan) => `${plan.name} (${plan.for})`).join("; ")}; lesson`;
+export function describePipelines({ pipelines }: Team): string {
+  return `Pipelines: ${[...pipelines.values()].map((plan) => `${plan.name} (${plan.for})`).join("; ")}; lesson`;
 }
 
 export function modelsOf({ specialists }: Team): Record<string, string> {

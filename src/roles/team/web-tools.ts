@@ -7,7 +7,7 @@ import { NO_EFFECT, tool } from "../../agent/tool.ts";
 import { Refusal } from "../../core/errors.ts";
 import type { Work } from "../../core/work.ts";
 import type { Tx } from "../../store/store.ts";
-import { FROM_THE_PERSON } from "../../work/steering/steer.ts";
+import { FROM_THE_PERSON } from "../../work/steer.ts";
 import { runOnHost, workOf } from "../worker/own-work.ts";
 
 export const WEB_TOOLS: Tools = {

@@ -4,11 +4,11 @@ import type { Lane } from "../../intake/triage-queue.ts";
 /** A batch goes once its room has been quiet for a moment, or it has been gathered for long enough. */
 export const GATHER = { quietMs: 1000, enough: 40 };
 
-/** Steady chatter is gathered for longer: `atOnce` calls, then one in each spell. Nobody waits on an outsider. */
-const PACES: Record<Lane, { longestMs: number; atOnce: number; spellMs: number }> = {
-  askers: { longestMs: 0, atOnce: 4, spellMs: 1000 },
-  members: { longestMs: 4000, atOnce: 20, spellMs: 30_000 },
-  outsiders: { longestMs: 4000, atOnce: 12, spellMs: 120_000 },
+/** Steady chatter is gathered for longer: `atOnce` calls, then one in each interval. Nobody waits on an outsider. */
+const PACES: Record<Lane, { longestMs: number; atOnce: number; intervalMs: number }> = {
+  askers: { longestMs: 0, atOnce: 4, intervalMs: 1000 },
+  members: { longestMs: 4000, atOnce: 20, intervalMs: 30_000 },
+  outsiders: { longestMs: 4000, atOnce: 12, intervalMs: 120_000 },
 };
 
 /** `before` is how many waited a quiet moment ago. A full batch goes at once, even if it is held. */
@@ -23,7 +23,7 @@ export function keepsGathering(
 
 /** `debtUntil` is when all earlier calls will have been paid off. Returns how long to wait, and the debt after this call. */
 export function pace(lane: Lane, debtUntil: number, now: number): { waitMs: number; debtUntil: number } {
-  const { atOnce, spellMs } = PACES[lane];
+  const { atOnce, intervalMs } = PACES[lane];
   const from = Math.max(debtUntil, now);
-  return { waitMs: Math.max(from - now - (atOnce - 1) * spellMs, 0), debtUntil: from + spellMs };
+  return { waitMs: Math.max(from - now - (atOnce - 1) * intervalMs, 0), debtUntil: from + intervalMs };
 }

@@ -12,12 +12,12 @@ import type { People } from "../../core/team-config.ts";
 import { nameOf } from "../../core/team-config.ts";
 import { clip, clipMiddle, lines, oneLine, paragraphs } from "../../core/text.ts";
 import { readerOf } from "../../core/work.ts";
+import { unsettledGuesses } from "../../features/guesses/marks.ts";
 import { relateToWork } from "../../intake/threads/fusion.ts";
 import type { Triaged, Waiting } from "../../intake/triage-queue.ts";
 import { TRIAGED_CHARACTERS } from "../../intake/triage-queue.ts";
 import type { ModelRequest } from "../../model/request.ts";
 import type { Tx } from "../../store/store.ts";
-import { unsettledGuesses } from "../../work/guesses/marks.ts";
 import { listRepos, reposFor } from "../../work/repos.ts";
 import { readPrompt } from "../prompt.ts";
 

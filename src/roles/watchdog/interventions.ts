@@ -10,10 +10,10 @@ import { clip, paragraphs } from "../../core/text.ts";
 import type { Intervention } from "../../core/watching.ts";
 import type { Work } from "../../core/work.ts";
 import { labelOf } from "../../core/work.ts";
+import { about, askPerson, GO_OR_NO } from "../../decisions/decisions.ts";
+import { pause } from "../../requests/controls.ts";
 import type { Tx } from "../../store/store.ts";
 import { recipientOf } from "../../work/addressing.ts";
-import { about, askPerson, GO_OR_NO } from "../../work/decisions/decisions.ts";
-import { pause } from "../../work/steering/controls.ts";
 
 const LONGEST_ADVICE = 1500;
 const AFTER = { advised: "restarted", restarted: "paused" } as const;

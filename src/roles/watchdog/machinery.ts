@@ -1,14 +1,14 @@
 // Faults of the parts around the agents: providers, channels, the outbox, triage and the disk.
 
 import { sql } from "kysely";
+import { reclaimRested } from "../../cluster/resting.ts";
+import { type Account, channelsIn } from "../../cluster/views.ts";
 import type { Config } from "../../core/config-file.ts";
 import type { LoggedError } from "../../core/errors.ts";
 import { clip, count, oneLine } from "../../core/text.ts";
 import { isHeld } from "../../notices/due.ts";
 import { loadUnsent } from "../../notices/sending.ts";
 import type { Tx } from "../../store/store.ts";
-import { reclaimRested } from "../../work/hosts/resting.ts";
-import { type Account, channelsIn } from "../../work/hosts/views.ts";
 import type { Symptom } from "./symptom.ts";
 
 const UNSENT_TOO_LONG_MS = 2 * 60_000;

@@ -1,11 +1,11 @@
 // One round of the infrastructure, by rules alone.
 
+import { listHosts } from "../../cluster/roster.ts";
 import type { Config } from "../../core/config-file.ts";
 import type { Models } from "../../model/models.ts";
 import type { Budget } from "../../model/spending.ts";
 import type { Store } from "../../store/store.ts";
-import { liftRaisedCaps } from "../../work/decisions/caps.ts";
-import { listHosts } from "../../work/hosts/roster.ts";
+import { liftRaisedCaps } from "../../work/permissions/caps.ts";
 import { currentIncidents, treat } from "./incidents.ts";
 import { examineMachinery, repeatedErrors } from "./machinery.ts";
 import { examineStalls } from "./stalls.ts";

@@ -3,6 +3,8 @@
 import { endJob, findJob, openJobs } from "../../agent/jobs.ts";
 import { routerItems, waitingMail } from "../../agent/mailbox.ts";
 import { isDamaged, mend } from "../../agent/mending.ts";
+import { advanceDelivery } from "../../changes/delivery.ts";
+import { isHeld } from "../../changes/holds.ts";
 import type { Agent } from "../../core/agents.ts";
 import type { LoggedError } from "../../core/errors.ts";
 import type { WorkId } from "../../core/ids.ts";
@@ -10,12 +12,10 @@ import { ROUTER, WATCHDOG } from "../../core/ids.ts";
 import type { Job } from "../../core/jobs.ts";
 import type { Work } from "../../core/work.ts";
 import { isAtWork } from "../../core/work.ts";
+import { openDecisions } from "../../decisions/decisions.ts";
 import type { Tx } from "../../store/store.ts";
-import { openDecisions } from "../../work/decisions/decisions.ts";
-import { advanceDelivery } from "../../work/delivery/delivery.ts";
-import { isHeld } from "../../work/delivery/holds.ts";
 import { findBase, setBack } from "../../work/queue.ts";
-import { tellWorker } from "../../work/steering/telling.ts";
+import { tellWorker } from "../../work/telling.ts";
 import type { Symptom } from "./symptom.ts";
 
 const LOST =

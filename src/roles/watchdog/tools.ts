@@ -3,6 +3,7 @@ import { getAgent } from "../../agent/agents.ts";
 import { mend } from "../../agent/mending.ts";
 import type { Step, Tools } from "../../agent/tool.ts";
 import { NO_EFFECT, slowTool, tool } from "../../agent/tool.ts";
+import { reclaimRested } from "../../cluster/resting.ts";
 import { defuse } from "../../context/inline.ts";
 import { mayRead, OWNER_BY_API } from "../../core/authority.ts";
 import { Refusal } from "../../core/errors.ts";
@@ -13,28 +14,27 @@ import type { Work } from "../../core/work.ts";
 import { isAtWork, readerOf } from "../../core/work.ts";
 import type { Budget } from "../../model/spending.ts";
 import type { Signal } from "../../store/signals.ts";
-import { reclaimRested } from "../../work/hosts/resting.ts";
 import { findWork } from "../../work/items.ts";
 import { setBack, wakeAgents } from "../../work/queue.ts";
 import type { Library } from "../recall-tool.ts";
 import { recallTool } from "../recall-tool.ts";
 import { requireUntainted, taintTurn } from "../throwaway.ts";
-import type { AmendingParts } from "./amending.ts";
-import { amendingTools } from "./amending.ts";
 import type { Restart } from "./interventions.ts";
 import { intervene, JUDGE, recordIntervention } from "./interventions.ts";
+import type { AmendingParts } from "./prompt-tools.ts";
+import { amendingTools } from "./prompt-tools.ts";
 import { queryTool } from "./query.ts";
 
 const OUTPUT_CHARACTERS = 12_000;
 const QUEUES: Signal[] = [
-  "doorbell",
+  "wake-ups",
   "jobs",
   "work",
   "notices",
   "triage",
   "hints",
   "errands",
-  "deeds",
+  "actions",
   "pulls",
   "timers",
   "summaries",

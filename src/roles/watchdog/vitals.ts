@@ -1,6 +1,8 @@
 // What only this process knows of itself, and how that reaches the other nodes.
 
 import { existsSync } from "node:fs";
+import { saveReadings } from "../../cluster/roster.ts";
+import { type Account, currentReadings } from "../../cluster/views.ts";
 import type { Readings } from "../../core/hosts.ts";
 import { errorsSince } from "../../core/log.ts";
 import { redact } from "../../core/secrets.ts";
@@ -8,8 +10,6 @@ import type { Runner } from "../../hosts/runner.ts";
 import { HOW_TO_CONNECT } from "../../model/lineup.ts";
 import type { Models } from "../../model/models.ts";
 import type { Store, Tx } from "../../store/store.ts";
-import { saveReadings } from "../../work/hosts/roster.ts";
-import { type Account, currentReadings } from "../../work/hosts/views.ts";
 import { knownRepos } from "../../work/repos.ts";
 
 /** Longer than the longest wait between two tries of anything. */

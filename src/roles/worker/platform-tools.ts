@@ -5,8 +5,8 @@ import type { Step, Tools } from "../../agent/tool.ts";
 import { NO_EFFECT, tool } from "../../agent/tool.ts";
 import { findObject } from "../../context/objects/objects.ts";
 import { messagesIn } from "../../context/threads.ts";
+import type { Action } from "../../core/actions.ts";
 import type { RoomAddress } from "../../core/authority.ts";
-import type { Deed } from "../../core/deeds.ts";
 import { Refusal } from "../../core/errors.ts";
 import type { ForgeRef } from "../../core/forge.ts";
 import { isId } from "../../core/ids.ts";
@@ -14,7 +14,7 @@ import { describePlace, isEmail } from "../../core/messages.ts";
 import { oneLine, paragraphs, shortCommit } from "../../core/text.ts";
 import type { Work, WorkPull } from "../../core/work.ts";
 import { numberIn, readerOf } from "../../core/work.ts";
-import { proposeDeed } from "../../work/decisions/deeds.ts";
+import { proposeAction } from "../../work/permissions/actions.ts";
 import { subscribe } from "../../work/subscriptions.ts";
 import { runOnHost, workOf } from "./own-work.ts";
 
@@ -94,8 +94,8 @@ const fileIssue = tool({
   description: "File an issue in your repository. It takes the person's go.",
   input: z.object({ title: words.max(250), text: words }),
   async run({ title, text }, step) {
-    const deed = { kind: "issue", on: forgeOfWork(await workOf(step)), title: oneLine(title), text } as const;
-    return propose(step, deed, `file an issue in ${deed.on.room}`, paragraphs(deed.title, text));
+    const action = { kind: "issue", on: forgeOfWork(await workOf(step)), title: oneLine(title), text } as const;
+    return propose(step, action, `file an issue in ${action.on.room}`, paragraphs(action.title, text));
   },
 });
 
@@ -111,9 +111,9 @@ const reviewPullRequest = tool({
   }),
   async run({ text, comments = [] }, step) {
     const work = await workOf(step);
-    const deed = { kind: "review", on: forgeOfWork(work), number: pullOf(work).number, text, comments } as const;
+    const action = { kind: "review", on: forgeOfWork(work), number: pullOf(work).number, text, comments } as const;
     const words = paragraphs(text, ...comments.map((each) => `${each.path}:${each.line}: ${each.text}`));
-    return propose(step, deed, `post a review of ${deed.on.room}#${deed.number}`, words);
+    return propose(step, action, `post a review of ${action.on.room}#${action.number}`, words);
   },
 });
 
@@ -122,14 +122,14 @@ const rerunCi = tool({
   input: z.object({}),
   async run(_, step) {
     const work = await workOf(step);
-    const deed = { kind: "rerun", on: forgeOfWork(work), commit: pullOf(work).head } as const;
-    return propose(step, deed, `run the failed CI of ${shortCommit(deed.commit)} in ${deed.on.room} again`);
+    const action = { kind: "rerun", on: forgeOfWork(work), commit: pullOf(work).head } as const;
+    return propose(step, action, `run the failed CI of ${shortCommit(action.commit)} in ${action.on.room} again`);
   },
 });
 
-async function propose(step: Step, deed: Deed, what: string, exactWords?: string): Promise<string> {
+async function propose(step: Step, action: Action, what: string, exactWords?: string): Promise<string> {
   const { id, origin } = await workOf(step);
-  return proposeDeed(step.tx, { deed, what, origin, work: id }, exactWords);
+  return proposeAction(step.tx, { action, what, origin, work: id }, exactWords);
 }
 
 function forgeOfWork({ repo }: Work): ForgeRef {

@@ -1,6 +1,7 @@
 import { z } from "zod";
 import { killJob, openJobs } from "../../agent/jobs.ts";
 import { type Step, type ToolOutcome, tool } from "../../agent/tool.ts";
+import { canDeliver } from "../../changes/clearance.ts";
 import { mayRead } from "../../core/authority.ts";
 import { Refusal } from "../../core/errors.ts";
 import { isSpeculative } from "../../core/guesses.ts";
@@ -10,13 +11,12 @@ import { ARCHITECT, describeStakes, HOMEWORK, stageOf, TEACHER } from "../../cor
 import { clip, oneLine, paragraphs } from "../../core/text.ts";
 import type { Work } from "../../core/work.ts";
 import { commitMessageOf, readerOf } from "../../core/work.ts";
+import { failStage, passStage } from "../../features/pipelines/stages.ts";
+import { noteProcedure } from "../../features/skills/procedures.ts";
 import type { Tx } from "../../store/store.ts";
-import { canDeliver } from "../../work/delivery/go.ts";
 import { endWork } from "../../work/ending.ts";
 import { updateWork } from "../../work/items.ts";
-import { failStage, passStage } from "../../work/pipelines/stages.ts";
-import { asksForHelp, fileReport } from "../../work/reports/reports.ts";
-import { noteProcedure } from "../../work/skills.ts";
+import { asksForHelp, fileReport } from "../../work/reports.ts";
 import { countSubagents } from "./delegate.ts";
 import { runOnHost, workOf } from "./own-work.ts";
 import { LONGEST_COMMAND } from "./workspace-tools.ts";

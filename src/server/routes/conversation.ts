@@ -45,12 +45,12 @@ export const conversationRoutes = (parts: ServerParts) =>
     },
 
     "GET /conversation": async ({ query, caller, transact }) => ({
-      items: await transact((tx) => listConversation(tx, privateTo(caller), query, parts.doorman.url)),
+      items: await transact((tx) => listConversation(tx, privateTo(caller), query, parts.auth.url)),
     }),
 
     async "GET /notices"({ query, reader, transact }) {
       const notices = await transact((tx) => listNotices(tx, reader, query));
-      return { items: notices.map((notice) => viewOfNotice(notice, parts.doorman.url)) };
+      return { items: notices.map((notice) => viewOfNotice(notice, parts.auth.url)) };
     },
 
     "GET /objects/:id": ({ params, reader, transact }) =>

@@ -1,10 +1,10 @@
 import { Refusal } from "../../core/errors.ts";
 import { isId } from "../../core/ids.ts";
-import { answerDecision } from "../../work/decisions/answers.ts";
-import { findDecision } from "../../work/decisions/decisions.ts";
-import { allRules, describeRule, removeRule } from "../../work/decisions/standing-rules.ts";
+import { answerDecision } from "../../decisions/answers.ts";
+import { findDecision } from "../../decisions/decisions.ts";
+import { allRules, describeRule, removeRule } from "../../decisions/standing-rules.ts";
+import { decisionsFor, maySee, viewOfDecision } from "../../views/overview.ts";
 import { listRepos } from "../../work/repos.ts";
-import { decisionsFor, maySee, viewOfDecision } from "../../work/views/overview.ts";
 import type { Handlers } from "../handlers.ts";
 
 export const decisionRoutes = {

@@ -1,12 +1,12 @@
+import { leave } from "../../cluster/absence.ts";
+import { removeHost } from "../../cluster/moving.ts";
+import { findHost, pairDevice } from "../../cluster/roster.ts";
+import { viewHosts } from "../../cluster/views.ts";
 import { OWNER } from "../../core/authority.ts";
 import { requirePerson } from "../../core/team-config.ts";
-import { leave } from "../../work/hosts/absence.ts";
-import { removeHost } from "../../work/hosts/moving.ts";
-import { findHost, pairDevice } from "../../work/hosts/roster.ts";
-import { viewHosts } from "../../work/hosts/views.ts";
 import type { Handlers, ServerParts } from "../handlers.ts";
 
-export const hostRoutes = ({ config, doorman }: ServerParts) =>
+export const hostRoutes = ({ config, auth }: ServerParts) =>
   ({
     "GET /hosts": async ({ transact }) => ({ items: await transact(viewHosts) }),
 
@@ -16,7 +16,7 @@ export const hostRoutes = ({ config, doorman }: ServerParts) =>
         const holder = person === undefined ? (earlier?.person ?? OWNER.id) : requirePerson(config.people, person).id;
         const token = await pairDevice(tx, name, holder);
         if (earlier) await leave(tx, earlier);
-        return { token, server: doorman.url };
+        return { token, server: auth.url };
       }),
 
     "DELETE /hosts/:name": async ({ params, transact }) => ({

@@ -1,11 +1,11 @@
 import { createReadStream, rmSync } from "node:fs";
 import { Readable } from "node:stream";
+import { backupFileIn } from "../../cluster/backups/backups.ts";
+import { ownFilesOf } from "../../cluster/backups/home-files.ts";
 import { OWNER } from "../../core/authority.ts";
-import { skillFoldersOf, skillsIn } from "../../roles/worker/skills.ts";
-import { listAudit, record } from "../../work/audit.ts";
-import { backupFileIn } from "../../work/backups/backups.ts";
-import { ownFilesOf } from "../../work/backups/home-files.ts";
-import { removeSkill, savedSkills } from "../../work/skills.ts";
+import { removeSkill, savedSkills } from "../../features/skills/procedures.ts";
+import { skillFoldersOf, skillsIn } from "../../features/skills/skills.ts";
+import { listAudit, record } from "../../store/audit.ts";
 import type { Handlers, ServerParts } from "../handlers.ts";
 
 export const keepingRoutes = ({ store, home }: ServerParts) =>

@@ -6,11 +6,11 @@ import { mayDecide } from "../../core/authority.ts";
 import { Refusal } from "../../core/errors.ts";
 import { isId } from "../../core/ids.ts";
 import { nameOf, personNamed } from "../../core/team-config.ts";
+import { mapOfTopics } from "../../features/lessons/learners.ts";
 import { forgetEvent, forgetMemory } from "../../intake/forgetting/forget.ts";
 import { forgetPerson } from "../../intake/forgetting/people.ts";
 import { eraseOrphanedAdvice } from "../../roles/watchdog/forgetting.ts";
 import { getEvent } from "../../store/events.ts";
-import { mapOfTopics } from "../../work/learning/learners.ts";
 import type { Handlers, ServerParts } from "../handlers.ts";
 
 const SNIPPET_CHARACTERS = 1000;

@@ -1,13 +1,13 @@
 import { streamSSE } from "hono/streaming";
 import { routerItems } from "../../agent/mailbox.ts";
+import { channelsIn, problemsIn, viewHosts } from "../../cluster/views.ts";
 import { mayRead } from "../../core/authority.ts";
 import { countWaiting } from "../../intake/triage-queue.ts";
+import { stoppedWithEverything } from "../../requests/controls.ts";
 import type { Signal } from "../../store/signals.ts";
-import { channelsIn, problemsIn, viewHosts } from "../../work/hosts/views.ts";
+import { overviewFor } from "../../views/overview.ts";
+import { spendingReport } from "../../views/spending.ts";
 import { listRepos } from "../../work/repos.ts";
-import { stoppedWithEverything } from "../../work/steering/controls.ts";
-import { overviewFor } from "../../work/views/overview.ts";
-import { spendingReport } from "../../work/views/spending.ts";
 import type { Handlers, ServerParts } from "../handlers.ts";
 import { describeApi } from "../openapi.ts";
 
@@ -29,7 +29,7 @@ const SHOWN: Signal[] = [
   "watchdog",
 ];
 
-export const statusRoutes = ({ store, budget, config, doorman, models, vitals }: ServerParts) =>
+export const statusRoutes = ({ store, budget, config, auth, models, vitals }: ServerParts) =>
   ({
     "GET /status": ({ caller, reader, transact }) =>
       transact(async (tx) => {
@@ -73,5 +73,5 @@ export const statusRoutes = ({ store, budget, config, doorman, models, vitals }:
       });
     },
 
-    "GET /openapi.json": async () => describeApi(doorman.cookie),
+    "GET /openapi.json": async () => describeApi(auth.cookie),
   }) satisfies Partial<Handlers>;

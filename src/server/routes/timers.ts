@@ -6,7 +6,7 @@ import { nameOf } from "../../core/team-config.ts";
 import { zoneOf } from "../../core/time.ts";
 import type { Timer } from "../../core/timers.ts";
 import { timingOf } from "../../core/timers.ts";
-import { cancelTimer, changeTimer, describeTimer, findTimer, timersFor } from "../../work/timers.ts";
+import { cancelTimer, changeTimer, describeTimer, findTimer, timersFor } from "../../features/timers/timers.ts";
 import type { Handlers, ServerParts } from "../handlers.ts";
 
 export function timerRoutes({ config }: ServerParts) {

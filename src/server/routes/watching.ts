@@ -1,6 +1,6 @@
+import { tallyGuesses } from "../../features/guesses/tally.ts";
 import { consult, reportOfWatchdog } from "../../roles/watchdog/consultations.ts";
-import { revertAmendment } from "../../work/decisions/amendments.ts";
-import { tallyGuesses } from "../../work/guesses/tally.ts";
+import { revertPromptChange } from "../../roles/watchdog/prompt-changes.ts";
 import type { Handlers } from "../handlers.ts";
 
 export const watchingRoutes = {
@@ -8,6 +8,6 @@ export const watchingRoutes = {
   "GET /watchdog": ({ transact }) => transact(reportOfWatchdog),
   "POST /watchdog": async ({ body, transact }) => ({ id: await transact((tx) => consult(tx, body.text)) }),
   "DELETE /amendments/:id": async ({ params, transact }) => ({
-    text: await transact((tx) => revertAmendment(tx, params.id)),
+    text: await transact((tx) => revertPromptChange(tx, params.id)),
   }),
 } satisfies Partial<Handlers>;

@@ -1,11 +1,9 @@
 import { startJob } from "../../agent/jobs.ts";
+import { findDownload, listDownloads } from "../../changes/downloads.ts";
+import { isAway } from "../../cluster/roster.ts";
 import { Refusal } from "../../core/errors.ts";
 import { nameFrom } from "../../core/repos.ts";
 import { labelOf, shownSubmission, type Work } from "../../core/work.ts";
-import type { Tx } from "../../store/store.ts";
-import { findDownload, listDownloads } from "../../work/delivery/downloads.ts";
-import { isAway } from "../../work/hosts/roster.ts";
-import { findWork } from "../../work/items.ts";
 import {
   leaveStopped,
   pauseOne,
@@ -14,10 +12,12 @@ import {
   steerOne,
   stopEverything,
   stopOne,
-} from "../../work/steering/controls.ts";
-import { detailOf } from "../../work/views/detail.ts";
-import { listWork } from "../../work/views/overview.ts";
-import { viewOfTranscript } from "../../work/views/transcript.ts";
+} from "../../requests/controls.ts";
+import type { Tx } from "../../store/store.ts";
+import { detailOf } from "../../views/detail.ts";
+import { listWork } from "../../views/overview.ts";
+import { viewOfTranscript } from "../../views/transcript.ts";
+import { findWork } from "../../work/items.ts";
 import { asDownload, type Call, type Handlers, type ServerParts } from "../handlers.ts";
 
 type WorkCall = Pick<Call<"GET /work/:id">, "params" | "caller" | "reader" | "transact">;

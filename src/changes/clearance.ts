@@ -1,0 +1,46 @@
+// Whether a commit may leave the sandbox. Pure.
+import type { Guarded } from "../core/records.ts";
+import type { CheckOutcome, Submission, Work } from "../core/work.ts";
+
+/** Files that run with the user's or their CI's credentials as soon as the branch is pushed or checked out. */
+const CI_CONFIGURATION = [
+  /^\.(github|gitea|forgejo)\/(workflows|actions)\//,
+  /^\.(ci|circleci|buildkite|woodpecker|gitlab|teamcity|semaphore|tekton|husky|githooks)(\/|$)/,
+  /(^|\/)(\.gitlab-ci|\.travis|\.drone|\.woodpecker|\.cirrus|\.?appveyor|(azure|bitbucket)-pipelines|cloudbuild|buildspec)\.ya?ml$/,
+  /(^|\/)Jenkinsfile[^/]*$/,
+  /^(\.pre-commit-config|\.?lefthook)\.ya?ml$/,
+].map((pattern) => new RegExp(pattern, "i"));
+
+const DOUBTS: Record<NonNullable<CheckOutcome["doubt"]>, string> = {
+  chain: "its check fails early on the base commit too, which may hide a new failure",
+  "cut-short": "its check fails on the base commit too and was not seen to its end, which may hide a new failure",
+  "old-dependencies": "setup fails on it, so its check ran with the base commit's dependencies",
+};
+
+export type Clearance =
+  | { verdict: "deliver" }
+  | { verdict: "needs-go" }
+  | { verdict: "needs-go-on-commit"; reason: string }
+  | { verdict: "needs-ratifying"; guarded: Guarded };
+
+export function clearance(
+  work: Pick<Work, "go" | "approvedCommit" | "ratifiedCommit" | "tainted">,
+  { commit, files, guarded, checks }: Pick<Submission, "commit" | "files" | "guarded" | "checks">,
+): Clearance {
+  if (guarded) return work.ratifiedCommit === commit ? { verdict: "deliver" } : { verdict: "needs-ratifying", guarded };
+  if (work.approvedCommit === commit) return { verdict: "deliver" };
+  if (work.tainted) return { verdict: "needs-go-on-commit", reason: "it has read an outsider's text" };
+  const sensitive = files.find((file) => CI_CONFIGURATION.some((pattern) => pattern.test(file)));
+  if (sensitive) return { verdict: "needs-go-on-commit", reason: `it changes CI or hook configuration (${sensitive})` };
+  const doubt = checks.find((check) => check.doubt)?.doubt;
+  if (doubt) return { verdict: "needs-go-on-commit", reason: DOUBTS[doubt] };
+  return { verdict: work.go ? "deliver" : "needs-go" };
+}
+
+export function canDeliver(work: Pick<Work, "intent" | "repo">): boolean {
+  return work.intent === "execute" && work.repo !== null;
+}
+
+export function isUndelivered({ delivered }: Pick<Work, "delivered">, { commit, files }: Submission): boolean {
+  return delivered ? delivered.commit !== commit : files.length > 0;
+}

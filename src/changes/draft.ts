@@ -1,0 +1,59 @@
+// What a pull request says. Pure. It never holds the brief, which was written for whoever asked.
+
+import type { Draft } from "../core/errands.ts";
+import { lines, paragraphs } from "../core/text.ts";
+import type { Description, Work } from "../core/work.ts";
+import { branchNameOf } from "../core/work.ts";
+import { describeChecks } from "./facts.ts";
+
+type Part = "background" | "changes" | "verification";
+
+const HEADINGS: Record<Part, string> = { background: "Background", changes: "Changes", verification: "Verification" };
+
+/** The template's heading that each part belongs under. */
+const ASKS_FOR: [Part, RegExp][] = [
+  ["verification", /test|verif|\bqa\b|验证|测试/i],
+  ["background", /background|why|motivat|context|problem|背景|原因/i],
+  [
+    "changes",
+    /^(?!.*\b(type|kind|breaking|changelog)).*(change|what|descri|summary|solution|overview|变更|改动|描述)/i,
+  ],
+];
+
+export function sectionsOf(description: Description, parts = Object.keys(HEADINGS) as Part[]): string {
+  return paragraphs(...parts.map((part) => description[part] && `## ${HEADINGS[part]}\n\n${description[part]}`));
+}
+
+/** Merging it closes the issue that it `fixes`. */
+export function draftOf(work: Work, description: Description, linked: string[], fixes?: string): Draft {
+  const { delivered, deliveredSubmission, origin, repo } = work;
+  const { channel, room, thread } = origin.address;
+  const isFromIssue = channel === repo?.forge?.channel && room === repo.forge.room && thread;
+  const text = paragraphs(
+    fillTemplate(description.body || (delivered?.template ?? ""), description),
+    "---",
+    deliveredSubmission && describeChecks(deliveredSubmission.checks),
+    fixes ? `Fixes #${fixes}.` : isFromIssue && `Asked for in #${thread}.`,
+    linked.length > 0 && lines("It goes together with:", ...linked.map((url) => `- ${url}`)),
+  );
+  return { branch: branchNameOf(work), baseBranch: work.base?.branch, title: description.title, text };
+}
+
+/** Each part goes under the heading that asks for it, or else first, unless the Worker has put it in already. Code ticks no box. */
+export function fillTemplate(template: string, description: Description): string {
+  const unplaced = new Set((Object.keys(HEADINGS) as Part[]).filter((part) => !template.includes(description[part])));
+  const sections = template
+    .replace(/^\uFEFF?(---\r?\n.*?\r?\n---\r?\n)?/s, "")
+    .replace(/\r\n?/g, "\n")
+    .replace(/<!--.*?(-->|$)/gs, "")
+    .split(/^(?=#{1,6} )/m)
+    .map((section) => {
+      const [heading = "", ...rest] = section.split("\n");
+      const [part] =
+        ASKS_FOR.find(([each, words]) => unplaced.has(each) && heading.startsWith("#") && words.test(heading)) ?? [];
+      if (!part) return section.trim();
+      unplaced.delete(part);
+      return paragraphs(heading.trim(), description[part], rest.join("\n").trim());
+    });
+  return paragraphs(sectionsOf(description, [...unplaced]), ...sections);
+}

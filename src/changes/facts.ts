@@ -1,0 +1,70 @@
+// What code vouches for about a result, in words. Pure.
+
+import { describeStakes } from "../core/pipelines.ts";
+import { clip, fenced, lines, listed, oneLine, paragraphs } from "../core/text.ts";
+import type { CheckOutcome, Submission, Work } from "../core/work.ts";
+
+const OWNERS = {
+  repository: "The repository's check",
+  worker: "The Worker's own check",
+  reproduction: "The reproduction",
+};
+const LARGE_DIFF_LINES = 300;
+const OUTPUT_SHOWN = 300;
+
+export function describeChecks(checks: CheckOutcome[]): string {
+  if (checks.length === 0) return "It is not verified: no check was run.";
+  const verdictOf = ({ by, baseOutput }: CheckOutcome): string => {
+    if (by === "reproduction") return "fails on the base commit, and passes with the fix";
+    return baseOutput !== undefined ? "FAILS, as it already does on the base commit" : "passed";
+  };
+  return checks.map((check) => `${OWNERS[check.by]} \`${oneLine(check.command)}\` ${verdictOf(check)}.`).join(" ");
+}
+
+/** How each failure that was already there ends, on both commits. */
+export function describeOldFailures({ number }: Pick<Work, "number">, checks: CheckOutcome[]): string {
+  const endOf = (output: string): string =>
+    fenced(output.length > OUTPUT_SHOWN ? `…${output.slice(-OUTPUT_SHOWN)}` : output);
+  return paragraphs(
+    ...checks.map(
+      ({ output, baseOutput }) =>
+        baseOutput !== undefined &&
+        lines(
+          `With the change (in full: \`drover show ${number}\`):`,
+          endOf(output),
+          "On the base commit:",
+          endOf(baseOutput),
+        ),
+    ),
+  );
+}
+
+/** What a person should know before their go, beyond the checks. */
+export function describeCautions(
+  { stakes, overlapsWith }: Pick<Work, "stakes" | "overlapsWith">,
+  diff: string,
+): string {
+  const isLarge = (diff.match(/^[+-]/gm)?.length ?? 0) > LARGE_DIFF_LINES;
+  return lines(
+    stakes
+      ? describeStakes(stakes)
+      : isLarge && "It is large, and its Worker has not said what it decides or what could break.",
+    overlapsWith.length > 0 &&
+      `It changes files that ${listed(overlapsWith.map((number) => `#${number}`))} changed too.`,
+  );
+}
+
+export function describeResult(work: Work, { stat, checks }: Submission, downloads: string[]): string {
+  const { delivered, repo, pull } = work;
+  if (!repo) {
+    const files =
+      downloads.length > 0 &&
+      `Get its files with \`drover download ${work.number}\`: ${clip(downloads.join(", "), 300)}.`;
+    return lines(files, work.intent === "execute" && describeChecks(checks));
+  }
+  const size = oneLine(stat.split("\n").at(-1) ?? "") || "no change";
+  const outcome = delivered
+    ? `${pull ? `Pull request ${pull.url}` : `Branch \`${delivered.branch}\``} in ${repo.name}: ${size}${work.start.kind === "uncommitted" ? ", on top of your uncommitted changes as they were" : ""}.`
+    : "Nothing was changed, so there is no branch.";
+  return paragraphs(`${outcome} ${describeChecks(checks)}`, describeOldFailures(work, checks));
+}

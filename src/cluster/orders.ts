@@ -1,0 +1,90 @@
+// What a host is to do now, from the tables.
+
+import { sql } from "kysely";
+import { claimJobs, killJob } from "../agent/jobs.ts";
+import { advanceDelivery } from "../changes/delivery.ts";
+import type { JobId } from "../core/ids.ts";
+import type { HostTask } from "../core/jobs.ts";
+import type { Attachment } from "../core/messages.ts";
+import { isOpen } from "../core/work.ts";
+import { allRules } from "../decisions/standing-rules.ts";
+import type { Order } from "../hosts/host.ts";
+import type { Plan } from "../hosts/orders.ts";
+import { SPECULATIVE } from "../store/filters.ts";
+import type { Tx } from "../store/store.ts";
+import { getWork } from "../work/items.ts";
+import { reachOf } from "../work/permissions/network.ts";
+import { knownRepos } from "../work/repos.ts";
+import { saveFromElsewhere } from "./saves.ts";
+
+export interface Standing {
+  name: string;
+  /** The jobs that it has been given. */
+  handed: ReadonlySet<JobId>;
+  takesJobs: boolean;
+  ownPorts: number[];
+}
+
+/** A job that is marked as running and was never handed over is handed over now: its order was lost on the way. */
+export async function ordersFor(
+  tx: Tx,
+  { name, handed, takesJobs, ownPorts }: Standing,
+): Promise<{ plan: Plan; orders: Order[] }> {
+  if (takesJobs) await claimJobs(tx, name);
+  const { db } = tx;
+  const jobs = await db
+    .selectFrom("jobs")
+    .select(["id", "work"])
+    .where("state", "=", "running")
+    .where("host", "=", name)
+    .orderBy("seq")
+    .execute();
+  const items = await db
+    .selectFrom("work")
+    .select(["id", "repo", "tainted", "allowedHosts", SPECULATIVE.as("isGuess")])
+    .select(sql<boolean>`coalesce(json_typeof(guess -> 'begunAt') = 'null', false)`.as("isSettingUp"))
+    .select(sql<boolean>`state = 'running' and prepared and result is null`.as("isAtWork"))
+    .where("host", "=", name)
+    .where(({ or, eb }) => or([eb("state", "=", "running"), eb("id", "in", ["wrk_", ...jobs.map(({ work }) => work)])]))
+    .execute();
+  if (items.length === 0) return { plan: { jobs: [], work: [] }, orders: [] };
+
+  const [repos, rules] = [await knownRepos(tx), await allRules(tx)];
+  const planned = items.map((work) => ({
+    id: work.id,
+    isAtWork: work.isAtWork,
+    tainted: work.tainted,
+    reach: reachOf(work, repos.get(work.repo?.path ?? ""), rules, ownPorts),
+  }));
+  const paths = [...repos.values()].flatMap(({ path, host }) => (host ? [] : path));
+  const orders: Order[] = [];
+  for (const job of jobs.filter(({ id }) => !handed.has(id))) {
+    const work = await getWork(tx, job.work);
+    const whole = await db.selectFrom("jobs").selectAll().where("id", "=", job.id).executeTakeFirstOrThrow();
+    const { task } = whole;
+    // It only seemed to have begun, and a stop or a correction has come since.
+    if (task.kind === "deliver" && (!isOpen(work) || task.commit !== work.submission?.commit)) {
+      await killJob(tx, whole, "it was no longer wanted");
+      await advanceDelivery(tx, work);
+      continue;
+    }
+    orders.push({
+      job: job.id,
+      task: task as HostTask,
+      work,
+      repo: repos.get(work.repo?.path ?? ""),
+      attachment: task.kind === "attachment" ? await attachmentOf(tx, task.id) : undefined,
+      checkouts: [...paths, ...(work.checkout ? [work.checkout] : [])],
+      // A Worker's own jobs come only after one of code's has made its workspace.
+      save:
+        work.repo && ["prepare", "deliver", "recheck", "checkout", "reclaim"].includes(task.kind)
+          ? await saveFromElsewhere(tx, work)
+          : undefined,
+    });
+  }
+  return { plan: { jobs: jobs.map(({ id }) => id), work: planned }, orders };
+}
+
+function attachmentOf({ db }: Tx, id: Attachment["id"]): Promise<Order["attachment"]> {
+  return db.selectFrom("attachments").select(["id", "name", "content"]).where("id", "=", id).executeTakeFirst();
+}

@@ -1,0 +1,24 @@
+import { openJobs, startJob } from "../agent/jobs.ts";
+import type { Tx } from "../store/store.ts";
+import { updateWork } from "../work/items.ts";
+
+/** A few at a time, since each starts a sandbox to save its changes. */
+const AT_ONCE = 4;
+
+/** Has the workspaces of work that has rested since before `cutoff` reclaimed. */
+export async function reclaimRested(tx: Tx, cutoff: Date): Promise<void> {
+  const rested = await tx.db
+    .selectFrom("work")
+    .selectAll()
+    .where("restingSince", "<", cutoff)
+    .where("host", "in", tx.db.selectFrom("hosts").select("name").where("state", "=", "present"))
+    .orderBy("restingSince")
+    .execute();
+  let started = 0;
+  for (const work of rested) {
+    if ((await openJobs(tx, { work: work.id })).length > 0) continue;
+    await updateWork(tx, work, { restingSince: null });
+    await startJob(tx, work, null, { kind: "reclaim" });
+    if (++started === AT_ONCE) return;
+  }
+}

@@ -1,0 +1,13 @@
+import type { Config } from "../core/config-file.ts";
+import type { Home } from "../core/home.ts";
+import type { Addition } from "../core/slots.ts";
+import type { Budget } from "../model/spending.ts";
+
+export interface FeatureParts {
+  home: Home;
+  config: Config;
+  budget: Budget;
+}
+
+/** All that a feature adds to Drover. No feature imports another, and nothing below `features/` imports any. */
+export type Feature = (parts: FeatureParts) => Addition[];

@@ -1,0 +1,66 @@
+import { z } from "zod";
+import type { Tools } from "../../agent/tool.ts";
+import { tool } from "../../agent/tool.ts";
+import type { Zones } from "../../core/time.ts";
+import { zoneOf } from "../../core/time.ts";
+import { timingOf } from "../../core/timers.ts";
+import { postNotice } from "../../notices/notices.ts";
+import { authorise, causeId, markHandled } from "../../roles/router/causes.ts";
+import { askForTimersGo, cancelTimer, changeTimer, describeTimer, findTimer, setTimer } from "./timers.ts";
+
+export function timerTools(zones: Zones): Tools {
+  const schedule = tool({
+    description: "Set a timer, in the person's own time zone. When it is due, `text` comes to you as their message.",
+    input: z.object({
+      cause: causeId,
+      text: z.string().trim().min(1).max(10_000).describe("What to do then, complete in itself"),
+      at: z.string().optional().describe("Once: their local time, as 2027-03-01T09:00"),
+      cron: z.string().optional().describe("Recurring: five fields"),
+      go: z
+        .boolean()
+        .optional()
+        .describe("Only if they say whether its work is delivered unasked. Code has them confirm"),
+      replaces: z.string().optional().describe("A tmr_ id, to change it"),
+    }),
+    needsNoLook: true,
+    async run({ cause: cited, text, go, replaces, ...when }, step) {
+      const { tx } = step;
+      const cause = await authorise(step, cited, { kind: "schedule" });
+      const { origin } = cause;
+      const timing = timingOf(when, zoneOf(zones, origin.person.id), new Date());
+      const saysGo = cause.kind === "event" && cause.go;
+      const old = replaces ? await findTimer(tx, replaces, origin.audience) : undefined;
+      // A go was a go on those words. New words may be private, so their answers go where they were said.
+      const isSame = old?.text === text;
+      const fields = {
+        ...timing,
+        text,
+        go: saysGo || (isSame && old.go && go !== false),
+        origin: isSame ? old.origin : origin,
+      };
+      if (old) await changeTimer(tx, old, origin.person, fields);
+      const timer = old ?? (await setTimer(tx, fields));
+      if (go && !timer.go) await askForTimersGo(tx, timer, origin);
+      else await postNotice(tx, { kind: "answer", to: origin, lead: describeTimer(timer) });
+      await markHandled(tx, cause);
+      return `Set as ${timer.id}.`;
+    },
+  });
+
+  const cancel = tool({
+    description: "Cancel a timer from the board.",
+    input: z.object({ cause: causeId, timer: z.string() }),
+    needsNoLook: true,
+    async run({ cause: cited, timer }, step) {
+      const { tx } = step;
+      const cause = await authorise(step, cited, { kind: "schedule" });
+      const { origin } = cause;
+      const lead = await cancelTimer(tx, await findTimer(tx, timer, origin.audience), origin.person);
+      await postNotice(tx, { kind: "answer", to: origin, lead });
+      await markHandled(tx, cause);
+      return "Cancelled.";
+    },
+  });
+
+  return { schedule, cancel_timer: cancel };
+}

@@ -1,0 +1,17 @@
+import { type Kysely, sql } from "kysely";
+import * as schema from "./0001-schema.ts";
+import * as plainNames from "./0002-plain-names.ts";
+
+function running({ statements }: { statements: string[] }): { up(db: Kysely<unknown>): Promise<void> } {
+  return {
+    async up(db) {
+      for (const statement of statements) await sql.raw(statement).execute(db);
+    },
+  };
+}
+
+/** One sequence for all tables, a feature's too, so that any Drover can open any database. */
+export const MIGRATIONS = {
+  "0001-schema": running(schema),
+  "0002-plain-names": running(plainNames),
+};

@@ -1,0 +1,134 @@
+// A work item's page. Those whom a go has shown it to see its brief, diff and result, and not what went on inside.
+
+import { listDownloads } from "../changes/downloads.ts";
+import type { Moment, WorkDetail, WorkView } from "../core/api/shapes.ts";
+import type { Reader } from "../core/authority.ts";
+import { mayRead, type Person, readableBy, readerFor } from "../core/authority.ts";
+import { clip } from "../core/text.ts";
+import { isOpen, shownSubmission, type Work } from "../core/work.ts";
+import { type Budget, limitOf } from "../model/spending.ts";
+import { mayControl } from "../requests/controls.ts";
+import type { Tx } from "../store/store.ts";
+import { lastReportOf } from "../work/reports.ts";
+import { decisionsFor, listWork, viewOfDecision } from "./overview.ts";
+
+const MOMENT_CHARACTERS = 400;
+
+export async function detailOf(tx: Tx, work: Work, person: Person, budget: Budget): Promise<WorkDetail> {
+  const reader = readerFor(person);
+  const [view] = (await listWork(tx, reader, { id: work.id, limit: 1 })) as [WorkView];
+  const { brief, intent, base } = work;
+  const submission = shownSubmission(work);
+  const ending = isOpen(work) || work.state === "stopped" ? undefined : await lastReportOf(tx, work);
+  return {
+    ...view,
+    brief,
+    intent,
+    base: base ?? undefined,
+    result: work.result ?? (work.state === "done" ? ending : undefined),
+    failure: work.state === "done" ? undefined : ending,
+    isYours: mayControl(work, person),
+    hasGo: work.go,
+    isSuperseded: submission !== work.submission,
+    commit: submission?.commit || undefined,
+    checks: submission?.checks,
+    limit: await limitOf(tx, budget, work.id),
+    decisions: (await decisionsFor(tx, person, reader))
+      .filter(
+        (decision) =>
+          decision.work === work.id ||
+          (decision.work === work.group && decision.subject.kind === "delivery" && !decision.subject.commit),
+      )
+      .map(viewOfDecision),
+    files: await listDownloads(tx, work.id),
+    timeline: isInsider(work, reader) ? await timelineOf(tx, work, reader) : [],
+  };
+}
+
+export function isInsider(work: Work, reader: Reader): boolean {
+  return mayRead(reader, work.origin.audience, work.origin);
+}
+
+async function timelineOf({ db }: Tx, work: Work, reader: Reader): Promise<Moment[]> {
+  const readable = readableBy(work.origin.audience);
+  const asked = await db
+    .selectFrom("events")
+    .select(["id", "at", "text", "address"])
+    .where("id", "=", work.origin.event)
+    .execute();
+  const steered = await db
+    .selectFrom("mail")
+    .leftJoin("events", "events.id", "mail.source")
+    .select([
+      "mail.at",
+      "mail.text",
+      "events.id",
+      "events.text as said",
+      "events.address",
+      "events.audience",
+      "events.senderName",
+    ])
+    .where("mail.agent", "=", work.worker)
+    .where("mail.kind", "in", ["correction", "trouble"])
+    .execute();
+  const reports = await db
+    .selectFrom("reports")
+    .select(["id", "at", "kind", "text"])
+    .where("work", "=", work.id)
+    .execute();
+  const notices = await db
+    .selectFrom("notices")
+    .select(["id", "at", "text", "address"])
+    .where("work", "=", work.id)
+    .where("audience", "in", readable)
+    .execute();
+  const decisions = await db
+    .selectFrom("decisions")
+    .select(["id", "closedAt", "text", "answer"])
+    .where("work", "=", work.id)
+    .where("state", "=", "answered")
+    .execute();
+
+  const interventions = await db.selectFrom("interventions").selectAll().where("work", "=", work.id).execute();
+
+  const approvals = await db
+    .selectFrom("approvals")
+    .selectAll()
+    .where("work", "=", work.id)
+    .where("how", "in", ["override", "rule"])
+    .execute();
+  const stages = await db
+    .selectFrom("mail")
+    .select(["at", "text"])
+    .where("agent", "=", work.worker)
+    .where("kind", "=", "stage")
+    .execute();
+
+  const moment = (at: Date, what: string, text: string, object?: string | null, channel?: string): Moment => ({
+    at: at.toISOString(),
+    what,
+    text: clip(text, MOMENT_CHARACTERS),
+    object: object ?? undefined,
+    channel,
+  });
+  const firstLine = (text: string): string => text.split("\n")[0] ?? "";
+  return [
+    ...asked.map(({ id, at, text, address }) =>
+      moment(at, work.guess?.events[0] === id ? "Overheard" : "Asked", text, id, address.channel),
+    ),
+    ...steered.map(({ id, at, text, said, address, audience, senderName }) =>
+      audience && !readable.includes(audience) && !mayRead(reader, audience)
+        ? moment(at, "Steered", `By ${senderName}, in private.`)
+        : moment(at, "Steered", said ?? text, id, address?.channel),
+    ),
+    ...decisions.flatMap(({ id, closedAt, text, answer }) =>
+      closedAt ? moment(closedAt, `Answered ${clip(answer ?? "", 40)}`, firstLine(text), id) : [],
+    ),
+    ...interventions.map(({ at, kind, text }) => moment(at, `Watchdog ${kind} it`, text)),
+    ...approvals.map(({ at, how, text }) => moment(at, how === "rule" ? "Rule used" : "Override", text)),
+    ...stages.map(({ at, text }) => moment(at, "Stage", text)),
+    ...reports.map(({ id, at, kind, text }) => moment(at, `Worker reported ${kind}`, text, id)),
+    ...notices.map(({ id, at, text, address }) => moment(at, "Drover said", firstLine(text), id, address.channel)),
+    ...(work.state === "stopped" && work.endedAt ? [moment(work.endedAt, "Stopped", "")] : []),
+  ].sort((a, b) => a.at.localeCompare(b.at));
+}

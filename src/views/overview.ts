@@ -1,0 +1,83 @@
+import { sql } from "kysely";
+import type { DecisionView, Overview, WorkView } from "../core/api/shapes.ts";
+import type { Reader } from "../core/authority.ts";
+import { mayRead, type Person } from "../core/authority.ts";
+import type { WorkId } from "../core/ids.ts";
+import type { Decision } from "../core/messages.ts";
+import { OPEN_STATES, type WorkState } from "../core/work.ts";
+import { mayAnswer, openDecisions } from "../decisions/decisions.ts";
+import { type Budget, limitOf, spentOn, spentOnEach, today } from "../model/spending.ts";
+import { SPECULATIVE, UNHEARD_OF, workVisibleTo } from "../store/filters.ts";
+import type { Tx } from "../store/store.ts";
+
+const MAX_OPEN_WORK = 1000;
+
+export interface WorkFilter {
+  limit: number;
+  states?: readonly WorkState[];
+  id?: WorkId;
+  endedSince?: Date;
+  /** Leaves out the guesses that nobody has heard of. */
+  isForAttention?: boolean;
+}
+
+/** The newest `limit` items that the reader may see, oldest first. */
+export async function listWork(
+  tx: Tx,
+  reader: Reader,
+  { limit, states, id, endedSince, isForAttention }: WorkFilter,
+): Promise<WorkView[]> {
+  let query = tx.db
+    .selectFrom("work")
+    .select(["id", "number", "title", "state", "waitingOn", "repo", "host", "delivered", "pull"])
+    .select(SPECULATIVE.as("speculative"))
+    .select(sql<boolean>`state = 'running' and not prepared and result is null`.as("isPreparing"))
+    .where(workVisibleTo(reader));
+  if (states) query = query.where("state", "in", states);
+  if (endedSince) query = query.where("endedAt", ">=", endedSince);
+  if (isForAttention) query = query.where(({ not }) => not(UNHEARD_OF));
+  if (id) query = query.where("id", "=", id);
+  const rows = (await query.orderBy("seq", "desc").limit(limit).execute()).reverse();
+  const spent = await spentOnEach(
+    tx,
+    rows.map((row) => row.id),
+  );
+  return rows.map(({ waitingOn, repo, delivered, pull, isPreparing, ...work }) => ({
+    ...work,
+    isPreparing: isPreparing || undefined,
+    waitingOn: waitingOn ?? undefined,
+    repo: repo?.name,
+    branch: delivered?.branch,
+    pullRequest: pull?.url,
+    spent: spent.get(work.id) ?? { usd: 0, tokens: 0 },
+  }));
+}
+
+/** Those that the person may answer, and that `reader` may be shown. */
+export async function decisionsFor(tx: Tx, person: Person, reader: Reader): Promise<Decision[]> {
+  const theirs: Decision[] = [];
+  for (const decision of await openDecisions(tx)) {
+    if (mayAnswer(person, decision) && (await maySee(tx, reader, decision))) theirs.push(decision);
+  }
+  return theirs;
+}
+
+export async function maySee({ db }: Tx, reader: Reader, { audience, work }: Decision): Promise<boolean> {
+  if (mayRead(reader, audience)) return true;
+  const from = work && (await db.selectFrom("work").select("origin").where("id", "=", work).executeTakeFirst());
+  return mayRead(reader, audience, from?.origin);
+}
+
+export function viewOfDecision({ id, number, subject, text, options, work }: Decision): DecisionView {
+  return { id, number, kind: subject.kind, text, options, work: work ?? undefined };
+}
+
+export async function overviewFor(tx: Tx, person: Person, reader: Reader, budget: Budget): Promise<Overview> {
+  const decisions = await decisionsFor(tx, person, reader);
+  const day = today(budget);
+  return {
+    work: await listWork(tx, reader, { limit: MAX_OPEN_WORK, states: OPEN_STATES, isForAttention: true }),
+    decisions: decisions.map(viewOfDecision),
+    today: { spent: await spentOn(tx, day), limit: await limitOf(tx, budget, day) },
+  };
+}

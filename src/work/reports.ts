@@ -1,0 +1,166 @@
+// A report goes to the Router, and from there to a person, in the Router's words or else in the Worker's.
+
+import { post } from "../agent/mailbox.ts";
+import { sectionsOf } from "../changes/draft.ts";
+import { describeChecks } from "../changes/facts.ts";
+import { markChanged } from "../context/indexing.ts";
+import { batchItem } from "../context/inline.ts";
+import type { Address, Origin } from "../core/authority.ts";
+import { mayRead } from "../core/authority.ts";
+import { isSpeculative } from "../core/guesses.ts";
+import { newId, type ReportId, ROUTER } from "../core/ids.ts";
+import type { NoticeKind } from "../core/messages.ts";
+import { isFormal } from "../core/messages.ts";
+import { clip, fenced, lines, oneLine, paragraphs, shortCommit } from "../core/text.ts";
+import type { Round } from "../core/work.ts";
+import { isOpen, labelOf, type Report, type ReportKind, type Work } from "../core/work.ts";
+import { about, openDecision, openDecisions, putToPerson } from "../decisions/decisions.ts";
+import { tellIfStillRed } from "../features/guesses/red-ci.ts";
+import { postNotice } from "../notices/notices.ts";
+import { getEvent } from "../store/events.ts";
+import type { Tx } from "../store/store.ts";
+import { recipientOf } from "./addressing.ts";
+import { getWork, updateWork } from "./items.ts";
+import { IF_NOTHING, mayGoUntold, saysNothing } from "./silence.ts";
+
+const LONGEST_QUOTE = 300;
+
+const AS_NOTICE: Record<ReportKind, { kind: NoticeKind; verb: string }> = {
+  progress: { kind: "answer", verb: "reports" },
+  question: { kind: "decision", verb: "needs your help" },
+  blocked: { kind: "blocked", verb: "is blocked and needs your help" },
+  answer: { kind: "answer", verb: "has an answer" },
+  done: { kind: "answer", verb: "is done" },
+  failed: { kind: "failure", verb: "failed" },
+  abandoned: { kind: "abandoned", verb: "needs no change" },
+};
+
+export type NewReport = Pick<Report, "kind" | "text"> & Partial<Pick<Report, "facts" | "options">>;
+
+export async function fileReport(tx: Tx, work: Work, fields: NewReport): Promise<void> {
+  const report: Report = { id: newId("rpt"), work: work.id, facts: null, options: [], ...fields };
+  if (work.round?.kind === "comment" && saysNothing(report) && work.delivered?.head === work.round.head)
+    return updateWork(tx, work, { round: null, result: (await lastReportOf(tx, work)) ?? null });
+  await tx.db.insertInto("reports").values(report).execute();
+  await markChanged(tx, [report.id]);
+  if (isSpeculative(work)) return isOpen(work) ? undefined : tellIfStillRed(tx, work, report.text);
+  if (report.kind === "progress" || (saysNothing(report) && mayGoUntold(work, report))) return;
+  if (asksForHelp(report)) await updateWork(tx, work, { question: report.id });
+  if (work.round && report.kind === "done") return answerRound(tx, work, work.round, report);
+  // An outsider's words must not enter the Router's lasting transcript, and a question on a comment is its author's.
+  if (work.tainted || (asksForHelp(report) && reviewerOf(work))) return passOn(tx, report);
+
+  const text = lines(
+    `${report.kind} report on ${work.id} (${labelOf(work)}): ${report.text}`,
+    report.options.length > 0 && `Options: ${report.options.join(" | ")}`,
+    mayGoUntold(work, report) && IF_NOTHING,
+    report.facts && `Added to your reply by code: ${report.facts}`,
+  );
+  const { audience } = work.origin;
+  await post(tx, {
+    agent: ROUTER,
+    audience,
+    kind: "report",
+    source: report.id,
+    about: [work.id],
+    person: work.origin.person.id,
+    text: batchItem(report.id, text),
+    urgency: "wake",
+  });
+}
+
+export function getReport({ db }: Tx, id: ReportId): Promise<Report> {
+  return db.selectFrom("reports").selectAll().where("id", "=", id).executeTakeFirstOrThrow();
+}
+
+/** Tells the requester. A question that is still unanswered becomes a decision. */
+export async function passOn(tx: Tx, report: Report, wording?: { text: string; details?: string }): Promise<void> {
+  const work = await getWork(tx, report.work);
+  const { kind, verb } = AS_NOTICE[report.kind];
+  const heading = (await isFollowUp(tx, work, report)) ? `${labelOf(work)}, follow-up` : `${labelOf(work)} ${verb}`;
+  const words = wording
+    ? { lead: `${heading}: ${wording.text}`, body: wording.details }
+    : { lead: `${heading}:`, body: report.text };
+  const to = recipientOf(work);
+  const notice = { ...words, to, work: work.id, closing: report.facts };
+  if (!asksForHelp(report)) {
+    const inFull = report.kind === "done" && isFormal(to.address) && accountOf(work, report, to.address);
+    return postNotice(tx, { kind, ...notice, body: paragraphs(words.body, inFull) });
+  }
+  if (work.question !== report.id) {
+    return wording && postNotice(tx, { ...notice, kind: "answer", lead: `${labelOf(work)}: ${wording.text}` });
+  }
+  const [asked] = await openDecisions(tx, { work: work.id, kinds: ["question"] });
+  const text = wording ? paragraphs(words.lead, words.body) : `${heading}: ${report.text}`;
+  const decision =
+    asked ?? (await openDecision(tx, { ...about(work), subject: { kind: "question" }, text, options: report.options }));
+  await putToPerson(tx, decision, reviewerOf(work) ?? to, { ...words, kind });
+}
+
+async function isFollowUp({ db }: Tx, { id, delivered }: Work, report: Report): Promise<boolean> {
+  if (report.kind !== "done" || !delivered) return false;
+  const results = db.selectFrom("reports").select("id").where("work", "=", id).where("kind", "=", "done");
+  return (await results.orderBy("seq").executeTakeFirst())?.id !== report.id;
+}
+
+/** A brief is for its requester's eyes, as an email is. */
+function accountOf(
+  { description, brief, submission }: Work,
+  { text }: Report,
+  { channel }: Address,
+): string | undefined {
+  if (description) return sectionsOf(description);
+  if (channel !== "email" || !submission) return undefined;
+  const changes = submission.stat ? fenced(submission.stat) : text;
+  return sectionsOf({ title: "", background: brief, changes, verification: describeChecks(submission.checks) });
+}
+
+/** What a pull request has set going is answered there, with no Router. Those who may not hear the Worker get a line from code. */
+async function answerRound(tx: Tx, work: Work, { kind, at, head }: Round, report: Report): Promise<void> {
+  const pushed =
+    work.delivered && work.delivered.head !== head ? `Pushed ${shortCommit(work.delivered.head)}.` : undefined;
+  const there = { kind: "answer", to: at, work: work.id } as const;
+  const mayHear = mayRead(at.audience, work.audience);
+  await updateWork(tx, work, { round: null });
+  if (mayHear) {
+    const checks = pushed && work.submission && `${pushed} ${describeChecks(work.submission.checks)}`;
+    await postNotice(tx, { ...there, lead: "", body: report.text, closing: checks });
+  } else if (kind === "comment") {
+    // Only a comment is owed an answer. The forge itself shows what a repair has pushed.
+    await postNotice(tx, {
+      ...there,
+      lead: pushed ?? "Nothing was changed. This work was asked for elsewhere, so the answer has gone there.",
+    });
+  }
+  // A repair that worked is worth nobody's attention.
+  if (kind === "repair" ? pushed : mayHear) return;
+  const to = recipientOf(work);
+  const outcome =
+    kind === "repair"
+      ? "changed nothing for the failed check or conflict"
+      : pushed
+        ? "was updated after a comment"
+        : "has an answer to a comment";
+  const lead = paragraphs(`${labelOf(work)} ${outcome} on ${work.pull?.url}`, await quoteFor(tx, to, at));
+  await postNotice(tx, { kind: "answer", to, work: work.id, lead, body: report.text, closing: pushed && report.facts });
+}
+
+async function quoteFor(tx: Tx, { audience }: Origin, { event: id }: Round["at"]): Promise<string | undefined> {
+  const comment = id && (await getEvent(tx, id));
+  if (!comment?.text || comment.tainted || !mayRead(audience, comment.audience)) return undefined;
+  return `> ${comment.senderName}: ${clip(oneLine(comment.text), LONGEST_QUOTE)}`;
+}
+
+/** Who has commented on its pull request, if they may hear what its Worker says. */
+function reviewerOf({ round, audience }: Work): Round["at"] | undefined {
+  return round?.kind === "comment" && mayRead(round.at.audience, audience) ? round.at : undefined;
+}
+
+export function asksForHelp({ kind }: Pick<Report, "kind">): boolean {
+  return kind === "question" || kind === "blocked";
+}
+
+export async function lastReportOf({ db }: Tx, { id }: Work): Promise<string | undefined> {
+  const query = db.selectFrom("reports").select("text").where("work", "=", id);
+  return (await query.orderBy("seq", "desc").limit(1).executeTakeFirst())?.text;
+}
