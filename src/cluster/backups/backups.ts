@@ -65,7 +65,12 @@ export async function backUpIfDue(store: Store, home: Home, config: Config["back
 async function tellOwner(tx: Tx, problem: string): Promise<void> {
   const lead = "The daily backup failed, and is tried again each hour.";
   if (!(await wasToldLately(tx, "backup", 7 * DAY_MS)))
-    await postNotice(tx, { kind: "blocked", to: await findPerson(tx, OWNER), topic: "backup", lead: `${lead} ${problem}` });
+    await postNotice(tx, {
+      kind: "blocked",
+      to: await findPerson(tx, OWNER),
+      topic: "backup",
+      lead: `${lead} ${problem}`,
+    });
 }
 
 export async function restore(
