@@ -29,6 +29,7 @@ export default defineConfig({
       ...(isAll ? [withServer("agents", "agents/*")] : []),
       withServer("hosts", "hosts/*"),
       withServer("team", "team/*"),
+      withServer("upgrade", "upgrade/*"),
       withServer("embedded", `flows/${isAll ? "*" : `{${ON_EMBEDDED}}`}`),
       withServer("postgres", `{flows,faults}/${isAll ? "*" : ON_POSTGRES}`),
       {
