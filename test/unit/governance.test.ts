@@ -81,6 +81,19 @@ test.each([
   [["./*.sql"], "db/1.sql", false],
   [["db/*.sql"], "src/db/1.sql", false],
   [["*.sql", "!seed.sql"], "db/seed.sql", false],
+  [["billing/", "!billing/README.md"], "billing/README.md", false],
+  [["billing/", "!billing/README.md"], "billing/a.ts", true],
+  [["billing/"], "billing", true],
+  [["./billing"], "billing/a.ts", true],
+  [["app/[id]/*.ts"], "app/[id]/page.ts", true],
+  [["v[12]/"], "v2/a.ts", true],
+  [["*.{sql,prisma}"], "db/schema.prisma", true],
+  [["{{name}}/"], "{{name}}/a.ts", true],
+  [["*.@(sql|prisma)"], "db/1.sql", true],
+  [["app/(shop)/"], "app/(shop)/page.ts", true],
+  [["app/(shop)/"], "app/blog/page.ts", false],
+  [["#notes"], "#notes", true],
+  [["/"], "a.ts", true],
 ])("as in .gitignore, %j protects %s: %s", (patterns, file, isProtected) => {
   expect(guardedAmong([file], [], patterns).length > 0).toBe(isProtected);
 });

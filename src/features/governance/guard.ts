@@ -1,6 +1,8 @@
 // Accepted records and protected paths change only by an amendment. Pure.
 
-import { matchesGlob } from "node:path";
+import { posix } from "node:path";
+import { expand } from "brace-expansion";
+import ignore from "ignore";
 import type { Pipeline } from "../../core/pipelines.ts";
 import { ARCHITECT, CRITIC } from "../../core/pipelines.ts";
 import type { RecordRef } from "../../core/records.ts";
@@ -9,8 +11,8 @@ import { listed } from "../../core/text.ts";
 
 /** The patterns are those of .gitignore, so the last one that covers a file decides. */
 export function guardedAmong(files: string[], records: RecordRef[], patterns: string[]): string[] {
-  const isProtected = (file: string): boolean =>
-    patterns.findLast((pattern) => covers(pattern.replace(/^!/, ""), file))?.startsWith("!") === false;
+  const rules = patterns.map(ruleOf);
+  const isProtected = (file: string): boolean => rules.findLast(({ covers }) => covers(file))?.isException === false;
   return files.flatMap((file) => {
     const record = records.find(({ path }) => path === file);
     if (record) return `the accepted record ${citeRecord(record)}`;
@@ -18,16 +20,19 @@ export function guardedAmong(files: string[], records: RecordRef[], patterns: st
   });
 }
 
-function covers(typed: string, file: string): boolean {
-  const pattern = typed.replaceAll("\\", "/").replace(/\/$/, "");
-  const isFromTop = pattern.includes("/");
-  const path = pattern.replace(/^\.?\//, "");
-  // A folder may well be named `[id]`.
-  if (`${file}/`.startsWith(`${path}/`)) return true;
-  // A wildcard passes over names that start with a dot, and must not here.
-  const undotted = (name: string): string => name.replaceAll(".", "\0");
-  const glob = undotted(isFromTop ? path : `**/${path}`);
-  return matchesGlob(undotted(file), glob) || matchesGlob(undotted(file), `${glob}/**`);
+/** Each pattern is matched alone, since git would allow no exception inside a folder that is covered. */
+function ruleOf(typed: string): { isException: boolean; covers(file: string): boolean } {
+  const isException = typed.startsWith("!");
+  // A symbolic link or a submodule is a file to git, and `billing/` must cover that too.
+  const pattern = posix.normalize(`/${typed.slice(isException ? 1 : 0).replaceAll("\\", "/")}`).replace(/\/$/, "");
+  const isFromTop = /[\\/]./.test(typed);
+  const glob = isFromTop ? pattern : `**${pattern}`;
+  // Git knows neither `{a,b}` nor `@(a|b)`. The latter is taken as `*`, which protects too much rather than nothing.
+  const expanded = expand(isException ? glob : glob.replace(/[@+!?*]\([^/]*\)/g, "*"));
+  // A folder may well be named `[id]` or `{{name}}`, so each pattern also stands for itself.
+  const lines = [glob, ...expanded].flatMap((each) => [each, each.replace(/[[ ]/g, "\\$&")]);
+  const matcher = ignore({ ignoreCase: process.platform === "darwin" }).add(lines);
+  return { isException, covers: (file) => matcher.ignores(file) };
 }
 
 /** Its latest proposal has survived the adversarial review. */
