@@ -1,9 +1,9 @@
 // All that runs by itself once Drover has started: on every node, and on the one that leads.
 
 import type { Grants } from "./channels/accounts/grants.ts";
+import type { HeldAccount } from "./channels/accounts/holdings.ts";
 import type { Connections } from "./channels/connections.ts";
 import { recogniseForge } from "./channels/forge-access.ts";
-import type { HeldAccount } from "./channels/holdings.ts";
 import type { Channels } from "./channels/registry.ts";
 import { backUpIfDue } from "./cluster/backups/backups.ts";
 import { recoverJobs } from "./cluster/job-results.ts";

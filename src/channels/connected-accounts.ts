@@ -3,8 +3,7 @@
 import type { EmailAction, MeetingAction } from "../core/actions.ts";
 import type { EmailQuery } from "../core/errands.ts";
 import { readCursor, saveCursor } from "../intake/cursors.ts";
-import type { Surroundings } from "../intake/intake.ts";
-import type { Store } from "../store/store.ts";
+import type { AccountParts } from "./accounts/parts.ts";
 import { performMeetingAction } from "./calendar/actions.ts";
 import { Diary } from "./calendar/diary.ts";
 import { CalendarSync } from "./calendar/sync.ts";
@@ -15,13 +14,6 @@ import { searchOldEmail } from "./email/old-email.ts";
 import { Postbox } from "./email/postbox.ts";
 import { MAX_EMAIL_BYTES } from "./email/reading/read.ts";
 import type { ChannelHealth } from "./health.ts";
-import type { HeldAccount } from "./holdings.ts";
-
-export interface AccountParts {
-  store: Store;
-  surroundings: Surroundings;
-  accounts: HeldAccount[];
-}
 
 export class ConnectedAccounts {
   readonly diary: Diary;

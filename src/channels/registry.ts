@@ -7,7 +7,7 @@ import { Refusal } from "../core/errors.ts";
 import { PLATFORM_NAMES, PLATFORMS } from "../core/platforms.ts";
 import { listed } from "../core/text.ts";
 import { settingsOf } from "../intake/rooms.ts";
-import type { HeldAccount } from "./holdings.ts";
+import type { HeldAccount } from "./accounts/holdings.ts";
 
 /** What each platform's `connect.ts` exports. */
 interface Connector {

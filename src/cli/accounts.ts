@@ -9,8 +9,8 @@ import { homeOf } from "../core/home.ts";
 import { keepSecretsOf } from "../core/secrets.ts";
 import { listed, oneLine, paragraphs } from "../core/text.ts";
 import { describeTiming } from "../core/timers.ts";
-import type { Client } from "./client.ts";
-import { type Report, said } from "./report.ts";
+import type { Client } from "./common/client.ts";
+import { type Report, said } from "./common/report.ts";
 import { describeVerdict } from "./team.ts";
 
 const STARTS_SHOWN = 5;

@@ -10,9 +10,9 @@ import { count, lines, listed, printable } from "../core/text.ts";
 import { verifyBackup, writeWhole } from "../store/backup-file.ts";
 import { dump } from "../store/dump.ts";
 import { placeOf, readAsItIs } from "../store/store.ts";
-import type { Client } from "./client.ts";
-import { showProgress } from "./progress.ts";
-import { minuteOf, type Report } from "./report.ts";
+import type { Client } from "./common/client.ts";
+import { showProgress } from "./common/progress.ts";
+import { minuteOf, type Report } from "./common/report.ts";
 
 export async function backUp(client: Client, typed: string): Promise<Report> {
   const [file, home] = [resolve(typed), homeOf(process.env)];

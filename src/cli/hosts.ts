@@ -1,8 +1,8 @@
 import type { HostView } from "../core/api/shapes.ts";
 import { describeHost } from "../core/overview.ts";
 import { lines, paragraphs } from "../core/text.ts";
-import type { Client } from "./client.ts";
-import { type Report, said } from "./report.ts";
+import type { Client } from "./common/client.ts";
+import { type Report, said } from "./common/report.ts";
 
 export async function hosts(
   { api }: Client,

@@ -2,9 +2,9 @@
 
 import { describeOverview } from "../core/overview.ts";
 import { clip, lines, oneLine, paragraphs } from "../core/text.ts";
-import type { Client } from "./client.ts";
+import type { Client } from "./common/client.ts";
+import { minuteOf, type Report } from "./common/report.ts";
 import { describeHosts } from "./hosts.ts";
-import { minuteOf, type Report } from "./report.ts";
 import { describeChannels } from "./team.ts";
 
 export async function status({ api }: Client): Promise<Report> {

@@ -6,7 +6,7 @@ import { keepSecretsOf, redact } from "../core/secrets.ts";
 import { readSecrets } from "../core/secrets-file.ts";
 import { useInstalledPrograms } from "../hosts/sandbox/install.ts";
 import { drover } from "./commands.ts";
-import { showProgress } from "./progress.ts";
+import { showProgress } from "./common/progress.ts";
 
 // The server and the chat are loaded only when asked for, and then from this cache.
 enableCompileCache();

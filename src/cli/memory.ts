@@ -3,8 +3,8 @@
 import type { PartOf } from "../core/api/routes.ts";
 import { Refusal } from "../core/errors.ts";
 import { clip, oneLine, paragraphs } from "../core/text.ts";
-import type { Client } from "./client.ts";
-import { type Report, said } from "./report.ts";
+import type { Client } from "./common/client.ts";
+import { type Report, said } from "./common/report.ts";
 
 type SearchFlags = Omit<NonNullable<PartOf<"GET /search", "query", "input">>, "q"> & { json?: boolean };
 

@@ -5,7 +5,7 @@ import { setTimeout as sleep } from "node:timers/promises";
 import type { AnswerOf } from "../core/api/routes.ts";
 import { Refusal } from "../core/errors.ts";
 import { printable } from "../core/text.ts";
-import type { Client } from "./client.ts";
+import type { Client } from "./common/client.ts";
 
 const POLL_MS = 100;
 

@@ -4,7 +4,7 @@ import type { NoticeView, Progress } from "../core/api/shapes.ts";
 import { Refusal } from "../core/errors.ts";
 import type { EventId, NoticeId } from "../core/ids.ts";
 import { lines, printable } from "../core/text.ts";
-import type { Client } from "./client.ts";
+import type { Client } from "./common/client.ts";
 
 /** How long a finished work item's report may take to pass the Router before `--wait` returns without it. */
 const REPORT_GRACE_MS = 20_000;

@@ -3,8 +3,8 @@
 import type { EventView, Status } from "../core/api/shapes.ts";
 import { Refusal } from "../core/errors.ts";
 import { clip, count, lines, oneLine, paragraphs } from "../core/text.ts";
-import type { Client } from "./client.ts";
-import { minuteOf, type Report, said } from "./report.ts";
+import type { Client } from "./common/client.ts";
+import { minuteOf, type Report, said } from "./common/report.ts";
 
 export async function why(
   { api }: Client,

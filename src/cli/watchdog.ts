@@ -1,7 +1,7 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { lines, paragraphs } from "../core/text.ts";
-import type { Client } from "./client.ts";
-import { minuteOf, type Report, said } from "./report.ts";
+import type { Client } from "./common/client.ts";
+import { minuteOf, type Report, said } from "./common/report.ts";
 
 const LOOK_EVERY_MS = 300;
 const INCIDENTS_SHOWN = 15;

@@ -8,7 +8,7 @@ import { isConnected } from "../core/hosts.ts";
 import { countWaiting } from "../intake/triage-queue.ts";
 import { limitOf, spentOn, today } from "../model/spending.ts";
 import type { Tx } from "../store/store.ts";
-import type { ServerParts } from "./handlers.ts";
+import type { ServerParts } from "./routes/handlers.ts";
 
 type Sample = { value: number } & Record<string, string | number>;
 

@@ -1,7 +1,7 @@
 import xterm from "@xterm/headless";
 import { expect, test } from "vitest";
 import { Chat } from "../../src/cli/chat/chat.ts";
-import { Client } from "../../src/cli/client.ts";
+import { Client } from "../../src/cli/common/client.ts";
 import { startDrover } from "../support/fixtures.ts";
 import { done, report, say, write } from "../support/scripted-model.ts";
 import { until } from "../support/until.ts";

@@ -12,7 +12,7 @@ import { entryOf } from "../../core/team-config.ts";
 import { describeSpan, zoneOf } from "../../core/time.ts";
 import { findMeetings, getMeeting, saveMeeting, staleSeries } from "../../intake/meetings.ts";
 import { receiveArrivals } from "../../intake/receive.ts";
-import type { AccountParts } from "../connected-accounts.ts";
+import type { AccountParts } from "../accounts/parts.ts";
 import { applyScheduling } from "./ical/merge.ts";
 import { occurrencesOf } from "./ical/occurrences.ts";
 import { readCalendar } from "./ical/read.ts";

@@ -5,7 +5,7 @@ import type { EmailQuery } from "../../core/errands.ts";
 import { clip, lines } from "../../core/text.ts";
 import { describeTime, parseTime, zoneOf } from "../../core/time.ts";
 import { receiveArrivals } from "../../intake/receive.ts";
-import type { AccountParts } from "../connected-accounts.ts";
+import type { AccountParts } from "../accounts/parts.ts";
 import { arrivalOf, matterOf } from "./arrivals.ts";
 import { searchMailbox } from "./mailbox/search.ts";
 import { MAX_EMAIL_BYTES, readEmail } from "./reading/read.ts";

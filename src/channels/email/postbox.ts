@@ -14,9 +14,8 @@ import { postNotice } from "../../notices/notices.ts";
 import { noticesIn } from "../../notices/sending.ts";
 import { findPerson } from "../../notices/whereabouts.ts";
 import type { Tx } from "../../store/store.ts";
-import type { Diary } from "../calendar/diary.ts";
-import type { AccountParts } from "../connected-accounts.ts";
-import type { HeldAccount } from "../holdings.ts";
+import type { HeldAccount } from "../accounts/holdings.ts";
+import type { AccountParts } from "../accounts/parts.ts";
 import type { Mailbox } from "./arrivals.ts";
 import { arrivalOf, matterOf, refusalOf } from "./arrivals.ts";
 import type { OfferedEmail } from "./mailbox/watch.ts";
@@ -31,15 +30,24 @@ const TELL_AGAIN_AFTER_MS = DAY_MS;
 
 type Checks = Pick<HeldAccount, "trustResultsOf" | "dns"> & { address?: string };
 
+/** Takes an email's calendar part. Returns nothing if that is no invitation, reply or cancellation. */
+export interface Invitations {
+  takeMessage(
+    person: string,
+    ics: string | Uint8Array,
+    sender: { address: string; isVerified: boolean },
+  ): Promise<EventId[] | undefined>;
+}
+
 export class Postbox {
   readonly #parts: AccountParts;
-  readonly #diary: Diary;
+  readonly #invitations: Invitations;
   readonly #toldAt = new Map<string, number>();
   #dnsFailingSince: number | undefined;
 
-  constructor(parts: AccountParts, diary: Diary) {
+  constructor(parts: AccountParts, invitations: Invitations) {
     this.#parts = parts;
-    this.#diary = diary;
+    this.#invitations = invitations;
   }
 
   takerFor(account: HeldAccount): (offered: OfferedEmail) => Promise<void> {
@@ -69,7 +77,7 @@ export class Postbox {
     const arrival = arrivalOf(email, check.isVerified, mailbox, at);
     if (person) {
       const sender = { address: email.from, isVerified: check.isVerified };
-      const scheduled = email.calendar && (await this.#diary.takeMessage(person, email.calendar, sender));
+      const scheduled = email.calendar && (await this.#invitations.takeMessage(person, email.calendar, sender));
       return scheduled || this.#store({ ...arrival, ...(!email.automatic && matterOf(email)) });
     }
 

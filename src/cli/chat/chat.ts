@@ -11,7 +11,7 @@ import {
 } from "@earendil-works/pi-tui";
 import { messageOf, Refusal } from "../../core/errors.ts";
 import type { NoticeId } from "../../core/ids.ts";
-import type { Client } from "../client.ts";
+import type { Client } from "../common/client.ts";
 import { DecisionBar } from "./decision-bar.ts";
 import { History } from "./history.ts";
 import { StatusLine } from "./status-line.ts";

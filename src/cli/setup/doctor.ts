@@ -1,6 +1,6 @@
 import { existsSync, mkdirSync, mkdtempSync, rmSync, statSync } from "node:fs";
 import { join } from "node:path";
-import { tryAccount } from "../../channels/accounts/trial.ts";
+import { tryAccount } from "../../channels/account-trial.ts";
 import { platformsIn } from "../../channels/registry.ts";
 import { Toolbox } from "../../channels/tools/toolbox.ts";
 import type { Status } from "../../core/api/shapes.ts";
@@ -16,10 +16,10 @@ import { CodingAgents, modelsOfAgents } from "../../roles/coding-agents/agents.t
 import { loadTeam, modelsOf } from "../../roles/team/team.ts";
 import { requireKnownSchema } from "../../store/migrate.ts";
 import { placeOf, readAsItIs } from "../../store/store.ts";
-import type { Client } from "../client.ts";
-import { showProgress } from "../progress.ts";
-import type { Report } from "../report.ts";
-import { savedModelIn } from "../saved-model.ts";
+import type { Client } from "../common/client.ts";
+import { showProgress } from "../common/progress.ts";
+import type { Report } from "../common/report.ts";
+import { savedModelIn } from "../common/saved-model.ts";
 import { trySandbox } from "./sandbox.ts";
 import { caveatOnPrices, inTime, type Settings, tryAgent, tryChannel, tryModels, tryRepos } from "./trials.ts";
 

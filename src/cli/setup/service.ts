@@ -8,7 +8,7 @@ import { isOwnSecret } from "../../core/secrets.ts";
 import { saveSecrets } from "../../core/secrets-file.ts";
 import { lines, listed } from "../../core/text.ts";
 import { orNothing, runProgram } from "../../hosts/program.ts";
-import type { Client } from "../client.ts";
+import type { Client } from "../common/client.ts";
 import { launchd, type Manager, systemd } from "./units.ts";
 
 /** A proxy's address may hold a password. */

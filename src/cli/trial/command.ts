@@ -3,17 +3,18 @@
 import { existsSync } from "node:fs";
 import { setTimeout as sleep } from "node:timers/promises";
 import type { Trial } from "../../core/api/shapes.ts";
+import { describeOutcome } from "../../core/api/trial-outcome.ts";
 import { Refusal } from "../../core/errors.ts";
 import { type Home, homeOf } from "../../core/home.ts";
 import { lockHome } from "../../core/lock.ts";
 import { lines, printable } from "../../core/text.ts";
-import { describeOutcome, TRIAL_STEPS } from "../../core/trial.ts";
+import { TRIAL_STEPS } from "../../core/trial.ts";
 import { TrialRun } from "../../server/trial/run.ts";
 import { namesModel } from "../../server/trial/settings.ts";
-import type { Client } from "../client.ts";
-import { showProgress } from "../progress.ts";
-import type { Report } from "../report.ts";
-import { savedModelIn } from "../saved-model.ts";
+import type { Client } from "../common/client.ts";
+import { showProgress } from "../common/progress.ts";
+import type { Report } from "../common/report.ts";
+import { savedModelIn } from "../common/saved-model.ts";
 
 const LOOK_EVERY_MS = 250;
 const STOPS = ["SIGINT", "SIGTERM", "SIGHUP"];

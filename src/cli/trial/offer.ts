@@ -3,7 +3,7 @@ import { homeOf } from "../../core/home.ts";
 import { readSecrets } from "../../core/secrets-file.ts";
 import { printable } from "../../core/text.ts";
 import { TRIAL_OFFER } from "../../core/trial.ts";
-import { Client } from "../client.ts";
+import { Client } from "../common/client.ts";
 import { trial } from "./command.ts";
 
 const LATER = "`drover doctor --trial` takes one tiny task through your model and the sandbox, whenever you like.";

@@ -14,7 +14,7 @@ import { removeTrees } from "../../hosts/folders.ts";
 import { orNothing } from "../../hosts/program.ts";
 import { type News, REPORT_IT } from "../../server/trial/run.ts";
 import type { TrialSettings } from "../../server/trial/settings.ts";
-import { Client } from "../client.ts";
+import { Client } from "../common/client.ts";
 import { StepFailure } from "./causes.ts";
 import { recordsOf, spendingOf } from "./records.ts";
 import { CHECK, makeSample, type Sample } from "./sample.ts";

@@ -9,7 +9,7 @@ import type { TrialStep } from "../../core/trial.ts";
 import { commitAt, git } from "../../hosts/git/git.ts";
 import { orNothing } from "../../hosts/program.ts";
 import { REPORT_IT } from "../../server/trial/run.ts";
-import type { Client } from "../client.ts";
+import type { Client } from "../common/client.ts";
 import { obstacleIn, STRONGER_MODEL, StepFailure, shortfallOf } from "./causes.ts";
 import { CHECK_FILE, portIn, printedBy, type Sample, SETTINGS_FILE } from "./sample.ts";
 

@@ -7,7 +7,7 @@ import { receiveMessage } from "../../intake/receive.ts";
 import { listConversation } from "../../intake/views/conversation.ts";
 import { progressOf } from "../../intake/views/progress.ts";
 import { listNotices, viewOfNotice } from "../../notices/views.ts";
-import { asDownload, type Handlers, type ServerParts } from "../handlers.ts";
+import { asDownload, type Handlers, type ServerParts } from "./handlers.ts";
 
 export const conversationRoutes = (parts: ServerParts) =>
   ({

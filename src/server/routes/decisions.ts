@@ -5,7 +5,7 @@ import { findDecision } from "../../decisions/decisions.ts";
 import { allRules, describeRule, removeRule } from "../../decisions/standing-rules.ts";
 import { decisionsFor, maySee, viewOfDecision } from "../../views/overview.ts";
 import { listRepos } from "../../work/repos.ts";
-import type { Handlers } from "../handlers.ts";
+import type { Handlers } from "./handlers.ts";
 
 export const decisionRoutes = {
   "GET /decisions": async ({ query, caller, reader, transact }) => ({

@@ -2,7 +2,7 @@ import { callsIn } from "../../context/window.ts";
 import type { Diagnostics } from "../../core/api/shapes.ts";
 import { redact } from "../../core/secrets.ts";
 import type { Tx } from "../../store/store.ts";
-import type { Handlers, ServerParts } from "../handlers.ts";
+import type { Handlers, ServerParts } from "./handlers.ts";
 
 const LATEST = 200;
 

@@ -1,7 +1,7 @@
 import { OWNER } from "../../core/authority.ts";
 import type { EventId } from "../../core/ids.ts";
 import { listVerdicts } from "../../intake/views/verdicts.ts";
-import type { Handlers, ServerParts } from "../handlers.ts";
+import type { Handlers, ServerParts } from "./handlers.ts";
 
 export const fileRoutes = ({ connections }: ServerParts) =>
   ({

@@ -4,7 +4,7 @@ import { findHost, pairDevice } from "../../cluster/roster.ts";
 import { viewHosts } from "../../cluster/views.ts";
 import { OWNER } from "../../core/authority.ts";
 import { requirePerson } from "../../core/team-config.ts";
-import type { Handlers, ServerParts } from "../handlers.ts";
+import type { Handlers, ServerParts } from "./handlers.ts";
 
 export const hostRoutes = ({ config, auth }: ServerParts) =>
   ({

@@ -6,7 +6,7 @@ import { OWNER } from "../../core/authority.ts";
 import { removeSkill, savedSkills } from "../../features/skills/procedures.ts";
 import { skillFoldersOf, skillsIn } from "../../features/skills/skills.ts";
 import { listAudit, record } from "../../store/audit.ts";
-import type { Handlers, ServerParts } from "../handlers.ts";
+import type { Handlers, ServerParts } from "./handlers.ts";
 
 export const keepingRoutes = ({ store, home }: ServerParts) =>
   ({

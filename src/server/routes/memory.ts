@@ -11,7 +11,7 @@ import { forgetEvent, forgetMemory } from "../../intake/forgetting/forget.ts";
 import { forgetPerson } from "../../intake/forgetting/people.ts";
 import { eraseOrphanedAdvice } from "../../roles/watchdog/forgetting.ts";
 import { getEvent } from "../../store/events.ts";
-import type { Handlers, ServerParts } from "../handlers.ts";
+import type { Handlers, ServerParts } from "./handlers.ts";
 
 const SNIPPET_CHARACTERS = 1000;
 

@@ -1,6 +1,6 @@
 import { OWNER } from "../../core/authority.ts";
 import { record } from "../../store/audit.ts";
-import type { Handlers, ServerParts } from "../handlers.ts";
+import type { Handlers, ServerParts } from "./handlers.ts";
 
 export const sessionRoutes = ({ auth }: ServerParts) =>
   ({

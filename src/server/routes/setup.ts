@@ -4,8 +4,8 @@ import { ROUTER } from "../../core/ids.ts";
 import type { Repo } from "../../core/repos.ts";
 import { PROVIDERS } from "../../model/providers.ts";
 import { addRepo, chooseRepo, forgetRepo, listRepos, repoAt } from "../../work/repos.ts";
-import { HAS_DEMO, openDemo } from "../demo.ts";
-import type { Handlers, ServerParts } from "../handlers.ts";
+import { HAS_DEMO, openDemo } from "./demo.ts";
+import type { Handlers, ServerParts } from "./handlers.ts";
 
 export const setupRoutes = ({ home, modelConnection, runner }: ServerParts) =>
   ({

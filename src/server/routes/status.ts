@@ -8,8 +8,8 @@ import type { Signal } from "../../store/signals.ts";
 import { overviewFor } from "../../views/overview.ts";
 import { spendingReport } from "../../views/spending.ts";
 import { listRepos } from "../../work/repos.ts";
-import type { Handlers, ServerParts } from "../handlers.ts";
-import { describeApi } from "../openapi.ts";
+import type { Handlers, ServerParts } from "./handlers.ts";
+import { describeApi } from "./openapi.ts";
 
 const KEEP_ALIVE_MS = 25_000;
 /** However busy the Workers are, a client is asked to look again only this often. */

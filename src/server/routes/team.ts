@@ -13,7 +13,7 @@ import { listIdentities, makePairingCode, unlink } from "../../intake/people.ts"
 import { receiveArrivals, STORED_AT_ONCE } from "../../intake/receive.ts";
 import { listVerdicts } from "../../intake/views/verdicts.ts";
 import { getEvent } from "../../store/events.ts";
-import type { Handlers, ServerParts } from "../handlers.ts";
+import type { Handlers, ServerParts } from "./handlers.ts";
 
 export const teamRoutes = (parts: ServerParts) =>
   ({

@@ -7,7 +7,7 @@ import { zoneOf } from "../../core/time.ts";
 import type { Timer } from "../../core/timers.ts";
 import { timingOf } from "../../core/timers.ts";
 import { cancelTimer, changeTimer, describeTimer, findTimer, timersFor } from "../../features/timers/timers.ts";
-import type { Handlers, ServerParts } from "../handlers.ts";
+import type { Handlers, ServerParts } from "./handlers.ts";
 
 export function timerRoutes({ config }: ServerParts) {
   const viewOf = ({ id, text, cron, zone, dueAt, go, origin }: Timer, caller: Person): TimerView => ({

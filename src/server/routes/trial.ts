@@ -1,8 +1,8 @@
 import { readFile } from "node:fs/promises";
 import { Refusal } from "../../core/errors.ts";
 import { readSetting } from "../../store/settings.ts";
-import { asDownload, type Handlers, type ServerParts } from "../handlers.ts";
 import { TrialRun } from "../trial/run.ts";
+import { asDownload, type Handlers, type ServerParts } from "./handlers.ts";
 
 export function trialRoutes({ home }: ServerParts) {
   let run: TrialRun | undefined;

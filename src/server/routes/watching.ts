@@ -1,7 +1,7 @@
 import { tallyGuesses } from "../../features/guesses/tally.ts";
 import { consult, reportOfWatchdog } from "../../roles/watchdog/consultations.ts";
 import { revertPromptChange } from "../../roles/watchdog/prompt-changes.ts";
-import type { Handlers } from "../handlers.ts";
+import type { Handlers } from "./handlers.ts";
 
 export const watchingRoutes = {
   "GET /guesses": ({ reader, transact }) => transact((tx) => tallyGuesses(tx, reader, Date.now())),

@@ -18,7 +18,7 @@ import { detailOf } from "../../views/detail.ts";
 import { listWork } from "../../views/overview.ts";
 import { viewOfTranscript } from "../../views/transcript.ts";
 import { findWork } from "../../work/items.ts";
-import { asDownload, type Call, type Handlers, type ServerParts } from "../handlers.ts";
+import { asDownload, type Call, type Handlers, type ServerParts } from "./handlers.ts";
 
 type WorkCall = Pick<Call<"GET /work/:id">, "params" | "caller" | "reader" | "transact">;
 

@@ -1,7 +1,7 @@
 // The first format. Like every migration that has been released, it is never changed.
 
-import { UNSAMPLING } from "../sampling.ts";
-import { SEARCH_SCHEMA } from "../search-schema.ts";
+import { SEARCH_SCHEMA } from "./0001-search.ts";
+import { UNSAMPLING } from "./sampling.ts";
 
 const ROW = "seq serial primary key, at timestamptz not null default now()";
 

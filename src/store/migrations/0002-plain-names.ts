@@ -1,4 +1,4 @@
-import { UNSAMPLING } from "../sampling.ts";
+import { UNSAMPLING } from "./sampling.ts";
 
 export const statements = [
   "alter table deeds rename to actions",

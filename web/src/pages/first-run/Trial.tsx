@@ -1,5 +1,6 @@
 import type { ReactNode } from "react";
-import { describeOutcome, TRIAL_OFFER } from "../../../../src/core/trial.ts";
+import { describeOutcome } from "../../../../src/core/api/trial-outcome.ts";
+import { TRIAL_OFFER } from "../../../../src/core/trial.ts";
 import { api, pathOf, type Trial as TrialView, useAction, useApi } from "../../api.ts";
 import { Markdown } from "../../components/Markdown.tsx";
 import { Problem } from "../../components/Problem.tsx";

@@ -1,4 +1,4 @@
-import type { Query } from "../store/dump.ts";
+import type { Query } from "../../store/dump.ts";
 
 /** The variables of the model that was connected in the console, as JSON, from a database that no server has open. */
 export async function savedModelIn(query: Query): Promise<string | undefined> {

@@ -1,5 +1,5 @@
 import { z } from "zod";
-import { ROUTES, type RouteSpec } from "../core/api/routes.ts";
+import { ROUTES, type RouteSpec } from "../../core/api/routes.ts";
 
 const ERROR = z.object({ error: z.object({ code: z.string(), message: z.string() }) });
 

@@ -1,11 +1,11 @@
 // The accounts of the settings, each with whose it is.
 
-import type { AccountConfig, Holdings } from "../core/accounts.ts";
-import type { ConfigFile } from "../core/config-file.ts";
-import { keepSecret } from "../core/secrets.ts";
-import { personNamed } from "../core/team-config.ts";
-import type { Account, Surroundings } from "./accounts/account.ts";
-import { openAccount } from "./accounts/account.ts";
+import type { AccountConfig, Holdings } from "../../core/accounts.ts";
+import type { ConfigFile } from "../../core/config-file.ts";
+import { keepSecret } from "../../core/secrets.ts";
+import { personNamed } from "../../core/team-config.ts";
+import type { Account, Surroundings } from "./account.ts";
+import { openAccount } from "./account.ts";
 
 /** With no `person` it is Drover's own. */
 export type HeldAccount = Account & Pick<AccountConfig, "feed" | "dns" | "pollSeconds"> & { person: string | null };

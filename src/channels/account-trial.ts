@@ -1,10 +1,10 @@
-import type { AccountConfig } from "../../core/accounts.ts";
-import { Refusal } from "../../core/errors.ts";
-import { keepSecret } from "../../core/secrets.ts";
-import { caldavSource } from "../calendar/sources/caldav.ts";
-import { feedSource } from "../calendar/sources/feed.ts";
-import { withImap } from "../email/mailbox/imap.ts";
-import { openAccount, type Surroundings } from "./account.ts";
+import type { AccountConfig } from "../core/accounts.ts";
+import { Refusal } from "../core/errors.ts";
+import { keepSecret } from "../core/secrets.ts";
+import { openAccount, type Surroundings } from "./accounts/account.ts";
+import { caldavSource } from "./calendar/sources/caldav.ts";
+import { feedSource } from "./calendar/sources/feed.ts";
+import { withImap } from "./email/mailbox/imap.ts";
 
 const IN_THE_DATABASE = new Refusal("unavailable", "It signs in by OAuth2, which only the running server tries.");
 

@@ -1,16 +1,16 @@
 import { posix } from "node:path";
 import type { Context } from "hono";
-import type { Connections } from "../channels/connections.ts";
-import type { Embeddings } from "../context/search/embeddings.ts";
-import type { AnswerOf, ParamsOf, PartOf, Route } from "../core/api/routes.ts";
-import type { Person, Reader } from "../core/authority.ts";
-import type { Runner } from "../hosts/runner.ts";
-import type { Surroundings } from "../intake/intake.ts";
-import type { ModelConnection } from "../model/connect.ts";
-import type { Models } from "../model/models.ts";
-import type { Vitals } from "../roles/watchdog/vitals.ts";
-import type { Store, Tx } from "../store/store.ts";
-import type { Auth } from "./auth.ts";
+import type { Connections } from "../../channels/connections.ts";
+import type { Embeddings } from "../../context/search/embeddings.ts";
+import type { AnswerOf, ParamsOf, PartOf, Route } from "../../core/api/routes.ts";
+import type { Person, Reader } from "../../core/authority.ts";
+import type { Runner } from "../../hosts/runner.ts";
+import type { Surroundings } from "../../intake/intake.ts";
+import type { ModelConnection } from "../../model/connect.ts";
+import type { Models } from "../../model/models.ts";
+import type { Vitals } from "../../roles/watchdog/vitals.ts";
+import type { Store, Tx } from "../../store/store.ts";
+import type { Auth } from "../auth/auth.ts";
 
 /** What the routes need from the rest of Drover. */
 export interface ServerParts extends Surroundings {

@@ -1,6 +1,6 @@
 // Sign-in links and the cookies that they become. Only their hashes are stored.
 import { hash, randomBytes } from "node:crypto";
-import type { Tx } from "../store/store.ts";
+import type { Tx } from "../../store/store.ts";
 
 const HOUR_MS = 3600_000;
 export const LIFETIMES_MS = { link: 24 * HOUR_MS, cookie: 90 * 24 * HOUR_MS };

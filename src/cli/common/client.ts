@@ -2,11 +2,11 @@
 import { randomUUID } from "node:crypto";
 import { setTimeout as sleep } from "node:timers/promises";
 import { EventSourceParserStream } from "eventsource-parser/stream";
-import { type Api, createApi } from "../core/api/client.ts";
-import type { NoticeView } from "../core/api/shapes.ts";
-import { Refusal } from "../core/errors.ts";
-import { findToken, type Home, homeOf, portOf, readHomeFile } from "../core/home.ts";
-import type { EventId, NoticeId } from "../core/ids.ts";
+import { type Api, createApi } from "../../core/api/client.ts";
+import type { NoticeView } from "../../core/api/shapes.ts";
+import { Refusal } from "../../core/errors.ts";
+import { findToken, type Home, homeOf, portOf, readHomeFile } from "../../core/home.ts";
+import type { EventId, NoticeId } from "../../core/ids.ts";
 
 const RECONNECT_MS = 1000;
 const PAGE = 1000;

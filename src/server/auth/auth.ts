@@ -4,12 +4,12 @@ import { hash, timingSafeEqual } from "node:crypto";
 import { isIP } from "node:net";
 import type { Context } from "hono";
 import { deleteCookie, getCookie, setCookie } from "hono/cookie";
-import { holderOfToken } from "../cluster/roster.ts";
-import { OWNER, type Person } from "../core/authority.ts";
-import type { Config } from "../core/config-file.ts";
-import { Refusal } from "../core/errors.ts";
-import { personNamed, requirePerson } from "../core/team-config.ts";
-import type { Store } from "../store/store.ts";
+import { holderOfToken } from "../../cluster/roster.ts";
+import { OWNER, type Person } from "../../core/authority.ts";
+import type { Config } from "../../core/config-file.ts";
+import { Refusal } from "../../core/errors.ts";
+import { personNamed, requirePerson } from "../../core/team-config.ts";
+import type { Store } from "../../store/store.ts";
 import { holderOf, issue, LIFETIMES_MS, revoke } from "./sessions.ts";
 
 export interface AuthParts {

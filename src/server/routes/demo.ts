@@ -2,9 +2,9 @@
 import { type ChildProcess, fork } from "node:child_process";
 import { existsSync } from "node:fs";
 import { join } from "node:path";
-import { Refusal } from "../core/errors.ts";
+import { Refusal } from "../../core/errors.ts";
 
-const SCRIPT = join(import.meta.dirname, "../../demo/console.ts");
+const SCRIPT = join(import.meta.dirname, "../../../demo/console.ts");
 
 export const HAS_DEMO = existsSync(SCRIPT);
 
