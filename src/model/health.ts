@@ -2,6 +2,7 @@
 
 import { LRUCache } from "lru-cache";
 import type { AgentId } from "../core/ids.ts";
+import { waitAfter } from "../core/retry.ts";
 import type { Unavailable } from "./faults.ts";
 import type { ModelName } from "./lineup.ts";
 
@@ -62,7 +63,7 @@ export class Health {
     const earlier = this.#troubles.get(key);
     // Thirty Workers that hit the same limit together are one failure, not thirty.
     const failures = earlier ? earlier.failures + Number(startedAt >= earlier.at) : 1;
-    const asked = fault.retryAfterMs ?? Math.min(FIRST_WAIT_MS * 2 ** (failures - 1), LONGEST_WAIT_MS);
+    const asked = fault.retryAfterMs ?? waitAfter(failures, { firstMs: FIRST_WAIT_MS, longestMs: LONGEST_WAIT_MS });
     const wait = fault.remedy ? Math.min(asked, LONGEST_WAIT_FOR_REMEDY_MS) : asked;
     const until = Math.max(now + wait, earlier?.until ?? 0);
     const { reason, remedy } = fault;

@@ -5,6 +5,8 @@ import type { Config } from "../core/config-file.ts";
 import { nap } from "../core/durations.ts";
 import { messageOf, Refusal } from "../core/errors.ts";
 import type { Notice } from "../core/messages.ts";
+import type { Backoff } from "../core/retry.ts";
+import { waitAfter } from "../core/retry.ts";
 import type { Store } from "../store/store.ts";
 import { Sweeper } from "../store/sweeper.ts";
 import { compose } from "./compose.ts";
@@ -12,8 +14,7 @@ import type { Next, Unsent } from "./due.ts";
 import { isHeld, isMoot, nextMessage, sortOutReceipts } from "./due.ts";
 import { loadUnsent, markNotices } from "./sending.ts";
 
-const FIRST_WAIT_MS = 250;
-const LONGEST_WAIT_MS = 5 * 60_000;
+const BACKOFF: Backoff = { firstMs: 250, longestMs: 5 * 60_000 };
 /** Long enough for the notices of one turn to fall due together. */
 const GATHER_MS = 400;
 const QUIET_HOURS_LOOK_MS = 60_000;
@@ -110,7 +111,7 @@ export class Outbox {
       this.#parts.onTrouble(channel);
     } catch (error) {
       this.#parts.onTrouble(channel, `A notice could not be sent, and is tried again: ${messageOf(error)}`);
-      await this.#rest(Math.min(FIRST_WAIT_MS * 2 ** lane.failures++, LONGEST_WAIT_MS));
+      await this.#rest(waitAfter(++lane.failures, BACKOFF));
     }
   }
 

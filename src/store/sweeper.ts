@@ -1,12 +1,12 @@
-import { setTimeout as sleep } from "node:timers/promises";
-import { nap } from "../core/durations.ts";
 import { Interruption, messageOf } from "../core/errors.ts";
 import { log } from "../core/log.ts";
+import type { Backoff } from "../core/retry.ts";
+import { retry } from "../core/retry.ts";
 import type { Signal } from "./signals.ts";
 import type { Store } from "./store.ts";
 
-const FIRST_WAIT_MS = 500;
-const LONGEST_WAIT_MS = 30_000;
+const BACKOFF: Backoff = { firstMs: 500, longestMs: 30_000 };
+const LONGEST_ALARM_MS = 30_000;
 
 export interface Service {
   stop(): Promise<void>;
@@ -42,7 +42,7 @@ export class Sweeper {
     if (time && !this.#stopping.signal.aborted)
       this.#alarm = setTimeout(
         () => this.request(),
-        Math.min(Math.max(time.getTime() - Date.now(), 1), LONGEST_WAIT_MS),
+        Math.min(Math.max(time.getTime() - Date.now(), 1), LONGEST_ALARM_MS),
       );
   }
 
@@ -70,28 +70,24 @@ export class Sweeper {
 
 /** Tries until it succeeds, so that a database server's restart only delays things. */
 export async function persist(doing: string, attempt: () => Promise<void>, giveUp: AbortSignal): Promise<void> {
+  if (giveUp.aborted) return;
   let lastFault: string | undefined;
-  for (let wait = FIRST_WAIT_MS; !giveUp.aborted; wait = Math.min(wait * 2, LONGEST_WAIT_MS)) {
-    try {
-      return await attempt();
-    } catch (error) {
-      if (giveUp.aborted) return;
-      // The node's session says once that the database is gone, and all should be back the moment that it is.
-      if (error instanceof Interruption) wait = FIRST_WAIT_MS;
-      else log.error(doing, error, messageOf(error) === lastFault);
-      lastFault = messageOf(error);
-      await nap(wait, giveUp);
-    }
-  }
+  const onFailure = (error: unknown): "reset" | undefined => {
+    const isRepeat = messageOf(error) === lastFault;
+    lastFault = messageOf(error);
+    // The node's session has logged that the database is gone, and work should resume as soon as it is back.
+    if (error instanceof Interruption) return "reset";
+    log.error(doing, error, isRepeat);
+    return undefined;
+  };
+  await retry(attempt, { backoff: BACKOFF, signal: giveUp, onFailure }).catch(() => {});
 }
 
 /** Tries again for as long as it is only interrupted. */
-export async function outlast<Result>(attempt: () => Promise<Result>, giveUp: AbortSignal): Promise<Result> {
-  for (; ; await sleep(FIRST_WAIT_MS)) {
-    try {
-      return await attempt();
-    } catch (error) {
-      if (!(error instanceof Interruption) || giveUp.aborted) throw error;
-    }
-  }
+export function outlast<Result>(attempt: () => Promise<Result>, giveUp: AbortSignal): Promise<Result> {
+  const onFailure = (error: unknown): "reset" => {
+    if (!(error instanceof Interruption) || giveUp.aborted) throw error;
+    return "reset";
+  };
+  return retry(attempt, { backoff: BACKOFF, onFailure });
 }

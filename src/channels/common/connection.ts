@@ -1,10 +1,10 @@
 import type { Inbox } from "../../core/channel.ts";
-import { nap } from "../../core/durations.ts";
 import { messageOf, Refusal } from "../../core/errors.ts";
+import type { Backoff } from "../../core/retry.ts";
+import { retry } from "../../core/retry.ts";
 import { redact } from "../../core/secrets.ts";
 
-const FIRST_WAIT_MS = 200;
-const LONGEST_WAIT_MS = 60_000;
+const BACKOFF: Backoff = { firstMs: 200, longestMs: 60_000 };
 // Connections drop and come back all the time, which is no news.
 const FAILURES_WORTH_TELLING = 3;
 // A connection that is made and lost at once, again and again, must not be retried at full speed.
@@ -23,7 +23,7 @@ export function stayConnected(
 ): void {
   let failures = 0;
   let outage: string | undefined;
-  let waitMs = FIRST_WAIT_MS;
+  let startedAt = 0;
 
   function working(): void {
     failures = 0;
@@ -31,7 +31,7 @@ export function stayConnected(
     if (!signal.aborted) inbox.report();
   }
 
-  function failed(error: unknown): void {
+  function onFailure(error: unknown): "reset" | undefined {
     failures += 1;
     if (error instanceof Refusal && error.code !== "unavailable") {
       inbox.report(redact(error.message));
@@ -39,23 +39,17 @@ export function stayConnected(
       outage ??= redact(`Drover gets no news from ${platform}, and keeps trying. ${messageOf(error)}`);
       inbox.report(outage);
     }
+    return Date.now() - startedAt > STEADY_AFTER_MS ? "reset" : undefined;
+  }
+
+  async function connect(): Promise<void> {
+    startedAt = Date.now();
+    await attempt(working);
+    working();
   }
 
   async function run(): Promise<void> {
-    while (!signal.aborted) {
-      const started = Date.now();
-      try {
-        await attempt(working);
-        working();
-        waitMs = FIRST_WAIT_MS;
-      } catch (error) {
-        if (signal.aborted) return;
-        failed(error);
-        if (Date.now() - started > STEADY_AFTER_MS) waitMs = FIRST_WAIT_MS;
-        await nap(waitMs, signal);
-        waitMs = Math.min(waitMs * 2, LONGEST_WAIT_MS);
-      }
-    }
+    while (!signal.aborted) await retry(connect, { backoff: BACKOFF, signal, onFailure }).catch(() => {});
   }
 
   void run();

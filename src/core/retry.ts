@@ -1,0 +1,37 @@
+// Trying again, with waits that double. Everything that backs off does it through here.
+
+import { nap } from "./durations.ts";
+
+export interface Backoff {
+  firstMs: number;
+  longestMs: number;
+}
+
+export interface RetryOptions {
+  backoff: Backoff;
+  /** Once it aborts, the latest failure is thrown. An attempt that is under way is not cut short. */
+  signal?: AbortSignal;
+  /** Called before each wait. It throws to give up, and returns "reset" to make the wait the shortest again. */
+  onFailure(error: unknown): "reset" | undefined;
+}
+
+/** How long to wait after this many failures in a row. */
+export function waitAfter(failures: number, { firstMs, longestMs }: Backoff): number {
+  return Math.min(firstMs * 2 ** (failures - 1), longestMs);
+}
+
+export async function retry<Result>(
+  attempt: () => Promise<Result>,
+  { backoff, signal = new AbortController().signal, onFailure }: RetryOptions,
+): Promise<Result> {
+  for (let failures = 1; ; failures++) {
+    try {
+      return await attempt();
+    } catch (error) {
+      if (signal.aborted) throw error;
+      if (onFailure(error) === "reset") failures = 1;
+      await nap(waitAfter(failures, backoff), signal);
+      if (signal.aborted) throw error;
+    }
+  }
+}
