@@ -5,15 +5,16 @@ import type { Config } from "../core/config-file.ts";
 import { Refusal } from "../core/errors.ts";
 import { isForge } from "../core/forge.ts";
 import { clip } from "../core/text.ts";
+import { EffectRunner } from "../jobs/effect-runner.ts";
 import { Outbox } from "../notices/outbox.ts";
 import type { Store } from "../store/store.ts";
 import { type Service, Sweeper } from "../store/sweeper.ts";
 import type { AccountParts } from "./accounts/parts.ts";
-import { ActionRunner } from "./action-runner.ts";
+import { actionQueue } from "./action-queue.ts";
 import { apiChannel } from "./api/api-channel.ts";
 import { remindOfMeetings } from "./calendar/reminders.ts";
 import type { ConnectedAccounts } from "./connected-accounts.ts";
-import { ErrandRunner } from "./errand-runner.ts";
+import { errandQueue } from "./errand-queue.ts";
 import { ChannelHealth } from "./health.ts";
 import { ChannelInbox } from "./inbox.ts";
 import { PullWatcher } from "./pull-watcher.ts";
@@ -36,7 +37,7 @@ export class Connections {
     this.#inboxes = this.#inboxesOn(store);
   }
 
-  /** `store` is the lead's, through which a node that has lost the lead can neither claim nor mark anything. */
+  /** `store` is the leader's: once this node is no longer the leader, it refuses every transaction. */
   lead(store: Store): Service[] {
     const { channels, surroundings, toolbox, config } = this.#parts;
     const { health } = this;
@@ -49,11 +50,12 @@ export class Connections {
       onTrouble,
     });
     const accounts = accountsOnDemand({ ...this.#parts, store });
-    const errandParts = { store, channels, surroundings, health, toolbox, accounts };
+    const errandParts = { store, channels, surroundings, toolbox, accounts };
     const reminders: Sweeper = new Sweeper("Reminding of meetings", store, ["meetings"], async () =>
       reminders.at(await store.transact("work", (tx) => remindOfMeetings(tx, surroundings, new Date()))),
     );
-    const services: Service[] = [outbox, new ErrandRunner(errandParts), new ActionRunner(errandParts), reminders];
+    const queues = [errandQueue(errandParts), actionQueue(errandParts)];
+    const services: Service[] = [outbox, new EffectRunner({ store, queues, onTrouble }), reminders];
     if (this.#parts.accounts.length > 0) void accounts().then((connected) => connected.listen(health, ending.signal));
     for (const [name, inbox] of this.#inboxesOn(store, outbox)) {
       const forge = channels[name]?.forge;

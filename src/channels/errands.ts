@@ -13,18 +13,29 @@ import { fenced, lines, paragraphs } from "../core/text.ts";
 import type { Work } from "../core/work.ts";
 import { readerOf } from "../core/work.ts";
 import { roomsOf } from "../intake/cursors.ts";
+import type { Surroundings } from "../intake/intake.ts";
 import { listIdentities, personWith } from "../intake/people.ts";
 import { receiveArrivals } from "../intake/receive.ts";
 import { namesAccount, settingsOf } from "../intake/rooms.ts";
-import type { Tx } from "../store/store.ts";
+import type { Store, Tx } from "../store/store.ts";
 import { getWork } from "../work/items.ts";
 import { taint } from "../work/taint.ts";
-import type { ErrandParts } from "./errand-runner.ts";
+import type { ConnectedAccounts } from "./connected-accounts.ts";
 import { forgeOf } from "./forge-access.ts";
 import { unless } from "./forges/api.ts";
+import type { Channels } from "./registry.ts";
 import { findTools, useTool } from "./tools/errands.ts";
+import type { Toolbox } from "./tools/toolbox.ts";
 
 const MESSAGES_READ = 100;
+
+export interface ErrandParts {
+  store: Store;
+  channels: Channels;
+  surroundings: Surroundings;
+  toolbox: Toolbox;
+  accounts(): Promise<ConnectedAccounts>;
+}
 
 const said = (text: string): JobResult => ({ ok: true, text });
 const found = (finding: Finding): JobResult => ({ ok: true, text: "", finding });
