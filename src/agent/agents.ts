@@ -7,6 +7,14 @@ type NewAgent = Pick<Agent, "id" | "role" | "audience"> & Partial<Pick<Agent, "w
 
 const AT_REST = { calls: [], awaiting: null, due: false, steps: 0, warned: false } satisfies Partial<Agent>;
 
+/** Names one transcript of an agent. */
+export type Transcript = Pick<Agent, "id" | "work" | "audience">;
+
+/** An agent of a work item has one transcript, even if the work's audience changes. Any other has one per audience. */
+export function isPerAudience({ work }: Pick<Agent, "work">): boolean {
+  return work === null;
+}
+
 /** Does nothing if the agent exists. */
 export async function createAgent({ db }: Tx, agent: NewAgent): Promise<void> {
   await db
@@ -36,16 +44,15 @@ export async function updateAgent({ db }: Tx, agent: Agent, changes: Partial<Age
   Object.assign(agent, changes);
 }
 
-/** Supersedes any run of these agents: from now on, only the returned epochs may commit. */
-export async function nextEpochs({ db }: Tx, ids: AgentId[]): Promise<Map<AgentId, number>> {
-  if (ids.length === 0) return new Map();
-  const rows = await db
+/** Supersedes any run of these agents: from now on, only their returned epochs may commit. */
+export async function nextEpochs({ db }: Tx, ids: AgentId[]): Promise<Agent[]> {
+  if (ids.length === 0) return [];
+  return db
     .updateTable("agents")
     .set((eb) => ({ epoch: eb("epoch", "+", 1) }))
     .where("id", "in", ids)
-    .returning(["id", "epoch"])
+    .returningAll()
     .execute();
-  return new Map(rows.map(({ id, epoch }) => [id, epoch]));
 }
 
 /** Aborts the agent's request, and discards its answer if that is already on its way. */

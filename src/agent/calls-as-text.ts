@@ -3,7 +3,7 @@
 
 import escapeRegExp from "escape-string-regexp";
 import { z } from "zod";
-import type { Tools } from "./tool.ts";
+import type { Tool } from "./tool.ts";
 
 /** How the chat templates of the common model families open a call. */
 const MARKUP = [
@@ -15,22 +15,26 @@ const MARKUP = [
 const NAME_KEYS = ["name", "tool", "tool_name", "function", "action", "recipient_name"];
 const ARGUMENT_KEYS = ["arguments", "args", "parameters", "params", "input", "action_input"];
 const JSON_KEY = /(?<!\\)["'](\w+)["']\s*:/g;
-/** Only the Router's calls have these, and no answer needs to show one as JSON. */
-const CITES_AN_ITEM = /"(?:to|cause)"\s*:\s*"(?:evt|rpt)_/;
 
-export function isCallAsText(text: string, tools: Tools): boolean {
+type Signatures = Record<string, Pick<Tool, "input">>;
+
+/** `marks` are further patterns that only a call of these tools has. */
+export function isCallAsText(text: string, tools: Signatures, marks: RegExp[] = []): boolean {
   // Code in the middle of prose is being talked about. A call is the last thing that a model writes.
   const pieces = text.split(/^```[\w-]*$/m);
   const lastBlock = pieces.length % 2 === 0 ? pieces.at(-1) : pieces.at(-1)?.trim() ? "" : pieces.at(-2);
   const prose = pieces.filter((_, index) => index % 2 === 0).join("\n");
   const meant = [/^`([^`]+)`$/.exec(text)?.[1] ?? prose.replace(/`[^`\n]*`/g, ""), lastBlock ?? ""];
   return meant.some(
-    (piece) => MARKUP.some((markup) => markup.test(piece)) || isWrittenOut(piece, tools) || isJsonCall(piece, tools),
+    (piece) =>
+      [...MARKUP, ...marks].some((markup) => markup.test(piece)) ||
+      isWrittenOut(piece, tools) ||
+      isJsonCall(piece, tools),
   );
 }
 
 /** Such as `bash(command="ls")`, or `<bash><command>`. */
-function isWrittenOut(text: string, tools: Tools): boolean {
+function isWrittenOut(text: string, tools: Signatures): boolean {
   const anyOf = (words: string[]): string => `(?:${words.map(escapeRegExp).join("|")})`;
   const name = `(?:functions\\.)?${anyOf(Object.keys(tools))}`;
   const argument = anyOf(Object.values(tools).flatMap((tool) => Object.keys(shapeOf(tool))));
@@ -44,10 +48,10 @@ function isWrittenOut(text: string, tools: Tools): boolean {
 }
 
 /** It may be cut short or quoted wrongly, so its keys are looked at, and it is not parsed. */
-function isJsonCall(text: string, tools: Tools): boolean {
+function isJsonCall(text: string, tools: Signatures): boolean {
   const keys = new Set([...text.matchAll(JSON_KEY)].map(([, key = ""]) => key));
   const has = (names: string[]): boolean => names.some((name) => keys.has(name));
-  if (CITES_AN_ITEM.test(text) || (has(NAME_KEYS) && has(ARGUMENT_KEYS))) return true;
+  if (has(NAME_KEYS) && has(ARGUMENT_KEYS)) return true;
   if (!/^\s*\[?\s*\{/.test(text)) return false;
   // The arguments alone. Data may happen to have one of a tool's keys, so they must be half of all.
   return Object.values(tools).some((tool) => {
@@ -58,6 +62,6 @@ function isJsonCall(text: string, tools: Tools): boolean {
   });
 }
 
-function shapeOf({ input }: Tools[string]): Record<string, z.ZodType> {
+function shapeOf({ input }: Signatures[string]): Record<string, z.ZodType> {
   return input instanceof z.ZodObject ? input.shape : {};
 }

@@ -7,7 +7,7 @@ import { clip } from "../core/text.ts";
 import { estimateTokens } from "../model/prices.ts";
 import { askForSummary, closeSummaries, openSummaries } from "./summaries.ts";
 import { type Step, type Tools, toolFor } from "./tool.ts";
-import { append, loadWindow, SKIPPED, startWindow } from "./transcript.ts";
+import { append, loadWindow, startWindow } from "./transcript.ts";
 
 /** Of the budget. Each change costs the provider's cache, so each makes room for long. */
 const SHARE = { toAct: 0.7, afterSpilling: 0.5, keptWhole: 0.3, summary: 0.15, effects: 0.15 };
@@ -88,10 +88,10 @@ function clipToTokens(text: string, tokens: number): string {
 }
 
 function effectsIn(tools: Tools): EffectOf {
-  return ({ tool: name, input }, { ok, text }) => {
+  return ({ tool: name, input }, { ok, isSkipped }) => {
     const tool = toolFor(name, tools);
     const parsed = tool?.input.safeParse(input);
-    if (!tool || text.startsWith(SKIPPED) || (!ok && !tool.effect)) return undefined;
+    if (!tool || isSkipped || (!ok && !tool.effect)) return undefined;
     const line = tool.effect && parsed?.success ? tool.effect(parsed.data, ok) : `${name} ${JSON.stringify(input)}`;
     return line && `- ${clip(line, EFFECT_CHARACTERS).replaceAll("\n", "\\n")}`;
   };

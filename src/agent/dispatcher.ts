@@ -1,13 +1,14 @@
-// Answers the wake-ups. A ring is dismissed only after its run, so if this node dies in between, another answers it.
+// Answers the wake-ups. One is dismissed only after its run, so if this node dies in between, another answers it.
 
 import { setMaxListeners } from "node:events";
+import type { Agent } from "../core/agents.ts";
 import type { Tx } from "../store/store.ts";
 import { persist, Sweeper } from "../store/sweeper.ts";
-import type { Ring } from "../store/wake-ups.ts";
+import type { WakeUp } from "../store/wake-ups.ts";
 import { nextEpochs } from "./agents.ts";
 import { type LoopParts, runAgent } from "./loop.ts";
 
-type Turn = Ring & { epoch: number };
+type Turn = WakeUp & { woken: Agent | undefined };
 
 export class Dispatcher {
   readonly #parts: LoopParts;
@@ -15,9 +16,9 @@ export class Dispatcher {
   readonly #sweeper: Sweeper;
   readonly #leaving = new AbortController();
   readonly #shutdown = new AbortController();
-  readonly #runs = new Map<Ring, Promise<void>>();
-  readonly #answered = new Set<Ring>();
-  /** Rings may have been taken in this node's name that it knows nothing of: before a restart, or by a commit that seemed to fail. */
+  readonly #runs = new Map<WakeUp, Promise<void>>();
+  readonly #answered = new Set<WakeUp>();
+  /** Wake-ups may have been taken in this node's name that it knows nothing of: before a restart, or by a commit that seemed to fail. */
   #isInDoubt = true;
 
   constructor(parts: LoopParts, node: string) {
@@ -51,23 +52,24 @@ export class Dispatcher {
       return isLeaving ? [] : this.#take(tx);
     });
     this.#isInDoubt = false;
-    for (const ring of answered) this.#answered.delete(ring);
+    for (const wakeUp of answered) this.#answered.delete(wakeUp);
     for (const turn of turns) this.#answer(turn);
   }
 
   async #take(tx: Tx): Promise<Turn[]> {
-    const { rings, hasMore } = await this.#parts.store.wakeUps.take(tx.db, this.#node);
+    const { wakeUps, hasMore } = await this.#parts.store.wakeUps.take(tx.db, this.#node);
     if (hasMore) tx.signal("wake-ups");
-    const epochs = await nextEpochs(
+    const agents = await nextEpochs(
       tx,
-      rings.map(({ agent }) => agent),
+      wakeUps.map(({ agent }) => agent),
     );
-    return rings.map((ring) => ({ ...ring, epoch: epochs.get(ring.agent) ?? 0 }));
+    return wakeUps.map((wakeUp) => ({ ...wakeUp, woken: agents.find(({ id }) => id === wakeUp.agent) }));
   }
 
   #answer(turn: Turn): void {
     const ending = { leaving: this.#leaving.signal, shutdown: this.#shutdown.signal };
-    const run = persist(`Running ${turn.agent}`, () => runAgent(turn, this.#parts, ending), ending.leaving).then(() => {
+    const attempt = async (): Promise<void> => turn.woken && runAgent(turn.woken, this.#parts, ending);
+    const run = persist(`Running ${turn.agent}`, attempt, ending.leaving).then(() => {
       this.#runs.delete(turn);
       this.#answered.add(turn);
       this.#sweeper.request();

@@ -60,7 +60,7 @@ export async function recordProgress({ db }: Tx, id: JobId, output: string): Pro
 export async function endJob(
   tx: Tx,
   job: Job,
-  { ok, text }: JobResult,
+  { ok, text, finding }: JobResult,
   byMail: "interrupt" | "wake" | "ride" | "never" = "interrupt",
 ): Promise<void> {
   await tx.db
@@ -74,7 +74,7 @@ export async function endJob(
   const agent = await getAgent(tx, job.agent);
   const shown = inline(job.id, text);
   if (agent.awaiting === job.id) {
-    await answerCall(tx, agent, { ok, text: shown });
+    await answerCall(tx, agent, { ok, text: shown, found: finding?.kind });
     tx.wake(agent.id);
   } else if (byMail !== "never") {
     const heading = `${job.id} (${describeTask(job.task)}) has ${ok ? "finished" : "failed"}:`;

@@ -4,7 +4,6 @@ import { sizeOfWindow } from "../context/compaction.ts";
 import { callsIn, textIn } from "../context/window.ts";
 import type { Agent } from "../core/agents.ts";
 import { nap } from "../core/durations.ts";
-import { type AgentId, ROUTER } from "../core/ids.ts";
 import type { Models, Outcome } from "../model/models.ts";
 import type { ModelRequest } from "../model/request.ts";
 import type { Tab } from "../model/tab.ts";
@@ -47,11 +46,12 @@ export interface Ending {
 
 /** Runs the agent until it has nothing to do but wait, or its epoch is over. */
 export async function runAgent(
-  { agent: id, epoch }: { agent: AgentId; epoch: number },
+  woken: Agent,
   { store, models, roleOf }: LoopParts,
   { leaving, shutdown }: Ending,
 ): Promise<void> {
-  const priority = id === ROUTER ? "conversation" : "work";
+  const { id, epoch } = woken;
+  const { priority = "work" } = roleOf(woken);
   const fenced = async (tx: Tx, act: (step: Step, role: Role) => Promise<Next>): Promise<Next> => {
     const agent = await getAgent(tx, id);
     return agent.epoch === epoch ? act({ tx, agent }, roleOf(agent)) : { kind: "sleep" };
@@ -103,7 +103,7 @@ async function advance(step: Step, role: Role, models: Models): Promise<Next> {
 
   const budget = Math.min(role.windowTokens, models.windowOf(agent) * 0.6);
   if ((await role.beforeRequest?.(step)) !== "carry-on")
-    await takeMail(tx, agent, budget, async (batch) => role.background?.(step, batch));
+    await takeMail(tx, agent, budget * (role.batchShare ?? Infinity), async (batch) => role.background?.(step, batch));
   if (!agent.due) return { kind: "sleep" };
 
   const window = await fitWindow(step, role.tools, budget);
@@ -165,7 +165,7 @@ function overAllowance(tokens: number): string {
 }
 
 async function takePlainAnswer(step: Step, role: Role, text: string): Promise<void> {
-  if (!isCallAsText(text, role.tools)) await role.onPlainAnswer(step, text);
+  if (!isCallAsText(text, role.tools, role.callMarks)) await role.onPlainAnswer(step, text);
   else if (!(await warnOnce(step.tx, step.agent, CALL_AS_TEXT)))
     await role.onFailure(
       step,

@@ -9,8 +9,6 @@ import { updateAgent } from "./agents.ts";
 import { append } from "./transcript.ts";
 
 const BATCH_ITEMS = 25;
-/** Of the Router's window. */
-const BATCH_SHARE = 0.4;
 
 export type NewMail = Omit<Mail, "state" | "source" | "person" | "about"> &
   Partial<Pick<Mail, "source" | "person" | "about">>;
@@ -32,7 +30,7 @@ export function waitingMail({ db }: Tx, agent: AgentId): Promise<Pick<Mail, "kin
 export async function takeMail(
   tx: Tx,
   agent: Agent,
-  budget: number,
+  maxTokens: number,
   backgroundOf?: (batch: Pick<Mail, "source" | "about">[]) => Promise<string | undefined>,
 ): Promise<void> {
   const first = (await waitingMail(tx, agent.id)).find((mail) => agent.due || mail.urgency !== "ride");
@@ -49,7 +47,7 @@ export async function takeMail(
   let tokens = 0;
   const batch = waiting.filter(({ text }, index) => {
     tokens += estimateTokens(text);
-    return index === 0 || agent.id !== ROUTER || tokens <= budget * BATCH_SHARE;
+    return index === 0 || tokens <= maxTokens;
   });
 
   const rows = batch.map(({ seq }) => seq);

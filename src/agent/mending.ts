@@ -22,7 +22,7 @@ const entry = z.discriminatedUnion("kind", [
 ]);
 const checkpoint = z.object({ kind: z.literal("checkpoint"), entries: z.array(entry) });
 
-/** For the Router, of the audience that it is given. */
+/** Of an agent with several transcripts, this looks at that of `agent.audience`. */
 export async function isDamaged(tx: Tx, agent: Agent): Promise<boolean> {
   const stored = await loadAsStored(tx, agent);
   return soundPartOf(stored, agent.calls.length).length < stored.length;

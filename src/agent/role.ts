@@ -2,6 +2,7 @@ import type { AssistantModelMessage } from "ai";
 import type { Board } from "../context/board.ts";
 import type { Entry, Mail } from "../core/agents.ts";
 import type { Outcome } from "../model/models.ts";
+import type { Priority } from "../store/transaction-queue.ts";
 import type { Step, Tools } from "./tool.ts";
 
 /** The model cannot be asked for now. The agent keeps its place. */
@@ -13,6 +14,12 @@ export interface Role {
   tools: Tools;
   /** The size at which its window is made smaller, if the model's own is no less. */
   windowTokens: number;
+  /** Where its transactions stand in the queue. By default with those of work. */
+  priority?: Priority;
+  /** The share of its window that one batch of mail may fill, if there is a limit. */
+  batchShare?: number;
+  /** Patterns that show an answer to be a call of one of its tools, written as text. */
+  callMarks?: RegExp[];
   /** How many of the window's latest entries have their images shown, if not all. */
   seesBack?: number;
   /** An answer that code gives in the model's place. */

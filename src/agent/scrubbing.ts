@@ -9,13 +9,13 @@ import { CLOCK_SLACK_MS, showsAny, within } from "../context/spread.ts";
 import type { Agent, Entry, Passage } from "../core/agents.ts";
 import { isBoard } from "../core/agents.ts";
 import type { Audience } from "../core/authority.ts";
-import type { EventId, SummaryId, WorkId } from "../core/ids.ts";
+import type { AgentId, EventId, SummaryId, WorkId } from "../core/ids.ts";
 import { ROUTER } from "../core/ids.ts";
 import { FORGOTTEN } from "../core/messages.ts";
 import { isAmong } from "../store/filters.ts";
 import { inPages } from "../store/pages.ts";
 import type { Tx } from "../store/store.ts";
-import { getAgent, halt } from "./agents.ts";
+import { getAgent, halt, isPerAudience } from "./agents.ts";
 import { eraseSummaries } from "./summaries.ts";
 
 export async function scrubTranscripts(tx: Tx, forgotten: Forgotten): Promise<void> {
@@ -29,6 +29,7 @@ export async function scrubTranscripts(tx: Tx, forgotten: Forgotten): Promise<vo
     return isAfter ? withoutThoughts(clean) : clean;
   };
 
+  const owners = new Map<AgentId, Agent>();
   const entries = tx.db.selectFrom("entries").selectAll().where(within(forgotten.spread, "agent"));
   for await (const { id, agent, audience, body, at } of inPages(entries)) {
     // It may retell them in a title or a timer, and the next request reads the tables anew.
@@ -36,7 +37,9 @@ export async function scrubTranscripts(tx: Tx, forgotten: Forgotten): Promise<vo
       await tx.db.deleteFrom("entries").where("id", "=", id).execute();
       continue;
     }
-    const transcript = `${agent} ${agent === ROUTER ? audience : ""}`;
+    const owner = owners.get(agent) ?? (await getAgent(tx, agent));
+    owners.set(agent, owner);
+    const transcript = `${agent} ${isPerAudience(owner) ? audience : ""}`;
     const erased = touched.get(transcript);
     if (body.kind === "checkpoint" && !erased) continue;
     const clean =
@@ -46,7 +49,7 @@ export async function scrubTranscripts(tx: Tx, forgotten: Forgotten): Promise<vo
     if (clean === body) continue;
     await tx.db.updateTable("entries").set({ body: clean }).where("id", "=", id).execute();
     if (erased) continue;
-    const summaries = await eraseSummaries(tx, { id: agent, audience }, new Date(+at - CLOCK_SLACK_MS));
+    const summaries = await eraseSummaries(tx, { ...owner, audience }, new Date(+at - CLOCK_SLACK_MS));
     touched.set(transcript, summaries);
     await reindex(tx, summaries);
     await askAgain(tx, { id: agent, audience });
@@ -62,19 +65,18 @@ function gapFor(entry: Entry, erased: SummaryId[] = []): Entry | undefined {
 /** An answer that is on its way was written from the words that are now gone, so it is discarded. */
 async function askAgain(tx: Tx, { id, audience }: Pick<Agent, "id" | "audience">): Promise<void> {
   const agent = await getAgent(tx, id);
-  if (!agent.due || (id === ROUTER && agent.audience !== audience)) return;
+  if (!agent.due || (isPerAudience(agent) && agent.audience !== audience)) return;
   await halt(tx, id);
   tx.wake(id);
 }
 
-/** The Router and the Watchdog read an outsider's text only in a turn that is thrown away, so nothing else of theirs changes. */
+/** Agents with no work item read an outsider's text only in a turn that is thrown away, so nothing else of theirs changes. */
 export async function scrubThrownAway(tx: Tx, ids: string[]): Promise<void> {
-  const lasting = tx.db.selectFrom("agents").select("id").where("work", "is", null);
   const rows = await tx.db
     .selectFrom("entries")
     .selectAll()
     .where(showsAny(ids))
-    .where("agent", "in", lasting)
+    .where("agent", "in", agentsWithoutWork(tx))
     .execute();
   for (const { id, agent, audience, body } of rows) {
     if (body.kind !== "result") continue;
@@ -87,11 +89,19 @@ export async function scrubThrownAway(tx: Tx, ids: string[]): Promise<void> {
   }
 }
 
-/** The Router gives up what it has not handled. A Worker's mail stays, since its work may be waiting for it. */
-export async function eraseMailFrom({ db }: Tx, sources: EventId[]): Promise<void> {
-  const mail = db.updateTable("mail").where(isAmong("source", sources));
+function agentsWithoutWork({ db }: Tx) {
+  return db.selectFrom("agents").select("id").where("work", "is", null);
+}
+
+/** Unhandled mail is also closed, unless it is for the agent of a work item, which may be waiting for it. */
+export async function eraseMailFrom(tx: Tx, sources: EventId[]): Promise<void> {
+  const mail = tx.db.updateTable("mail").where(isAmong("source", sources));
   await mail.set({ text: FORGOTTEN }).execute();
-  await mail.set({ state: "closed" }).where("agent", "=", ROUTER).where("state", "in", ["waiting", "taken"]).execute();
+  await mail
+    .set({ state: "closed" })
+    .where("agent", "in", agentsWithoutWork(tx))
+    .where("state", "in", ["waiting", "taken"])
+    .execute();
 }
 
 export async function scrubMail({ db }: Tx, { phrases, spread }: Forgotten): Promise<void> {
@@ -118,14 +128,14 @@ export async function eraseTranscript(tx: Tx, audience: Audience): Promise<void>
   const mail = tx.db.updateTable("mail").where("agent", "=", ROUTER).where("audience", "=", audience);
   await mail.set({ text: FORGOTTEN, state: "closed" }).execute();
   await tx.db.deleteFrom("entries").where("agent", "=", ROUTER).where("audience", "=", audience).execute();
-  await reindex(tx, await eraseSummaries(tx, { id: ROUTER, audience }, new Date(0)));
+  await reindex(tx, await eraseSummaries(tx, { id: ROUTER, work: null, audience }, new Date(0)));
 }
 
 /** All that the agents of work that has ended have heard, said and run. */
 export async function eraseAgentsOf(tx: Tx, work: WorkId): Promise<void> {
   const { db } = tx;
   const atRest = db.updateTable("agents").set({ calls: [], awaiting: null, due: false }).where("work", "=", work);
-  for (const agent of await atRest.returning(["id", "audience"]).execute()) {
+  for (const agent of await atRest.returning(["id", "work", "audience"]).execute()) {
     await db.deleteFrom("entries").where("agent", "=", agent.id).execute();
     await db.deleteFrom("mail").where("agent", "=", agent.id).execute();
     await reindex(tx, await eraseSummaries(tx, agent, new Date(0)));

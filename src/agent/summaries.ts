@@ -2,16 +2,15 @@
 
 import { sql } from "kysely";
 import { markChanged } from "../context/indexing.ts";
-import type { Agent, Entry, Summary } from "../core/agents.ts";
+import type { Entry, Summary } from "../core/agents.ts";
 import type { SummaryId } from "../core/ids.ts";
-import { newId, ROUTER } from "../core/ids.ts";
+import { newId } from "../core/ids.ts";
 import type { Tx } from "../store/store.ts";
+import type { Transcript } from "./agents.ts";
+import { getAgent, isPerAudience } from "./agents.ts";
 
-type Transcript = Pick<Agent, "id" | "audience">;
-
-/** Only the Router has a transcript per audience. */
-function within({ id, audience }: Transcript) {
-  return sql<boolean>`agent = ${id} and (${sql.lit(id !== ROUTER)} or audience = ${audience})`;
+function within(agent: Transcript) {
+  return sql<boolean>`agent = ${agent.id} and (${sql.lit(!isPerAudience(agent))} or audience = ${agent.audience})`;
 }
 
 /** Those that the window has not taken in yet, oldest first. */
@@ -58,13 +57,14 @@ export function wantedSummaries({ db }: Tx): Promise<Summary[]> {
 
 /** The latest summary that was written before it, and its own entries. */
 export async function materialOf(
-  { db }: Tx,
+  tx: Tx,
   { agent, audience, covers }: Summary,
 ): Promise<{ earlier: string | null; entries: Entry[] }> {
+  const { db } = tx;
   const written = db
     .selectFrom("summaries")
     .select("text")
-    .where(within({ id: agent, audience }))
+    .where(within({ ...(await getAgent(tx, agent)), audience }))
     .where("text", "is not", null);
   const rows = await db.selectFrom("entries").select(["id", "body"]).where("id", "in", covers).orderBy("seq").execute();
   return {

@@ -2,15 +2,13 @@
 
 import { sql } from "kysely";
 import { shownIn } from "../context/held.ts";
-import type { Agent, Checkpoint, Entry, Passage } from "../core/agents.ts";
+import type { Agent, CallResult, Checkpoint, Entry, Passage } from "../core/agents.ts";
 import { isBoard, ORDERS } from "../core/agents.ts";
 import type { EntryId } from "../core/ids.ts";
-import { newId, ROUTER } from "../core/ids.ts";
-import type { JobResult } from "../core/jobs.ts";
+import { newId } from "../core/ids.ts";
 import type { Tx } from "../store/store.ts";
-import { updateAgent } from "./agents.ts";
-
-export const SKIPPED = "Skipped, not run";
+import type { Transcript } from "./agents.ts";
+import { isPerAudience, updateAgent } from "./agents.ts";
 
 export function append(tx: Tx, agent: Agent, ...passages: (Passage & { id?: EntryId })[]): Promise<void> {
   return insert(tx, agent, ...passages);
@@ -47,10 +45,9 @@ function showsOf(body: Passage | Checkpoint): string[] | null {
   return ids.length > 0 ? ids : null;
 }
 
-/** Only the Router has a transcript per audience. */
-export function transcriptOf({ db }: Tx, { id, audience }: Agent) {
-  const entries = db.selectFrom("entries").where("agent", "=", id);
-  return id === ROUTER ? entries.where("audience", "=", audience) : entries;
+export function transcriptOf({ db }: Tx, agent: Transcript) {
+  const entries = db.selectFrom("entries").where("agent", "=", agent.id);
+  return isPerAudience(agent) ? entries.where("audience", "=", agent.audience) : entries;
 }
 
 /** The latest checkpoint, and all that came after it. */
@@ -90,16 +87,17 @@ export async function keepOnlyOrders(tx: Tx, agent: Agent): Promise<void> {
 }
 
 /** Gives the first open call its result. */
-export async function answerCall(tx: Tx, agent: Agent, { ok, text }: JobResult, needsLook = true): Promise<void> {
+export async function answerCall(tx: Tx, agent: Agent, result: CallResult, needsLook = true): Promise<void> {
   const [call, ...calls] = agent.calls;
   if (!call) throw new Error(`${agent.id} has no open call`);
-  await append(tx, agent, { kind: "result", call: call.id, tool: call.tool, ok, text });
+  await append(tx, agent, { kind: "result", call: call.id, tool: call.tool, ...result });
   await updateAgent(tx, agent, { calls, awaiting: null, due: agent.due || needsLook });
 }
 
 /** Providers refuse a transcript in which a call has no result. */
 export async function skipCalls(tx: Tx, agent: Agent, why: string): Promise<void> {
-  while (agent.calls.length > 0) await answerCall(tx, agent, { ok: false, text: `${SKIPPED}: ${why}.` });
+  while (agent.calls.length > 0)
+    await answerCall(tx, agent, { ok: false, isSkipped: true, text: `Skipped, not run: ${why}.` });
 }
 
 /** Tells the model that its answer will not do, unless it has been told already. Returns whether it was told now. */

@@ -1,6 +1,7 @@
 import type { AssistantModelMessage } from "ai";
 import type { Audience } from "./authority.ts";
 import type { AgentId, EntryId, EventId, Id, JobId, ReportId, SummaryId, WorkId } from "./ids.ts";
+import type { Finding } from "./jobs.ts";
 
 export const ROLE_NAMES = ["router", "worker", "subagent", "speculation", "watchdog", "triage"] as const;
 export type RoleName = (typeof ROLE_NAMES)[number];
@@ -96,10 +97,19 @@ export interface BoardState {
   hasAdvice: boolean;
 }
 
+export interface CallResult {
+  ok: boolean;
+  text: string;
+  /** The call was never run. */
+  isSkipped?: boolean;
+  /** The kind of finding that its job ended with. */
+  found?: Finding["kind"];
+}
+
 export type Passage =
   | { kind: "mail"; mail: MailKind; text: string; images?: Id<"fil">[]; board?: BoardState }
   | { kind: "answer"; message: AssistantModelMessage }
-  | { kind: "result"; call: string; tool: string; ok: boolean; text: string };
+  | ({ kind: "result"; call: string; tool: string } & CallResult);
 
 export type Entry = Passage & { id: EntryId };
 

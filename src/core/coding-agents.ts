@@ -1,12 +1,5 @@
 // What a host and the driver of another coding agent say to each other.
 
-/** How a step's result begins. Code writes these, before anything of the agent's. */
-export const STEP = {
-  acted: "It goes on, having called ",
-  ended: "It has ended its turn, and says:\n",
-  endedUnchanged: "It has ended its turn with nothing changed, and says:\n",
-} as const;
-
 export const GO_ON = "You were interrupted. Look at what is in the working folder, and go on.";
 
 /** What Drover's Worker would get through its tools, and another agent gets as a folder. */

@@ -19,7 +19,7 @@ export type HostTask =
   /** `files`, in base64, are those of a skill that is not in the repository. */
   | { kind: "skill"; name: string; files?: { path: string; content: string }[] }
   /** Ends with the next step of another coding agent, which is first given `text`, or `opening` if it has to be started. */
-  | { kind: "agent"; name: string; text?: string; opening?: string }
+  | { kind: "agent"; name: string; text?: string; opening?: string; isNudge?: boolean }
   | { kind: "attachment"; id: Id<"fil"> }
   /** With a `result`, this is the check behind `done`. */
   | { kind: "submit"; description?: string; ownCheck?: string; result?: string; files?: string[] }
@@ -47,6 +47,9 @@ export type Finding =
   /** The person has committed in their checkout, or pushed to the branch, since the commit was checked. */
   | { kind: "overtaken" }
   | { kind: "checked-out"; folder: string }
+  | { kind: "agent-edited" }
+  /** Another coding agent has ended its turn. The result's text is its last words. */
+  | { kind: "turn-ended" | "turn-ended-unchanged" }
   | { kind: "looked-up"; pull: PullRequest; isStrangers: boolean }
   | { kind: "published"; pull: PullRequest; draft: Draft }
   | { kind: "failures"; commit: string; failures: FailedCheck[] };

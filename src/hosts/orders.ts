@@ -103,7 +103,7 @@ const task = z.discriminatedUnion("kind", [
   kind("write", { path, content: z.string() }),
   kind("edit", { path, old: z.string(), new: z.string() }),
   kind("skill", { name: z.string(), files: z.array(z.object({ path, content: z.base64() })).optional() }),
-  kind("agent", { name: z.string(), text: optional, opening: optional }),
+  kind("agent", { name: z.string(), text: optional, opening: optional, isNudge: z.boolean().optional() }),
   kind("attachment", { id: id("fil") }),
   kind("submit", { description: optional, ownCheck: optional, result: optional, files: texts.optional() }),
   kind("reproduce", { command: z.string() }),

@@ -128,7 +128,7 @@ function storeOn(database: Kysely<Tables>, wakeUps: WakeUps, { isShared, attend,
         signal: (signal) => signals.add(signal),
         trace: (line) => lines.add(line),
       });
-      for (const agent of woken) await wakeUps.ring(db, agent);
+      for (const agent of woken) await wakeUps.add(db, agent);
       if (woken.size > 0) signals.add("wake-ups");
       announce(packSignals(sender, [...signals]));
       return result;

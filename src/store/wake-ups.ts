@@ -1,4 +1,5 @@
 // A pg-boss job only says "look at this agent". What there is to do stands in Drover's own tables.
+// The table `rings` says which node has taken which wake-up.
 import type { Transaction } from "kysely";
 import { type ConstructorOptions, fromKysely, PgBoss } from "pg-boss";
 import type { AgentId } from "../core/ids.ts";
@@ -6,11 +7,11 @@ import { log } from "../core/log.ts";
 import type { Tables } from "./schema.ts";
 
 const QUEUE = "drover-agents";
-const RINGS_PER_FETCH = 50;
+const WAKE_UPS_PER_FETCH = 50;
 
 type Db = Transaction<Tables>;
 
-export interface Ring {
+export interface WakeUp {
   id: string;
   agent: AgentId;
 }
@@ -19,7 +20,7 @@ export class WakeUps {
   readonly #boss: PgBoss;
 
   static async open(options: ConstructorOptions): Promise<WakeUps> {
-    // A node's rings are handed back the moment that its session ends, so pg-boss needs no heartbeats or upkeep.
+    // A node's wake-ups are handed back the moment that its session ends, so pg-boss needs no heartbeats or upkeep.
     const boss = new PgBoss({
       ...options,
       schema: "drover_boss",
@@ -29,7 +30,7 @@ export class WakeUps {
     });
     boss.on("error", (error) => log.warn(`pg-boss: ${error.message}`));
     await boss.start();
-    // `stately` allows one ring being answered and one waiting, so mail that comes during a run is not missed.
+    // `stately` allows one wake-up being answered and one waiting, so mail that comes during a run is not missed.
     await boss.createQueue(QUEUE, { policy: "stately" });
     // Fills pg-boss's cache of queues now: inside a transaction, that query would wait for the embedded connection.
     await boss.findJobs(QUEUE, { key: "" });
@@ -40,24 +41,24 @@ export class WakeUps {
     this.#boss = boss;
   }
 
-  async ring(db: Db, agent: AgentId): Promise<void> {
+  async add(db: Db, agent: AgentId): Promise<void> {
     // `send` would dedupe against a job that can be taken before we commit.
     await this.#boss.upsert(QUEUE, { agent }, { singletonKey: agent, ...within(db) });
   }
 
-  async take(db: Db, node: string): Promise<{ rings: Ring[]; hasMore: boolean }> {
-    const jobs = await this.#boss.fetch<Pick<Ring, "agent">>(QUEUE, { batchSize: RINGS_PER_FETCH, ...within(db) });
-    const rings = jobs.map(({ id, data }) => ({ id, agent: data.agent }));
-    if (rings.length > 0)
+  async take(db: Db, node: string): Promise<{ wakeUps: WakeUp[]; hasMore: boolean }> {
+    const jobs = await this.#boss.fetch<Pick<WakeUp, "agent">>(QUEUE, { batchSize: WAKE_UPS_PER_FETCH, ...within(db) });
+    const wakeUps = jobs.map(({ id, data }) => ({ id, agent: data.agent }));
+    if (wakeUps.length > 0)
       await db
         .insertInto("rings")
-        .values(rings.map((ring) => ({ ...ring, node })))
+        .values(wakeUps.map((wakeUp) => ({ ...wakeUp, node })))
         .execute();
-    return { rings, hasMore: rings.length === RINGS_PER_FETCH };
+    return { wakeUps, hasMore: wakeUps.length === WAKE_UPS_PER_FETCH };
   }
 
-  async dismiss(db: Db, rings: Ring[]): Promise<void> {
-    const ids = rings.map((ring) => ring.id);
+  async dismiss(db: Db, wakeUps: WakeUp[]): Promise<void> {
+    const ids = wakeUps.map((wakeUp) => wakeUp.id);
     if (ids.length === 0) return;
     await this.#boss.deleteJob(QUEUE, ids, within(db));
     await db.deleteFrom("rings").where("id", "in", ids).execute();
@@ -68,13 +69,13 @@ export class WakeUps {
     return (await db.selectFrom("rings").select("node").distinct().execute()).map(({ node }) => node);
   }
 
-  /** Rings again for the agents that this node was running, but for those that it `keeps`. */
-  async handBack(tx: { db: Db; wake(agent: AgentId): void }, node: string, keeps: Ring[] = []): Promise<void> {
+  /** Wakes again the agents that this node was running, except those that it `keeps`. */
+  async handBack(tx: { db: Db; wake(agent: AgentId): void }, node: string, keeps: WakeUp[] = []): Promise<void> {
     const kept = new Set(keeps.map(({ id }) => id));
     const taken = await tx.db.selectFrom("rings").select(["id", "agent"]).where("node", "=", node).execute();
-    const rings = taken.filter(({ id }) => !kept.has(id));
-    await this.dismiss(tx.db, rings);
-    for (const { agent } of rings) tx.wake(agent);
+    const wakeUps = taken.filter(({ id }) => !kept.has(id));
+    await this.dismiss(tx.db, wakeUps);
+    for (const { agent } of wakeUps) tx.wake(agent);
   }
 
   close(): Promise<void> {

@@ -249,7 +249,7 @@ async function loneWork() {
 
 test("an answer that is on its way when its agent is stopped commits nothing", async () => {
   const { store, transact, work } = await loneWork();
-  const epochs = await transact(async (tx) => {
+  const [woken] = await transact(async (tx) => {
     await updateAgent(tx, await getAgent(tx, work.worker), { due: true });
     return nextEpochs(tx, [work.worker]);
   });
@@ -263,11 +263,10 @@ test("an answer that is on its way when its agent is stopped commits nothing", a
     },
   };
   const { signal } = new AbortController();
-  const turn = { agent: work.worker, epoch: epochs.get(work.worker) };
-  await runAgent(turn, { store, models, roleOf: () => role }, { leaving: signal, shutdown: signal });
+  await runAgent(woken, { store, models, roleOf: () => role }, { leaving: signal, shutdown: signal });
 
   const agent = await transact((tx) => getAgent(tx, work.worker));
-  expect(agent.epoch).toBe(turn.epoch + 1);
+  expect(agent.epoch).toBe(woken.epoch + 1);
   expect(await transact((tx) => loadWindow(tx, agent))).toMatchObject([{ kind: "mail", mail: "brief" }]);
 });
 

@@ -1,6 +1,7 @@
 import { expect, test } from "vitest";
 import { z } from "zod";
 import { isCallAsText } from "../../src/agent/calls-as-text.ts";
+import { CITES_AN_ITEM } from "../../src/roles/router/router.ts";
 
 const text = z.string();
 const tools = {
@@ -51,7 +52,7 @@ test.each([
   'reply("evt_1", "hi")',
   '`reply(to="evt_1", text="hi")`',
   "<tool_call>bash\n<arg_key>command</arg_key>",
-])("%j is a call", (written) => expect(isCallAsText(written, tools)).toBe(true));
+])("%j is a call", (written) => expect(isCallAsText(written, tools, [CITES_AN_ITEM])).toBe(true));
 
 test.each([
   "It is done, and the tests pass.",
@@ -67,4 +68,4 @@ test.each([
   "Findings in fs.ts:\nread(path: string) returns a Buffer.",
   'The route is:\n```json\n{"name": "search", "path": "/api/search", "method": "GET"}\n```',
   "42",
-])("%j is an answer", (written) => expect(isCallAsText(written, tools)).toBe(false));
+])("%j is an answer", (written) => expect(isCallAsText(written, tools, [CITES_AN_ITEM])).toBe(false));

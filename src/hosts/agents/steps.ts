@@ -1,7 +1,7 @@
 // Each call that another coding agent makes ends one job, so its transcript, its page and the Watchdog see it step by step.
 
 import type { ToolCallUpdate } from "@agentclientprotocol/sdk";
-import { type AgentLaunch, GO_ON, STEP } from "../../core/coding-agents.ts";
+import type { AgentLaunch } from "../../core/coding-agents.ts";
 import type { HostTask, JobResult } from "../../core/jobs.ts";
 import { clip, clipMiddle, lines, oneLine, paragraphs } from "../../core/text.ts";
 import type { Run } from "../sandbox/command.ts";
@@ -9,7 +9,7 @@ import type { Sandbox } from "../sandbox/sandbox.ts";
 import type { Assignment } from "../workspace/assignment.ts";
 import { inClone } from "../workspace/clone.ts";
 import { handOut } from "./handouts.ts";
-import { Orders } from "./orders.ts";
+import { Prompts } from "./prompts.ts";
 import { AgentSession, type Step } from "./session.ts";
 
 const OUTPUT_CHARACTERS = 2000;
@@ -21,7 +21,7 @@ const FAILURES = {
 interface Started {
   session: AgentSession;
   launch: AgentLaunch;
-  orders: Orders;
+  prompts: Prompts;
   /** The folders of the handouts that it has been told of. */
   given: Set<string>;
 }
@@ -39,28 +39,33 @@ export async function nextStep(
   const isInStep = known && (task.text === undefined ? known.session.hasMore : known.session.isAlive);
   if (!isInStep && task.opening === undefined) return { ok: false, text: "It is no longer running." };
   const started = isInStep ? known : await start(run, assignment, task.name);
-  const { session, launch, orders, given } = started;
+  const { session, launch, prompts, given } = started;
   const handouts = task.text === undefined ? [] : await launch.handouts(given);
   const listing = await handOut(run, assignment.workspace.site.temporary, handouts);
   // A newer job may have come while it was starting.
   run.signal.throwIfAborted();
   const text = session.hasBegun ? task.text : task.opening;
-  if (text !== undefined) session.prompt(orders.tell(paragraphs(text, listing)));
+  const isOnlyNudge = task.isNudge && session.hasBegun && !listing;
+  if (text !== undefined) session.prompt(isOnlyNudge ? prompts.nudge() : prompts.tell(paragraphs(text, listing)));
   for (const { folder } of handouts) given.add(folder);
 
   const step = await outlastHoldups(started, run.signal);
   // No failure of its own, so it is started afresh as often as it takes.
   if (!step) return { ok: true, text: "It has quit while its model was unavailable." };
   if (step.kind === "failed") return { ok: false, text: step.text };
-  if (step.kind === "acted") return { ok: true, text: STEP.acted + describeCall(step.call) };
-  return { ok: true, text: ((await hasChanges(run, assignment)) ? STEP.ended : STEP.endedUnchanged) + step.text };
+  if (step.kind === "acted") {
+    const finding = step.call.kind === "edit" ? ({ kind: "agent-edited" } as const) : undefined;
+    return { ok: true, text: `It goes on, having called ${describeCall(step.call)}`, finding };
+  }
+  const kind = (await hasChanges(run, assignment)) ? "turn-ended" : "turn-ended-unchanged";
+  return { ok: true, text: step.text || "It said nothing.", finding: { kind } };
 }
 
 function start(run: Run, { work, workspace, launchAgent }: Assignment, name: string): Promise<Started> {
   const started = launchAgent(work.id, name).then(async (launch) => ({
     session: await AgentSession.start(run, workspace.site, launch),
     launch,
-    orders: new Orders(),
+    prompts: new Prompts(),
     given: new Set<string>(),
   }));
   agents.set(run.sandbox, { name, started });
@@ -71,15 +76,15 @@ function start(run: Run, { work, workspace, launchAgent }: Assignment, name: str
  * An agent gives up on its model long before a person may come. A turn that ends so is neither a failure nor a result.
  * Undefined if the agent has quit altogether.
  */
-async function outlastHoldups({ session, launch, orders }: Started, signal: AbortSignal): Promise<Step | undefined> {
+async function outlastHoldups({ session, launch, prompts }: Started, signal: AbortSignal): Promise<Step | undefined> {
   for (;;) {
     const step = await session.next(signal);
     const setback = step.kind === "acted" ? undefined : launch.takeSetback();
-    orders.note(setback ? "failed" : step.kind);
+    prompts.note(setback ? "failed" : step.kind);
     if (!setback) return step;
     if (setback !== "held-up") return { kind: "failed", text: FAILURES[setback] };
     if (!session.isAlive) return undefined;
-    session.prompt(orders.tell(GO_ON));
+    session.prompt(prompts.nudge());
   }
 }
 

@@ -6,9 +6,8 @@ import { z } from "zod";
 import { killJob, openJobs } from "../../agent/jobs.ts";
 import type { Role } from "../../agent/role.ts";
 import { NO_EFFECT, type Step, tool } from "../../agent/tool.ts";
-import { loadWindow, SKIPPED } from "../../agent/transcript.ts";
+import { loadWindow } from "../../agent/transcript.ts";
 import { type Entry, ORDERS } from "../../core/agents.ts";
-import { GO_ON, STEP } from "../../core/coding-agents.ts";
 import { Refusal } from "../../core/errors.ts";
 import { newId } from "../../core/ids.ts";
 import { paragraphs } from "../../core/text.ts";
@@ -17,11 +16,9 @@ import { knownRepos } from "../../work/repos.ts";
 import { readPrompt } from "../prompt.ts";
 import { runOnHost, workOf } from "../worker/own-work.ts";
 import type { CodingAgents } from "./agents.ts";
+import { type Move, nextMove, TOOL } from "./moves.ts";
 
 const BRIEFING = readPrompt(import.meta.dirname, "briefing.md");
-const TOOL = "coding_agent";
-
-type Move = { tool: typeof TOOL; text?: string } | { tool: "report"; kind: string; text: string } | undefined;
 
 export function withCodingAgents(worker: Role, agents: CodingAgents): Role {
   if (agents.inUse.length === 0) return worker;
@@ -32,9 +29,9 @@ export function withCodingAgents(worker: Role, agents: CodingAgents): Role {
   const codingAgent = tool({
     description: "Waits for the coding agent's next step, after telling it any text.",
     isHidden: true,
-    input: z.object({ text: z.string().optional() }),
+    input: z.object({ text: z.string().optional(), isNudge: z.boolean().optional() }),
     effect: NO_EFFECT,
-    async run({ text }, step) {
+    async run({ text, isNudge }, step) {
       const name = await chosenFor(step, await workOf(step));
       if (!name) throw new Refusal("forbidden", "This work is yours to do from here on.");
       for (const job of await openJobs(step.tx, { agent: step.agent.id }))
@@ -43,6 +40,7 @@ export function withCodingAgents(worker: Role, agents: CodingAgents): Role {
         kind: "agent",
         name,
         text,
+        isNudge,
         opening: text && openingOf(await loadWindow(step.tx, step.agent), text),
       });
     },
@@ -52,31 +50,9 @@ export function withCodingAgents(worker: Role, agents: CodingAgents): Role {
     tools: { ...worker.tools, [TOOL]: codingAgent },
     async answer(step, window) {
       const work = await workOf(step);
-      return (await chosenFor(step, work)) ? answerOf(nextMove(window, work.intent)) : undefined;
+      return (await chosenFor(step, work)) ? answerOf(nextMove(window, work.intent, worker.tools)) : undefined;
     },
   };
-}
-
-/** With none, the Worker sleeps until its question is answered. */
-function nextMove(window: Entry[], intent: Work["intent"]): Move {
-  const news = window.slice(window.findLastIndex(({ kind }) => kind === "answer") + 1);
-  const mail = news.filter((entry) => entry.kind === "mail" && !["gap", "summary", "effects"].includes(entry.mail));
-  const results = window.filter((entry) => entry.kind === "result");
-  const result = news.findLast((entry) => entry.kind === "result");
-  const refusal = result?.tool === "report" && !result.ok && !result.text.startsWith(SKIPPED) && result.text;
-  if (refusal || mail.length > 0)
-    return { tool: TOOL, text: paragraphs(refusal, ...mail.map((entry) => entry.kind === "mail" && entry.text)) };
-  if (!result) return { tool: TOOL, text: GO_ON };
-  if (result.tool === "report" && result.ok) return undefined;
-  if (!result.ok)
-    return results.slice(-3).filter(({ ok }) => !ok).length === 3
-      ? { tool: "report", kind: "failed", text: `The coding agent could not go on. ${result.text}` }
-      : { tool: TOOL, text: GO_ON };
-
-  const ending = [STEP.ended, STEP.endedUnchanged].find((each) => result.text.startsWith(each.trimEnd()));
-  if (!ending) return { tool: TOOL };
-  const kind = intent === "think" ? "answer" : ending === STEP.ended ? "done" : "question";
-  return { tool: "report", kind, text: result.text.slice(ending.length).trim() || "It said nothing." };
 }
 
 /** For an agent that starts afresh: all that its Worker has been told. */

@@ -31,6 +31,8 @@ import { routerTools } from "./tools.ts";
 const ON_REPORTS = readPrompt(import.meta.dirname, "reports.md");
 const MAX_STEPS_PER_TURN = 6;
 const SILENCE = /^\W*(nothing( new)?( to \w+)?|ok|done)?\W*$/i;
+/** Only a call does this: no answer needs to show it as JSON. */
+export const CITES_AN_ITEM = /"(?:to|cause)"\s*:\s*"(?:evt|rpt)_/;
 const NOT_HANDLED = "the model did not handle all of it";
 
 export function routerRole(
@@ -51,6 +53,9 @@ export function routerRole(
     tools,
     // Every message pays for this window, in money and in time, and the board keeps what matters when it shrinks.
     windowTokens: 24_000,
+    priority: "conversation",
+    batchShare: 0.4,
+    callMarks: [CITES_AN_ITEM],
     // An image is paid for in every request that shows it.
     seesBack: 8,
     mayRun: async () => true,

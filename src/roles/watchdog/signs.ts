@@ -2,7 +2,6 @@
 
 import { callsIn } from "../../context/window.ts";
 import type { Passage } from "../../core/agents.ts";
-import { STEP } from "../../core/coding-agents.ts";
 
 const REPEATS = { calls: 4, errors: 5, among: 12 };
 const STEPS_WITHOUT_CHANGE = 40;
@@ -32,7 +31,7 @@ export function movesIn(passages: Passage[]): Move[] {
   return passages.flatMap((each) =>
     each.kind === "result"
       ? {
-          tool: each.text.startsWith(`${STEP.acted}edit`) ? "edit" : each.tool,
+          tool: each.found === "agent-edited" ? "edit" : each.tool,
           input: JSON.stringify(calls.get(each.call)?.input ?? {}),
           ok: each.ok,
           result: each.text,

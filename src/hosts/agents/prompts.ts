@@ -4,21 +4,31 @@ import { GO_ON } from "../../core/coding-agents.ts";
 import { paragraphs } from "../../core/text.ts";
 import type { Step } from "./session.ts";
 
-export class Orders {
+export class Prompts {
   /** Since its last turn that ended well. */
   #open: string[] = [];
   #areKept = false;
 
   /** Returns the prompt that tells it `text`. */
   tell(text: string): string {
-    const prompt = paragraphs(...(this.#areKept ? [] : this.#open), text);
-    if (text !== GO_ON) this.#open.push(text);
-    this.#areKept = false;
+    const prompt = this.#promptOf(text);
+    this.#open.push(text);
     return prompt;
+  }
+
+  /** Returns the prompt that only tells it to go on, which is never worth repeating. */
+  nudge(): string {
+    return this.#promptOf(GO_ON);
   }
 
   note(step: Step["kind"]): void {
     this.#areKept = step === "acted";
     if (step === "ended") this.#open = [];
+  }
+
+  #promptOf(text: string): string {
+    const prompt = paragraphs(...(this.#areKept ? [] : this.#open), text);
+    this.#areKept = false;
+    return prompt;
   }
 }
