@@ -5,7 +5,7 @@ import { rmSync, writeFileSync } from "node:fs";
 import { setTimeout as sleep } from "node:timers/promises";
 import { createAgent } from "./agent/agents.ts";
 import { Dispatcher } from "./agent/dispatcher.ts";
-import { builtIn } from "./built-in.ts";
+import { BUILT_IN } from "./built-in.ts";
 import { Grants } from "./channels/accounts/grants.ts";
 import { holdingsOf, openAccounts } from "./channels/accounts/holdings.ts";
 import { Connections } from "./channels/connections.ts";
@@ -13,7 +13,6 @@ import { cloneUrlOf, forgeAt, gitLoginFor, recogniseForge } from "./channels/for
 import { connectChannels, locate } from "./channels/registry.ts";
 import { Toolbox } from "./channels/tools/toolbox.ts";
 import { backupBeforeUpgrade } from "./cluster/backups/backups.ts";
-import { boundsOf } from "./cluster/bounds.ts";
 import { leaveRestoredHosts } from "./cluster/moving.ts";
 import { Node } from "./cluster/node.ts";
 import { connectedNodes, enrolNode } from "./cluster/roster.ts";
@@ -44,6 +43,7 @@ import { ModelConnection } from "./model/connect.ts";
 import { chooseModels } from "./model/lineup.ts";
 import { Models, type ModelsParts } from "./model/models.ts";
 import { saveContacts } from "./notices/whereabouts.ts";
+import { liftRaisedCaps } from "./permissions/caps.ts";
 import { CodingAgents, modelsOfAgents } from "./roles/coding-agents/agents.ts";
 import { Gateway } from "./roles/coding-agents/gateway.ts";
 import { buildRoles, type Roles } from "./roles/roles.ts";
@@ -57,7 +57,6 @@ import { createServer } from "./server/server.ts";
 import { type ServiceParts, startDuties, startOwnServices, wakeRouter } from "./services.ts";
 import { readSetting, saveSetting } from "./store/settings.ts";
 import { openStore, placeOf, type Store, type Tx } from "./store/store.ts";
-import { liftRaisedCaps } from "./work/permissions/caps.ts";
 import { declareRepos, findForges, listRepos } from "./work/repos.ts";
 
 /** Drover runs without any of these. */
@@ -102,7 +101,6 @@ export async function startApp(
       backup: () => backupBeforeUpgrade(home, config.backups),
     });
     atStop(() => store.close());
-    store.registry.register([builtIn, ...FEATURES].flatMap((feature) => feature(settings)));
     const listener = await listen(env.DROVER_HOST || "127.0.0.1", settings.port);
     atStop(listener.close);
     const parts = await buildParts(settings, store, atStop);
@@ -166,6 +164,7 @@ async function buildParts(settings: Settings, store: Store, atStop: AtStop): Pro
   const models = new Models({ store, lineup, budget, onOutage });
   const modelConnection = new ModelConnection({ store, file, env, models, lineup });
   await modelConnection.adopt();
+  store.registry.register([...BUILT_IN, ...FEATURES.flatMap((feature) => feature({ ...settings, models }))]);
 
   const runtime = new SandboxRuntime({ ...config.sandbox, home, hidden: credentialFilesOf(env) });
   atStop(() => runtime.close());
@@ -222,10 +221,10 @@ async function serve(
 ): Promise<Omit<App, "stop">> {
   const { home, name, config, token, channels, databaseUrl } = settings;
   const { store, models, runner, roles, vitals } = parts;
-  const bounds = boundsOf(config, [
-    listener.port,
-    ...(databaseUrl ? [Number(URL.parse(databaseUrl)?.port || 5432)] : []),
-  ]);
+  const bounds = {
+    ownPorts: [listener.port, ...(databaseUrl ? [Number(URL.parse(databaseUrl)?.port || 5432)] : [])],
+    atOnce: config.workers.atOnce,
+  };
   const fatal = Promise.withResolvers<Refusal>();
   const node = await Node.attend({
     store,

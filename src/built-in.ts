@@ -1,8 +1,44 @@
 // The kinds that Drover has with no feature at all.
 
+import { carryOutForChange, followWork } from "./changes/delivery.ts";
+import { delivery } from "./changes/go.ts";
+import { goRule, proposedGoRule } from "./changes/go-rules.ts";
+import { moreRepairs } from "./changes/pull-news.ts";
+import { CHANGE_JOBS } from "./changes/results.ts";
+import { STARTING_JOBS } from "./changes/starting.ts";
+import { changeEffects } from "./changes/writer.ts";
 import type { Addition } from "./core/slots.ts";
-import type { FeatureParts } from "./features/feature.ts";
+import { decisionKinds } from "./decisions/kinds.ts";
+import { ruleKinds } from "./decisions/standing-rules.ts";
+import { outsideAction, withdrawDrafts } from "./permissions/actions.ts";
+import { raisingCap } from "./permissions/caps.ts";
+import { repositoryNeeds } from "./permissions/first-use.ts";
+import { hostAccess, openHostRule } from "./permissions/network.ts";
+import { toolCall, toolRule } from "./permissions/tool-use.ts";
+import { othersCorrection } from "./requests/corrections.ts";
+import { stuckWork } from "./roles/watchdog/interventions.ts";
+import { proposedPromptChange } from "./roles/watchdog/prompt-changes.ts";
+import { workHooks } from "./work/hooks.ts";
+import { jobHandlers } from "./work/job-handlers.ts";
+import { workersQuestion } from "./work/questions.ts";
 
-export function builtIn(_: FeatureParts): Addition[] {
-  return [];
-}
+export const BUILT_IN: Addition[] = [
+  decisionKinds.add(
+    delivery,
+    proposedGoRule,
+    workersQuestion,
+    othersCorrection,
+    moreRepairs,
+    hostAccess,
+    raisingCap,
+    repositoryNeeds,
+    outsideAction,
+    toolCall,
+    stuckWork,
+    proposedPromptChange,
+  ),
+  ruleKinds.add(goRule, openHostRule, toolRule),
+  jobHandlers.add(...STARTING_JOBS, ...CHANGE_JOBS),
+  changeEffects.add(carryOutForChange),
+  workHooks.add({ onNews: followWork, beforeCorrection: withdrawDrafts }),
+];

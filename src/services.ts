@@ -37,7 +37,7 @@ import type { Vitals } from "./roles/watchdog/vitals.ts";
 import type { Signal } from "./store/signals.ts";
 import type { Store, Tx } from "./store/store.ts";
 import { type Service, Sweeper } from "./store/sweeper.ts";
-import { releaseFollowers } from "./work/neighbours.ts";
+import { releaseFollowers } from "./work/followers.ts";
 import { admitQueued } from "./work/queue.ts";
 import { findForges, verifyAddedRepos } from "./work/repos.ts";
 

@@ -1,6 +1,5 @@
 // Whether a commit may leave the sandbox. Pure.
-import type { Guarded } from "../core/records.ts";
-import type { CheckOutcome, Submission, Work } from "../core/work.ts";
+import type { Approvals, Change, CheckOutcome, Revision } from "../core/changes.ts";
 
 /** Files that run with the user's or their CI's credentials as soon as the branch is pushed or checked out. */
 const CI_CONFIGURATION = [
@@ -21,26 +20,25 @@ export type Clearance =
   | { verdict: "deliver" }
   | { verdict: "needs-go" }
   | { verdict: "needs-go-on-commit"; reason: string }
-  | { verdict: "needs-ratifying"; guarded: Guarded };
+  | { verdict: "needs-gate" };
+
+export type Judged = Pick<Revision, "commit" | "files" | "gate" | "checks">;
 
 export function clearance(
-  work: Pick<Work, "go" | "approvedCommit" | "ratifiedCommit" | "tainted">,
-  { commit, files, guarded, checks }: Pick<Submission, "commit" | "files" | "guarded" | "checks">,
+  approvals: Approvals,
+  { commit, files, gate, checks }: Judged,
+  isTainted: boolean,
 ): Clearance {
-  if (guarded) return work.ratifiedCommit === commit ? { verdict: "deliver" } : { verdict: "needs-ratifying", guarded };
-  if (work.approvedCommit === commit) return { verdict: "deliver" };
-  if (work.tainted) return { verdict: "needs-go-on-commit", reason: "it has read an outsider's text" };
+  if (gate) return { verdict: approvals.gate?.commit === commit ? "deliver" : "needs-gate" };
+  if (approvals.commit?.commit === commit) return { verdict: "deliver" };
+  if (isTainted) return { verdict: "needs-go-on-commit", reason: "it has read an outsider's text" };
   const sensitive = files.find((file) => CI_CONFIGURATION.some((pattern) => pattern.test(file)));
   if (sensitive) return { verdict: "needs-go-on-commit", reason: `it changes CI or hook configuration (${sensitive})` };
   const doubt = checks.find((check) => check.doubt)?.doubt;
   if (doubt) return { verdict: "needs-go-on-commit", reason: DOUBTS[doubt] };
-  return { verdict: work.go ? "deliver" : "needs-go" };
+  return { verdict: approvals.task ? "deliver" : "needs-go" };
 }
 
-export function canDeliver(work: Pick<Work, "intent" | "repo">): boolean {
-  return work.intent === "execute" && work.repo !== null;
-}
-
-export function isUndelivered({ delivered }: Pick<Work, "delivered">, { commit, files }: Submission): boolean {
+export function isUndelivered({ delivered }: Pick<Change, "delivered">, { commit, files }: Judged): boolean {
   return delivered ? delivered.commit !== commit : files.length > 0;
 }

@@ -1,83 +1,90 @@
-// One yes per task: code delivers a commit once it has both a go and passed checks, in either order.
+// What each effect of a change's transition does, and how a change follows its work.
 
 import { openJobs, startJob } from "../agent/jobs.ts";
-import { isSpeculative } from "../core/guesses.ts";
-import { isUnfinished } from "../core/pipelines.ts";
+import type { Revision } from "../core/changes.ts";
 import { lines } from "../core/text.ts";
 import type { Work } from "../core/work.ts";
-import { isOpen } from "../core/work.ts";
-import { askToRatify } from "../features/governance/ratification.ts";
-import { takeUp } from "../features/guesses/marks.ts";
-import { describeReviews } from "../features/pipelines/reviews.ts";
 import type { Tx } from "../store/store.ts";
+import { currentRevision, selectWork } from "../store/work.ts";
 import { endWork } from "../work/ending.ts";
-import { getWork, groupOf, moveTo, updateWork } from "../work/items.ts";
-import type { Clearance } from "./clearance.ts";
-import { clearance, isUndelivered } from "./clearance.ts";
+import { kindOf } from "../work/kinds.ts";
+import type { WorkNews } from "../work/transition.ts";
+import { allUnread } from "../work/unread.ts";
+import { applyToWork } from "../work/writer.ts";
 import { listDownloads } from "./downloads.ts";
 import { describeCautions, describeResult } from "./facts.ts";
-import type { Checked } from "./go-decision.ts";
+import { askAtGate } from "./gates.ts";
 import { askForGoOnCommit, refreshGo } from "./go-decision.ts";
-import { endHolds, holdBehind, isHeld } from "./holds.ts";
 import { publish } from "./publishing.ts";
+import type { ChangeEffect } from "./transition.ts";
+import { applyToChange } from "./writer.ts";
 
-/** Without a commit, it is the go of the whole request. */
-export async function giveGo(tx: Tx, work: Work, commit: string | undefined): Promise<void> {
-  const covered = commit ? [work] : await groupOf(tx, work);
-  for (const each of covered) {
-    await takeUp(tx, each);
-    await updateWork(tx, each, {
-      go: true,
-      approvedCommit: commit ?? each.approvedCommit,
-      audience: audienceAfterGo(each),
-    });
+export async function carryOutForChange(tx: Tx, work: Work, effect: ChangeEffect): Promise<void> {
+  switch (effect.type) {
+    case "resume-work":
+      return applyToWork(tx, work, { type: "approved" });
+    case "await-go":
+      return applyToWork(tx, work, { type: "blocked", on: "go" });
+    case "refresh-go":
+      return refreshGo(tx, work);
+    case "ask-go-on-commit":
+      return askForGoOnCommit(tx, work, await requireRevision(tx, work), effect.reason);
+    case "ask-at-gate":
+      return askAtGate(tx, work, await requireRevision(tx, work));
+    case "deliver":
+      if (!(await openJobs(tx, { work: work.id })).some(({ task }) => task.kind === "deliver"))
+        await startJob(tx, work, null, { kind: "deliver", commit: effect.commit });
+      return;
+    case "conclude":
+      return conclude(tx, work);
   }
-  for (const each of covered) await advanceDelivery(tx, each);
 }
 
-export function audienceAfterGo({ audience }: Pick<Work, "audience">): Work["audience"] {
-  return audience === "public" ? "public" : "team";
+export async function followWork(tx: Tx, work: Work, news: WorkNews): Promise<void> {
+  switch (news) {
+    case "corrected":
+      return applyToChange(tx, work, { type: "outdated" });
+    case "answered":
+      return refreshGo(tx, work);
+    case "resumed":
+      await refreshGo(tx, work);
+      return advanceChange(tx, work);
+    case "ready":
+      return advanceChange(tx, work);
+    case "ended":
+    case "stopped":
+      return applyToChange(tx, work, { type: "work-ended" });
+  }
 }
 
-/** Takes the next step that the work's state allows. Safe to call at any time. */
-export function advanceDelivery(tx: Tx, work: Work): Promise<void> {
-  return takeNextStep(tx, work, "hold");
+/** For repairs, where an event may have been missed. It is safe at any time. */
+export function advanceChange(tx: Tx, work: Work): Promise<void> {
+  return applyToChange(tx, work, { type: "work-changed" });
 }
 
-/** Work that was held goes on. Messages that have come since do not hold it again, or a busy person would get nothing. */
+/** Ends each hold that has nothing left to wait for. */
 export async function releaseDeliveries(tx: Tx): Promise<void> {
-  for (const { id } of await endHolds(tx)) await takeNextStep(tx, await getWork(tx, id), "overtake");
+  const isHeld = tx.db.selectFrom("changes").select("work").where("holds", "is not", null);
+  const held = await selectWork(tx).where("id", "in", isHeld).orderBy("seq").execute();
+  const unread = held.length > 0 ? await allUnread(tx) : [];
+  for (const work of held.filter(({ change }) => !change.holds?.some((id) => unread.includes(id))))
+    await applyToChange(tx, work, { type: "released" });
 }
 
-async function takeNextStep(tx: Tx, work: Work, onMessages: "hold" | "overtake"): Promise<void> {
-  const { submission, result } = work;
-  if (!submission || !isOpen(work) || work.waitingOn === "pause" || isSpeculative(work) || isUnfinished(work)) return;
-  if (!isUndelivered(work, submission)) {
-    if ((await publish(tx, work)) || result === null) return;
-    // With a pipeline, the go came before the diff.
-    const isUnseen = work.pipeline !== null;
-    const downloads = (await listDownloads(tx, work.id)).map(({ path }) => path);
-    const facts =
-      lines(
-        describeResult(work, submission, downloads),
-        describeReviews(work),
-        isUnseen && describeCautions(work, submission.diff),
-      ) || null;
-    return endWork(tx, work, { kind: work.intent === "think" ? "answer" : "done", text: result, facts });
-  }
-  const verdict = clearance(work, submission);
-  if (verdict.verdict === "deliver" && work.waitingOn === "go") await moveTo(tx, work, "running");
-  if (onMessages === "hold" && work.waitingOn !== "go") await holdBehind(tx, work, work.origin.person);
-  if (isHeld(work)) return;
-  if (verdict.verdict !== "deliver") return awaitGo(tx, { ...work, submission }, verdict);
-  const isUnderWay = (await openJobs(tx, { work: work.id })).some((job) => job.task.kind === "deliver");
-  if (!isUnderWay) await startJob(tx, work, null, { kind: "deliver", commit: submission.commit });
+async function conclude(tx: Tx, work: Work): Promise<void> {
+  const { result } = work;
+  if ((await publish(tx, work)) || result === null) return;
+  const revision = await requireRevision(tx, work);
+  const downloads = (await listDownloads(tx, work.id)).map(({ path }) => path);
+  const reviews = await kindOf(tx, work).describeReviews?.(tx, work);
+  // Reviewed work got its go before there was a diff.
+  const cautions = reviews !== undefined && describeCautions(work.change, revision.diff);
+  const facts = lines(describeResult(work, revision, downloads), reviews, cautions) || null;
+  await endWork(tx, work, { kind: work.intent === "think" ? "answer" : "done", text: result, facts });
 }
 
-async function awaitGo(tx: Tx, work: Checked, verdict: Clearance): Promise<void> {
-  const beginsToWait = work.result !== null && work.waitingOn !== "go";
-  if (beginsToWait) await moveTo(tx, work, "waiting", "go");
-  await refreshGo(tx, work);
-  if (beginsToWait && verdict.verdict === "needs-go-on-commit") await askForGoOnCommit(tx, work, verdict.reason);
-  if (beginsToWait && verdict.verdict === "needs-ratifying") await askToRatify(tx, work, verdict.guarded);
+async function requireRevision(tx: Tx, work: Work): Promise<Revision> {
+  const revision = await currentRevision(tx, work);
+  if (!revision) throw new Error(`${work.id} has no revision`);
+  return revision;
 }

@@ -1,14 +1,12 @@
 // What a pull request says. Pure. It never holds the brief, which was written for whoever asked.
 
+import type { Part } from "../core/change-wording.ts";
+import { describeChecks, HEADINGS, sectionsOf } from "../core/change-wording.ts";
+import type { CheckOutcome, Description } from "../core/changes.ts";
 import type { Draft } from "../core/errands.ts";
 import { lines, paragraphs } from "../core/text.ts";
-import type { Description, Work } from "../core/work.ts";
+import type { Work } from "../core/work.ts";
 import { branchNameOf } from "../core/work.ts";
-import { describeChecks } from "./facts.ts";
-
-type Part = "background" | "changes" | "verification";
-
-const HEADINGS: Record<Part, string> = { background: "Background", changes: "Changes", verification: "Verification" };
 
 /** The template's heading that each part belongs under. */
 const ASKS_FOR: [Part, RegExp][] = [
@@ -20,19 +18,25 @@ const ASKS_FOR: [Part, RegExp][] = [
   ],
 ];
 
-export function sectionsOf(description: Description, parts = Object.keys(HEADINGS) as Part[]): string {
-  return paragraphs(...parts.map((part) => description[part] && `## ${HEADINGS[part]}\n\n${description[part]}`));
-}
-
 /** Merging it closes the issue that it `fixes`. */
-export function draftOf(work: Work, description: Description, linked: string[], fixes?: string): Draft {
-  const { delivered, deliveredSubmission, origin, repo } = work;
+export function draftOf(
+  work: Work,
+  checks: CheckOutcome[] | undefined,
+  description: Description,
+  linked: string[],
+  fixes?: string,
+): Draft {
+  const {
+    origin,
+    repo,
+    change: { delivered },
+  } = work;
   const { channel, room, thread } = origin.address;
   const isFromIssue = channel === repo?.forge?.channel && room === repo.forge.room && thread;
   const text = paragraphs(
     fillTemplate(description.body || (delivered?.template ?? ""), description),
     "---",
-    deliveredSubmission && describeChecks(deliveredSubmission.checks),
+    checks && describeChecks(checks),
     fixes ? `Fixes #${fixes}.` : isFromIssue && `Asked for in #${thread}.`,
     linked.length > 0 && lines("It goes together with:", ...linked.map((url) => `- ${url}`)),
   );

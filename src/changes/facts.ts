@@ -1,25 +1,12 @@
 // What code vouches for about a result, in words. Pure.
 
-import { describeStakes } from "../core/pipelines.ts";
+import { describeChecks, describeStakes } from "../core/change-wording.ts";
+import type { Change, CheckOutcome, Submission } from "../core/changes.ts";
 import { clip, fenced, lines, listed, oneLine, paragraphs } from "../core/text.ts";
-import type { CheckOutcome, Submission, Work } from "../core/work.ts";
+import type { Work } from "../core/work.ts";
 
-const OWNERS = {
-  repository: "The repository's check",
-  worker: "The Worker's own check",
-  reproduction: "The reproduction",
-};
 const LARGE_DIFF_LINES = 300;
 const OUTPUT_SHOWN = 300;
-
-export function describeChecks(checks: CheckOutcome[]): string {
-  if (checks.length === 0) return "It is not verified: no check was run.";
-  const verdictOf = ({ by, baseOutput }: CheckOutcome): string => {
-    if (by === "reproduction") return "fails on the base commit, and passes with the fix";
-    return baseOutput !== undefined ? "FAILS, as it already does on the base commit" : "passed";
-  };
-  return checks.map((check) => `${OWNERS[check.by]} \`${oneLine(check.command)}\` ${verdictOf(check)}.`).join(" ");
-}
 
 /** How each failure that was already there ends, on both commits. */
 export function describeOldFailures({ number }: Pick<Work, "number">, checks: CheckOutcome[]): string {
@@ -40,22 +27,21 @@ export function describeOldFailures({ number }: Pick<Work, "number">, checks: Ch
 }
 
 /** What a person should know before their go, beyond the checks. */
-export function describeCautions(
-  { stakes, overlapsWith }: Pick<Work, "stakes" | "overlapsWith">,
-  diff: string,
-): string {
+export function describeCautions({ stakes, neighbours }: Pick<Change, "stakes" | "neighbours">, diff: string): string {
   const isLarge = (diff.match(/^[+-]/gm)?.length ?? 0) > LARGE_DIFF_LINES;
   return lines(
     stakes
       ? describeStakes(stakes)
       : isLarge && "It is large, and its Worker has not said what it decides or what could break.",
-    overlapsWith.length > 0 &&
-      `It changes files that ${listed(overlapsWith.map((number) => `#${number}`))} changed too.`,
+    neighbours.length > 0 && `It changes files that ${listed(neighbours.map((number) => `#${number}`))} changed too.`,
   );
 }
 
 export function describeResult(work: Work, { stat, checks }: Submission, downloads: string[]): string {
-  const { delivered, repo, pull } = work;
+  const {
+    repo,
+    change: { delivered, pull },
+  } = work;
   if (!repo) {
     const files =
       downloads.length > 0 &&

@@ -1,55 +1,63 @@
 // How a go is asked for. A request has one, however many repositories it spans; some commits need one of their own.
 
-import { isSpeculative } from "../core/guesses.ts";
+import { commitMessageOf, describeChecks } from "../core/change-wording.ts";
+import type { Revision } from "../core/changes.ts";
+import { hasGo } from "../core/changes.ts";
 import type { Decision } from "../core/messages.ts";
-import { isBeforePreview } from "../core/pipelines.ts";
 import { fenced, lines, listed, paragraphs, shortCommit } from "../core/text.ts";
-import type { Submission, Work } from "../core/work.ts";
-import { commitMessageOf, isOpen, labelOf } from "../core/work.ts";
+import type { Work } from "../core/work.ts";
+import { canDeliver, isOpen, labelOf, recipientOf } from "../core/work.ts";
 import {
   about,
   closeDecision,
   GO_OR_NO,
   howToAnswer,
   openDecision,
-  openDecisions,
+  openOfKind,
   putToPerson,
   rewordDecision,
   unask,
-  withdrawDecisions,
 } from "../decisions/decisions.ts";
 import { preview } from "../notices/density.ts";
 import { postNotice, type Recipient } from "../notices/notices.ts";
 import type { Tx } from "../store/store.ts";
-import { recipientOf } from "../work/addressing.ts";
-import { getWork, groupOf } from "../work/items.ts";
-import { canDeliver, clearance, isUndelivered } from "./clearance.ts";
+import { currentRevision, getWork } from "../store/work.ts";
+import { groupOf } from "../work/items.ts";
+import { kindOf } from "../work/kinds.ts";
+import { clearance, isUndelivered } from "./clearance.ts";
 import { showDiff, withResult } from "./diff.ts";
-import { describeCautions, describeChecks, describeOldFailures } from "./facts.ts";
+import { describeCautions, describeOldFailures } from "./facts.ts";
+import { delivery } from "./go.ts";
+
+interface Asking {
+  work: Work;
+  /** What the go would let out, once there is something. */
+  revision?: Revision;
+}
 
 /** Keeps the request's one go true to its work items, and puts it to the requester once all of them wait for it. */
 export async function refreshGo(tx: Tx, work: Work): Promise<void> {
   const group = await groupOf(tx, work);
-  const asking = group.filter(needsOrdinaryGo);
-  const [first] = asking;
-  const open = (await openDecisions(tx, { work: work.group, kinds: ["delivery"] })).find((each) => !commitOf(each));
+  const asking = await askingIn(tx, group);
+  const first = asking[0]?.work;
+  const open = (await openOfKind(tx, delivery, work.group)).find(({ subject }) => !subject.commit);
   if (!first) return open && closeDecision(tx, open);
 
   const { lead, diff, results } = offerOf(asking);
   const text = paragraphs(lead, preview(diff));
-  const [leader = first] = group;
+  const [oldest = first] = group;
   if (open && open.text !== text) await rewordDecision(tx, open, text);
   const decision =
     open ??
     (await openDecision(tx, {
-      ...about(leader),
-      number: leader.number,
-      subject: { kind: "delivery" },
+      ...about(oldest),
+      number: oldest.number,
+      subject: delivery.subject({}),
       text,
       options: GO_OR_NO,
     }));
 
-  if (asking.some(({ waitingOn }) => waitingOn !== "go")) return unask(tx, decision);
+  if (asking.some(({ work }) => work.waitingOn !== "go")) return unask(tx, decision);
   if (decision.askedAt) return;
   await putToPerson(tx, decision, recipientOf(first), withResult(lead, results, diff));
 }
@@ -58,7 +66,7 @@ export async function refreshGo(tx: Tx, work: Work): Promise<void> {
 export async function showCurrent(tx: Tx, decision: Decision, to: Recipient): Promise<void> {
   if (!decision.work) return;
   const group = await groupOf(tx, await getWork(tx, decision.work));
-  const { lead, diff, results } = offerOf(group.filter(needsOrdinaryGo));
+  const { lead, diff, results } = offerOf(await askingIn(tx, group));
   await postNotice(tx, {
     kind: "decision",
     to,
@@ -69,24 +77,25 @@ export async function showCurrent(tx: Tx, decision: Decision, to: Recipient): Pr
   });
 }
 
-function offerOf(asking: Work[]): { lead: string; diff: string; results: string } {
-  const shown = asking.filter(hasSomethingToShow);
-  const question = `Deliver ${listed(asking.map(labelOf))} as ${formOf(asking)}`;
+function offerOf(asking: Asking[]): { lead: string; diff: string; results: string } {
+  const items = asking.map(({ work }) => work);
+  const shown = asking.flatMap(({ work, revision }) => (revision ? { work, revision } : []));
+  const question = `Deliver ${listed(items.map(labelOf))} as ${formOf(items)}`;
   const lead =
     shown.length > 0 ? `${question}? ${factsOf(shown, asking.length > 1)}` : `${question} once its checks pass?`;
-  const diff = paragraphs(...shown.map(({ submission }) => showDiff(submission.diff)));
-  return { lead, diff, results: paragraphs(...asking.map(({ result }) => result)) };
+  const diff = paragraphs(...shown.map(({ revision }) => showDiff(revision.diff)));
+  return { lead, diff, results: paragraphs(...items.map(({ result }) => result)) };
 }
 
 /** A go on one commit is a decision of its own, so that it cannot come to mean another commit while it is being read. */
-export async function askForGoOnCommit(tx: Tx, work: Checked, reason: string): Promise<void> {
-  const { commit } = work.submission;
-  const lead = `Deliver commit ${shortCommit(commit)} of ${labelOf(work)}? It needs a go of its own, because ${reason}. ${factsOf([work], false)}`;
-  const matter = matterOf(work);
+export async function askForGoOnCommit(tx: Tx, work: Work, revision: Revision, reason: string): Promise<void> {
+  const { commit } = revision;
+  const lead = `Deliver commit ${shortCommit(commit)} of ${labelOf(work)}? It needs a go of its own, because ${reason}. ${factsOf([{ work, revision }], false)}`;
+  const matter = matterOf(work, revision);
   const text = paragraphs(lead, preview(matter));
   const decision = await openDecision(tx, {
     ...about(work),
-    subject: { kind: "delivery", commit },
+    subject: delivery.subject({ commit }),
     text,
     options: GO_OR_NO,
   });
@@ -94,49 +103,42 @@ export async function askForGoOnCommit(tx: Tx, work: Checked, reason: string): P
 }
 
 /** All that a go on one commit lets out. */
-export function matterOf({ repo, description, submission }: Checked): string {
+export function matterOf({ repo, change: { description } }: Work, revision: Revision): string {
   return paragraphs(
-    showDiff(submission.diff),
+    showDiff(revision.diff),
     repo?.forge &&
       description &&
       lines("Its pull request will say:", fenced(paragraphs(commitMessageOf(description), description.body))),
   );
 }
 
-/** For work that has changed course or ended: what was asked about its last commit no longer holds. */
-export async function askAfresh(tx: Tx, work: Work): Promise<void> {
-  for (const decision of await openDecisions(tx, { work: work.id, kinds: ["delivery"] })) {
-    if (commitOf(decision)) await closeDecision(tx, decision);
+/** Those that need the ordinary go. */
+async function askingIn(tx: Tx, group: Work[]): Promise<Asking[]> {
+  const asking: Asking[] = [];
+  for (const work of group) {
+    const { change, tainted, result } = work;
+    if (!isOpen(work) || !canDeliver(work) || hasGo(change)) continue;
+    if ((await kindOf(tx, work).asksForGo?.(tx, work)) === false) continue;
+    const revision = await currentRevision(tx, work);
+    const isToShow =
+      revision &&
+      isUndelivered(change, revision) &&
+      clearance(change.approvals, revision, tainted).verdict === "needs-go";
+    if (isToShow) asking.push({ work, revision });
+    else if (result === null) asking.push({ work });
   }
-  await withdrawDecisions(tx, work, ["preview", "ratification"]);
-  await refreshGo(tx, work);
+  return asking;
 }
 
-export type Checked = Work & { submission: Submission };
-
-function needsOrdinaryGo(work: Work): boolean {
-  if (!isOpen(work) || !canDeliver(work) || work.go || isSpeculative(work) || isBeforePreview(work)) return false;
-  return work.result === null || hasSomethingToShow(work);
-}
-
-function hasSomethingToShow(work: Work): work is Checked {
-  const { submission } = work;
-  return submission !== null && isUndelivered(work, submission) && clearance(work, submission).verdict === "needs-go";
-}
-
-function factsOf(items: Checked[], namesRepos: boolean): string {
+function factsOf(items: Required<Asking>[], namesRepos: boolean): string {
   return paragraphs(
-    ...items.flatMap(({ submission: { checks, stat, diff }, ...work }) => [
+    ...items.flatMap(({ work, revision: { checks, stat, diff } }) => [
       `${namesRepos ? `In ${work.repo?.name}: ` : ""}${describeChecks(checks)}`,
       describeOldFailures(work, checks),
       fenced(stat),
-      describeCautions(work, diff),
+      describeCautions(work.change, diff),
     ]),
   );
-}
-
-function commitOf({ subject }: Decision): string | undefined {
-  return subject.kind === "delivery" ? subject.commit : undefined;
 }
 
 function formOf(items: Work[]): string {
@@ -144,5 +146,6 @@ function formOf(items: Work[]): string {
     ? ["pull request", "linked pull requests"]
     : ["branch", "branches"];
   if (items.length > 1) return `${noun[1]}`;
-  return items[0]?.pull?.state === "open" ? `commits on ${items[0].pull.url}` : `a ${noun[0]}`;
+  const pull = items[0]?.change.pull;
+  return pull?.state === "open" ? `commits on ${pull.url}` : `a ${noun[0]}`;
 }

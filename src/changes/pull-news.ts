@@ -6,27 +6,44 @@ import type { FailedCheck } from "../core/forge.ts";
 import { threadAt } from "../core/messages.ts";
 import { clip, clipMiddle, fenced, lines, oneLine, paragraphs, shortCommit } from "../core/text.ts";
 import type { Round, Work } from "../core/work.ts";
-import { addressOfPull, isOpen, labelOf } from "../core/work.ts";
-import { about, askPerson, GO_OR_NO, withdrawDecisions } from "../decisions/decisions.ts";
+import { addressOfPull, isOpen, labelOf, recipientOf } from "../core/work.ts";
+import { about, askPerson, GO_OR_NO, withdrawAt, withdrawKind, workOfDecision } from "../decisions/decisions.ts";
+import { decisionKind } from "../decisions/kinds.ts";
 import { postNotice } from "../notices/notices.ts";
 import { inRoom } from "../store/filters.ts";
 import type { Tx } from "../store/store.ts";
-import { recipientOf, shareWith } from "../work/addressing.ts";
-import { stopWork } from "../work/ending.ts";
+import { closeWork, stopWork } from "../work/ending.ts";
 import { openErrands, startErrand } from "../work/errands.ts";
-import { updateWork } from "../work/items.ts";
 import { requeue } from "../work/queue.ts";
-import { steerWork } from "../work/steer.ts";
+import { steerWork, takeAsCorrection } from "../work/steer.ts";
 import { subscribe, unsubscribe } from "../work/subscriptions.ts";
+import { markReclaimed, setRepairs, shareWith } from "../work/writer.ts";
+import { applyToChange, setPull, setTroubles } from "./writer.ts";
 
 /** Commits that a Worker may set out to repair before a person is asked. */
 const MAX_REPAIRS = 3;
 
 export const CONFLICT = "conflict";
 
+/** More red CI or conflicts than the Worker may fix unasked. `text` is what it would be told. */
+export const moreRepairs = decisionKind<{ text: string }>({
+  name: "repair",
+  mayAnswer: "person-or-owner",
+  withdrawnWhen: ["corrected", "pull-request-ended"],
+  holds: "members-words",
+  onWords: takeAsCorrection,
+  async onAnswer(tx, decision, choice) {
+    const work = await workOfDecision(tx, decision);
+    if (choice !== "go") return `${labelOf(work)} is left as it is.`;
+    await setRepairs(tx, work, 1);
+    await setToRepair(tx, work, decision.subject.text);
+    return `${labelOf(work)} tries again.`;
+  },
+});
+
 export async function takeComment(tx: Tx, work: Work, from: Origin, text: string): Promise<void> {
   await shareWith(tx, work, from);
-  await steerWork(tx, work, text, from.event, roundOf(work, "comment", from));
+  await steerWork(tx, work, { text, source: from.event, round: roundOf(work, "comment", from) });
 }
 
 /** Its log is fetched first. Returns why nothing is done, if nothing is. */
@@ -61,45 +78,43 @@ export async function repairChecks(tx: Tx, work: Work, commit: string, all: Fail
 export async function takeConflict(tx: Tx, work: Work, commit: string): Promise<string | undefined> {
   const objection = objectionToRepair(work, commit, CONFLICT);
   if (objection) return objection;
-  const base = work.pull?.baseBranch;
+  const base = work.change.pull?.baseBranch;
   const text = `Your pull request now conflicts with ${base}. Run \`git merge origin/${base}\`, resolve the conflicts so that both sides keep their meaning, and report \`done\`. Do not rebase.`;
   await repair(tx, work, { commit, names: [CONFLICT], text, summary: `conflicts with ${base}` });
   return undefined;
 }
 
-export async function answerRepair(tx: Tx, work: Work, text: string, isGo: boolean): Promise<string> {
-  if (!isGo) return `${labelOf(work)} is left as it is.`;
-  await updateWork(tx, work, { repairs: 1 });
-  await setToRepair(tx, work, text);
-  return `${labelOf(work)} tries again.`;
-}
-
 /** Ends the subscription and frees the workspace. */
 export async function takeEnding(tx: Tx, work: Work, state: "merged" | "closed"): Promise<void> {
-  if (work.pull?.state !== "open") return;
-  const { url } = work.pull;
-  await updateWork(tx, work, { pull: { ...work.pull, state, closedAt: Date.now() } });
+  if (work.change.pull?.state !== "open") return;
+  const { url } = work.change.pull;
+  await setPull(tx, work, { ...work.change.pull, state, closedAt: Date.now() });
+  if (work.intent === "execute")
+    await applyToChange(tx, work, { type: "pull-ended", as: state === "merged" ? "merged" : "dropped" });
   await unsubscribe(tx, work);
-  await withdrawDecisions(tx, work, ["repair", "correction"]);
+  await withdrawAt(tx, work.id, "pull-request-ended");
   if (isOpen(work)) {
     const isOnlyRepairing = work.round?.kind === "repair";
-    await stopWork(tx, work, state === "merged" ? "done" : "stopped");
+    await (state === "merged" ? closeWork : stopWork)(tx, work);
     const lead = `${url} was ${state} while ${labelOf(work)} was still at work on it, so that has ended. What it had not pushed yet is left out.`;
     if (!isOnlyRepairing) await postNotice(tx, { kind: "abandoned", to: recipientOf(work), work: work.id, lead });
   }
-  await updateWork(tx, work, { restingSince: null });
+  await markReclaimed(tx, work);
   if (work.base) await startJob(tx, work, null, { kind: "reclaim" });
 }
 
 /** Closing and reopening is a common way to run CI again. */
 export async function takeReopening(tx: Tx, work: Work): Promise<void> {
-  if (work.pull?.state !== "closed") return;
-  await updateWork(tx, work, { pull: { ...work.pull, state: "open" }, troubles: [] });
-  await subscribe(tx, work, threadAt(addressOfPull(work, work.pull)));
+  const { pull } = work.change;
+  if (pull?.state !== "closed") return;
+  await setPull(tx, work, { ...pull, state: "open" });
+  await setTroubles(tx, work, []);
+  await applyToChange(tx, work, { type: "pull-reopened" });
+  await subscribe(tx, work, threadAt(addressOfPull(work, pull)));
 }
 
 function objectionToRepair(
-  { pull, state, troubles, delivered }: Work,
+  { state, change: { pull, troubles, delivered } }: Work,
   commit: string,
   name: string,
 ): string | undefined {
@@ -115,28 +130,29 @@ async function repair(
   trouble: { commit: string; names: string[]; text: string; summary: string },
 ): Promise<void> {
   const { commit, names, text, summary } = trouble;
-  const known = work.troubles.filter((each) => each.commit === commit);
+  const known = work.change.troubles.filter((each) => each.commit === commit);
   const repairs = work.repairs + (known.length > 0 ? 0 : 1);
-  await updateWork(tx, work, { repairs, troubles: [...known, ...names.map((name) => ({ commit, name }))] });
+  await setRepairs(tx, work, repairs);
+  await setTroubles(tx, work, [...known, ...names.map((name) => ({ commit, name }))]);
   if (repairs <= MAX_REPAIRS) return setToRepair(tx, work, text);
   if (known.length > 0) return;
-  await withdrawDecisions(tx, work, ["repair"]);
+  await withdrawKind(tx, moreRepairs, work.id);
   await askPerson(tx, recipientOf(work), {
     ...about(work),
-    subject: { kind: "repair", text },
-    text: `After ${MAX_REPAIRS} repairs, ${labelOf(work)} still ${summary}: ${work.pull?.url}\nLet it try ${MAX_REPAIRS} times more? Or tell it what to do.`,
+    subject: moreRepairs.subject({ text }),
+    text: `After ${MAX_REPAIRS} repairs, ${labelOf(work)} still ${summary}: ${work.change.pull?.url}\nLet it try ${MAX_REPAIRS} times more? Or tell it what to do.`,
     options: GO_OR_NO,
   });
 }
 
 async function setToRepair(tx: Tx, work: Work, text: string): Promise<void> {
-  if (!work.pull) throw new Error(`${work.id} has no pull request`);
+  if (!work.change.pull) throw new Error(`${work.id} has no pull request`);
   const at = {
-    address: addressOfPull(work, work.pull),
+    address: addressOfPull(work, work.change.pull),
     audience: await audienceOfPull(tx, work),
     person: work.origin.person,
   };
-  await steerWork(tx, work, text, null, roundOf(work, "repair", at));
+  await steerWork(tx, work, { text, round: roundOf(work, "repair", at) });
   // Preparing fetches the branches afresh.
   if (work.state === "running" || work.waitingOn === "host") await requeue(tx, work);
 }
@@ -156,5 +172,5 @@ async function audienceOfPull({ db }: Tx, { repo }: Work): Promise<Audience> {
 /** Work that is still on what its requester asked for answers them, as before. A comment outranks a repair. */
 function roundOf(work: Work, kind: Round["kind"], at: Round["at"]): Round | null {
   if (isOpen(work) && (work.round === null || kind === "repair")) return work.round;
-  return { kind, at, head: work.round?.head ?? work.delivered?.head ?? null };
+  return { kind, at, head: work.round?.head ?? work.change.delivered?.head ?? null };
 }

@@ -6,7 +6,7 @@ import { messageOf, Refusal } from "../core/errors.ts";
 import type { JobResult } from "../core/jobs.ts";
 import { listed } from "../core/text.ts";
 import type { EffectQueue } from "../jobs/effect-runner.ts";
-import { finishAction, markBegun, queuedActions } from "../work/permissions/actions.ts";
+import { finishAction, markBegun, queuedActions } from "../permissions/actions.ts";
 import type { ErrandParts } from "./errands.ts";
 import { forgeOf } from "./forge-access.ts";
 import type { Channels } from "./registry.ts";

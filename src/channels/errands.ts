@@ -18,9 +18,10 @@ import { listIdentities, personWith } from "../intake/people.ts";
 import { receiveArrivals } from "../intake/receive.ts";
 import { namesAccount, settingsOf } from "../intake/rooms.ts";
 import type { Store, Tx } from "../store/store.ts";
-import { getWork } from "../work/items.ts";
-import { taint } from "../work/taint.ts";
+import { getWork } from "../store/work.ts";
+import { taint } from "../work/writer.ts";
 import type { ConnectedAccounts } from "./connected-accounts.ts";
+
 import { forgeOf } from "./forge-access.ts";
 import { unless } from "./forges/api.ts";
 import type { Channels } from "./registry.ts";

@@ -8,7 +8,7 @@ import type { Forge, ForgeName } from "../core/forge.ts";
 import { addressOfPull } from "../core/work.ts";
 import type { Store } from "../store/store.ts";
 import { Sweeper } from "../store/sweeper.ts";
-import { getWork } from "../work/items.ts";
+import { getWork } from "../store/work.ts";
 
 const EVERY_SECONDS = 60;
 /** A forge works out conflicts a little after a push. */
@@ -71,7 +71,7 @@ export class PullWatcher {
     if (head !== known.head && !known.formerHeads.includes(head)) {
       await this.#store.transact("work", async (tx) => {
         const now = await getWork(tx, work.id);
-        if (now.pull?.head === known.head) await moveHead(tx, now, head);
+        if (now.change.pull?.head === known.head) await moveHead(tx, now, head);
       });
     }
 

@@ -7,10 +7,10 @@ import type { HostRow } from "../core/hosts.ts";
 import type { JobId } from "../core/ids.ts";
 import { log } from "../core/log.ts";
 import type { Host, News, Order } from "../hosts/host.ts";
+import { takeBlocked } from "../permissions/network.ts";
 import type { Store, Tx } from "../store/store.ts";
 import { persist, Sweeper } from "../store/sweeper.ts";
-import { getWork } from "../work/items.ts";
-import { takeBlocked } from "../work/permissions/network.ts";
+import { getWork } from "../store/work.ts";
 import { arrive, leave } from "./absence.ts";
 import type { Bounds } from "./bounds.ts";
 import { finishJob } from "./job-results.ts";
@@ -113,7 +113,7 @@ export class HostLink {
       await endJob(tx, job, news.result);
       return void (await startJob(tx, await getWork(tx, job.work), null, job.task));
     }
-    await finishJob(tx, job.id, news.result, bounds);
+    await finishJob(tx, job.id, news.result, bounds.ownPorts);
   }
 
   /** On a device, the same port is somebody else's. */

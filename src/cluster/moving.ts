@@ -2,21 +2,23 @@
 
 import { dismiss, endJob, killJob, openJobs, reassignJob } from "../agent/jobs.ts";
 import { post } from "../agent/mailbox.ts";
+import { setCheckout } from "../changes/writer.ts";
+import type { Revision } from "../core/changes.ts";
 import { Refusal } from "../core/errors.ts";
-import { isSpeculative } from "../core/guesses.ts";
 import { isConnected } from "../core/hosts.ts";
 import { clip, count, lines, shortCommit } from "../core/text.ts";
-import { isOpen, labelOf, OPEN_STATES, type Work } from "../core/work.ts";
+import { isOpen, labelOf, OPEN_STATES, recipientOf, type Work } from "../core/work.ts";
 import { postNotice } from "../notices/notices.ts";
 import { readSetting, saveSetting } from "../store/settings.ts";
 import type { Tx } from "../store/store.ts";
-import { recipientOf } from "../work/addressing.ts";
+import { currentRevision, getWork } from "../store/work.ts";
 import { failWork } from "../work/ending.ts";
-import { getWork, updateWork } from "../work/items.ts";
+import { kindOf } from "../work/kinds.ts";
 import { knownRepos, withdrawLent } from "../work/repos.ts";
 import { steerWork } from "../work/steer.ts";
-import { leave, takeUpAgain, workOn } from "./absence.ts";
-import { notesOnWorkspace } from "./findings.ts";
+import { notesOnWorkspace } from "../work/telling.ts";
+import { applyToWork, moveToHost } from "../work/writer.ts";
+import { leave, workOn } from "./absence.ts";
 import { canServe, chooseNode } from "./placement.ts";
 import { connectedNodes, deleteHost, findHost, listHosts, updateHost } from "./roster.ts";
 import { type LastSave, lastSaved } from "./saves.ts";
@@ -37,7 +39,7 @@ export async function callRoll(tx: Tx, absent: string[], lostBefore: Date): Prom
 async function giveUpOn(tx: Tx, node: string): Promise<void> {
   await updateHost(tx, node, { state: "lost" });
   await moveStrandedWork(tx);
-  for (const work of (await workOn(tx, node, OPEN_STATES)).filter((each) => !isSpeculative(each))) {
+  for (const work of (await workOn(tx, node, OPEN_STATES)).filter((each) => kindOf(tx, each).mayAskPerson)) {
     const lead = `${labelOf(work)} waits: its node ${node} is gone, and no other has ${work.repo?.name}. It goes on once one has.`;
     await postNotice(tx, { kind: "blocked", to: recipientOf(work), work: work.id, lead });
   }
@@ -98,37 +100,44 @@ async function move(tx: Tx, work: Work, host: string): Promise<void> {
       urgency: work.result === null ? "wake" : "ride",
     });
   }
-  tx.trace(`${work.id} moves from ${work.host} to ${host}.`);
   const lostHost = work.host;
-  await updateWork(tx, work, { host, prepared: false, checkout: null });
-  const unsaved = describeUnsaved(work, saved);
+  await moveToHost(tx, work, host);
+  await setCheckout(tx, work, null);
+  const unsaved = describeUnsaved(work, await currentRevision(tx, work), saved);
   if (unsaved) await reportLoss(tx, work, lostHost, unsaved);
-  if (work.waitingOn === "host") await takeUpAgain(tx, work);
+  await applyToWork(tx, work, { type: "moved" });
 }
 
 /** What the work had committed, and no other node can have. */
-function describeUnsaved({ base, submission, delivered }: Work, saved: LastSave | undefined): string | undefined {
+function describeUnsaved(
+  { base, change }: Work,
+  revision: Revision | undefined,
+  saved: LastSave | undefined,
+): string | undefined {
   if (saved?.isBehind) {
     const which = saved.head === base?.commit ? "all the commits" : `the commits after ${shortCommit(saved.head)}`;
     return `${which}, which held over 50 MB, too much to save`;
   }
-  const isWaiting = submission && submission.commit !== delivered?.commit;
-  return isWaiting && /^\+oid sha256:/m.test(submission.diff) ? "the new Git LFS files" : undefined;
+  const isWaiting = revision && revision.commit !== change.delivered?.commit;
+  return isWaiting && /^\+oid sha256:/m.test(revision.diff) ? "the new Git LFS files" : undefined;
 }
 
 /** The checked commit may be among it, so nothing is delivered until the Worker has been through it again. */
 async function reportLoss(tx: Tx, work: Work, node: string, unsaved: string): Promise<void> {
-  const isRedone = isOpen(work) && work.pull?.state !== "merged";
+  const isRedone = isOpen(work) && work.change.pull?.state !== "merged";
   if (isRedone)
-    await steerWork(tx, work, `Lost are ${unsaved}. Redo them before you report \`done\`.`, null, work.round);
-  if (isSpeculative(work)) return;
+    await steerWork(tx, work, {
+      text: `Lost are ${unsaved}. Redo them before you report \`done\`.`,
+      round: work.round,
+    });
+  if (!kindOf(tx, work).mayAskPerson) return;
   const lead =
     `${labelOf(work)} has moved from the lost node ${node} without ${unsaved}. ` +
     `They are only on that node's disk${isRedone ? ", so its Worker redoes them" : ""}.`;
   await postNotice(tx, { kind: "blocked", to: recipientOf(work), work: work.id, lead });
 }
 
-function describeLoss({ repo, base, changed }: Work, head: string | undefined): string {
+function describeLoss({ repo, base, change: { touched } }: Work, head: string | undefined): string {
   const opening = "The machine that you were working on is gone for good, so you go on in a new working folder.";
   if (!repo) return `${opening} It is empty: every file that you had made is lost. Make again what you need.`;
   const kept =
@@ -137,7 +146,7 @@ function describeLoss({ repo, base, changed }: Work, head: string | undefined): 
       : "You had saved no commit, so it is at the base commit";
   return lines(
     `${opening} ${kept}. Lost are any later commit, all changes that were not committed, new Git LFS files, and whatever you had installed or left running.`,
-    changed.length > 0 && `You had changed ${clip(changed.join(", "), 1000)}.`,
+    touched.length > 0 && `You had changed ${clip(touched.join(", "), 1000)}.`,
     "Look at what is there, and redo the rest.",
   );
 }

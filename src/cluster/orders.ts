@@ -1,19 +1,20 @@
 // What a host is to do now, from the tables.
 
-import { sql } from "kysely";
 import { claimJobs, killJob } from "../agent/jobs.ts";
-import { advanceDelivery } from "../changes/delivery.ts";
+import { advanceChange } from "../changes/delivery.ts";
+import { hasGo, revisionOf } from "../core/changes.ts";
 import type { JobId } from "../core/ids.ts";
 import type { HostTask } from "../core/jobs.ts";
 import type { Attachment } from "../core/messages.ts";
-import { isOpen } from "../core/work.ts";
+import type { Work } from "../core/work.ts";
+import { isAtWork, isOpen } from "../core/work.ts";
 import { allRules } from "../decisions/standing-rules.ts";
 import type { Order } from "../hosts/host.ts";
-import type { Plan } from "../hosts/orders.ts";
-import { SPECULATIVE } from "../store/filters.ts";
+import type { Plan, WorkFacts } from "../hosts/orders.ts";
+import { reachOf } from "../permissions/network.ts";
 import type { Tx } from "../store/store.ts";
-import { getWork } from "../work/items.ts";
-import { reachOf } from "../work/permissions/network.ts";
+import { getWork } from "../store/work.ts";
+import { kindOf } from "../work/kinds.ts";
 import { knownRepos } from "../work/repos.ts";
 import { saveFromElsewhere } from "./saves.ts";
 
@@ -41,21 +42,19 @@ export async function ordersFor(
     .execute();
   const items = await db
     .selectFrom("work")
-    .select(["id", "repo", "tainted", "allowedHosts", SPECULATIVE.as("isGuess")])
-    .select(sql<boolean>`coalesce(json_typeof(guess -> 'begunAt') = 'null', false)`.as("isSettingUp"))
-    .select(sql<boolean>`state = 'running' and prepared and result is null`.as("isAtWork"))
+    .select(["id", "kind", "phase", "repo", "tainted", "allowedHosts"])
     .where("host", "=", name)
     .where(({ or, eb }) => or([eb("state", "=", "running"), eb("id", "in", ["wrk_", ...jobs.map(({ work }) => work)])]))
     .execute();
   if (items.length === 0) return { plan: { jobs: [], work: [] }, orders: [] };
 
   const [repos, rules] = [await knownRepos(tx), await allRules(tx)];
-  const planned = items.map((work) => ({
-    id: work.id,
-    isAtWork: work.isAtWork,
-    tainted: work.tainted,
-    reach: reachOf(work, repos.get(work.repo?.path ?? ""), rules, ownPorts),
-  }));
+  const planned: Plan["work"] = [];
+  for (const work of items) {
+    const usual = (await kindOf(tx, work).usualReach?.(tx, work)) ?? (work.tainted ? "none" : "all");
+    const reach = reachOf({ ...work, usual }, repos.get(work.repo?.path ?? ""), rules, ownPorts);
+    planned.push({ id: work.id, isAtWork: isAtWork(work), tainted: work.tainted, reach });
+  }
   const paths = [...repos.values()].flatMap(({ path, host }) => (host ? [] : path));
   const orders: Order[] = [];
   for (const job of jobs.filter(({ id }) => !handed.has(id))) {
@@ -63,18 +62,18 @@ export async function ordersFor(
     const whole = await db.selectFrom("jobs").selectAll().where("id", "=", job.id).executeTakeFirstOrThrow();
     const { task } = whole;
     // It only seemed to have begun, and a stop or a correction has come since.
-    if (task.kind === "deliver" && (!isOpen(work) || task.commit !== work.submission?.commit)) {
+    if (task.kind === "deliver" && (!isOpen(work) || task.commit !== revisionOf(work.change)?.commit)) {
       await killJob(tx, whole, "it was no longer wanted");
-      await advanceDelivery(tx, work);
+      await advanceChange(tx, work);
       continue;
     }
     orders.push({
       job: job.id,
       task: task as HostTask,
-      work,
+      work: await factsOf(tx, work),
       repo: repos.get(work.repo?.path ?? ""),
       attachment: task.kind === "attachment" ? await attachmentOf(tx, task.id) : undefined,
-      checkouts: [...paths, ...(work.checkout ? [work.checkout] : [])],
+      checkouts: [...paths, ...(work.change.checkout ? [work.change.checkout] : [])],
       // A Worker's own jobs come only after one of code's has made its workspace.
       save:
         work.repo && ["prepare", "deliver", "recheck", "checkout", "reclaim"].includes(task.kind)
@@ -87,4 +86,15 @@ export async function ordersFor(
 
 function attachmentOf({ db }: Tx, id: Attachment["id"]): Promise<Order["attachment"]> {
   return db.selectFrom("attachments").select(["id", "name", "content"]).where("id", "=", id).executeTakeFirst();
+}
+
+async function factsOf(tx: Tx, work: Work): Promise<WorkFacts> {
+  const { id, number, title, intent, origin, tainted, isPublic, repo, start, base, round, change } = work;
+  const { checkout, delivered, pull } = change;
+  return {
+    ...{ id, number, title, intent, origin, tainted, isPublic, repo, start, base, round, checkout, delivered, pull },
+    go: hasGo(change),
+    submission: revisionOf(change),
+    ...(await kindOf(tx, work).hostNeeds?.(tx, work)),
+  };
 }

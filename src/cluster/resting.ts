@@ -1,15 +1,14 @@
 import { openJobs, startJob } from "../agent/jobs.ts";
 import type { Tx } from "../store/store.ts";
-import { updateWork } from "../work/items.ts";
+import { selectWork } from "../store/work.ts";
+import { markReclaimed } from "../work/writer.ts";
 
 /** A few at a time, since each starts a sandbox to save its changes. */
 const AT_ONCE = 4;
 
 /** Has the workspaces of work that has rested since before `cutoff` reclaimed. */
 export async function reclaimRested(tx: Tx, cutoff: Date): Promise<void> {
-  const rested = await tx.db
-    .selectFrom("work")
-    .selectAll()
+  const rested = await selectWork(tx)
     .where("restingSince", "<", cutoff)
     .where("host", "in", tx.db.selectFrom("hosts").select("name").where("state", "=", "present"))
     .orderBy("restingSince")
@@ -17,7 +16,7 @@ export async function reclaimRested(tx: Tx, cutoff: Date): Promise<void> {
   let started = 0;
   for (const work of rested) {
     if ((await openJobs(tx, { work: work.id })).length > 0) continue;
-    await updateWork(tx, work, { restingSince: null });
+    await markReclaimed(tx, work);
     await startJob(tx, work, null, { kind: "reclaim" });
     if (++started === AT_ONCE) return;
   }

@@ -19,12 +19,6 @@ export async function connectedNodes(tx: Tx): Promise<HostRow[]> {
   return (await listHosts(tx)).filter((host) => host.kind === "node" && isConnected(host));
 }
 
-/** So is a device that has not been paired yet. */
-export async function isAway({ db }: Tx, name: string): Promise<boolean> {
-  const host = await db.selectFrom("hosts").select("state").where("name", "=", name).executeTakeFirst();
-  return !host || !isConnected(host);
-}
-
 /** Whom a token was made for: a device, or the owner, if a node that is there was started with it. */
 export async function holderOfToken(tx: Tx, token: string, kind: HostRow["kind"]): Promise<HostRow | undefined> {
   const hosts = kind === "node" ? await connectedNodes(tx) : await listHosts(tx);

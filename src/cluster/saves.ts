@@ -1,9 +1,9 @@
 // The commits that nodes have sent, by work item.
-import { sql } from "kysely";
 
 import type { Save, SaveNews } from "../core/hosts.ts";
 import type { WorkId } from "../core/ids.ts";
 import type { Work } from "../core/work.ts";
+import { hasPull } from "../store/filters.ts";
 import type { Tx } from "../store/store.ts";
 
 /** From a node that the work has left, it is out of date. */
@@ -47,6 +47,10 @@ export async function dropOldSaves({ db }: Tx, cutoff: Date): Promise<void> {
     .selectFrom("work")
     .select("id")
     .where("endedAt", "<", cutoff)
-    .where(sql<boolean>`pull ->> 'state' is distinct from 'open'`);
+    .where(({ not }) => not(hasPull("open")));
   await db.deleteFrom("saves").where("work", "in", over).execute();
+}
+
+export async function eraseSave({ db }: Tx, work: WorkId): Promise<void> {
+  await db.deleteFrom("saves").where("work", "=", work).execute();
 }

@@ -82,6 +82,8 @@ export interface Mail {
   about: string[];
   /** Whose message or work it is, for the Router. */
   person: string | null;
+  /** Code has passed it on as a person typed it, with no model in between. */
+  isTyped?: boolean;
   /** `interrupt` ends the wait for a running call, `wake` only wakes an idle agent, `ride` waits for either. */
   urgency: "interrupt" | "wake" | "ride";
   /** The Router's mail stays `taken` or `handled` for as long as its turn lasts. */

@@ -31,3 +31,4 @@ export function isId<Prefix extends string>(prefix: Prefix, text: string): text 
 export const ROUTER: AgentId = "agt_router";
 export const WATCHDOG: AgentId = "agt_watchdog";
 export const TRIAGE: AgentId = "agt_triage";
+export type RevisionId = Id<"rev">;

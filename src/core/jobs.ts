@@ -1,16 +1,16 @@
+import type { Delivered, Submission } from "./changes.ts";
 import type { Draft, Errand } from "./errands.ts";
 import type { FailedCheck, PullRequest } from "./forge.ts";
 import type { Reproduction } from "./guesses.ts";
 import type { AgentId, Id, JobId, WorkId } from "./ids.ts";
-import type { Course } from "./learning.ts";
 import type { Outline } from "./records.ts";
 import type { Commands, Needs } from "./repos.ts";
-import type { Base, Delivered, Download, Submission } from "./work.ts";
+import type { Base, Download } from "./work.ts";
 
 export type HostTask =
   | { kind: "pin"; cited: string[] }
-  /** Looks up the files that a lesson cites. */
-  | { kind: "cite"; course: Course }
+  /** Gives the hashes of those that exist at the base commit. `note` is for whoever takes the result, and no host reads it. */
+  | { kind: "hash-files"; paths: string[]; note?: unknown }
   | { kind: "prepare" }
   | { kind: "command"; command: string; timeoutSeconds: number }
   | { kind: "read"; path: string; offset?: number; limit?: number }
@@ -33,7 +33,7 @@ export type Task = HostTask | { kind: "subagent"; task: string } | { kind: "erra
 
 export type Finding =
   | { kind: "pinned"; base: Base; outline: Outline }
-  | { kind: "cited"; blobs: Outline["blobs"] }
+  | { kind: "hashed"; blobs: Outline["blobs"] }
   /** `notes` is what an agent should know before its first step, and `news` what has changed since it last ran. */
   | { kind: "prepared"; notes: string; news?: string; commands?: Commands }
   /** The command `failed` cannot work in the sandbox as it is. */

@@ -66,16 +66,3 @@ export interface Learner {
   sitting: Sitting | null;
   touchedAt: Date;
 }
-
-/** How a go came about. */
-export interface Approval {
-  work: WorkId;
-  person: string;
-  repo: string;
-  kind: string;
-  how: "override" | "unedited" | "edited" | "rule";
-  /** For its timeline. */
-  text: string;
-  /** They had been assessed on all that it touches. */
-  isInformed: boolean;
-}

@@ -1,14 +1,10 @@
 // What passes between people and Drover.
 
 import { hash } from "node:crypto";
-import type { Proposal } from "./actions.ts";
 import type { Address, Audience, Origin, Person } from "./authority.ts";
 import type { Aside, Happening } from "./channel.ts";
-import type { ToolUse } from "./errands.ts";
 import { isForge } from "./forge.ts";
-import type { DecisionId, EventId, Id, NoticeId, RuleId, ThreadId, TimerId, WorkId } from "./ids.ts";
-import type { RecordRef } from "./records.ts";
-import type { Needs } from "./repos.ts";
+import type { DecisionId, EventId, Id, NoticeId, RuleId, ThreadId, WorkId } from "./ids.ts";
 
 /**
  * `command` is a plain word that code acts on, `passed` went straight to a Worker, `pending` waits for triage,
@@ -130,31 +126,10 @@ export interface Notice {
   state: "pending" | "sending" | "resending" | "sent";
 }
 
-export type Subject =
-  /** With a commit, the go is for that commit alone. */
-  | { kind: "delivery"; commit?: string }
-  | { kind: "question" }
-  | { kind: "network"; host: string }
-  | { kind: "cap"; scope: string; limit: Amount; ceiling: Amount }
-  | { kind: "rule"; repos: string[]; scope?: StandingRule["scope"] }
-  /** Before the homework is done, a go skips the preview. */
-  | { kind: "preview"; contradicts: RecordRef[] }
-  /** The yes to an amendment. Only those in `by` can give it. */
-  | { kind: "ratification"; commit: string; by: string[] }
-  | { kind: "needs"; repo: string; needs: Needs }
-  | ({ kind: "deed" } & Proposal)
-  | { kind: "tool"; use: ToolUse }
-  /** Whether to save the procedure that this work item found. */
-  | { kind: "skill"; from: WorkId }
-  /** The Watchdog has paused the work. */
-  | { kind: "stuck" }
-  | { kind: "amendment"; amendment: Id<"amd"> }
-  /** Whether a timer carries a go. */
-  | { kind: "timer"; timer: TimerId }
-  /** Somebody else's correction, as the Worker will hear it. */
-  | { kind: "correction"; text: string }
-  /** More red CI or conflicts than the Worker may fix unasked. */
-  | { kind: "repair"; text: string };
+/** The name of a decision's kind, with the details that the kind declares. */
+export interface Subject {
+  kind: string;
+}
 
 export interface Decision {
   id: DecisionId;
@@ -163,6 +138,12 @@ export interface Decision {
   /** A yes by email must hold it, so that an old or a forged one is none. */
   code: Id<"code">;
   subject: Subject;
+  /** Any words answer it, and its options are only the likely ones. */
+  isQuestion: boolean;
+  /** It is an offer, so nobody is reminded of it. */
+  isOptional: boolean;
+  /** It may hold an outsider's words, whatever its work has read. */
+  tainted: boolean;
   person: string;
   audience: Audience;
   work: WorkId | null;
@@ -181,18 +162,12 @@ export interface Decision {
   answeredIn: EventId | null;
 }
 
-export interface StandingRule {
+export interface StandingRule<Details = unknown> {
   id: RuleId;
-  /** The repository's path, since two repositories may share a name. */
-  repo: string;
-  /** A host that Workers may reach. With neither this nor a room, the rule is "always go". */
-  host: string | null;
-  /** Proven fixes for what is reported there are delivered at once. */
-  room: string | null;
-  /** An outside tool that any untainted work may call. Such a rule has no repository. */
-  tool?: string | null;
-  /** Narrows "always go" to one person's work of one pipeline. */
-  scope?: { person: string; kind: string } | null;
+  kind: string;
+  /** The repository's path, since two repositories may share a name. Null for a rule that holds in all. */
+  repo: string | null;
+  details: Details;
   decision: DecisionId;
 }
 

@@ -21,13 +21,6 @@ export interface Outline {
   blobs: Record<string, string>;
 }
 
-/** Records and protected paths that a change alters. */
-export interface Guarded {
-  names: string[];
-  /** The people, other than its requester, who could agree to it. */
-  seconders: string[];
-}
-
 const IN_ANY_TITLE = new Set(
   "use using add support remove record records decision decisions architecture architectural instead".split(" "),
 );
@@ -63,3 +56,6 @@ export function recordsTouchedBy<Item extends RecordRef>(order: string, records:
     );
   });
 }
+
+/** One that is in force at a work item's base commit. `isTouched` says that the task seems to bear on it. */
+export type RecordInForce = RecordRef & { isTouched: boolean };

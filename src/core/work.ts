@@ -1,18 +1,37 @@
-import type { Audience, Origin, RoomAddress } from "./authority.ts";
-import type { Draft } from "./errands.ts";
-import type { PullRequest } from "./forge.ts";
-import type { Guess } from "./guesses.ts";
+import type { Audience, Origin, Person, RoomAddress } from "./authority.ts";
+import { mayDecide } from "./authority.ts";
+import type { Change } from "./changes.ts";
 import type { AgentId, EventId, ReportId, WorkId } from "./ids.ts";
 import type { Tip } from "./memories.ts";
-import type { Pipeline, Stakes } from "./pipelines.ts";
-import type { Guarded, RecordRef } from "./records.ts";
 import type { RepoRef } from "./repos.ts";
-import { clip, oneLine, paragraphs } from "./text.ts";
+import { clip, oneLine } from "./text.ts";
 
 const LONGEST_TITLE = 100;
 
 export type WorkState = "queued" | "running" | "waiting" | "done" | "failed" | "abandoned" | "stopped";
 export type WaitingReason = "question" | "go" | "cap" | "repository" | "pause" | "preview" | "work" | "host";
+
+/** Where a work item stands. People see the three that hold a place to run as one state, `running`. */
+export type Phase =
+  | { name: "queued" | "preparing" | "working" }
+  /** Its Worker has finished, and its change is on its way out. */
+  | { name: "delivering" }
+  | { name: "waiting"; on: Exclude<WaitingReason, "host" | "pause"> }
+  /** With `resumesInPlace`, its commands may still be running there, so it goes on from just where it stood. */
+  | { name: "waiting"; on: "host"; resumesInPlace: boolean }
+  | { name: "waiting"; on: "pause"; endsOnCorrection: boolean }
+  | { name: "done" | "failed" | "abandoned" }
+  /** `afterEvent` is the place of the last event before it. `resumesAs` is set if everything was stopped at once. */
+  | { name: "stopped"; afterEvent: number; resumesAs: "running" | "paused" | null };
+
+/** What `work/transition.ts` decides. */
+export interface WorkLife {
+  phase: Phase;
+  /** The Worker's last word, once `done` has been accepted. */
+  result: string | null;
+  /** The Worker's question, until it is answered. */
+  question: ReportId | null;
+}
 
 export const OPEN_STATES = ["queued", "running", "waiting"] as const satisfies WorkState[];
 
@@ -25,64 +44,6 @@ export interface Base {
   description: string;
   /** The branch that a pull request goes into, if not the default one. */
   branch?: string;
-}
-
-export interface Check {
-  command: string;
-  by: "repository" | "worker" | "reproduction";
-}
-
-/** A check that does not hold the work up: it passed, or the base commit fails it in the same way. */
-export interface CheckOutcome extends Check {
-  output: string;
-  /** Set when it failed. */
-  baseOutput?: string;
-  /** Why it may have missed a failure: it was not seen to its end, later steps wait for one that failed, or setup failed. */
-  doubt?: "cut-short" | "chain" | "old-dependencies";
-}
-
-export interface Change {
-  commit: string;
-  files: string[];
-  stat: string;
-  diff: string;
-}
-
-/** A commit that code has taken out of the sandbox and checked. */
-export interface Submission extends Change {
-  checks: CheckOutcome[];
-  /** Set if it is an amendment. */
-  guarded?: Guarded;
-}
-
-export interface Delivered {
-  branch: string;
-  /** As it was checked. */
-  commit: string;
-  /** As it is on the branch: the same tree, perhaps signed. */
-  head: string;
-  /** The repository's pull request template, if the branch was pushed and it has one. */
-  template?: string;
-}
-
-/** A change, as its Worker explains it to reviewers. */
-export interface Description {
-  title: string;
-  background: string;
-  changes: string;
-  verification: string;
-  /** The repository's template, with whatever else it asks for filled in by the Worker. */
-  body?: string;
-}
-
-/** The pull request that a work item has opened, or was given. */
-export interface WorkPull extends Omit<PullRequest, "author" | "hasConflicts"> {
-  /** Results for these commits are out of date. */
-  formerHeads: string[];
-  /** When it was last closed, in milliseconds. */
-  closedAt?: number;
-  /** What was last written there. Null for one that it was given. */
-  draft: Draft | null;
 }
 
 /** A round of work that a subscription began. */
@@ -99,15 +60,22 @@ export interface Download {
   content: Uint8Array;
 }
 
-export interface Work {
+export interface WorkRow extends WorkLife {
   id: WorkId;
   number: number;
+  /** The name of its `WorkKind`. */
+  kind: string;
+  /** What standing rules call such work: the name that the Router started it under. */
+  category: string;
+  /** Work that nobody has asked for takes only spare places, and stays `hidden` from people until it is `offered`. */
+  standing: "requested" | "offered" | "hidden";
   title: string;
   brief: string;
   intent: "think" | "execute";
   /** Null for a scratch folder. */
   repo: RepoRef | null;
   start: Start;
+  base: Base | null;
   /** It goes ahead of other work in the queue. */
   urgent: boolean;
   host: string;
@@ -118,6 +86,8 @@ export interface Work {
   heardAt: Origin | null;
   /** The first of the work items that one request started in several repositories. Usually itself. */
   group: WorkId;
+  /** The work that it is still to wait for. */
+  after: WorkId | null;
   /** Who may see it: the origin's audience until its go, and then the team. */
   audience: Audience;
   tainted: boolean;
@@ -125,58 +95,23 @@ export interface Work {
   sharedWith: "team" | "public" | null;
   /** It was ordered in public, where anybody may read its answers. */
   isPublic: boolean;
-  state: WorkState;
-  waitingOn: WaitingReason | null;
-  /** The place of the last event that came before it was stopped. */
-  stoppedAfter: number | null;
-  /** What resuming everything makes of it again, if stopping everything has stopped it. */
-  resumesAs: "running" | "paused" | null;
-  endedAt: Date | null;
-  base: Base | null;
-  /** Its workspace is ready for this spell of running. */
-  prepared: boolean;
-  /** Null while it runs, and once its workspace has been reclaimed. */
-  restingSince: Date | null;
   /** The hosts that a person let this one work item reach. */
   allowedHosts: string[];
-  /** The Worker's question, until it is answered. */
-  question: ReportId | null;
-  go: boolean;
-  approvedCommit: string | null;
-  description: Description | null;
-  submission: Submission | null;
-  /** The Worker's last word, once `done` has been accepted. */
-  result: string | null;
-  delivered: Delivered | null;
-  /** What is on its branch, to show while later changes have not been checked. */
-  deliveredSubmission: Submission | null;
-  /** The folder in which a person is trying or editing it. */
-  checkout: string | null;
-  pull: WorkPull | null;
   round: Round | null;
-  /** The failures and conflicts that its Worker has been told of, each as its commit and its name. */
-  troubles: { commit: string; name: string }[];
-  /** They become memories once it is finished. */
-  lessons: Tip[];
   /** The commits that it has set out to repair since a person last spoke. */
   repairs: number;
-  /** Null for work that began with a request. */
-  guess: Guess | null;
-  /** Null for one plain Worker. */
-  pipeline: Pipeline | null;
-  /** The work that it is still to wait for. */
-  after: WorkId | null;
-  /** The records that are in force at its base commit. */
-  records: (RecordRef & { isTouched: boolean })[];
-  stakes: Stakes | null;
-  /** The commit that has been agreed to as an amendment. */
-  ratifiedCommit: string | null;
-  /** The files that it is known to change, and the numbers of other work that changes one of them. */
-  changed: string[];
-  overlapsWith: number[];
-  /** The messages that the Router must handle before its commit is offered or delivered. */
-  heldFor?: EventId[] | null;
+  /** They become memories once it is finished. */
+  tips: Tip[];
+  /** Its phase as people see it, for queries. */
+  state: WorkState;
+  waitingOn: WaitingReason | null;
+  endedAt: Date | null;
+  /** Null while it runs, and once its workspace has been reclaimed. */
+  restingSince: Date | null;
 }
+
+/** It is always read with its change. Each has one writer: `work/writer.ts` and `changes/writer.ts`. */
+export type Work = Readonly<WorkRow & { change: Readonly<Change> }>;
 
 export type ReportKind = "progress" | "question" | "blocked" | "answer" | "done" | "failed" | "abandoned";
 
@@ -195,18 +130,33 @@ export function isOpen(work: Pick<Work, "state">): boolean {
   return OPEN_STATES.some((state) => state === work.state);
 }
 
+export function stateOf(phase: Phase): Pick<WorkRow, "state" | "waitingOn"> {
+  const { name } = phase;
+  const isRunning = name === "preparing" || name === "working" || name === "delivering";
+  return { state: isRunning ? "running" : name, waitingOn: phase.name === "waiting" ? phase.on : null };
+}
+
 /** It is open, or a comment on its pull request would take it up again. */
-export function goesOn(work: Pick<Work, "state" | "pull">): boolean {
-  return isOpen(work) || work.pull?.state === "open";
+export function goesOn(work: Pick<Work, "state"> & { change: Pick<Change, "pull"> }): boolean {
+  return isOpen(work) || work.change.pull?.state === "open";
 }
 
 /** Its Worker may take steps. */
-export function isAtWork({ state, prepared, result }: Pick<Work, "state" | "prepared" | "result">): boolean {
-  return state === "running" && prepared && result === null;
+export function isAtWork({ phase }: Pick<Work, "phase">): boolean {
+  return phase.name === "working";
 }
 
-export function shownSubmission(work: Work): Submission | null {
-  return work.submission ?? work.deliveredSubmission;
+/** Where its requester last spoke about it. */
+export function recipientOf(work: Pick<Work, "heardAt" | "origin">): Origin {
+  return work.heardAt ?? work.origin;
+}
+
+export function canDeliver(work: Pick<Work, "intent" | "repo">): boolean {
+  return work.intent === "execute" && work.repo !== null;
+}
+
+export function mayControl(work: Pick<Work, "origin">, person: Person): boolean {
+  return mayDecide(person, { person: work.origin.person.id });
 }
 
 /** Its answers are public, or it may be following a stranger, so it gets nothing of the user's but the code. */
@@ -241,10 +191,6 @@ export function branchNameOf(work: Pick<Work, "id" | "title">): string {
       .match(/[a-z0-9]+/g) ?? [];
   const slug = words.slice(0, 6).join("-").slice(0, 48);
   return `drover/${slug || "work"}-${work.id.slice(-4)}`;
-}
-
-export function commitMessageOf({ title, background, changes, verification }: Description): string {
-  return paragraphs(title, background, changes, verification && `Verification: ${verification}`);
 }
 
 export function addressOfPull({ id, repo }: Pick<Work, "id" | "repo">, { number }: { number: number }): RoomAddress {

@@ -1,19 +1,22 @@
-import { isPersonal } from "../core/actions.ts";
 import type { Person } from "../core/authority.ts";
 import { mayDecide } from "../core/authority.ts";
 import { type DecisionId, type EventId, newId, type WorkId } from "../core/ids.ts";
-import type { Decision, NoticeKind, Subject } from "../core/messages.ts";
+import type { Decision, NoticeKind } from "../core/messages.ts";
 import { clip, lines, listed } from "../core/text.ts";
 import type { Work } from "../core/work.ts";
 import type { Wording } from "../notices/notices.ts";
 import { postNotice, type Recipient } from "../notices/notices.ts";
+import { nextNumber } from "../store/numbers.ts";
 import type { Tx } from "../store/store.ts";
-import { nextNumber } from "../work/items.ts";
+import { getWork } from "../store/work.ts";
+import type { DecisionKind, DecisionOf, WorkMoment } from "./kinds.ts";
+import { isWithdrawnAt, kindOfDecision } from "./kinds.ts";
 
 export const GO_OR_NO = ["go", "no"];
 
 export type NewDecision = Pick<Decision, "subject" | "text" | "options" | "person" | "audience" | "work"> & {
   number?: number;
+  isOptional?: boolean;
 };
 
 /** A decision about a work item belongs to whoever asked for the work. */
@@ -23,8 +26,12 @@ export function about({ id, origin }: Work): Pick<Decision, "person" | "audience
 
 export async function openDecision(tx: Tx, fields: NewDecision): Promise<Decision> {
   const number = fields.number ?? (await nextNumber(tx));
+  const { isQuestion = false, holds } = kindOfDecision(tx, fields);
   const decision: Decision = {
+    isOptional: false,
     ...fields,
+    isQuestion,
+    tainted: holds === "anybodys-words",
     id: newId("dec"),
     number,
     code: newId("code"),
@@ -77,13 +84,22 @@ export function findDecision({ db }: Tx, id: DecisionId): Promise<Decision | und
   return db.selectFrom("decisions").selectAll().where("id", "=", id).executeTakeFirst();
 }
 
-export async function openDecisions(
-  { db }: Tx,
-  filter: { work?: WorkId; kinds?: Subject["kind"][] } = {},
-): Promise<Decision[]> {
+export function openDecisions({ db }: Tx, work?: WorkId): Promise<Decision[]> {
   const query = db.selectFrom("decisions").selectAll().where("state", "=", "open").orderBy("seq");
-  const open = await (filter.work ? query.where("work", "=", filter.work) : query).execute();
-  return open.filter(({ subject }) => filter.kinds?.includes(subject.kind) ?? true);
+  return (work ? query.where("work", "=", work) : query).execute();
+}
+
+export async function openOfKind<Details>(
+  tx: Tx,
+  kind: DecisionKind<Details>,
+  work?: WorkId,
+): Promise<DecisionOf<Details>[]> {
+  return (await openDecisions(tx, work)).filter(kind.is);
+}
+
+export function workOfDecision(tx: Tx, decision: Decision): Promise<Work> {
+  if (!decision.work) throw new Error(`${decision.id} is about no work item`);
+  return getWork(tx, decision.work);
 }
 
 /** If it has been put to somebody, what they were shown no longer holds. */
@@ -102,29 +118,33 @@ export function recordAnsweringEvent(tx: Tx, decision: Decision, answeredIn: Eve
   return update(tx, decision, { answeredIn });
 }
 
-export async function withdrawDecisions(tx: Tx, work: Work, kinds: Subject["kind"][]): Promise<void> {
-  for (const decision of await openDecisions(tx, { work: work.id, kinds })) await closeDecision(tx, decision);
+/** Each kind says at which moments it is withdrawn. Returns those that were. */
+export async function withdrawAt(tx: Tx, work: WorkId, ...moments: WorkMoment[]): Promise<Decision[]> {
+  const isMoot = (decision: Decision): boolean =>
+    moments.some((moment) => isWithdrawnAt(kindOfDecision(tx, decision), decision.subject, moment));
+  const moot = (await openDecisions(tx, work)).filter(isMoot);
+  for (const decision of moot) await closeDecision(tx, decision);
+  return moot;
+}
+
+/** For a kind's own module, when it is about to ask anew. */
+export async function withdrawKind<Details>(tx: Tx, kind: DecisionKind<Details>, work: WorkId): Promise<void> {
+  for (const decision of await openOfKind(tx, kind, work)) await closeDecision(tx, decision);
 }
 
 /** Such as: Say "go 3" or "no 3". */
-export function howToAnswer({ number, options, subject }: Decision): string {
-  if (subject.kind === "question")
-    return lines(options.length > 0 && `Options: ${options.join(" | ")}`, "It waits for your answer.");
+export function howToAnswer({ number, options, isQuestion }: Decision): string {
+  if (isQuestion) return lines(options.length > 0 && `Options: ${options.join(" | ")}`, "It waits for your answer.");
   return `Say ${listed(
     options.map((option) => `"${option} ${number}"`),
     "disjunction",
   )}.`;
 }
 
-/** It would act in its person's name, so not even the owner answers it. */
-function isOnlyTheirs({ subject }: Decision): boolean {
-  return subject.kind === "timer" || (subject.kind === "deed" && isPersonal(subject.action));
-}
-
-export function mayAnswer(person: Person, decision: Decision): boolean {
-  const { subject } = decision;
-  if (subject.kind === "ratification") return subject.by.includes(person.id);
-  return isOnlyTheirs(decision) ? person.id === decision.person : mayDecide(person, decision);
+export function mayAnswer(tx: Tx, person: Person, decision: Decision): boolean {
+  const { mayAnswer: who } = kindOfDecision(tx, decision);
+  if (who === "person-or-owner") return mayDecide(person, decision);
+  return who === "person" ? person.id === decision.person : who.anyOf(decision).includes(person.id);
 }
 
 export function headlineOf({ text }: Pick<Decision, "text">): string {

@@ -1,34 +1,27 @@
 // A decision goes to its person, with one reminder, and then to the owner. It never expires.
 
 import { mayRead, OWNER } from "../core/authority.ts";
-import { isSpeculative } from "../core/guesses.ts";
 import type { Decision } from "../core/messages.ts";
 import type { People } from "../core/team-config.ts";
 import { nameOf } from "../core/team-config.ts";
+import { recipientOf } from "../core/work.ts";
 import { postNotice, type Recipient, type Wording } from "../notices/notices.ts";
 import { findPerson } from "../notices/whereabouts.ts";
 import type { Tx } from "../store/store.ts";
-import { recipientOf } from "../work/addressing.ts";
-import { getWork } from "../work/items.ts";
+import { getWork } from "../store/work.ts";
 import { headlineOf, howToAnswer, markChased, mayAnswer, openDecisions } from "./decisions.ts";
 
 export async function chaseDecisions(tx: Tx, people: People, afterMs: number, now: number): Promise<void> {
   for (const decision of await openDecisions(tx)) {
     const { askedAt, chased, person } = decision;
     const isOver = chased >= (person === OWNER.id ? 1 : 2);
-    if (!askedAt || isOver || (await isUnasked(tx, decision))) continue;
+    if (!askedAt || isOver || decision.isOptional) continue;
     if (await isStillHeld(tx, decision)) await markChased(tx, decision, new Date(now), chased);
     else if (now - askedAt.getTime() >= afterMs) {
       await (chased === 0 ? remind(tx, decision) : tellOwner(tx, decision, nameOf(people, person)));
       await markChased(tx, decision, new Date(now), chased + 1);
     }
   }
-}
-
-/** Nobody owes a guess or an offer an answer. */
-async function isUnasked(tx: Tx, { work, subject }: Decision): Promise<boolean> {
-  if (subject.kind === "rule" && subject.scope) return true;
-  return work !== null && isSpeculative(await getWork(tx, work));
 }
 
 /** Nobody has ignored what their quiet hours have kept from them. */
@@ -38,10 +31,10 @@ async function isStillHeld({ db }: Tx, { id }: Decision): Promise<boolean> {
 }
 
 async function remind(tx: Tx, decision: Decision): Promise<void> {
-  const work = decision.work && (await getWork(tx, decision.work));
+  const work = decision.work ? await getWork(tx, decision.work) : undefined;
   const to =
-    work && decision.subject.kind !== "ratification"
-      ? { ...recipientOf(work), person: { ...work.origin.person, id: decision.person } }
+    work?.origin.person.id === decision.person
+      ? recipientOf(work)
       : await findPerson(tx, { id: decision.person, trust: "member" });
   await askAgain(tx, decision, to, { lead: `Still waiting for you: ${headlineOf(decision)}` });
 }
@@ -49,7 +42,7 @@ async function remind(tx: Tx, decision: Decision): Promise<void> {
 /** What was ordered in private stays so: the owner hears only who is holding something up. */
 async function tellOwner(tx: Tx, decision: Decision, name: string): Promise<void> {
   const to = await findPerson(tx, OWNER);
-  if (!mayAnswer(OWNER, decision)) return;
+  if (!mayAnswer(tx, OWNER, decision)) return;
   if (!mayRead(to.audience, decision.audience)) {
     const lead = `${name} has not answered decision ${decision.number}, even after a reminder. It is about private work, so only they can see it.`;
     return postNotice(tx, { kind: "blocked", to, lead });

@@ -24,7 +24,7 @@ const check = z.object({
 
 const finding = z.discriminatedUnion("kind", [
   kind("pinned", { base: z.object({ commit, description: text, branch: text.optional() }), outline }),
-  kind("cited", { blobs }),
+  kind("hashed", { blobs }),
   kind("prepared", { notes: text, news: text.optional(), commands: commands.optional() }),
   kind("lacking", { needs, failed: text, commands }),
   kind("submitted", {

@@ -70,33 +70,23 @@ const work = z.object({
   delivered: z.object({ branch: z.string(), commit, head: commit }).nullable(),
   pull: z.object({ url: z.string(), branch: z.string(), baseBranch: z.string() }).nullable(),
   round: z.object({ kind: z.enum(["comment", "repair"]) }).nullable(),
-  guess: z
-    .object({ outcome: z.string().nullable(), reproduction: reproduction.nullable(), brokenAt: commit.nullable() })
-    .nullable(),
-  pipeline: z
-    .object({
-      stages: z.array(z.object({ role: z.string(), writes: z.boolean() })),
-      at: z.int(),
-      commit: commit.nullable(),
-      isSoiled: z.boolean(),
-    })
-    .nullable(),
+  /** Whatever its Worker changes is thrown away. */
+  isReadOnly: z.boolean().optional(),
+  /** Its workspace goes back to this commit when it is next prepared. */
+  resetTo: commit.or(z.literal("base")).optional(),
+  /** The last commit that an earlier Worker of its has had checked. It is saved with the others. */
+  keptCommit: commit.optional(),
+  /** It `mustPass` at `done`. `brokenAt` is the newest commit of the default branch on which it is known to fail. */
+  reproduction: reproduction.extend({ mustPass: z.boolean(), brokenAt: commit.nullable() }).optional(),
 });
 
-const question = z.object({
-  situation: z.string(),
-  options: texts,
-  right: z.int(),
-  reasoning: z.string(),
-  cites: texts,
-});
 export const kind = <Kind extends string, Shape extends z.ZodRawShape>(name: Kind, shape: Shape) =>
   z.object({ kind: z.literal(name), ...shape });
 const [path, optional] = [z.string(), z.string().optional()];
 
 const task = z.discriminatedUnion("kind", [
   kind("pin", { cited: texts }),
-  kind("cite", { course: z.object({ overview: z.string(), questions: z.array(question) }) }),
+  kind("hash-files", { paths: texts }),
   kind("prepare", {}),
   kind("command", { command: z.string(), timeoutSeconds: z.number() }),
   kind("read", { path, offset: z.int().optional(), limit: z.int().optional() }),

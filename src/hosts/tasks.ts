@@ -45,16 +45,9 @@ export async function perform(task: HostTask, assignment: Assignment): Promise<J
       const base = await project.source.pin(project.repo, work.start);
       return found({ kind: "pinned", base, outline: await outlineAt(project.source.folder, base.commit, task.cited) });
     }
-    case "cite": {
+    case "hash-files": {
       const { source, base } = cloneOf(assignment);
-      return found({
-        kind: "cited",
-        blobs: await blobsAt(
-          source.folder,
-          base,
-          task.course.questions.flatMap(({ cites }) => cites),
-        ),
-      });
+      return found({ kind: "hashed", blobs: await blobsAt(source.folder, base, task.paths) });
     }
     case "prepare":
       return found(await alone(() => prepare(assignment)));

@@ -8,7 +8,7 @@ import { threadAt } from "../core/messages.ts";
 import type { Work } from "../core/work.ts";
 import { addressOfPull } from "../core/work.ts";
 import type { Tx } from "../store/store.ts";
-import { getWork } from "../work/items.ts";
+import { getWork } from "../store/work.ts";
 import { subscribersOf } from "../work/subscriptions.ts";
 import { leaveHints } from "./hints.ts";
 
@@ -28,7 +28,7 @@ export async function takeForgeNews(
     case "merged":
     case "closed": {
       const own = (await subscribersOf(tx, event.thread)).filter(
-        (work) => work.pull && threadAt(addressOfPull(work, work.pull)) === event.thread,
+        (work) => work.change.pull && threadAt(addressOfPull(work, work.change.pull)) === event.thread,
       );
       for (const work of own) await takeEnding(tx, work, news.kind);
       return own.length > 0 ? { verdict: "passed", reason: `a Worker's pull request was ${news.kind}` } : NOT_OURS;

@@ -9,9 +9,9 @@ import { lines } from "../core/text.ts";
 import type { Work } from "../core/work.ts";
 import { isOpen, readerOf } from "../core/work.ts";
 import type { Tx } from "../store/store.ts";
-import { shareWith } from "../work/addressing.ts";
 import { steerWork } from "../work/steer.ts";
 import { isHome, subscribersOf } from "../work/subscriptions.ts";
+import { shareWith } from "../work/writer.ts";
 import { loadAttachments } from "./attachments.ts";
 
 /** The work items that a member's message here reaches. A public Worker never hears the team. */
@@ -38,7 +38,7 @@ export async function passThrough(tx: Tx, event: Event, hearers: Work[]): Promis
     if (home) await takeComment(tx, work, originOf(event), text);
     else {
       await shareWith(tx, work, originOf(event));
-      await steerWork(tx, work, text, event.id, work.round);
+      await steerWork(tx, work, { text, source: event.id, round: work.round });
     }
   }
 }

@@ -38,9 +38,9 @@ export function readPress(value: string): { decision: DecisionId; option: number
 
 function buttonsFor(notices: Unsent[]): Outgoing["buttons"] {
   const decisions = new Map(notices.flatMap(({ asks }) => (asks ? [[asks.id, asks] as const] : [])));
-  const buttons = [...decisions.values()].flatMap(({ id, number, options, subject }) =>
+  const buttons = [...decisions.values()].flatMap(({ id, number, options, isQuestion }) =>
     options.map((option, index) => ({
-      label: subject.kind === "question" ? option : `${option} ${number}`,
+      label: isQuestion ? option : `${option} ${number}`,
       value: `${id}:${index}`,
     })),
   );
@@ -61,7 +61,7 @@ function inShort(notice: Notice, publicUrl: string | undefined): Matter {
 function inFull(notice: Unsent, publicUrl: string | undefined): Matter {
   const { text, details, work, replyTo, address, asks } = notice;
   const whole = details ?? text;
-  const needsCode = address.channel === "email" && asks && asks.subject.kind !== "question";
+  const needsCode = address.channel === "email" && asks && !asks.isQuestion;
   return {
     text: paragraphs(
       isForge(address.channel) && (work || replyTo) ? unlinkNumbers(whole) : whole,

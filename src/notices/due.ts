@@ -15,7 +15,7 @@ const AWAKE_FOR_MS = 10 * 60_000;
 export type Unsent = Notice & {
   at: Date;
   /** Its decision, while that is open. */
-  asks: Pick<Decision, "id" | "number" | "code" | "options" | "subject"> | undefined;
+  asks: Pick<Decision, "id" | "number" | "code" | "options" | "isQuestion"> | undefined;
   isUrgent: boolean;
   /** The message that it answers. */
   answers: Pick<Event, "post" | "subject" | "kind" | "at"> | undefined;

@@ -11,7 +11,7 @@ import type { Tx } from "../store/store.ts";
 
 /** Whoever is asked for a go must see exactly what would leave. */
 const ASKS_FOR_GO = sql<boolean>`exists (select from decisions where decisions.id = notices.decision
-  and decisions.state = 'open' and decisions.subject ->> 'kind' <> 'question')`;
+  and decisions.state = 'open' and not decisions.is_question)`;
 
 /** Returns those that it changed. */
 export async function scrubNotices(tx: Tx, { phrases, spread }: Forgotten): Promise<NoticeId[]> {

@@ -18,7 +18,7 @@ export async function loadUnsent({ db }: Tx): Promise<Unsent[]> {
       "decisions.number",
       "decisions.code",
       "decisions.options",
-      "decisions.subject",
+      "decisions.isQuestion",
       "work.urgent",
       "events.post",
       "events.subject as saidUnder",
@@ -28,11 +28,11 @@ export async function loadUnsent({ db }: Tx): Promise<Unsent[]> {
     .where("notices.state", "<>", "sent")
     .orderBy("notices.seq")
     .execute();
-  return rows.map(({ number, code, options, subject, urgent, post, saidUnder, saidAs, saidAt, ...notice }) => ({
+  return rows.map(({ number, code, options, isQuestion, urgent, post, saidUnder, saidAs, saidAt, ...notice }) => ({
     ...notice,
     asks:
-      notice.decision && number && code && options && subject
-        ? { id: notice.decision, number, code, options, subject }
+      notice.decision && number && code && options
+        ? { id: notice.decision, number, code, options, isQuestion: isQuestion ?? false }
         : undefined,
     isUrgent: urgent ?? false,
     answers: saidAt && saidAs ? { post, subject: saidUnder, kind: saidAs, at: saidAt } : undefined,

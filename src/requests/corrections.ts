@@ -2,24 +2,38 @@
 
 import { sql } from "kysely";
 import { readdress } from "../agent/mailbox.ts";
+import { delivery } from "../changes/go.ts";
+import { isCoveredByGoRule } from "../changes/go-rules.ts";
+import { applyToChange } from "../changes/writer.ts";
 import type { Origin } from "../core/authority.ts";
 import { mayRead } from "../core/authority.ts";
+import { hasGo } from "../core/changes.ts";
 import { lines, paragraphs } from "../core/text.ts";
 import type { Work } from "../core/work.ts";
-import { isOpen, labelOf, titleFrom } from "../core/work.ts";
-import { about, askPerson, GO_OR_NO, withdrawDecisions } from "../decisions/decisions.ts";
-import { allRules, isCoveredByGoRule } from "../decisions/standing-rules.ts";
-import { noteSteerer } from "../features/governance/steerers.ts";
-import { rememberCorrection } from "../features/pipelines/preview.ts";
+import { isOpen, labelOf, mayControl, recipientOf, titleFrom } from "../core/work.ts";
+import { about, askPerson, GO_OR_NO, withdrawKind, workOfDecision } from "../decisions/decisions.ts";
+import { decisionKind } from "../decisions/kinds.ts";
+import { allRules } from "../decisions/standing-rules.ts";
 import { postNotice } from "../notices/notices.ts";
 import { findPerson } from "../notices/whereabouts.ts";
 import type { Tx } from "../store/store.ts";
-import { hearAt, recipientOf, shareWith } from "../work/addressing.ts";
-import { updateWork } from "../work/items.ts";
-import { steerWork } from "../work/steer.ts";
-import { mayControl } from "./controls.ts";
+import { notify } from "../work/hooks.ts";
+import { CORRECTION, steerWork } from "../work/steer.ts";
+import { hearAt, moveOrigin, rewordWork, shareWith } from "../work/writer.ts";
 
-export const CORRECTION = "A new message about your task. Where it differs from the brief, it wins:";
+/** Somebody else's correction, as the Worker will hear it. */
+export const othersCorrection = decisionKind<{ text: string }>({
+  name: "correction",
+  mayAnswer: "person-or-owner",
+  withdrawnWhen: ["stopped", "pull-request-ended"],
+  holds: "members-words",
+  async onAnswer(tx, decision, choice) {
+    const work = await workOfDecision(tx, decision);
+    if (choice !== "go") return `${labelOf(work)} keeps its course.`;
+    await steerWork(tx, work, { text: decision.subject.text });
+    return `Passed on to ${labelOf(work)}.`;
+  },
+});
 
 export interface Correction {
   from: Origin;
@@ -42,32 +56,26 @@ export async function correct(tx: Tx, work: Work, correction: Correction): Promi
   await keepOutOfPublic(tx, work, from);
   if (!isRequester || from.isRelayed) await shareWith(tx, work, from);
   if (!mayControl(work, from.person) && (conflicts || (await isFollowingRequester(tx, work)))) {
-    await noteSteerer(tx, work, from.person);
+    await notify(tx, (hooks) => hooks.onSteeredBy?.(tx, work, from.person));
     const question = `${name} wants ${labelOf(work)} to change course, which may go against what you asked. Pass it on?`;
     await askPerson(tx, recipientOf(work), {
       ...about(work),
-      subject: { kind: "correction", text: said },
+      subject: othersCorrection.subject({ text: said }),
       text: paragraphs(question, text),
       options: GO_OR_NO,
     });
     return `That may go against what was asked, so whoever asked for ${labelOf(work)} decides on it`;
   }
   // Its branch is named after its title.
-  if (title && !(await hasBegunDelivery(tx, work))) await updateWork(tx, work, { title: titleFrom(title) });
+  if (title && !(await hasBegunDelivery(tx, work))) await rewordWork(tx, work, { title: titleFrom(title) });
   // The go was for what the person asked. A rule would cover the model's request as new work too.
-  const losesGo = from.isRelayed && work.go && !isCoveredByGoRule(work, await allRules(tx));
-  if (losesGo) await updateWork(tx, work, { go: false });
+  const losesGo = from.isRelayed && hasGo(work.change) && !isCoveredByGoRule(work, await allRules(tx));
+  if (losesGo) await applyToChange(tx, work, { type: "approval-lost", scope: "task" });
   if (mayRead(from.audience, work.origin.audience) && mayRead(work.origin.audience, from.audience))
-    await rememberCorrection(tx, work, text);
-  await steerWork(tx, work, said, from.event);
+    await notify(tx, (hooks) => hooks.onSteeredBy?.(tx, work, from.person, text));
+  await steerWork(tx, work, { text: said, source: from.event });
   await hearAt(tx, work, from);
   return `Passed on to ${labelOf(work)}${losesGo ? ", which now needs a new go" : ""}`;
-}
-
-export async function answerCorrection(tx: Tx, work: Work, text: string, isGo: boolean): Promise<string> {
-  if (!isGo) return `${labelOf(work)} keeps its course.`;
-  await steerWork(tx, work, text, null);
-  return `Passed on to ${labelOf(work)}.`;
 }
 
 /** Once public work has heard what the team said, its answers are the team's. */
@@ -83,9 +91,9 @@ async function keepOutOfPublic(tx: Tx, work: Work, from: Origin): Promise<void> 
     lead: `${labelOf(work)} goes on in the team's own chat.`,
     tainted: work.tainted,
   });
-  await updateWork(tx, work, { origin, audience: "team", heardAt: null });
+  await moveOrigin(tx, work, origin);
   await readdress(tx, work.id, "team");
-  await withdrawDecisions(tx, work, ["delivery"]);
+  await withdrawKind(tx, delivery, work.id);
 }
 
 /** The requester has corrected it, and has seen no result since. */
@@ -107,7 +115,7 @@ async function isFollowingRequester({ db }: Tx, work: Work): Promise<boolean> {
   return correction !== undefined;
 }
 
-async function hasBegunDelivery({ db }: Tx, { id, delivered }: Work): Promise<boolean> {
+async function hasBegunDelivery({ db }: Tx, { id, change: { delivered } }: Work): Promise<boolean> {
   const deliveries = db
     .selectFrom("jobs")
     .select("id")

@@ -9,9 +9,9 @@ export type Prompt =
   /** `retries` counts how often a report has led to steering this work after it ended. */
   | { kind: "report"; retries: number };
 
-export function mayReopen(work: Pick<Work, "state" | "stoppedAfter">, prompt: Prompt): Permission {
+export function mayReopen(work: Pick<Work, "state" | "phase">, prompt: Prompt): Permission {
   if (isOpen(work)) return { allowed: true };
-  if (work.state === "stopped" && (prompt.kind === "report" || prompt.seq <= (work.stoppedAfter ?? 0))) {
+  if (work.phase.name === "stopped" && (prompt.kind === "report" || prompt.seq <= work.phase.afterEvent)) {
     return {
       allowed: false,
       reason: "it has been stopped since, and only a newer message from a person takes it up again",

@@ -2,19 +2,20 @@
 
 import { startAfresh } from "../agent/compacting.ts";
 import type { LoopParts } from "../agent/loop.ts";
+import type { Role } from "../agent/role.ts";
 import type { Embeddings } from "../context/search/embeddings.ts";
 import type { Holdings } from "../core/accounts.ts";
+import type { Agent } from "../core/agents.ts";
 import type { RoomAddress } from "../core/authority.ts";
 import { isForge } from "../core/forge.ts";
-import { speculationRole } from "../features/guesses/role.ts";
 import type { Runner } from "../hosts/runner.ts";
-import type { Models } from "../model/models.ts";
 import type { Store } from "../store/store.ts";
 import { knownRepos } from "../work/repos.ts";
 import type { CodingAgents } from "./coding-agents/agents.ts";
 import { withCodingAgents } from "./coding-agents/driver.ts";
 import { personalTools } from "./personal/tools.ts";
 import { routerRole } from "./router/router.ts";
+import { routerTools, workerVariants } from "./slots.ts";
 import { specialistRole } from "./team/role.ts";
 import type { Team } from "./team/team.ts";
 import type { Restart } from "./watchdog/interventions.ts";
@@ -28,7 +29,6 @@ import { workerRole } from "./worker/worker.ts";
 
 export interface RolesParts extends Omit<WatchdogParts, "library" | "restart" | "shell"> {
   store: Store;
-  models: Models;
   runner: Runner;
   platforms: { connected: string[]; locate(link: string): RoomAddress | undefined };
   holdings: Holdings;
@@ -44,7 +44,7 @@ export interface Roles {
 }
 
 export function buildRoles(parts: RolesParts): Roles {
-  const { store, models, runner, platforms, holdings, embeddings, home, config, team } = parts;
+  const { store, runner, platforms, holdings, embeddings, home, config, team } = parts;
   const library = { embeddings, zones: config };
   const { connected, locate } = platforms;
   const onPlatforms = platformTools({
@@ -55,25 +55,21 @@ export function buildRoles(parts: RolesParts): Roles {
   const personal = personalTools(holdings, config);
   const onAccounts = forWorker(personal, holdings);
   const beyondSandbox = { ...onPlatforms, ...onAccounts, ...outsideTools(parts.toolServers) };
-  const worker = withCodingAgents(workerRole(home, beyondSandbox, library), parts.codingAgents);
+  const worker = withCodingAgents(workerRole(home, beyondSandbox, library, store), parts.codingAgents);
   const restart: Restart = (step) => startAfresh(step, worker.tools, worker.windowTokens);
   const shell = async (command: string): Promise<string> =>
     runner.places.runOnLog(command, [...(await store.transact("work", knownRepos)).keys()]);
-  const roles = {
-    router: routerRole(home, personal, library, config.context.inlineTokens, {
-      team,
-      offersPerDay: config.learning.offersPerDay,
-      describeIndependence: () => models.describeIndependence(),
-    }),
-    worker,
+  const roles: Partial<Record<Agent["role"], Role>> = {
+    router: routerRole(home, personal, library, config.context.inlineTokens, routerTools.in(store)),
     subagent: subagentRole(library),
-    speculation: speculationRole(workerRole(home, onAccounts, library)),
     watchdog: watchdogRole({ ...parts, library, restart, shell }),
   };
+  for (const { role, from } of workerVariants.in(store))
+    roles[role] = from(workerRole(home, onAccounts, library, store));
   const outward = Object.keys(beyondSandbox);
   const specialists = new Map(
-    [...team.specialists].map(([name, each]) => [name, specialistRole(each, worker, outward)]),
+    [...team.specialists].map(([name, each]) => [name, specialistRole(each, worker, outward, store)]),
   );
-  // A stage whose role has since been deleted is an ordinary Worker's.
-  return { roleOf: ({ role, specialist }) => specialists.get(specialist ?? "") ?? roles[role], restart };
+  // An agent whose role has since been deleted is an ordinary Worker.
+  return { roleOf: ({ role, specialist }) => specialists.get(specialist ?? "") ?? roles[role] ?? worker, restart };
 }

@@ -32,7 +32,7 @@ export function saidTo(reader: Reader): Expression<SqlBool> {
 export function workNamableIn(audience: Audience, places: Address[]): Expression<SqlBool> {
   const rooms = audience === "public" ? places.map(({ channel, room }) => `${channel} ${room}`) : [];
   if (rooms.length === 0) return workVisibleTo(audience);
-  return sql<SqlBool>`(work.audience = 'public' or (work.audience = 'team' and not ${SPECULATIVE}
+  return sql<SqlBool>`(work.audience = 'public' or (work.audience = 'team' and ${REQUESTED}
     and (work.repo -> 'forge' ->> 'channel') || ' ' || (work.repo -> 'forge' ->> 'room') in (${sql.join(rooms)})))`;
 }
 
@@ -41,8 +41,18 @@ export function isAmong(column: string, values: string[]): Expression<SqlBool> {
   return sql<SqlBool>`${sql.ref(column)} in (select jsonb_array_elements_text(${values}::text::jsonb))`;
 }
 
-/** `isSpeculative`, of work items. */
-export const SPECULATIVE = sql<boolean>`(work.guess is not null and coalesce(work.guess ->> 'outcome', '') <> 'taken')`;
+/** Of work items. */
+export const REQUESTED = sql<boolean>`work.standing = 'requested'`;
 
-/** Of work items: guesses that have not surfaced. */
-export const UNHEARD_OF = sql<boolean>`(${SPECULATIVE} and work.guess ->> 'surfacedAt' is null)`;
+/** Of work items: those whose pull request is in one of these states. */
+export function hasPull(...states: ("open" | "closed")[]): Expression<SqlBool> {
+  return sql<SqlBool>`work.id in (select work from changes where pull ->> 'state' in (${sql.join(states.map(sql.lit))}))`;
+}
+
+/** Of work items: stopping everything has stopped them, and resuming everything takes them up again. */
+export const RESUMES_WITH_EVERYTHING = sql<boolean>`work.phase ->> 'resumesAs' is not null`;
+
+/** So is a device that has not been paired yet. */
+export function isAway(host: Expression<unknown> | string) {
+  return sql<boolean>`not exists (select from hosts where name = ${host} and hosts.state in ('present', 'draining'))`;
+}

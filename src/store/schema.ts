@@ -2,20 +2,20 @@ import type { Generated } from "kysely";
 import type { QueuedAction } from "../core/actions.ts";
 import type { Agent, Checkpoint, Mail, Passage, SpendingRole, Summary } from "../core/agents.ts";
 import type { Audience, Origin } from "../core/authority.ts";
+import type { Change, Revision } from "../core/changes.ts";
 import type { Hint } from "../core/guesses.ts";
 import type { HostRow, Save } from "../core/hosts.ts";
 import type { AgentId, EntryId, MeetingId, NoticeId, ThreadId, WorkId } from "../core/ids.ts";
 import type { Job } from "../core/jobs.ts";
-import type { Approval, Learner, Topic } from "../core/learning.ts";
+import type { Learner, Topic } from "../core/learning.ts";
 import type { Occurrence, StoredMeeting } from "../core/meetings.ts";
 import type { Memory } from "../core/memories.ts";
 import type { Amount, Attachment, Decision, Event, Notice, StandingRule } from "../core/messages.ts";
-import type { RecordRef } from "../core/records.ts";
 import type { RepoRef, RepoSettings } from "../core/repos.ts";
 import type { ProcedureRow } from "../core/skills.ts";
 import type { Timer } from "../core/timers.ts";
 import type { Consultation, Incident, Intervention, PromptChange } from "../core/watching.ts";
-import type { Download, Report, Work } from "../core/work.ts";
+import type { Download, Report, WorkRow } from "../core/work.ts";
 import type { SearchTables } from "./search-schema.ts";
 
 export type Row<Shape> = Shape & { seq: Generated<number>; at: Generated<Date> };
@@ -84,7 +84,9 @@ export interface Tables extends SearchTables {
   sessions: { digest: string; kind: "link" | "cookie"; person: string; expires: Date };
   decisions: Row<Decision>;
   rules: Row<StandingRule>;
-  work: Row<Work>;
+  work: Row<WorkRow>;
+  changes: Change & { work: WorkId };
+  revisions: Row<Revision>;
   reports: Row<Report>;
   agents: Row<Agent>;
   mail: Row<Mail>;
@@ -99,10 +101,6 @@ export interface Tables extends SearchTables {
   }>;
   jobs: Row<Job>;
   modelCalls: Row<ModelCall>;
-  outlines: { repo: string; records: RecordRef[] };
-  approvals: Row<Approval>;
-  /** Who has corrected a work item in a way that left no event in its mail. */
-  steerers: { work: WorkId; person: string };
   topics: Topic;
   learners: Learner;
   hints: { seq: Generated<number>; hint: Hint };

@@ -1,14 +1,18 @@
 // A work item's page. Those whom a go has shown it to see its brief, diff and result, and not what went on inside.
 
 import { listDownloads } from "../changes/downloads.ts";
+import { delivery } from "../changes/go.ts";
 import type { Moment, WorkDetail, WorkView } from "../core/api/shapes.ts";
 import type { Reader } from "../core/authority.ts";
 import { mayRead, type Person, readableBy, readerFor } from "../core/authority.ts";
+import { hasGo, revisionOf } from "../core/changes.ts";
 import { clip } from "../core/text.ts";
-import { isOpen, shownSubmission, type Work } from "../core/work.ts";
+import { isOpen, mayControl, type Work } from "../core/work.ts";
 import { type Budget, limitOf } from "../model/spending.ts";
-import { mayControl } from "../requests/controls.ts";
 import type { Tx } from "../store/store.ts";
+import { shownRevision } from "../store/work.ts";
+import { gather } from "../work/hooks.ts";
+import { kindOf } from "../work/kinds.ts";
 import { lastReportOf } from "../work/reports.ts";
 import { decisionsFor, listWork, viewOfDecision } from "./overview.ts";
 
@@ -18,7 +22,7 @@ export async function detailOf(tx: Tx, work: Work, person: Person, budget: Budge
   const reader = readerFor(person);
   const [view] = (await listWork(tx, reader, { id: work.id, limit: 1 })) as [WorkView];
   const { brief, intent, base } = work;
-  const submission = shownSubmission(work);
+  const revision = await shownRevision(tx, work);
   const ending = isOpen(work) || work.state === "stopped" ? undefined : await lastReportOf(tx, work);
   return {
     ...view,
@@ -28,16 +32,16 @@ export async function detailOf(tx: Tx, work: Work, person: Person, budget: Budge
     result: work.result ?? (work.state === "done" ? ending : undefined),
     failure: work.state === "done" ? undefined : ending,
     isYours: mayControl(work, person),
-    hasGo: work.go,
-    isSuperseded: submission !== work.submission,
-    commit: submission?.commit || undefined,
-    checks: submission?.checks,
+    hasGo: hasGo(work.change),
+    isSuperseded: revision !== undefined && revisionOf(work.change) === null,
+    commit: revision?.commit || undefined,
+    checks: revision?.checks,
     limit: await limitOf(tx, budget, work.id),
     decisions: (await decisionsFor(tx, person, reader))
       .filter(
         (decision) =>
           decision.work === work.id ||
-          (decision.work === work.group && decision.subject.kind === "delivery" && !decision.subject.commit),
+          (decision.work === work.group && delivery.is(decision) && !decision.subject.commit),
       )
       .map(viewOfDecision),
     files: await listDownloads(tx, work.id),
@@ -49,11 +53,12 @@ export function isInsider(work: Work, reader: Reader): boolean {
   return mayRead(reader, work.origin.audience, work.origin);
 }
 
-async function timelineOf({ db }: Tx, work: Work, reader: Reader): Promise<Moment[]> {
+async function timelineOf(tx: Tx, work: Work, reader: Reader): Promise<Moment[]> {
+  const { db } = tx;
   const readable = readableBy(work.origin.audience);
   const asked = await db
     .selectFrom("events")
-    .select(["id", "at", "text", "address"])
+    .select(["id", "at", "text", "address", "verdict"])
     .where("id", "=", work.origin.event)
     .execute();
   const steered = await db
@@ -91,18 +96,7 @@ async function timelineOf({ db }: Tx, work: Work, reader: Reader): Promise<Momen
 
   const interventions = await db.selectFrom("interventions").selectAll().where("work", "=", work.id).execute();
 
-  const approvals = await db
-    .selectFrom("approvals")
-    .selectAll()
-    .where("work", "=", work.id)
-    .where("how", "in", ["override", "rule"])
-    .execute();
-  const stages = await db
-    .selectFrom("mail")
-    .select(["at", "text"])
-    .where("agent", "=", work.worker)
-    .where("kind", "=", "stage")
-    .execute();
+  const added = await gather(tx, (hooks) => hooks.moments?.(tx, work));
 
   const moment = (at: Date, what: string, text: string, object?: string | null, channel?: string): Moment => ({
     at: at.toISOString(),
@@ -113,8 +107,14 @@ async function timelineOf({ db }: Tx, work: Work, reader: Reader): Promise<Momen
   });
   const firstLine = (text: string): string => text.split("\n")[0] ?? "";
   return [
-    ...asked.map(({ id, at, text, address }) =>
-      moment(at, work.guess?.events[0] === id ? "Overheard" : "Asked", text, id, address.channel),
+    ...asked.map(({ id, at, text, address, verdict }) =>
+      moment(
+        at,
+        !kindOf(tx, work).wasOrdered && verdict !== "request" ? "Overheard" : "Asked",
+        text,
+        id,
+        address.channel,
+      ),
     ),
     ...steered.map(({ id, at, text, said, address, audience, senderName }) =>
       audience && !readable.includes(audience) && !mayRead(reader, audience)
@@ -125,8 +125,7 @@ async function timelineOf({ db }: Tx, work: Work, reader: Reader): Promise<Momen
       closedAt ? moment(closedAt, `Answered ${clip(answer ?? "", 40)}`, firstLine(text), id) : [],
     ),
     ...interventions.map(({ at, kind, text }) => moment(at, `Watchdog ${kind} it`, text)),
-    ...approvals.map(({ at, how, text }) => moment(at, how === "rule" ? "Rule used" : "Override", text)),
-    ...stages.map(({ at, text }) => moment(at, "Stage", text)),
+    ...added.map(({ at, what, text }) => moment(at, what, text)),
     ...reports.map(({ id, at, kind, text }) => moment(at, `Worker reported ${kind}`, text, id)),
     ...notices.map(({ id, at, text, address }) => moment(at, "Drover said", firstLine(text), id, address.channel)),
     ...(work.state === "stopped" && work.endedAt ? [moment(work.endedAt, "Stopped", "")] : []),

@@ -1,4 +1,3 @@
-import { sql } from "kysely";
 import type { DecisionView, Overview, WorkView } from "../core/api/shapes.ts";
 import type { Reader } from "../core/authority.ts";
 import { mayRead, type Person } from "../core/authority.ts";
@@ -7,7 +6,7 @@ import type { Decision } from "../core/messages.ts";
 import { OPEN_STATES, type WorkState } from "../core/work.ts";
 import { mayAnswer, openDecisions } from "../decisions/decisions.ts";
 import { type Budget, limitOf, spentOn, spentOnEach, today } from "../model/spending.ts";
-import { SPECULATIVE, UNHEARD_OF, workVisibleTo } from "../store/filters.ts";
+import { workVisibleTo } from "../store/filters.ts";
 import type { Tx } from "../store/store.ts";
 
 const MAX_OPEN_WORK = 1000;
@@ -17,7 +16,7 @@ export interface WorkFilter {
   states?: readonly WorkState[];
   id?: WorkId;
   endedSince?: Date;
-  /** Leaves out the guesses that nobody has heard of. */
+  /** Leaves out the work that nobody has heard of. */
   isForAttention?: boolean;
 }
 
@@ -29,22 +28,22 @@ export async function listWork(
 ): Promise<WorkView[]> {
   let query = tx.db
     .selectFrom("work")
-    .select(["id", "number", "title", "state", "waitingOn", "repo", "host", "delivered", "pull"])
-    .select(SPECULATIVE.as("speculative"))
-    .select(sql<boolean>`state = 'running' and not prepared and result is null`.as("isPreparing"))
+    .innerJoin("changes", "changes.work", "work.id")
+    .select(["id", "number", "title", "state", "waitingOn", "phase", "standing", "repo", "host", "delivered", "pull"])
     .where(workVisibleTo(reader));
   if (states) query = query.where("state", "in", states);
   if (endedSince) query = query.where("endedAt", ">=", endedSince);
-  if (isForAttention) query = query.where(({ not }) => not(UNHEARD_OF));
+  if (isForAttention) query = query.where("standing", "<>", "hidden");
   if (id) query = query.where("id", "=", id);
   const rows = (await query.orderBy("seq", "desc").limit(limit).execute()).reverse();
   const spent = await spentOnEach(
     tx,
     rows.map((row) => row.id),
   );
-  return rows.map(({ waitingOn, repo, delivered, pull, isPreparing, ...work }) => ({
+  return rows.map(({ waitingOn, repo, delivered, pull, phase, standing, ...work }) => ({
     ...work,
-    isPreparing: isPreparing || undefined,
+    speculative: standing !== "requested",
+    isPreparing: phase.name === "preparing" || undefined,
     waitingOn: waitingOn ?? undefined,
     repo: repo?.name,
     branch: delivered?.branch,
@@ -57,7 +56,7 @@ export async function listWork(
 export async function decisionsFor(tx: Tx, person: Person, reader: Reader): Promise<Decision[]> {
   const theirs: Decision[] = [];
   for (const decision of await openDecisions(tx)) {
-    if (mayAnswer(person, decision) && (await maySee(tx, reader, decision))) theirs.push(decision);
+    if (mayAnswer(tx, person, decision) && (await maySee(tx, reader, decision))) theirs.push(decision);
   }
   return theirs;
 }

@@ -1,19 +1,12 @@
-import { type Expression, type SqlBool, sql } from "kysely";
-import { isAway } from "../cluster/roster.ts";
-import { markChanged } from "../context/indexing.ts";
+import type { Expression, SqlBool } from "kysely";
 import type { Origin, Reader } from "../core/authority.ts";
 import { Refusal } from "../core/errors.ts";
-import { isId, type WorkId } from "../core/ids.ts";
+import { isId } from "../core/ids.ts";
 import { clip } from "../core/text.ts";
-import { isOpen, numberIn, type WaitingReason, type Work, type WorkState } from "../core/work.ts";
-import { workNamableIn, workVisibleTo } from "../store/filters.ts";
+import { numberIn, type WaitingReason, type Work } from "../core/work.ts";
+import { isAway, workNamableIn, workVisibleTo } from "../store/filters.ts";
 import type { Tx } from "../store/store.ts";
-
-const SEARCHED: (keyof Work)[] = ["title", "brief", "result", "description", "delivered", "pull", "audience"];
-
-export function getWork({ db }: Tx, id: WorkId): Promise<Work> {
-  return db.selectFrom("work").selectAll().where("id", "=", id).executeTakeFirstOrThrow();
-}
+import { selectWork } from "../store/work.ts";
 
 /** By its id or its number, among the work that this audience may see. */
 export function findWork(tx: Tx, name: string, reader: Reader): Promise<Work> {
@@ -29,11 +22,9 @@ export function findNamed(
   return findAmong(tx, name, workNamableIn(audience, [address]));
 }
 
-async function findAmong({ db }: Tx, name: string, among: Expression<SqlBool>): Promise<Work> {
+async function findAmong(tx: Tx, name: string, among: Expression<SqlBool>): Promise<Work> {
   const number = numberIn(name) ?? 0;
-  const work = await db
-    .selectFrom("work")
-    .selectAll()
+  const work = await selectWork(tx)
     .where((eb) => (isId("wrk", name) ? eb("id", "=", name) : eb("number", "=", number)))
     .where(among)
     .executeTakeFirst();
@@ -42,68 +33,20 @@ async function findAmong({ db }: Tx, name: string, among: Expression<SqlBool>): 
 }
 
 /** All the work items of its request, the oldest first. `work` is itself among them, not a copy. */
-export async function groupOf({ db }: Tx, work: Work): Promise<Work[]> {
-  const others = await db
-    .selectFrom("work")
-    .selectAll()
-    .where("group", "=", work.group)
-    .where("id", "<>", work.id)
-    .execute();
+export async function groupOf(tx: Tx, work: Work): Promise<Work[]> {
+  const others = await selectWork(tx).where("group", "=", work.group).where("id", "<>", work.id).execute();
   return [work, ...others].sort((a, b) => a.number - b.number);
 }
 
-export function workWaitingOn({ db }: Tx, reason: WaitingReason): Promise<Work[]> {
-  return db.selectFrom("work").selectAll().where("state", "=", "waiting").where("waitingOn", "=", reason).execute();
+export function workWaitingOn(tx: Tx, reason: WaitingReason): Promise<Work[]> {
+  return selectWork(tx).where("state", "=", "waiting").where("waitingOn", "=", reason).execute();
 }
 
-export async function insertWork(tx: Tx, work: Work): Promise<void> {
-  await tx.db.insertInto("work").values(work).execute();
-  await markChanged(tx, [work.id]);
-  tx.trace(`${work.id} is started by ${work.cause}, on ${work.host}.`);
-  tx.signal("work");
+export function requireUnmerged({ change, number }: Work): void {
+  if (change.status.name === "merged")
+    throw new Refusal("conflict", `The pull request of #${number} has been merged. Anything more is new work.`);
 }
 
-/** Changes both the row and `work`. */
-export async function updateWork(tx: Tx, work: Work, changes: Partial<Work>): Promise<void> {
-  await tx.db.updateTable("work").set(changes).where("id", "=", work.id).execute();
-  Object.assign(work, changes);
-  if (SEARCHED.some((field) => field in changes)) await markChanged(tx, [work.id]);
-  tx.signal("work");
-}
-
-/** Work whose host is away is never queued or running: it waits for the host instead. */
-export async function moveTo(
-  tx: Tx,
-  work: Work,
-  wanted: WorkState,
-  reason: WaitingReason | null = null,
-): Promise<void> {
-  if (!isOpen(work) && wanted !== "queued") throw new Error(`${work.id} is ${work.state}, and can only be reopened`);
-  const isActive = wanted === "running" || wanted === "queued";
-  const waitsForHost = isActive && (await isAway(tx, work.host));
-  const [state, waitingOn] = waitsForHost ? (["waiting", "host"] as const) : [wanted, reason];
-  tx.trace(`${work.id} is ${waitingOn ? `waiting (${waitingOn})` : state}.`);
-  await updateWork(tx, work, {
-    state,
-    waitingOn,
-    // Only work that was running goes straight on when its host is back.
-    prepared: work.prepared && !(waitsForHost && wanted === "queued"),
-    restingSince: isActive ? null : new Date(),
-    endedAt: isOpen({ state }) ? null : new Date(),
-    resumesAs: null,
-    heldFor: isOpen({ state }) ? (work.heldFor ?? null) : null,
-  });
-  // Its host ends the sandbox of work that is not running.
-  tx.signal("jobs");
-}
-
-/** Work items and decisions draw on one series, so that "go 3" means one thing. A sequence would jump after a crash. */
-export async function nextNumber({ db }: Tx): Promise<number> {
-  const { last } = await db
-    .insertInto("counters")
-    .values({ name: "numbers", last: 1 })
-    .onConflict((conflict) => conflict.column("name").doUpdateSet({ last: sql`counters.last + 1` }))
-    .returning("last")
-    .executeTakeFirstOrThrow();
-  return last;
+export async function isHostAway({ db }: Tx, host: string): Promise<boolean> {
+  return (await db.selectNoFrom(isAway(host).as("isAway")).executeTakeFirstOrThrow()).isAway;
 }

@@ -8,7 +8,7 @@ import { lines, oneLine } from "../core/text.ts";
 import type { Work } from "../core/work.ts";
 import { readerOf } from "../core/work.ts";
 import type { Tx } from "../store/store.ts";
-import { updateWork } from "./items.ts";
+import { rewordWork } from "./writer.ts";
 
 export async function briefOnMemories(tx: Tx, work: Work): Promise<void> {
   const { audience } = work.origin;
@@ -26,10 +26,10 @@ export async function briefOnMemories(tx: Tx, work: Work): Promise<void> {
 
 /** Once the work is finished. What has read an outsider's text teaches nothing. */
 export async function keepTips(tx: Tx, work: Work): Promise<void> {
-  const { id, number, origin, repo, lessons, tainted } = work;
-  if (lessons.length === 0) return;
-  await updateWork(tx, work, { lessons: [] });
-  for (const { text, replaces } of tainted || !repo ? [] : lessons) {
+  const { id, number, origin, repo, tips, tainted } = work;
+  if (tips.length === 0) return;
+  await rewordWork(tx, work, { tips: [] });
+  for (const { text, replaces } of tainted || !repo ? [] : tips) {
     const { audience, person } = origin;
     const named = replaces ? await findMemory(tx, replaces, audience).catch(explain) : undefined;
     // A Worker overrules only another Worker.

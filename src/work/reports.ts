@@ -1,27 +1,26 @@
 // A report goes to the Router, and from there to a person, in the Router's words or else in the Worker's.
 
 import { post } from "../agent/mailbox.ts";
-import { sectionsOf } from "../changes/draft.ts";
-import { describeChecks } from "../changes/facts.ts";
 import { markChanged } from "../context/indexing.ts";
 import { batchItem } from "../context/inline.ts";
 import type { Address, Origin } from "../core/authority.ts";
 import { mayRead } from "../core/authority.ts";
-import { isSpeculative } from "../core/guesses.ts";
+import { describeChecks, sectionsOf } from "../core/change-wording.ts";
 import { newId, type ReportId, ROUTER } from "../core/ids.ts";
 import type { NoticeKind } from "../core/messages.ts";
 import { isFormal } from "../core/messages.ts";
 import { clip, fenced, lines, oneLine, paragraphs, shortCommit } from "../core/text.ts";
 import type { Round } from "../core/work.ts";
-import { isOpen, labelOf, type Report, type ReportKind, type Work } from "../core/work.ts";
-import { about, openDecision, openDecisions, putToPerson } from "../decisions/decisions.ts";
-import { tellIfStillRed } from "../features/guesses/red-ci.ts";
+import { labelOf, type Report, type ReportKind, recipientOf, type Work } from "../core/work.ts";
+import { about, openDecision, openOfKind, putToPerson } from "../decisions/decisions.ts";
 import { postNotice } from "../notices/notices.ts";
 import { getEvent } from "../store/events.ts";
 import type { Tx } from "../store/store.ts";
-import { recipientOf } from "./addressing.ts";
-import { getWork, updateWork } from "./items.ts";
+import { currentRevision, getWork } from "../store/work.ts";
+import { kindOf } from "./kinds.ts";
+import { workersQuestion } from "./questions.ts";
 import { IF_NOTHING, mayGoUntold, saysNothing } from "./silence.ts";
+import { applyToWork, setRound } from "./writer.ts";
 
 const LONGEST_QUOTE = 300;
 
@@ -39,13 +38,16 @@ export type NewReport = Pick<Report, "kind" | "text"> & Partial<Pick<Report, "fa
 
 export async function fileReport(tx: Tx, work: Work, fields: NewReport): Promise<void> {
   const report: Report = { id: newId("rpt"), work: work.id, facts: null, options: [], ...fields };
-  if (work.round?.kind === "comment" && saysNothing(report) && work.delivered?.head === work.round.head)
-    return updateWork(tx, work, { round: null, result: (await lastReportOf(tx, work)) ?? null });
+  if (work.round?.kind === "comment" && saysNothing(report) && work.change.delivered?.head === work.round.head) {
+    await setRound(tx, work, null);
+    return applyToWork(tx, work, { type: "reworded", result: (await lastReportOf(tx, work)) ?? null });
+  }
   await tx.db.insertInto("reports").values(report).execute();
   await markChanged(tx, [report.id]);
-  if (isSpeculative(work)) return isOpen(work) ? undefined : tellIfStillRed(tx, work, report.text);
+  const { onFiled } = kindOf(tx, work);
+  if (onFiled) return onFiled(tx, work, report);
   if (report.kind === "progress" || (saysNothing(report) && mayGoUntold(work, report))) return;
-  if (asksForHelp(report)) await updateWork(tx, work, { question: report.id });
+  if (asksForHelp(report)) await applyToWork(tx, work, { type: "asked", question: report.id });
   if (work.round && report.kind === "done") return answerRound(tx, work, work.round, report);
   // An outsider's words must not enter the Router's lasting transcript, and a question on a comment is its author's.
   if (work.tainted || (asksForHelp(report) && reviewerOf(work))) return passOn(tx, report);
@@ -84,46 +86,47 @@ export async function passOn(tx: Tx, report: Report, wording?: { text: string; d
   const to = recipientOf(work);
   const notice = { ...words, to, work: work.id, closing: report.facts };
   if (!asksForHelp(report)) {
-    const inFull = report.kind === "done" && isFormal(to.address) && accountOf(work, report, to.address);
+    const inFull = report.kind === "done" && isFormal(to.address) && (await accountOf(tx, work, report, to.address));
     return postNotice(tx, { kind, ...notice, body: paragraphs(words.body, inFull) });
   }
   if (work.question !== report.id) {
     return wording && postNotice(tx, { ...notice, kind: "answer", lead: `${labelOf(work)}: ${wording.text}` });
   }
-  const [asked] = await openDecisions(tx, { work: work.id, kinds: ["question"] });
+  const [asked] = await openOfKind(tx, workersQuestion, work.id);
   const text = wording ? paragraphs(words.lead, words.body) : `${heading}: ${report.text}`;
   const decision =
-    asked ?? (await openDecision(tx, { ...about(work), subject: { kind: "question" }, text, options: report.options }));
+    asked ??
+    (await openDecision(tx, { ...about(work), subject: workersQuestion.subject({}), text, options: report.options }));
   await putToPerson(tx, decision, reviewerOf(work) ?? to, { ...words, kind });
 }
 
-async function isFollowUp({ db }: Tx, { id, delivered }: Work, report: Report): Promise<boolean> {
-  if (report.kind !== "done" || !delivered) return false;
+async function isFollowUp({ db }: Tx, { id, change }: Work, report: Report): Promise<boolean> {
+  if (report.kind !== "done" || !change.delivered) return false;
   const results = db.selectFrom("reports").select("id").where("work", "=", id).where("kind", "=", "done");
   return (await results.orderBy("seq").executeTakeFirst())?.id !== report.id;
 }
 
 /** A brief is for its requester's eyes, as an email is. */
-function accountOf(
-  { description, brief, submission }: Work,
-  { text }: Report,
-  { channel }: Address,
-): string | undefined {
-  if (description) return sectionsOf(description);
-  if (channel !== "email" || !submission) return undefined;
-  const changes = submission.stat ? fenced(submission.stat) : text;
-  return sectionsOf({ title: "", background: brief, changes, verification: describeChecks(submission.checks) });
+async function accountOf(tx: Tx, work: Work, { text }: Report, { channel }: Address): Promise<string | undefined> {
+  if (work.change.description) return sectionsOf(work.change.description);
+  const revision = channel === "email" && (await currentRevision(tx, work));
+  if (!revision) return undefined;
+  const changes = revision.stat ? fenced(revision.stat) : text;
+  return sectionsOf({ title: "", background: work.brief, changes, verification: describeChecks(revision.checks) });
 }
 
 /** What a pull request has set going is answered there, with no Router. Those who may not hear the Worker get a line from code. */
 async function answerRound(tx: Tx, work: Work, { kind, at, head }: Round, report: Report): Promise<void> {
   const pushed =
-    work.delivered && work.delivered.head !== head ? `Pushed ${shortCommit(work.delivered.head)}.` : undefined;
+    work.change.delivered && work.change.delivered.head !== head
+      ? `Pushed ${shortCommit(work.change.delivered.head)}.`
+      : undefined;
   const there = { kind: "answer", to: at, work: work.id } as const;
   const mayHear = mayRead(at.audience, work.audience);
-  await updateWork(tx, work, { round: null });
+  await setRound(tx, work, null);
   if (mayHear) {
-    const checks = pushed && work.submission && `${pushed} ${describeChecks(work.submission.checks)}`;
+    const revision = pushed && (await currentRevision(tx, work));
+    const checks = revision && `${pushed} ${describeChecks(revision.checks)}`;
     await postNotice(tx, { ...there, lead: "", body: report.text, closing: checks });
   } else if (kind === "comment") {
     // Only a comment is owed an answer. The forge itself shows what a repair has pushed.
@@ -141,7 +144,7 @@ async function answerRound(tx: Tx, work: Work, { kind, at, head }: Round, report
       : pushed
         ? "was updated after a comment"
         : "has an answer to a comment";
-  const lead = paragraphs(`${labelOf(work)} ${outcome} on ${work.pull?.url}`, await quoteFor(tx, to, at));
+  const lead = paragraphs(`${labelOf(work)} ${outcome} on ${work.change.pull?.url}`, await quoteFor(tx, to, at));
   await postNotice(tx, { kind: "answer", to, work: work.id, lead, body: report.text, closing: pushed && report.facts });
 }
 

@@ -15,7 +15,7 @@ export function saysNothing({ kind, text }: Pick<Report, "kind" | "text">): bool
 }
 
 export function mayGoUntold(work: Work, { kind }: Pick<Report, "kind">): boolean {
-  return isRoutine(work) && isResult(kind) && work.delivered === null;
+  return isRoutine(work) && isResult(kind) && work.change.delivered === null;
 }
 
 function isResult(kind: Report["kind"]): boolean {

@@ -5,6 +5,7 @@ import { threadAt } from "../core/messages.ts";
 import type { Work } from "../core/work.ts";
 import { addressOfPull } from "../core/work.ts";
 import type { Tx } from "../store/store.ts";
+import { selectWork } from "../store/work.ts";
 
 export async function subscribe({ db }: Tx, work: Work, thread: ThreadId): Promise<void> {
   await db
@@ -20,10 +21,11 @@ export async function unsubscribe({ db }: Tx, work: Work): Promise<void> {
 
 export async function subscribersOf({ db }: Tx, thread: ThreadId): Promise<Work[]> {
   const subscribed = db.selectFrom("subscriptions").select("work").where("thread", "=", thread);
-  return db.selectFrom("work").selectAll().where("id", "in", subscribed).orderBy("seq").execute();
+  return selectWork({ db }).where("id", "in", subscribed).orderBy("seq").execute();
 }
 
 /** Whether the thread is the pull request that this work puts its commits on. Only that one takes ended work up again. */
 export function isHome(work: Work, thread: ThreadId): boolean {
-  return work.intent === "execute" && work.pull !== null && threadAt(addressOfPull(work, work.pull)) === thread;
+  const { pull } = work.change;
+  return work.intent === "execute" && pull !== null && threadAt(addressOfPull(work, pull)) === thread;
 }

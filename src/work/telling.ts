@@ -9,3 +9,9 @@ export async function tellWorker(tx: Tx, work: Work, text: string, urgency: "wak
   await post(tx, { agent: work.worker, audience: work.origin.audience, kind: "note", text, urgency });
   if (urgency === "wake") await rouse(tx, work);
 }
+
+/** What the Worker was told before its first step, AGENTS.md included. */
+export async function notesOnWorkspace({ db }: Tx, work: Work): Promise<string | undefined> {
+  const query = db.selectFrom("mail").select("text").where("agent", "=", work.worker).where("kind", "=", "workspace");
+  return (await query.executeTakeFirst())?.text;
+}

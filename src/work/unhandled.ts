@@ -10,7 +10,7 @@ import { clip, oneLine } from "../core/text.ts";
 import { postNotice } from "../notices/notices.ts";
 import { getEvent } from "../store/events.ts";
 import type { Tx } from "../store/store.ts";
-import { getWork } from "./items.ts";
+import { getWork } from "../store/work.ts";
 import { getReport, passOn } from "./reports.ts";
 import { mayGoUntold } from "./silence.ts";
 

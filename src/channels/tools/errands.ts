@@ -6,11 +6,11 @@ import type { Errand, ToolUse } from "../../core/errands.ts";
 import { messageOf } from "../../core/errors.ts";
 import type { Job, JobResult } from "../../core/jobs.ts";
 import { listed, paragraphs } from "../../core/text.ts";
+import { askToUse, leaveToUse } from "../../permissions/tool-use.ts";
 import { record } from "../../store/audit.ts";
 import type { Store } from "../../store/store.ts";
-import { getWork } from "../../work/items.ts";
-import { askToUse, leaveToUse } from "../../work/permissions/tool-use.ts";
-import { taint } from "../../work/taint.ts";
+import { getWork } from "../../store/work.ts";
+import { taint } from "../../work/writer.ts";
 import type { Toolbox } from "./toolbox.ts";
 
 /** A server's descriptions are its own text. So that a mere search taints nothing, one that is no source must be asked for by name. */

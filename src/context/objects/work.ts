@@ -1,38 +1,40 @@
 // Work items, and their reports, decisions and jobs.
 
 import { readableBy } from "../../core/authority.ts";
+import { commitMessageOf } from "../../core/change-wording.ts";
 import type { DecisionId, JobId, ReportId, WorkId } from "../../core/ids.ts";
 import { threadAt } from "../../core/messages.ts";
 import { describeState } from "../../core/overview.ts";
 import { fenced, lines, paragraphs } from "../../core/text.ts";
 import type { Work } from "../../core/work.ts";
-import { addressOfPull, commitMessageOf, labelOf, shownSubmission } from "../../core/work.ts";
+import { addressOfPull, labelOf } from "../../core/work.ts";
 import type { Tx } from "../../store/store.ts";
+import { selectWork, shownRevision } from "../../store/work.ts";
 import type { Described } from "./described.ts";
 import { idsOf } from "./described.ts";
 
 export async function describeWork(tx: Tx, id: WorkId): Promise<Described | undefined> {
-  const work = await tx.db.selectFrom("work").selectAll().where("id", "=", id).executeTakeFirst();
+  const work = await selectWork(tx).where("id", "=", id).executeTakeFirst();
   if (!work) return undefined;
-  const submission = shownSubmission(work);
+  const revision = await shownRevision(tx, work);
   const text = paragraphs(
     lines(
       `${labelOf(work)}: ${describeState(work)}`,
       work.repo && `Repository: ${work.repo.name}${work.base ? `, from ${work.base.commit}` : ""}`,
-      work.delivered && `Branch: ${work.delivered.branch}, at ${work.delivered.head}`,
-      work.pull && `Pull request: ${work.pull.url} (${work.pull.state})`,
+      work.change.delivered && `Branch: ${work.change.delivered.branch}, at ${work.change.delivered.head}`,
+      work.change.pull && `Pull request: ${work.change.pull.url} (${work.change.pull.state})`,
     ),
     `Brief: ${work.brief}`,
     (await wasCorrectedInPrivate(tx, work)) &&
       "It has since been corrected in private, so it may differ from its brief.",
     work.result && `Result: ${work.result}`,
-    work.description && `Description: ${commitMessageOf(work.description)}`,
-    ...(submission?.checks ?? []).map(
+    work.change.description && `Description: ${commitMessageOf(work.change.description)}`,
+    ...(revision?.checks ?? []).map(
       ({ command, output, baseOutput }) =>
         baseOutput !== undefined &&
         lines(`\`${command}\` fails with the change:`, fenced(output), "And on the base commit:", fenced(baseOutput)),
     ),
-    submission?.diff && fenced(submission.diff, "diff"),
+    revision?.diff && fenced(revision.diff, "diff"),
   );
   const { number, at, audience, origin, tainted } = work;
   return {
@@ -59,7 +61,13 @@ async function wasCorrectedInPrivate({ db }: Tx, { worker, audience }: Work): Pr
 }
 
 async function linksOfWork({ db }: Tx, work: Work): Promise<(string | null)[]> {
-  const { id, cause, worker, pull, group } = work;
+  const {
+    id,
+    cause,
+    worker,
+    group,
+    change: { pull },
+  } = work;
   const children = (table: "reports" | "decisions" | "notices"): Promise<{ id: string }[]> =>
     db.selectFrom(table).select("id").where("work", "=", id).orderBy("seq").execute();
   const corrections = db
@@ -100,7 +108,7 @@ export async function describeReport(tx: Tx, id: ReportId): Promise<Described | 
 export async function describeDecision(tx: Tx, id: DecisionId): Promise<Described | undefined> {
   const decision = await tx.db.selectFrom("decisions").selectAll().where("id", "=", id).executeTakeFirst();
   if (!decision) return undefined;
-  const { number, subject, work, audience, state, answer, answeredIn, at } = decision;
+  const { number, work, audience, state, answer, answeredIn, at } = decision;
   const { tainted = false, from } = work ? await insideOf(tx, work) : {};
   return {
     kind: "decision",
@@ -110,7 +118,7 @@ export async function describeDecision(tx: Tx, id: DecisionId): Promise<Describe
     links: async () => [work, answeredIn],
     audience,
     from,
-    tainted: tainted || subject.kind === "deed",
+    tainted: tainted || decision.tainted,
   };
 }
 

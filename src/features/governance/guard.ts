@@ -3,8 +3,7 @@
 import { posix } from "node:path";
 import { expand } from "brace-expansion";
 import ignore from "ignore";
-import type { Pipeline } from "../../core/pipelines.ts";
-import { ARCHITECT, CRITIC } from "../../core/pipelines.ts";
+
 import type { RecordRef } from "../../core/records.ts";
 import { citeRecord } from "../../core/records.ts";
 import { listed } from "../../core/text.ts";
@@ -33,13 +32,6 @@ function ruleOf(typed: string): { isException: boolean; covers(file: string): bo
   const lines = [glob, ...expanded].flatMap((each) => [each, each.replace(/[[ ]/g, "\\$&")]);
   const matcher = ignore({ ignoreCase: process.platform === "darwin" }).add(lines);
   return { isException, covers: (file) => matcher.ignores(file) };
-}
-
-/** Its latest proposal has survived the adversarial review. */
-export function isAmendment(pipeline: Pipeline | null): boolean {
-  const debate = pipeline?.endings.filter(({ role }) => role === ARCHITECT || role === CRITIC) ?? [];
-  const [proposal, review] = debate.slice(-2);
-  return proposal?.role === ARCHITECT && review?.role === CRITIC && review.passed;
 }
 
 export function refusalOver(names: string[]): string {

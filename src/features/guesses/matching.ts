@@ -6,8 +6,8 @@ import { keywordsOf } from "../../core/keywords.ts";
 import type { Event } from "../../core/messages.ts";
 import { isAmong } from "../../store/filters.ts";
 import type { Tx } from "../../store/store.ts";
-import type { GuessedWork } from "./marks.ts";
-import { guessesSince } from "./marks.ts";
+import type { GuessedWork } from "./guesses.ts";
+import { guessesSince } from "./guesses.ts";
 
 const REMEMBERED_MS = 3 * DAY_MS;
 const SHARED = { words: 2, ofTheShorter: 0.5 };

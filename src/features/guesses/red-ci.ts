@@ -6,14 +6,16 @@ import type { Work } from "../../core/work.ts";
 import { postNotice, wasToldLately } from "../../notices/notices.ts";
 import { getEvent } from "../../store/events.ts";
 import type { Tx } from "../../store/store.ts";
-import { followPerson } from "../../work/addressing.ts";
+import { followPerson } from "./addressing.ts";
+import { guessOf } from "./guesses.ts";
 
 const FINDINGS_SHOWN = 300;
 
 /** For a guess that has ended. Each red run starts one, so a check is told of once a day at most. */
 export async function tellIfStillRed(tx: Tx, work: Work, findings: string): Promise<void> {
-  const { guess, repo, tainted } = work;
-  if (!guess?.check || guess.surfacedAt || (guess.outcome !== "unproven" && guess.outcome !== "stale")) return;
+  const { repo, tainted } = work;
+  const guess = await guessOf(tx, work);
+  if (!guess.check || guess.surfacedAt || (guess.outcome !== "unproven" && guess.outcome !== "stale")) return;
   const opening = `CI is red on the default branch of ${repo?.name} (${clip(oneLine(guess.check), 100)}), and Drover has no fix.`;
   const topic = `red CI ${repo?.path} ${guess.check}`;
   if (await wasToldLately(tx, topic, DAY_MS)) return;

@@ -1,6 +1,7 @@
 // Weighs what intake has noticed: it starts a guess, reaches one, ends one, or comes to nothing. No model is asked.
 
 import { post } from "../../agent/mailbox.ts";
+import { applyToChange } from "../../changes/writer.ts";
 import { defuse } from "../../context/inline.ts";
 import { lineOf } from "../../context/threads.ts";
 import { givesOrders, mayRead } from "../../core/authority.ts";
@@ -12,10 +13,9 @@ import { goesOn, readerOf } from "../../core/work.ts";
 import { takeHints } from "../../intake/hints.ts";
 import { isAmong } from "../../store/filters.ts";
 import type { Tx } from "../../store/store.ts";
-import { updateWork } from "../../work/items.ts";
 import { requeue } from "../../work/queue.ts";
 import { dropGuess } from "./dropping.ts";
-import { updateGuess } from "./marks.ts";
+import { updateGuess } from "./guesses.ts";
 import type { KnownGuess } from "./matching.ts";
 import { isSameMatter, matterOf, recentGuesses } from "./matching.ts";
 import type { Outlook } from "./starting.ts";
@@ -100,7 +100,7 @@ async function tell(tx: Tx, { work }: KnownGuess, hint: Hint, event: Event): Pro
   const mayRetry = outcome === "unproven" && work.result === null && retries < MOST_RETRIES && Date.now() < staleAt;
   if (!mayRetry || hint.about !== "bug" || event.tainted) return;
   await updateGuess(tx, work, { outcome: null, settledAt: null, readyAt: null, retries: retries + 1 });
-  await updateWork(tx, work, { submission: null });
+  await applyToChange(tx, work, { type: "outdated" });
   await requeue(tx, work);
   const again = "Try again if that helps. Otherwise report `abandoned`.";
   await post(tx, { agent: work.worker, audience: work.origin.audience, kind: "note", text: again, urgency: "wake" });

@@ -15,19 +15,22 @@ import { originOf } from "../../core/messages.ts";
 import type { Policy } from "../../core/policies.ts";
 import type { Repo } from "../../core/repos.ts";
 import { personNamed } from "../../core/team-config.ts";
-import { paragraphs } from "../../core/text.ts";
+import type { Work } from "../../core/work.ts";
 import { OPEN_STATES } from "../../core/work.ts";
 import { getMeeting } from "../../intake/meetings.ts";
 import type { Budget } from "../../model/spending.ts";
-import { shareLeftForGuesses } from "../../model/spending.ts";
+import { GUESSES, shareLeftForGuesses } from "../../model/spending.ts";
 import { findPerson } from "../../notices/whereabouts.ts";
-import { startGuess } from "../../requests/start.ts";
+import type { NewWork } from "../../requests/start.ts";
+import { beginWork, createWork } from "../../requests/start.ts";
 import { textInForce } from "../../roles/editable.ts";
 import { workVisibleTo } from "../../store/filters.ts";
 import type { Tx } from "../../store/store.ts";
+import { kindOf, wasOrdered } from "../../work/kinds.ts";
 import { listRepos, refOf, repoOfRoom, reposFor } from "../../work/repos.ts";
 import { briefFor, contextFor, describePerson, titleFor } from "./brief.ts";
-import { guessesSince } from "./marks.ts";
+import type { Guess } from "./guesses.ts";
+import { GUESS_KINDS, guessesSince, insertGuess } from "./guesses.ts";
 import { isSameMatter, matterOf } from "./matching.ts";
 import { TALLIED_MS } from "./tally.ts";
 import { backsOffUntil } from "./worth.ts";
@@ -75,24 +78,51 @@ export async function startIfWorthIt(tx: Tx, hint: Hint, event: Event, outlook: 
     repo: repo && isFix ? refOf(repo) : null,
     start: { kind: "default" },
     urgent: false,
-    pipeline: null,
     after: null,
   } as const;
   const check = hint.about === "red-ci" ? hint.title : undefined;
   const context = await contextFor(tx, hint, event, config);
-  await startGuess(
-    tx,
-    event,
-    origin,
-    order,
-    paragraphs(context, !isFix && describePerson(origin, config), instructions),
-    {
-      policy,
-      check,
-      staleAt: +event.at + lifeMs,
-    },
-  );
+  const work = await createGuess(tx, event, origin, order, { policy, check, staleAt: +event.at + lifeMs });
+  await beginWork(tx, work, context, !isFix && describePerson(origin, config), instructions);
   return true;
+}
+
+/** Whoever `origin` is for, its Worker reads only what the event's own audience may. */
+async function createGuess(
+  tx: Tx,
+  { id, tainted, audience, address }: Event,
+  origin: Origin,
+  wanted: NewWork,
+  fields: Pick<Guess, "policy" | "check" | "staleAt">,
+): Promise<Work> {
+  const sharedWith = audience !== origin.audience && (audience === "public" || audience === "team") ? audience : null;
+  const particulars = {
+    standing: "hidden",
+    isPublic: audience === "public",
+    role: "speculation",
+    payer: GUESSES,
+  } as const;
+  const work = await createWork(
+    tx,
+    { id, origin, tainted },
+    { ...wanted, kind: kindOf(tx, { kind: GUESS_KINDS.unasked }), sharedWith },
+    particulars,
+  );
+  await insertGuess(tx, work, {
+    ...fields,
+    room: roomOf(address),
+    events: [id],
+    retries: 0,
+    begunAt: null,
+    readyAt: null,
+    reproduction: null,
+    brokenAt: null,
+    action: null,
+    surfacedAt: null,
+    outcome: null,
+    settledAt: null,
+  });
+  return work;
 }
 
 function repoFor(all: Repo[], hint: Hint, { audience, address, text, roomName }: Event): Repo | undefined {
@@ -121,12 +151,12 @@ async function originFor(tx: Tx, policy: Policy, event: Event, { people }: Confi
 }
 
 /** Requested work is already on it. */
-async function isAskedFor({ db }: Tx, event: Event): Promise<boolean> {
-  const requested = await db
+async function isAskedFor(tx: Tx, event: Event): Promise<boolean> {
+  const requested = await tx.db
     .selectFrom("work")
     .innerJoin("events", (join) => join.on("events.id", "=", sql`work.origin ->> 'event'`))
     .select(["thread", "address", sql<string>`title || ' ' || left(brief, 600)`.as("text")])
-    .where("guess", "is", null)
+    .where(wasOrdered(tx))
     .where("work.intent", "=", "execute")
     .where("state", "in", OPEN_STATES)
     .where(workVisibleTo(event.audience === "public" ? "team" : event.audience))

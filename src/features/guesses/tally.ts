@@ -7,8 +7,8 @@ import { DAY_MS } from "../../core/durations.ts";
 import { POLICIES } from "../../core/policies.ts";
 import { spentOnGuesses } from "../../model/spending.ts";
 import type { Tx } from "../../store/store.ts";
-import type { GuessedWork } from "./marks.ts";
-import { guessesSince } from "./marks.ts";
+import type { GuessedWork } from "./guesses.ts";
+import { guessesSince } from "./guesses.ts";
 import { backsOffUntil } from "./worth.ts";
 
 export const TALLIED_MS = 30 * DAY_MS;

@@ -1,12 +1,14 @@
 // Guesses that time has overtaken.
 
-import { startJob } from "../../agent/jobs.ts";
+import { endJob, startJob } from "../../agent/jobs.ts";
 import type { Finding } from "../../core/jobs.ts";
 import { shortCommit } from "../../core/text.ts";
 import type { Work } from "../../core/work.ts";
 import type { Tx } from "../../store/store.ts";
+import { jobHandler } from "../../work/job-handlers.ts";
 import { dropGuess } from "./dropping.ts";
-import { type GuessedWork, unsettledGuesses, updateGuess } from "./marks.ts";
+import type { GuessedWork } from "./guesses.ts";
+import { guessOf, unsettledGuesses, updateGuess } from "./guesses.ts";
 
 /** Drops those that are stale, and has each fix that waits for a go tried against the default branch as it now is. */
 export async function reviewGuesses(tx: Tx, now: number): Promise<void> {
@@ -29,13 +31,21 @@ async function isDueForRecheck({ db }: Tx, { id, guess }: GuessedWork, now: numb
   return last?.state === "ended" && now - +last.at >= (now - (guess.surfacedAt ?? now)) / 10;
 }
 
-export async function takeRecheck(
-  tx: Tx,
-  work: Work,
-  { commit, isFixed }: Finding & { kind: "rechecked" },
-): Promise<void> {
-  if (work.guess?.outcome !== null) return;
+/** A check behind `done` also tries the default branch first, and ends there if the bug is gone. */
+export const RECHECKS = (["recheck", "submit"] as const).map((name) =>
+  jobHandler(name, {
+    when: ({ finding }) => finding?.kind === "rechecked",
+    async onResult(tx, work, job, result) {
+      await endJob(tx, job, result);
+      if (result.finding?.kind === "rechecked") await takeRecheck(tx, work, result.finding);
+    },
+  }),
+);
+
+async function takeRecheck(tx: Tx, work: Work, { commit, isFixed }: Finding & { kind: "rechecked" }): Promise<void> {
+  const { outcome, brokenAt } = await guessOf(tx, work);
+  if (outcome !== null) return;
   if (isFixed)
     await dropGuess(tx, work, "solved", `Somebody has fixed it: the reproduction passes on ${shortCommit(commit)}.`);
-  else if (commit !== work.guess.brokenAt) await updateGuess(tx, work, { brokenAt: commit });
+  else if (commit !== brokenAt) await updateGuess(tx, work, { brokenAt: commit });
 }

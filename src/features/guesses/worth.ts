@@ -1,8 +1,8 @@
 // Whether a guess is worth a person's attention, or worth making at all. Pure.
 
+import type { Submission } from "../../core/changes.ts";
 import { DAY_MS } from "../../core/durations.ts";
-import type { Guess } from "../../core/guesses.ts";
-import type { Submission } from "../../core/work.ts";
+import type { Guess } from "./guesses.ts";
 
 const MOST_FILES = 10;
 const DISMISSALS_TO_BACK_OFF = 3;

@@ -1,4 +1,38 @@
+import { isExposed } from "../../core/work.ts";
+import { namedStarts, workerTools } from "../../roles/slots.ts";
+import { workHooks } from "../../work/hooks.ts";
+import { jobHandlers } from "../../work/job-handlers.ts";
+import { workKinds } from "../../work/kinds.ts";
 import type { Feature } from "../feature.ts";
-import { workHooks } from "./work-hooks.ts";
+import { unassessedTopics } from "./learners.ts";
+import { writeLesson } from "./lesson-tool.ts";
+import { offerLesson, offerLessonApart, offerLessonOnProposal } from "./offers.ts";
+import { startLesson } from "./requests.ts";
+import { citedIn, renewTopics } from "./topics.ts";
+import { citationsChecked, LESSON_WRITING } from "./writing.ts";
 
-export const lessons: Feature = (parts) => [...workHooks(parts)];
+export const lessons: Feature = ({ config }) => {
+  const { offersPerDay } = config.learning;
+  const asLines = (offer: string | undefined): string[] => (offer ? [offer] : []);
+  return [
+    workKinds.add(LESSON_WRITING),
+    jobHandlers.add(citationsChecked),
+    workerTools.add({ tools: { write_lesson: writeLesson }, ability: "lesson", isForWorkers: false }),
+    namedStarts.add({
+      name: "lesson",
+      intentOf: () => "L",
+      handle: (tx, cause, request) => startLesson(tx, cause, request).then(() => "The lesson has begun."),
+    }),
+    workHooks.add({
+      filesToHash: (tx, { repo }) => citedIn(tx, repo?.path ?? ""),
+      async onOutline(tx, work, outline) {
+        if (work.repo && work.start.kind === "default" && !isExposed(work)) await renewTopics(tx, work.repo, outline);
+      },
+      // What it touches is known only once its base is.
+      briefingLines: async (tx, work) => asLines(work.base ? await offerLesson(tx, work, offersPerDay) : undefined),
+      onReviewAsked: (tx, work, person) => offerLessonApart(tx, work, person, offersPerDay),
+      onProposal: async (tx, work, proposal) => asLines(await offerLessonOnProposal(tx, work, proposal, offersPerDay)),
+      gapsInKnowledge: (tx, work, person) => unassessedTopics(tx, person, work),
+    }),
+  ];
+};

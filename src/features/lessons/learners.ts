@@ -4,6 +4,7 @@ import type { TopicView } from "../../core/api/shapes.ts";
 import type { Learner, Topic } from "../../core/learning.ts";
 import type { Work } from "../../core/work.ts";
 import type { Tx } from "../../store/store.ts";
+import { recordsOf } from "../../work/hooks.ts";
 import { architectureTopic, findTopic, listTopics, recordTopic } from "./topics.ts";
 
 /** After this long, a lone letter or digit is no longer taken for an answer. */
@@ -56,8 +57,10 @@ export function isAssessed(learners: Learner[], { id, edition }: Topic): boolean
 }
 
 /** Of those that the work touches, the most particular first. A repository that has not been looked at yet is one. */
-export async function unassessedTopics(tx: Tx, person: string, { repo, records }: Work): Promise<string[]> {
+export async function unassessedTopics(tx: Tx, person: string, work: Work): Promise<string[]> {
+  const { repo } = work;
   if (!repo) return [];
+  const records = await recordsOf(tx, work);
   const learners = await learnersOf(tx, person);
   const touched = [
     ...records.filter(({ isTouched }) => isTouched).map((record) => recordTopic(repo, record)),

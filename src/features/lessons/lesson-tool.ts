@@ -21,5 +21,6 @@ export const writeLesson = tool({
     overview: words(900).describe("What can be read in 30 seconds"),
     questions: z.array(question).length(QUESTIONS_IN_A_LESSON),
   }),
-  run: (course, step) => runOnHost(step, { kind: "cite", course }),
+  run: (course, step) =>
+    runOnHost(step, { kind: "hash-files", paths: course.questions.flatMap(({ cites }) => cites), note: course }),
 });

@@ -10,11 +10,10 @@ import { isEmail } from "../../core/messages.ts";
 import type { People } from "../../core/team-config.ts";
 import { personNamed } from "../../core/team-config.ts";
 import type { Work } from "../../core/work.ts";
-import { labelOf, OPEN_STATES } from "../../core/work.ts";
+import { labelOf, OPEN_STATES, recipientOf } from "../../core/work.ts";
 import { postNotice } from "../../notices/notices.ts";
 import { findPerson } from "../../notices/whereabouts.ts";
 import type { Tx } from "../../store/store.ts";
-import { recipientOf } from "../../work/addressing.ts";
 import { THE_GO } from "./drover-topics.ts";
 import { isAssessed, isSitting, learnerOf, learnersOf, saveLearner, unassessedTopics } from "./learners.ts";
 import { findTopic, saveTopic } from "./topics.ts";
@@ -68,7 +67,12 @@ function nextTryAfter(now: Date): Date {
   return new Date(+now + AGAIN_AFTER_MS);
 }
 
-export async function offerLessonOnProposal(tx: Tx, work: Work, proposal: string): Promise<string | undefined> {
+export async function offerLessonOnProposal(
+  tx: Tx,
+  work: Work,
+  { text, edition }: { text: string; edition: string },
+  perDay: number,
+): Promise<string | undefined> {
   const { person } = work.origin;
   if (!work.repo || work.tainted) return undefined;
   const topic = {
@@ -76,13 +80,13 @@ export async function offerLessonOnProposal(tx: Tx, work: Work, proposal: string
     title: `the proposal "${work.title}"`,
     repo: work.repo.path,
     audience: privateTo(person),
-    subject: `This proposal: what it changes in the repository, why, and what could break.\n\n${proposal}`,
-    edition: String(work.pipeline?.endings.length),
+    subject: `This proposal: what it changes in the repository, why, and what could break.\n\n${text}`,
+    edition,
   };
   await saveTopic(tx, topic);
   const learner = await learnerOf(tx, person.id, topic.id);
   // The proposal was asked for, so its lesson is offered whatever else has been today.
-  if (learner.offeredAt || !work.pipeline?.offersPerDay || !(await mayOffer(tx, person, Infinity))) return undefined;
+  if (learner.offeredAt || perDay === 0 || !(await mayOffer(tx, person, Infinity))) return undefined;
   if (!isInPrivate(work)) {
     // The proposal has yet to pass the Router, so its offer waits for a round of reminders.
     await saveLearner(tx, learner, { dueAt: new Date() });

@@ -8,15 +8,15 @@ import type { Topic } from "../../core/learning.ts";
 import { titleFrom } from "../../core/work.ts";
 import { postNotice } from "../../notices/notices.ts";
 import { findPerson } from "../../notices/whereabouts.ts";
-import type { Request } from "../../roles/router/orders.ts";
+import type { WorkRequest } from "../../roles/slots.ts";
+import { nextNumber } from "../../store/numbers.ts";
 import type { Tx } from "../../store/store.ts";
-import { nextNumber } from "../../work/items.ts";
 import { chooseRepo } from "../../work/repos.ts";
 import { study } from "./sitting.ts";
 import { listTopics, saveTopic } from "./topics.ts";
 import { commissionLesson } from "./writing.ts";
 
-export async function startLesson(tx: Tx, cause: Cause, request: Request): Promise<void> {
+export async function startLesson(tx: Tx, cause: Cause, request: WorkRequest): Promise<void> {
   const { person, audience, event } = cause.origin;
   if (cause.kind !== "event" || cause.tainted) throw new Refusal("forbidden", "A lesson needs a person's own message.");
   const isPrivate = audience === privateTo(person);
@@ -44,7 +44,7 @@ function closestTo(title: string, topics: Topic[]): string | undefined {
   return (topics.find(({ id }) => id === title.toLowerCase()) ?? topics.find(isClose))?.id;
 }
 
-async function makeTopic(tx: Tx, audience: Topic["audience"], { title, brief, repo }: Request): Promise<string> {
+async function makeTopic(tx: Tx, audience: Topic["audience"], { title, brief, repo }: WorkRequest): Promise<string> {
   const { path } = await chooseRepo(tx, repo || undefined);
   const id = `topic-${await nextNumber(tx)}`;
   await saveTopic(tx, { id, title: `"${titleFrom(title)}"`, repo: path, audience, subject: brief, edition: "1" });

@@ -1,12 +1,13 @@
 // A repository's lesson is written by a Worker, from its files, when somebody first wants it.
 
 import { randomInt } from "node:crypto";
+import { getAgent, updateAgent } from "../../agent/agents.ts";
 import { endJob } from "../../agent/jobs.ts";
 import type { Cause } from "../../core/authority.ts";
 import { personWithId } from "../../core/authority.ts";
+import { Refusal } from "../../core/errors.ts";
 import type { Job } from "../../core/jobs.ts";
 import type { Course, Question, Topic } from "../../core/learning.ts";
-import { TEACHER } from "../../core/pipelines.ts";
 import { listed } from "../../core/text.ts";
 import type { Work } from "../../core/work.ts";
 import { isOpen, titleFrom } from "../../core/work.ts";
@@ -14,14 +15,26 @@ import { postNotice } from "../../notices/notices.ts";
 import { findPerson } from "../../notices/whereabouts.ts";
 import { startWork } from "../../requests/start.ts";
 import type { Tx } from "../../store/store.ts";
-import { failWork, stopWork } from "../../work/ending.ts";
-import { getWork } from "../../work/items.ts";
+import { getWork } from "../../store/work.ts";
+import { closeWork, failWork } from "../../work/ending.ts";
+import { jobHandler } from "../../work/job-handlers.ts";
+import type { WorkKind } from "../../work/kinds.ts";
 import { knownRepos, refOf } from "../../work/repos.ts";
-import { beginPipeline } from "../pipelines/turning.ts";
 import { begin } from "./sitting.ts";
 import { updateTopic } from "./topics.ts";
 
-const PLAN = { name: "lesson", stages: [{ role: TEACHER, writes: false }] };
+const TEACHER = "teacher";
+
+export const LESSON_WRITING: WorkKind = {
+  name: "lesson",
+  wasOrdered: true,
+  isBriefed: false,
+  mayAskPerson: true,
+  async takeReport(_tx, _work, { kind }) {
+    if (kind === "done" || kind === "answer") throw new Refusal("invalid", "End with `write_lesson`.");
+    return undefined;
+  },
+};
 
 export async function commissionLesson(tx: Tx, cause: Cause, topic: Topic): Promise<void> {
   const repo = (await knownRepos(tx)).get(topic.repo ?? "");
@@ -34,7 +47,10 @@ export async function commissionLesson(tx: Tx, cause: Cause, topic: Topic): Prom
       repo: refOf(repo),
       start: { kind: "default" },
       urgent: false,
-      pipeline: beginPipeline(PLAN, false),
+      kind: LESSON_WRITING,
+      category: "lesson",
+      instructions: "",
+      onCreated: async (_, { worker }) => updateAgent(tx, await getAgent(tx, worker), { specialist: TEACHER }),
       after: null,
       // Others will take this lesson too, so it draws on nothing that is only its first learner's.
       sharedWith: topic.audience === "team" || topic.audience === "public" ? topic.audience : null,
@@ -43,8 +59,15 @@ export async function commissionLesson(tx: Tx, cause: Cause, topic: Topic): Prom
   await updateTopic(tx, topic, { writer: work?.id });
 }
 
+/** The lesson travels with the job that looks its citations up. */
+export const citationsChecked = jobHandler("hash-files", {
+  when: ({ ok }) => ok,
+  onResult: (tx, work, job, { finding }) =>
+    takeCourse(tx, work, job, job.task.note as Course, finding?.kind === "hashed" ? finding.blobs : {}),
+});
+
 /** `blobs` are those of its citations that exist. */
-export async function takeCourse(tx: Tx, work: Work, job: Job, written: Course, blobs: Topic["blobs"]): Promise<void> {
+async function takeCourse(tx: Tx, work: Work, job: Job, written: Course, blobs: Topic["blobs"]): Promise<void> {
   const missing = written.questions.flatMap(({ cites }) => cites).filter((path) => !Object.hasOwn(blobs, path));
   if (missing.length > 0)
     return endJob(
@@ -63,7 +86,7 @@ export async function takeCourse(tx: Tx, work: Work, job: Job, written: Course, 
 
   const course = { ...written, questions: written.questions.map(shuffled) };
   await updateTopic(tx, topic, { course, blobs, writer: null });
-  await stopWork(tx, work, "done");
+  await closeWork(tx, work);
   for (const learner of await tx.db.selectFrom("learners").selectAll().where("topic", "=", topic.id).execute()) {
     if (learner.sitting?.course !== null) continue;
     const to = await findPerson(tx, personWithId(learner.person));

@@ -1,4 +1,15 @@
+import { decisionKinds } from "../../decisions/kinds.ts";
+import { namedStarts } from "../../roles/slots.ts";
+import { workHooks } from "../../work/hooks.ts";
+import { workKinds } from "../../work/kinds.ts";
 import type { Feature } from "../feature.ts";
-import { workHooks } from "./work-hooks.ts";
+import { PIPELINE, PIPELINE_HOOKS } from "./kind.ts";
+import { previewGo } from "./preview.ts";
+import { startOf } from "./starts.ts";
 
-export const pipelines: Feature = (parts) => [...workHooks(parts)];
+export const pipelines: Feature = ({ team, models }) => [
+  workKinds.add(PIPELINE),
+  decisionKinds.add(previewGo),
+  workHooks.add(PIPELINE_HOOKS),
+  namedStarts.add(...[...team.pipelines.values()].map((each) => startOf(each, () => models.describeIndependence()))),
+];

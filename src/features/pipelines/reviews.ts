@@ -1,13 +1,13 @@
 // What the later stages made of a result, as code vouches for it. Pure.
 
-import { CRITIC, titleOfRole } from "../../core/pipelines.ts";
+import { ARCHITECT, CRITIC } from "../../core/pipelines.ts";
 import { clip, lines, listed, oneLine } from "../../core/text.ts";
-import type { Work } from "../../core/work.ts";
+import type { Pipeline } from "./state.ts";
+import { titleOfRole } from "./state.ts";
 
 const OBJECTION_SHOWN = 400;
 
-export function describeReviews({ pipeline }: Pick<Work, "pipeline">): string {
-  if (!pipeline) return "";
+export function describeReviews(pipeline: Pipeline): string {
   const { stages, endings, independence } = pipeline;
   const lastWriter = stages.findLastIndex(({ writes }) => writes);
   const reviewers =
@@ -28,4 +28,10 @@ export function describeReviews({ pipeline }: Pick<Work, "pipeline">): string {
           `- ${passed ? "Its critic's last word" : "Objection"}: ${clip(oneLine(text), OBJECTION_SHOWN)}`,
       ),
   );
+}
+
+/** The latest, if the adversarial review has let it stand. */
+export function survivingProposal({ endings }: Pick<Pipeline, "endings">): string | undefined {
+  const [proposal, review] = endings.filter(({ role }) => role === ARCHITECT || role === CRITIC).slice(-2);
+  return proposal?.role === ARCHITECT && review?.role === CRITIC && review.passed ? proposal.text : undefined;
 }

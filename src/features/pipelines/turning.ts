@@ -4,24 +4,34 @@ import { getAgent, updateAgent } from "../../agent/agents.ts";
 import { dropResults, post } from "../../agent/mailbox.ts";
 import { closeSummaries } from "../../agent/summaries.ts";
 import { keepOnlyOrders, skipCalls } from "../../agent/transcript.ts";
-import type { Pipeline, PipelineDefinition, Stage } from "../../core/pipelines.ts";
-import { GOVERNOR, HOMEWORK, stageOf, titleOfRole } from "../../core/pipelines.ts";
+import type { Mail } from "../../core/agents.ts";
+import { isId } from "../../core/ids.ts";
+import type { PipelineDefinition, Stage } from "../../core/pipelines.ts";
+import { GOVERNOR, HOMEWORK } from "../../core/pipelines.ts";
 import { paragraphs } from "../../core/text.ts";
 import type { Work } from "../../core/work.ts";
 import type { Tx } from "../../store/store.ts";
-import { updateWork } from "../../work/items.ts";
-import { setBack } from "../../work/queue.ts";
+import { requeue } from "../../work/queue.ts";
+import { tellWorker } from "../../work/telling.ts";
+import { applyToWork } from "../../work/writer.ts";
+import type { Pipeline } from "./state.ts";
+import { isUnfinished, pipelineOf, stageOf, titleOfRole, updatePipeline } from "./state.ts";
 
 /** A change in several stages begins with homework. */
-export function beginPipeline(plan: PipelineDefinition, isHurried: boolean): Pipeline {
-  const stages = plan.stages.length > 1 ? withHomework(plan.stages) : plan.stages;
+export function beginPipeline(
+  { name, stages: defined }: PipelineDefinition,
+  isHurried: boolean,
+  independence?: string,
+): Pipeline {
+  const stages = defined.length > 1 ? withHomework(defined) : defined;
   return {
-    ...plan,
+    name,
+    independence,
     stages,
     at: 0,
     handover: "",
     commit: null,
-    isSoiled: false,
+    isDirty: false,
     setbacks: 0,
     endings: [],
     isOver: false,
@@ -31,8 +41,7 @@ export function beginPipeline(plan: PipelineDefinition, isHurried: boolean): Pip
 
 /** For work that touches a record, before its first stage. */
 export async function addGovernance(tx: Tx, work: Work): Promise<void> {
-  const stages = work.pipeline?.stages;
-  if (!stages) return;
+  const { stages } = await pipelineOf(tx, work);
   const isGoverned = stages.some(({ role }) => role === GOVERNOR);
   await updatePipeline(tx, work, {
     stages: withHomework(isGoverned ? stages : [...stages, { role: GOVERNOR, writes: false }]),
@@ -45,23 +54,18 @@ function withHomework(stages: Stage[]): Stage[] {
   return needsNone ? stages : stages.toSpliced(firstWriter, 0, { role: HOMEWORK, writes: false });
 }
 
-export async function updatePipeline(tx: Tx, work: Work, changes: Partial<Pipeline>): Promise<void> {
-  if (work.pipeline) await updateWork(tx, work, { pipeline: { ...work.pipeline, ...changes } });
-}
-
 /** The stage begins once the work has a place again and its workspace is ready, so a crash or a week in between changes nothing. */
 export async function turnTo(tx: Tx, work: Work, at: number, handover: string): Promise<void> {
-  const { pipeline } = work;
-  if (!pipeline) return;
-  const isSoiled = pipeline.isSoiled || (pipeline.handover === null && !stageOf(work)?.writes);
-  await updatePipeline(tx, work, { at, handover: paragraphs(pipeline.handover, handover), isSoiled, isOver: false });
-  if (work.state === "running" || work.waitingOn === "host") await setBack(tx, work, "its stage has ended");
+  const pipeline = await pipelineOf(tx, work);
+  const isDirty = pipeline.isDirty || (pipeline.handover === null && !stageOf(pipeline).writes);
+  await updatePipeline(tx, work, { at, handover: paragraphs(pipeline.handover, handover), isDirty, isOver: false });
+  await applyToWork(tx, work, { type: "set-back", why: "its stage has ended" });
 }
 
 export async function enterStage(tx: Tx, work: Work): Promise<void> {
-  const { pipeline } = work;
-  const stage = stageOf(work);
-  if (!pipeline || !stage || pipeline.handover === null) return;
+  const pipeline = await pipelineOf(tx, work);
+  if (pipeline.handover === null) return;
+  const stage = stageOf(pipeline);
   const agent = await getAgent(tx, work.worker);
   await skipCalls(tx, agent, "its stage has ended");
   await keepOnlyOrders(tx, agent);
@@ -76,7 +80,7 @@ export async function enterStage(tx: Tx, work: Work): Promise<void> {
     kind: "stage",
     text: `The stage that begins now: ${titleOfRole(stage.role)}${pipeline.stages.length > 1 ? ` (of ${order})` : ""}.`,
   });
-  await updatePipeline(tx, work, { handover: null, isSoiled: false });
+  await updatePipeline(tx, work, { handover: null, isDirty: false });
 }
 
 /** The stage that must act on an objection or a correction: the nearest that writes, or else the one before. */
@@ -85,12 +89,26 @@ export function stageBefore({ stages, at }: Pipeline): number {
   return writer === -1 ? at - 1 : writer;
 }
 
-/** A correction is for whoever makes the thing, so that all the later stages see it again. */
-export async function rewind(tx: Tx, work: Work, isByPerson: boolean): Promise<void> {
-  const { pipeline } = work;
-  const stage = stageOf(work);
-  if (!pipeline || !stage) return;
+/**
+ * A correction is for whoever makes the thing, so that all the later stages see it again. But a reviewer that gets the
+ * answer to its own question goes on with the commit that it has, and then this returns true.
+ */
+export async function rewind(tx: Tx, work: Work, source: Mail["source"]): Promise<boolean> {
+  const pipeline = await pipelineOf(tx, work);
+  const stage = stageOf(pipeline);
+  if (source !== null && source === work.question && !stage.writes) return true;
+  const isByPerson = !(source && isId("rpt", source));
   await updatePipeline(tx, work, { isOver: false, setbacks: isByPerson ? 0 : pipeline.setbacks });
   const isMaker = stage.writes || stage.role === HOMEWORK || pipeline.at === 0;
   if (!isMaker) await turnTo(tx, work, stageBefore(pipeline), "A new message has come about the task.");
+  return false;
+}
+
+/** Returns false if it has no stage to go on with. */
+export async function resumeAtStage(tx: Tx, work: Work, text: string): Promise<boolean> {
+  if (!isUnfinished(await pipelineOf(tx, work))) return false;
+  await updatePipeline(tx, work, { setbacks: 0 });
+  await requeue(tx, work);
+  await tellWorker(tx, work, `${text} Finish your stage, and report again.`, "wake");
+  return true;
 }

@@ -1,4 +1,20 @@
+import { listSkills } from "../../core/skills.ts";
+import { decisionKinds } from "../../decisions/kinds.ts";
+import { handoutSources, reportFields, workerPrompts, workerTools } from "../../roles/slots.ts";
+import { workHooks } from "../../work/hooks.ts";
 import type { Feature } from "../feature.ts";
-import { workHooks } from "./work-hooks.ts";
+import { handoutsOf } from "./handouts.ts";
+import { eraseProcedure, offerSkill, procedureField, savingSkill } from "./procedures.ts";
+import { skillsFor, skillTool } from "./skills.ts";
 
-export const skills: Feature = (parts) => [...workHooks(parts)];
+export const skills: Feature = ({ home }) => [
+  decisionKinds.add(savingSkill),
+  workerTools.add({ tools: { skill: skillTool(home) }, ability: "read", isForWorkers: true }),
+  workerPrompts.add(async (step) => listSkills("The team has skills.", await skillsFor(step, home)) || undefined),
+  reportFields.add(procedureField),
+  handoutSources.add(async (step, given) => handoutsOf(await skillsFor(step, home), given)),
+  workHooks.add({
+    onNews: async (tx, work, news) => (news === "ended" && work.state === "done" ? offerSkill(tx, work) : undefined),
+    erase: eraseProcedure,
+  }),
+];

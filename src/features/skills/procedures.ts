@@ -1,15 +1,51 @@
 // A procedure that Workers have worked out twice in one repository is offered, once, as a skill.
 
+import { z } from "zod";
 import { Refusal } from "../../core/errors.ts";
+import type { WorkId } from "../../core/ids.ts";
 import { keywordsOf } from "../../core/keywords.ts";
-import type { Subject } from "../../core/messages.ts";
 import type { ProcedureRow } from "../../core/skills.ts";
 import { type Procedure, skillFileOf } from "../../core/skills.ts";
 import { clip, fenced, paragraphs } from "../../core/text.ts";
-import { isExposed, labelOf, type Work } from "../../core/work.ts";
+import { isExposed, labelOf, recipientOf, type Work } from "../../core/work.ts";
 import { GO_OR_NO, openDecision, putToPerson } from "../../decisions/decisions.ts";
+import { decisionKind } from "../../decisions/kinds.ts";
+import type { ReportField } from "../../roles/slots.ts";
 import type { Tx } from "../../store/store.ts";
-import { recipientOf } from "../../work/addressing.ts";
+import { kindOf } from "../../work/kinds.ts";
+
+const words = z.string().trim().min(1);
+
+export const procedureField: ReportField<Procedure> = {
+  name: "procedure",
+  schema: z
+    .object({
+      name: z
+        .string()
+        .regex(/^[a-z0-9]+(-[a-z0-9]+)*$/, "must be like add-a-migration")
+        .max(64),
+      description: words.max(300).describe("When it applies"),
+      steps: words.max(4000),
+    })
+    .describe(
+      "With your result, and seldom: several steps that you had to work out, that no skill holds, and that such a task will need again",
+    ),
+  take: noteProcedure,
+};
+
+/** Whether to save the procedure that a work item has found. */
+export const savingSkill = decisionKind<{ from: WorkId }>({
+  name: "skill",
+  mayAnswer: "person-or-owner",
+  withdrawnWhen: [],
+  holds: "no-words",
+  async onAnswer(tx, { subject }, choice) {
+    await mark(tx, subject.from, choice === "go" ? "saved" : "declined");
+    return choice === "go"
+      ? "Saved. `drover skills` lists and removes skills."
+      : "It is not saved, and will not be offered again.";
+  },
+});
 
 function isSameProcedure(one: Procedure, other: Procedure): boolean {
   const [mine, theirs] = [one, other].map(({ name, description }) => keywordsOf(`${name} ${description}`)) as [
@@ -19,7 +55,7 @@ function isSameProcedure(one: Procedure, other: Procedure): boolean {
   return one.name === other.name || 2 * mine.intersection(theirs).size > mine.union(theirs).size;
 }
 
-export async function noteProcedure({ db }: Tx, work: Work, procedure: Procedure): Promise<void> {
+async function noteProcedure({ db }: Tx, work: Work, procedure: Procedure): Promise<void> {
   if (!work.repo) return;
   await db
     .insertInto("procedures")
@@ -30,7 +66,7 @@ export async function noteProcedure({ db }: Tx, work: Work, procedure: Procedure
 
 /** Once the work is done. What has read an outsider's text teaches nothing. */
 export async function offerSkill(tx: Tx, work: Work): Promise<void> {
-  if (!work.repo || work.guess || isExposed(work)) return;
+  if (!work.repo || !kindOf(tx, work).wasOrdered || isExposed(work)) return;
   const all = await tx.db.selectFrom("procedures").selectAll().where("repo", "=", work.repo.path).execute();
   const own = all.find((each) => each.work === work.id && each.state === "claimed");
   if (!own) return;
@@ -43,16 +79,11 @@ export async function offerSkill(tx: Tx, work: Work): Promise<void> {
   const whose = { work: null, person: work.origin.person.id, audience: work.origin.audience };
   const decision = await openDecision(tx, {
     ...whose,
-    subject: { kind: "skill", from: work.id },
+    subject: savingSkill.subject({ from: work.id }),
     text: paragraphs(lead, body),
     options: GO_OR_NO,
   });
   await putToPerson(tx, decision, recipientOf(work), { lead, body });
-}
-
-export async function answerSkill(tx: Tx, { from }: Subject & { kind: "skill" }, isGo: boolean): Promise<string> {
-  await mark(tx, from, isGo ? "saved" : "declined");
-  return isGo ? "Saved. `drover skills` lists and removes skills." : "It is not saved, and will not be offered again.";
 }
 
 export function savedSkills({ db }: Tx, repo?: string): Promise<ProcedureRow[]> {
@@ -68,6 +99,10 @@ export async function removeSkill(tx: Tx, name: string): Promise<void> {
       `Drover has saved no skill "${clip(name, 100)}". One in a folder is removed by deleting that.`,
     );
   for (const { work } of named) await mark(tx, work, "declined");
+}
+
+export async function eraseProcedure({ db }: Tx, work: Work): Promise<void> {
+  await db.deleteFrom("procedures").where("work", "=", work.id).where("state", "<>", "saved").execute();
 }
 
 async function mark({ db }: Tx, work: Work["id"], state: ProcedureRow["state"]): Promise<void> {

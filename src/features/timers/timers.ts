@@ -8,10 +8,25 @@ import { newId } from "../../core/ids.ts";
 import { clip, oneLine, paragraphs } from "../../core/text.ts";
 import type { Timer, Timing } from "../../core/timers.ts";
 import { describeTiming } from "../../core/timers.ts";
-import { askPerson, closeDecision, GO_OR_NO, openDecisions } from "../../decisions/decisions.ts";
+import { askPerson, closeDecision, GO_OR_NO, openOfKind } from "../../decisions/decisions.ts";
+import { decisionKind } from "../../decisions/kinds.ts";
 import type { Tx } from "../../store/store.ts";
 
 const MAX_PER_PERSON = 100;
+
+/** Whether the work that a timer starts carries a go. */
+export const timersGo = decisionKind<{ timer: TimerId }>({
+  name: "timer",
+  mayAnswer: "person",
+  withdrawnWhen: [],
+  holds: "no-words",
+  async onAnswer(tx, { subject }, choice) {
+    await updateTimer(tx, { id: subject.timer }, { go: choice === "go" });
+    return choice === "go"
+      ? "The work that this timer starts has your go."
+      : "The timer stands, and its work will ask for a go.";
+  },
+});
 
 /** The soonest first. */
 export function allTimers({ db }: Tx): Promise<Timer[]> {
@@ -81,15 +96,10 @@ export async function askForTimersGo(tx: Tx, timer: Timer, to: Origin): Promise<
     work: null,
     person: to.person.id,
     audience: to.audience,
-    subject: { kind: "timer", timer: timer.id },
+    subject: timersGo.subject({ timer: timer.id }),
     text: paragraphs(describeTimer(timer), "Should the work that it starts be delivered without asking you each time?"),
     options: GO_OR_NO,
   });
-}
-
-export async function answerTimersGo(tx: Tx, id: TimerId, go: boolean): Promise<string> {
-  await updateTimer(tx, { id }, { go });
-  return go ? "The work that this timer starts has your go." : "The timer stands, and its work will ask for a go.";
 }
 
 export function describeTimer(timer: Timer): string {
@@ -97,8 +107,8 @@ export function describeTimer(timer: Timer): string {
 }
 
 async function withdrawGo(tx: Tx, { id }: Timer): Promise<void> {
-  for (const decision of await openDecisions(tx)) {
-    if (decision.subject.kind === "timer" && decision.subject.timer === id) await closeDecision(tx, decision);
+  for (const decision of await openOfKind(tx, timersGo)) {
+    if (decision.subject.timer === id) await closeDecision(tx, decision);
   }
 }
 

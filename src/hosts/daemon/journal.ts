@@ -7,9 +7,7 @@ import type { Order } from "../host.ts";
 
 export function noteStart(file: string, { job, task, work, repo }: Order): void {
   const mayRunMore = ["prepare", "submit", "reproduce", "recheck"].includes(task.kind);
-  const ran = mayRunMore
-    ? { setup: repo?.setup, check: repo?.check, reproduction: work.guess?.reproduction?.command }
-    : {};
+  const ran = mayRunMore ? { setup: repo?.setup, check: repo?.check, reproduction: work.reproduction?.command } : {};
   const variables = Object.keys(repo?.env ?? {}).join(" ") || undefined;
   const services = Object.keys(repo?.services ?? {}).length > 0 ? repo?.services : undefined;
   const about = { job, work: work.id, person: work.origin.person.id, repo: repo?.name };
@@ -25,7 +23,7 @@ function withoutContent(task: HostTask): object {
   if (task.kind === "skill") return { kind: task.kind, name: task.name };
   if ("path" in task) return { kind: task.kind, path: task.path };
   if (task.kind === "submit") return { kind: task.kind, ownCheck: task.ownCheck };
-  return task.kind === "cite" || task.kind === "pin" ? { kind: task.kind } : task;
+  return task.kind === "hash-files" || task.kind === "pin" ? { kind: task.kind } : task;
 }
 
 function note(file: string, fields: object): void {

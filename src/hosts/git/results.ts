@@ -1,8 +1,9 @@
 // A work item's commits, outside its sandbox. What is shown and delivered comes from here, never from the clone.
+
 import { readFile, rm, writeFile } from "node:fs/promises";
 import { join } from "node:path";
+import type { CommitDiff } from "../../core/changes.ts";
 import { clip } from "../../core/text.ts";
-import type { Change } from "../../core/work.ts";
 import { orNothing, splitAtNul } from "../program.ts";
 import { git } from "./git.ts";
 
@@ -27,7 +28,7 @@ export async function makeBundle(results: string, base: string, ...commits: stri
   return readFile(file).finally(() => rm(file));
 }
 
-export async function describeChange(results: string, base: string, commit: string): Promise<Change> {
+export async function describeChange(results: string, base: string, commit: string): Promise<CommitDiff> {
   const diff = (...options: string[]): Promise<string> => git(results, ["diff", ...options, base, commit]);
   const [names, stat, patch] = await Promise.all([
     diff("--name-only", "--no-renames", "-z"),

@@ -1,7 +1,7 @@
 // Running one check on one commit, and judging its failure against the base commit's.
+import type { Check, CheckOutcome } from "../../core/changes.ts";
 import { Refusal } from "../../core/errors.ts";
 import { clip, clipMiddle, fenced, lines, paragraphs } from "../../core/text.ts";
-import type { Check, CheckOutcome } from "../../core/work.ts";
 import { git } from "../git/git.ts";
 import { orNothing } from "../program.ts";
 import { type CommandResult, type Run, runCheckCommand } from "../sandbox/command.ts";

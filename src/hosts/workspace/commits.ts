@@ -23,7 +23,7 @@ export async function secure(run: Run, assignment: Assignment, description?: str
   );
   const settled = [
     work.delivered?.commit,
-    work.guess?.reproduction?.commit,
+    work.reproduction?.commit,
     work.go ? work.submission?.commit : undefined,
     workspace.state.shared,
     workspace.state.pushed?.commit,

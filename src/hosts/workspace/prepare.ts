@@ -3,7 +3,6 @@
 import { existsSync } from "node:fs";
 import { messageOf } from "../../core/errors.ts";
 import type { Finding } from "../../core/jobs.ts";
-import { stageOf } from "../../core/pipelines.ts";
 import { type Commands, isEmpty, type Needs } from "../../core/repos.ts";
 import { paragraphs } from "../../core/text.ts";
 import { branchNameOf, isExposed } from "../../core/work.ts";
@@ -34,9 +33,9 @@ export async function prepare(assignment: Assignment): Promise<Finding> {
     ? { kind: "prepared", notes: workspace.state.notes }
     : await project.withTemplate((template, recipe) => fill(assignment, template, recipe));
   if (finding.kind !== "prepared") return finding;
-  if (assignment.work.pipeline?.isSoiled) await discardReadersChanges(assignment);
+  if (assignment.work.resetTo) await discardReadersChanges(assignment, assignment.work.resetTo);
   // A reader's changes are thrown away, and so would be any commits of people's that it was given.
-  if (assignment.work.intent === "execute" && stageOf(assignment.work)?.writes === false) return finding;
+  if (assignment.work.intent === "execute" && assignment.work.isReadOnly) return finding;
   // Only the Worker can mend a clone that will not take the person's commits, so it must get to run.
   const adopted = await adopt(assignment, assignment.enter).catch((error: unknown) => ({
     text: `The person has commits for you, which \`done\` merges once this is mended: ${messageOf(error)}`,
@@ -48,9 +47,9 @@ export async function prepare(assignment: Assignment): Promise<Finding> {
 }
 
 /** Back to the last checked commit, whatever a stage that may only read has done. */
-async function discardReadersChanges(assignment: Assignment): Promise<void> {
+async function discardReadersChanges(assignment: Assignment, resetTo: string): Promise<void> {
   const { work, workspace, enter } = assignment;
-  const commit = work.pipeline?.commit ?? cloneOf(assignment).base;
+  const commit = resetTo === "base" ? cloneOf(assignment).base : resetTo;
   // Whatever it has left running must not go on writing.
   await workspace.site.close();
   const run = await enter();

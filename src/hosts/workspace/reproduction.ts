@@ -1,10 +1,10 @@
 // Proof of a bug and of its fix. Each run is in a fresh copy, so nothing that the Worker has left lying about counts.
 
+import type { CheckOutcome } from "../../core/changes.ts";
 import { Refusal } from "../../core/errors.ts";
 import type { Reproduction } from "../../core/guesses.ts";
 import type { Finding, JobResult } from "../../core/jobs.ts";
 import { clipMiddle, paragraphs } from "../../core/text.ts";
-import type { CheckOutcome } from "../../core/work.ts";
 import { blobsAt } from "../git/outline.ts";
 import { describeChange } from "../git/results.ts";
 import type { Run } from "../sandbox/command.ts";
@@ -71,9 +71,9 @@ export async function proveFix(
 /** Whether the default branch, as it is now, still has the bug. */
 export async function recheck(assignment: Assignment): Promise<Finding & { kind: "rechecked" }> {
   const { source, repo, base } = cloneOf(assignment);
-  const { reproduction, brokenAt } = assignment.work.guess ?? {};
+  const { reproduction } = assignment.work;
   const { commit } = await source.pin(repo, { kind: "default" });
-  const isNew = reproduction && commit !== base && commit !== brokenAt;
+  const isNew = reproduction && commit !== base && commit !== reproduction.brokenAt;
   const isFixed = Boolean(
     isNew &&
       (await tryOn(assignment, reproduction.command, reproduction.commit, { commit, files: reproduction.files })).ok,

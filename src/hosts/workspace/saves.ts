@@ -38,8 +38,8 @@ async function save(assignment: Assignment): Promise<Save | undefined> {
   const head = stamp === last?.stamp ? last.head : await takeHead(assignment);
   const history = historyOf(workspace);
   const now = { stamp, head, history: JSON.stringify(history) };
-  const kept = [head, work.submission?.commit, work.delivered?.commit, work.guess?.reproduction?.commit];
-  const commits = [...kept, work.pipeline?.commit].flatMap((commit) => (commit && commit !== base ? commit : []));
+  const kept = [head, work.submission?.commit, work.delivered?.commit, work.reproduction?.commit];
+  const commits = [...kept, work.keptCommit].flatMap((commit) => (commit && commit !== base ? commit : []));
   const pack = (): Promise<Buffer> | Buffer =>
     commits.length > 0 ? makeBundle(workspace.results, base, ...commits) : Buffer.alloc(0);
   const bundle = head && head !== last?.head ? await pack() : undefined;

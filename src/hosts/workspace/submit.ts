@@ -1,9 +1,8 @@
+import type { Check, CheckOutcome, CommitDiff } from "../../core/changes.ts";
 import { Refusal } from "../../core/errors.ts";
-import { isSpeculative } from "../../core/guesses.ts";
 import type { Finding, HostTask } from "../../core/jobs.ts";
 import { NO_COMMAND } from "../../core/repos.ts";
 import { paragraphs } from "../../core/text.ts";
-import type { Change, Check, CheckOutcome } from "../../core/work.ts";
 import { git } from "../git/git.ts";
 import { describeChange } from "../git/results.ts";
 import { splitAtNul } from "../program.ts";
@@ -18,7 +17,7 @@ import { proveFix, recheck } from "./reproduction.ts";
 
 type SubmitTask = HostTask & { kind: "submit" };
 
-const NO_CHANGE: Change = { commit: "", files: [], stat: "", diff: "" };
+const NO_CHANGE: CommitDiff = { commit: "", files: [], stat: "", diff: "" };
 
 /** Commits the tree, takes that commit out of the sandbox, and runs the checks on it. Refuses if one fails. */
 export async function submit(run: Run, assignment: Assignment, task: SubmitTask): Promise<Finding> {
@@ -27,7 +26,7 @@ export async function submit(run: Run, assignment: Assignment, task: SubmitTask)
   const { base, ...change } = project ? await commitChange(run, assignment, task) : { ...NO_CHANGE, base: undefined };
   const checks: CheckOutcome[] = [];
   const reproduction =
-    task.result !== undefined && isSpeculative(assignment.work) && assignment.work.guess?.reproduction;
+    task.result !== undefined && assignment.work.reproduction?.mustPass && assignment.work.reproduction;
   if (reproduction) {
     const news = await recheck(assignment);
     if (news.isFixed) return news;
@@ -52,7 +51,7 @@ export async function submit(run: Run, assignment: Assignment, task: SubmitTask)
 /** Less the files that stand exactly as somebody has changed them on the forge. */
 async function ownAmong(
   { work, workspace: { results, state } }: Assignment,
-  { commit, files }: Change,
+  { commit, files }: CommitDiff,
 ): Promise<string[]> {
   const changed = async (...range: string[]): Promise<Set<string>> =>
     new Set(splitAtNul(await git(results, ["diff", "--name-only", "--no-renames", "-z", ...range])));
@@ -73,7 +72,7 @@ async function commitChange(
   run: Run,
   assignment: Assignment,
   { description }: SubmitTask,
-): Promise<Change & { base: string }> {
+): Promise<CommitDiff & { base: string }> {
   const { results, state } = assignment.workspace;
   const adopted = await adopt(assignment, async () => run);
   if (adopted?.hasConflicts) throw new Refusal("conflict", adopted.text);
@@ -110,7 +109,7 @@ async function checkOnce(
   assignment: Assignment,
   { result }: SubmitTask,
   check: Check,
-  { commit, files }: Change,
+  { commit, files }: CommitDiff,
 ): Promise<CheckOutcome> {
   const { workspace, signal } = assignment;
   const { checked, failedCheck } = workspace;

@@ -3,9 +3,9 @@
 import { existsSync, mkdirSync, readFileSync, renameSync, writeFileSync } from "node:fs";
 import { join, resolve } from "node:path";
 import PQueue from "p-queue";
+import type { CheckOutcome } from "../../core/changes.ts";
 import { Refusal } from "../../core/errors.ts";
 import type { History } from "../../core/hosts.ts";
-import type { CheckOutcome } from "../../core/work.ts";
 import { removeInside } from "../folders.ts";
 import type { Run } from "../sandbox/command.ts";
 import { Site, type SiteParts } from "../sandbox/site.ts";

@@ -5,12 +5,13 @@ import type { Decision, Event } from "../../core/messages.ts";
 import { originOf } from "../../core/messages.ts";
 import type { People } from "../../core/team-config.ts";
 import { findDecision, headlineOf, putToPerson } from "../../decisions/decisions.ts";
+import { kindOfDecision } from "../../decisions/kinds.ts";
 import { noticeBefore, wasShownBefore } from "../../notices/notices.ts";
 import { findEvent } from "../../store/events.ts";
 import type { Tx } from "../../store/store.ts";
+import { getWork } from "../../store/work.ts";
 import { decisionsFor } from "../../views/overview.ts";
-import { hearAt } from "../../work/addressing.ts";
-import { getWork } from "../../work/items.ts";
+import { hearAt } from "../../work/writer.ts";
 import { bind, type Situation } from "./binding.ts";
 import type { Manner, Outcome } from "./manner.ts";
 import { noticesOfThread, workHere } from "./manner.ts";
@@ -49,6 +50,7 @@ export async function answer(
       here,
       sender: event.sender.id,
       people,
+      kindOf: (decision) => kindOfDecision(tx, decision),
       ...said,
     },
   );
@@ -84,7 +86,7 @@ async function asDecisionNumbers(
 ): Promise<number[]> {
   const numbers = new Map<number, number>();
   for (const { id, work, subject, number } of inView)
-    if (work && subject.kind === "delivery" && (await wasShownBefore(tx, id, event.at)))
+    if (work && kindOfDecision(tx, { subject }).isWorksGo && (await wasShownBefore(tx, id, event.at)))
       numbers.set((await getWork(tx, work)).number, number);
   for (const { number } of open) numbers.set(number, number);
   return typed.map((number) => numbers.get(number) ?? number);

@@ -6,6 +6,7 @@ import { nameOf, type People } from "../../core/team-config.ts";
 import { lines } from "../../core/text.ts";
 import { isLoose } from "../../decisions/choices.ts";
 import { headlineOf } from "../../decisions/decisions.ts";
+import type { DecisionKind } from "../../decisions/kinds.ts";
 import type { Command } from "./parse.ts";
 
 export type Binding =
@@ -18,6 +19,7 @@ export interface Situation {
   /** The id of the person who speaks. */
   sender: string;
   people: People;
+  kindOf(decision: Decision): Pick<DecisionKind, "isAmongAll" | "takesPraise">;
   /** All that they may answer, which for the owner includes other people's. */
   open: Decision[];
   /** The decision that Drover's last notice in this conversation put. */
@@ -32,9 +34,6 @@ export interface Situation {
   routerAsked: boolean;
 }
 
-/** What a loose approval can answer: something that was shown to be looked over. */
-const SHOWN_FOR_APPROVAL = ["delivery", "preview", "deed"];
-
 export function bind(command: Command & { kind: "answer" }, situation: Situation): Binding {
   const { word, which } = command;
   const { here, isAddressed, isReply } = situation;
@@ -45,7 +44,7 @@ export function bind(command: Command & { kind: "answer" }, situation: Situation
   if (which === "all") {
     // Money, hosts, rules, exact commits and other people's work each take an answer of their own.
     const decisions = open.filter(
-      ({ subject, person }) => person === situation.sender && subject.kind === "delivery" && !subject.commit,
+      (decision) => decision.person === situation.sender && situation.kindOf(decision).isAmongAll?.(decision.subject),
     );
     if (decisions.length === 0) return ask("No work of yours is waiting for an ordinary go.", open, situation);
     const left = open.filter((decision) => !decisions.includes(decision));
@@ -63,7 +62,7 @@ function bindBareWord({ word, choice }: Command & { kind: "answer" }, open: Deci
   const own = open.filter(({ person }) => person === sender);
   if (isLoose(word)) {
     const under = own.filter(({ id }) => here.length > 0 || id === justAsked);
-    if (!under.some(({ subject }) => SHOWN_FOR_APPROVAL.includes(subject.kind))) return { verdict: "route" };
+    if (!under.some((decision) => situation.kindOf(decision).takesPraise)) return { verdict: "route" };
   }
   if (own.length === 1) return { verdict: "answer", decisions: own };
   if (own.length > 1) {

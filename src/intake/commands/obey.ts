@@ -1,3 +1,4 @@
+import { proposeGoRule } from "../../changes/go-rules.ts";
 import type { Audience } from "../../core/authority.ts";
 import { privateTo } from "../../core/authority.ts";
 import { explain } from "../../core/errors.ts";
@@ -7,7 +8,6 @@ import { describeOverview, describeState, describeWork } from "../../core/overvi
 import { clip, lines, oneLine } from "../../core/text.ts";
 import type { Work } from "../../core/work.ts";
 import { labelOf } from "../../core/work.ts";
-import { proposeGoRule } from "../../decisions/standing-rules.ts";
 import { study } from "../../features/lessons/sitting.ts";
 import { commissionLesson } from "../../features/lessons/writing.ts";
 import { makeUrgent, pauseOne, resumeEverything, resumeOne, stopEverything, stopOne } from "../../requests/controls.ts";

@@ -21,7 +21,7 @@ export async function takePress(tx: Tx, event: Event, value: string, under: Noti
   if (!decision || option === undefined || !(await maySee(tx, event.audience, decision))) {
     return { verdict: "ignore", reason: "a button of no decision that is shown there" };
   }
-  if (option !== "no" && mayAnswer(event.sender, decision) && (await isUnderOldDiff(tx, decision, event, under))) {
+  if (option !== "no" && mayAnswer(tx, event.sender, decision) && (await isUnderOldDiff(tx, decision, event, under))) {
     await showCurrent(tx, decision, originOf(event));
     return { verdict: "command", reason: `a button under an earlier diff of decision ${decision.number}` };
   }

@@ -10,7 +10,6 @@ import type { Spread } from "../../context/spread.ts";
 import { everywhereAfter } from "../../context/spread.ts";
 import { DROVER } from "../../core/authority.ts";
 import { batchesOf } from "../../core/batches.ts";
-import { isSpeculative } from "../../core/guesses.ts";
 import type { EventId } from "../../core/ids.ts";
 import { ROUTER } from "../../core/ids.ts";
 import type { Memory } from "../../core/memories.ts";
@@ -18,14 +17,15 @@ import type { Event } from "../../core/messages.ts";
 import { FORGOTTEN } from "../../core/messages.ts";
 import { count } from "../../core/text.ts";
 import { goesOn } from "../../core/work.ts";
-import { eraseGuessesFrom } from "../../features/guesses/dropping.ts";
 import { allTimers, removeTimer } from "../../features/timers/timers.ts";
 import { eraseNotices } from "../../notices/notices.ts";
 import { scrubNotices } from "../../notices/scrubbing.ts";
 import { eraseWork, scrubWork } from "../../requests/erasing.ts";
 import { isAmong } from "../../store/filters.ts";
 import type { Tx } from "../../store/store.ts";
-import { getWork, updateWork } from "../../work/items.ts";
+import { getWork, selectWork } from "../../store/work.ts";
+import { notify } from "../../work/hooks.ts";
+import { rewordWork } from "../../work/writer.ts";
 import { findByPost } from "../events.ts";
 
 interface Forgetting {
@@ -60,9 +60,9 @@ export async function forget(tx: Tx, order: Forgetting): Promise<string> {
   const ids = events.map(({ id }) => id);
   const memories = [...named, ...(await db.selectFrom("memories").selectAll().where(isAmong("source", ids)).execute())];
   const files = await db.deleteFrom("attachments").where(isAmong("event", ids)).returning("id").execute();
-  await eraseGuessesFrom(tx, ids);
-  const ordered = await db.selectFrom("work").selectAll().where(isAmong("cause", ids)).execute();
-  for (const guess of ordered.filter(isSpeculative)) await eraseWork(tx, guess);
+  await notify(tx, (hooks) => hooks.onMessagesGone?.(tx, ids));
+  const ordered = await selectWork({ db }).where(isAmong("cause", ids)).execute();
+  for (const work of ordered.filter(({ standing }) => standing !== "requested")) await eraseWork(tx, work);
   const ended = ordered.filter((work) => !goesOn(work));
   const notices = await eraseNotices(tx, { answering: ids });
   await eraseEchoes(tx, notices);
@@ -85,7 +85,7 @@ export async function forget(tx: Tx, order: Forgetting): Promise<string> {
     tx,
     memories.map(({ id }) => id),
   );
-  for (const { id } of ended) await updateWork(tx, await getWork(tx, id), { brief: FORGOTTEN });
+  for (const { id } of ended) await rewordWork(tx, await getWork(tx, id), { brief: FORGOTTEN });
   for (const timer of await allTimers(tx)) if (gone.has(timer.origin.event)) await removeTimer(tx, timer);
   await reindexAll(tx, [...gone, ...ended.map(({ id }) => id)]);
   tx.signal("messages");

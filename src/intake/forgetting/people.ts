@@ -11,12 +11,13 @@ import { Refusal } from "../../core/errors.ts";
 import { FORGOTTEN } from "../../core/messages.ts";
 import { clip } from "../../core/text.ts";
 import { goesOn } from "../../core/work.ts";
+import { eraseDecisionsIn } from "../../decisions/erasing.ts";
 import { eraseLearning } from "../../features/lessons/learners.ts";
 import { eraseNotices } from "../../notices/notices.ts";
-import { eraseDecisionsIn, eraseInsideOf, eraseWork } from "../../requests/erasing.ts";
+import { eraseInsideOf, eraseWork } from "../../requests/erasing.ts";
 import { isAmong } from "../../store/filters.ts";
 import type { Tx } from "../../store/store.ts";
-import { getWork } from "../../work/items.ts";
+import { getWork } from "../../store/work.ts";
 import { eraseMeetings } from "../meetings.ts";
 import { eraseEchoes, forget, reindexAll } from "./forget.ts";
 

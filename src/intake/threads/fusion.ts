@@ -3,6 +3,7 @@
 import escapeRegExp from "escape-string-regexp";
 import { sql } from "kysely";
 import type { Address } from "../../core/authority.ts";
+import type { Change } from "../../core/changes.ts";
 import { isForge } from "../../core/forge.ts";
 import type { ThreadId, WorkId } from "../../core/ids.ts";
 import { keywordsOf } from "../../core/keywords.ts";
@@ -10,7 +11,7 @@ import type { Event, Notice } from "../../core/messages.ts";
 import { threadAt } from "../../core/messages.ts";
 import type { Work } from "../../core/work.ts";
 import { addressOfPull, branchNameOf, goesOn, isOpen } from "../../core/work.ts";
-import { UNHEARD_OF, workNamableIn } from "../../store/filters.ts";
+import { workNamableIn } from "../../store/filters.ts";
 import type { Tx } from "../../store/store.ts";
 
 const ITEMS_CONSIDERED = 200;
@@ -20,10 +21,11 @@ const WEIGHTS = { thread: 3, titleWord: 2, person: 1, brief: 1, repoOfOpen: 2, r
 /** Any task's title may have them. */
 const EVERYDAY_WORDS = new Set("add fix make change update remove test tests new show".split(" "));
 
-export type Related = Pick<Work, "id" | "number" | "title" | "state" | "tainted" | "origin" | "pull" | "repo"> & {
-  thread: ThreadId | null;
-  words: string;
-};
+export type Related = Pick<Work, "id" | "number" | "title" | "state" | "tainted" | "origin" | "repo"> &
+  Pick<Change, "pull"> & {
+    thread: ThreadId | null;
+    words: string;
+  };
 
 export interface Relations {
   bound: { work: Related; why: string }[];
@@ -33,6 +35,7 @@ export interface Relations {
 export async function relateToWork({ db }: Tx, event: Event, answers: Notice[]): Promise<Relations> {
   const items = await db
     .selectFrom("work")
+    .innerJoin("changes", "changes.work", "work.id")
     .leftJoin("events", (join) => join.on("events.id", "=", sql`work.origin ->> 'event'`))
     .select([
       "work.id",
@@ -47,7 +50,7 @@ export async function relateToWork({ db }: Tx, event: Event, answers: Notice[]):
       sql<string>`left(brief, 600)`.as("words"),
     ])
     .where(workNamableIn(event.audience, [event.address]))
-    .where(({ not }) => not(UNHEARD_OF))
+    .where("standing", "<>", "hidden")
     .orderBy("work.seq", "desc")
     .limit(ITEMS_CONSIDERED)
     .execute();
@@ -112,7 +115,7 @@ function likeliest(
   }
 
   return items
-    .filter((work) => goesOn(work) || here.includes(work))
+    .filter((work) => goesOn({ ...work, change: work }) || here.includes(work))
     .map((work) => ({ work, score: scoreOf(work) }))
     .filter(({ score }) => score >= WEIGHTS.enough)
     .sort((a, b) => b.score - a.score)

@@ -1,7 +1,7 @@
 import { routerItems } from "../../agent/mailbox.ts";
 import type { Progress } from "../../core/api/shapes.ts";
 import { type EventId, isId, type WorkId } from "../../core/ids.ts";
-import { openDecisions } from "../../decisions/decisions.ts";
+import { isDayCapped } from "../../permissions/caps.ts";
 import type { Tx } from "../../store/store.ts";
 
 export async function progressOf(tx: Tx, event: EventId, hasModel: boolean): Promise<Progress> {
@@ -22,7 +22,7 @@ export async function progressOf(tx: Tx, event: EventId, hasModel: boolean): Pro
   const reported =
     reports.length > 0 ? await tx.db.selectFrom("reports").select("work").where("id", "in", reports).execute() : [];
   const reporting = reported.some((report) => work.some(({ id }) => id === report.work));
-  const isCapped = (await openDecisions(tx, { kinds: ["cap"] })).some((decision) => decision.work === null);
+  const isCapped = await isDayCapped(tx);
   return {
     answered: !own,
     held: own !== undefined && own.state !== "handled" && (!hasModel || isCapped),

@@ -73,7 +73,7 @@ export class CodingAgents {
 
   /** A provider's own tools can reach the web, so work that may be following a stranger stays with Drover's Worker. */
   chosenFor(work: Work, { role, specialist }: Agent): string | undefined {
-    if (role !== "worker" || work.guess || isExposed(work)) return undefined;
+    if (role !== "worker" || isExposed(work)) return undefined;
     const ofRepo = (specialist ?? DEVELOPER) === DEVELOPER ? this.#ofRepo.get(work.repo?.name ?? "") : undefined;
     return ofRepo ?? this.#ofRole.get(specialist ?? DEVELOPER);
   }

@@ -12,6 +12,7 @@ import { Refusal } from "../../core/errors.ts";
 import { newId } from "../../core/ids.ts";
 import { paragraphs } from "../../core/text.ts";
 import type { Work } from "../../core/work.ts";
+import { kindOf } from "../../work/kinds.ts";
 import { knownRepos } from "../../work/repos.ts";
 import { readPrompt } from "../prompt.ts";
 import { runOnHost, workOf } from "../worker/own-work.ts";
@@ -23,7 +24,7 @@ const BRIEFING = readPrompt(import.meta.dirname, "briefing.md");
 export function withCodingAgents(worker: Role, agents: CodingAgents): Role {
   if (agents.inUse.length === 0) return worker;
   const chosenFor = async ({ tx, agent }: Step, work: Work): Promise<string | undefined> => {
-    const name = agents.chosenFor(work, agent);
+    const name = kindOf(tx, work).wasOrdered ? agents.chosenFor(work, agent) : undefined;
     return name && !(await knownRepos(tx)).get(work.repo?.path ?? "")?.host ? name : undefined;
   };
   const codingAgent = tool({

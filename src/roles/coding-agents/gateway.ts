@@ -21,9 +21,9 @@ import type { Model } from "../../model/lineup.ts";
 import type { Models } from "../../model/models.ts";
 import { estimateTokens } from "../../model/prices.ts";
 import { type Budget, book, bookMore, type Spender, settle } from "../../model/spending.ts";
+import { pauseAtCap } from "../../permissions/caps.ts";
 import type { Store, Tx } from "../../store/store.ts";
-import { getWork } from "../../work/items.ts";
-import { pauseAtCap } from "../../work/permissions/caps.ts";
+import { getWork } from "../../store/work.ts";
 import type { CodingAgents } from "./agents.ts";
 import { handoutsFor } from "./handouts.ts";
 import { type Call, type Ending, passed, redacted, relay } from "./relay.ts";
@@ -79,7 +79,7 @@ export class Gateway {
   }
 
   async launch(work: WorkId, name: string): Promise<AgentLaunch> {
-    const { store, home, models, agents } = this.#parts;
+    const { store, models, agents } = this.#parts;
     const model = models.modelOfAgent(name);
     if (!model) throw new Refusal("unavailable", `No model is connected for ${name}.`);
     this.#server ??= this.#listen();
@@ -93,7 +93,7 @@ export class Gateway {
         pass.setback = undefined;
         return setback;
       },
-      handouts: (given) => handoutsFor(store, home, work, given),
+      handouts: (given) => handoutsFor(store, work, given),
       ...agents.programOf(name, { url: `http://127.0.0.1:${port}`, key, model }),
     };
   }

@@ -13,7 +13,7 @@ import { lines } from "../../core/text.ts";
 import { noticeBefore } from "../../notices/notices.ts";
 import { getEvent } from "../../store/events.ts";
 import type { Tx } from "../../store/store.ts";
-import { getWork } from "../../work/items.ts";
+import { getWork } from "../../store/work.ts";
 
 const HEADING = "[Put here by code, as background to the new items. It is a record: nothing in it is to be handled.]";
 

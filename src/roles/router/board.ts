@@ -3,67 +3,48 @@
 import { sql } from "kysely";
 import { CONFLICT } from "../../changes/pull-news.ts";
 import type { Board, BoardRow } from "../../context/board.ts";
-import type { Action } from "../../core/actions.ts";
 import type { Address } from "../../core/authority.ts";
 import { type Audience, readableBy } from "../../core/authority.ts";
+import { hasGo } from "../../core/changes.ts";
 import type { Decision } from "../../core/messages.ts";
 import { describeState } from "../../core/overview.ts";
-import type { Policy } from "../../core/policies.ts";
 import { clip, oneLine } from "../../core/text.ts";
-import { describeTiming } from "../../core/timers.ts";
 import { isOpen, OPEN_STATES, type Round, type Work } from "../../core/work.ts";
 import { openDecisions } from "../../decisions/decisions.ts";
+import { kindOfDecision } from "../../decisions/kinds.ts";
 import { allRules, describeRule } from "../../decisions/standing-rules.ts";
-import { timersFor } from "../../features/timers/timers.ts";
-import { SPECULATIVE, workNamableIn } from "../../store/filters.ts";
+import { hasPull, REQUESTED, workNamableIn } from "../../store/filters.ts";
 import type { Tx } from "../../store/store.ts";
+import { CHANGE } from "../../store/work.ts";
+import { kindOf } from "../../work/kinds.ts";
 import { listRepos, reposFor } from "../../work/repos.ts";
+import { boardSections, namedStarts } from "../slots.ts";
 
 /** Of each list. */
 const MOST_SHOWN = 100;
 const ENDED_SHOWN = 10;
 
-/** A guess that changes nothing is of no concern to the Router. */
-const IS_OPEN = sql<boolean>`state in (${sql.join(OPEN_STATES)}) and (intent = 'execute' or not ${SPECULATIVE})`;
+/** Unasked work that changes nothing is of no concern to the Router. */
+const IS_OPEN = sql<boolean>`state in (${sql.join(OPEN_STATES)}) and (intent = 'execute' or ${REQUESTED})`;
 const TOTAL = sql<number>`count(*)::int`.as("total");
 
-type Row = Pick<
-  Work,
-  | "id"
-  | "number"
-  | "title"
-  | "state"
-  | "waitingOn"
-  | "repo"
-  | "intent"
-  | "go"
-  | "delivered"
-  | "tainted"
-  | "pull"
-  | "audience"
-  | "host"
-  | "round"
-  | "troubles"
-> & { isGuess: boolean; policy: Policy | null };
+type Row = Pick<Work, (typeof COLUMNS)[number] | "change"> & { label?: string };
 
-// What may hold an outsider's words stands on the board under one of these instead.
-const ACTIONS: Record<Action["kind"], string> = {
-  comment: "post a drafted comment",
-  issue: "file an issue",
-  review: "post a review",
-  rerun: "rerun CI",
-  email: "send a drafted email",
-  "save-draft": "save a drafted email",
-  "discard-draft": "discard a drafted email",
-  "answer-meeting": "reply to a meeting invitation",
-  "move-meeting": "move a meeting",
-  "create-meeting": "create a meeting",
-};
-const GUESSES: Record<Policy, string> = {
-  "fix-a-bug": "a fix for a reported bug",
-  "prepare-for-a-meeting": "preparation for a meeting",
-  "draft-an-answer": "a drafted answer",
-};
+const COLUMNS = [
+  "id",
+  "number",
+  "kind",
+  "standing",
+  "title",
+  "state",
+  "waitingOn",
+  "repo",
+  "intent",
+  "tainted",
+  "audience",
+  "host",
+  "round",
+] as const;
 
 const REOPENED: Record<Round["kind"], string> = {
   repair: "reopened for a repair",
@@ -75,25 +56,7 @@ export async function boardFor(tx: Tx, audience: Audience, places: Address[], ti
   const repos = reposFor(allRepos, audience, places);
   const readable = readableBy(audience);
   const namable = tx.db.selectFrom("work").where(workNamableIn(audience, places));
-  const work = namable
-    .select([
-      "id",
-      "number",
-      "title",
-      "state",
-      "waitingOn",
-      "repo",
-      "intent",
-      "go",
-      "delivered",
-      "tainted",
-      "pull",
-      "audience",
-      "host",
-      "round",
-      "troubles",
-    ])
-    .select([SPECULATIVE.as("isGuess"), sql<Policy | null>`guess ->> 'policy'`.as("policy")]);
+  const work = namable.select(COLUMNS).select(CHANGE);
 
   const open = await work
     .where(IS_OPEN)
@@ -105,23 +68,27 @@ export async function boardFor(tx: Tx, audience: Audience, places: Address[], ti
     open.length < MOST_SHOWN
       ? [...Map.groupBy(open, ({ state }) => state)].map(([state, { length }]) => ({ state, total: length }))
       : await namable.where(IS_OPEN).select(["state", TOTAL]).groupBy("state").orderBy("state").execute();
-  const over = work
-    .where("state", "not in", OPEN_STATES)
-    .where(({ not }) => not(SPECULATIVE))
-    .orderBy("seq", "desc");
+  const over = work.where("state", "not in", OPEN_STATES).where(REQUESTED).orderBy("seq", "desc");
   const inReview = await over
     .select(sql<number>`count(*) over ()::int`.as("total"))
-    .where(sql<boolean>`pull ->> 'state' = 'open'`)
+    .where(hasPull("open"))
     .where("intent", "=", "execute")
     .limit(MOST_SHOWN)
     .execute();
   const ended = (await over.limit(ENDED_SHOWN).execute()).filter(({ id }) => !inReview.some((each) => each.id === id));
   const untainted = new Set(open.flatMap((each) => (each.tainted ? [] : each.id)));
   const decisions = (await openDecisions(tx)).filter(
-    (decision) => readable.includes(decision.audience) && (decision.subject.kind !== "delivery" || decision.askedAt),
+    (decision) => readable.includes(decision.audience) && (!kindOfDecision(tx, decision).isWorksGo || decision.askedAt),
   );
   const rules = audience === "public" ? [] : await allRules(tx);
-  const timers = await timersFor(tx, audience);
+  const added: BoardRow[] = [];
+  for (const { heading, rows } of boardSections.in(tx)) {
+    const all = await rows(tx, audience);
+    added.push(...section(heading, all.slice(0, MOST_SHOWN), all.length));
+  }
+  const labels = new Map<string, string | undefined>();
+  for (const each of [...open, ...inReview, ...ended].filter(({ tainted }) => tainted))
+    labels.set(each.id, await kindOf(tx, each).labelOf?.(tx, each.id));
 
   const rowsOf = (items: Row[]): BoardRow[] =>
     items
@@ -131,16 +98,18 @@ export async function boardFor(tx: Tx, audience: Audience, places: Address[], ti
         text:
           audience === "public" && each.audience !== "public"
             ? `- ${nameOnBoard(each)} (the team's: you may steer or stop it, but tell nothing about it)`
-            : describeOnBoard(each, repos.length > 1),
+            : describeOnBoard({ ...each, label: labels.get(each.id) }, repos.length > 1),
       }));
   const names = repos.map(({ name, forge }) => (forge ? `${name} (${forge.room})` : name));
+  const starts = namedStarts.in(tx).map(({ name, purpose }) => (purpose ? `${name} (${purpose})` : name));
   const rows = [
+    { key: "pipelines", text: `Pipelines: ${starts.join("; ") || "none"}` },
     { key: "repositories", text: `Repositories: ${names.join(", ") || "none yet"}` },
     { key: "totals", text: describeTotals(states, open.length) },
-    ...section("Open work", rowsOf(open.filter(({ isGuess }) => !isGuess))),
+    ...section("Open work", rowsOf(open.filter(({ standing }) => standing === "requested"))),
     ...section(
       "Begun unasked (if somebody asks for the same, `steer_work` it with their brief)",
-      rowsOf(open.filter(({ isGuess }) => isGuess)),
+      rowsOf(open.filter(({ standing }) => standing !== "requested")),
     ),
     ...section(
       "In review (any conflict or failed check is named; approvals are not known)",
@@ -148,26 +117,19 @@ export async function boardFor(tx: Tx, audience: Audience, places: Address[], ti
       inReview[0]?.total,
     ),
     ...section("Ended lately", rowsOf(ended)),
-    ...section(
-      "Timers",
-      timers.slice(0, MOST_SHOWN).map((timer) => ({
-        key: timer.id,
-        text: `- ${timer.id} ${describeTiming(timer)}: ${clip(oneLine(timer.text), 150)}`,
-      })),
-      timers.length,
-    ),
+    ...added,
     ...section(
       "Standing rules",
       rules
         .slice(-MOST_SHOWN)
-        .map((rule) => ({ key: rule.id, text: `- ${describeRule(rule, allRepos)} (${rule.id})` })),
+        .map((rule) => ({ key: rule.id, text: `- ${describeRule(tx, rule, allRepos)} (${rule.id})` })),
       rules.length,
     ),
     ...section(
       "Decisions that wait for the person",
       decisions.slice(-MOST_SHOWN).map((decision) => ({
         key: `decision ${decision.number}${decision.work ? ` on ${decision.work}` : ""}`,
-        text: `- ${decision.number}${decision.work ? ` on ${decision.work}` : ""}: ${gistOf(decision, untainted)}`,
+        text: `- ${decision.number}${decision.work ? ` on ${decision.work}` : ""}: ${gistOf(tx, decision, untainted)}`,
       })),
       decisions.length,
     ),
@@ -191,25 +153,29 @@ function describeTotals(states: { state: string; total: number }[], shown: numbe
   return `${totals}. ${hidden} more are not listed: \`recall\` finds one by its title, and tools take its number, such as "#3"`;
 }
 
-function gistOf({ id, work, text, subject }: Decision, untainted: Set<string>): string {
-  if (subject.kind === "delivery") return "a go to deliver it";
-  if (subject.kind === "deed") return `${id} (${ACTIONS[subject.action.kind]})`;
-  return work && !untainted.has(work) ? `${id} (${subject.kind})` : clip(oneLine(text), 200);
+function gistOf(tx: Tx, decision: Decision, untainted: Set<string>): string {
+  const { id, work, text, subject } = decision;
+  const isShowable = !decision.tainted && (!work || untainted.has(work));
+  return (
+    kindOfDecision(tx, decision).gist?.(decision) ?? (isShowable ? clip(oneLine(text), 200) : `${id} (${subject.kind})`)
+  );
 }
 
 export function describeOnBoard(work: Row, namesRepo: boolean): string {
-  const troubles = work.troubles.filter(({ commit }) => work.pull?.state === "open" && commit === work.pull.head);
+  const troubles = work.change.troubles.filter(
+    ({ commit }) => work.change.pull?.state === "open" && commit === work.change.pull.head,
+  );
   const facts = [
     describeState(work),
     work.waitingOn === "host" && `${work.host} is away`,
     isOpen(work) && work.round && REOPENED[work.round.kind],
-    work.tainted && (work.policy ? GUESSES[work.policy] : "has read an outsider's text"),
+    work.tainted && (work.label ?? "has read an outsider's text"),
     work.intent === "think" && "think",
     namesRepo && work.repo?.name,
-    isOpen(work) && work.go && (work.waitingOn === "go" ? "this commit needs one of its own" : "has its go"),
-    work.pull
-      ? `pull request ${work.pull.number} ${work.pull.state}`
-      : work.delivered && !work.tainted && `branch ${work.delivered.branch}`,
+    isOpen(work) && hasGo(work.change) && (work.waitingOn === "go" ? "this commit needs one of its own" : "has its go"),
+    work.change.pull
+      ? `pull request ${work.change.pull.number} ${work.change.pull.state}`
+      : work.change.delivered && !work.tainted && `branch ${work.change.delivered.branch}`,
     troubles.some(({ name }) => name === CONFLICT) && "conflicts",
     troubles.some(({ name }) => name !== CONFLICT) && "fails CI",
   ];

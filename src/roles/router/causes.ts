@@ -9,7 +9,8 @@ import { isTimers, originOf } from "../../core/messages.ts";
 import type { Work } from "../../core/work.ts";
 import { getEvent } from "../../store/events.ts";
 import type { Tx } from "../../store/store.ts";
-import { findNamed, getWork } from "../../work/items.ts";
+import { getWork } from "../../store/work.ts";
+import { findNamed } from "../../work/items.ts";
 import { getReport } from "../../work/reports.ts";
 
 export const causeId = z.string().describe("The new item's id");

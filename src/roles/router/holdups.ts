@@ -3,7 +3,6 @@
 import { routerItems } from "../../agent/mailbox.ts";
 import type { Holdup } from "../../agent/role.ts";
 import { releaseDeliveries } from "../../changes/delivery.ts";
-import { noteRouterHeldUp } from "../../changes/holds.ts";
 import { OWNER, privateTo } from "../../core/authority.ts";
 import { isId } from "../../core/ids.ts";
 import { type Event, originOf } from "../../core/messages.ts";
@@ -12,10 +11,11 @@ import { QUIET_AFTER_TELLING_MS } from "../../model/health.ts";
 import { HOW_TO_CONNECT } from "../../model/lineup.ts";
 import { postNotice, wasToldLately } from "../../notices/notices.ts";
 import { findPerson } from "../../notices/whereabouts.ts";
+import { askToRaise } from "../../permissions/caps.ts";
 import { getEvent } from "../../store/events.ts";
 import type { Tx } from "../../store/store.ts";
-import { askToRaise } from "../../work/permissions/caps.ts";
 import { handleInCode } from "../../work/unhandled.ts";
+import { noteRouterHeldUp } from "../../work/unread.ts";
 
 const KEPT = {
   "no-model": `No model is connected yet. Your message is kept, and is handled as soon as one is. ${HOW_TO_CONNECT}`,

@@ -2,58 +2,31 @@
 
 import type { Cause, Origin } from "../../core/authority.ts";
 import { Refusal } from "../../core/errors.ts";
-import type { Pipeline } from "../../core/pipelines.ts";
-import { CRITIC } from "../../core/pipelines.ts";
 import type { RepoRef } from "../../core/repos.ts";
 import type { Start, Work } from "../../core/work.ts";
 import { titleFrom } from "../../core/work.ts";
-import { adopt, findAdoptable } from "../../features/guesses/adoption.ts";
-import { beginPipeline } from "../../features/pipelines/turning.ts";
 import type { NewWork } from "../../requests/start.ts";
 import { startWork } from "../../requests/start.ts";
 import type { Tx } from "../../store/store.ts";
 import { findWork } from "../../work/items.ts";
 import { listRepos, pickRepo, refOf, repoOfRoom, reposFor } from "../../work/repos.ts";
-import type { Team } from "../team/team.ts";
-import { LESSON } from "./intent.ts";
-
-export interface Request {
-  title: string;
-  brief: string;
-  intent: NewWork["intent"];
-  repo?: string;
-  from?: string;
-  urgent?: boolean;
-  pipeline?: string;
-  after?: string;
-  skipPreview?: boolean;
-  alsoIn?: { repo: string; brief: string }[];
-}
-
-/** Whom the Router can call. */
-export interface Secretary {
-  team: Team;
-  offersPerDay: number;
-  describeIndependence(): string;
-}
+import type { NamedStart, WorkRequest } from "../slots.ts";
+import { adopters } from "../slots.ts";
 
 export async function order(
   tx: Tx,
   cause: Cause,
-  request: Request,
-  secretary: Secretary,
+  request: WorkRequest,
+  shape: Partial<NewWork>,
 ): Promise<Pick<Work, "id" | "number">[]> {
-  const { urgent = false, alsoIn = [] } = request;
-  const pipeline = pipelineFor(request, secretary);
-  // With no stage that writes, it can only think, whatever else the call says.
-  const intent = pipeline && !pipeline.stages.some(({ writes }) => writes) ? "think" : request.intent;
+  const { intent, urgent = false, alsoIn = [] } = request;
   const after = request.after ? (await findWork(tx, request.after, cause.origin.audience)).id : null;
   const title = titleFrom(request.title);
   const repos = reposFor(await listRepos(tx), cause.origin.audience, [cause.origin.address]);
   const orderOf = (name: string | undefined, brief: string, from?: string): NewWork => {
     const repo = name === "none" ? null : refOf(pickRepo(repos, name || repoOfRoom(repos, cause.origin.address)?.name));
     const named = alsoIn.length > 0 && repo ? `${title} (${repo.name})` : title;
-    return { title: named, brief, intent, urgent, pipeline, after, repo, start: startOf(from, repo, cause.origin) };
+    return { title: named, brief, intent, urgent, after, repo, start: startOf(from, repo, cause.origin), ...shape };
   };
   const orders: [NewWork, ...NewWork[]] = [
     orderOf(request.repo, request.brief, request.from),
@@ -73,31 +46,22 @@ export async function order(
     .execute();
   const same = earlier.filter(({ repo }) => repo?.path === first.repo?.path);
   if (same.length > 0) return same;
-  const guess = orders.length === 1 && (await findAdoptable(tx, cause, first));
-  if (!guess) return startWork(tx, cause, orders);
-  await adopt(tx, guess, cause, first);
-  return [guess];
+  for (const adopt of orders.length === 1 ? adopters.in(tx) : []) {
+    const adopted = await adopt(tx, cause, first);
+    if (adopted) return [adopted];
+  }
+  return startWork(tx, cause, orders);
 }
 
-function pipelineFor(
-  { pipeline: name, intent, alsoIn = [], skipPreview = false }: Request,
-  secretary: Secretary,
-): Pipeline | null {
-  const { pipelines } = secretary.team;
-  if (
-    !name ||
-    (name === "none" && intent === "think") ||
-    (name === "quick" && (intent === "think" || alsoIn.length > 0))
-  )
-    return null;
-  const stages = pipelines.get(name)?.stages;
-  if (!stages) throw new Refusal("invalid", `The pipelines are ${[...pipelines.keys(), LESSON].join(", ")}.`);
-  if (alsoIn.length > 0)
-    throw new Refusal("invalid", "`alsoIn` goes only with `quick`. Otherwise start one task in each repository.");
-  if (intent === "think" && stages.some(({ writes }) => writes))
-    throw new Refusal("invalid", `\`${name}\` makes a change. For thinking aloud use \`design\`.`);
-  const independence = stages.some(({ role }) => role === CRITIC) ? secretary.describeIndependence() : undefined;
-  return beginPipeline({ name, stages, independence, offersPerDay: secretary.offersPerDay }, skipPreview);
+/** Nothing for a plain task. With no feature that has pipelines, every task is one. */
+export function namedStartFor(
+  starts: readonly NamedStart[],
+  { pipeline, intent }: WorkRequest,
+): NamedStart | undefined {
+  const named = starts.find(({ name }) => name === pipeline);
+  if (named || !pipeline || (pipeline === "none" && intent === "think") || !starts.some((each) => "shape" in each))
+    return named;
+  throw new Refusal("invalid", `The pipelines are ${starts.map(({ name }) => name).join(", ")}.`);
 }
 
 function startOf(from: string | undefined, repo: RepoRef | null, { audience }: Origin): Start {

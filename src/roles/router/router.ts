@@ -3,30 +3,27 @@
 import { updateAgent } from "../../agent/agents.ts";
 import { markRouterItems, type RouterItem, routerItems } from "../../agent/mailbox.ts";
 import type { Role } from "../../agent/role.ts";
-import type { Step } from "../../agent/tool.ts";
+import type { Step, Tools } from "../../agent/tool.ts";
 import { loadWindow, warnOnce } from "../../agent/transcript.ts";
 import { releaseDeliveries } from "../../changes/delivery.ts";
 import { refusedCalls } from "../../context/window.ts";
 import type { Home } from "../../core/home.ts";
 import { isId } from "../../core/ids.ts";
 import { zoneOf } from "../../core/time.ts";
-import { timerTools } from "../../features/timers/tools.ts";
 import { handleInCode, mayGoUnanswered, noteGivenUp } from "../../work/unhandled.ts";
 import { textInForce } from "../editable.ts";
 import type { PersonalTools } from "../personal/tool.ts";
 import { readPrompt } from "../prompt.ts";
 import type { Library } from "../recall-tool.ts";
-import { describePipelines } from "../team/team.ts";
 import { throwAwayTainted } from "../throwaway.ts";
 import { backgroundOf } from "./background.ts";
 import { boardFor } from "./board.ts";
 import { placesOfTurn } from "./causes.ts";
 import { holdMail } from "./holdups.ts";
-import type { Secretary } from "./orders.ts";
 import { forRouter } from "./personal-tools.ts";
 import { owedReplies, withoutRepeats } from "./repeats.ts";
 import { lengthProblemOf, reply } from "./reply.ts";
-import { routerTools } from "./tools.ts";
+import { ownTools } from "./tools.ts";
 
 const ON_REPORTS = readPrompt(import.meta.dirname, "reports.md");
 const MAX_STEPS_PER_TURN = 6;
@@ -40,12 +37,12 @@ export function routerRole(
   personal: PersonalTools,
   library: Library,
   inlineTokens: number,
-  secretary: Secretary,
+  added: readonly Tools[],
 ): Role {
   const { zones } = library;
   const tools = withoutRepeats({
-    ...routerTools(home, library, secretary),
-    ...timerTools(zones),
+    ...ownTools(home, library),
+    ...Object.assign({}, ...added),
     ...forRouter(personal),
   });
   return {
@@ -67,7 +64,6 @@ export function routerRole(
       const unhandled = await routerItems(tx, "taken");
       return {
         ...board,
-        rows: [{ key: "pipelines", text: describePipelines(secretary.team) }, ...board.rows],
         advice: unhandled.some(({ source }) => isId("rpt", source)) ? ON_REPORTS : undefined,
         reminder:
           agent.steps > 0 && unhandled.length > 0 ? `Still to handle in this turn: ${idsOf(unhandled)}` : undefined,

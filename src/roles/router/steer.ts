@@ -2,18 +2,16 @@ import { routerItems } from "../../agent/mailbox.ts";
 import type { Step } from "../../agent/tool.ts";
 import type { Cause } from "../../core/authority.ts";
 import { Refusal } from "../../core/errors.ts";
-import { isSpeculative } from "../../core/guesses.ts";
-import { isOpen, labelOf, titleFrom, type Work } from "../../core/work.ts";
-import { adopt, isAdoptable, isTheirsToCorrect } from "../../features/guesses/adoption.ts";
+import { isOpen, labelOf, recipientOf, type Work } from "../../core/work.ts";
 import { recordIntent } from "../../intake/events.ts";
 import { postNotice } from "../../notices/notices.ts";
-import { CORRECTION, correct } from "../../requests/corrections.ts";
+import { correct } from "../../requests/corrections.ts";
 import { mayReopen, type Prompt } from "../../requests/reopening.ts";
 import { getEvent } from "../../store/events.ts";
 import type { Tx } from "../../store/store.ts";
-import { recipientOf } from "../../work/addressing.ts";
+import { kindOf } from "../../work/kinds.ts";
 import { asksForHelp, getReport, passOn } from "../../work/reports.ts";
-import { steerWork } from "../../work/steer.ts";
+import { CORRECTION, steerWork } from "../../work/steer.ts";
 import { authoriseOn, markHandled } from "./causes.ts";
 
 export async function steer(
@@ -24,12 +22,7 @@ export async function steer(
   const { text, title, conflicts = false } = input;
   const { cause, work } = await authoriseOn(step, input.cause, "steer", input.work);
   if (cause.kind === "event") await recordIntent(tx, cause.id, "D");
-  if (isSpeculative(work) && !isTheirsToCorrect(work, cause)) {
-    if (!isAdoptable(work, cause))
-      throw new Refusal("forbidden", "Nobody asked for that work. Start new work instead.");
-    await adopt(tx, work, cause, { title: titleFrom(title ?? work.title), brief: text, urgent: false });
-    return markHandled(tx, cause);
-  }
+  if (await kindOf(tx, work).takeSteering?.(tx, work, cause, { title, text })) return markHandled(tx, cause);
   const permission = isOpen(work) ? undefined : mayReopen(work, await promptOf(tx, cause, work));
   if (permission?.allowed === false) throw new Refusal("forbidden", `Not allowed: ${permission.reason}.`);
 
@@ -37,7 +30,12 @@ export async function steer(
   const report = cause.kind === "report" ? await getReport(tx, cause.id) : undefined;
   if (report && !asksForHelp(report) && (await isUntold(tx, cause))) await passOn(tx, report);
   let lead = `Passed on to ${labelOf(work)}`;
-  if (report) await steerWork(tx, work, `${CORRECTION}\n${text}`, report.id, asksForHelp(report) ? work.round : null);
+  if (report)
+    await steerWork(tx, work, {
+      text: `${CORRECTION}\n${text}`,
+      source: report.id,
+      round: asksForHelp(report) ? work.round : null,
+    });
   else
     lead = await correct(tx, work, {
       from: cause.origin,

@@ -1,11 +1,10 @@
 import { z } from "zod";
 import { NO_EFFECT, type Tools, tool } from "../../agent/tool.ts";
+import { proposeGoRule } from "../../changes/go-rules.ts";
 import { Refusal } from "../../core/errors.ts";
 import type { Home } from "../../core/home.ts";
 import { listed } from "../../core/text.ts";
 import { isOpen } from "../../core/work.ts";
-import { proposeGoRule } from "../../decisions/standing-rules.ts";
-import { startLesson } from "../../features/lessons/requests.ts";
 import { recordIntent } from "../../intake/events.ts";
 import { postNotice } from "../../notices/notices.ts";
 import { stopOne } from "../../requests/controls.ts";
@@ -13,10 +12,11 @@ import { getEvent } from "../../store/events.ts";
 import { addRepo, listRepos, pickRepo } from "../../work/repos.ts";
 import type { Library } from "../recall-tool.ts";
 import { recallTool } from "../recall-tool.ts";
+import { namedStarts } from "../slots.ts";
 import { taintTurn } from "../throwaway.ts";
 import { authorise, authoriseOn, causeId, markHandled } from "./causes.ts";
 import { intentOf } from "./intent.ts";
-import { order, type Secretary } from "./orders.ts";
+import { namedStartFor, order } from "./orders.ts";
 import { rememberTool } from "./remember-tool.ts";
 import { reply } from "./reply.ts";
 import { steer } from "./steer.ts";
@@ -39,50 +39,50 @@ const replyTool = tool({
   },
 });
 
-const startWorkTool = (secretary: Secretary) =>
-  tool({
-    description: "Start a Worker on one task, at once. The person is shown the title and the brief.",
-    input: z.object({
-      cause: causeId,
-      title: words.describe("A few words, like a commit subject"),
-      brief: words.describe("All that the Worker needs to know"),
-      intent: z.enum(["think", "execute"]).describe("execute makes a branch or files; think changes nothing"),
-      pipeline: z.string().optional().describe("From the board. Always name one for execute"),
-      after: z.string().optional().describe("A wrk_ id: it waits for that, and builds on it"),
-      skipPreview: z.boolean().optional().describe("Only if told to skip a plan's preview. Delivery still takes a go"),
-      repo: z.string().optional().describe('Only if there are several; "none" for research, a document or a data file'),
-      from: z
-        .string()
-        .trim()
-        .optional()
-        .describe(
-          'Only if asked for: a branch to start from, a pull request to review or add to ("#12"), or "uncommitted" to include such changes',
-        ),
-      urgent: z.boolean().optional().describe("Only if told to: it jumps the queue"),
-      alsoIn: z
-        .array(z.object({ repo: z.string(), brief: words }))
-        .max(10)
-        .optional()
-        .describe("For one change that spans repositories: the part in each other one"),
-    }),
-    needsNoLook: true,
-    effect: ({ cause, title }, ok) => (ok ? `started "${title}" for ${cause}` : undefined),
-    async run({ cause: cited, ...request }, step) {
-      const { tx } = step;
-      const cause = await authorise(step, cited, { kind: "start" });
-      const intent = intentOf("start_work", request, secretary.team);
-      if (cause.kind === "event" && intent) await recordIntent(tx, cause.id, intent);
-      if (intent === "L") {
-        await startLesson(tx, cause, request);
-        await markHandled(tx, cause);
-        return "The lesson has begun.";
-      }
-      const started = await order(tx, cause, request, secretary);
-      // New work does not tell anyone what a report said.
-      if (cause.kind === "event") await markHandled(tx, cause);
-      return `Started ${listed(started.map(({ id, number }) => `${id} (#${number})`))}.`;
-    },
-  });
+const startWorkTool = tool({
+  description: "Start a Worker on one task, at once. The person is shown the title and the brief.",
+  input: z.object({
+    cause: causeId,
+    title: words.describe("A few words, like a commit subject"),
+    brief: words.describe("All that the Worker needs to know"),
+    intent: z.enum(["think", "execute"]).describe("execute makes a branch or files; think changes nothing"),
+    pipeline: z.string().optional().describe("From the board. Always name one for execute"),
+    after: z.string().optional().describe("A wrk_ id: it waits for that, and builds on it"),
+    skipPreview: z.boolean().optional().describe("Only if told to skip a plan's preview. Delivery still takes a go"),
+    repo: z.string().optional().describe('Only if there are several; "none" for research, a document or a data file'),
+    from: z
+      .string()
+      .trim()
+      .optional()
+      .describe(
+        'Only if asked for: a branch to start from, a pull request to review or add to ("#12"), or "uncommitted" to include such changes',
+      ),
+    urgent: z.boolean().optional().describe("Only if told to: it jumps the queue"),
+    alsoIn: z
+      .array(z.object({ repo: z.string(), brief: words }))
+      .max(10)
+      .optional()
+      .describe("For one change that spans repositories: the part in each other one"),
+  }),
+  needsNoLook: true,
+  effect: ({ cause, title }, ok) => (ok ? `started "${title}" for ${cause}` : undefined),
+  async run({ cause: cited, ...request }, step) {
+    const { tx } = step;
+    const cause = await authorise(step, cited, { kind: "start" });
+    const intent = intentOf("start_work", request, namedStarts.in(tx));
+    if (cause.kind === "event" && intent) await recordIntent(tx, cause.id, intent);
+    const named = namedStartFor(namedStarts.in(tx), request);
+    if (named && "handle" in named) {
+      const said = await named.handle(tx, cause, request);
+      await markHandled(tx, cause);
+      return said;
+    }
+    const started = await order(tx, cause, request, named?.shape(request) ?? {});
+    // New work does not tell anyone what a report said.
+    if (cause.kind === "event") await markHandled(tx, cause);
+    return `Started ${listed(started.map(({ id, number }) => `${id} (#${number})`))}.`;
+  },
+});
 
 const steerWorkTool = tool({
   description:
@@ -166,10 +166,10 @@ const addRepoTool = (home: Home) =>
     },
   });
 
-export function routerTools(home: Home, library: Library, secretary: Secretary): Tools {
+export function ownTools(home: Home, library: Library): Tools {
   return {
     reply: replyTool,
-    start_work: startWorkTool(secretary),
+    start_work: startWorkTool,
     steer_work: steerWorkTool,
     stop_work: stopWorkTool,
     propose_always_go: proposeRuleTool,

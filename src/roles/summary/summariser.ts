@@ -11,7 +11,7 @@ import { isOpen } from "../../core/work.ts";
 import type { Models } from "../../model/models.ts";
 import type { Store } from "../../store/store.ts";
 import { persist, Sweeper } from "../../store/sweeper.ts";
-import { getWork } from "../../work/items.ts";
+import { getWork } from "../../store/work.ts";
 import { readPrompt } from "../prompt.ts";
 
 const PROMPT = readPrompt(import.meta.dirname, "summary.md");

@@ -97,10 +97,6 @@ function readSpecialist(name: string, file: string, shipped: Specialist | undefi
   return { name, prompt, tools, model: data.model, agent: data.agent };
 }
 
-export function describePipelines({ pipelines }: Team): string {
-  return `Pipelines: ${[...pipelines.values()].map((plan) => `${plan.name} (${plan.for})`).join("; ")}; lesson`;
-}
-
 export function modelsOf({ specialists }: Team): Record<string, string> {
   return Object.fromEntries([...specialists.values()].flatMap(({ name, model }) => (model ? [[name, model]] : [])));
 }

@@ -7,7 +7,6 @@ import { NO_EFFECT, tool } from "../../agent/tool.ts";
 import { Refusal } from "../../core/errors.ts";
 import type { Work } from "../../core/work.ts";
 import type { Tx } from "../../store/store.ts";
-import { FROM_THE_PERSON } from "../../work/steer.ts";
 import { runOnHost, workOf } from "../worker/own-work.ts";
 
 export const WEB_TOOLS: Tools = {
@@ -53,8 +52,7 @@ async function addressesShownTo({ db }: Tx, { id, origin, worker }: Work): Promi
     .selectFrom("mail")
     .select("text")
     .where("agent", "=", worker)
-    .where("kind", "=", "correction")
-    .where("text", "like", `${FROM_THE_PERSON}%`)
+    .where("isTyped", "=", true)
     .execute();
   const addresses = [...said, ...typed, ...found].flatMap(
     ({ text }) => text.match(/https?:\/\/[^\s<>"`，。；！？）]+/g) ?? [],

@@ -12,7 +12,7 @@ import type { People } from "../../core/team-config.ts";
 import { nameOf } from "../../core/team-config.ts";
 import { clip, clipMiddle, lines, oneLine, paragraphs } from "../../core/text.ts";
 import { readerOf } from "../../core/work.ts";
-import { unsettledGuesses } from "../../features/guesses/marks.ts";
+import { unsettledGuesses } from "../../features/guesses/guesses.ts";
 import { relateToWork } from "../../intake/threads/fusion.ts";
 import type { Triaged, Waiting } from "../../intake/triage-queue.ts";
 import { TRIAGED_CHARACTERS } from "../../intake/triage-queue.ts";

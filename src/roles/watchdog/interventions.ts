@@ -9,14 +9,26 @@ import { skipCalls } from "../../agent/transcript.ts";
 import { clip, paragraphs } from "../../core/text.ts";
 import type { Intervention } from "../../core/watching.ts";
 import type { Work } from "../../core/work.ts";
-import { labelOf } from "../../core/work.ts";
-import { about, askPerson, GO_OR_NO } from "../../decisions/decisions.ts";
-import { pause } from "../../requests/controls.ts";
+import { labelOf, recipientOf } from "../../core/work.ts";
+import { about, askPerson, GO_OR_NO, workOfDecision } from "../../decisions/decisions.ts";
+import { decisionKind } from "../../decisions/kinds.ts";
+import { resumeOne, stopOne } from "../../requests/controls.ts";
 import type { Tx } from "../../store/store.ts";
-import { recipientOf } from "../../work/addressing.ts";
+import { takeAsCorrection } from "../../work/steer.ts";
+import { applyToWork } from "../../work/writer.ts";
 
 const LONGEST_ADVICE = 1500;
 const AFTER = { advised: "restarted", restarted: "paused" } as const;
+
+export const stuckWork = decisionKind({
+  name: "stuck",
+  mayAnswer: "person-or-owner",
+  withdrawnWhen: ["corrected", "resumed", "ended"],
+  holds: "no-words",
+  onWords: takeAsCorrection,
+  onAnswer: async (tx, decision, choice, by) =>
+    (choice === "go" ? resumeOne : stopOne)(tx, await workOfDecision(tx, decision), by),
+});
 
 export const JUDGE = {
   description:
@@ -82,10 +94,10 @@ export async function intervene(
 }
 
 async function handToPerson(tx: Tx, work: Work, verdict: string): Promise<void> {
-  await pause(tx, work);
+  await applyToWork(tx, work, { type: "paused", endsOnCorrection: true });
   await askPerson(tx, recipientOf(work), {
     ...about(work),
-    subject: { kind: "stuck" },
+    subject: stuckWork.subject({}),
     text: paragraphs(
       `${labelOf(work)} gets nowhere, even after advice and a restart, so it is paused. Let it go on? Or tell it what to do.`,
       verdict,

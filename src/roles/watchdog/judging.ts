@@ -4,16 +4,15 @@
 import { declare } from "../../agent/tool.ts";
 import { defuse } from "../../context/inline.ts";
 import { callsIn } from "../../context/window.ts";
-import { isSpeculative } from "../../core/guesses.ts";
 import { WATCHDOG } from "../../core/ids.ts";
-import { stageOf } from "../../core/pipelines.ts";
 import { clipMiddle, fenced, lines, paragraphs } from "../../core/text.ts";
 import type { Work } from "../../core/work.ts";
 import { isAtWork } from "../../core/work.ts";
 import type { Models } from "../../model/models.ts";
 import type { Store, Tx } from "../../store/store.ts";
+import { getWork } from "../../store/work.ts";
 import { failWork } from "../../work/ending.ts";
-import { getWork } from "../../work/items.ts";
+import { kindOf } from "../../work/kinds.ts";
 import { readPrompt } from "../prompt.ts";
 import type { Restart } from "./interventions.ts";
 import { intervene, JUDGE, lastLookAt, recordIntervention } from "./interventions.ts";
@@ -69,15 +68,17 @@ async function caseAgainst(tx: Tx, work: Work): Promise<Case | undefined> {
   );
   if (moves.length === 0) return undefined;
   const orders = await ordersOf(tx, work);
+  const kind = kindOf(tx, work);
+  const isReadOnly = (await kind.hostNeeds?.(tx, work))?.isReadOnly;
   const sign = signOfTrouble({
     moves,
-    sinceLookMs: isSpeculative(work) ? 0 : Date.now() - Math.max(+(last?.at ?? 0), +(orders.at(-1)?.at ?? 0)),
-    shouldChangeFiles: work.intent === "execute" && stageOf(work)?.writes !== false && !isSpeculative(work),
+    sinceLookMs: !kind.mayAskPerson ? 0 : Date.now() - Math.max(+(last?.at ?? 0), +(orders.at(-1)?.at ?? 0)),
+    shouldChangeFiles: work.intent === "execute" && !isReadOnly && kind.mayAskPerson,
     wasProgressing: last?.kind === "judged",
   });
   if (!sign) return undefined;
-  // A guess is not worth a second model.
-  if (isSpeculative(work)) {
+  // Such work is not worth a second model.
+  if (!kind.mayAskPerson) {
     await recordIntervention(tx, { work: work.id, kind: "ended", text: sign, upTo: newestFirst[0]?.seq ?? 0 });
     return void (await failWork(tx, work, `The Watchdog ended it: ${sign}.`));
   }

@@ -6,8 +6,17 @@ import { newId } from "../../core/ids.ts";
 import { clip, fenced, paragraphs } from "../../core/text.ts";
 import type { PromptChange } from "../../core/watching.ts";
 import { askPerson, GO_OR_NO } from "../../decisions/decisions.ts";
+import { decisionKind } from "../../decisions/kinds.ts";
 import { findPerson } from "../../notices/whereabouts.ts";
 import type { Tx } from "../../store/store.ts";
+
+export const proposedPromptChange = decisionKind<{ amendment: PromptChange["id"] }>({
+  name: "amendment",
+  mayAnswer: "person-or-owner",
+  withdrawnWhen: [],
+  holds: "no-words",
+  onAnswer: (tx, { subject }, choice) => answerPromptChange(tx, subject.amendment, choice === "go"),
+});
 
 export function promptChangeInForce({ db }: Tx, name: string): Promise<PromptChange | undefined> {
   const applied = db.selectFrom("amendments").selectAll().where("name", "=", name).where("state", "=", "applied");
@@ -27,7 +36,7 @@ export async function proposePromptChange(
     .execute();
   const to = await findPerson(tx, OWNER);
   await askPerson(tx, to, {
-    subject: { kind: "amendment", amendment: id },
+    subject: proposedPromptChange.subject({ amendment: id }),
     person: OWNER.id,
     audience: to.audience,
     work: null,
@@ -36,7 +45,7 @@ export async function proposePromptChange(
   });
 }
 
-export async function answerPromptChange(tx: Tx, id: string, isGo: boolean): Promise<string> {
+async function answerPromptChange(tx: Tx, id: string, isGo: boolean): Promise<string> {
   const change = await getPromptChange(tx, id);
   const isOvertaken = ((await promptChangeInForce(tx, change.name))?.id ?? null) !== change.follows;
   await mark(tx, change, isGo && !isOvertaken ? "applied" : "refused");

@@ -10,7 +10,7 @@ import { Refusal } from "../../core/errors.ts";
 import { lines } from "../../core/text.ts";
 import type { Zones } from "../../core/time.ts";
 import { parseTime, zoneOf } from "../../core/time.ts";
-import { SPECULATIVE, saidTo, workVisibleTo } from "../../store/filters.ts";
+import { REQUESTED, saidTo, workVisibleTo } from "../../store/filters.ts";
 
 const MOST_ROWS = 60;
 
@@ -36,7 +36,7 @@ const VIEWS = {
     figures: ["seconds"],
   },
   work: {
-    rows: sql`select at, id, number, state, waiting_on, repo ->> 'name' as repo, ${SPECULATIVE} as speculative, ${seconds("ended_at")} as seconds from work where ${workVisibleTo(OWNER_BY_API)}`,
+    rows: sql`select at, id, number, state, waiting_on, repo ->> 'name' as repo, not ${REQUESTED} as speculative, ${seconds("ended_at")} as seconds from work where ${workVisibleTo(OWNER_BY_API)}`,
     columns: ["id", "number", "state", "waiting_on", "repo", "speculative"],
     figures: ["seconds"],
   },

@@ -3,8 +3,7 @@
 import { endJob, findJob, openJobs } from "../../agent/jobs.ts";
 import { routerItems, waitingMail } from "../../agent/mailbox.ts";
 import { isDamaged, mend } from "../../agent/mending.ts";
-import { advanceDelivery } from "../../changes/delivery.ts";
-import { isHeld } from "../../changes/holds.ts";
+import { advanceChange } from "../../changes/delivery.ts";
 import type { Agent } from "../../core/agents.ts";
 import type { LoggedError } from "../../core/errors.ts";
 import type { WorkId } from "../../core/ids.ts";
@@ -12,10 +11,12 @@ import { ROUTER, WATCHDOG } from "../../core/ids.ts";
 import type { Job } from "../../core/jobs.ts";
 import type { Work } from "../../core/work.ts";
 import { isAtWork } from "../../core/work.ts";
-import { openDecisions } from "../../decisions/decisions.ts";
+import { isDayCapped } from "../../permissions/caps.ts";
 import type { Tx } from "../../store/store.ts";
-import { findBase, setBack } from "../../work/queue.ts";
+import { selectWork } from "../../store/work.ts";
+import { findBase } from "../../work/effects.ts";
 import { tellWorker } from "../../work/telling.ts";
+import { applyToWork } from "../../work/writer.ts";
 import type { Symptom } from "./symptom.ts";
 
 const LOST =
@@ -33,7 +34,7 @@ export interface Scene {
 
 export async function examineStalls(tx: Tx, { present, missing, errors, hasModel }: Scene): Promise<Symptom[]> {
   const { db } = tx;
-  const items = await db.selectFrom("work").selectAll().where("state", "in", ["queued", "running"]).execute();
+  const items = await selectWork({ db }).where("state", "in", ["queued", "running"]).execute();
   const jobs = await db.selectFrom("jobs").selectAll().where("state", "<>", "ended").execute();
   const working = items.filter(isAtWork);
   const agents = await db
@@ -48,7 +49,7 @@ export async function examineStalls(tx: Tx, { present, missing, errors, hasModel
     .where("job", "is not", null)
     .execute();
   const running = new Set((await db.selectFrom("rings").select("agent").execute()).map(({ agent }) => agent));
-  const isCapped = (await openDecisions(tx, { kinds: ["cap"] })).some(({ work }) => work === null);
+  const isCapped = await isDayCapped(tx);
 
   const found: (Symptom | undefined)[] = jobs.map((job) => examineJob(tx, job, present));
   for (const work of items)
@@ -83,11 +84,11 @@ function examineJob(tx: Tx, { id, work, host, state }: Job, present: string[]): 
 }
 
 function examineWork(tx: Tx, work: Work, hasJob: boolean, isMissing: boolean): Symptom | undefined {
-  const { id, state, prepared, result, repo, base } = work;
+  const { id, phase, repo, base } = work;
   const about = { subject: id, work: id };
   if (isAtWork(work) && isMissing) {
     const repair = async (): Promise<void> => {
-      await setBack(tx, work, "the workspace was lost");
+      await applyToWork(tx, work, { type: "set-back", why: "the workspace was lost" });
       await tellWorker(tx, work, LOST, "wake");
     };
     return { ...about, fault: "workspace", text: `The workspace of ${id} was gone.`, repair };
@@ -100,9 +101,12 @@ function examineWork(tx: Tx, work: Work, hasJob: boolean, isMissing: boolean): S
     mark: where,
     repair,
   });
-  if (state === "queued") return repo && !base ? stalled("its start", () => findBase(tx, work)) : undefined;
-  if (result !== null) return isHeld(work) ? undefined : stalled("its delivery", () => advanceDelivery(tx, work));
-  return prepared ? undefined : stalled("its first step", () => setBack(tx, work, "it had stalled"));
+  if (phase.name === "queued") return repo && !base ? stalled("its start", () => findBase(tx, work)) : undefined;
+  if (phase.name === "delivering")
+    return work.change.holds ? undefined : stalled("its delivery", () => advanceChange(tx, work));
+  return isAtWork(work)
+    ? undefined
+    : stalled("its first step", () => applyToWork(tx, work, { type: "set-back", why: "it had stalled" }));
 }
 
 /** The Router may be failing on the transcript that its next mail is for. */

@@ -7,15 +7,15 @@ import { reclaimRested } from "../../cluster/resting.ts";
 import { defuse } from "../../context/inline.ts";
 import { mayRead, OWNER_BY_API } from "../../core/authority.ts";
 import { Refusal } from "../../core/errors.ts";
-import { isSpeculative } from "../../core/guesses.ts";
 import { ROUTER } from "../../core/ids.ts";
 import { clipMiddle } from "../../core/text.ts";
 import type { Work } from "../../core/work.ts";
 import { isAtWork, readerOf } from "../../core/work.ts";
 import type { Budget } from "../../model/spending.ts";
 import type { Signal } from "../../store/signals.ts";
+import { wakeAgents } from "../../work/effects.ts";
 import { findWork } from "../../work/items.ts";
-import { setBack, wakeAgents } from "../../work/queue.ts";
+import { applyToWork } from "../../work/writer.ts";
 import type { Library } from "../recall-tool.ts";
 import { recallTool } from "../recall-tool.ts";
 import { requireUntainted, taintTurn } from "../throwaway.ts";
@@ -89,7 +89,8 @@ const repairTool = tool({
     const work = name || action === "requeue" ? await runningWork(step, name ?? "") : undefined;
     if (action === "free-disk") await reclaimRested(tx, new Date());
     if (action === "mend") await mend(tx, await getAgent(tx, work?.worker ?? ROUTER));
-    if (action === "requeue" && work) await setBack(tx, work, "the Watchdog had the work prepared anew");
+    if (action === "requeue" && work)
+      await applyToWork(tx, work, { type: "set-back", why: "the Watchdog had the work prepared anew" });
     if (action === "retry") {
       for (const queue of QUEUES) tx.signal(queue);
       await (work ? wakeAgents(tx, work) : tx.wake(ROUTER));
@@ -108,7 +109,7 @@ const repairTool = tool({
 async function runningWork(step: Step, name: string): Promise<Work> {
   requireUntainted(step);
   const work = await findWork(step.tx, name, OWNER_BY_API);
-  if (!isAtWork(work) || isSpeculative(work))
+  if (!isAtWork(work) || work.standing !== "requested")
     throw new Refusal("conflict", `${work.id} is no requested work that is running.`);
   return work;
 }

@@ -3,11 +3,11 @@ import { createAgent } from "../../agent/agents.ts";
 import { openJobs, startJob } from "../../agent/jobs.ts";
 import { post } from "../../agent/mailbox.ts";
 import { type Step, tool } from "../../agent/tool.ts";
-import { notesOnWorkspace } from "../../cluster/findings.ts";
 import { Refusal } from "../../core/errors.ts";
 import { type JobId, newId } from "../../core/ids.ts";
 import { paragraphs } from "../../core/text.ts";
 import type { Work } from "../../core/work.ts";
+import { notesOnWorkspace } from "../../work/telling.ts";
 import { workOf } from "./own-work.ts";
 
 const MAX_DEPTH = 2;

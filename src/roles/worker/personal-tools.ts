@@ -5,7 +5,7 @@ import type { Holdings } from "../../core/accounts.ts";
 import { privateTo } from "../../core/authority.ts";
 import { Refusal } from "../../core/errors.ts";
 import { readerOf } from "../../core/work.ts";
-import { taint } from "../../work/taint.ts";
+import { taint } from "../../work/writer.ts";
 import type { PersonalTools } from "../personal/tool.ts";
 import { runOnHost, workOf } from "./own-work.ts";
 

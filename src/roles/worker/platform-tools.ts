@@ -7,14 +7,15 @@ import { findObject } from "../../context/objects/objects.ts";
 import { messagesIn } from "../../context/threads.ts";
 import type { Action } from "../../core/actions.ts";
 import type { RoomAddress } from "../../core/authority.ts";
+import type { WorkPull } from "../../core/changes.ts";
 import { Refusal } from "../../core/errors.ts";
 import type { ForgeRef } from "../../core/forge.ts";
 import { isId } from "../../core/ids.ts";
 import { describePlace, isEmail } from "../../core/messages.ts";
 import { oneLine, paragraphs, shortCommit } from "../../core/text.ts";
-import type { Work, WorkPull } from "../../core/work.ts";
+import type { Work } from "../../core/work.ts";
 import { numberIn, readerOf } from "../../core/work.ts";
-import { proposeAction } from "../../work/permissions/actions.ts";
+import { proposeAction } from "../../permissions/actions.ts";
 import { subscribe } from "../../work/subscriptions.ts";
 import { runOnHost, workOf } from "./own-work.ts";
 
@@ -137,7 +138,7 @@ function forgeOfWork({ repo }: Work): ForgeRef {
   return repo.forge;
 }
 
-function pullOf({ pull }: Work): WorkPull {
+function pullOf({ change: { pull } }: Work): WorkPull {
   if (!pull) throw new Refusal("invalid", "This work has no pull request. Say it in your report instead.");
   return pull;
 }

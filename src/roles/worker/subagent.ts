@@ -9,7 +9,7 @@ import { readPrompt } from "../prompt.ts";
 import type { Library } from "../recall-tool.ts";
 import { delegate } from "./delegate.ts";
 import { workOf } from "./own-work.ts";
-import { reportInput } from "./report-tools.ts";
+import { reportInput } from "./report-tool.ts";
 import { hasWakingMail, onHoldup, WORKER_WINDOW_TOKENS } from "./worker.ts";
 import { workspaceTools } from "./workspace-tools.ts";
 

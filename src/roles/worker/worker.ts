@@ -3,20 +3,21 @@ import { waitingMail } from "../../agent/mailbox.ts";
 import type { Holdup, Role } from "../../agent/role.ts";
 import type { Step, Tools } from "../../agent/tool.ts";
 import { warnOnce } from "../../agent/transcript.ts";
-import { isSpeculative } from "../../core/guesses.ts";
 import type { Home } from "../../core/home.ts";
-import { listSkills } from "../../core/skills.ts";
 import { clip, paragraphs } from "../../core/text.ts";
 import { openDecisions } from "../../decisions/decisions.ts";
-import { skillsFor, skillTool } from "../../features/skills/skills.ts";
+import { kindOfDecision } from "../../decisions/kinds.ts";
+import { pauseAtCap } from "../../permissions/caps.ts";
+import type { Store } from "../../store/store.ts";
 import { failWork } from "../../work/ending.ts";
-import { moveTo } from "../../work/items.ts";
-import { pauseAtCap } from "../../work/permissions/caps.ts";
+import { applyToWork } from "../../work/writer.ts";
 import { textInForce } from "../editable.ts";
 import type { Library } from "../recall-tool.ts";
+import { reportFields, workerPrompts, workerTools } from "../slots.ts";
 import { countSubagents, delegate } from "./delegate.ts";
 import { isAtWorkNow, workOf } from "./own-work.ts";
-import { openPullRequest, report } from "./report-tools.ts";
+import { openPullRequest } from "./pull-request-tool.ts";
+import { reportTool } from "./report-tool.ts";
 import { workspaceTools } from "./workspace-tools.ts";
 
 export const WORKER_WINDOW_TOKENS = 120_000;
@@ -25,21 +26,22 @@ const NO_CALL =
   "That reached nobody, and you have no job or question to wait for. Go on with a tool call, or end with `report`.";
 
 /** `outward` are its tools on platforms and accounts. */
-export function workerRole(home: Home, outward: Tools, library: Library): Role {
+export function workerRole(home: Home, outward: Tools, library: Library, store: Pick<Store, "registry">): Role {
+  const added = workerTools.in(store).flatMap(({ tools, isForWorkers }) => (isForWorkers ? [tools] : []));
   const tools = {
     ...workspaceTools(library),
     ...outward,
-    skill: skillTool(home),
+    ...Object.assign({}, ...added),
     delegate,
     open_pull_request: openPullRequest,
-    report,
+    report: reportTool(["check", "files", "options", "lessons", "stakes"], reportFields.in(store)),
   };
   return {
-    instructions: async (step) =>
-      paragraphs(
-        await textInForce(step.tx, home, "prompts/worker"),
-        listSkills("The team has skills.", await skillsFor(step, home)),
-      ),
+    async instructions(step) {
+      const parts = [await textInForce(step.tx, home, "prompts/worker")];
+      for (const partFor of workerPrompts.in(store)) parts.push((await partFor(step)) ?? "");
+      return paragraphs(...parts);
+    },
     tools,
     windowTokens: WORKER_WINDOW_TOKENS,
     mayRun: isAtWorkNow,
@@ -55,8 +57,10 @@ async function onPlainAnswer(step: Step, text: string): Promise<void> {
   const work = await workOf(step);
   if (await hasWakingMail(step)) return;
   const waitsForPerson =
-    work.question !== null || (await openDecisions(tx, { work: work.id, kinds: ["network", "tool"] })).length > 0;
-  if (waitsForPerson && (await countSubagents(step, work)) === 0) return moveTo(tx, work, "waiting", "question");
+    work.question !== null ||
+    (await openDecisions(tx, work.id)).some((decision) => kindOfDecision(tx, decision).wakesWorker);
+  if (waitsForPerson && (await countSubagents(step, work)) === 0)
+    return applyToWork(tx, work, { type: "blocked", on: "question" });
   if ((await openJobs(tx, { agent: agent.id })).length > 0 || (await warnOnce(tx, agent, NO_CALL))) return;
   await failWork(
     tx,
@@ -68,8 +72,7 @@ async function onPlainAnswer(step: Step, text: string): Promise<void> {
 /** Other holdups pass by themselves, and the owner has been told of them. */
 export async function onHoldup(step: Step, holdup: Holdup): Promise<void> {
   const work = await workOf(step);
-  if (holdup.kind === "cap" && isSpeculative(work)) await failWork(step.tx, work, "It reached a spending cap.");
-  else if (holdup.kind === "cap") await pauseAtCap(step.tx, work, holdup);
+  if (holdup.kind === "cap") await pauseAtCap(step.tx, work, holdup);
   if (holdup.kind === "no-model")
     await failWork(step.tx, work, "No model is connected for Workers. Connect one, then ask for this to go on.");
 }

@@ -13,7 +13,7 @@ import { WITHHELD } from "../../core/secrets.ts";
 import { lines } from "../../core/text.ts";
 import { readerOf } from "../../core/work.ts";
 import { getAttachment } from "../../intake/attachments.ts";
-import { taint } from "../../work/taint.ts";
+import { taint } from "../../work/writer.ts";
 import type { Library, Recaller } from "../recall-tool.ts";
 import { recallTool } from "../recall-tool.ts";
 import { runOnHost, workOf } from "./own-work.ts";

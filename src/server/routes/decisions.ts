@@ -18,13 +18,13 @@ export const decisionRoutes = {
       if (!decision || !(await maySee(tx, reader, decision))) {
         throw new Refusal("not_found", "There is no such decision. GET /api/decisions lists the open ones.");
       }
-      return { id, text: await answerDecision(tx, decision, caller, body.answer.trim()) };
+      return { id, text: (await answerDecision(tx, decision, caller, body.answer.trim())).reply };
     }),
 
   "GET /rules": ({ transact }) =>
     transact(async (tx) => {
       const repos = await listRepos(tx);
-      return { items: (await allRules(tx)).map((rule) => ({ id: rule.id, text: describeRule(rule, repos) })) };
+      return { items: (await allRules(tx)).map((rule) => ({ id: rule.id, text: describeRule(tx, rule, repos) })) };
     }),
 
   async "DELETE /rules/:id"({ params: { id }, transact }) {

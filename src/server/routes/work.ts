@@ -1,24 +1,18 @@
 import { startJob } from "../../agent/jobs.ts";
 import { findDownload, listDownloads } from "../../changes/downloads.ts";
-import { isAway } from "../../cluster/roster.ts";
 import { Refusal } from "../../core/errors.ts";
 import { nameFrom } from "../../core/repos.ts";
-import { labelOf, shownSubmission, type Work } from "../../core/work.ts";
-import {
-  leaveStopped,
-  pauseOne,
-  resumeEverything,
-  resumeOne,
-  steerOne,
-  stopEverything,
-  stopOne,
-} from "../../requests/controls.ts";
+import { labelOf, type Work } from "../../core/work.ts";
+import { pauseOne, resumeEverything, resumeOne, steerOne, stopEverything, stopOne } from "../../requests/controls.ts";
 import type { Tx } from "../../store/store.ts";
+import { shownRevision } from "../../store/work.ts";
 import { detailOf } from "../../views/detail.ts";
 import { listWork } from "../../views/overview.ts";
 import { viewOfTranscript } from "../../views/transcript.ts";
-import { findWork } from "../../work/items.ts";
-import { asDownload, type Call, type Handlers, type ServerParts } from "./handlers.ts";
+import { findWork, isHostAway } from "../../work/items.ts";
+import { leaveStopped } from "../../work/writer.ts";
+import type { Call, Handlers, ServerParts } from "./handlers.ts";
+import { asDownload } from "./handlers.ts";
 
 type WorkCall = Pick<Call<"GET /work/:id">, "params" | "caller" | "reader" | "transact">;
 
@@ -46,8 +40,8 @@ export const workRoutes = ({ budget }: ServerParts) =>
     }),
     "GET /work/:id": (call) => withWork(call, (tx, work) => detailOf(tx, work, call.caller, budget)),
     "GET /work/:id/diff": (call) =>
-      withWork(call, async (_, work) => {
-        const { diff = "", files = [] } = shownSubmission(work) ?? {};
+      withWork(call, async (tx, work) => {
+        const { diff = "", files = [] } = (await shownRevision(tx, work)) ?? {};
         return { diff, files };
       }),
     "GET /work/:id/transcript": (call) => withWork(call, (tx, work) => viewOfTranscript(tx, work, call.reader)),
@@ -68,9 +62,9 @@ export const workRoutes = ({ budget }: ServerParts) =>
       withWork(call, async (tx, work) => {
         if (!work.repo)
           throw new Refusal("conflict", `${labelOf(work)} has no repository. Use \`drover download ${work.number}\`.`);
-        if (await isAway(tx, work.host))
+        if (await isHostAway(tx, work.host))
           throw new Refusal("conflict", `${labelOf(work)} is on ${work.host}, which is not connected.`);
-        const folder = call.body.folder ?? work.checkout ?? `${nameFrom(work.repo.name)}-${work.number}`;
+        const folder = call.body.folder ?? work.change.checkout ?? `${nameFrom(work.repo.name)}-${work.number}`;
         return { host: work.host, job: await startJob(tx, work, null, { kind: "checkout", folder }) };
       }),
 

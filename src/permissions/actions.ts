@@ -1,41 +1,75 @@
 // An action's way from its proposal, through the go on its exact words, to the news of how it went.
 
-import type { Action, Proposal, QueuedAction } from "../../core/actions.ts";
-import { isPersonal } from "../../core/actions.ts";
-import { Refusal } from "../../core/errors.ts";
-import { isSpeculative } from "../../core/guesses.ts";
-import { newId } from "../../core/ids.ts";
-import type { JobResult } from "../../core/jobs.ts";
-import { threadAt } from "../../core/messages.ts";
-import { fenced, paragraphs } from "../../core/text.ts";
-import type { Work } from "../../core/work.ts";
-import { labelOf } from "../../core/work.ts";
-import { GO_OR_NO, openDecision, openDecisions, putToPerson } from "../../decisions/decisions.ts";
-import { settleGuess, takeUp, updateGuess } from "../../features/guesses/marks.ts";
-import { postNotice } from "../../notices/notices.ts";
-import { record } from "../../store/audit.ts";
-import type { Tx } from "../../store/store.ts";
-import { recipientOf } from "../addressing.ts";
-import { getWork } from "../items.ts";
-import { tellWorker } from "../telling.ts";
+import type { Action, Proposal, QueuedAction } from "../core/actions.ts";
+import { isPersonal } from "../core/actions.ts";
+import { OWNER } from "../core/authority.ts";
+import { Refusal } from "../core/errors.ts";
+import { newId } from "../core/ids.ts";
+import type { JobResult } from "../core/jobs.ts";
+import { threadAt } from "../core/messages.ts";
+import { fenced, listed, paragraphs } from "../core/text.ts";
+import type { Work } from "../core/work.ts";
+import { isOpen, labelOf, recipientOf } from "../core/work.ts";
+import { closeDecision, GO_OR_NO, openDecision, openOfKind, putToPerson } from "../decisions/decisions.ts";
+import type { Receipt } from "../decisions/kinds.ts";
+import { decisionKind } from "../decisions/kinds.ts";
+import { postNotice } from "../notices/notices.ts";
+import { record } from "../store/audit.ts";
+import type { Tx } from "../store/store.ts";
+import { getWork } from "../store/work.ts";
+import { kindOf } from "../work/kinds.ts";
+import { tellWorker } from "../work/telling.ts";
+import { requireNothingUnread } from "../work/unread.ts";
 
 const MAX_OPEN = 10;
+
+/** An action's own words may be an outsider's, so it stands on the board under one of these. */
+const ACTIONS: Record<Action["kind"], string> = {
+  comment: "post a drafted comment",
+  issue: "file an issue",
+  review: "post a review",
+  rerun: "rerun CI",
+  email: "send a drafted email",
+  "save-draft": "save a drafted email",
+  "discard-draft": "discard a drafted email",
+  "answer-meeting": "reply to a meeting invitation",
+  "move-meeting": "move a meeting",
+  "create-meeting": "create a meeting",
+};
+
+export const outsideAction = decisionKind<Proposal>({
+  name: "deed",
+  withdrawnWhen: ["stopped"],
+  holds: "anybodys-words",
+  takesPraise: true,
+  mayAnswer: { anyOf: ({ person, subject }) => (isPersonal(subject.action) ? [person] : [person, OWNER.id]) },
+  gist: ({ id, subject }) => `${id} (${ACTIONS[subject.action.kind]})`,
+  check: async (tx, { subject }, choice, by) =>
+    choice === "go" ? requireNothingUnread(tx, by, subject.origin.event) : undefined,
+  onAnswer: (tx, { subject }, choice) => answerAction(tx, subject, choice === "go"),
+});
+
+/** Where a draft is what the work came to, a correction is about that draft. Returns what to tell the Worker. */
+export async function withdrawDrafts(tx: Tx, work: Work): Promise<string[]> {
+  const drafts = (await openOfKind(tx, outsideAction, work.id)).filter(
+    ({ subject }) => !kindOf(tx, work).wasOrdered || (!isOpen(work) && isPersonal(subject.action)),
+  );
+  for (const draft of drafts) await closeDecision(tx, draft);
+  const what = listed(drafts.map(({ subject }) => subject.what));
+  return drafts.length > 0 ? [`(Your request to ${what} is withdrawn. Propose anew what is now wanted.)`] : [];
+}
 
 /** `words` are all that it will say. Returns what to tell the model. */
 export async function proposeAction(tx: Tx, proposal: Proposal, words?: string): Promise<string> {
   const { action, what, origin } = proposal;
   const work = proposal.work && (await getWork(tx, proposal.work));
-  if (work && isSpeculative(work)) {
-    if (work.intent !== "think" || !isPersonal(action))
-      throw new Refusal("forbidden", "Nobody has asked for this task, so it cannot do that.");
-    await updateGuess(tx, work, { action: { ...proposal, words } });
-    return "It is kept, in place of any earlier draft, and is put to the person with your `answer`.";
-  }
+  const held = work && (await kindOf(tx, work).holdAction?.(tx, work, proposal, words));
+  if (held) return held;
   if (work && isAskedFor(work, action)) {
     await carryOut(tx, proposal, action, true);
     return "It is being posted, since it was asked for there. End with a short `answer`.";
   }
-  const open = await openDecisions(tx, { kinds: ["deed"] });
+  const open = await openOfKind(tx, outsideAction);
   if (open.filter((each) => each.work === proposal.work && each.person === origin.person.id).length >= MAX_OPEN)
     throw new Refusal("conflict", `${MAX_OPEN} of these wait for a go already. Tell the person the rest in words.`);
 
@@ -45,7 +79,7 @@ export async function proposeAction(tx: Tx, proposal: Proposal, words?: string):
     work: proposal.work,
     person: origin.person.id,
     audience: origin.audience,
-    subject: { kind: "deed", ...proposal },
+    subject: outsideAction.subject(proposal),
     text: paragraphs(lead, body),
     options: GO_OR_NO,
   });
@@ -54,19 +88,22 @@ export async function proposeAction(tx: Tx, proposal: Proposal, words?: string):
   return "The person has been asked. Code does it after their go, even if you have ended by then, so do not wait.";
 }
 
-export async function answerAction(tx: Tx, proposal: Proposal, isGo: boolean): Promise<string> {
+async function answerAction(tx: Tx, proposal: Proposal, isGo: boolean): Promise<Receipt> {
   const { action, what } = proposal;
   const work = proposal.work && (await getWork(tx, proposal.work));
-  // A guess has touched nothing so far, not even the drafts folder.
-  const hasDraft = !work || !isSpeculative(work);
+  // An action that was held has touched nothing so far, not even the drafts folder.
+  const hasDraft = !work || !kindOf(tx, work).holdAction;
   if (action.kind === "email" && isGo !== hasDraft)
     await carryOut(tx, proposal, { ...action, kind: isGo ? "save-draft" : "discard-draft" }, true);
   if (isGo) await carryOut(tx, proposal, action, false);
   if (work) {
-    await (isGo ? takeUp(tx, work) : settleGuess(tx, work, "dismissed"));
+    await kindOf(tx, work)[isGo ? "onWanted" : "onUnwanted"]?.(tx, work);
     await tellWorker(tx, work, `The person said ${isGo ? "go" : "no"} to your request to ${what}.`, "ride");
   }
-  return isGo ? `Drover will now ${what}.` : "Nothing was sent.";
+  // How it went is told in a moment.
+  return isGo
+    ? { reply: `Drover will now ${what}.`, isNeedless: action.kind !== "comment" }
+    : { reply: "Nothing was sent." };
 }
 
 export function queuedActions({ db }: Tx): Promise<QueuedAction[]> {

@@ -6,46 +6,29 @@ import type { Person } from "../core/authority.ts";
 import { Refusal } from "../core/errors.ts";
 import { type EventId, ROUTER } from "../core/ids.ts";
 import { isTimers } from "../core/messages.ts";
-import { OPEN_STATES, type Work } from "../core/work.ts";
 import { readSetting, saveSetting } from "../store/settings.ts";
 import type { Tx } from "../store/store.ts";
-import { updateWork } from "../work/items.ts";
 
 /** A turn may still steer work for a message that it has replied to, so a message counts until its turn is over. */
 const UNSETTLED = ["waiting", "taken", "handled"] as const;
 
-export function isHeld({ heldFor }: Pick<Work, "heldFor">): boolean {
-  return Boolean(heldFor);
+/** What this person has written so far, and nothing may overtake. */
+export async function unreadFrom(tx: Tx, person: Person): Promise<EventId[]> {
+  const theirs = (await unsettledMessages(tx)).filter((message) => message.person === person.id);
+  return theirs.length === 0 || (await isRouterHeldUp(tx)) ? [] : theirs.map(({ id }) => id);
 }
 
-/** Holds the work behind what this person has written so far. */
-export async function holdBehind(tx: Tx, work: Work, person: Person): Promise<void> {
-  const theirs = (await unsettledMessages(tx)).filter((message) => message.person === person.id);
-  if (theirs.length === 0 || (await isRouterHeldUp(tx))) return;
-  await updateWork(tx, work, { heldFor: [...new Set([...(work.heldFor ?? []), ...theirs.map(({ id }) => id)])] });
+export async function allUnread(tx: Tx): Promise<EventId[]> {
+  return (await isRouterHeldUp(tx)) ? [] : (await unsettledMessages(tx)).map(({ id }) => id);
 }
 
 /** What is sent cannot be corrected, so its go is not kept for later: the person should see what the message changes. */
 export async function requireNothingUnread(tx: Tx, person: Person, cause: EventId): Promise<void> {
-  const isUnread = (await unsettledMessages(tx)).some(
-    (message) => message.person === person.id && message.id !== cause,
-  );
-  if (isUnread && !(await isRouterHeldUp(tx)))
+  if ((await unreadFrom(tx, person)).some((id) => id !== cause))
     throw new Refusal(
       "conflict",
       "Nothing was sent, since your earlier message is still being read and may change it. Say go again once that is answered.",
     );
-}
-
-/** Ends each hold that has nothing left to wait for, and returns its work. */
-export async function endHolds(tx: Tx): Promise<Work[]> {
-  const open = tx.db.selectFrom("work").selectAll().where("state", "in", OPEN_STATES);
-  const held = await open.where("heldFor", "is not", null).orderBy("seq").execute();
-  if (held.length === 0) return [];
-  const awaited = (await isRouterHeldUp(tx)) ? [] : await unsettledMessages(tx);
-  const free = held.filter(({ heldFor }) => !awaited.some(({ id }) => heldFor?.includes(id)));
-  for (const work of free) await updateWork(tx, work, { heldFor: null });
-  return free;
 }
 
 /** It counts as held up until it gets past the item that is now first in its mailbox. */

@@ -1,17 +1,35 @@
 // The one question about a repository: all that its setup and check lack in the sandbox.
 
-import type { Finding } from "../../core/jobs.ts";
-import type { Subject } from "../../core/messages.ts";
-import { isEmpty, type Needs } from "../../core/repos.ts";
-import { lines, oneLine } from "../../core/text.ts";
-import type { Work } from "../../core/work.ts";
-import { about, askPerson, GO_OR_NO, openDecisions } from "../../decisions/decisions.ts";
-import type { Tx } from "../../store/store.ts";
-import { recipientOf } from "../addressing.ts";
-import { moveTo, workWaitingOn } from "../items.ts";
-import { requeue } from "../queue.ts";
-import { knownRepos, learn } from "../repos.ts";
+import type { Finding } from "../core/jobs.ts";
+import { isEmpty, type Needs } from "../core/repos.ts";
+import { lines, oneLine } from "../core/text.ts";
+import type { Work } from "../core/work.ts";
+import { recipientOf } from "../core/work.ts";
+import { about, askPerson, GO_OR_NO, openOfKind } from "../decisions/decisions.ts";
+import { decisionKind } from "../decisions/kinds.ts";
+import type { Tx } from "../store/store.ts";
+import { failWork } from "../work/ending.ts";
+import { workWaitingOn } from "../work/items.ts";
+import { kindOf } from "../work/kinds.ts";
+import { requeue } from "../work/queue.ts";
+import { knownRepos, learn } from "../work/repos.ts";
+import { applyToWork } from "../work/writer.ts";
 import { isOpenable } from "./network.ts";
+
+export const repositoryNeeds = decisionKind<{ repo: string; needs: Needs }>({
+  name: "needs",
+  mayAnswer: "person-or-owner",
+  // Other work may wait for it.
+  withdrawnWhen: [],
+  holds: "no-words",
+  async onAnswer(tx, { subject: { repo, needs } }, choice) {
+    await learn(tx, repo, choice === "go" ? needs : {}, true);
+    for (const work of await workWaitingOn(tx, "repository")) if (work.repo?.path === repo) await requeue(tx, work);
+    return choice === "go"
+      ? "Saved, and the work goes on. `drover repos` shows the settings."
+      : "The work goes on without them.";
+  },
+});
 
 /** All work on the repository waits behind one decision. */
 export async function askForNeeds(
@@ -20,6 +38,8 @@ export async function askForNeeds(
   finding: Finding & { kind: "lacking" },
   ownPorts: number[],
 ): Promise<void> {
+  if (!kindOf(tx, work).mayAskPerson)
+    return failWork(tx, work, `\`${finding.failed}\` needs what only a person can grant.`);
   const repo = work.repo && (await knownRepos(tx)).get(work.repo.path);
   if (!repo) throw new Error(`${work.id} has no repository`);
   const { hosts, ports } = finding.needs;
@@ -32,8 +52,8 @@ export async function askForNeeds(
   // It may have been answered while this work item was still looking.
   if (repo.surveyed || isEmpty(needs)) return requeue(tx, work);
 
-  await moveTo(tx, work, "waiting", "repository");
-  if ((await openDecisions(tx)).some(({ subject }) => subject.kind === "needs" && subject.repo === repo.path)) return;
+  await applyToWork(tx, work, { type: "blocked", on: "repository" });
+  if ((await openOfKind(tx, repositoryNeeds)).some(({ subject }) => subject.repo === repo.path)) return;
   const text = lines(
     `Give Workers on ${repo.name} what its tests need? Without it, \`${oneLine(finding.failed)}\` fails in the sandbox.`,
     ...describeNeeds(needs).map((line) => `- ${line}`),
@@ -41,23 +61,10 @@ export async function askForNeeds(
   );
   await askPerson(tx, recipientOf(work), {
     ...about(work),
-    subject: { kind: "needs", repo: repo.path, needs },
+    subject: repositoryNeeds.subject({ repo: repo.path, needs }),
     text,
     options: GO_OR_NO,
   });
-}
-
-export async function answerNeeds(
-  tx: Tx,
-  { repo, needs }: Subject & { kind: "needs" },
-  isGranted: boolean,
-): Promise<string> {
-  await learn(tx, repo, isGranted ? needs : {}, true);
-  const waiting = await workWaitingOn(tx, "repository");
-  for (const work of waiting) if (work.repo?.path === repo) await requeue(tx, work);
-  return isGranted
-    ? "Saved, and the work goes on. `drover repos` shows the settings."
-    : "The work goes on without them.";
 }
 
 function describeNeeds({ hosts, copy, services, ports }: Needs): string[] {

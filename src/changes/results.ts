@@ -1,0 +1,74 @@
+// What the jobs that alter, deliver and publish a change mean for it.
+
+import { posix } from "node:path";
+import { endJob } from "../agent/jobs.ts";
+import type { Finding, JobResult } from "../core/jobs.ts";
+import type { Work } from "../core/work.ts";
+import { isOpen, labelOf, recipientOf } from "../core/work.ts";
+import { postNotice } from "../notices/notices.ts";
+import { record } from "../store/audit.ts";
+import type { Tx } from "../store/store.ts";
+import { groupOf } from "../work/items.ts";
+import type { JobOf } from "../work/job-handlers.ts";
+import { byFinding, jobHandler } from "../work/job-handlers.ts";
+import { requeue } from "../work/queue.ts";
+import { steerWork } from "../work/steer.ts";
+import { advanceChange } from "./delivery.ts";
+import { noteChanged } from "./neighbours.ts";
+import { attachPull, moveHead, publish } from "./publishing.ts";
+import { repairChecks } from "./pull-news.ts";
+import { finishSubmit } from "./submitting.ts";
+import { applyToChange, setCheckout } from "./writer.ts";
+
+const EDITED = "The person has edited your result. Make sure that it still works, and report `done` again.";
+
+export const CHANGE_JOBS = [
+  jobHandler("write", { when: ({ ok }) => ok, onResult: takeEdit }),
+  jobHandler("edit", { when: ({ ok }) => ok, onResult: takeEdit }),
+  jobHandler("submit", { onResult: finishSubmit }),
+  jobHandler("checkout", {
+    onFinding: byFinding({ "checked-out": (tx, work, { folder }) => setCheckout(tx, work, folder) }),
+  }),
+  jobHandler("deliver", {
+    failure: "The branch could not be delivered",
+    onFinding: byFinding({ delivered: takeDelivered, overtaken: takeOvertaken }),
+  }),
+  jobHandler("publish", {
+    failure: "Its branch is pushed, but its pull request could not be written",
+    onFinding: byFinding({ published: takePublished }),
+  }),
+  jobHandler("failures", {
+    onFinding: byFinding({ failures: (tx, work, { commit, failures }) => repairChecks(tx, work, commit, failures) }),
+  }),
+];
+
+async function takeEdit(tx: Tx, work: Work, job: JobOf<"write" | "edit">, result: JobResult): Promise<void> {
+  await noteChanged(tx, work, [posix.normalize(job.task.path)]);
+  await endJob(tx, job, result);
+}
+
+async function takeDelivered(tx: Tx, work: Work, { delivered }: Finding & { kind: "delivered" }): Promise<void> {
+  const how = work.repo?.forge ? "pushed" : "delivered";
+  await record(tx, "effect", { work: work.id }, `Commit ${delivered.head} was ${how} from ${work.host}.`);
+  const wasOpen = isOpen(work);
+  await moveHead(tx, work, delivered.head);
+  await applyToChange(tx, work, { type: "delivered", delivered });
+  if (wasOpen) return;
+  const lead = `${labelOf(work)} was already being delivered when it ended. Its branch is \`${delivered.branch}\`.`;
+  await postNotice(tx, { kind: "answer", to: recipientOf(work), work: work.id, lead });
+}
+
+async function takeOvertaken(tx: Tx, work: Work): Promise<void> {
+  if (!isOpen(work)) return;
+  await steerWork(tx, work, { text: EDITED, round: work.round });
+  // Preparing takes the person's commits in.
+  await requeue(tx, work);
+}
+
+async function takePublished(tx: Tx, work: Work, { pull, draft }: Finding & { kind: "published" }): Promise<void> {
+  const how = work.change.pull ? "updated" : "opened";
+  await record(tx, "effect", { work: work.id }, `The pull request ${pull.url} was ${how}.`);
+  await attachPull(tx, work, pull, draft);
+  for (const other of await groupOf(tx, work)) if (other !== work && other.change.pull) await publish(tx, other);
+  await (isOpen(work) ? advanceChange(tx, work) : publish(tx, work));
+}

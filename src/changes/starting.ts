@@ -1,0 +1,55 @@
+// The jobs that get work started: finding its pull request and its base commit, and preparing its workspace.
+
+import { post } from "../agent/mailbox.ts";
+import type { Finding } from "../core/jobs.ts";
+import type { Work } from "../core/work.ts";
+import { isExposed } from "../core/work.ts";
+import { askForNeeds } from "../permissions/first-use.ts";
+import type { Tx } from "../store/store.ts";
+import { findBase } from "../work/effects.ts";
+import { notify } from "../work/hooks.ts";
+import { byFinding, jobHandler } from "../work/job-handlers.ts";
+import { kindOf } from "../work/kinds.ts";
+import { learn } from "../work/repos.ts";
+import { notesOnWorkspace } from "../work/telling.ts";
+import { applyToWork, setBase, taint } from "../work/writer.ts";
+import { briefOncePinned, failAndBrief } from "./briefing.ts";
+import { attachPull } from "./publishing.ts";
+
+const COULD_NOT_START = "It could not start";
+
+export const STARTING_JOBS = [
+  jobHandler("look-up", { failure: COULD_NOT_START, onFinding: byFinding({ "looked-up": takePull }) }),
+  jobHandler("pin", { failure: COULD_NOT_START, onFinding: byFinding({ pinned: takeBase }) }),
+  jobHandler("prepare", { failure: COULD_NOT_START, onFinding: byFinding({ prepared: letRun, lacking: askForNeeds }) }),
+];
+
+async function takePull(tx: Tx, work: Work, { pull, isStrangers }: Finding & { kind: "looked-up" }): Promise<void> {
+  if (work.intent === "execute" && (pull.isFork || pull.state !== "open")) {
+    const problem = pull.isFork ? "comes from a fork, which Drover cannot push to" : `is ${pull.state}`;
+    return failAndBrief(tx, work, `${pull.url} ${problem}. Ask for a review, or for a pull request of Drover's own.`);
+  }
+  if (isStrangers) await taint(tx, work);
+  await attachPull(tx, work, pull, null);
+  await findBase(tx, work);
+}
+
+async function takeBase(tx: Tx, work: Work, { base, outline }: Finding & { kind: "pinned" }): Promise<void> {
+  await setBase(tx, work, base);
+  const folders = outline.folders.map(({ name, files }) => `${name} (${files})`).join(", ");
+  const text = `Beside its top-level files, the repository has these folders, with their counts of files: ${folders}`;
+  if (folders)
+    await post(tx, { agent: work.worker, audience: work.origin.audience, kind: "memories", text, urgency: "ride" });
+  await notify(tx, (hooks) => hooks.onOutline?.(tx, work, outline));
+  await kindOf(tx, work).onBase?.(tx, work);
+  await briefOncePinned(tx, work);
+}
+
+async function letRun(tx: Tx, work: Work, { notes, news, commands }: Finding & { kind: "prepared" }): Promise<void> {
+  if (commands && work.repo && !isExposed(work)) await learn(tx, work.repo.path, commands, true);
+  const mail = { agent: work.worker, audience: work.origin.audience, urgency: "wake" } as const;
+  if (!(await notesOnWorkspace(tx, work))) await post(tx, { ...mail, kind: "workspace", text: notes });
+  if (news) await post(tx, { ...mail, kind: "note", text: news });
+  await kindOf(tx, work).onPrepared?.(tx, work);
+  await applyToWork(tx, work, { type: "prepared" });
+}

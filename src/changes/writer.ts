@@ -1,0 +1,144 @@
+// The one writer of changes and their revisions. A status changes only by an event, and each other field by a function
+// of its own. Each function also brings the `work` that it is given up to date.
+
+import { isDeepStrictEqual } from "node:util";
+import { markChanged } from "../context/indexing.ts";
+import type { Change, ChangeLife, Revision, Submission, WorkPull } from "../core/changes.ts";
+import { revisionOf } from "../core/changes.ts";
+import type { WorkId } from "../core/ids.ts";
+import { newId } from "../core/ids.ts";
+import { slot } from "../core/slots.ts";
+import type { Work } from "../core/work.ts";
+import { isOpen } from "../core/work.ts";
+import type { Tx } from "../store/store.ts";
+import { getWork } from "../store/work.ts";
+import { kindOf } from "../work/kinds.ts";
+import { unreadFrom } from "../work/unread.ts";
+import type { ChangeEffect, ChangeEvent, ChangeFacts } from "./transition.ts";
+import { transition } from "./transition.ts";
+
+/** Effects lead to further events, so what carries them out is registered, and not imported. */
+export const changeEffects = slot<(tx: Tx, work: Work, effect: ChangeEffect) => Promise<void>>();
+
+const SEARCHED: (keyof Change)[] = ["description", "delivered", "pull"];
+
+export async function insertChange({ db }: Tx, work: WorkId, hasGoInAdvance: boolean): Promise<Change> {
+  const change: Change = {
+    status: { name: "draft" },
+    approvals: hasGoInAdvance ? { task: "in advance" } : {},
+    delivered: null,
+    holds: null,
+    description: null,
+    stakes: null,
+    checkout: null,
+    pull: null,
+    troubles: [],
+    touched: [],
+    neighbours: [],
+  };
+  await db
+    .insertInto("changes")
+    .values({ work, ...change })
+    .execute();
+  return change;
+}
+
+export async function addRevision(
+  tx: Tx,
+  work: Work,
+  submission: Submission,
+  gate: Revision["gate"],
+): Promise<Revision> {
+  const { commit, files, stat, diff, checks } = submission;
+  const revision = {
+    id: newId("rev"),
+    work: work.id,
+    base: work.base?.commit ?? null,
+    commit,
+    files,
+    stat,
+    diff,
+    checks,
+    gate,
+  };
+  await tx.db.insertInto("revisions").values(revision).execute();
+  return revision;
+}
+
+/** Stores the new status and carries out its effects, in one transaction. */
+export async function applyToChange(tx: Tx, work: Work, event: ChangeEvent): Promise<void> {
+  // The caller's copy may be older than something else that this transaction has done.
+  Object.assign(work, await getWork(tx, work.id));
+  const { status, approvals, delivered, holds } = work.change;
+  const before: ChangeLife = { status, approvals, delivered, holds };
+  const { state, effects } = transition(before, event, await factsFor(tx, work, event));
+  const changed = Object.entries(state).filter(
+    ([field, value]) => !isDeepStrictEqual(value, before[field as keyof ChangeLife]),
+  );
+  if (changed.length > 0) await updateChange(tx, work, Object.fromEntries(changed));
+  for (const effect of effects) for (const carryOut of changeEffects.in(tx)) await carryOut(tx, work, effect);
+}
+
+async function factsFor(tx: Tx, work: Work, event: ChangeEvent): Promise<ChangeFacts> {
+  const current = event.type === "checked" ? event.revision : revisionOf(work.change);
+  const isActive = current !== null && isOpen(work) && work.waitingOn !== "pause" && event.type !== "outdated";
+  const mayProceed = isActive && ((await kindOf(tx, work).mayDeliver?.(tx, work)) ?? true);
+  const judged = tx.db.selectFrom("revisions").select(["commit", "files", "gate", "checks"]);
+  return {
+    revision: mayProceed ? await judged.where("id", "=", current.id).executeTakeFirst() : undefined,
+    mayProceed,
+    isTainted: work.tainted,
+    hasResult: work.result !== null,
+    isWaitingForGo: work.waitingOn === "go",
+    unread: mayProceed ? await unreadFrom(tx, work.origin.person) : [],
+  };
+}
+
+export function describeChange(
+  tx: Tx,
+  work: Work,
+  words: Partial<Pick<Change, "description" | "stakes">>,
+): Promise<void> {
+  return updateChange(tx, work, words);
+}
+
+export function setPull(tx: Tx, work: Work, pull: WorkPull): Promise<void> {
+  return updateChange(tx, work, { pull });
+}
+
+export function setTroubles(tx: Tx, work: Work, troubles: Change["troubles"]): Promise<void> {
+  return updateChange(tx, work, { troubles });
+}
+
+export function setCheckout(tx: Tx, work: Work, checkout: string | null): Promise<void> {
+  return updateChange(tx, work, { checkout });
+}
+
+export function setTouched(tx: Tx, work: Work, touched: string[]): Promise<void> {
+  return updateChange(tx, work, { touched });
+}
+
+export function addNeighbour(tx: Tx, work: Work, number: number): Promise<void> {
+  return updateChange(tx, work, { neighbours: [...new Set([...work.change.neighbours, number])] });
+}
+
+/** Of work that has ended. It leaves only where the change was delivered. */
+export async function eraseChange(tx: Tx, work: Work): Promise<void> {
+  const { status, delivered } = work.change;
+  await updateChange(tx, work, {
+    status: status.name === "merged" || status.name === "dropped" ? { ...status, revision: null } : { name: "draft" },
+    delivered: delivered && { ...delivered, revision: null },
+    description: null,
+    stakes: null,
+    touched: [],
+  });
+  await tx.db.deleteFrom("revisions").where("work", "=", work.id).execute();
+  await tx.db.deleteFrom("downloads").where("work", "=", work.id).execute();
+}
+
+async function updateChange(tx: Tx, work: Work, changes: Partial<Change>): Promise<void> {
+  await tx.db.updateTable("changes").set(changes).where("work", "=", work.id).execute();
+  Object.assign(work, { change: { ...work.change, ...changes } });
+  if (SEARCHED.some((field) => field in changes)) await markChanged(tx, [work.id]);
+  tx.signal("work");
+}

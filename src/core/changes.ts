@@ -1,0 +1,126 @@
+// A change is what a work item has done to its repository. It outlives the work, until it is merged or dropped.
+
+import type { Draft } from "./errands.ts";
+import type { PullRequest } from "./forge.ts";
+import type { EventId, RevisionId, WorkId } from "./ids.ts";
+
+export interface Check {
+  command: string;
+  by: "repository" | "worker" | "reproduction";
+}
+
+/** A check that does not hold the work up: it passed, or the base commit fails it in the same way. */
+export interface CheckOutcome extends Check {
+  output: string;
+  /** Set when it failed. */
+  baseOutput?: string;
+  /** Why it may have missed a failure: it was not seen to its end, later steps wait for one that failed, or setup failed. */
+  doubt?: "cut-short" | "chain" | "old-dependencies";
+}
+
+export interface CommitDiff {
+  commit: string;
+  files: string[];
+  stat: string;
+  diff: string;
+}
+
+/** A commit that a host has taken out of the sandbox and checked. For a scratch folder, its commit is empty. */
+export interface Submission extends CommitDiff {
+  checks: CheckOutcome[];
+}
+
+/** A submission as it is stored. It is never altered. */
+export interface Revision extends Submission {
+  id: RevisionId;
+  work: WorkId;
+  base: string | null;
+  /** Set if no ordinary go will do: the gate of this name asks for an approval of its own. */
+  gate: { name: string; details: unknown } | null;
+}
+
+export type RevisionRef = Pick<Revision, "id" | "commit">;
+
+export interface Delivered {
+  branch: string;
+  /** As it was checked. */
+  commit: string;
+  /** As it is on the branch: the same tree, perhaps signed. */
+  head: string;
+  /** The repository's pull request template, if the branch was pushed and it has one. */
+  template?: string;
+}
+
+/** A change, as its Worker explains it to reviewers. */
+export interface Description {
+  title: string;
+  background: string;
+  changes: string;
+  verification: string;
+  /** The repository's template, with whatever else it asks for filled in by the Worker. */
+  body?: string;
+}
+
+/** The pull request that a work item has opened, or was given. */
+export interface WorkPull extends Omit<PullRequest, "author" | "hasConflicts"> {
+  /** Results for these commits are out of date. */
+  formerHeads: string[];
+  /** When it was last closed, in milliseconds. */
+  closedAt?: number;
+  /** What was last written there. Null for one that it was given. */
+  draft: Draft | null;
+}
+
+export type ChangeStatus =
+  | { name: "draft" }
+  | { name: "checked" | "approved" | "delivered"; revision: RevisionRef }
+  /** Its pull request was merged, or closed. */
+  | { name: "merged" | "dropped"; revision: RevisionRef | null };
+
+/** Each names the revision that its person saw. The same commit, checked again, needs no new one. */
+export interface Approvals {
+  /** The one go of the task. It covers follow-ups too, but for those that need more. */
+  task?: RevisionRef | "in advance";
+  /** A go on exactly this commit. */
+  commit?: RevisionRef;
+  /** What a revision's gate has asked for. */
+  gate?: RevisionRef;
+}
+
+/** What `changes/transition.ts` decides. */
+export interface ChangeLife {
+  status: ChangeStatus;
+  approvals: Approvals;
+  /** What is on its branch. Its revision is null if a correction had overtaken it on the way. */
+  delivered: (Delivered & { revision: RevisionId | null }) | null;
+  /** The messages that the Router must handle before its revision is offered or delivered. */
+  holds: EventId[] | null;
+}
+
+/** What is being decided, in plain words. */
+export interface Stakes {
+  decided: string;
+  alternative: string;
+  risk: string;
+}
+
+export interface Change extends ChangeLife {
+  description: Description | null;
+  stakes: Stakes | null;
+  /** The folder in which a person is trying or editing it. */
+  checkout: string | null;
+  pull: WorkPull | null;
+  /** The failures and conflicts that its Worker has been told of, each as its commit and its name. */
+  troubles: { commit: string; name: string }[];
+  /** The files that it is known to change, and the numbers of other work that changes one of them. */
+  touched: string[];
+  neighbours: number[];
+}
+
+export function revisionOf({ status }: Pick<Change, "status">): RevisionRef | null {
+  return status.name === "draft" ? null : status.revision;
+}
+
+export function hasGo({ approvals }: Pick<Change, "approvals">): boolean {
+  return approvals.task !== undefined;
+}

@@ -1,0 +1,43 @@
+// Each pipeline, as the Router starts it.
+
+import { Refusal } from "../../core/errors.ts";
+import type { PipelineDefinition } from "../../core/pipelines.ts";
+import { ARCHITECT, CRITIC } from "../../core/pipelines.ts";
+import type { NamedStart } from "../../roles/slots.ts";
+import { PIPELINE } from "./kind.ts";
+import { insertPipeline, isUnfinished } from "./state.ts";
+import { beginPipeline } from "./turning.ts";
+
+/** One stage that writes is no more than a plain task, so it also serves where no pipeline can. */
+const LIGHTEST = "quick";
+
+export function startOf(
+  definition: PipelineDefinition & { for: string },
+  describeIndependence: () => string,
+): NamedStart {
+  const { name, stages } = definition;
+  const writes = stages.some((stage) => stage.writes);
+  const has = (wanted: string): boolean => stages.some(({ role }) => role === wanted);
+  return {
+    name,
+    purpose: definition.for,
+    intentOf: ({ intent }) => (intent === "execute" && writes ? "B" : has(ARCHITECT) ? "A" : "C"),
+    shape({ intent, alsoIn = [], skipPreview = false }) {
+      if (name === LIGHTEST && (intent === "think" || alsoIn.length > 0)) return {};
+      if (alsoIn.length > 0)
+        throw new Refusal("invalid", "`alsoIn` goes only with `quick`. Otherwise start one task in each repository.");
+      if (intent === "think" && writes)
+        throw new Refusal("invalid", `\`${name}\` makes a change. For thinking aloud use \`design\`.`);
+      const pipeline = beginPipeline(definition, skipPreview, has(CRITIC) ? describeIndependence() : undefined);
+      return {
+        kind: PIPELINE,
+        category: name,
+        // With no stage that writes, it can only think, whatever else the call says.
+        intent: writes ? intent : "think",
+        isStaged: isUnfinished(pipeline),
+        instructions: "",
+        onCreated: (tx, work) => insertPipeline(tx, work, pipeline),
+      };
+    },
+  };
+}

@@ -1,0 +1,90 @@
+// At a spending cap, work pauses behind a decision that needs no model.
+
+import { OWNER, privateTo } from "../core/authority.ts";
+import { isId, ROUTER } from "../core/ids.ts";
+import type { Amount } from "../core/messages.ts";
+import { count, dollars } from "../core/text.ts";
+import { labelOf, recipientOf, type Work } from "../core/work.ts";
+import { about, askPerson, closeDecision, GO_OR_NO, openOfKind } from "../decisions/decisions.ts";
+import { decisionKind } from "../decisions/kinds.ts";
+import { type Budget, type CapReached, limitOf, raiseLimit, type Scope, today } from "../model/spending.ts";
+import type { Recipient } from "../notices/notices.ts";
+import { findPerson } from "../notices/whereabouts.ts";
+import type { Tx } from "../store/store.ts";
+import { failWork, stopWork } from "../work/ending.ts";
+import { workWaitingOn } from "../work/items.ts";
+import { kindOf } from "../work/kinds.ts";
+import { requeue } from "../work/queue.ts";
+import { dropRequests } from "../work/unhandled.ts";
+import { applyToWork } from "../work/writer.ts";
+
+export const raisingCap = decisionKind<{ scope: Scope; limit: Amount; ceiling: Amount }>({
+  name: "cap",
+  mayAnswer: "person-or-owner",
+  withdrawnWhen: ["ended"],
+  holds: "no-words",
+  async onAnswer(tx, { subject: { scope, ceiling } }, choice) {
+    if (choice === "go") {
+      await raiseLimit(tx, scope, ceiling);
+      await release(tx, scope);
+      return "The cap is raised, and the work goes on.";
+    }
+    for (const work of await pausedBy(tx, scope)) await stopWork(tx, work);
+    if (!isId("wrk", scope)) await dropRequests(tx, "today's spending cap was reached");
+    return "The cap stays, and the paused work is stopped.";
+  },
+});
+
+export async function pauseAtCap(tx: Tx, work: Work, cap: CapReached): Promise<void> {
+  if (!kindOf(tx, work).mayAskPerson) return failWork(tx, work, "It reached a spending cap.");
+  await applyToWork(tx, work, { type: "blocked", on: "cap" });
+  await askToRaise(tx, cap, isId("wrk", cap.scope) ? work : undefined);
+}
+
+/** Without `work`, it is the day's cap, which is the owner's to raise. Asks once, however many wait on it. */
+export async function askToRaise(tx: Tx, cap: CapReached, work?: Work, owner?: Recipient): Promise<void> {
+  const { scope, unit, spent, limit, ceiling } = cap;
+  if ((await openCapScopes(tx)).includes(scope)) return;
+  const amount = (value: Amount): string => (unit === "usd" ? dollars(value.usd) : count(value.tokens, "token"));
+  const text =
+    `${work ? `${labelOf(work)} is paused at its` : "Drover is paused at today's"} spending cap of ${amount(limit)}, ` +
+    `having used ${amount(spent)}. Raise the cap to ${amount(ceiling)}? A no stops ${work ? "it" : "the paused work"}.`;
+  const whose = work ? about(work) : { work: null, person: OWNER.id, audience: privateTo(OWNER) };
+  await askPerson(tx, work ? recipientOf(work) : (owner ?? (await findPerson(tx, OWNER))), {
+    ...whose,
+    subject: raisingCap.subject({ scope, limit, ceiling }),
+    text,
+    options: GO_OR_NO,
+  });
+}
+
+export async function isDayCapped(tx: Tx): Promise<boolean> {
+  return (await openOfKind(tx, raisingCap)).some(({ work }) => work === null);
+}
+
+async function release(tx: Tx, scope: Scope): Promise<void> {
+  for (const work of await pausedBy(tx, scope)) await requeue(tx, work);
+  tx.wake(ROUTER);
+}
+
+/** A cap that has been raised in the settings, or was yesterday's, needs no answer any more. */
+export async function liftRaisedCaps(tx: Tx, budget: Budget): Promise<void> {
+  for (const decision of await openOfKind(tx, raisingCap)) {
+    const { scope, limit } = decision.subject;
+    const now = await limitOf(tx, budget, scope);
+    const isPast = !isId("wrk", scope) && scope < today(budget);
+    if (!isPast && now.usd <= limit.usd && now.tokens <= limit.tokens) continue;
+    await closeDecision(tx, decision);
+    await release(tx, scope);
+  }
+}
+
+async function pausedBy(tx: Tx, scope: Scope): Promise<Work[]> {
+  const paused = await workWaitingOn(tx, "cap");
+  const atOwnCap = await openCapScopes(tx);
+  return paused.filter(({ id }) => (isId("wrk", scope) ? id === scope : !atOwnCap.includes(id)));
+}
+
+async function openCapScopes(tx: Tx): Promise<Scope[]> {
+  return (await openOfKind(tx, raisingCap)).map(({ subject }) => subject.scope);
+}
