@@ -1,4 +1,5 @@
 // Scores the Router's configured model on what people are doing. Each message is one request, and nothing is carried out.
+
 import { hash } from "node:crypto";
 import { readFileSync } from "node:fs";
 import PQueue from "p-queue";
@@ -9,13 +10,18 @@ import { callsIn } from "../src/context/window.ts";
 import { readConfigFile } from "../src/core/config-file.ts";
 import { homeOf } from "../src/core/home.ts";
 import { newId } from "../src/core/ids.ts";
+import { Registry } from "../src/core/slots.ts";
+import { lessons } from "../src/features/lessons/feature.ts";
+import { pipelines } from "../src/features/pipelines/feature.ts";
+import { timers } from "../src/features/timers/feature.ts";
 import { callModel } from "../src/model/call.ts";
-
 import { chooseModels, HOW_TO_CONNECT } from "../src/model/lineup.ts";
 import { readPrompt } from "../src/roles/prompt.ts";
+import { describePipelines } from "../src/roles/router/board.ts";
 import { intentOf } from "../src/roles/router/intent.ts";
 import { routerRole } from "../src/roles/router/router.ts";
-import { describePipelines, loadTeam } from "../src/roles/team/team.ts";
+import { namedStarts, routerTools } from "../src/roles/slots.ts";
+import { loadTeam } from "../src/roles/team/team.ts";
 import { atLeast, atMost } from "./report.ts";
 
 const BOARD = `## Board
@@ -33,18 +39,22 @@ const { roles, timeoutMs } = await chooseModels(file, process.env);
 const [model] = roles.router;
 if (!model) throw new Error(`No model is connected. ${HOW_TO_CONNECT}`);
 
+const registry = new Registry();
+registry.register([pipelines, lessons, timers].flatMap((feature) => feature({ home, config: file.config, team })));
+const starts = namedStarts.in({ registry });
+
 const fixed = {
   instructions: readPrompt(import.meta.dirname, "../src/roles/router/router.md"),
-  tools: declare(routerRole(home, {}, { zones: file.config }, 0, { team }).tools),
+  tools: declare(routerRole(home, {}, { zones: file.config }, 0, routerTools.in({ registry })).tools),
 };
 
 async function classify(text) {
   const messages = [
-    { role: "user", content: `${batchItem(newId("evt"), text)}\n\n${BOARD}\n${describePipelines(team)}` },
+    { role: "user", content: `${batchItem(newId("evt"), text)}\n\n${BOARD}\n${describePipelines(starts)}` },
   ];
   const reply = await callModel(model, { ...fixed, messages }, timeoutMs, new AbortController().signal);
   if (reply.kind !== "answer") return reply.kind;
-  const intents = callsIn(reply.message).map(({ tool, input }) => intentOf(tool, input ?? {}, team));
+  const intents = callsIn(reply.message).map(({ tool, input }) => intentOf(tool, input ?? {}, starts));
   // Plain text, and a look into the past, are on the way to a direct answer.
   return ["B", "A", "D", "L"].find((intent) => intents.includes(intent)) ?? "C";
 }

@@ -146,8 +146,7 @@ test("neither an offer on work from a room nor a reminder is an email, and one o
   const people = { dev: { role: "member", email: "dev@example.com" } };
   const person = { id: "dev", trust: "member" };
   const origin = { person, address: { channel: "github", room: "acme/shop" }, audience: "team" };
-  const pipeline = { endings: [], offersPerDay: 1 };
-  const work = { number: 1, title: "Split it", repo: { name: "shop", path: "/shop" }, records: [], origin, pipeline };
+  const work = { number: 1, title: "Split it", repo: { name: "shop", path: "/shop" }, origin };
   const message = { id: "evt_a", kind: "message", thread: "thr_a", sender: person, senderName: "dev", text: "Hello" };
   const flags = { tainted: false, go: false, isShadow: false, verdict: "request", reason: "" };
   await (await emptyStore()).transact("work", async (tx) => {
@@ -159,7 +158,7 @@ test("neither an offer on work from a room nor a reminder is an email, and one o
     await saveContacts(tx, people, ["email"]);
     await offerLesson(tx, work, 1);
     await saveContacts(tx, people, []);
-    await offerLessonOnProposal(tx, work, "Two parts.");
+    await offerLessonOnProposal(tx, work, { text: "Two parts.", edition: "2" }, 1);
     expect(await told()).toEqual([]);
     await remindLearners(tx, people, 1, new Date());
     expect(await told()).toEqual([expect.stringContaining("a lesson on the proposal")]);

@@ -3,9 +3,10 @@ import { join } from "node:path";
 import { expect, onTestFinished, test } from "vitest";
 import { fetchPage } from "../../src/channels/web/pages.ts";
 import { isInForce, recordsTouchedBy } from "../../src/core/records.ts";
-import { guardedAmong, isAmendment } from "../../src/features/governance/guard.ts";
+import { guardedAmong } from "../../src/features/governance/guard.ts";
 import { DROVER_TOPICS } from "../../src/features/lessons/drover-topics.ts";
 import { afterLesson, afterSkip } from "../../src/features/lessons/spacing.ts";
+import { survivingProposal } from "../../src/features/pipelines/reviews.ts";
 import { readRecord } from "../../src/hosts/git/records.ts";
 import { serveOnLoopback } from "../support/gate.ts";
 
@@ -100,15 +101,19 @@ test.each([
 
 test("only a proposal whose latest review has passed is an amendment", () => {
   const after = (...endings) =>
-    isAmendment({
-      endings: endings.map((ending) => ({ role: ending.replace("!", ""), passed: !ending.endsWith("!") })),
+    survivingProposal({
+      endings: endings.map((ending) => ({
+        role: ending.replace("!", ""),
+        passed: !ending.endsWith("!"),
+        text: ending,
+      })),
     });
   expect([
     after("architect", "critic", "developer"),
     after("architect", "critic!"),
     after("architect", "critic", "architect"),
     after("critic"),
-  ]).toEqual([true, false, false, false]);
+  ]).toEqual(["architect", undefined, undefined, undefined]);
 });
 
 test("skips, wrong answers and overconfidence bring a topic back sooner, and success spaces it out", () => {

@@ -1,16 +1,18 @@
 import { APICallError } from "ai";
 import { describe, expect, test } from "vitest";
 import { clearance } from "../../src/changes/clearance.ts";
+import { delivery } from "../../src/changes/go.ts";
+import { isCoveredByGoRule } from "../../src/changes/go-rules.ts";
 import { mayAct, mayDecide, readableBy } from "../../src/core/authority.ts";
 import { lentAs, pathOnDevice } from "../../src/core/hosts.ts";
 import { describeWork } from "../../src/core/overview.ts";
 import { branchNameOf } from "../../src/core/work.ts";
-import { isCoveredByGoRule } from "../../src/decisions/standing-rules.ts";
 import { bind } from "../../src/intake/commands/binding.ts";
 import { parseCommand } from "../../src/intake/commands/parse.ts";
 import { classifyFault } from "../../src/model/faults.ts";
 import { countWords, preview } from "../../src/notices/density.ts";
 import { choosePrivately } from "../../src/notices/whereabouts.ts";
+import { hostAccess } from "../../src/permissions/network.ts";
 import { describeOnBoard } from "../../src/roles/router/board.ts";
 
 describe("authority", () => {
@@ -58,8 +60,9 @@ describe("the go", () => {
     [{ go: true, tainted: true }, "src/a.ts", "needs-go-on-commit"],
     [{ go: true, tainted: true, approvedCommit: "older" }, "src/a.ts", "needs-go-on-commit"],
     [{ go: true, tainted: true, approvedCommit: "this" }, ".gitlab-ci.yml", "deliver"],
-  ])("%j changing %s: %s", (work, file, verdict) => {
-    expect(clearance(work, { commit: "this", files: [file], checks: [] }).verdict).toBe(verdict);
+  ])("%j changing %s: %s", ({ go, tainted, approvedCommit }, file, verdict) => {
+    const approvals = { task: go ? "in advance" : undefined, commit: approvedCommit && { commit: approvedCommit } };
+    expect(clearance(approvals, { commit: "this", files: [file], checks: [] }, tainted).verdict).toBe(verdict);
   });
 
   test.each([
@@ -68,19 +71,16 @@ describe("the go", () => {
     ["cut-short", "needs-go-on-commit"],
   ])("with a go, and a check that fails on the base commit too and is in doubt as %s: %s", (doubt, verdict) => {
     const checks = [{ command: "npm test", output: "1 failed", baseOutput: "1 failed", doubt }];
-    expect(clearance({ go: true }, { commit: "this", files: [], checks }).verdict).toBe(verdict);
+    expect(clearance({ task: "in advance" }, { commit: "this", files: [], checks }).verdict).toBe(verdict);
   });
 
   test("a standing rule covers only untainted work that a person asked for in its repository", () => {
     const work = { repo: { path: "/a" }, tainted: false, cause: "evt_1", origin: { event: "evt_1" } };
     const variants = [{}, { tainted: true }, { cause: "rpt_1" }, { repo: { path: "/b" } }];
-    expect(variants.map((change) => isCoveredByGoRule({ ...work, ...change }, [{ repo: "/a", host: null }]))).toEqual([
-      true,
-      false,
-      false,
-      false,
-    ]);
-    expect(isCoveredByGoRule(work, [{ repo: "/a", host: "example.com:443" }])).toBe(false);
+    expect(
+      variants.map((change) => isCoveredByGoRule({ ...work, ...change }, [{ kind: "go", repo: "/a", details: {} }])),
+    ).toEqual([true, false, false, false]);
+    expect(isCoveredByGoRule(work, [{ kind: "host", repo: "/a", details: { host: "example.com:443" } }])).toBe(false);
   });
 });
 
@@ -123,7 +123,8 @@ describe("what a word answers", () => {
     subject: { kind: "delivery" },
     text: "Deliver?",
   }));
-  const usual = { sender: "owner", people: { bo: {} }, here: [], justAsked: null, isAddressed: true };
+  const kindOf = ({ subject }) => [delivery, hostAccess].find(({ name }) => name === subject.kind);
+  const usual = { kindOf, sender: "owner", people: { bo: {} }, here: [], justAsked: null, isAddressed: true };
   const outcomeOf = (text, facts) => {
     const binding = bind(parseCommand(text), { ...usual, open: [first, second, theirs], ...facts });
     return binding.decisions?.map(({ number }) => number) ?? binding.text ?? binding.verdict;
@@ -169,15 +170,26 @@ test.each([
 });
 
 test("the board names a host that is away, and says why finished work is open again", () => {
-  const work = { id: "wrk_a", number: 1, title: "One", state: "running", round: { kind: "repair" }, troubles: [] };
+  const work = {
+    id: "wrk_a",
+    number: 1,
+    title: "One",
+    state: "running",
+    round: { kind: "repair" },
+    change: { approvals: {}, troubles: [] },
+  };
   expect(describeOnBoard(work, false)).toContain("reopened for a repair");
   const pull = { number: 4, state: "open", head: "new" };
   const troubles = [
     { commit: "old", name: "conflict" },
     { commit: "new", name: "lint" },
   ];
-  expect(describeOnBoard({ ...work, pull, troubles }, false)).toContain("pull request 4 open, fails CI)");
-  expect(describeOnBoard({ ...work, go: true, waitingOn: "go" }, false)).toContain("this commit needs one of its own");
+  expect(describeOnBoard({ ...work, change: { ...work.change, pull, troubles } }, false)).toContain(
+    "pull request 4 open, fails CI)",
+  );
+  expect(
+    describeOnBoard({ ...work, change: { ...work.change, approvals: { task: "in advance" } }, waitingOn: "go" }, false),
+  ).toContain("this commit needs one of its own");
   expect(describeOnBoard({ ...work, round: { kind: "comment" } }, false)).toContain("reopened by a comment");
   expect(describeOnBoard({ ...work, state: "done" }, false)).not.toContain("reopened");
   expect(describeOnBoard({ ...work, state: "waiting", waitingOn: "host", host: "laptop" }, false)).toContain(

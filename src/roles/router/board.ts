@@ -18,6 +18,7 @@ import type { Tx } from "../../store/store.ts";
 import { CHANGE } from "../../store/work.ts";
 import { kindOf } from "../../work/kinds.ts";
 import { listRepos, reposFor } from "../../work/repos.ts";
+import type { NamedStart } from "../slots.ts";
 import { boardSections, namedStarts } from "../slots.ts";
 
 /** Of each list. */
@@ -101,9 +102,8 @@ export async function boardFor(tx: Tx, audience: Audience, places: Address[], ti
             : describeOnBoard({ ...each, label: labels.get(each.id) }, repos.length > 1),
       }));
   const names = repos.map(({ name, forge }) => (forge ? `${name} (${forge.room})` : name));
-  const starts = namedStarts.in(tx).map(({ name, purpose }) => (purpose ? `${name} (${purpose})` : name));
   const rows = [
-    { key: "pipelines", text: `Pipelines: ${starts.join("; ") || "none"}` },
+    { key: "pipelines", text: describePipelines(namedStarts.in(tx)) },
     { key: "repositories", text: `Repositories: ${names.join(", ") || "none yet"}` },
     { key: "totals", text: describeTotals(states, open.length) },
     ...section("Open work", rowsOf(open.filter(({ standing }) => standing === "requested"))),
@@ -138,6 +138,10 @@ export async function boardFor(tx: Tx, audience: Audience, places: Address[], ti
   // A public turn may see the titles of the team's work only on the repositories where it speaks.
   const scope = [...new Set(places.map(({ channel, room }) => `${channel} ${room}`))].sort().join();
   return { title: "Board", time: `${now}, ${timeZone}`, scope, rows };
+}
+
+export function describePipelines(starts: readonly NamedStart[]): string {
+  return `Pipelines: ${starts.map(({ name, purpose }) => (purpose ? `${name} (${purpose})` : name)).join("; ") || "none"}`;
 }
 
 function section(heading: string, rows: BoardRow[], total = rows.length): BoardRow[] {
