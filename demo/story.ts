@@ -44,7 +44,7 @@ const SCENES = {
 
   async "A lesson on the repository, which is yours to take"({ drover }) {
     await drover.converse("learn shop/architecture");
-    await drover.notice(({ text }) => text.includes("how well do you think"));
+    await until("the lesson to be written", async () => (await drover.get("/status")).work.length === 0);
   },
 };
 

@@ -5,7 +5,6 @@ import { PLANS } from "./forge.ts";
 import { namesIn } from "./workload.ts";
 
 const LOOK_EVERY_MS = 250;
-const OFFERS_LESSON = /Say "learn"/;
 
 export class Team {
   /** Those that belong to no task. The offer of a lesson is one, since a person gets it once a day, however many tasks there are. */
@@ -117,7 +116,7 @@ export class Team {
     for (const notice of await this.drover.get(`/notices?limit=1000${this.#last ? `&after=${this.#last}` : ""}`)) {
       const name = this.#names.get(notice.work) ?? this.#names.get(notice.replyTo) ?? namesIn(notice.text)[0];
       if (notice.work && name) this.#names.set(notice.work, name);
-      const isOffer = !notice.work && OFFERS_LESSON.test(notice.text);
+      const isOffer = notice.kind === "answer" && !notice.work && !notice.replyTo;
       ((!isOffer && this.#notices.get(name)) || this.otherNotices).push(notice);
       this.#last = notice.id;
     }

@@ -18,7 +18,7 @@ import { kindOf, wasOrdered } from "../work/kinds.ts";
 import { isRoutine } from "../work/silence.ts";
 import { delivery } from "./go.ts";
 
-const WHAT_A_GO_IS = "Nothing leaves the sandbox without your go, now or once you see the diff.";
+export const WHAT_A_GO_IS = "Nothing leaves the sandbox without your go, now or once you see the diff.";
 
 /** It names the commits that the work starts from, so it waits until the hosts have chosen them. */
 export async function briefOncePinned(tx: Tx, work: Work): Promise<void> {

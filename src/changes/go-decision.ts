@@ -135,7 +135,7 @@ function factsOf(items: Required<Asking>[], namesRepos: boolean): string {
     ...items.flatMap(({ work, revision: { checks, stat, diff } }) => [
       `${namesRepos ? `In ${work.repo?.name}: ` : ""}${describeChecks(checks)}`,
       describeOldFailures(work, checks),
-      fenced(stat),
+      fenced(stat, "diffstat"),
       describeCautions(work.change, diff),
     ]),
   );

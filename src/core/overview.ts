@@ -42,10 +42,9 @@ export function describeHost({ name, kind, state, since, person, isLead, repos, 
 }
 
 export function describeOverview({ work, decisions, today }: Overview): string {
-  const headline = (decision: DecisionView): string => `- ${decision.number}: ${decision.text.split("\n")[0]}`;
   return paragraphs(
     work.length > 0 ? lines("Open work:", ...work.map((item) => `- ${describeWork(item)}`)) : "No open work.",
-    decisions.length > 0 && lines("Needs you:", ...decisions.map(headline)),
+    decisions.length > 0 && lines("Needs you:", ...decisions.map(({ number, headline }) => `- ${number}: ${headline}`)),
     `Today: ${describeAmount(today.spent)}. Caps: ${describeAmount(today.limit)}.`,
   );
 }

@@ -11,6 +11,10 @@ export function pageOf({ id, work }: Notice, consoleUrl: string): string {
   return work ? `${consoleUrl}/work/${work}` : `${consoleUrl}/objects/${id}`;
 }
 
+export function linkedFoldMark(id: Notice["id"], consoleUrl: string): string {
+  return `(The rest: ${consoleUrl}/objects/${id})`;
+}
+
 export function linked({ id, text }: Notice, consoleUrl: string): string {
-  return text.replace(foldMark(id), () => `(The rest: ${consoleUrl}/objects/${id})`);
+  return text.replace(foldMark(id), () => linkedFoldMark(id, consoleUrl));
 }

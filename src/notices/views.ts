@@ -6,7 +6,7 @@ import type { Notice } from "../core/messages.ts";
 import { clip } from "../core/text.ts";
 import { saidTo } from "../store/filters.ts";
 import type { Tx } from "../store/store.ts";
-import { linked, pageOf } from "./links.ts";
+import { linked, linkedFoldMark, pageOf } from "./links.ts";
 
 /** The newest `limit`, or the first `limit` that follow `after`. */
 export async function listNotices(
@@ -22,19 +22,3 @@ export async function listNotices(
   return visible.where("seq", ">", last.seq).orderBy("seq").execute();
 }
 
-export function viewOfNotice(notice: Notice & { at: Date }, consoleUrl: string): NoticeView {
-  const { id, kind, details, address, replyTo, work, decision, at } = notice;
-  return {
-    id,
-    kind,
-    text: linked(notice, consoleUrl),
-    details: details ?? undefined,
-    url: pageOf(notice, consoleUrl),
-    channel: address.channel,
-    room: address.room,
-    replyTo: replyTo ?? undefined,
-    work: work ?? undefined,
-    decision: decision ?? undefined,
-    at: at.toISOString(),
-  };
-}

@@ -4,7 +4,7 @@ import { mayRead, type Person } from "../core/authority.ts";
 import type { WorkId } from "../core/ids.ts";
 import type { Decision } from "../core/messages.ts";
 import { OPEN_STATES, type WorkState } from "../core/work.ts";
-import { mayAnswer, openDecisions } from "../decisions/decisions.ts";
+import { headlineOf, mayAnswer, openDecisions } from "../decisions/decisions.ts";
 import { type Budget, limitOf, spentOn, spentOnEach, today } from "../model/spending.ts";
 import { workVisibleTo } from "../store/filters.ts";
 import type { Tx } from "../store/store.ts";
@@ -68,7 +68,7 @@ export async function maySee({ db }: Tx, reader: Reader, { audience, work }: Dec
 }
 
 export function viewOfDecision({ id, number, subject, text, options, work }: Decision): DecisionView {
-  return { id, number, kind: subject.kind, text, options, work: work ?? undefined };
+  return { id, number, kind: subject.kind, headline: headlineOf({ text }), text, options, work: work ?? undefined };
 }
 
 export async function overviewFor(tx: Tx, person: Person, reader: Reader, budget: Budget): Promise<Overview> {

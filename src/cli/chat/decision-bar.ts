@@ -34,7 +34,7 @@ export class DecisionBar implements Component {
     const decision = this.#front;
     if (!decision) return [];
     const position = this.#decisions.findIndex(({ id }) => id === decision.id) + 1;
-    const question = `${warning(`Needs you ${position}/${this.#decisions.length}`)}  ${printable(decision.text).split("\n")[0]}`;
+    const question = `${warning(`Needs you ${position}/${this.#decisions.length}`)}  ${printable(decision.headline)}`;
     const keys = decision.options.map((option, index) => `${bold(nameOf(keyFor(option, index)))} ${printable(option)}`);
     const hints = [
       ...keys,

@@ -16,10 +16,10 @@ export class History implements Component {
   readonly #items: Item[] = [];
   isUnfolded = false;
 
-  addNotice({ kind, text, details, work, url }: NoticeView): void {
+  addNotice({ kind, text, details, foldMark, work, url }: NoticeView): void {
     const markdown = (source: string): Component =>
       new Markdown(paragraphs(printable(source), work && kind !== "acceptance" && url), 0, 0, markdownTheme);
-    const folded = text.replace(/^\(The rest: .*\)$/m, "*Ctrl+O unfolds the rest.*");
+    const folded = foldMark ? text.replace(foldMark, "*Ctrl+O unfolds the rest.*") : text;
     this.#items.push({
       mark: MARKS[kind],
       folded: markdown(folded),

@@ -204,7 +204,7 @@ export const ROUTES = {
   "GET /work/:id": { summary: "All about a work item, by its id or number", answer: shape.workDetail },
   "GET /work/:id/diff": {
     summary: "The diff of its checked commit",
-    answer: z.object({ diff: z.string(), files: z.array(z.string()).describe("All of them, even if the diff is cut") }),
+    answer: z.object({ diff: z.string(), isCut: z.boolean().describe("It is too large to give whole"), files: z.array(z.string()).describe("All of them, even if the diff is cut") }),
   },
   "GET /work/:id/transcript": {
     summary: "The end of its agents' transcripts, and what is running",
@@ -230,7 +230,7 @@ export const ROUTES = {
   "POST /stop": {
     isAudited: true,
     summary: "Stop all work, and drop messages that are not handled yet",
-    answer: shape.said,
+    answer: shape.said.extend({ stopped: z.int().describe("How many work items") }),
     access: "owner",
   },
   "POST /resume": { summary: "Take up all that stopping everything has stopped", answer: shape.said, access: "owner" },

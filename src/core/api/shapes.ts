@@ -21,6 +21,11 @@ export const notice = z.object({
   kind: z.enum(["acceptance", "decision", "blocked", "failure", "abandoned", "answer"]),
   text: z.string(),
   details: z.string().optional().describe("The whole notice, when `text` shows only its start"),
+  foldMark: z.string().optional().describe("The line of `text` that stands for the rest, when there are `details`"),
+  typingHints: z
+    .array(z.string())
+    .optional()
+    .describe("Sentences that may be in it to say what to type. A client with buttons can leave them out"),
   url: z.string().describe("Its page in the console. It carries no credential"),
   channel: z.string(),
   room: z.string().optional(),
@@ -58,6 +63,7 @@ export const decision = z.object({
   id: id("dec"),
   number: z.int(),
   kind: z.string().describe("Such as delivery, question, network, cap, preview or deed"),
+  headline: z.string().describe("The question alone, in one line"),
   text: z.string(),
   options: z.array(z.string()),
   work: id("wrk").optional(),

@@ -71,7 +71,7 @@ async function offerFix(tx: Tx, work: Work, guess: Guess, revision: Revision): P
     source.audience !== work.origin.audience && `The bug was reported in ${source.url ?? source.id}.`,
     `${describeChecks(revision.checks)} Without the fix:`,
     fenced(failure.length > FAILURE_SHOWN ? `…${failure.slice(-FAILURE_SHOWN)}` : failure),
-    fenced(revision.stat),
+    fenced(revision.stat, "diffstat"),
   );
   // The pull request's words repeat the result. They matter where an outsider or a private message is behind them.
   const matter = tainted || source.audience !== "team" ? matterOf(work, revision) : showDiff(revision.diff);

@@ -93,7 +93,7 @@ async function carryOut(
   if (audience === "public") return { reply: `In public, name the work by its number, as in "${command.kind} 3".` };
   if (command.kind === "status") return { reply: describeOverview(await overviewFor(tx, sender, audience, budget)) };
   if (command.kind === "resume") return { reply: await resumeEverything(tx, sender) };
-  return { reply: await stopEverything(tx, sender, audience) };
+  return { reply: (await stopEverything(tx, sender, audience)).text };
 }
 
 async function statusOf(tx: Tx, work: Work, audience: Audience): Promise<string> {

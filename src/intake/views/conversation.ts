@@ -1,8 +1,8 @@
 import { sql } from "kysely";
 import type { Utterance } from "../../core/api/shapes.ts";
 import { type Audience, readableBy } from "../../core/authority.ts";
-import { viewOfNotice } from "../../notices/views.ts";
 import type { Tx } from "../../store/store.ts";
+import { viewsOfNotices } from "../../views/notices.ts";
 import { attachmentsOf } from "../attachments.ts";
 
 const LAST_POSITION = 2 ** 31 - 1;
@@ -44,14 +44,13 @@ export async function listConversation(tx: Tx, reader: Audience, page: Page, con
     ),
     ({ event }) => event,
   );
+  const views = await viewsOfNotices(tx, notices, consoleUrl);
   const all = [
     ...events.map(({ id, text, at, position }): Utterance => {
       const attachments = (attached.get(id) ?? []).map(({ event: _, ...attachment }) => attachment);
       return { from: "person", position, message: { id, text, attachments, at: at.toISOString() } };
     }),
-    ...notices.map(
-      (notice): Utterance => ({ from: "drover", position: notice.position, notice: viewOfNotice(notice, consoleUrl) }),
-    ),
+    ...views.map((notice, index): Utterance => ({ from: "drover", position: notices[index]?.position ?? 0, notice })),
   ].sort((a, b) => a.position - b.position);
   return direction === "asc" ? all.slice(0, limit) : all.slice(-limit);
 }

@@ -6,7 +6,8 @@ import { getAttachment, storeAttachment } from "../../intake/attachments.ts";
 import { receiveMessage } from "../../intake/receive.ts";
 import { listConversation } from "../../intake/views/conversation.ts";
 import { progressOf } from "../../intake/views/progress.ts";
-import { listNotices, viewOfNotice } from "../../notices/views.ts";
+import { listNotices } from "../../notices/views.ts";
+import { viewsOfNotices } from "../../views/notices.ts";
 import { asDownload, type Handlers, type ServerParts } from "./handlers.ts";
 
 export const conversationRoutes = (parts: ServerParts) =>
@@ -48,10 +49,9 @@ export const conversationRoutes = (parts: ServerParts) =>
       items: await transact((tx) => listConversation(tx, privateTo(caller), query, parts.auth.url)),
     }),
 
-    async "GET /notices"({ query, reader, transact }) {
-      const notices = await transact((tx) => listNotices(tx, reader, query));
-      return { items: notices.map((notice) => viewOfNotice(notice, parts.auth.url)) };
-    },
+    "GET /notices": async ({ query, reader, transact }) => ({
+      items: await transact(async (tx) => viewsOfNotices(tx, await listNotices(tx, reader, query), parts.auth.url)),
+    }),
 
     "GET /objects/:id": ({ params, reader, transact }) =>
       transact(async (tx) => {

@@ -1,4 +1,5 @@
 import { startJob } from "../../agent/jobs.ts";
+import { isWhole } from "../../changes/diff.ts";
 import { findDownload, listDownloads } from "../../changes/downloads.ts";
 import { Refusal } from "../../core/errors.ts";
 import { nameFrom } from "../../core/repos.ts";
@@ -42,7 +43,7 @@ export const workRoutes = ({ budget }: ServerParts) =>
     "GET /work/:id/diff": (call) =>
       withWork(call, async (tx, work) => {
         const { diff = "", files = [] } = (await shownRevision(tx, work)) ?? {};
-        return { diff, files };
+        return { diff, isCut: diff !== "" && !isWhole(diff), files };
       }),
     "GET /work/:id/transcript": (call) => withWork(call, (tx, work) => viewOfTranscript(tx, work, call.reader)),
     "GET /work/:id/files": async (call) => ({ items: await withWork(call, (tx, { id }) => listDownloads(tx, id)) }),
@@ -68,9 +69,7 @@ export const workRoutes = ({ budget }: ServerParts) =>
         return { host: work.host, job: await startJob(tx, work, null, { kind: "checkout", folder }) };
       }),
 
-    "POST /stop": async ({ caller, reader, transact }) => ({
-      text: await transact((tx) => stopEverything(tx, caller, reader)),
-    }),
+    "POST /stop": ({ caller, reader, transact }) => transact((tx) => stopEverything(tx, caller, reader)),
     "POST /resume": async ({ caller, transact }) => ({ text: await transact((tx) => resumeEverything(tx, caller)) }),
     "DELETE /resume": ({ transact }) => transact((tx) => leaveStopped(tx, new Date())).then(() => ({})),
   }) satisfies Partial<Handlers>;

@@ -2,7 +2,7 @@ import type { ReactNode } from "react";
 import { Link } from "wouter";
 import { api, type DecisionView, useAction } from "../api.ts";
 import { LineForm } from "./LineForm.tsx";
-import { Markdown } from "./Markdown.tsx";
+import { hasDiff, Markdown } from "./Markdown.tsx";
 import { Problem } from "./Problem.tsx";
 
 /** The kinds that take free text beside their options. */
@@ -22,13 +22,13 @@ interface Props {
 }
 
 export function Decision({ decision, canWait = false, isOnItsPage = false }: Props): ReactNode {
-  const { id, kind, options, work, text } = decision;
+  const { id, kind, options, work, headline, text } = decision;
   const answering = useAction((answer: string) => api("POST /decisions/:id", { params: { id }, body: { answer } }));
   const isOpenQuestion = kind === "question";
   const invitation = IN_OWN_WORDS[kind];
   return (
     <article className={canWait ? "decision can-wait" : "decision"} aria-label={`Decision ${decision.number}`}>
-      <Markdown text={kind === "delivery" ? (text.split("\n")[0] ?? "") : text} />
+      <Markdown text={kind === "delivery" ? headline : text} />
       <div className="actions">
         {options.map((option) => (
           <button
@@ -44,7 +44,7 @@ export function Decision({ decision, canWait = false, isOnItsPage = false }: Pro
         ))}
         {work && !isOnItsPage && (
           <Link href={`/work/${work}`} className="aside">
-            {kind === "delivery" && text.includes("\n") ? "Review the diff" : "Details"}
+            {kind === "delivery" && hasDiff(text) ? "Review the diff" : "Details"}
           </Link>
         )}
       </div>

@@ -64,7 +64,7 @@ export function Header({
             </button>
           </p>
         )}
-        {stopping.data && !stopping.data.text.startsWith("Stopped") && (
+        {stopping.data?.stopped === 0 && (
           <p className="banner">
             {stopping.data.text}
             <button type="button" className="plain" onClick={stopping.reset}>

@@ -1,5 +1,5 @@
 // Markdown becomes React elements, never HTML, so tags in anybody's text show as they were typed.
-import { memo, type ReactNode } from "react";
+import { isValidElement, memo, type ReactNode } from "react";
 import ReactMarkdown, { type Components } from "react-markdown";
 import remarkGfm from "remark-gfm";
 import { Anchor } from "./Anchor.tsx";
@@ -28,15 +28,28 @@ const COMPONENTS: Components = {
     ),
 };
 
+/** Leaves out a diff and the list of its files. Any other block, such as a failure's output, stays. */
+const WITHOUT_DIFF: Components = {
+  pre: ({ children }) =>
+    isValidElement<{ className?: string }>(children) && /^language-diff(stat)?$/.test(children.props.className ?? "") ? null : (
+      <pre>{children}</pre>
+    ),
+};
+
 export const Markdown = memo(
-  ({ text }: { text: string }): ReactNode => (
+  ({ text, hidesDiff }: { text: string; hidesDiff?: boolean }): ReactNode => (
     <div className="markdown">
-      <ReactMarkdown remarkPlugins={PLUGINS} components={{ ...COMPONENTS, strong: strongIn(text) }}>
+      <ReactMarkdown remarkPlugins={PLUGINS} components={{ ...COMPONENTS, ...(hidesDiff && WITHOUT_DIFF), strong: strongIn(text) }}>
         {text}
       </ReactMarkdown>
     </div>
   ),
 );
+
+/** Whether it has a code block in the language `diff`. */
+export function hasDiff(markdown: string): boolean {
+  return /^`{3,}diff$/m.test(markdown);
+}
 
 /** Among programmers, `__init__` is a name far more often than it is emphasis. */
 function strongIn(source: string): Components["strong"] {

@@ -1,7 +1,7 @@
 import { memo, type ReactNode, useState } from "react";
 import { Link } from "wouter";
 import { type NoticeView, type Utterance, useAction } from "../../api.ts";
-import { Markdown } from "../../components/Markdown.tsx";
+import { hasDiff, Markdown } from "../../components/Markdown.tsx";
 import { isHere, size, when } from "../../format.ts";
 import { loadEarlier, useConversation } from "./use-conversation.ts";
 
@@ -13,10 +13,6 @@ const LABELS: Record<NoticeView["kind"], string> = {
   abandoned: "Abandoned",
   answer: "Drover",
 };
-
-/** These lines tell a terminal what to type. Here there are buttons. */
-const FOR_TERMINALS =
-  /^\(The rest: .*\)$|(Nothing leaves the sandbox without your go, now or once you see the diff\. )?Say "go \d+".*"no \d+"\.$/gm;
 
 export function Conversation({ isThinking }: { isThinking: boolean }): ReactNode {
   const conversation = useConversation();
@@ -69,13 +65,14 @@ const Item = memo(({ item }: { item: Utterance }): ReactNode => {
 });
 
 function Notice({ notice }: { notice: NoticeView }): ReactNode {
-  const { id, kind, text, details, work, decision, channel, room, at } = notice;
+  const { id, kind, text, details, foldMark, typingHints = [], work, decision, channel, room, at } = notice;
   const [isUnfolded, setIsUnfolded] = useState(false);
   // A work item's page shows a diff far better than a message can.
-  const hasDiff = kind === "decision" && decision && work && /^`{3,}diff$/m.test(details ?? text);
+  const hidesDiff = Boolean(kind === "decision" && decision && work) && hasDiff(details ?? text);
   const place = room ? `${channel} ${room}` : channel;
   const isResult = kind === "answer" && work !== undefined;
-  const shown = hasDiff ? withoutDiff(text) : (isUnfolded && details) || text;
+  // Buttons take the place of these.
+  const shown = [foldMark ?? "", ...typingHints].reduce((rest, part) => rest.replace(part, ""), (isUnfolded && !hidesDiff && details) || text);
   return (
     <article className={work ? "message of-work" : "message"} data-kind={isResult ? "result" : kind}>
       <Byline label={isResult ? "Result" : LABELS[kind]} at={at}>
@@ -84,23 +81,16 @@ function Notice({ notice }: { notice: NoticeView }): ReactNode {
             on <bdi>{place}</bdi>
           </span>
         )}
-        {work && <Link href={`/work/${work}`}>{hasDiff ? "Review the diff" : "Open"}</Link>}
+        {work && <Link href={`/work/${work}`}>{hidesDiff ? "Review the diff" : "Open"}</Link>}
         {details && !work && <Link href={`/objects/${id}`}>Open</Link>}
       </Byline>
-      <Markdown text={shown.replace(FOR_TERMINALS, "")} />
-      {details && !hasDiff && (
+      <Markdown text={shown} hidesDiff={hidesDiff} />
+      {details && !hidesDiff && (
         <button type="button" className="plain" aria-expanded={isUnfolded} onClick={() => setIsUnfolded(!isUnfolded)}>
           {isUnfolded ? "Show less" : "Show all"}
         </button>
       )}
     </article>
-  );
-}
-
-/** And without the list of its files. Any other block, such as a failure's output, stays. */
-function withoutDiff(text: string): string {
-  return text.replace(/^`{3,}[\s\S]*?^`{3,}$|^`{3,}diff$[\s\S]*/gm, (block) =>
-    /^`{3,}diff$|\d files? changed/m.test(block) ? "" : block,
   );
 }
 

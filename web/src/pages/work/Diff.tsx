@@ -16,7 +16,7 @@ export const Diff = memo(({ id, commit }: { id: string; commit: string }): React
   const files = useMemo(() => filesOf(data?.diff ?? ""), [data]);
   if (!data?.diff) return <Problem error={error} />;
   const sum = (count: (file: FileDiff) => number): number => files.reduce((total, file) => total + count(file), 0);
-  const isCut = files.length === 0 || data.diff.endsWith("…");
+  const { isCut } = data;
   const names = new Set(files.flatMap(({ name, formerName }) => [name, formerName]));
   const unshown = isCut ? data.files.filter((name) => !names.has(name)) : [];
   const isLong = sum((file) => file.rows.length) > DRAWN_AT_ONCE;
