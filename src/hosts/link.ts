@@ -16,6 +16,15 @@ export const DAEMON_PATH = "/api/daemon";
 /** The code with which a node closes a link that the daemon must not open again. */
 export const FOR_GOOD = 4000;
 
+/** Why a daemon and a server that speak different protocols cannot work together, and the remedy. */
+export function describeMismatch(device: string, older: "daemon" | "server"): string {
+  const remedy =
+    older === "daemon"
+      ? `Upgrade Drover on ${device}, and start the daemon again with the same command.`
+      : "Upgrade the server, and then start the daemon again.";
+  return `The daemon on ${device} is too ${older === "daemon" ? "old" : "new"} for the server. ${remedy} Its work waits until then.`;
+}
+
 export interface Link<Outgoing> {
   /** Throws if the message does not have its shape. */
   send(message: Outgoing): void;

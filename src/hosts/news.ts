@@ -55,7 +55,7 @@ const lent = z.object({
 }) satisfies z.ZodType<LentRepo>;
 
 /** Goes up with any change here or in orders.ts that the other end could not follow. */
-export const PROTOCOL = 1;
+export const PROTOCOL = 2;
 
 export const fromDevice = z.discriminatedUnion("kind", [
   kind("hello", { life: text, jobs: z.array(id("job")), repos: z.array(lent) }),

@@ -6,15 +6,19 @@ import type { WebSocket, WebSocketServer } from "ws";
 import type { Bounds } from "../cluster/bounds.ts";
 import { HostLink } from "../cluster/host-link.ts";
 import { holderOfToken } from "../cluster/roster.ts";
+import { OWNER, personWithId } from "../core/authority.ts";
+import { DAY_MS } from "../core/durations.ts";
 import { messageOf, Refusal } from "../core/errors.ts";
 import type { ForgeRef } from "../core/forge.ts";
 import type { HostRow } from "../core/hosts.ts";
 import { log } from "../core/log.ts";
 import type { Author } from "../core/repos.ts";
 import { clip } from "../core/text.ts";
-import { DAEMON_PATH, FOR_GOOD, MAX_MESSAGE_BYTES } from "../hosts/link.ts";
+import { DAEMON_PATH, describeMismatch, FOR_GOOD, MAX_MESSAGE_BYTES } from "../hosts/link.ts";
 import { PROTOCOL } from "../hosts/news.ts";
 import { greetDaemon } from "../hosts/remote-host.ts";
+import { postNotice, wasToldLately } from "../notices/notices.ts";
+import { findPerson } from "../notices/whereabouts.ts";
 import type { Store, Tx } from "../store/store.ts";
 import { takeLent } from "../work/repos.ts";
 import { STATUSES } from "./statuses.ts";
@@ -54,7 +58,7 @@ export class Daemons {
     } catch (error) {
       const { code, message } = error instanceof Refusal ? error : new Refusal("unavailable", "Try again shortly.");
       const head = `HTTP/1.1 ${STATUSES[code]} Refused\r\nconnection: close\r\ncontent-type: application/json`;
-      wire.end(`${head}\r\n\r\n${JSON.stringify({ error: { code, message } })}`);
+      wire.end(`${head}\r\n\r\n${JSON.stringify({ error: { code, message }, protocol: PROTOCOL })}`);
     }
   }
 
@@ -76,9 +80,11 @@ export class Daemons {
         "forbidden",
         `This token is for ${device.name}, not ${clip(name, 70)}. Use --name ${device.name}.`,
       );
-    if (searchParams.get("protocol") !== String(PROTOCOL))
-      throw new Refusal("conflict", "The daemon and the server are too far apart in version. Upgrade the older one.");
-    return device;
+    const protocol = Number(searchParams.get("protocol"));
+    if (protocol === PROTOCOL) return device;
+    const mismatch = describeMismatch(name, protocol > PROTOCOL ? "server" : "daemon");
+    await this.#parts.store.transact("dispatch", (tx) => tellPersonOf(tx, device, mismatch));
+    throw new Refusal("conflict", mismatch);
   }
 
   async #serve(socket: WebSocket, wire: Duplex, { name, person, digest }: HostRow, token: string): Promise<void> {
@@ -104,4 +110,15 @@ export class Daemons {
       socket.terminate();
     }
   }
+}
+
+/** A daemon often runs where nobody reads its output. */
+async function tellPersonOf(tx: Tx, { person }: HostRow, lead: string): Promise<void> {
+  if (await wasToldLately(tx, lead, DAY_MS)) return;
+  await postNotice(tx, {
+    kind: "blocked",
+    to: await findPerson(tx, personWithId(person ?? OWNER.id)),
+    topic: lead,
+    lead,
+  });
 }

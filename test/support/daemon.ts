@@ -12,6 +12,8 @@ import { until } from "./until.ts";
 export class Daemon {
   log = "";
   launcher = [];
+  /** What `drover` runs. */
+  main = MAIN;
 
   /** `settings` is its daemon.yaml. */
   constructor({ home, name, token, server, args = [], settings = {}, env = {} }) {
@@ -27,7 +29,7 @@ export class Daemon {
   }
 
   start() {
-    const [program, ...words] = [...this.launcher, process.execPath, MAIN, ...this.args];
+    const [program, ...words] = [...this.launcher, process.execPath, this.main, ...this.args];
     this.process = spawn(program, words, { env: this.env, stdio: ["ignore", "pipe", "pipe"] });
     this.exited = once(this.process, "close");
     for (const stream of [this.process.stdout, this.process.stderr]) stream.on("data", (data) => (this.log += data));

@@ -3,7 +3,7 @@
 import type { IncomingMessage } from "node:http";
 import { json } from "node:stream/consumers";
 import { WebSocket } from "ws";
-import type { z } from "zod";
+import { z } from "zod";
 import { nap } from "../../core/durations.ts";
 import { messageOf, Refusal } from "../../core/errors.ts";
 import type { LentRepo } from "../../core/hosts.ts";
@@ -11,7 +11,7 @@ import { log } from "../../core/log.ts";
 import { isLoopback } from "../../core/loopback.ts";
 import { proxyAgentFor } from "../../core/proxy.ts";
 import type { News } from "../host.ts";
-import { DAEMON_PATH, FOR_GOOD, MAX_MESSAGE_BYTES, openLink } from "../link.ts";
+import { DAEMON_PATH, describeMismatch, FOR_GOOD, MAX_MESSAGE_BYTES, openLink } from "../link.ts";
 import { fromDevice, PROTOCOL } from "../news.ts";
 import { toDevice } from "../orders.ts";
 import type { Runner } from "../runner.ts";
@@ -19,6 +19,11 @@ import type { Runner } from "../runner.ts";
 const RETRY_MS = 1000;
 const HANDSHAKE_MS = 5000;
 const CONDITION_EVERY_MS = 30_000;
+
+const refusal = z.object({
+  error: z.object({ code: z.unknown().optional(), message: z.string() }),
+  protocol: z.number().optional(),
+});
 
 type FromServer = z.output<typeof toDevice>;
 
@@ -78,7 +83,10 @@ async function connect(server: URL, parts: ConnectionParts, onOpen: () => void, 
   socket.on("close", (code, reason) =>
     code === FOR_GOOD ? ended.reject(new Refusal("forbidden", String(reason))) : ended.resolve("it was closed"),
   );
-  socket.on("unexpected-response", (_, response) => void reasonIn(response).then(ended.resolve, ended.reject));
+  socket.on(
+    "unexpected-response",
+    (_, response) => void reasonIn(response, parts.name).then(ended.resolve, ended.reject),
+  );
   socket.on("upgrade", ({ socket: wire }) =>
     socket.once("open", () => {
       onOpen();
@@ -118,10 +126,11 @@ function serve(
 }
 
 /** Only Drover's own "no" is final. A proxy's error passes. */
-async function reasonIn(response: IncomingMessage): Promise<string> {
+async function reasonIn(response: IncomingMessage, device: string): Promise<string> {
   const { statusCode = 0 } = response;
-  const body = (await json(response).catch(() => undefined)) as { error?: { message?: string } } | undefined;
-  const message = body?.error?.message;
-  if (typeof message === "string" && statusCode < 500) throw new Refusal("unauthorized", message);
-  return `HTTP ${statusCode}`;
+  const { data } = refusal.safeParse(await json(response).catch(() => undefined));
+  if (!data || statusCode >= 500) return `HTTP ${statusCode}`;
+  // The first release does not say which protocol it speaks, nor which side is the older.
+  const isOldServer = data.error.code === "conflict" && data.protocol === undefined;
+  throw new Refusal("unauthorized", isOldServer ? describeMismatch(device, "server") : data.error.message);
 }

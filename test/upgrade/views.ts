@@ -1,0 +1,66 @@
+// All that the API shows of a Drover that stands still, by person and path.
+
+export const PEOPLE = ["lead", "dev", "ops"];
+const LISTS = ["work", "decisions", "notices", "conversation", "events"].map((name) => `/${name}?limit=1000`);
+const PAGES = [
+  "/memories",
+  "/timers",
+  "/rules",
+  "/topics",
+  "/guesses",
+  "/people",
+  "/repos",
+  "/search?q=brief&limit=1000",
+];
+const OWNERS_PAGES = ["/skills", "/audit?limit=1000", "/watchdog"];
+
+export async function viewsOf(world) {
+  const views = {};
+  const look = async (person, path) => {
+    const view = await world.as(person, "GET", path).catch(({ message }) => message);
+    views[`${person} ${path}`] = view;
+    return view;
+  };
+  const seen = new Set();
+  for (const person of PEOPLE) {
+    for (const path of [...LISTS, ...PAGES, ...(person === "lead" ? OWNERS_PAGES : [])]) await look(person, path);
+    for (const { id } of views[`${person} /work?limit=1000`]) {
+      if (seen.has(id)) continue;
+      seen.add(id);
+      const paths = [`/work/${id}`, `/work/${id}/diff`, `/work/${id}/transcript`, `/objects/${id}`];
+      await Promise.all(paths.map((path) => look(person, path)));
+    }
+    await Promise.all(views[`${person} /decisions?limit=1000`].map(({ id }) => look(person, `/objects/${id}`)));
+  }
+  return views;
+}
+
+/**
+ * The views without what changes at any start: the work in `running` books its broken-off model call, and hears of its
+ * broken-off command. With `hasMoved`, also without what changes at any restore: work goes to a new node, and is prepared there.
+ */
+export function lasting(views, { running, hasMoved }) {
+  const isChanging = (path) =>
+    running.some((id) => path.endsWith(`${id}/transcript`) || (hasMoved && path.endsWith(`/objects/${id}`)));
+  const steady = (_key, value) => {
+    // Each start looks again whether an offered fix is still needed.
+    if (value?.entries && value.running) return { ...value, running: undefined };
+    if (Array.isArray(value)) return value.filter((each) => !each?.text?.startsWith("A sign-in link was made"));
+    if (value?.policy) return { ...value, spent: undefined };
+    if (!value?.spent) return value;
+    const moving = hasMoved && { state: undefined, waitingOn: undefined, isPreparing: undefined };
+    return {
+      ...value,
+      ...(hasMoved && { host: undefined }),
+      ...(running.includes(value.id) && { spent: undefined, ...moving }),
+    };
+  };
+  return JSON.parse(
+    JSON.stringify(Object.fromEntries(Object.entries(views).filter(([path]) => !isChanging(path))), steady),
+  );
+}
+
+/** The items of everybody's list at this path. */
+export function listed(views, name) {
+  return PEOPLE.flatMap((person) => views[`${person} /${name}?limit=1000`]);
+}
