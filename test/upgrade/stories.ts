@@ -306,8 +306,8 @@ const DECISIONS = {
   },
 
   async "a Worker that the Watchdog has paused is told what to do"(world) {
-    const loops = ({ text }) =>
-      text.includes("Use the other flag") ? report("answer") : sleep(250, bash("echo wrong flag; false"));
+    const inVain = together(...Array(5).fill(call("recall", { id: "evt_missing" })));
+    const loops = ({ text }) => (text.includes("Use the other flag") ? report("answer") : sleep(1000, inVain));
     const work = await world.work("Looping", loops, "pause", THINK);
     const decision = await world.decision("stuck", work);
     return async () => {

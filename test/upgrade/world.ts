@@ -84,7 +84,7 @@ export class World {
       budget: { dayTokens: 1e12, workTokens: WORK_TOKENS },
       // One place for guesses, so that a second has to queue.
       speculation: { share: 0.03 },
-      watchdog: { everySeconds: 1 },
+      watchdog: { everySeconds: 3 },
     });
     drover.model.triage = ({ items }) =>
       call("admit", {
@@ -154,9 +154,10 @@ export class World {
     return this.reaches(await this.titled(title, by), state, by);
   }
 
+  /** Among the newest work. */
   titled(title, by = "lead") {
     return until(`the work "${title}"`, async () =>
-      (await this.as(by, "GET", "/work?limit=1000")).find((work) => work.title === title),
+      (await this.as(by, "GET", "/work?limit=12")).find((work) => work.title === title),
     );
   }
 
@@ -195,11 +196,11 @@ export class World {
   /** Says it in private, and resolves to the text of the first notice that answers it. */
   async converse(text, by = "lead") {
     const { id } = await this.as(by, "POST", "/messages", { text });
-    return (await this.notice(({ replyTo }) => replyTo === id, by)).text;
+    return (await this.notice(({ replyTo }) => replyTo === id, by, 20)).text;
   }
 
-  notice(matches, by = "lead") {
-    return until(`a notice: ${matches}`, async () => (await this.as(by, "GET", "/notices?limit=1000")).find(matches));
+  notice(matches, by = "lead", newest = 1000) {
+    return until(`a notice: ${matches}`, async () => (await this.as(by, "GET", `/notices?limit=${newest}`)).find(matches));
   }
 
   /** Has the Router make this call for the person. */
@@ -219,6 +220,6 @@ function watchdog({ news, text }) {
   if (news.includes("The owner asks"))
     return call("propose_change", { name: "admission", old: "", new: "Typos count." });
   if (!news.includes("The brief of")) return say("That is all.");
-  const verdict = news.includes("wrong flag") ? "looping" : "progressing";
+  const verdict = news.includes("The brief of Looping") ? "looping" : "progressing";
   return call("judge", { work: /wrk_\w+/.exec(text)[0], verdict, advice: "Read the error." });
 }
