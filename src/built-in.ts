@@ -7,9 +7,11 @@ import { moreRepairs } from "./changes/pull-news.ts";
 import { CHANGE_JOBS } from "./changes/results.ts";
 import { STARTING_JOBS } from "./changes/starting.ts";
 import { changeEffects } from "./changes/writer.ts";
+import { ERRANDS } from "./channels/errand-queue.ts";
 import type { Addition } from "./core/slots.ts";
 import { decisionKinds } from "./decisions/kinds.ts";
 import { ruleKinds } from "./decisions/standing-rules.ts";
+import { errandKinds } from "./jobs/kinds.ts";
 import { outsideAction, withdrawDrafts } from "./permissions/actions.ts";
 import { raisingCap } from "./permissions/caps.ts";
 import { repositoryNeeds } from "./permissions/first-use.ts";
@@ -38,6 +40,7 @@ export const BUILT_IN: Addition[] = [
     proposedPromptChange,
   ),
   ruleKinds.add(goRule, openHostRule, toolRule),
+  errandKinds.add(...ERRANDS),
   jobHandlers.add(...STARTING_JOBS, ...CHANGE_JOBS),
   changeEffects.add(carryOutForChange),
   workHooks.add({ onNews: followWork, beforeCorrection: withdrawDrafts }),

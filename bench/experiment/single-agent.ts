@@ -1,6 +1,6 @@
 // `drover start`, with one agent in place of the Router and the Workers. It keeps Drover's admission, loop and sandbox.
 import { z } from "zod";
-import { markRouterItems, post, routerItems } from "../../src/agent/mailbox.ts";
+import { post } from "../../src/agent/mailbox.ts";
 import { tool } from "../../src/agent/tool.ts";
 import { start } from "../../src/cli/start.ts";
 import { batchItem } from "../../src/context/inline.ts";
@@ -10,6 +10,7 @@ import { startWork } from "../../src/requests/start.ts";
 import { startSubagent } from "../../src/roles/worker/delegate.ts";
 import { getEvent } from "../../src/store/events.ts";
 import { listRepos, refOf } from "../../src/work/repos.ts";
+import { markRouterItems, routerItems } from "../../src/work/router-mail.ts";
 
 const WAYS = {
   interleaving: "Run commands in the background, and work on other tasks meanwhile.",

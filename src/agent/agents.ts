@@ -62,8 +62,12 @@ export async function halt(tx: Tx, id: AgentId): Promise<Agent> {
   return getAgent(tx, id);
 }
 
-/** Its Worker becomes an ordinary one, and all its agents spend on this person's account. */
-export async function reassign({ db }: Tx, { id, worker }: Pick<Work, "id" | "worker">, person: string): Promise<void> {
+/** Its Worker takes this role, and all its agents spend on this person's account. */
+export async function reassign(
+  { db }: Tx,
+  { id, worker }: Pick<Work, "id" | "worker">,
+  { role, person }: Pick<Agent, "role" | "person">,
+): Promise<void> {
   await db.updateTable("agents").set({ person }).where("work", "=", id).execute();
-  await db.updateTable("agents").set({ role: "worker" }).where("id", "=", worker).execute();
+  await db.updateTable("agents").set({ role }).where("id", "=", worker).execute();
 }

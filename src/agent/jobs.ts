@@ -1,12 +1,13 @@
 // A job is a row. Its result commits once, by its id, whatever has become of its agent's run.
-import { markChanged } from "../context/indexing.ts";
 
+import { markChanged } from "../context/indexing.ts";
 import { inline } from "../context/inline.ts";
 import { OUTSIDE } from "../core/errands.ts";
 import { type AgentId, type JobId, newId, type WorkId } from "../core/ids.ts";
 import type { Job, JobResult, Task } from "../core/jobs.ts";
-import { clip, lines, oneLine } from "../core/text.ts";
+import { lines } from "../core/text.ts";
 import type { Work } from "../core/work.ts";
+import { describeTask } from "../jobs/kinds.ts";
 import type { Tx } from "../store/store.ts";
 import { getAgent, halt } from "./agents.ts";
 import { post } from "./mailbox.ts";
@@ -77,7 +78,7 @@ export async function endJob(
     await answerCall(tx, agent, { ok, text: shown, found: finding?.kind });
     tx.wake(agent.id);
   } else if (byMail !== "never") {
-    const heading = `${job.id} (${describeTask(job.task)}) has ${ok ? "finished" : "failed"}:`;
+    const heading = `${job.id} (${describeTask(tx, job.task)}) has ${ok ? "finished" : "failed"}:`;
     await post(tx, {
       agent: agent.id,
       audience: agent.audience,
@@ -104,12 +105,4 @@ export async function killJob(tx: Tx, job: Job, why: string, byMail: "ride" | "n
 export async function dismiss(tx: Tx, agent: AgentId, why: string): Promise<void> {
   await halt(tx, agent);
   for (const job of await openJobs(tx, { agent })) await killJob(tx, job, why);
-}
-
-export function describeTask(task: Task): string {
-  if (task.kind === "command") return `bash: ${clip(oneLine(task.command), 80)}`;
-  if (task.kind === "subagent") return `subagent: ${clip(oneLine(task.task), 80)}`;
-  if (task.kind === "errand") return task.errand.kind === "use-tool" ? task.errand.use.tool : task.errand.kind;
-  if (task.kind === "submit") return "commit and check";
-  return "path" in task ? `${task.kind} ${task.path}` : task.kind;
 }

@@ -1,8 +1,7 @@
 import { imagesWith } from "../context/images.ts";
 import type { Agent, Mail, Passage } from "../core/agents.ts";
 import type { Audience } from "../core/authority.ts";
-import type { WorkId } from "../core/ids.ts";
-import { type AgentId, type EventId, type ReportId, ROUTER } from "../core/ids.ts";
+import type { AgentId, EventId, ReportId, WorkId } from "../core/ids.ts";
 import { estimateTokens } from "../model/prices.ts";
 import type { Tx } from "../store/store.ts";
 import { updateAgent } from "./agents.ts";
@@ -95,20 +94,13 @@ export async function deferMail({ db }: Tx, agent: AgentId): Promise<void> {
     .execute();
 }
 
-export interface RouterItem extends Pick<Mail, "state" | "audience"> {
-  source: EventId | ReportId;
-}
-
-export async function routerItems({ db }: Tx, ...states: Mail["state"][]): Promise<RouterItem[]> {
-  const query = db.selectFrom("mail").select(["source", "state", "audience"]).where("agent", "=", ROUTER);
-  return query.where("state", "in", states).orderBy("seq").$narrowType<RouterItem>().execute();
-}
-
-export async function markRouterItems(
+/** Sets the state of the mail that brought these events and reports. */
+export async function markMail(
   { db }: Tx,
-  sources: RouterItem["source"][],
+  agent: AgentId,
+  sources: (EventId | ReportId)[],
   state: Mail["state"],
 ): Promise<void> {
   if (sources.length === 0) return;
-  await db.updateTable("mail").set({ state }).where("agent", "=", ROUTER).where("source", "in", sources).execute();
+  await db.updateTable("mail").set({ state }).where("agent", "=", agent).where("source", "in", sources).execute();
 }

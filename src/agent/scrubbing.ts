@@ -10,7 +10,6 @@ import type { Agent, Entry, Passage } from "../core/agents.ts";
 import { isBoard } from "../core/agents.ts";
 import type { Audience } from "../core/authority.ts";
 import type { AgentId, EventId, SummaryId, WorkId } from "../core/ids.ts";
-import { ROUTER } from "../core/ids.ts";
 import { FORGOTTEN } from "../core/messages.ts";
 import { isAmong } from "../store/filters.ts";
 import { inPages } from "../store/pages.ts";
@@ -123,12 +122,12 @@ export async function scrubJobs(tx: Tx, { phrases, spread }: Forgotten): Promise
   }
 }
 
-/** The Router's whole conversation with that audience. */
-export async function eraseTranscript(tx: Tx, audience: Audience): Promise<void> {
-  const mail = tx.db.updateTable("mail").where("agent", "=", ROUTER).where("audience", "=", audience);
+/** An agent's whole conversation with one audience. */
+export async function eraseTranscript(tx: Tx, agent: AgentId, audience: Audience): Promise<void> {
+  const mail = tx.db.updateTable("mail").where("agent", "=", agent).where("audience", "=", audience);
   await mail.set({ text: FORGOTTEN, state: "closed" }).execute();
-  await tx.db.deleteFrom("entries").where("agent", "=", ROUTER).where("audience", "=", audience).execute();
-  await reindex(tx, await eraseSummaries(tx, { id: ROUTER, work: null, audience }, new Date(0)));
+  await tx.db.deleteFrom("entries").where("agent", "=", agent).where("audience", "=", audience).execute();
+  await reindex(tx, await eraseSummaries(tx, { ...(await getAgent(tx, agent)), audience }, new Date(0)));
 }
 
 /** All that the agents of work that has ended have heard, said and run. */

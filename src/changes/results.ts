@@ -10,7 +10,7 @@ import { record } from "../store/audit.ts";
 import type { Tx } from "../store/store.ts";
 import { groupOf } from "../work/items.ts";
 import type { JobOf } from "../work/job-handlers.ts";
-import { byFinding, jobHandler } from "../work/job-handlers.ts";
+import { jobHandler } from "../work/job-handlers.ts";
 import { requeue } from "../work/queue.ts";
 import { steerWork } from "../work/steer.ts";
 import { advanceChange } from "./delivery.ts";
@@ -27,18 +27,18 @@ export const CHANGE_JOBS = [
   jobHandler("edit", { when: ({ ok }) => ok, onResult: takeEdit }),
   jobHandler("submit", { onResult: finishSubmit }),
   jobHandler("checkout", {
-    onFinding: byFinding({ "checked-out": (tx, work, { folder }) => setCheckout(tx, work, folder) }),
+    onFinding: { "checked-out": (tx, work, { folder }) => setCheckout(tx, work, folder) },
   }),
   jobHandler("deliver", {
     failure: "The branch could not be delivered",
-    onFinding: byFinding({ delivered: takeDelivered, overtaken: takeOvertaken }),
+    onFinding: { delivered: takeDelivered, overtaken: takeOvertaken },
   }),
   jobHandler("publish", {
     failure: "Its branch is pushed, but its pull request could not be written",
-    onFinding: byFinding({ published: takePublished }),
+    onFinding: { published: takePublished },
   }),
   jobHandler("failures", {
-    onFinding: byFinding({ failures: (tx, work, { commit, failures }) => repairChecks(tx, work, commit, failures) }),
+    onFinding: { failures: (tx, work, { commit, failures }) => repairChecks(tx, work, commit, failures) },
   }),
 ];
 

@@ -8,7 +8,7 @@ import { askForNeeds } from "../permissions/first-use.ts";
 import type { Tx } from "../store/store.ts";
 import { findBase } from "../work/effects.ts";
 import { notify } from "../work/hooks.ts";
-import { byFinding, jobHandler } from "../work/job-handlers.ts";
+import { jobHandler } from "../work/job-handlers.ts";
 import { kindOf } from "../work/kinds.ts";
 import { learn } from "../work/repos.ts";
 import { notesOnWorkspace } from "../work/telling.ts";
@@ -19,9 +19,9 @@ import { attachPull } from "./publishing.ts";
 const COULD_NOT_START = "It could not start";
 
 export const STARTING_JOBS = [
-  jobHandler("look-up", { failure: COULD_NOT_START, onFinding: byFinding({ "looked-up": takePull }) }),
-  jobHandler("pin", { failure: COULD_NOT_START, onFinding: byFinding({ pinned: takeBase }) }),
-  jobHandler("prepare", { failure: COULD_NOT_START, onFinding: byFinding({ prepared: letRun, lacking: askForNeeds }) }),
+  jobHandler("look-up", { failure: COULD_NOT_START, onFinding: { "looked-up": takePull } }),
+  jobHandler("pin", { failure: COULD_NOT_START, onFinding: { pinned: takeBase } }),
+  jobHandler("prepare", { failure: COULD_NOT_START, onFinding: { prepared: letRun, lacking: askForNeeds } }),
 ];
 
 async function takePull(tx: Tx, work: Work, { pull, isStrangers }: Finding & { kind: "looked-up" }): Promise<void> {

@@ -7,7 +7,7 @@ import type { JobResult } from "../core/jobs.ts";
 import { listed } from "../core/text.ts";
 import type { EffectQueue } from "../jobs/effect-runner.ts";
 import { finishAction, markBegun, queuedActions } from "../permissions/actions.ts";
-import type { ErrandParts } from "./errands.ts";
+import type { ErrandParts } from "./errand.ts";
 import { forgeOf } from "./forge-access.ts";
 import type { Channels } from "./registry.ts";
 

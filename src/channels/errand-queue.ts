@@ -3,9 +3,20 @@
 import { claimJobs, findJob, openJobs } from "../agent/jobs.ts";
 import { finishJob } from "../cluster/job-results.ts";
 import { OUTSIDE } from "../core/errands.ts";
-import type { Job } from "../core/jobs.ts";
+import type { JobKind } from "../core/job-kinds.ts";
+import { kindNamed } from "../core/job-kinds.ts";
+import type { Job, JobResult } from "../core/jobs.ts";
 import type { EffectQueue, OutsideEffect } from "../jobs/effect-runner.ts";
-import { type ErrandParts, performErrand } from "./errands.ts";
+import type { ErrandContext, ErrandParts } from "./errand.ts";
+import * as declared from "./errands.ts";
+
+declare module "../core/jobs.ts" {
+  interface DeclaredJobs {
+    errand: (typeof declared)[keyof typeof declared];
+  }
+}
+
+export const ERRANDS: JobKind<{ kind: string }, unknown, ErrandContext>[] = Object.values(declared);
 
 export function errandQueue(parts: ErrandParts): EffectQueue {
   return {
@@ -24,7 +35,7 @@ function effectOf(job: Job, parts: ErrandParts): OutsideEffect {
     id: job.id,
     lane: job.id,
     channel: "on" in errand ? errand.on.channel : "",
-    perform: () => performErrand(errand, job, parts),
+    perform: async () => (await kindNamed(ERRANDS, errand.kind).perform(errand, { ...parts, job })) as JobResult,
     // A Worker is told of an outage at once, and can do something else.
     isPatient: !job.agent,
     isCancelled: async (tx) => (await findJob(tx, job.id))?.state === "ended",

@@ -1,157 +1,128 @@
-// Each errand, on its platform.
+// Every kind of errand: all that this file exports. Errands never leave the server, so their shapes are only types.
 
+import { z } from "zod";
 import { defuse } from "../context/inline.ts";
-import { lookUp } from "../context/objects/objects.ts";
-import { recall, TAINT_WARNING } from "../context/recall.ts";
+import { TAINT_WARNING } from "../context/recall.ts";
 import type { RoomAddress } from "../core/authority.ts";
-import type { EmailQuery, Errand } from "../core/errands.ts";
-import { Refusal } from "../core/errors.ts";
-import type { FailedCheck, PullRequest } from "../core/forge.ts";
-import type { Finding, Job, JobResult } from "../core/jobs.ts";
-import { threadAt } from "../core/messages.ts";
-import { fenced, lines, paragraphs } from "../core/text.ts";
-import type { Work } from "../core/work.ts";
-import { readerOf } from "../core/work.ts";
-import { roomsOf } from "../intake/cursors.ts";
-import type { Surroundings } from "../intake/intake.ts";
-import { listIdentities, personWith } from "../intake/people.ts";
-import { receiveArrivals } from "../intake/receive.ts";
-import { namesAccount, settingsOf } from "../intake/rooms.ts";
-import type { Store, Tx } from "../store/store.ts";
+import type { Draft, EmailQuery, ToolUse } from "../core/errands.ts";
+import type { FailedCheck, ForgeRef, PullRequest } from "../core/forge.ts";
+import { found, said } from "../core/job-kinds.ts";
+import type { JobResult } from "../core/jobs.ts";
+import { paragraphs } from "../core/text.ts";
 import { getWork } from "../store/work.ts";
 import { taint } from "../work/writer.ts";
-import type { ConnectedAccounts } from "./connected-accounts.ts";
-
+import type { ErrandContext } from "./errand.ts";
+import { errand } from "./errand.ts";
 import { forgeOf } from "./forge-access.ts";
-import { unless } from "./forges/api.ts";
-import type { Channels } from "./registry.ts";
+import { isStrangers, readLink } from "./read-link.ts";
 import { findTools, useTool } from "./tools/errands.ts";
-import type { Toolbox } from "./tools/toolbox.ts";
 
-const MESSAGES_READ = 100;
+const forge = z.custom<ForgeRef>();
+const pull = z.custom<PullRequest>();
+const draft = z.custom<Draft>();
+const failure = z.custom<FailedCheck>();
 
-export interface ErrandParts {
-  store: Store;
-  channels: Channels;
-  surroundings: Surroundings;
-  toolbox: Toolbox;
-  accounts(): Promise<ConnectedAccounts>;
-}
+/** The pull request that the work is given. */
+export const lookingUp = errand({
+  name: "look-up",
+  input: { on: forge, number: z.int() },
+  findings: { "looked-up": { pull, isStrangers: z.boolean() } },
+  isRepeatable: true,
+  describe: () => "look-up",
+}).does(async ({ on, number }, context) => {
+  const pull = await forgeOf(context.channels, on).pullRequest(on.room, number);
+  return found({ kind: "looked-up", pull, isStrangers: await isStrangers(pull, on.channel, context) });
+});
 
-const said = (text: string): JobResult => ({ ok: true, text });
-const found = (finding: Finding): JobResult => ({ ok: true, text: "", finding });
+export const publishing = errand({
+  name: "publish",
+  input: { on: forge, draft },
+  findings: { published: { pull, draft } },
+  isRepeatable: true,
+  describe: () => "publish",
+}).does(async ({ on, draft }, { channels, job }) =>
+  found({ kind: "published", draft, pull: await forgeOf(channels, on).publish(on.room, { ...draft, key: job.id }) }),
+);
 
-export async function performErrand(errand: Errand, job: Job, parts: ErrandParts): Promise<JobResult> {
-  if (errand.kind === "read") return said(await read(errand, job, parts));
-  if (errand.kind === "find-tools") return said(await findTools(errand, job, parts.store, parts.toolbox));
-  if (errand.kind === "use-tool") return useTool(errand.use, errand.isApproved, job, parts.store, parts.toolbox);
-  if (errand.kind === "search-email") return said(await searchEmail(errand.query, job, parts));
-  if (errand.kind === "web-search" || errand.kind === "web-fetch") return said(await browse(errand, job, parts));
-  const forge = forgeOf(parts.channels, errand.on);
-  const { room } = errand.on;
-  const key = job.id;
-  switch (errand.kind) {
-    case "look-up": {
-      const pull = await forge.pullRequest(room, errand.number);
-      return found({ kind: "looked-up", pull, isStrangers: await isStrangers(pull, errand.on.channel, parts) });
-    }
-    case "publish":
-      return found({
-        kind: "published",
-        draft: errand.draft,
-        pull: await forge.publish(room, { ...errand.draft, key }),
-      });
-    case "failures": {
-      // A log that cannot be had must not keep the Worker from hearing of the failure.
-      const listed = await forge.failedChecks(room, errand.commit).catch(() => []);
-      return found({
-        kind: "failures",
-        commit: errand.commit,
-        failures: listed.length > 0 ? listed : [errand.reported],
-      });
-    }
-  }
-}
+/** `reported` is the failure as it came in, for a forge that then lists none. */
+export const listingFailures = errand({
+  name: "failures",
+  input: { on: forge, commit: z.string(), reported: failure },
+  findings: { failures: { commit: z.string(), failures: z.array(failure) } },
+  isRepeatable: true,
+  describe: () => "failures",
+}).does(async ({ on, commit, reported }, { channels }) => {
+  // A log that cannot be had must not keep the Worker from hearing of the failure.
+  const listed = await forgeOf(channels, on)
+    .failedChecks(on.room, commit)
+    .catch(() => []);
+  return found({ kind: "failures", commit, failures: listed.length > 0 ? listed : [reported] });
+});
+
+export const reading = errand({
+  name: "read",
+  input: { address: z.custom<RoomAddress>(), part: z.enum(["discussion", "diff", "ci"]) },
+  findings: {},
+  isRepeatable: true,
+  describe: () => "read",
+}).does(async (task, context) => said(await readLink(task, context)));
+
+export const searchingEmail = errand({
+  name: "search-email",
+  input: { query: z.custom<EmailQuery>() },
+  findings: {},
+  isRepeatable: true,
+  describe: () => "search-email",
+}).does(async ({ query }, context) => {
+  const { origin } = await context.store.transact("work", (tx) => getWork(tx, context.job.work));
+  const matches = await (await context.accounts()).search(origin.person.id, query);
+  if (matches.length === 0) return said("No email matches.");
+  await taintWork(context);
+  return said(paragraphs(TAINT_WARNING, ...matches));
+});
+
+export const findingTools = errand({
+  name: "find-tools",
+  input: { query: z.string(), server: z.string().optional() },
+  findings: {},
+  isRepeatable: true,
+  describe: () => "find-tools",
+}).does(async (task, { job, store, toolbox }) => said(await findTools(task, job, store, toolbox)));
+
+export const usingTool = errand({
+  name: "use-tool",
+  input: { use: z.custom<ToolUse>(), isApproved: z.boolean() },
+  findings: {},
+  isRepeatable: false,
+  describe: ({ use }) => use.tool,
+}).does(({ use, isApproved }, { job, store, toolbox }) => useTool(use, isApproved, job, store, toolbox));
+
+export const searchingWeb = errand({
+  name: "web-search",
+  input: { query: z.string() },
+  findings: {},
+  isRepeatable: true,
+  describe: () => "web-search",
+}).does(({ query }, context) => browse(context, (web) => web.searchWeb(context.surroundings.config.web.search, query)));
+
+export const fetchingPage = errand({
+  name: "web-fetch",
+  input: { url: z.string() },
+  findings: {},
+  isRepeatable: true,
+  describe: () => "web-fetch",
+}).does(({ url }, context) => browse(context, (web) => web.fetchPage(url)));
 
 async function browse(
-  errand: Errand & { kind: `web-${string}` },
-  job: Job,
-  { store, surroundings }: ErrandParts,
-): Promise<string> {
-  const { fetchPage, searchWeb } = await import("./web/pages.ts");
+  context: ErrandContext,
+  act: (web: typeof import("./web/pages.ts")) => Promise<string>,
+): Promise<JobResult<never>> {
+  const web = await import("./web/pages.ts");
   // Even an error may quote the other side.
-  await store.transact("work", async (tx) => taint(tx, await getWork(tx, job.work)));
-  const text = await (errand.kind === "web-fetch"
-    ? fetchPage(errand.url)
-    : searchWeb(surroundings.config.web.search, errand.query));
-  return defuse(paragraphs(TAINT_WARNING, text));
+  await taintWork(context);
+  return said(defuse(paragraphs(TAINT_WARNING, await act(web))));
 }
 
-async function searchEmail(query: EmailQuery, job: Job, { store, accounts }: ErrandParts): Promise<string> {
-  const { origin } = await store.transact("work", (tx) => getWork(tx, job.work));
-  const matches = await (await accounts()).search(origin.person.id, query);
-  if (matches.length === 0) return "No email matches.";
-  await store.transact("work", async (tx) => taint(tx, await getWork(tx, job.work)));
-  return paragraphs(TAINT_WARNING, ...matches);
-}
-
-async function read({ address, part }: Errand & { kind: "read" }, job: Job, parts: ErrandParts): Promise<string> {
-  const { store, channels, surroundings } = parts;
-  const channel = channels[address.channel];
-  const isPublic = await channel?.forge?.isPublic(address.room);
-  if (isPublic !== undefined)
-    await store.transact("work", async (tx) => requireReadable(tx, await getWork(tx, job.work), address, isPublic));
-
-  if (part === "discussion") {
-    const arrivals = (await channel?.history?.(address, MESSAGES_READ)) ?? [];
-    // An issue or a chat thread is no pull request.
-    const pull = await channel?.forge
-      ?.pullRequest(address.room, Number(address.thread))
-      .catch(unless(["not_found"], undefined));
-    return store.transact("work", async (tx) => {
-      await receiveArrivals(tx, arrivals, surroundings, true);
-      const reader = readerOf(await getWork(tx, job.work));
-      if (!(await lookUp(tx, threadAt(address), reader, { characters: 1 })))
-        throw new Refusal("not_found", "There is no such thread that this work may read.");
-      return lines(pull && describePull(pull), defuse((await recall(tx, reader, threadAt(address), {})).text));
-    });
-  }
-
-  const forge = forgeOf(channels, address);
-  const pull = await forge.pullRequest(address.room, Number(address.thread));
-  const text =
-    part === "diff"
-      ? await forge.diff(address.room, pull.number)
-      : describeFailures(pull, await forge.failedChecks(address.room, pull.head));
-  if (!(await isStrangers(pull, address.channel, parts))) return text;
-  await store.transact("work", async (tx) => taint(tx, await getWork(tx, job.work)));
-  return lines(TAINT_WARNING, text);
-}
-
-/** The token may well reach further than the team's repositories. */
-async function requireReadable(tx: Tx, work: Work, { channel, room }: RoomAddress, isPublic: boolean): Promise<void> {
-  if (isPublic || (readerOf(work) !== "public" && (await roomsOf(tx, channel)).includes(room))) return;
-  throw new Refusal("not_found", "There is no such repository that this work may read.");
-}
-
-function describePull({ number, state, hasConflicts }: PullRequest): string {
-  return `Pull request ${number} is ${state}${hasConflicts ? ", and has conflicts" : ""}.`;
-}
-
-function describeFailures({ head }: PullRequest, failures: FailedCheck[]): string {
-  if (failures.length === 0)
-    return `No check has failed on its commit ${head}. Some may still be running, or it may have none.`;
-  return paragraphs(`On its commit ${head}:`, ...failures.map(({ name, log }) => lines(`${name}:`, fenced(log))));
-}
-
-/** Only those who may write to the repository can push to its own branches. */
-async function isStrangers(
-  { isFork, author }: PullRequest,
-  channel: string,
-  { store, surroundings }: ErrandParts,
-): Promise<boolean> {
-  const { people, channels } = surroundings.config;
-  if (isFork) return true;
-  if (author.isSelf || namesAccount(settingsOf(channels, channel).sources, author)) return false;
-  return !personWith(await store.transact("work", (tx) => listIdentities(tx, people)), people, channel, author.id);
+function taintWork({ store, job }: ErrandContext): Promise<void> {
+  return store.transact("work", async (tx) => taint(tx, await getWork(tx, job.work)));
 }

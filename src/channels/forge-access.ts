@@ -6,7 +6,7 @@ import { FORGE_NAMES } from "../core/forge.ts";
 import type { Repo } from "../core/repos.ts";
 import type { GitSettings } from "../hosts/git/git.ts";
 import { remoteOf } from "../hosts/git/repository.ts";
-import { orNothing } from "../hosts/program.ts";
+import { orNothing } from "../hosts/system/program.ts";
 import type { Channels } from "./registry.ts";
 
 export function forgeOf(channels: Channels, { channel }: { channel: string }): Forge {

@@ -5,7 +5,7 @@ import { type Recast, startApp } from "../app.ts";
 import { log } from "../core/log.ts";
 import { lines } from "../core/text.ts";
 import type { RepoFlags } from "../hosts/declared-repos.ts";
-import { runProgramsByLauncher } from "../hosts/program.ts";
+import { runProgramsByLauncher } from "../hosts/system/program.ts";
 
 /** Stopping loses nothing however it is done, so a tidy stop is not worth a long wait. */
 const STOP_WITHIN_MS = 10_000;

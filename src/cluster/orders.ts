@@ -10,7 +10,9 @@ import type { Work } from "../core/work.ts";
 import { isAtWork, isOpen } from "../core/work.ts";
 import { allRules } from "../decisions/standing-rules.ts";
 import type { Order } from "../hosts/host.ts";
-import type { Plan, WorkFacts } from "../hosts/orders.ts";
+import { hostJobOf } from "../hosts/kinds/all.ts";
+import type { Plan } from "../hosts/orders.ts";
+import type { WorkFacts } from "../hosts/shapes/work.ts";
 import { reachOf } from "../permissions/network.ts";
 import type { Tx } from "../store/store.ts";
 import { getWork } from "../store/work.ts";
@@ -60,7 +62,7 @@ export async function ordersFor(
   for (const job of jobs.filter(({ id }) => !handed.has(id))) {
     const work = await getWork(tx, job.work);
     const whole = await db.selectFrom("jobs").selectAll().where("id", "=", job.id).executeTakeFirstOrThrow();
-    const { task } = whole;
+    const task = whole.task as HostTask;
     // It only seemed to have begun, and a stop or a correction has come since.
     if (task.kind === "deliver" && (!isOpen(work) || task.commit !== revisionOf(work.change)?.commit)) {
       await killJob(tx, whole, "it was no longer wanted");
@@ -69,16 +71,13 @@ export async function ordersFor(
     }
     orders.push({
       job: job.id,
-      task: task as HostTask,
+      task,
       work: await factsOf(tx, work),
       repo: repos.get(work.repo?.path ?? ""),
       attachment: task.kind === "attachment" ? await attachmentOf(tx, task.id) : undefined,
       checkouts: [...paths, ...(work.change.checkout ? [work.change.checkout] : [])],
       // A Worker's own jobs come only after one of code's has made its workspace.
-      save:
-        work.repo && ["prepare", "deliver", "recheck", "checkout", "reclaim"].includes(task.kind)
-          ? await saveFromElsewhere(tx, work)
-          : undefined,
+      save: work.repo && hostJobOf(task).needsSave ? await saveFromElsewhere(tx, work) : undefined,
     });
   }
   return { plan: { jobs: jobs.map(({ id }) => id), work: planned }, orders };

@@ -1,64 +1,28 @@
-import type { Delivered, Submission } from "./changes.ts";
-import type { Draft, Errand } from "./errands.ts";
-import type { FailedCheck, PullRequest } from "./forge.ts";
-import type { Reproduction } from "./guesses.ts";
-import type { AgentId, Id, JobId, WorkId } from "./ids.ts";
-import type { Outline } from "./records.ts";
-import type { Commands, Needs } from "./repos.ts";
-import type { Base, Download } from "./work.ts";
+import type { AgentId, JobId, WorkId } from "./ids.ts";
+import type { JobKind, ResultWith } from "./job-kinds.ts";
 
-export type HostTask =
-  | { kind: "pin"; cited: string[] }
-  /** Gives the hashes of those that exist at the base commit. `note` is for whoever takes the result, and no host reads it. */
-  | { kind: "hash-files"; paths: string[]; note?: unknown }
-  | { kind: "prepare" }
-  | { kind: "command"; command: string; timeoutSeconds: number }
-  | { kind: "read"; path: string; offset?: number; limit?: number }
-  | { kind: "write"; path: string; content: string }
-  | { kind: "edit"; path: string; old: string; new: string }
-  /** `files`, in base64, are those of a skill that is not in the repository. */
-  | { kind: "skill"; name: string; files?: { path: string; content: string }[] }
-  /** Ends with the next step of another coding agent, which is first given `text`, or `opening` if it has to be started. */
-  | { kind: "agent"; name: string; text?: string; opening?: string; isNudge?: boolean }
-  | { kind: "attachment"; id: Id<"fil"> }
-  /** With a `result`, this is the check behind `done`. */
-  | { kind: "submit"; description?: string; ownCheck?: string; result?: string; files?: string[] }
-  | { kind: "reproduce"; command: string }
-  | { kind: "recheck" }
-  | { kind: "deliver"; commit: string }
-  | { kind: "checkout"; folder: string }
-  | { kind: "reclaim" };
+/** The folders that declare kinds of job add them here, as `host` and `errand`. */
+// biome-ignore lint/suspicious/noEmptyInterface: it is filled by declaration merging
+export interface DeclaredJobs {}
 
+type KindsIn<Place extends string> = DeclaredJobs extends Record<Place, infer Kinds> ? Kinds : never;
+type TasksOf<Kinds> = Kinds extends JobKind<infer Task, unknown> ? Task : never;
+type FindingsOf<Kinds, Name> =
+  Kinds extends JobKind<infer Task extends { kind: string }, infer Found>
+    ? Task["kind"] extends Name
+      ? Found
+      : never
+    : never;
+
+export type HostTask = TasksOf<KindsIn<"host">>;
+/** What code does on a platform for a work item. Workers hold no credentials, so it runs beside the channels. */
+export type Errand = TasksOf<KindsIn<"errand">>;
 export type Task = HostTask | { kind: "subagent"; task: string } | { kind: "errand"; errand: Errand };
 
-export type Finding =
-  | { kind: "pinned"; base: Base; outline: Outline }
-  | { kind: "hashed"; blobs: Outline["blobs"] }
-  /** `notes` is what an agent should know before its first step, and `news` what has changed since it last ran. */
-  | { kind: "prepared"; notes: string; news?: string; commands?: Commands }
-  /** The command `failed` cannot work in the sandbox as it is. */
-  | { kind: "lacking"; needs: Needs; failed: string; commands: Commands }
-  /** With a `base`, the Worker has merged its base branch up to that commit. `ownFiles` leaves out what is on the forge already. */
-  | { kind: "submitted"; submission: Submission; ownFiles: string[]; downloads: Download[]; base?: string }
-  | { kind: "reproduced"; reproduction: Reproduction }
-  /** `commit` is the default branch's head. */
-  | { kind: "rechecked"; commit: string; isFixed: boolean }
-  | { kind: "delivered"; delivered: Delivered }
-  /** The person has committed in their checkout, or pushed to the branch, since the commit was checked. */
-  | { kind: "overtaken" }
-  | { kind: "checked-out"; folder: string }
-  | { kind: "agent-edited" }
-  /** Another coding agent has ended its turn. The result's text is its last words. */
-  | { kind: "turn-ended" | "turn-ended-unchanged" }
-  | { kind: "looked-up"; pull: PullRequest; isStrangers: boolean }
-  | { kind: "published"; pull: PullRequest; draft: Draft }
-  | { kind: "failures"; commit: string; failures: FailedCheck[] };
-
-export interface JobResult {
-  ok: boolean;
-  text: string;
-  finding?: Finding;
-}
+/** What the kind of job with this name can find. */
+export type FindingOf<Name extends string> = FindingsOf<KindsIn<"host"> | KindsIn<"errand">, Name>;
+export type Finding = FindingOf<string>;
+export type JobResult<Found = Finding> = ResultWith<Found>;
 
 export interface Job {
   id: JobId;
@@ -73,9 +37,4 @@ export interface Job {
   /** The latest output while it runs, and then its result. */
   output: string;
   endedAt?: Date | null;
-}
-
-/** Whether running it twice is the same as running it once. */
-export function isRepeatable(task: Task): boolean {
-  return task.kind === "errand" ? task.errand.kind !== "use-tool" : !["command", "edit", "agent"].includes(task.kind);
 }

@@ -2,11 +2,11 @@
 
 import { copyFile } from "node:fs/promises";
 import { basename, join } from "node:path";
-import { removeTrees } from "./folders.ts";
-import { orNothing } from "./program.ts";
 import { runCommand } from "./sandbox/command.ts";
 import type { SiteParts } from "./sandbox/site.ts";
 import { Site } from "./sandbox/site.ts";
+import { removeTrees } from "./system/folders.ts";
+import { orNothing } from "./system/program.ts";
 
 const TIMEOUT_SECONDS = 60;
 

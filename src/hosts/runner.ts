@@ -9,10 +9,10 @@ import type { JobId, WorkId } from "../core/ids.ts";
 import type { JobResult } from "../core/jobs.ts";
 import { log } from "../core/log.ts";
 import type { Host, News, Order } from "./host.ts";
+import { performOnHost } from "./kinds/all.ts";
 import type { Plan, Reach } from "./orders.ts";
 import { Places } from "./places.ts";
 import type { SandboxRuntime } from "./sandbox/runtime.ts";
-import { perform } from "./tasks.ts";
 import type { Terms } from "./terms.ts";
 import { restore, saveCommits } from "./workspace/saves.ts";
 
@@ -117,7 +117,7 @@ export class Runner implements Host {
       const work = { ...order.work, tainted: order.work.tainted || planned?.tainted === true };
       const assignment = this.places.assign({ ...order, work }, hosts, signal, onProgress);
       if (order.save) await restore(assignment, order.save);
-      const result = await perform(order.task, assignment).catch(failure);
+      const result = await performOnHost(order.task, assignment).catch(failure);
       return { result, save: terms.savesCommits ? await saveCommits(assignment) : undefined };
     } catch (error) {
       return { result: failure(error) };

@@ -7,8 +7,9 @@ import type { Author, Repo } from "../core/repos.ts";
 import type { ForgeLogin } from "./git/source.ts";
 import type { Order } from "./host.ts";
 import type { Reach } from "./orders.ts";
+import type { BuildTerms } from "./templates/build.ts";
 
-export interface Terms {
+export interface Terms extends BuildTerms {
   /** The order as it holds on this machine. Refuses one that is not allowed here. */
   admit(order: Order): Order;
   /** What a sandbox may reach here. */
@@ -16,10 +17,6 @@ export interface Terms {
   author(): Author;
   forgeLogin: ForgeLogin;
   launchAgent(work: WorkId, name: string): Promise<AgentLaunch>;
-  /** Whether a repository's setup gets the user's logins to package registries. */
-  lendsLogins: boolean;
-  /** Whether a commit may name any place to fetch its submodules and large files from. */
-  trustsCommits: boolean;
   /** Whether Workers' commits go to the server with their results. */
   savesCommits: boolean;
 }

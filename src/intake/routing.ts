@@ -1,6 +1,7 @@
 // A request goes to the Router with who said it and where, and with the thread and the work that it is about.
+
 import { sql } from "kysely";
-import { markRouterItems, post, routerItems } from "../agent/mailbox.ts";
+import { post } from "../agent/mailbox.ts";
 import { batchItem, inlineAttachment } from "../context/inline.ts";
 import { OUTSIDERS_TEXT } from "../context/threads.ts";
 import type { Audience } from "../core/authority.ts";
@@ -9,6 +10,7 @@ import type { Event, Notice } from "../core/messages.ts";
 import { describePlace, isTimers } from "../core/messages.ts";
 import { lines, listed } from "../core/text.ts";
 import type { Tx } from "../store/store.ts";
+import { markRouterItems, routerItems } from "../work/router-mail.ts";
 import { IF_NOTHING } from "../work/silence.ts";
 import { loadAttachments } from "./attachments.ts";
 import { relateToWork } from "./threads/fusion.ts";

@@ -2,12 +2,12 @@
 
 import { sql } from "kysely";
 import { Counter, Gauge, Registry } from "prom-client";
-import { routerItems } from "../agent/mailbox.ts";
 import { viewHosts } from "../cluster/views.ts";
 import { isConnected } from "../core/hosts.ts";
 import { countWaiting } from "../intake/triage-queue.ts";
 import { limitOf, spentOn, today } from "../model/spending.ts";
 import type { Tx } from "../store/store.ts";
+import { routerItems } from "../work/router-mail.ts";
 import type { ServerParts } from "./routes/handlers.ts";
 
 type Sample = { value: number } & Record<string, string | number>;

@@ -1,10 +1,11 @@
-import { describeTask, openJobs } from "../agent/jobs.ts";
+import { openJobs } from "../agent/jobs.ts";
 import { textOfEntry } from "../context/window.ts";
 import type { Transcript } from "../core/api/shapes.ts";
 import type { Reader } from "../core/authority.ts";
 import { Refusal } from "../core/errors.ts";
 import { clipMiddle } from "../core/text.ts";
 import type { Work } from "../core/work.ts";
+import { describeTask } from "../jobs/kinds.ts";
 import type { Tx } from "../store/store.ts";
 import { isInsider } from "./detail.ts";
 
@@ -38,7 +39,7 @@ export async function viewOfTranscript(tx: Tx, work: Work, reader: Reader): Prom
     }),
     running: (await openJobs(tx, { work: work.id })).map(({ id, task, output }) => ({
       id,
-      title: describeTask(task),
+      title: describeTask(tx, task),
       output,
     })),
   };

@@ -1,7 +1,6 @@
 import { openJobs, startJob } from "../agent/jobs.ts";
-import type { Errand } from "../core/errands.ts";
 import type { JobId } from "../core/ids.ts";
-import type { Job } from "../core/jobs.ts";
+import type { Errand, Job } from "../core/jobs.ts";
 import type { Work } from "../core/work.ts";
 import type { Tx } from "../store/store.ts";
 

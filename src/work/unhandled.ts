@@ -1,7 +1,6 @@
 // What code does with the Router's mail when the Router cannot. Nothing ends in silence.
 
 import { halt, updateAgent } from "../agent/agents.ts";
-import { markRouterItems, type RouterItem, routerItems } from "../agent/mailbox.ts";
 import { append, skipCalls } from "../agent/transcript.ts";
 import type { Agent } from "../core/agents.ts";
 import { isId, ROUTER } from "../core/ids.ts";
@@ -12,6 +11,8 @@ import { getEvent } from "../store/events.ts";
 import type { Tx } from "../store/store.ts";
 import { getWork } from "../store/work.ts";
 import { getReport, passOn } from "./reports.ts";
+import type { RouterItem } from "./router-mail.ts";
+import { markRouterItems, routerItems } from "./router-mail.ts";
 import { mayGoUntold } from "./silence.ts";
 
 /** Passes each report on as it is, and tells each sender that their request failed. */

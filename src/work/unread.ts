@@ -1,13 +1,13 @@
 // A message that the Router has yet to handle may be a correction, so no commit and no draft overtakes it.
 // A plain word must work without a model, so nothing is held while the Router is held up.
 
-import { routerItems } from "../agent/mailbox.ts";
 import type { Person } from "../core/authority.ts";
 import { Refusal } from "../core/errors.ts";
 import { type EventId, ROUTER } from "../core/ids.ts";
 import { isTimers } from "../core/messages.ts";
 import { readSetting, saveSetting } from "../store/settings.ts";
 import type { Tx } from "../store/store.ts";
+import { routerItems } from "./router-mail.ts";
 
 /** A turn may still steer work for a message that it has replied to, so a message counts until its turn is over. */
 const UNSETTLED = ["waiting", "taken", "handled"] as const;

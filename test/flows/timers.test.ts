@@ -1,6 +1,5 @@
 import { expect, test } from "vitest";
 import { createAgent } from "../../src/agent/agents.ts";
-import { markRouterItems, routerItems } from "../../src/agent/mailbox.ts";
 import { OWNER } from "../../src/core/authority.ts";
 import { ROUTER } from "../../src/core/ids.ts";
 import { originOf } from "../../src/core/messages.ts";
@@ -9,6 +8,7 @@ import { fireTimers } from "../../src/features/timers/firing.ts";
 import { setTimer } from "../../src/features/timers/timers.ts";
 import { receiveMessage } from "../../src/intake/receive.ts";
 import { getEvent } from "../../src/store/events.ts";
+import { markRouterItems, routerItems } from "../../src/work/router-mail.ts";
 import { shareDrover } from "../support/fixtures.ts";
 import { call, done, obedientRouter, report, say, write } from "../support/scripted-model.ts";
 import { emptyStore } from "../support/store.ts";

@@ -1,10 +1,10 @@
 import { describe, expect, test } from "vitest";
+import { strays } from "../../src/hosts/clone/check-tree.ts";
 import { conform, subjectFor } from "../../src/hosts/git/conventions.ts";
 import { stopsEarly } from "../../src/hosts/templates/chains.ts";
 import { detectCommands } from "../../src/hosts/templates/detect.ts";
 import { newFailures } from "../../src/hosts/templates/failures.ts";
 import { tracesIn } from "../../src/hosts/templates/logins.ts";
-import { strays } from "../../src/hosts/workspace/check-tree.ts";
 import { configFileOf } from "../support/temporary.ts";
 
 describe("finding commands", () => {

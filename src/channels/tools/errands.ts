@@ -2,9 +2,9 @@
 
 import { defuse } from "../../context/inline.ts";
 import { TAINT_WARNING } from "../../context/recall.ts";
-import type { Errand, ToolUse } from "../../core/errands.ts";
+import type { ToolUse } from "../../core/errands.ts";
 import { messageOf } from "../../core/errors.ts";
-import type { Job, JobResult } from "../../core/jobs.ts";
+import type { Errand, Job, JobResult } from "../../core/jobs.ts";
 import { listed, paragraphs } from "../../core/text.ts";
 import { askToUse, leaveToUse } from "../../permissions/tool-use.ts";
 import { record } from "../../store/audit.ts";
@@ -49,7 +49,7 @@ export async function useTool(
   job: Job,
   store: Store,
   toolbox: Toolbox,
-): Promise<JobResult> {
+): Promise<JobResult<never>> {
   const tool = await toolbox.find(use.server, use.tool);
   const { isReadOnly, isSource } = tool;
   const waiting = await store.transact("work", async (tx) => {

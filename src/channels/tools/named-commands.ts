@@ -3,7 +3,7 @@
 import { messageOf, Refusal } from "../../core/errors.ts";
 import { clip, listed } from "../../core/text.ts";
 import { type CommandConfig, PLACEHOLDER } from "../../core/tool-config.ts";
-import { runProgram } from "../../hosts/program.ts";
+import { runProgram } from "../../hosts/system/program.ts";
 import type { ToolServer } from "./tool-server.ts";
 
 const TIMEOUT_SECONDS = 60;

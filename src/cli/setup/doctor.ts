@@ -11,7 +11,7 @@ import { type Home, homeOf } from "../../core/home.ts";
 import { lockHome } from "../../core/lock.ts";
 import { redact } from "../../core/secrets.ts";
 import { count, lines, printable } from "../../core/text.ts";
-import { runProgram } from "../../hosts/program.ts";
+import { runProgram } from "../../hosts/system/program.ts";
 import { CodingAgents, modelsOfAgents } from "../../roles/coding-agents/agents.ts";
 import { loadTeam, modelsOf } from "../../roles/team/team.ts";
 import { requireKnownSchema } from "../../store/migrate.ts";

@@ -5,9 +5,9 @@ import { join } from "node:path";
 import { readConfigFile } from "../../core/config-file.ts";
 import { messageOf, Refusal } from "../../core/errors.ts";
 import { type Home, homeOf } from "../../core/home.ts";
-import { runProgram } from "../../hosts/program.ts";
 import { type Installer, useInstalledPrograms } from "../../hosts/sandbox/install.ts";
 import { SandboxRuntime } from "../../hosts/sandbox/runtime.ts";
+import { runProgram } from "../../hosts/system/program.ts";
 
 /** In a home of its own, since a running server's sockets are in the real one. */
 export async function trySandbox(home: Home, enabled: boolean): Promise<string> {

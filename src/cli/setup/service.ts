@@ -7,7 +7,7 @@ import { type Home, homeOf, readHomeFile } from "../../core/home.ts";
 import { isOwnSecret } from "../../core/secrets.ts";
 import { saveSecrets } from "../../core/secrets-file.ts";
 import { lines, listed } from "../../core/text.ts";
-import { orNothing, runProgram } from "../../hosts/program.ts";
+import { orNothing, runProgram } from "../../hosts/system/program.ts";
 import type { Client } from "../common/client.ts";
 import { launchd, type Manager, systemd } from "./units.ts";
 

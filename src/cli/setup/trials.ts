@@ -11,7 +11,7 @@ import { listed } from "../../core/text.ts";
 import { openTrialSession } from "../../hosts/agents/trial.ts";
 import { findDeclaredRepos } from "../../hosts/declared-repos.ts";
 import { userGit } from "../../hosts/git/git.ts";
-import { runProgram } from "../../hosts/program.ts";
+import { runProgram } from "../../hosts/system/program.ts";
 import { callModel } from "../../model/call.ts";
 import { caveatsOn } from "../../model/caveats.ts";
 import { chooseModels, HOW_TO_CONNECT, type ModelName, modelsIn } from "../../model/lineup.ts";

@@ -3,7 +3,7 @@
 import type { Trial } from "../../core/api/shapes.ts";
 import { type Home, readHomeFile } from "../../core/home.ts";
 import { ROUTER } from "../../core/ids.ts";
-import { orNothing } from "../../hosts/program.ts";
+import { orNothing } from "../../hosts/system/program.ts";
 import type { Client } from "../common/client.ts";
 
 export async function spendingOf({ api }: Client): Promise<Pick<Trial, "spent" | "cachedShare">> {

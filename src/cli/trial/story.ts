@@ -7,7 +7,7 @@ import type { WorkId } from "../../core/ids.ts";
 import { shortCommit } from "../../core/text.ts";
 import type { TrialStep } from "../../core/trial.ts";
 import { commitAt, git } from "../../hosts/git/git.ts";
-import { orNothing } from "../../hosts/program.ts";
+import { orNothing } from "../../hosts/system/program.ts";
 import { REPORT_IT } from "../../server/trial/run.ts";
 import type { Client } from "../common/client.ts";
 import { obstacleIn, STRONGER_MODEL, StepFailure, shortfallOf } from "./causes.ts";

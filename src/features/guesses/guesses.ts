@@ -90,7 +90,7 @@ export async function surface(tx: Tx, work: Work): Promise<void> {
 export async function takeUp(tx: Tx, work: Work): Promise<void> {
   await updateGuess(tx, work, { outcome: "taken", settledAt: Date.now() });
   await changeKind(tx, work, GUESS_KINDS.taken, "requested");
-  await reassign(tx, work, work.origin.person.id);
+  await reassign(tx, work, { role: "worker", person: work.origin.person.id });
 }
 
 /** Oldest first. */

@@ -2,12 +2,12 @@
 
 import type { ToolCallUpdate } from "@agentclientprotocol/sdk";
 import type { AgentLaunch } from "../../core/coding-agents.ts";
-import type { HostTask, JobResult } from "../../core/jobs.ts";
+import type { FindingOf, HostTask, JobResult } from "../../core/jobs.ts";
 import { clip, clipMiddle, lines, oneLine, paragraphs } from "../../core/text.ts";
+import { inClone } from "../clone/clone.ts";
 import type { Run } from "../sandbox/command.ts";
 import type { Sandbox } from "../sandbox/sandbox.ts";
 import type { Assignment } from "../workspace/assignment.ts";
-import { inClone } from "../workspace/clone.ts";
 import { handOut } from "./handouts.ts";
 import { Prompts } from "./prompts.ts";
 import { AgentSession, type Step } from "./session.ts";
@@ -32,7 +32,7 @@ export async function nextStep(
   run: Run,
   assignment: Assignment,
   task: HostTask & { kind: "agent" },
-): Promise<JobResult> {
+): Promise<JobResult<FindingOf<"agent">>> {
   const earlier = agents.get(run.sandbox);
   const known = earlier?.name === task.name ? await earlier.started.catch(() => undefined) : undefined;
   if (known && task.text !== undefined) await known.session.interrupt();

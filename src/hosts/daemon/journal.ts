@@ -1,29 +1,25 @@
 // The device's own record of what it was told to run, a line of JSON for each start and each end.
 
-import type { HostTask, JobResult } from "../../core/jobs.ts";
+import type { JobResult } from "../../core/jobs.ts";
 import { appendTo } from "../../core/log.ts";
 import { clip } from "../../core/text.ts";
 import type { Order } from "../host.ts";
+import { hostJobOf, without } from "../kinds/all.ts";
 
 export function noteStart(file: string, { job, task, work, repo }: Order): void {
-  const mayRunMore = ["prepare", "submit", "reproduce", "recheck"].includes(task.kind);
-  const ran = mayRunMore ? { setup: repo?.setup, check: repo?.check, reproduction: work.reproduction?.command } : {};
+  const { runsRepoCommands, unlogged } = hostJobOf(task);
+  const ran = runsRepoCommands
+    ? { setup: repo?.setup, check: repo?.check, reproduction: work.reproduction?.command }
+    : {};
   const variables = Object.keys(repo?.env ?? {}).join(" ") || undefined;
   const services = Object.keys(repo?.services ?? {}).length > 0 ? repo?.services : undefined;
   const about = { job, work: work.id, person: work.origin.person.id, repo: repo?.name };
-  note(file, { ...about, ...withoutContent(task), ...ran, services, variables });
+  note(file, { ...about, ...without(task, unlogged), ...ran, services, variables });
 }
 
 export function noteEnd(file: string, { job }: Order, { ok, text, finding }: JobResult): void {
   const delivered = finding?.kind === "delivered" ? finding.delivered.branch : undefined;
   note(file, { job, ok, delivered, problem: ok ? undefined : clip(text.split("\n").at(-1) ?? "", 300) });
-}
-
-function withoutContent(task: HostTask): object {
-  if (task.kind === "skill") return { kind: task.kind, name: task.name };
-  if ("path" in task) return { kind: task.kind, path: task.path };
-  if (task.kind === "submit") return { kind: task.kind, ownCheck: task.ownCheck };
-  return task.kind === "hash-files" || task.kind === "pin" ? { kind: task.kind } : task;
 }
 
 function note(file: string, fields: object): void {

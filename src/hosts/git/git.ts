@@ -1,5 +1,5 @@
 // Git outside the sandbox. Never point it at a clone in which a Worker or a setup has run: its files could run code here.
-import { orNothing, type ProgramOptions, runProgram, splitAtNul } from "../program.ts";
+import { orNothing, type ProgramOptions, runProgram, splitAtNul } from "../system/program.ts";
 
 export type GitSettings = [key: string, value: string][];
 

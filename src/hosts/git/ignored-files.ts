@@ -4,7 +4,7 @@ import { existsSync } from "node:fs";
 import { lstat, mkdir, readFile, realpath, stat, writeFile } from "node:fs/promises";
 import { dirname, join, relative } from "node:path";
 import { Refusal } from "../../core/errors.ts";
-import { orNothing, splitAtNul } from "../program.ts";
+import { orNothing, splitAtNul } from "../system/program.ts";
 import { userGit } from "./git.ts";
 
 const MAX_FILES = 1000;

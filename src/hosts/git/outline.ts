@@ -3,7 +3,7 @@
 import { posix } from "node:path";
 import { LRUCache } from "lru-cache";
 import type { DecisionRecord, Outline } from "../../core/records.ts";
-import { splitAtNul } from "../program.ts";
+import { splitAtNul } from "../system/program.ts";
 import { git } from "./git.ts";
 
 const MOST_RECORDS = 1000;

@@ -5,7 +5,7 @@ import { mkdir, mkdtemp, rename, rm } from "node:fs/promises";
 import { dirname, resolve } from "node:path";
 import { messageOf, Refusal } from "../../core/errors.ts";
 import type { Author } from "../../core/repos.ts";
-import { orNothing } from "../program.ts";
+import { orNothing } from "../system/program.ts";
 import type { GitSettings } from "./git.ts";
 import { commitAt, settingsOf, userGit } from "./git.ts";
 

@@ -4,7 +4,7 @@ import { readFile, rm, writeFile } from "node:fs/promises";
 import { join } from "node:path";
 import type { CommitDiff } from "../../core/changes.ts";
 import { clip } from "../../core/text.ts";
-import { orNothing, splitAtNul } from "../program.ts";
+import { orNothing, splitAtNul } from "../system/program.ts";
 import { git } from "./git.ts";
 
 const MAX_DIFF_CHARACTERS = 1_000_000;

@@ -11,7 +11,7 @@ import type { ForgeRef } from "../../core/forge.ts";
 import type { Author, Repo } from "../../core/repos.ts";
 import { clip } from "../../core/text.ts";
 import type { Base, Start } from "../../core/work.ts";
-import { orNothing } from "../program.ts";
+import { orNothing } from "../system/program.ts";
 import type { GitSettings } from "./git.ts";
 import { accessOf, commitAt, git, userGit } from "./git.ts";
 import type { Remote } from "./remote.ts";

@@ -5,7 +5,7 @@ import { join } from "node:path";
 import { messageOf, Refusal } from "../../core/errors.ts";
 import { clip, count, oneLine } from "../../core/text.ts";
 import type { Base, Start } from "../../core/work.ts";
-import { orNothing, splitAtNul } from "../program.ts";
+import { orNothing, splitAtNul } from "../system/program.ts";
 import { commitAt, git, settingsOf, userGit } from "./git.ts";
 import type { Remote } from "./remote.ts";
 import { fetchRemote, isKept, keeperOf } from "./remote.ts";

@@ -37,7 +37,7 @@ export interface Run {
   onProgress(latest: () => string): void;
 }
 
-export interface CommandResult extends JobResult {
+export interface CommandResult extends JobResult<never> {
   /** It was killed, or some of its output is not in its text. */
   isCutShort: boolean;
 }

@@ -2,7 +2,7 @@
 import { existsSync, realpathSync, statSync } from "node:fs";
 import { readFile } from "node:fs/promises";
 import { messageOf } from "../../core/errors.ts";
-import { orNothing, runProgram } from "../program.ts";
+import { orNothing, runProgram } from "../system/program.ts";
 import { missingPackages } from "./install.ts";
 import { remedyFor, STOCK_PROFILE } from "./remedy.ts";
 import { findProgram } from "./view.ts";

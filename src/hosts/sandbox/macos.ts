@@ -2,8 +2,8 @@
 import { randomBytes } from "node:crypto";
 import { mkdirSync } from "node:fs";
 import { join } from "node:path";
-import { removeTrees } from "../folders.ts";
-import { orNothing, runProgram } from "../program.ts";
+import { removeTrees } from "../system/folders.ts";
+import { orNothing, runProgram } from "../system/program.ts";
 import { realPaths } from "./view.ts";
 
 /** The library has no setting for these. They have no quotes, since they go into a command that is already quoted. */

@@ -2,7 +2,7 @@
 import { glob, readFile } from "node:fs/promises";
 import { homedir } from "node:os";
 import { join } from "node:path";
-import { runProgram } from "../program.ts";
+import { runProgram } from "../system/program.ts";
 
 export interface Registries {
   /** Each as `host:port`. */

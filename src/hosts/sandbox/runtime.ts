@@ -9,7 +9,7 @@ import { quote } from "shell-quote";
 import { Refusal } from "../../core/errors.ts";
 import type { Home } from "../../core/home.ts";
 import { listed } from "../../core/text.ts";
-import { runProgram } from "../program.ts";
+import { runProgram } from "../system/program.ts";
 import { diagnose } from "./diagnosis.ts";
 import { missingPackages } from "./install.ts";
 import { makeMacExtras, withMacRules } from "./macos.ts";

@@ -1,8 +1,8 @@
 // How a check goes on the base commit.
 import { dirname, join } from "node:path";
 import { newId } from "../../core/ids.ts";
-import { removeTrees } from "../folders.ts";
-import { orNothing } from "../program.ts";
+import { removeTrees } from "../system/folders.ts";
+import { orNothing } from "../system/program.ts";
 import type { Recipe } from "./build.ts";
 import { SharedTasks } from "./shared-tasks.ts";
 import type { Template } from "./template.ts";

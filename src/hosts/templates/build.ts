@@ -8,7 +8,8 @@ import { messageOf } from "../../core/errors.ts";
 import type { JobResult } from "../../core/jobs.ts";
 import { type Author, type Commands, NO_COMMAND, type Repo } from "../../core/repos.ts";
 import { clipMiddle, fenced } from "../../core/text.ts";
-import { filesHolding, linksHolding, removeTrees } from "../folders.ts";
+import { ignoredPaths, keepOutOfCommits, removeAllBut } from "../clone/check-tree.ts";
+import { type Installed, takeInventory } from "../clone/installed.ts";
 import { accessOf, git } from "../git/git.ts";
 import { type IgnoredFile, writeIgnoredFiles } from "../git/ignored-files.ts";
 import { fetchLargeFiles } from "../git/lfs.ts";
@@ -17,9 +18,7 @@ import { fetchSubmodules } from "../git/submodules.ts";
 import { runSetupCommand } from "../sandbox/command.ts";
 import { Site, type SiteParts } from "../sandbox/site.ts";
 import { findProgram } from "../sandbox/view.ts";
-import type { Terms } from "../terms.ts";
-import { ignoredPaths, keepOutOfCommits, removeAllBut } from "../workspace/check-tree.ts";
-import { type Installed, takeInventory } from "../workspace/installed.ts";
+import { filesHolding, linksHolding, removeTrees } from "../system/folders.ts";
 import { detectCommands } from "./detect.ts";
 import {
   gatherLogins,
@@ -36,6 +35,13 @@ const MAX_MANIFEST_BYTES = 20_000_000;
 /** A file's change time comes from a coarse clock. */
 const CLOCK_GRAIN_MS = 20;
 
+export interface BuildTerms {
+  /** Whether a repository's setup gets the user's logins to package registries. */
+  lendsLogins: boolean;
+  /** Whether a commit may name any place to fetch its submodules and large files from. */
+  trustsCommits: boolean;
+}
+
 /** All that goes into a template. */
 export interface Recipe {
   repo: Repo;
@@ -48,7 +54,7 @@ export interface Recipe {
   purpose: "trusted" | "public" | "tainted" | "public and tainted";
   source: Source;
   site: Omit<SiteParts, "onBlocked">;
-  terms: Pick<Terms, "lendsLogins" | "trustsCommits">;
+  terms: BuildTerms;
 }
 
 export interface Built extends Installed {

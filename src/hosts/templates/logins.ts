@@ -4,9 +4,9 @@ import { lstat, readFile } from "node:fs/promises";
 import { homedir } from "node:os";
 import { join } from "node:path";
 import { unescape as percentDecode } from "node:querystring";
-import { filesHolding, removeInside, replaceIn, writePlainFile } from "../folders.ts";
 import { accessOf, settingsOf, userGit } from "../git/git.ts";
-import { orNothing } from "../program.ts";
+import { filesHolding, removeInside, replaceIn, writePlainFile } from "../system/folders.ts";
+import { orNothing } from "../system/program.ts";
 
 /** Cargo needs its registries' names even to build offline, so this one stays, with any login in it overwritten. */
 const CARGO_SETTINGS = ".cargo/config.toml";

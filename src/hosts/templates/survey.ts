@@ -7,9 +7,9 @@ import { parseEnv } from "node:util";
 import { type Needs, NO_NEEDS, portVariableOf } from "../../core/repos.ts";
 import { git } from "../git/git.ts";
 import { findEnvFiles } from "../git/ignored-files.ts";
-import { orNothing } from "../program.ts";
 import { hostsIn } from "../sandbox/registries.ts";
 import { findPostgres } from "../sandbox/services.ts";
+import { orNothing } from "../system/program.ts";
 import type { Recipe } from "./build.ts";
 
 const MAX_OFFERED = 20;

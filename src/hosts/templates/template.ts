@@ -2,8 +2,8 @@
 import { mkdir, rename, writeFile } from "node:fs/promises";
 import { basename, dirname, join } from "node:path";
 import { newId } from "../../core/ids.ts";
-import { copyInto, removeTrees, replaceIn } from "../folders.ts";
-import { orNothing } from "../program.ts";
+import { copyInto, removeTrees, replaceIn } from "../system/folders.ts";
+import { orNothing } from "../system/program.ts";
 import type { Built } from "./build.ts";
 
 const PARTS = ["files", "home"];

@@ -1,8 +1,8 @@
 // One run of a check in a copy of a template.
 import { clipMiddle, lines } from "../../core/text.ts";
-import { removeTrees } from "../folders.ts";
 import { type CommandResult, type Run, runCheckCommand } from "../sandbox/command.ts";
 import { Site, type SiteParts } from "../sandbox/site.ts";
+import { removeTrees } from "../system/folders.ts";
 
 /** A template keeps its trials, and only a failing one is compared. */
 const KEPT_OF_A_PASS = 20_000;

@@ -1,12 +1,13 @@
+import type { AgentLaunch } from "../../core/coding-agents.ts";
 import { Refusal } from "../../core/errors.ts";
+import type { WorkId } from "../../core/ids.ts";
 import type { Attachment } from "../../core/messages.ts";
 import type { Author, Repo } from "../../core/repos.ts";
 import type { Source } from "../git/source.ts";
-import type { WorkFacts } from "../orders.ts";
 import type { Run } from "../sandbox/command.ts";
+import type { WorkFacts } from "../shapes/work.ts";
 import type { Recipe } from "../templates/build.ts";
 import type { Template } from "../templates/template.ts";
-import type { Terms } from "../terms.ts";
 import type { Workspace } from "./workspace.ts";
 
 /** What a job has to hand. */
@@ -21,7 +22,7 @@ export interface Assignment {
   signal: AbortSignal;
   /** Starts the workspace's sandbox if it is not running. */
   enter(): Promise<Run>;
-  launchAgent: Terms["launchAgent"];
+  launchAgent(work: WorkId, name: string): Promise<AgentLaunch>;
   onBlocked(host: string): void;
 }
 

@@ -6,15 +6,15 @@ import { join } from "node:path";
 import { Refusal } from "../../core/errors.ts";
 import { clip, count, lines } from "../../core/text.ts";
 import { branchNameOf } from "../../core/work.ts";
+import { inClone } from "../clone/clone.ts";
 import type { GitSettings } from "../git/git.ts";
 import { commitAt, git, userGit } from "../git/git.ts";
 import { readIgnoredFiles, writeIgnoredFiles } from "../git/ignored-files.ts";
 import { copyLargeFiles } from "../git/lfs.ts";
 import { currentBranchOf, takeCommit } from "../git/repository.ts";
-import { orNothing } from "../program.ts";
 import type { Run } from "../sandbox/command.ts";
+import { orNothing } from "../system/program.ts";
 import { type Assignment, cloneOf } from "./assignment.ts";
-import { inClone } from "./clone.ts";
 import { bringIn, secure } from "./commits.ts";
 
 // Someone who amended the Worker's last commit meant to replace it.

@@ -2,17 +2,17 @@
 import type { Check, CheckOutcome } from "../../core/changes.ts";
 import { Refusal } from "../../core/errors.ts";
 import { clip, clipMiddle, fenced, lines, paragraphs } from "../../core/text.ts";
+import { beginCheck, endCheck, ignoredPaths, removeFiles, strays } from "../clone/check-tree.ts";
+import { changedSince } from "../clone/clone.ts";
+import { inspectInstalled, isCargoOutput } from "../clone/installed.ts";
 import { git } from "../git/git.ts";
-import { orNothing } from "../program.ts";
 import { type CommandResult, type Run, runCheckCommand } from "../sandbox/command.ts";
+import { orNothing } from "../system/program.ts";
 import { baseRunsOf, runOnBase } from "../templates/baseline.ts";
 import { stopsEarly } from "../templates/chains.ts";
 import { newFailures } from "../templates/failures.ts";
 import { type Assignment, cloneOf } from "./assignment.ts";
-import { beginCheck, endCheck, ignoredPaths, removeFiles, strays } from "./check-tree.ts";
-import { changedSince } from "./clone.ts";
 import { checkAfresh } from "./fresh-copy.ts";
-import { inspectInstalled, isCargoOutput } from "./installed.ts";
 
 /** A flaky failure may not show on the first run. */
 const MAX_BASE_RUNS = 3;

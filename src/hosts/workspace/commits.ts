@@ -1,6 +1,7 @@
 // Commits, on their way out of a sandbox and into one.
 
 import { paragraphs } from "../../core/text.ts";
+import { bundleSince, commitAll, unbundle } from "../clone/clone.ts";
 import { coAuthorTrailer } from "../git/attribution.ts";
 import { conform, subjectFor } from "../git/conventions.ts";
 import { keepLargeFile, largeFilesIn, objectIn } from "../git/lfs.ts";
@@ -8,7 +9,6 @@ import { identityIn } from "../git/repository.ts";
 import { makeBundle, takeBundle } from "../git/results.ts";
 import { type Run, runScript } from "../sandbox/command.ts";
 import { type Assignment, cloneOf } from "./assignment.ts";
-import { bundleSince, commitAll, unbundle } from "./clone.ts";
 
 const MAX_LARGE_FILE_BYTES = 500_000_000;
 

@@ -1,4 +1,4 @@
-import type { Finding } from "../../core/jobs.ts";
+import type { FindingOf } from "../../core/jobs.ts";
 import { branchNameOf } from "../../core/work.ts";
 import { relabel } from "../git/attribution.ts";
 import { copyLargeFiles } from "../git/lfs.ts";
@@ -9,7 +9,7 @@ import { newsFromPerson } from "./checkout.ts";
 import { pushBranch } from "./pull-branch.ts";
 
 /** Puts a checked commit on a branch in the user's repository, and on its forge. Doing it twice is the same as doing it once. */
-export async function deliver(assignment: Assignment, commit: string): Promise<Finding> {
+export async function deliver(assignment: Assignment, commit: string): Promise<FindingOf<"deliver">> {
   if (await newsFromPerson(assignment)) return { kind: "overtaken" };
   const { work, workspace } = assignment;
   const { repo, base, author, source } = cloneOf(assignment);

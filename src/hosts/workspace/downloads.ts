@@ -2,8 +2,8 @@
 import { posix } from "node:path";
 import { Refusal } from "../../core/errors.ts";
 import type { Download } from "../../core/work.ts";
-import { splitAtNul } from "../program.ts";
 import { type Run, runScript } from "../sandbox/command.ts";
+import { splitAtNul } from "../system/program.ts";
 
 const MAX_FILES = 50;
 const MAX_BYTES = 25_000_000;

@@ -3,14 +3,14 @@
 import { dirname, join } from "node:path";
 import { newId } from "../../core/ids.ts";
 import { clipMiddle, fenced, lines } from "../../core/text.ts";
-import { plainFolder, removeTrees } from "../folders.ts";
+import { inClone } from "../clone/clone.ts";
 import { copyLargeFiles } from "../git/lfs.ts";
-import { orNothing } from "../program.ts";
 import { type CommandResult, type Run, runSetupCommand } from "../sandbox/command.ts";
+import { plainFolder, removeTrees } from "../system/folders.ts";
+import { orNothing } from "../system/program.ts";
 import { chooseCommands, detectCommandsIn } from "../templates/build.ts";
 import { tryCheck } from "../templates/trial.ts";
 import { type Assignment, cloneOf } from "./assignment.ts";
-import { inClone } from "./clone.ts";
 import { bringIn } from "./commits.ts";
 
 class SetupFailure extends Error {}

@@ -2,22 +2,22 @@
 
 import { existsSync } from "node:fs";
 import { messageOf } from "../../core/errors.ts";
-import type { Finding } from "../../core/jobs.ts";
+import type { FindingOf } from "../../core/jobs.ts";
 import { type Commands, isEmpty, type Needs } from "../../core/repos.ts";
 import { paragraphs } from "../../core/text.ts";
 import { branchNameOf, isExposed } from "../../core/work.ts";
-import { plainFolder, removeTrees } from "../folders.ts";
+import { removeAllBut } from "../clone/check-tree.ts";
+import { inClone, startBranch } from "../clone/clone.ts";
+import { stampInstalled } from "../clone/installed.ts";
 import { copyLargeFiles } from "../git/lfs.ts";
+import { plainFolder, removeTrees } from "../system/folders.ts";
 import { baseRunsOf, runOnBase } from "../templates/baseline.ts";
 import { chooseCommands, type Recipe } from "../templates/build.ts";
 import { findNeeds } from "../templates/survey.ts";
 import type { Template } from "../templates/template.ts";
 import { type Assignment, cloneOf } from "./assignment.ts";
-import { removeAllBut } from "./check-tree.ts";
 import { adopt } from "./checkout.ts";
-import { inClone, startBranch } from "./clone.ts";
 import { bringIn } from "./commits.ts";
-import { stampInstalled } from "./installed.ts";
 import { describeWorkspace } from "./notes.ts";
 import { catchUpWithForge } from "./pull-branch.ts";
 
@@ -25,11 +25,11 @@ const RESTORED =
   "Your workspace was rebuilt after a long rest. Your commits and changes are all there, now committed. " +
   "Ignored files that you had made, and whatever you had installed beyond the setup, are gone.";
 
-export async function prepare(assignment: Assignment): Promise<Finding> {
+export async function prepare(assignment: Assignment): Promise<FindingOf<"prepare">> {
   const { workspace, project } = assignment;
   if (!project) return prepareScratch(assignment);
   const isInPlace = workspace.state.isReady && existsSync(workspace.site.files);
-  const finding: Finding = isInPlace
+  const finding: FindingOf<"prepare"> = isInPlace
     ? { kind: "prepared", notes: workspace.state.notes }
     : await project.withTemplate((template, recipe) => fill(assignment, template, recipe));
   if (finding.kind !== "prepared") return finding;
@@ -58,7 +58,7 @@ async function discardReadersChanges(assignment: Assignment, resetTo: string): P
   await removeAllBut(run, workspace.state.ignored);
 }
 
-async function prepareScratch({ workspace }: Assignment): Promise<Finding> {
+async function prepareScratch({ workspace }: Assignment): Promise<FindingOf<"prepare">> {
   await workspace.site.furnish();
   // So that a missing sandbox fails the work before any model is paid.
   await workspace.site.requireSandbox();
@@ -68,7 +68,7 @@ async function prepareScratch({ workspace }: Assignment): Promise<Finding> {
   return { kind: "prepared", notes };
 }
 
-async function fill(assignment: Assignment, template: Template, recipe: Recipe): Promise<Finding> {
+async function fill(assignment: Assignment, template: Template, recipe: Recipe): Promise<FindingOf<"prepare">> {
   const { work, workspace } = assignment;
   const { site, state } = workspace;
   const { repo, source, base } = cloneOf(assignment);

@@ -3,14 +3,14 @@
 import { messageOf, Refusal } from "../../core/errors.ts";
 import { clip, lines, paragraphs } from "../../core/text.ts";
 import { branchNameOf } from "../../core/work.ts";
+import { inClone } from "../clone/clone.ts";
 import { git } from "../git/git.ts";
 import { largeFilesIn } from "../git/lfs.ts";
 import { lookUpRef, push } from "../git/remote.ts";
-import type { WorkFacts } from "../orders.ts";
-import { orNothing } from "../program.ts";
+import type { WorkFacts } from "../shapes/work.ts";
+import { orNothing } from "../system/program.ts";
 import type { Assignment } from "./assignment.ts";
 import { cloneOf } from "./assignment.ts";
-import { inClone } from "./clone.ts";
 import { secure } from "./commits.ts";
 import type { WorkspaceState } from "./workspace.ts";
 

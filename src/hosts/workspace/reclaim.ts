@@ -1,7 +1,7 @@
 import { existsSync } from "node:fs";
-import { removeTrees } from "../folders.ts";
+import { hasOtherCommits } from "../clone/clone.ts";
+import { removeTrees } from "../system/folders.ts";
 import type { Assignment } from "./assignment.ts";
-import { hasOtherCommits } from "./clone.ts";
 import { secure } from "./commits.ts";
 
 /** Frees an idle workspace's disk. If its changes cannot be saved as commits first, nothing is removed. */

@@ -2,14 +2,14 @@
 
 import type { CheckOutcome } from "../../core/changes.ts";
 import { Refusal } from "../../core/errors.ts";
-import type { Reproduction } from "../../core/guesses.ts";
-import type { Finding, JobResult } from "../../core/jobs.ts";
+import type { FindingOf, JobResult } from "../../core/jobs.ts";
 import { clipMiddle, paragraphs } from "../../core/text.ts";
+import { inClone } from "../clone/clone.ts";
 import { blobsAt } from "../git/outline.ts";
 import { describeChange } from "../git/results.ts";
 import type { Run } from "../sandbox/command.ts";
+import type { Reproduction } from "../shapes/values.ts";
 import { type Assignment, cloneOf } from "./assignment.ts";
-import { inClone } from "./clone.ts";
 import { secure } from "./commits.ts";
 import { tryInFreshCopy } from "./fresh-copy.ts";
 
@@ -22,7 +22,7 @@ const IS_FOR_TESTING = /(^|[/._-])(tests?|specs?|checks?|testdata|fixtures?)([/.
 const CHECK_OUT = `git checkout --quiet --force --detach "$1"
 [ $# -lt 3 ] || git --literal-pathspecs restore --source "$2" -- "\${@:3}"`;
 
-export async function reproduce(run: Run, assignment: Assignment, command: string): Promise<Finding> {
+export async function reproduce(run: Run, assignment: Assignment, command: string): Promise<FindingOf<"reproduce">> {
   const commit = await secure(run, assignment, "Add a failing test");
   const { files } = await describeChange(assignment.workspace.results, cloneOf(assignment).base, commit);
   const { source, base } = cloneOf(assignment);
@@ -69,7 +69,7 @@ export async function proveFix(
 }
 
 /** Whether the default branch, as it is now, still has the bug. */
-export async function recheck(assignment: Assignment): Promise<Finding & { kind: "rechecked" }> {
+export async function recheck(assignment: Assignment): Promise<FindingOf<"recheck">> {
   const { source, repo, base } = cloneOf(assignment);
   const { reproduction } = assignment.work;
   const { commit } = await source.pin(repo, { kind: "default" });

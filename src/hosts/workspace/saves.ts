@@ -6,11 +6,11 @@ import { join } from "node:path";
 import { messageOf, Refusal } from "../../core/errors.ts";
 import type { History, Save, SaveNews } from "../../core/hosts.ts";
 import { log } from "../../core/log.ts";
+import { bundleSince, headOf } from "../clone/clone.ts";
 import { takeCommit } from "../git/repository.ts";
 import { makeBundle, takeBundle } from "../git/results.ts";
-import { orNothing } from "../program.ts";
+import { orNothing } from "../system/program.ts";
 import { type Assignment, cloneOf } from "./assignment.ts";
-import { bundleSince, headOf } from "./clone.ts";
 import type { Workspace } from "./workspace.ts";
 
 /** Every node's transactions wait while it is stored. */

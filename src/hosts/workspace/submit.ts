@@ -1,12 +1,12 @@
 import type { Check, CheckOutcome, CommitDiff } from "../../core/changes.ts";
 import { Refusal } from "../../core/errors.ts";
-import type { Finding, HostTask } from "../../core/jobs.ts";
+import type { FindingOf, HostTask } from "../../core/jobs.ts";
 import { NO_COMMAND } from "../../core/repos.ts";
 import { paragraphs } from "../../core/text.ts";
 import { git } from "../git/git.ts";
 import { describeChange } from "../git/results.ts";
-import { splitAtNul } from "../program.ts";
 import type { Run } from "../sandbox/command.ts";
+import { splitAtNul } from "../system/program.ts";
 import { type Assignment, cloneOf } from "./assignment.ts";
 import { adopt } from "./checkout.ts";
 import { runCheck } from "./checks.ts";
@@ -20,7 +20,7 @@ type SubmitTask = HostTask & { kind: "submit" };
 const NO_CHANGE: CommitDiff = { commit: "", files: [], stat: "", diff: "" };
 
 /** Commits the tree, takes that commit out of the sandbox, and runs the checks on it. Refuses if one fails. */
-export async function submit(run: Run, assignment: Assignment, task: SubmitTask): Promise<Finding> {
+export async function submit(run: Run, assignment: Assignment, task: SubmitTask): Promise<FindingOf<"submit">> {
   const { project } = assignment;
   const downloads = project ? [] : await gatherDownloads(run, task.files);
   const { base, ...change } = project ? await commitChange(run, assignment, task) : { ...NO_CHANGE, base: undefined };

@@ -6,13 +6,13 @@ import PQueue from "p-queue";
 import type { CheckOutcome } from "../../core/changes.ts";
 import { Refusal } from "../../core/errors.ts";
 import type { History } from "../../core/hosts.ts";
-import { removeInside } from "../folders.ts";
+import { endCheck } from "../clone/check-tree.ts";
+import { removeLocks } from "../clone/clone.ts";
+import type { Installed } from "../clone/installed.ts";
 import type { Run } from "../sandbox/command.ts";
 import { Site, type SiteParts } from "../sandbox/site.ts";
 import { isWithin } from "../sandbox/view.ts";
-import { endCheck } from "./check-tree.ts";
-import { removeLocks } from "./clone.ts";
-import type { Installed } from "./installed.ts";
+import { removeInside } from "../system/folders.ts";
 
 const WITHDRAWN =
   "[You have read an outsider's text, so the person's ignored files, such as .env, and the repository's variables " +

@@ -1,13 +1,13 @@
 // Forgets a person.
 
 import { sql } from "kysely";
-import { routerItems } from "../../agent/mailbox.ts";
 import { eraseTranscript } from "../../agent/scrubbing.ts";
 import { linesIn } from "../../context/phrases.ts";
 import { everywhereAfter } from "../../context/spread.ts";
 import type { Audience } from "../../core/authority.ts";
 import { relayOf } from "../../core/authority.ts";
 import { Refusal } from "../../core/errors.ts";
+import { ROUTER } from "../../core/ids.ts";
 import { FORGOTTEN } from "../../core/messages.ts";
 import { clip } from "../../core/text.ts";
 import { goesOn } from "../../core/work.ts";
@@ -18,6 +18,7 @@ import { eraseInsideOf, eraseWork } from "../../requests/erasing.ts";
 import { isAmong } from "../../store/filters.ts";
 import type { Tx } from "../../store/store.ts";
 import { getWork } from "../../store/work.ts";
+import { routerItems } from "../../work/router-mail.ts";
 import { eraseMeetings } from "../meetings.ts";
 import { eraseEchoes, forget, reindexAll } from "./forget.ts";
 
@@ -54,7 +55,7 @@ export async function forgetPerson(tx: Tx, person: string): Promise<string> {
     const notices = await eraseNotices(tx, { audience });
     await reindexAll(tx, notices);
     await eraseEchoes(tx, notices);
-    await eraseTranscript(tx, audience);
+    await eraseTranscript(tx, ROUTER, audience);
   }
   await eraseLearning(tx, person);
   return said;

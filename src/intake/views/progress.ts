@@ -1,8 +1,8 @@
-import { routerItems } from "../../agent/mailbox.ts";
 import type { Progress } from "../../core/api/shapes.ts";
 import { type EventId, isId, type WorkId } from "../../core/ids.ts";
 import { isDayCapped } from "../../permissions/caps.ts";
 import type { Tx } from "../../store/store.ts";
+import { routerItems } from "../../work/router-mail.ts";
 
 export async function progressOf(tx: Tx, event: EventId, hasModel: boolean): Promise<Progress> {
   const items = await routerItems(tx, "waiting", "taken", "handled");

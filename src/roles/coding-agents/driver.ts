@@ -4,8 +4,7 @@
 import type { AssistantModelMessage } from "ai";
 import { z } from "zod";
 import { killJob, openJobs } from "../../agent/jobs.ts";
-import type { Role } from "../../agent/role.ts";
-import { NO_EFFECT, type Step, tool } from "../../agent/tool.ts";
+import { NO_EFFECT, type Step } from "../../agent/tool.ts";
 import { loadWindow } from "../../agent/transcript.ts";
 import { type Entry, ORDERS } from "../../core/agents.ts";
 import { Refusal } from "../../core/errors.ts";
@@ -16,18 +15,21 @@ import { kindOf } from "../../work/kinds.ts";
 import { knownRepos } from "../../work/repos.ts";
 import { readPrompt } from "../prompt.ts";
 import { runOnHost, workOf } from "../worker/own-work.ts";
+import type { WorkerRole } from "../worker/worker.ts";
+import { workerTool } from "../worker/worker-tool.ts";
 import type { CodingAgents } from "./agents.ts";
 import { type Move, nextMove, TOOL } from "./moves.ts";
 
 const BRIEFING = readPrompt(import.meta.dirname, "briefing.md");
 
-export function withCodingAgents(worker: Role, agents: CodingAgents): Role {
+export function withCodingAgents(worker: WorkerRole, agents: CodingAgents): WorkerRole {
   if (agents.inUse.length === 0) return worker;
   const chosenFor = async ({ tx, agent }: Step, work: Work): Promise<string | undefined> => {
     const name = kindOf(tx, work).wasOrdered ? agents.chosenFor(work, agent) : undefined;
     return name && !(await knownRepos(tx)).get(work.repo?.path ?? "")?.host ? name : undefined;
   };
-  const codingAgent = tool({
+  const codingAgent = workerTool({
+    abilities: "any",
     description: "Waits for the coding agent's next step, after telling it any text.",
     isHidden: true,
     input: z.object({ text: z.string().optional(), isNudge: z.boolean().optional() }),

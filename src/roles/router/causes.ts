@@ -1,5 +1,4 @@
 import { z } from "zod";
-import { markRouterItems, routerItems } from "../../agent/mailbox.ts";
 import type { Step } from "../../agent/tool.ts";
 import type { Address } from "../../core/authority.ts";
 import { type Act, type Cause, mayAct } from "../../core/authority.ts";
@@ -12,6 +11,7 @@ import type { Tx } from "../../store/store.ts";
 import { getWork } from "../../store/work.ts";
 import { findNamed } from "../../work/items.ts";
 import { getReport } from "../../work/reports.ts";
+import { markRouterItems, routerItems } from "../../work/router-mail.ts";
 
 export const causeId = z.string().describe("The new item's id");
 

@@ -1,6 +1,5 @@
 // While the Router cannot reach a model, messages are kept, their senders are told why, and reports go out as they are.
 
-import { routerItems } from "../../agent/mailbox.ts";
 import type { Holdup } from "../../agent/role.ts";
 import { releaseDeliveries } from "../../changes/delivery.ts";
 import { OWNER, privateTo } from "../../core/authority.ts";
@@ -14,6 +13,7 @@ import { findPerson } from "../../notices/whereabouts.ts";
 import { askToRaise } from "../../permissions/caps.ts";
 import { getEvent } from "../../store/events.ts";
 import type { Tx } from "../../store/store.ts";
+import { routerItems } from "../../work/router-mail.ts";
 import { handleInCode } from "../../work/unhandled.ts";
 import { noteRouterHeldUp } from "../../work/unread.ts";
 

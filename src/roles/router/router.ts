@@ -1,7 +1,6 @@
 // A turn takes one audience's waiting mail as a batch, and no new mail until all of it is handled.
 
 import { updateAgent } from "../../agent/agents.ts";
-import { markRouterItems, type RouterItem, routerItems } from "../../agent/mailbox.ts";
 import type { Role } from "../../agent/role.ts";
 import type { Step, Tools } from "../../agent/tool.ts";
 import { loadWindow, warnOnce } from "../../agent/transcript.ts";
@@ -10,6 +9,8 @@ import { refusedCalls } from "../../context/window.ts";
 import type { Home } from "../../core/home.ts";
 import { isId } from "../../core/ids.ts";
 import { zoneOf } from "../../core/time.ts";
+import type { RouterItem } from "../../work/router-mail.ts";
+import { markRouterItems, routerItems } from "../../work/router-mail.ts";
 import { handleInCode, mayGoUnanswered, noteGivenUp } from "../../work/unhandled.ts";
 import { textInForce } from "../editable.ts";
 import type { PersonalTools } from "../personal/tool.ts";

@@ -1,4 +1,3 @@
-import { routerItems } from "../../agent/mailbox.ts";
 import type { Step } from "../../agent/tool.ts";
 import type { Cause } from "../../core/authority.ts";
 import { Refusal } from "../../core/errors.ts";
@@ -11,6 +10,7 @@ import { getEvent } from "../../store/events.ts";
 import type { Tx } from "../../store/store.ts";
 import { kindOf } from "../../work/kinds.ts";
 import { asksForHelp, getReport, passOn } from "../../work/reports.ts";
+import { routerItems } from "../../work/router-mail.ts";
 import { CORRECTION, steerWork } from "../../work/steer.ts";
 import { authoriseOn, markHandled } from "./causes.ts";
 

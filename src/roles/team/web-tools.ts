@@ -2,21 +2,24 @@
 
 import { sql } from "kysely";
 import { z } from "zod";
-import type { Tools } from "../../agent/tool.ts";
-import { NO_EFFECT, tool } from "../../agent/tool.ts";
+import { NO_EFFECT } from "../../agent/tool.ts";
 import { Refusal } from "../../core/errors.ts";
 import type { Work } from "../../core/work.ts";
 import type { Tx } from "../../store/store.ts";
 import { runOnHost, workOf } from "../worker/own-work.ts";
+import type { WorkerTools } from "../worker/worker-tool.ts";
+import { workerTool } from "../worker/worker-tool.ts";
 
-export const WEB_TOOLS: Tools = {
-  web_search: tool({
+export const WEB_TOOLS: WorkerTools = {
+  web_search: workerTool({
+    abilities: ["web"],
     description: "Search the web. What it finds is an outsider's text.",
     input: z.object({ query: z.string().trim().min(1).max(300) }),
     effect: NO_EFFECT,
     run: ({ query }, step) => runOnHost(step, { kind: "errand", errand: { kind: "web-search", query } }),
   }),
-  fetch: tool({
+  fetch: workerTool({
+    abilities: ["web"],
     description:
       "Read a public page, by an address exactly as it stands in the person's message, a search result or a page that you have read.",
     input: z.object({ url: z.string().trim().max(2000) }),

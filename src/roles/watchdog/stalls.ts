@@ -1,7 +1,7 @@
 // Agents, jobs and work items that should be moving, and are not.
 
 import { endJob, findJob, openJobs } from "../../agent/jobs.ts";
-import { routerItems, waitingMail } from "../../agent/mailbox.ts";
+import { waitingMail } from "../../agent/mailbox.ts";
 import { isDamaged, mend } from "../../agent/mending.ts";
 import { advanceChange } from "../../changes/delivery.ts";
 import type { Agent } from "../../core/agents.ts";
@@ -15,6 +15,7 @@ import { isDayCapped } from "../../permissions/caps.ts";
 import type { Tx } from "../../store/store.ts";
 import { selectWork } from "../../store/work.ts";
 import { findBase } from "../../work/effects.ts";
+import { routerItems } from "../../work/router-mail.ts";
 import { tellWorker } from "../../work/telling.ts";
 import { applyToWork } from "../../work/writer.ts";
 import type { Symptom } from "./symptom.ts";

@@ -1,6 +1,5 @@
 // The system as it is now, in figures and ids.
 
-import { routerItems } from "../../agent/mailbox.ts";
 import { viewHosts } from "../../cluster/views.ts";
 import type { Board } from "../../context/board.ts";
 import { OWNER } from "../../core/authority.ts";
@@ -13,6 +12,7 @@ import { countWaiting } from "../../intake/triage-queue.ts";
 import type { Budget } from "../../model/spending.ts";
 import { limitOf, spentOn, today } from "../../model/spending.ts";
 import type { Tx } from "../../store/store.ts";
+import { routerItems } from "../../work/router-mail.ts";
 import { currentIncidents } from "./incidents.ts";
 
 interface Limits {

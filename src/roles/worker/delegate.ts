@@ -2,18 +2,20 @@ import { z } from "zod";
 import { createAgent } from "../../agent/agents.ts";
 import { openJobs, startJob } from "../../agent/jobs.ts";
 import { post } from "../../agent/mailbox.ts";
-import { type Step, tool } from "../../agent/tool.ts";
+import type { Step } from "../../agent/tool.ts";
 import { Refusal } from "../../core/errors.ts";
 import { type JobId, newId } from "../../core/ids.ts";
 import { paragraphs } from "../../core/text.ts";
 import type { Work } from "../../core/work.ts";
 import { notesOnWorkspace } from "../../work/telling.ts";
 import { workOf } from "./own-work.ts";
+import { workerTool } from "./worker-tool.ts";
 
 const MAX_DEPTH = 2;
 const MAX_AT_ONCE = 8;
 
-export const delegate = tool({
+export const delegate = workerTool({
+  abilities: ["delegate"],
   description:
     "Hand a self-contained part, such as a wide search, to a subagent with a fresh context in the same folder. " +
     "Returns its report. Worth it only when the part would flood your own context.",

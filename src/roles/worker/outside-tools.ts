@@ -2,8 +2,8 @@
 
 import { z } from "zod";
 import { NO_EFFECT, type Step, type ToolOutcome, type Tools, tool } from "../../agent/tool.ts";
-import type { Errand } from "../../core/errands.ts";
 import { Refusal } from "../../core/errors.ts";
+import type { Errand } from "../../core/jobs.ts";
 import { listed } from "../../core/text.ts";
 import { readerOf } from "../../core/work.ts";
 import { runOnHost, workOf } from "./own-work.ts";

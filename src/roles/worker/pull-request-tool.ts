@@ -1,5 +1,4 @@
 import { z } from "zod";
-import { tool } from "../../agent/tool.ts";
 import { applyToChange, describeChange } from "../../changes/writer.ts";
 import { mayRead } from "../../core/authority.ts";
 import { commitMessageOf } from "../../core/change-wording.ts";
@@ -7,10 +6,12 @@ import { Refusal } from "../../core/errors.ts";
 import { clip, oneLine } from "../../core/text.ts";
 import { canDeliver, readerOf } from "../../core/work.ts";
 import { runOnHost, workOf } from "./own-work.ts";
+import { workerTool } from "./worker-tool.ts";
 
 const words = z.string().trim().min(1).max(100_000);
 
-export const openPullRequest = tool({
+export const openPullRequest = workerTool({
+  abilities: ["edit"],
   description:
     "Describe your change for its reviewers. Code commits what is uncommitted with this as its message, checks it, " +
     "and delivers it once the person agrees. Returns at once. " +

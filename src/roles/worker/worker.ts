@@ -18,6 +18,8 @@ import { countSubagents, delegate } from "./delegate.ts";
 import { isAtWorkNow, workOf } from "./own-work.ts";
 import { openPullRequest } from "./pull-request-tool.ts";
 import { reportTool } from "./report-tool.ts";
+import type { WorkerTools } from "./worker-tool.ts";
+import { withAbility } from "./worker-tool.ts";
 import { workspaceTools } from "./workspace-tools.ts";
 
 export const WORKER_WINDOW_TOKENS = 120_000;
@@ -25,16 +27,24 @@ export const WORKER_WINDOW_TOKENS = 120_000;
 const NO_CALL =
   "That reached nobody, and you have no job or question to wait for. Go on with a tool call, or end with `report`.";
 
+export type WorkerRole = Omit<Role, "tools"> & { tools: WorkerTools };
+
 /** `outward` are its tools on platforms and accounts. */
-export function workerRole(home: Home, outward: Tools, library: Library, store: Pick<Store, "registry">): Role {
-  const added = workerTools.in(store).flatMap(({ tools, isForWorkers }) => (isForWorkers ? [tools] : []));
-  const tools = {
+export function workerRole(home: Home, outward: Tools, library: Library, store: Pick<Store, "registry">): WorkerRole {
+  const added = workerTools
+    .in(store)
+    .flatMap(({ tools, ability, isForWorkers }) => (isForWorkers ? Object.entries(withAbility(ability, tools)) : []));
+  const tools: WorkerTools = {
     ...workspaceTools(library),
-    ...outward,
-    ...Object.assign({}, ...added),
+    ...withAbility("platforms", outward),
+    ...Object.fromEntries(added),
     delegate,
     open_pull_request: openPullRequest,
-    report: reportTool(["check", "files", "options", "lessons", "stakes"], reportFields.in(store)),
+    // A specialist has a `report` of its own.
+    report: {
+      ...reportTool(["check", "files", "options", "lessons", "stakes"], reportFields.in(store)),
+      abilities: [],
+    },
   };
   return {
     async instructions(step) {

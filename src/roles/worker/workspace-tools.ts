@@ -1,9 +1,9 @@
 // The tools that Workers and subagents share.
 
 import { z } from "zod";
-import { describeTask, findJob, killJob } from "../../agent/jobs.ts";
+import { findJob, killJob } from "../../agent/jobs.ts";
 import { post } from "../../agent/mailbox.ts";
-import { NO_EFFECT, type Tools, tool } from "../../agent/tool.ts";
+import { NO_EFFECT } from "../../agent/tool.ts";
 import { isShowable } from "../../context/images.ts";
 import { inline } from "../../context/inline.ts";
 import { findObject } from "../../context/objects/objects.ts";
@@ -13,10 +13,13 @@ import { WITHHELD } from "../../core/secrets.ts";
 import { lines } from "../../core/text.ts";
 import { readerOf } from "../../core/work.ts";
 import { getAttachment } from "../../intake/attachments.ts";
+import { describeTask } from "../../jobs/kinds.ts";
 import { taint } from "../../work/writer.ts";
 import type { Library, Recaller } from "../recall-tool.ts";
 import { recallTool } from "../recall-tool.ts";
 import { runOnHost, workOf } from "./own-work.ts";
+import type { WorkerTools } from "./worker-tool.ts";
+import { workerTool } from "./worker-tool.ts";
 
 const TIMEOUT_SECONDS = { foreground: 600, background: 3600 };
 /** Linux takes no single argument over 128 kB, and a character is up to four bytes. */
@@ -35,7 +38,8 @@ const fileText = z
     `holds ${WITHHELD}, which is not the real text. Use \`edit\` on the lines around it, and never write a secret.`,
   );
 
-const bash = tool({
+const bash = workerTool({
+  abilities: ["shell"],
   description:
     "Run a command in a fresh bash shell, in the working folder, with no input. Returns its output and exit code.",
   input: z.object({
@@ -55,7 +59,8 @@ const bash = tool({
   },
 });
 
-const read = tool({
+const read = workerTool({
+  abilities: ["read"],
   description: "Read a text file. A long one comes a page at a time.",
   input: z.object({
     path,
@@ -66,14 +71,16 @@ const read = tool({
   run: (input, step) => runOnHost(step, { kind: "read", ...input }),
 });
 
-const write = tool({
+const write = workerTool({
+  abilities: ["edit"],
   description: "Create or replace a whole file. Missing folders are made.",
   input: z.object({ path, content: fileText }),
   effect: (input, ok) => (ok ? `changed ${input.path}` : undefined),
   run: (input, step) => runOnHost(step, { kind: "write", ...input }),
 });
 
-const edit = tool({
+const edit = workerTool({
+  abilities: ["edit"],
   description: "Replace one piece of a file, and touch nothing else.",
   input: z.object({
     path,
@@ -84,7 +91,8 @@ const edit = tool({
   run: (input, step) => runOnHost(step, { kind: "edit", ...input }),
 });
 
-const job = tool({
+const job = workerTool({
+  abilities: ["shell", "delegate"],
   description: "Control one of your jobs: read its latest output, wait until it ends, or kill it.",
   input: z.object({ id: z.string(), action: z.enum(["read", "wait", "kill"]) }),
   effect: NO_EFFECT,
@@ -95,7 +103,7 @@ const job = tool({
     if (found.state === "ended") return lines(`It has ${found.ok ? "finished" : "failed"}.`, output);
     if (action === "wait") return { job: found.id };
     if (action === "read")
-      return lines(`Still running (${describeTask(found.task)}). Its latest output:`, output || "(none yet)");
+      return lines(`Still running (${describeTask(tx, found.task)}). Its latest output:`, output || "(none yet)");
     await killJob(tx, found, "at your request", "never");
     return lines("Killed.", output);
   },
@@ -111,7 +119,8 @@ const RECALLER: Recaller = {
   taint: async (step) => taint(step.tx, await workOf(step)),
 };
 
-const openAttachment = tool({
+const openAttachment = workerTool({
+  abilities: ["read"],
   description:
     "Put an attached file (fil_) into your sandbox, to open it with commands. Returns its path. An image is also shown to you.",
   input: z.object({ id: z.string() }),
@@ -133,6 +142,7 @@ const openAttachment = tool({
   },
 });
 
-export function workspaceTools(library: Library): Tools {
-  return { bash, read, write, edit, job, recall: recallTool(RECALLER, library), open_attachment: openAttachment };
+export function workspaceTools(library: Library): WorkerTools {
+  const recall = workerTool({ ...recallTool(RECALLER, library), abilities: ["read"] });
+  return { bash, read, write, edit, job, recall, open_attachment: openAttachment };
 }

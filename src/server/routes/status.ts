@@ -1,5 +1,4 @@
 import { streamSSE } from "hono/streaming";
-import { routerItems } from "../../agent/mailbox.ts";
 import { channelsIn, problemsIn, viewHosts } from "../../cluster/views.ts";
 import { mayRead } from "../../core/authority.ts";
 import { countWaiting } from "../../intake/triage-queue.ts";
@@ -8,6 +7,7 @@ import type { Signal } from "../../store/signals.ts";
 import { overviewFor } from "../../views/overview.ts";
 import { spendingReport } from "../../views/spending.ts";
 import { listRepos } from "../../work/repos.ts";
+import { routerItems } from "../../work/router-mail.ts";
 import type { Handlers, ServerParts } from "./handlers.ts";
 import { describeApi } from "./openapi.ts";
 

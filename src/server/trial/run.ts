@@ -9,7 +9,7 @@ import { messageOf, Refusal } from "../../core/errors.ts";
 import { type Home, homeOf } from "../../core/home.ts";
 import { listed } from "../../core/text.ts";
 import { TRIAL_MINUTES, TRIAL_STEPS, type TrialStep } from "../../core/trial.ts";
-import { removeTrees } from "../../hosts/folders.ts";
+import { removeTrees } from "../../hosts/system/folders.ts";
 import { type SavedModel, settingsForTrial, type TrialSettings } from "./settings.ts";
 import { withoutSecrets, writeTrace } from "./trace.ts";
 

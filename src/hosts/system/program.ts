@@ -1,8 +1,8 @@
 // Programs that Drover runs outside the sandbox.
-import { Refusal } from "../core/errors.ts";
-import { clip, printable } from "../core/text.ts";
-import { type Execution, execute } from "./launcher/execute.ts";
-import { Launcher } from "./launcher/launcher.ts";
+import { Refusal } from "../../core/errors.ts";
+import { clip, printable } from "../../core/text.ts";
+import { type Execution, execute } from "../launcher/execute.ts";
+import { Launcher } from "../launcher/launcher.ts";
 
 const DEFAULT_TIMEOUT_SECONDS = 30 * 60;
 

@@ -1,7 +1,7 @@
 // A check must see the commit, and leave no trace. What it needs undone is kept in the clone, so a crash changes nothing.
 
-import { splitAtNul } from "../program.ts";
 import type { Run } from "../sandbox/command.ts";
+import { splitAtNul } from "../system/program.ts";
 import { inClone } from "./clone.ts";
 import { isDependencyOrCache } from "./installed.ts";
 

@@ -5,7 +5,7 @@ import { hash } from "node:crypto";
 import { existsSync, realpathSync } from "node:fs";
 import { writeFile } from "node:fs/promises";
 import { basename, dirname, join } from "node:path";
-import { orNothing, runProgram, splitAtNul } from "../program.ts";
+import { orNothing, runProgram, splitAtNul } from "../system/program.ts";
 
 const DEPENDENCIES = /(^|\/)(node_modules|\.?venv|vendor|[^/]+\.egg-info|\.(tox|nox|yarn|pnpm-store|cache))\//;
 

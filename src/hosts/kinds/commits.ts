@@ -1,0 +1,94 @@
+// The jobs that make a commit, test it and hand it over.
+
+import { resolve } from "node:path";
+import { z } from "zod";
+import { found } from "../../core/job-kinds.ts";
+import type { Download } from "../../core/work.ts";
+import { commit, reproduction, text, texts } from "../shapes/values.ts";
+import { checkOut } from "../workspace/checkout.ts";
+import { deliver } from "../workspace/deliver.ts";
+import { recheck, reproduce } from "../workspace/reproduction.ts";
+import { submit } from "../workspace/submit.ts";
+import { alone, enterWithServices, hostJob, inTurn } from "./host-job.ts";
+
+const check = z.object({
+  command: text,
+  by: z.enum(["repository", "worker", "reproduction"]),
+  output: text,
+  baseOutput: text.optional(),
+  doubt: z.enum(["cut-short", "chain", "old-dependencies"]).optional(),
+});
+
+/** `commit` is the default branch's head. */
+const rechecked = { commit, isFixed: z.boolean() };
+
+/** With a `result`, this is the check behind `done`. */
+export const submitting = hostJob({
+  name: "submit",
+  input: { description: text.optional(), ownCheck: text.optional(), result: text.optional(), files: texts.optional() },
+  unlogged: ["description", "result", "files"],
+  findings: {
+    submitted: {
+      submission: z.object({ commit, files: texts, stat: text, diff: text, checks: z.array(check) }),
+      /** Leaves out what is on the forge already. */
+      ownFiles: texts,
+      /** Only a scratch folder has any, and that is never on a device, so none is accepted from one. */
+      downloads: z.array(z.custom<Download>(() => false)),
+      /** The Worker has merged its base branch up to this commit. */
+      base: commit.optional(),
+    },
+    rechecked,
+  },
+  isRepeatable: true,
+  runsRepoCommands: true,
+  describe: () => "commit and check",
+}).does((task, assignment) =>
+  inTurn(assignment, async () => found(await submit(await enterWithServices(assignment), assignment, task))),
+);
+
+export const reproducing = hostJob({
+  name: "reproduce",
+  input: { command: text },
+  findings: { reproduced: { reproduction } },
+  isRepeatable: true,
+  runsRepoCommands: true,
+  describe: () => "reproduce",
+}).does(({ command }, assignment) =>
+  alone(assignment, async () => found(await reproduce(await assignment.enter(), assignment, command))),
+);
+
+export const rechecking = hostJob({
+  name: "recheck",
+  input: {},
+  findings: { rechecked },
+  isRepeatable: true,
+  runsRepoCommands: true,
+  needsSave: true,
+  describe: () => "recheck",
+}).does(async (_, assignment) => found(await alone(assignment, () => recheck(assignment))));
+
+export const delivering = hostJob({
+  name: "deliver",
+  input: { commit },
+  findings: {
+    delivered: { delivered: z.object({ branch: text, commit, head: commit, template: text.optional() }) },
+    /** The person has committed in their checkout, or pushed to the branch, since the commit was checked. */
+    overtaken: {},
+  },
+  isRepeatable: true,
+  needsSave: true,
+  describe: () => "deliver",
+}).does(async (task, assignment) => found(await alone(assignment, () => deliver(assignment, task.commit))));
+
+export const checkingOut = hostJob({
+  name: "checkout",
+  input: { folder: text },
+  findings: { "checked-out": { folder: text } },
+  isRepeatable: true,
+  needsSave: true,
+  describe: () => "checkout",
+}).does(async (task, assignment) => {
+  const folder = resolve(assignment.checkouts, task.folder);
+  await alone(assignment, () => checkOut(assignment, folder));
+  return found({ kind: "checked-out", folder }, folder);
+});

@@ -1,0 +1,55 @@
+// What a host is told of a work item and its repository.
+
+import { z } from "zod";
+import { FORGE_NAMES } from "../../core/forge.ts";
+import type { Repo } from "../../core/repos.ts";
+import { commands, commit, id, needs, reproduction } from "./values.ts";
+
+const forge = z.object({ channel: z.enum(FORGE_NAMES), room: z.string() }).nullable();
+
+export const repo = z.object({
+  ...commands.shape,
+  ...needs.shape,
+  name: z.string(),
+  path: z.string(),
+  url: z.string().nullable(),
+  host: z.string().nullable(),
+  forge,
+  surveyed: z.boolean(),
+  isPublic: z.boolean(),
+}) satisfies z.ZodType<Repo>;
+
+/** No brief and no transcript is among it. */
+export const work = z.object({
+  id: id("wrk"),
+  number: z.int(),
+  title: z.string(),
+  intent: z.enum(["think", "execute"]),
+  origin: z.object({ person: z.object({ id: z.string() }) }),
+  tainted: z.boolean(),
+  isPublic: z.boolean(),
+  go: z.boolean(),
+  repo: z.object({ forge }).nullable(),
+  start: z.discriminatedUnion("kind", [
+    z.object({ kind: z.literal("default") }),
+    z.object({ kind: z.literal("uncommitted") }),
+    z.object({ kind: z.literal("branch"), name: z.string() }),
+    z.object({ kind: z.literal("pull"), number: z.int() }),
+  ]),
+  base: z.object({ commit }).nullable(),
+  checkout: z.string().nullable(),
+  submission: z.object({ commit }).nullable(),
+  delivered: z.object({ branch: z.string(), commit, head: commit }).nullable(),
+  pull: z.object({ url: z.string(), branch: z.string(), baseBranch: z.string() }).nullable(),
+  round: z.object({ kind: z.enum(["comment", "repair"]) }).nullable(),
+  /** Whatever its Worker changes is thrown away. */
+  isReadOnly: z.boolean().optional(),
+  /** Its workspace goes back to this commit when it is next prepared. */
+  resetTo: commit.or(z.literal("base")).optional(),
+  /** The last commit that an earlier Worker of its has had checked. It is saved with the others. */
+  keptCommit: commit.optional(),
+  /** It `mustPass` at `done`. `brokenAt` is the newest commit of the default branch on which it is known to fail. */
+  reproduction: reproduction.extend({ mustPass: z.boolean(), brokenAt: commit.nullable() }).optional(),
+});
+
+export type WorkFacts = z.output<typeof work>;
