@@ -79,7 +79,7 @@ export async function startDuties(parts: ServiceParts): Promise<Service[]> {
   await store.transact("conversation", (tx) => recoverJobs(tx, OUTSIDE));
   const triage = { store, models, home, people: config.people };
   return [
-    ...connections.lead(store),
+    ...connections.startAsLeader(store),
     ...startChores(parts),
     startIndexer(store),
     embeddings.workOffBacklog(),

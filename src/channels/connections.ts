@@ -1,4 +1,4 @@
-// The connected channels. Every node takes their webhooks; the one that leads also listens on them and sends.
+// The connected channels. Every node takes their webhooks; the leader also listens on them and sends.
 
 import type { RoomAddress } from "../core/authority.ts";
 import type { Config } from "../core/config-file.ts";
@@ -38,7 +38,7 @@ export class Connections {
   }
 
   /** `store` is the leader's: once this node is no longer the leader, it refuses every transaction. */
-  lead(store: Store): Service[] {
+  startAsLeader(store: Store): Service[] {
     const { channels, surroundings, toolbox, config } = this.#parts;
     const { health } = this;
     const ending = new AbortController();

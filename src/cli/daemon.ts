@@ -38,10 +38,10 @@ export async function daemon(flags: { server: string[]; name: string; repo?: str
   const runtime = new SandboxRuntime({ enabled: true, home, hidden: [usersHome.root] });
   let welcome = { person: "", author: { name: "", email: "" } };
   const terms = termsOfDevice({ name, home, settings, welcome: () => welcome });
-  const runner = new Runner({ home, runtime, terms, onEnd: (order, result) => noteEnd(journal, order, result) });
+  const runner = new Runner({ home, runtime, terms, onEnd: (request, result) => noteEnd(journal, request, result) });
   const onMessage: ConnectionParts["onMessage"] = (message) => {
     if (message.kind === "welcome") welcome = message;
-    if (message.kind === "order") noteStart(journal, message.order);
+    if (message.kind === "start") noteStart(journal, message.request);
   };
 
   console.log(

@@ -6,15 +6,15 @@ import { messageOf } from "../core/errors.ts";
 import type { HostRow } from "../core/hosts.ts";
 import type { JobId } from "../core/ids.ts";
 import { log } from "../core/log.ts";
-import type { Host, News, Order } from "../hosts/host.ts";
+import type { Host, JobRequest, News } from "../hosts/host.ts";
 import { takeBlocked } from "../permissions/network.ts";
 import type { Store, Tx } from "../store/store.ts";
 import { persist, Sweeper } from "../store/sweeper.ts";
 import { getWork } from "../store/work.ts";
 import { arrive, leave } from "./absence.ts";
 import type { Bounds } from "./bounds.ts";
+import { jobsFor } from "./host-jobs.ts";
 import { finishJob } from "./job-results.ts";
-import { ordersFor } from "./orders.ts";
 import { findHost, saveReadings } from "./roster.ts";
 import { keepSave } from "./saves.ts";
 
@@ -72,22 +72,22 @@ export class HostLink {
     const { row, due } = await store.transact("work", async (tx) => {
       const row = await findHost(tx, name);
       const standing = { name, handed: this.#handed, takesJobs: row?.state === "present", ownPorts: this.#ownPorts };
-      return { row, due: row?.link === this.#link && (await ordersFor(tx, standing)) };
+      return { row, due: row?.link === this.#link && (await jobsFor(tx, standing)) };
     });
     if (this.#stopping.signal.aborted) return;
     if (!due) return onDropped?.(row);
-    this.#handed = new Set(due.plan.jobs);
+    this.#handed = new Set(due.desired.jobs);
     // What has been stopped is killed before anything starts.
-    host.follow(due.plan);
-    for (const order of due.orders) this.#hand(order);
+    host.follow(due.desired);
+    for (const request of due.requests) this.#hand(request);
   }
 
-  #hand(order: Order): void {
+  #hand(request: JobRequest): void {
     try {
-      this.#parts.host.start(order);
+      this.#parts.host.start(request);
     } catch (error) {
-      log.error(`Handing over ${order.job}`, error);
-      this.#hear({ kind: "result", job: order.job, result: { ok: false, text: messageOf(error) } });
+      log.error(`Handing over ${request.job}`, error);
+      this.#hear({ kind: "result", job: request.job, result: { ok: false, text: messageOf(error) } });
     }
   }
 

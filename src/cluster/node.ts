@@ -1,4 +1,4 @@
-// This process among the other nodes: it is a host while it is present, and has the duties while it leads.
+// This process among the other nodes: it is a host while it is present, and runs the leader's duties while it is the leader.
 
 import { setTimeout as sleep } from "node:timers/promises";
 import type { Config } from "../core/config-file.ts";
@@ -15,10 +15,10 @@ import { callRoll, moveStrandedWork } from "./moving.ts";
 import { listHosts, updateHost } from "./roster.ts";
 
 const ROLL_CALL_MS = 1000;
-/** Nobody else comes or goes there. Only the nodes of a restored backup can be absent. */
+/** The embedded database has one node. Only the nodes of a restored backup can be absent. */
 const EMBEDDED_ROLL_CALL_MS = 15_000;
 
-/** What is on its way out gets this long to be recorded. Whatever takes longer can commit nothing once another term has begun. */
+/** How long a departing leader waits for sends that are under way. A slower one cannot commit once the next term has begun. */
 const STAND_DOWN_MS = 5000;
 
 export interface NodeParts {
@@ -39,7 +39,7 @@ export class Node {
   #hosting: { tenure: symbol; hostLink: HostLink } | undefined;
   #leading: { tenure: symbol; term: symbol; duties: Service[] } | undefined;
   #isDraining = false;
-  /** A node that thaws can begin a term that it no longer has the lead for, which ends the rightful one. */
+  /** A paused node that resumes may begin a term though it is no longer the leader, which ends the real leader's term. */
   #endedTerm: symbol | undefined;
 
   /** From here on the other nodes count it as there, and it hears their signals. */
@@ -62,7 +62,7 @@ export class Node {
     this.#sweeper = new Sweeper("Taking this node's place", this.#parts.store, ["standing"], () => this.#catchUp());
   }
 
-  /** It gets no more work or jobs, and another node gets the lead. */
+  /** It gets no more work or jobs, and another node becomes the leader. */
   async drain(): Promise<void> {
     const { store, name } = this.#parts;
     this.#isDraining = true;
@@ -85,7 +85,7 @@ export class Node {
   async #catchUp(): Promise<void> {
     const { store, name, host, bounds } = this.#parts;
     const { tenure } = this.#presence;
-    const leads = (): boolean => this.#presence.isLead && this.#presence.tenure === tenure && !this.#isDraining;
+    const leads = (): boolean => this.#presence.isLeader && this.#presence.tenure === tenure && !this.#isDraining;
     if (this.#leading && (this.#leading.tenure !== tenure || this.#leading.term === this.#endedTerm || !leads()))
       await this.#standDown();
     if (this.#isDraining) this.#presence.resign();
@@ -95,18 +95,18 @@ export class Node {
     }
     if (tenure && leads() && !this.#leading) {
       const term = Symbol();
-      this.#leading = { tenure, term, duties: await this.#takeLead(term) };
+      this.#leading = { tenure, term, duties: await this.#becomeLeader(term) };
     }
   }
 
-  async #takeLead(term: symbol): Promise<Service[]> {
+  async #becomeLeader(term: symbol): Promise<Service[]> {
     const { name, startDuties } = this.#parts;
     const store = await beginTerm(this.#parts.store, name, () => {
       if (this.#leading?.term === term) this.#endedTerm = term;
       this.#sweeper?.request();
     });
     const duties = await startDuties(store);
-    log.trace(`${name} has the lead.`);
+    log.trace(`${name} is the leader.`);
     const rollCall = new Sweeper("Calling the roll", store, ["hosts"], () =>
       store.transact("dispatch", (tx) => this.#callRoll(tx)),
     );

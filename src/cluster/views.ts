@@ -15,7 +15,7 @@ export async function viewHosts(tx: Tx): Promise<HostView[]> {
   const { db } = tx;
   const open = db.selectFrom("work").where("state", "in", OPEN_STATES).groupBy("host");
   const loads = await open.select(({ fn }) => ["host", fn.countAll().as("total")]).execute();
-  const [lead] = (await readSetting(tx, "term"))?.split(" ") ?? [];
+  const [leader] = (await readSetting(tx, "term"))?.split(" ") ?? [];
   const repos = await listRepos(tx);
   const views = (await listHosts(tx)).map((host) => ({
     name: host.name,
@@ -23,7 +23,7 @@ export async function viewHosts(tx: Tx): Promise<HostView[]> {
     state: host.state,
     since: host.since.toISOString(),
     person: host.person ?? undefined,
-    isLead: host.name === lead && isConnected(host),
+    isLead: host.name === leader && isConnected(host),
     repos: repos.filter((repo) => repo.host === host.name).map(({ name }) => name),
     openWork: Number(loads.find((load) => load.host === host.name)?.total ?? 0),
   }));

@@ -3,9 +3,9 @@
 import type { Condition, Save, SaveNews } from "../core/hosts.ts";
 import type { JobId, WorkId } from "../core/ids.ts";
 import type { JobResult } from "../core/jobs.ts";
-import type { Plan, WireOrder } from "./orders.ts";
+import type { DesiredState, WireRequest } from "./to-host.ts";
 
-export interface Order extends WireOrder {
+export interface JobRequest extends WireRequest {
   /** The paths of all the user's repositories. A device knows its own. */
   checkouts?: string[];
   /** What another node has saved of this work. */
@@ -14,19 +14,19 @@ export interface Order extends WireOrder {
 
 export type News =
   | { kind: "progress"; job: JobId; output: string }
-  /** Unless the host `mayOpen` it, no decision can. */
+  /** A sandbox was refused this address. Without `mayOpen`, no decision can allow it. */
   | { kind: "blocked"; work: WorkId; host: string; mayOpen: boolean }
   | { kind: "result"; job: JobId; result: JobResult; save?: SaveNews }
   | { kind: "condition"; condition: Condition };
 
 export interface Host {
-  /** Another for each start of its process. */
+  /** Changes each time its process starts. */
   life: string;
   /**
    * Replaces any earlier listener, and returns the jobs that the host has: those that run, and those that have ended
-   * and were in its last plan. The results of these are told again.
+   * and were in its last desired state. The results of these are told again.
    */
   listen(listener: (news: News) => void): JobId[];
-  follow(plan: Plan): void;
-  start(order: Order): void;
+  follow(desired: DesiredState): void;
+  start(request: JobRequest): void;
 }

@@ -19,7 +19,7 @@ const lent = z.object({
   remote: text.optional(),
 }) satisfies z.ZodType<LentRepo>;
 
-/** Goes up with any change here or in orders.ts that the other end could not follow. */
+/** Goes up with any change here, in to-host.ts or in a kind of job that the other end could not follow. */
 export const PROTOCOL = 2;
 
 export const fromDevice = z.discriminatedUnion("kind", [

@@ -12,7 +12,7 @@ import { isExposed } from "../core/work.ts";
 import { readIgnoredFiles } from "./git/ignored-files.ts";
 import { locateRepository } from "./git/repository.ts";
 import { Source } from "./git/source.ts";
-import type { Order } from "./host.ts";
+import type { JobRequest } from "./host.ts";
 import { runOnLog } from "./log-shell.ts";
 import type { Run } from "./sandbox/command.ts";
 import { findRegistries, type Registries } from "./sandbox/registries.ts";
@@ -92,8 +92,8 @@ export class Places {
     );
   }
 
-  assign(order: Order, hosts: string[], signal: AbortSignal, onProgress: Run["onProgress"]): Assignment {
-    const { work, repo, checkouts = [], attachment } = order;
+  assign(request: JobRequest, hosts: string[], signal: AbortSignal, onProgress: Run["onProgress"]): Assignment {
+    const { work, repo, checkouts = [], attachment } = request;
     const site = {
       runtime: this.#parts.runtime,
       registries: this.registries(),

@@ -7,7 +7,7 @@ import type { Author } from "../core/repos.ts";
 import type { Host, News } from "./host.ts";
 import { openLink } from "./link.ts";
 import { fromDevice } from "./news.ts";
-import { toDevice } from "./orders.ts";
+import { toDevice } from "./to-host.ts";
 
 export interface RemoteHost extends Host {
   repos: LentRepo[];
@@ -32,8 +32,8 @@ export function greetDaemon(
         queueMicrotask(() => early.splice(0).forEach(listener));
         return message.jobs;
       },
-      follow: (plan) => link.send({ kind: "plan", plan }),
-      start: (order) => link.send({ kind: "order", order }),
+      follow: (desired) => link.send({ kind: "follow", desired }),
+      start: (request) => link.send({ kind: "start", request }),
     });
   });
   socket.on("close", () => greeted.resolve(undefined));

@@ -1,4 +1,4 @@
-// This machine as a host. It knows no database: it runs what it is given, and keeps each result until that is safe.
+// This machine as a host. It knows no database: it runs what it is given, and keeps each result until the server has stored it.
 
 import { randomUUID } from "node:crypto";
 import { freeMegabytesIn } from "../core/disk.ts";
@@ -8,12 +8,12 @@ import type { Condition, SaveNews } from "../core/hosts.ts";
 import type { JobId, WorkId } from "../core/ids.ts";
 import type { JobResult } from "../core/jobs.ts";
 import { log } from "../core/log.ts";
-import type { Host, News, Order } from "./host.ts";
+import type { Host, JobRequest, News } from "./host.ts";
 import { performOnHost } from "./kinds/all.ts";
-import type { Plan, Reach } from "./orders.ts";
 import { Places } from "./places.ts";
 import type { SandboxRuntime } from "./sandbox/runtime.ts";
 import type { Terms } from "./terms.ts";
+import type { DesiredState, Reach } from "./to-host.ts";
 import { restore, saveCommits } from "./workspace/saves.ts";
 
 const PROGRESS_EVERY_MS = 500;
@@ -23,7 +23,7 @@ export interface RunnerParts {
   runtime: SandboxRuntime;
   terms: Terms;
   /** Called for each job that has ended, whether or not anybody still wants its result. */
-  onEnd?(order: Order, result: JobResult): void;
+  onEnd?(request: JobRequest, result: JobResult): void;
 }
 
 export class Runner implements Host {
@@ -32,7 +32,7 @@ export class Runner implements Host {
   readonly #parts: RunnerParts;
   readonly #running = new Map<JobId, { work: WorkId; kill: AbortController; ended: Promise<void> }>();
   readonly #results = new Map<JobId, News>();
-  #planned = new Map<WorkId, Plan["work"][number]>();
+  #desiredWork = new Map<WorkId, DesiredState["work"][number]>();
   #registries: string[] = [];
   #tell: (news: News) => void = () => {};
 
@@ -51,31 +51,31 @@ export class Runner implements Host {
     return [...this.#running.keys(), ...this.#results.keys()];
   }
 
-  follow({ jobs, work }: Plan): void {
-    const wanted = new Set(jobs);
-    for (const [job, { kill }] of this.#running) if (!wanted.has(job)) kill.abort();
-    for (const job of this.#results.keys()) if (!wanted.has(job)) this.#results.delete(job);
-    this.#planned = new Map(work.map((each) => [each.id, each]));
+  follow({ jobs, work }: DesiredState): void {
+    const kept = new Set(jobs);
+    for (const [job, { kill }] of this.#running) if (!kept.has(job)) kill.abort();
+    for (const job of this.#results.keys()) if (!kept.has(job)) this.#results.delete(job);
+    this.#desiredWork = new Map(work.map((each) => [each.id, each]));
     for (const id of this.places.workspaces.keys()) this.#tend(id);
   }
 
-  start(order: Order): void {
-    if (this.#running.has(order.job) || this.#results.has(order.job)) return;
+  start(request: JobRequest): void {
+    if (this.#running.has(request.job) || this.#results.has(request.job)) return;
     const kill = new AbortController();
-    const ended = this.#run(order, kill.signal).then(({ result, save }) => {
-      const news = { kind: "result", job: order.job, result, save } as const;
-      this.#running.delete(order.job);
-      this.#results.set(order.job, news);
-      this.#parts.onEnd?.(order, result);
+    const ended = this.#run(request, kill.signal).then(({ result, save }) => {
+      const news = { kind: "result", job: request.job, result, save } as const;
+      this.#running.delete(request.job);
+      this.#results.set(request.job, news);
+      this.#parts.onEnd?.(request, result);
       this.#tell(news);
-      this.#tend(order.work.id);
+      this.#tend(request.work.id);
     });
-    this.#running.set(order.job, { work: order.work.id, kill, ended });
+    this.#running.set(request.job, { work: request.work.id, kill, ended });
   }
 
   condition(): Condition {
     const { home, runtime } = this.#parts;
-    const atWork = [...this.#planned.values()].filter(({ isAtWork }) => isAtWork);
+    const atWork = [...this.#desiredWork.values()].filter(({ isAtWork }) => isAtWork);
     return {
       problems: runtime.problems(),
       freeMegabytes: freeMegabytesIn(home.root),
@@ -95,7 +95,7 @@ export class Runner implements Host {
     await Promise.all([...this.places.workspaces.values()].map(({ site }) => site.close()));
   }
 
-  async #run(given: Order, signal: AbortSignal): Promise<{ result: JobResult; save?: SaveNews }> {
+  async #run(given: JobRequest, signal: AbortSignal): Promise<{ result: JobResult; save?: SaveNews }> {
     const { terms } = this.#parts;
     const failure = (error: unknown): JobResult => {
       if (!(error instanceof Refusal) && !signal.aborted) log.error(`Running ${given.job}`, error);
@@ -109,15 +109,15 @@ export class Runner implements Host {
       }, PROGRESS_EVERY_MS);
     };
     try {
-      const order = terms.admit(given);
+      const request = terms.admit(given);
       this.#registries = (await this.places.registries()).hosts;
-      const planned = this.#planned.get(order.work.id);
-      const hosts = this.#hostsFor(planned?.reach ?? { hosts: [], usual: "none" });
-      // The plan may be newer than the order.
-      const work = { ...order.work, tainted: order.work.tainted || planned?.tainted === true };
-      const assignment = this.places.assign({ ...order, work }, hosts, signal, onProgress);
-      if (order.save) await restore(assignment, order.save);
-      const result = await performOnHost(order.task, assignment).catch(failure);
+      const wanted = this.#desiredWork.get(request.work.id);
+      const hosts = this.#hostsFor(wanted?.reach ?? { hosts: [], usual: "none" });
+      // The desired state may be newer than the request.
+      const work = { ...request.work, tainted: request.work.tainted || wanted?.tainted === true };
+      const assignment = this.places.assign({ ...request, work }, hosts, signal, onProgress);
+      if (request.save) await restore(assignment, request.save);
+      const result = await performOnHost(request.task, assignment).catch(failure);
       return { result, save: terms.savesCommits ? await saveCommits(assignment) : undefined };
     } catch (error) {
       return { result: failure(error) };
@@ -126,15 +126,15 @@ export class Runner implements Host {
     }
   }
 
-  /** Leaves its sandbox only what it may have now, or ends it if nothing needs it. */
+  /** Brings the work's sandbox in line with the desired state, or ends it if nothing needs it. */
   #tend(work: WorkId): void {
     const workspace = this.places.workspaces.get(work);
     const site = workspace?.site;
-    const planned = this.#planned.get(work);
-    if (planned) site?.update({ hosts: this.#hostsFor(planned.reach) });
-    if (planned?.tainted)
+    const wanted = this.#desiredWork.get(work);
+    if (wanted) site?.update({ hosts: this.#hostsFor(wanted.reach) });
+    if (wanted?.tainted)
       workspace?.withdrawSecrets().catch((error: unknown) => log.error(`Taking the user's files from ${work}`, error));
-    if (planned || this.#running.values().some((job) => job.work === work)) return;
+    if (wanted || this.#running.values().some((job) => job.work === work)) return;
     this.places.workspaces.delete(work);
     void site?.close();
   }

@@ -5,13 +5,13 @@ import { clonePathOf, type Home } from "../core/home.ts";
 import type { WorkId } from "../core/ids.ts";
 import type { Author, Repo } from "../core/repos.ts";
 import type { ForgeLogin } from "./git/source.ts";
-import type { Order } from "./host.ts";
-import type { Reach } from "./orders.ts";
+import type { JobRequest } from "./host.ts";
 import type { BuildTerms } from "./templates/build.ts";
+import type { Reach } from "./to-host.ts";
 
 export interface Terms extends BuildTerms {
-  /** The order as it holds on this machine. Refuses one that is not allowed here. */
-  admit(order: Order): Order;
+  /** The request with this machine's own paths and settings. Refuses one that is not allowed here. */
+  admit(request: JobRequest): JobRequest;
   /** What a sandbox may reach here. */
   hostsFor(reach: Reach, registries: string[]): string[];
   author(): Author;
@@ -23,7 +23,7 @@ export interface Terms extends BuildTerms {
 
 export function termsOfNode(home: Home, author: Author, parts: Pick<Terms, "forgeLogin" | "launchAgent">): Terms {
   return {
-    admit: (order) => ({ ...order, repo: order.repo && onThisNode(home, order.repo) }),
+    admit: (request) => ({ ...request, repo: request.repo && onThisNode(home, request.repo) }),
     hostsFor: ({ hosts, usual }, registries) => (usual === "none" ? hosts : [...registries, ...hosts]),
     author: () => author,
     ...parts,

@@ -10,7 +10,7 @@ import type { DecisionKind } from "../decisions/kinds.ts";
 import { decisionKind } from "../decisions/kinds.ts";
 import { ruleKind } from "../decisions/standing-rules.ts";
 import type { News } from "../hosts/host.ts";
-import type { Reach } from "../hosts/orders.ts";
+import type { Reach } from "../hosts/to-host.ts";
 import type { Tx } from "../store/store.ts";
 import { selectWork } from "../store/work.ts";
 import { kindOf } from "../work/kinds.ts";

@@ -48,10 +48,10 @@ export interface Attendant {
 export interface Presence {
   /** Another for each tenure in which the other nodes can tell that this one is there. Undefined between them. */
   readonly tenure: symbol | undefined;
-  /** At most one node has the lead. */
-  readonly isLead: boolean;
+  /** At most one node is the leader. */
+  readonly isLeader: boolean;
   absentAmong(db: Transaction<Tables>, nodes: string[]): Promise<string[]>;
-  /** Gives up the lead for good. */
+  /** Stops being the leader, and never becomes it again. */
   resign(): void;
   close(): Promise<void>;
 }

@@ -83,7 +83,7 @@ function bytesIn(folder: string): number {
 function alone(node: string): Presence {
   return {
     tenure: Symbol(),
-    isLead: true,
+    isLeader: true,
     absentAmong: async (_, nodes) => nodes.filter((name) => name !== node),
     resign: () => {},
     close: async () => {},

@@ -1,4 +1,4 @@
-// A node is there while its session holds the lock on its name, and leads while that holds the lock on the lead.
+// A node is there while its session holds the lock on its name, and leads while that holds the leader's lock.
 // PostgreSQL ends the session when the node dies, and ten seconds after it falls silent.
 
 import { setTimeout as sleep } from "node:timers/promises";
@@ -23,7 +23,7 @@ const SET_UP = `set idle_session_timeout = '10s'; set tcp_user_timeout = '10s'; 
 const ARRIVE = "select pg_advisory_lock(hashtext('drover node'), hashtext($1))";
 const BEAT = `select (select count(*)::int from drover.kysely_migration) as migrations,
   case when $1 then $2 or pg_try_advisory_lock(hashtext('drover lead'), 0)
-    else $2 and not pg_advisory_unlock(hashtext('drover lead'), 0) end as "isLead"`;
+    else $2 and not pg_advisory_unlock(hashtext('drover lead'), 0) end as "isLeader"`;
 
 export interface SessionParts extends Attendant {
   connection: pg.ClientConfig;
@@ -34,12 +34,12 @@ export interface SessionParts extends Attendant {
 
 export class Session implements Presence {
   tenure: symbol | undefined;
-  isLead = false;
+  isLeader = false;
   readonly #parts: SessionParts;
   readonly #closing = new AbortController();
   #client: pg.Client | undefined;
   #arrivedAt = 0;
-  #wantsLead = true;
+  #wantsToLead = true;
 
   static async open(parts: SessionParts): Promise<Session> {
     const session = new Session(parts);
@@ -65,7 +65,7 @@ export class Session implements Presence {
   }
 
   resign(): void {
-    this.#wantsLead = false;
+    this.#wantsToLead = false;
   }
 
   async close(): Promise<void> {
@@ -81,14 +81,14 @@ export class Session implements Presence {
 
   async #beat(): Promise<void> {
     const client = this.#client ?? (await this.#arrive());
-    const query = { text: BEAT, values: [this.#wantsLead, this.isLead], query_timeout: ANSWER_MS };
-    const [row] = (await client.query<{ migrations: number; isLead: boolean }>(query)).rows;
+    const query = { text: BEAT, values: [this.#wantsToLead, this.isLeader], query_timeout: ANSWER_MS };
+    const [row] = (await client.query<{ migrations: number; isLeader: boolean }>(query)).rows;
     if (!row || client !== this.#client) return;
     if (row.migrations > Object.keys(MIGRATIONS).length) return this.#parts.onFatal(NEWER_SCHEMA);
-    if (this.tenure && row.isLead === this.isLead) return;
+    if (this.tenure && row.isLeader === this.isLeader) return;
     if (!this.tenure) this.#parts.onSignals();
     this.tenure ??= Symbol();
-    this.isLead = row.isLead;
+    this.isLeader = row.isLeader;
     this.#parts.onStanding();
   }
 
@@ -114,7 +114,7 @@ export class Session implements Presence {
     if (!this.tenure || this.#closing.signal.aborted) return;
     log.warn(`Lost the connection to PostgreSQL (${messageOf(error)}); reconnecting.`);
     this.tenure = undefined;
-    this.isLead = false;
+    this.isLeader = false;
     this.#parts.onLost();
     this.#parts.onStanding();
   }

@@ -110,7 +110,7 @@ export interface Tables extends SearchTables {
   amendments: Row<PromptChange>;
   ceilings: Amount & { scope: string };
   settings: { name: string; value: Uint8Array };
-  /** The rings that a node has taken, and so the agents that it is running. */
+  /** The wake-ups that a node has taken, and so the agents that it is running. */
   rings: { id: string; agent: AgentId; node: string };
   hosts: HostRow;
   saves: Required<Save> & { work: WorkId; host: string; isBehind: boolean };

@@ -3,7 +3,7 @@ import { Interruption } from "../core/errors.ts";
 import { readSetting, saveSetting } from "./settings.ts";
 import type { Store } from "./store.ts";
 
-/** For the node that has just got the lead. Once another has, nothing commits through the returned store. */
+/** For the node that has just become the leader. Once another has, nothing commits through the returned store. */
 export async function beginTerm(store: Store, node: string, onOusted: () => void): Promise<Store> {
   if (!store.isShared) return store;
   const term = `${node} ${randomUUID()}`;
@@ -14,7 +14,7 @@ export async function beginTerm(store: Store, node: string, onOusted: () => void
       store.transact(priority, async (tx) => {
         if ((await readSetting(tx, "term")) === term) return change(tx);
         onOusted();
-        throw new Interruption("Another node has taken the lead.");
+        throw new Interruption("Another node has become the leader.");
       }),
   };
 }

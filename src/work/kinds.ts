@@ -10,8 +10,8 @@ import type { WorkId } from "../core/ids.ts";
 import type { Decision } from "../core/messages.ts";
 import { slot } from "../core/slots.ts";
 import type { Report, Work } from "../core/work.ts";
-import type { Reach } from "../hosts/orders.ts";
 import type { WorkFacts } from "../hosts/shapes/work.ts";
+import type { Reach } from "../hosts/to-host.ts";
 import type { Tx } from "../store/store.ts";
 import type { WorkNews } from "./transition.ts";
 

@@ -75,7 +75,7 @@ function workAt(commit, more = {}) {
   };
 }
 
-function orderOf(work, task, settings = {}) {
+function requestOf(work, task, settings = {}) {
   const known = {
     name: "app",
     path: "laptop:app",
@@ -89,11 +89,14 @@ function orderOf(work, task, settings = {}) {
 }
 
 async function run(work, task, settings) {
-  const order = orderOf(work, task, settings);
+  const request = requestOf(work, task, settings);
   const reach = { usual: "all", hosts: [new URL(intranet.url).host, "*.example.com:443", "registry.example.com:443"] };
-  send({ kind: "plan", plan: { jobs: [order.job], work: [{ id: work.id, reach, isAtWork: false, tainted: false }] } });
-  send({ kind: "order", order });
-  return (await until(task.kind, () => news.find(({ kind, job }) => kind === "result" && job === order.job))).result;
+  send({
+    kind: "follow",
+    desired: { jobs: [request.job], work: [{ id: work.id, reach, isAtWork: false, tainted: false }] },
+  });
+  send({ kind: "start", request });
+  return (await until(task.kind, () => news.find(({ kind, job }) => kind === "result" && job === request.job))).result;
 }
 
 const command = (text) => ({ kind: "command", command: text, timeoutSeconds: 30 });
@@ -159,9 +162,9 @@ test.each([
   ["a work id that is a path", { id: "wrk_../../../x" }],
   ["a commit that is an option", { base: { commit: "--upload-pack=id" } }],
 ])("%s ends the link, and nothing runs", async (_, more) => {
-  const order = orderOf(workAt(app.git("rev-parse", "HEAD"), more), { kind: "prepare" });
+  const request = requestOf(workAt(app.git("rev-parse", "HEAD"), more), { kind: "prepare" });
   const before = socket;
-  send({ kind: "order", order });
+  send({ kind: "start", request });
   await until("a new link", () => socket !== before);
-  expect(daemon.journal().map(({ job }) => job)).not.toContain(order.job);
+  expect(daemon.journal().map(({ job }) => job)).not.toContain(request.job);
 });

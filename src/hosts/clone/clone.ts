@@ -31,7 +31,7 @@ fi
 git merge-base --is-ancestor "$1" HEAD || fail "HEAD no longer descends from $1, where this work started. Rebase onto it."
 git rev-parse HEAD`;
 
-export interface CommitPlan {
+export interface CommitOptions {
   base: string;
   /** Commits that have been delivered or are about to be, and so are never amended. */
   settled: string[];
@@ -41,7 +41,7 @@ export interface CommitPlan {
 }
 
 /** Commits whatever is uncommitted, and returns HEAD. */
-export async function commitAll(run: Run, { base, settled, message, replacesMessage }: CommitPlan): Promise<string> {
+export async function commitAll(run: Run, { base, settled, message, replacesMessage }: CommitOptions): Promise<string> {
   const args = [base, settled.join(" "), replacesMessage ? "described" : "titled"];
   return asCommit(await inClone(run, COMMIT_ALL, args, message));
 }

@@ -13,8 +13,8 @@ import { proxyAgentFor } from "../../core/proxy.ts";
 import type { News } from "../host.ts";
 import { DAEMON_PATH, describeMismatch, FOR_GOOD, MAX_MESSAGE_BYTES, openLink } from "../link.ts";
 import { fromDevice, PROTOCOL } from "../news.ts";
-import { toDevice } from "../orders.ts";
 import type { Runner } from "../runner.ts";
+import { toDevice } from "../to-host.ts";
 
 const RETRY_MS = 1000;
 const HANDSHAKE_MS = 5000;
@@ -115,9 +115,9 @@ function serve(
   };
   const link = openLink(socket, wire, { incoming: toDevice, outgoing: fromDevice }, (message) => {
     onMessage(message);
-    if (message.kind === "order") runner.start(message.order);
-    if (message.kind !== "plan") return;
-    runner.follow(message.plan);
+    if (message.kind === "start") runner.start(message.request);
+    if (message.kind !== "follow") return;
+    runner.follow(message.desired);
     report(false);
   });
   link.send({ kind: "hello", life: runner.life, jobs: runner.listen(tell), repos });

@@ -3,10 +3,10 @@
 import type { JobResult } from "../../core/jobs.ts";
 import { appendTo } from "../../core/log.ts";
 import { clip } from "../../core/text.ts";
-import type { Order } from "../host.ts";
+import type { JobRequest } from "../host.ts";
 import { hostJobOf, without } from "../kinds/all.ts";
 
-export function noteStart(file: string, { job, task, work, repo }: Order): void {
+export function noteStart(file: string, { job, task, work, repo }: JobRequest): void {
   const { runsRepoCommands, unlogged } = hostJobOf(task);
   const ran = runsRepoCommands
     ? { setup: repo?.setup, check: repo?.check, reproduction: work.reproduction?.command }
@@ -17,7 +17,7 @@ export function noteStart(file: string, { job, task, work, repo }: Order): void 
   note(file, { ...about, ...without(task, unlogged), ...ran, services, variables });
 }
 
-export function noteEnd(file: string, { job }: Order, { ok, text, finding }: JobResult): void {
+export function noteEnd(file: string, { job }: JobRequest, { ok, text, finding }: JobResult): void {
   const delivered = finding?.kind === "delivered" ? finding.delivered.branch : undefined;
   note(file, { job, ok, delivered, problem: ok ? undefined : clip(text.split("\n").at(-1) ?? "", 300) });
 }

@@ -5,7 +5,7 @@ import { Refusal } from "../../core/errors.ts";
 import type { Home } from "../../core/home.ts";
 import { lentAs } from "../../core/hosts.ts";
 import { type Author, nameFrom } from "../../core/repos.ts";
-import type { Order } from "../host.ts";
+import type { JobRequest } from "../host.ts";
 import type { Terms } from "../terms.ts";
 import type { DeviceSettings } from "./settings.ts";
 
@@ -23,7 +23,7 @@ export interface Device {
 export function termsOfDevice(device: Device): Terms {
   const { settings } = device;
   return {
-    admit: (order) => admit(order, device),
+    admit: (request) => admit(request, device),
     hostsFor({ hosts, usual }, found) {
       const registries = settings.registries ? found : [];
       const lent = [...registries, ...settings.hosts];
@@ -40,7 +40,10 @@ export function termsOfDevice(device: Device): Terms {
   };
 }
 
-function admit({ job, task, work, repo, attachment }: Order, { name, home, settings, welcome }: Device): Order {
+function admit(
+  { job, task, work, repo, attachment }: JobRequest,
+  { name, home, settings, welcome }: Device,
+): JobRequest {
   const refuse = (what: string, remedy: string): Refusal =>
     new Refusal("forbidden", `The device ${name} ${what}. ${remedy}`);
   const person = work.origin.person.id;

@@ -9,7 +9,7 @@ import type { HostJobKind } from "./host-job.ts";
 import * as tools from "./tools.ts";
 import * as workspaces from "./workspaces.ts";
 
-const DECLARED = Object.values({ ...commits, ...tools, ...workspaces });
+const DECLARED = [...Object.values(commits), ...Object.values(tools), ...Object.values(workspaces)];
 
 declare module "../../core/jobs.ts" {
   interface DeclaredJobs {
@@ -27,10 +27,12 @@ export function without<Fields extends object>(fields: Fields, names: string[] =
   return Object.fromEntries(Object.entries(fields).filter(([name]) => !names.includes(name))) as Partial<Fields>;
 }
 
-export const hostTask = z.union(
-  HOST_JOBS.map(({ name, input, unsent }) => tagged(name, without(input, unsent) as z.ZodRawShape)),
-) as z.ZodType as z.ZodType<HostTask>;
+const taskShapes = HOST_JOBS.map(({ name, input, unsent }) => tagged(name, without(input, unsent) as z.ZodRawShape));
+type TaskShape = (typeof taskShapes)[number];
 
+export const hostTask = z.discriminatedUnion("kind", taskShapes as [TaskShape]) as z.ZodType as z.ZodType<HostTask>;
+
+// Two kinds may share a finding, so this union has no discriminator.
 export const hostFinding = z.union(
   HOST_JOBS.flatMap(({ findings }) => Object.entries(findings).map(([name, fields]) => tagged(name, fields))),
 ) as z.ZodType as z.ZodType<FindingOf<HostTask["kind"]>>;

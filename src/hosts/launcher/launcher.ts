@@ -4,7 +4,7 @@ import { type ChildProcess, fork } from "node:child_process";
 import { extname, join } from "node:path";
 import { log } from "../../core/log.ts";
 import { type Execution, execute, type Outcome } from "./execute.ts";
-import type { Answer, Order } from "./main.ts";
+import type { Answer, Launch } from "./main.ts";
 
 const MAIN = join(import.meta.dirname, `main${extname(import.meta.filename)}`);
 const NODE_FLAGS = ["--disable-warning=ExperimentalWarning", "--max-semi-space-size=1"];
@@ -29,7 +29,7 @@ export class Launcher {
     if (!this.#isReady) return execute(execution);
     const id = ++this.#lastId;
     const { promise, resolve } = Promise.withResolvers<Outcome>();
-    this.#process.send({ id, execution } satisfies Order);
+    this.#process.send({ id, execution } satisfies Launch);
     this.#running.set(id, resolve);
     const outcome = await promise;
     this.#running.delete(id);
@@ -38,7 +38,7 @@ export class Launcher {
   }
 
   #start(): ChildProcess {
-    // It gets no secret, since each order brings its own variables. The home tells whose process it is.
+    // It gets no secret, since each launch brings its own variables. The home tells whose process it is.
     const { DROVER_HOME, MALLOC_MMAP_THRESHOLD_, NODE_COMPILE_CACHE } = process.env;
     // Detached, it gets no Ctrl-C meant for the server, which still needs it while it stops.
     const child = fork(MAIN, {

@@ -4,7 +4,7 @@ import { createInterface } from "node:readline";
 import { z } from "zod";
 import { Refusal } from "../../core/errors.ts";
 import { clip } from "../../core/text.ts";
-import type { News, Order } from "./supervisor.ts";
+import type { Instruction, News } from "./supervisor.ts";
 
 const LOOPBACK = /^(localhost|127\.0\.0\.1):(\d+)$/;
 
@@ -121,8 +121,8 @@ export class Sandbox {
     clearTimeout(force);
   }
 
-  #send(order: Order): void {
-    if (this.isOpen) this.#process.stdin.write(`${JSON.stringify(order)}\n`);
+  #send(instruction: Instruction): void {
+    if (this.isOpen) this.#process.stdin.write(`${JSON.stringify(instruction)}\n`);
   }
 
   #hear(line: string): void {

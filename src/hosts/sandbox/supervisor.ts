@@ -4,7 +4,7 @@ import { createServer } from "node:net";
 import { createInterface } from "node:readline";
 import { pipeline, type Readable, type Writable } from "node:stream";
 
-export type Order =
+export type Instruction =
   | {
       kind: "run";
       id: number;
@@ -36,7 +36,7 @@ function tell(news: News): boolean {
   return process.stdout.write(`${JSON.stringify(news)}\n`);
 }
 
-function run({ id, script, args, stdin = "", mayLinger, keepsInput, endMark }: Order & { kind: "run" }): void {
+function run({ id, script, args, stdin = "", mayLinger, keepsInput, endMark }: Instruction & { kind: "run" }): void {
   const child = spawn("bash", ["--norc", "-c", script, "bash", ...args], { detached: true });
   if (child.pid) groups.set(id, child.pid);
   let isOver = false;
@@ -92,7 +92,7 @@ function signalGroup(id: number, signal: "SIGKILL" | 0): boolean {
 }
 
 /** The sandbox has a loopback of its own, so an allowed port of the machine's is tunnelled through the proxy. */
-function relay({ host, port }: Order & { kind: "relay" }): void {
+function relay({ host, port }: Instruction & { kind: "relay" }): void {
   // To import it would load all of `fetch` too, in every sandbox: 50 ms and 9 MB.
   const { request } = process.getBuiltinModule("node:http");
   const proxy = new URL(process.env.HTTP_PROXY ?? "");
@@ -125,10 +125,10 @@ process.stdout.setMaxListeners(0).on("error", exit);
 createInterface({ input: process.stdin })
   .on("close", exit)
   .on("line", (line) => {
-    const order: Order = JSON.parse(line);
-    if (order.kind === "run") run(order);
-    else if (order.kind === "input") inputs.get(order.id)?.write(Buffer.from(order.data, "base64"));
-    else if (order.kind === "kill") signalGroup(order.id, "SIGKILL");
-    else relay(order);
+    const instruction: Instruction = JSON.parse(line);
+    if (instruction.kind === "run") run(instruction);
+    else if (instruction.kind === "input") inputs.get(instruction.id)?.write(Buffer.from(instruction.data, "base64"));
+    else if (instruction.kind === "kill") signalGroup(instruction.id, "SIGKILL");
+    else relay(instruction);
   });
 tell({ kind: "ready" });

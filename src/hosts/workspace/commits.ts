@@ -28,13 +28,13 @@ export async function secure(run: Run, assignment: Assignment, description?: str
     workspace.state.shared,
     workspace.state.pushed?.commit,
   ];
-  const plan = {
+  const options = {
     base,
     settled: settled.filter((each) => each !== undefined),
     message,
     replacesMessage: description !== undefined,
   };
-  const commit = await commitAll(run, plan);
+  const commit = await commitAll(run, options);
   if (commit === base) return commit;
 
   await takeBundle(workspace.results, await bundleSince(run, base));

@@ -9,7 +9,7 @@ import { repo, work } from "./shapes/work.ts";
 /** What a work item may reach: these hosts, and of those that its host opens unasked, all, the registries or none. */
 const reach = z.object({ hosts: texts, usual: z.enum(["all", "registries", "none"]) });
 
-const order = z.object({
+const request = z.object({
   job: id("job"),
   task: hostTask,
   work,
@@ -18,7 +18,7 @@ const order = z.object({
   attachment: z.object({ id: id("fil"), name: z.string(), content: bytes }).optional(),
 });
 
-const plan = z.object({
+const desired = z.object({
   /** Any other job is to be killed, and its result forgotten. */
   jobs: z.array(id("job")),
   /** Any other work needs no sandbox now. One that `isAtWork` should have a workspace. */
@@ -27,10 +27,10 @@ const plan = z.object({
 
 export const toDevice = z.discriminatedUnion("kind", [
   tagged("welcome", { person: z.string(), author: z.object({ name: z.string(), email: z.string() }) }),
-  tagged("plan", { plan }),
-  tagged("order", { order }),
+  tagged("follow", { desired }),
+  tagged("start", { request }),
 ]);
 
 export type Reach = z.output<typeof reach>;
-export type Plan = z.output<typeof plan>;
-export type WireOrder = z.output<typeof order>;
+export type DesiredState = z.output<typeof desired>;
+export type WireRequest = z.output<typeof request>;

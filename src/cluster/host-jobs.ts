@@ -9,10 +9,10 @@ import type { Attachment } from "../core/messages.ts";
 import type { Work } from "../core/work.ts";
 import { isAtWork, isOpen } from "../core/work.ts";
 import { allRules } from "../decisions/standing-rules.ts";
-import type { Order } from "../hosts/host.ts";
+import type { JobRequest } from "../hosts/host.ts";
 import { hostJobOf } from "../hosts/kinds/all.ts";
-import type { Plan } from "../hosts/orders.ts";
 import type { WorkFacts } from "../hosts/shapes/work.ts";
+import type { DesiredState } from "../hosts/to-host.ts";
 import { reachOf } from "../permissions/network.ts";
 import type { Tx } from "../store/store.ts";
 import { getWork } from "../store/work.ts";
@@ -28,11 +28,11 @@ export interface Standing {
   ownPorts: number[];
 }
 
-/** A job that is marked as running and was never handed over is handed over now: its order was lost on the way. */
-export async function ordersFor(
+/** A job that is marked as running but is not among those `handed` is requested again: the first request was lost. */
+export async function jobsFor(
   tx: Tx,
   { name, handed, takesJobs, ownPorts }: Standing,
-): Promise<{ plan: Plan; orders: Order[] }> {
+): Promise<{ desired: DesiredState; requests: JobRequest[] }> {
   if (takesJobs) await claimJobs(tx, name);
   const { db } = tx;
   const jobs = await db
@@ -48,42 +48,42 @@ export async function ordersFor(
     .where("host", "=", name)
     .where(({ or, eb }) => or([eb("state", "=", "running"), eb("id", "in", ["wrk_", ...jobs.map(({ work }) => work)])]))
     .execute();
-  if (items.length === 0) return { plan: { jobs: [], work: [] }, orders: [] };
+  if (items.length === 0) return { desired: { jobs: [], work: [] }, requests: [] };
 
   const [repos, rules] = [await knownRepos(tx), await allRules(tx)];
-  const planned: Plan["work"] = [];
+  const wanted: DesiredState["work"] = [];
   for (const work of items) {
     const usual = (await kindOf(tx, work).usualReach?.(tx, work)) ?? (work.tainted ? "none" : "all");
     const reach = reachOf({ ...work, usual }, repos.get(work.repo?.path ?? ""), rules, ownPorts);
-    planned.push({ id: work.id, isAtWork: isAtWork(work), tainted: work.tainted, reach });
+    wanted.push({ id: work.id, isAtWork: isAtWork(work), tainted: work.tainted, reach });
   }
   const paths = [...repos.values()].flatMap(({ path, host }) => (host ? [] : path));
-  const orders: Order[] = [];
+  const requests: JobRequest[] = [];
   for (const job of jobs.filter(({ id }) => !handed.has(id))) {
     const work = await getWork(tx, job.work);
     const whole = await db.selectFrom("jobs").selectAll().where("id", "=", job.id).executeTakeFirstOrThrow();
     const task = whole.task as HostTask;
-    // It only seemed to have begun, and a stop or a correction has come since.
+    // It was claimed but never reached the host, and a stop or a correction has come since.
     if (task.kind === "deliver" && (!isOpen(work) || task.commit !== revisionOf(work.change)?.commit)) {
       await killJob(tx, whole, "it was no longer wanted");
       await advanceChange(tx, work);
       continue;
     }
-    orders.push({
+    requests.push({
       job: job.id,
       task,
       work: await factsOf(tx, work),
       repo: repos.get(work.repo?.path ?? ""),
       attachment: task.kind === "attachment" ? await attachmentOf(tx, task.id) : undefined,
       checkouts: [...paths, ...(work.change.checkout ? [work.change.checkout] : [])],
-      // A Worker's own jobs come only after one of code's has made its workspace.
+      // A Worker's own jobs need no save, since `prepare` always runs before them.
       save: work.repo && hostJobOf(task).needsSave ? await saveFromElsewhere(tx, work) : undefined,
     });
   }
-  return { plan: { jobs: jobs.map(({ id }) => id), work: planned }, orders };
+  return { desired: { jobs: jobs.map(({ id }) => id), work: wanted }, requests };
 }
 
-function attachmentOf({ db }: Tx, id: Attachment["id"]): Promise<Order["attachment"]> {
+function attachmentOf({ db }: Tx, id: Attachment["id"]): Promise<JobRequest["attachment"]> {
   return db.selectFrom("attachments").select(["id", "name", "content"]).where("id", "=", id).executeTakeFirst();
 }
 
