@@ -200,7 +200,9 @@ export class World {
   }
 
   notice(matches, by = "lead", newest = 1000) {
-    return until(`a notice: ${matches}`, async () => (await this.as(by, "GET", `/notices?limit=${newest}`)).find(matches));
+    return until(`a notice: ${matches}`, async () =>
+      (await this.as(by, "GET", `/notices?limit=${newest}`)).find(matches),
+    );
   }
 
   /** Has the Router make this call for the person. */

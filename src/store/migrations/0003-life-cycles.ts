@@ -5,25 +5,29 @@ import { UNSAMPLING } from "./sampling.ts";
 const ROW = "seq serial primary key, at timestamptz not null default now()";
 
 /** The same commit of one work item is the same revision, wherever the old row names it. */
-const revisionId = (commit: string): string => `'rev_' || left(md5(work.id || ' ' || (${commit})), 10)`;
+const revisionId = (commit: string): string => `'rev_' || left(md5(work.id || ' ' || (${commit})), 20)`;
 const refTo = (commit: string): string =>
   `case when ${commit} is not null then jsonb_build_object('id', ${revisionId(commit)}, 'commit', ${commit}) end`;
 const SUBMITTED = "submission ->> 'commit'";
 
-const revisionsFrom = (column: string): string => `
+const revisionsFrom = (column: string, condition: string): string => `
   insert into revisions (id, work, base, "commit", files, stat, diff, checks, gate)
   select ${revisionId(`${column} ->> 'commit'`)}, id, base ->> 'commit', ${column} ->> 'commit', ${column} -> 'files',
     ${column} ->> 'stat', ${column} ->> 'diff', ${column} -> 'checks',
     case when ${column} -> 'guarded' is not null then json_build_object('name', 'amendment', 'details', ${column} -> 'guarded') end
-  from work where ${column} is not null order by seq
-  on conflict (id) do nothing`;
+  from work where ${column} is not null and ${condition} order by seq`;
+
+/** The old row does not say what its go was given on. It names the current revision only where that is certain. */
+const GO_WAS_ON_SUBMITTED = `approved_commit = ${SUBMITTED} or exists (select from approvals
+  where approvals.work = work.id and how in ('unedited', 'edited') and not exists (select from jobs
+    where jobs.work = work.id and task ->> 'kind' = 'submit' and ok and jobs.ended_at > approvals.at))`;
 
 const CHANGES = [
   `create table revisions (${ROW}, id text not null unique, work text not null references work (id), base text,
     "commit" text not null, files json not null, stat text not null, diff text not null, checks json not null, gate json)`,
   "create index on revisions (work)",
-  revisionsFrom("submission"),
-  revisionsFrom("delivered_submission"),
+  revisionsFrom("delivered_submission", `delivered_submission ->> 'commit' is distinct from ${SUBMITTED}`),
+  revisionsFrom("submission", "true"),
 
   `create table changes (work text primary key references work (id), status jsonb not null, approvals jsonb not null,
     delivered jsonb, holds jsonb, description json, stakes json, checkout text, pull json, troubles jsonb not null,
@@ -42,7 +46,7 @@ const CHANGES = [
         else 'checked' end)
     end,
     jsonb_strip_nulls(jsonb_build_object(
-      'task', case when go then coalesce(${refTo(SUBMITTED)}, '"in advance"') end,
+      'task', case when go then coalesce(case when ${GO_WAS_ON_SUBMITTED} then ${refTo(SUBMITTED)} end, '"in advance"') end,
       'commit', ${refTo("approved_commit")},
       'gate', ${refTo("ratified_commit")})),
     delivered || jsonb_build_object('revision', ${revisionId("delivered_submission ->> 'commit'")}),
@@ -113,6 +117,34 @@ const PHASES = [
     drop submission, drop delivered, drop delivered_submission, drop checkout, drop pull, drop troubles, drop stakes, drop changed,
     drop overlaps_with, drop held_for, drop guess, drop pipeline, drop records`,
   "alter table work rename lessons to tips",
+  // A dropped column's values stay on disk until their row is written again, and forgetting would miss them.
+  "update work set seq = seq",
 ];
 
-export const statements = [...CHANGES, ...FEATURES, ...DECISIONS, ...PHASES, UNSAMPLING];
+/** Gives fields to the results that match. The text is searched first, which spares parsing all transcripts. */
+const markResults = (opening: string, condition: string, fields: string): string => `
+  update entries set body = (body::jsonb || jsonb_build_object(${fields}))::json
+  where strpos(body::text, '"text":"${opening}') > 0 and body ->> 'kind' = 'result'
+    and starts_with(body ->> 'text', '${opening}') and ${condition}`;
+const BY_CODING_AGENT = "body ->> 'tool' = 'coding_agent' and body ->> 'ok' = 'true'";
+
+/** A result that its Worker has yet to act on becomes a report as it is, so it loses its opening. */
+const markTurnEnded = (opening: string, found: string): string =>
+  markResults(
+    opening,
+    BY_CODING_AGENT,
+    `'found', '${found}', 'text', case
+      when exists (select from entries later where later.agent = entries.agent and later.seq > entries.seq and later.body ->> 'kind' = 'answer')
+      then body ->> 'text'
+      else coalesce(nullif(btrim(substr(body ->> 'text', ${opening.length + 1}), E' \\n'), ''), 'It said nothing.') end`,
+  );
+
+/** What code used to read from the first words of a call's result. */
+const RESULTS = [
+  markResults("Skipped, not run", "body ->> 'ok' = 'false'", "'isSkipped', true"),
+  markResults("It goes on, having called edit", BY_CODING_AGENT, "'found', 'agent-edited'"),
+  markTurnEnded("It has ended its turn, and says:", "turn-ended"),
+  markTurnEnded("It has ended its turn with nothing changed, and says:", "turn-ended-unchanged"),
+];
+
+export const statements = [...CHANGES, ...FEATURES, ...DECISIONS, ...PHASES, ...RESULTS, UNSAMPLING];
