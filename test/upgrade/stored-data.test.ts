@@ -7,13 +7,14 @@ import { MAIN } from "../support/drover.ts";
 import { createDatabase } from "../support/postgres.ts";
 import { hasRelease, releasedMain } from "./release.ts";
 import { ACTS, SHORT_STORIES } from "./stories.ts";
-import { lasting, listed, PEOPLE, viewsOf } from "./views.ts";
+import { fieldsIn, lasting, listed, PEOPLE, viewsOf } from "./views.ts";
 import { World } from "./world.ts";
 
 const { server } = inject("backend");
 const isAll = Boolean(process.env.ALL_TESTS);
 const STORIES_AT_ONCE = 5;
-const BEGIN_WITHIN_MS = 900_000;
+/** A story waits for many things, and gives up on each by itself. */
+const WITHIN_MS = 900_000;
 
 /** Has the released Drover begin every story, take a backup, and stop. */
 function useReleasedData(backend) {
@@ -32,7 +33,7 @@ function useReleasedData(backend) {
     await succeeds(world.drover, "backup", data.backup);
     data.views = await viewsOf(world);
     await world.drover.kill("SIGINT");
-  }, BEGIN_WITHIN_MS);
+  }, WITHIN_MS);
   afterAll(() => data.world?.stop());
   return data;
 }
@@ -54,7 +55,7 @@ async function expectToOpenWhole({ world, views, released }, drover) {
   world.drover = await Object.assign(drover, { main: MAIN, log: "" }).start();
   expect(readdirSync(join(drover.home, "backups"))).toEqual([expect.stringMatching(/^before-upgrade-/)]);
   const running = listed(views, "work").flatMap(({ id, state }) => (state === "running" ? id : []));
-  const how = { running, hasMoved: drover !== released };
+  const how = { fields: fieldsIn(views), running, hasMoved: drover !== released };
   await world.hasSettledIn();
   expect(lasting(await viewsOf(world), how)).toEqual(lasting(views, how));
 }
@@ -75,7 +76,7 @@ function testInFull(data, open) {
 
   describe.concurrent("it goes on", () => {
     beforeAll(() => data.world.goOn());
-    test.each(ACTS.toReversed().flatMap(Object.keys))("%s", (name) => data.ends[name]());
+    test.each(ACTS.toReversed().flatMap(Object.keys))("%s", (name) => data.ends[name](), WITHIN_MS);
   });
 
   test("nothing is left open, and nothing has gone wrong", async () => {

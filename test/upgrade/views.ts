@@ -38,11 +38,13 @@ export async function viewsOf(world) {
 /**
  * The views without what changes at any start: the work in `running` books its broken-off model call, and hears of its
  * broken-off command. With `hasMoved`, also without what changes at any restore: work goes to a new node, and is prepared there.
+ * Only `fields` are kept, since the API may gain others.
  */
-export function lasting(views, { running, hasMoved }) {
+export function lasting(views, { fields, running, hasMoved }) {
   const isChanging = (path) =>
     running.some((id) => path.endsWith(`${id}/transcript`) || (hasMoved && path.endsWith(`/objects/${id}`)));
-  const steady = (_key, value) => {
+  const steady = (key, value) => {
+    if (!fields.has(key)) return undefined;
     // Each start looks again whether an offered fix is still needed.
     if (value?.entries && value.running) return { ...value, running: undefined };
     if (Array.isArray(value)) return value.filter((each) => !each?.text?.startsWith("A sign-in link was made"));
@@ -63,4 +65,10 @@ export function lasting(views, { running, hasMoved }) {
 /** The items of everybody's list at this path. */
 export function listed(views, name) {
   return PEOPLE.flatMap((person) => views[`${person} /${name}?limit=1000`]);
+}
+
+export function fieldsIn(views) {
+  const fields = new Set();
+  JSON.stringify(views, (key, value) => fields.add(key) && value);
+  return fields;
 }
