@@ -1,0 +1,14 @@
+import { globSync, readFileSync } from "node:fs";
+import { join } from "node:path";
+import { expect, test } from "vitest";
+
+const SOURCE = join(import.meta.dirname, "../../src");
+const filesThat = (pattern) =>
+  globSync("**/*.ts", { cwd: SOURCE }).filter((path) => pattern.test(readFileSync(join(SOURCE, path), "utf8")));
+const writing = (table) => new RegExp(`(insertInto|updateTable|deleteFrom)\\("${table}"\\)`);
+
+test("work items and changes have one writer each, and nothing alters a revision", () => {
+  expect(filesThat(writing("work"))).toEqual(["work/writer.ts"]);
+  expect(filesThat(writing("(changes|revisions)"))).toEqual(["changes/writer.ts"]);
+  expect(filesThat(/updateTable\("revisions"\)/)).toEqual([]);
+});
