@@ -1,5 +1,6 @@
 // What a busy room costs. The logs span hours, so the rules and the pacing run on a simulated clock.
-import { screen, soundsLikeAsking } from "../src/intake/rules.ts";
+import { soundsLikeAsking } from "../src/intake/common/asking.ts";
+import { screen } from "../src/intake/rules.ts";
 import { GATHER, keepsGathering, pace } from "../src/roles/triage/pace.ts";
 import { readLogs } from "./irc-logs.ts";
 

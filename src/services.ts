@@ -16,10 +16,6 @@ import { OUTSIDE } from "./core/errands.ts";
 import type { Home } from "./core/home.ts";
 import { ROUTER } from "./core/ids.ts";
 import { chaseDecisions } from "./decisions/reminders.ts";
-import { weighHints } from "./features/guesses/speculator.ts";
-import { reviewGuesses } from "./features/guesses/upkeep.ts";
-import { remindLearners } from "./features/lessons/offers.ts";
-import { fireTimers } from "./features/timers/firing.ts";
 import type { Runner } from "./hosts/runner.ts";
 import { applyRetention } from "./intake/retention.ts";
 import type { ModelConnection } from "./model/connect.ts";
@@ -27,14 +23,15 @@ import type { Models } from "./model/models.ts";
 import type { Budget } from "./model/spending.ts";
 import { postNotice, wasToldLately } from "./notices/notices.ts";
 import { findPerson } from "./notices/whereabouts.ts";
-import { EDITABLE, readOwnText, shareOwnText } from "./roles/editable.ts";
+import { editableNames, readOwnText, shareOwnText } from "./roles/editable.ts";
 import type { Roles } from "./roles/roles.ts";
 import { Summariser } from "./roles/summary/summariser.ts";
 import { Triage } from "./roles/triage/triage.ts";
 import { judgeSuspects } from "./roles/watchdog/judging.ts";
 import { Patrol } from "./roles/watchdog/patrol.ts";
 import type { Vitals } from "./roles/watchdog/vitals.ts";
-import type { Signal } from "./store/signals.ts";
+import type { Chore } from "./store/chores.ts";
+import { chores, startChore } from "./store/chores.ts";
 import type { Store, Tx } from "./store/store.ts";
 import { type Service, Sweeper } from "./store/sweeper.ts";
 import { releaseFollowers } from "./work/followers.ts";
@@ -116,10 +113,11 @@ function shareFiles({ store, home, accounts, grants }: ServiceParts): Service {
   let shared: string | undefined;
   return new Sweeper("Sharing the home's files", store, [], async () => {
     for (const { name } of accounts) await grants.takeIn(name);
-    const texts = JSON.stringify(EDITABLE.map((name) => readOwnText(home, name)));
+    const names = editableNames(store);
+    const texts = JSON.stringify(names.map((name) => readOwnText(home, name)));
     if (texts === shared) return;
     await store.transact("work", async (tx) => {
-      for (const name of EDITABLE) await shareOwnText(tx, home, name);
+      for (const name of names) await shareOwnText(tx, home, name);
     });
     shared = texts;
   }).every(SHARE_FILES_MS);
@@ -127,16 +125,30 @@ function shareFiles({ store, home, accounts, grants }: ServiceParts): Service {
 
 function startChores(parts: ServiceParts): Service[] {
   const { store, runner, channels, config } = parts;
-  const chore = (name: string, signals: Signal[], change: (tx: Tx) => Promise<void>): Sweeper =>
-    new Sweeper(name, store, signals, () => store.transact("work", change));
   const often = (ms: number): number => Math.min(Math.max(ms, 500), 60_000);
   const restMs = config.workers.reclaimAfterMinutes * 60_000;
   const remindMs = config.decisions.remindAfterMinutes * 60_000;
-  const timers: Sweeper = new Sweeper("Firing timers", store, ["timers"], async () =>
-    timers.at(await store.transact("conversation", (tx) => fireTimers(tx, config, new Date()))),
-  );
+  const own: Chore[] = [
+    {
+      name: "Reminding of decisions",
+      everyMs: often(remindMs),
+      run: (tx) => chaseDecisions(tx, config.people, remindMs, Date.now()),
+    },
+    {
+      name: "Reclaiming workspaces",
+      everyMs: often(restMs),
+      run: (tx) => reclaimRested(tx, new Date(Date.now() - restMs)),
+    },
+    {
+      name: "Starting queued work",
+      signals: ["work"],
+      async run(tx) {
+        await releaseFollowers(tx);
+        await admitQueued(tx, config.workers.atOnce, config.speculation.share);
+      },
+    },
+  ];
   return [
-    timers,
     new Sweeper("Backing up", store, [], () => backUpIfDue(store, parts.home, config.backups)).every(3600_000),
     new Sweeper("Trimming old output", store, [], () => applyRetention(store, config.retention.days, new Date())).every(
       3600_000,
@@ -145,19 +157,7 @@ function startChores(parts: ServiceParts): Service[] {
       await findForges(store, (repo) => recogniseForge(channels, repo));
       await verifyAddedRepos(store, (repo) => runner.places.verify(repo));
     }),
-    chore("Reminding of decisions", [], (tx) => chaseDecisions(tx, config.people, remindMs, Date.now())).every(
-      often(remindMs),
-    ),
-    chore("Reclaiming workspaces", [], (tx) => reclaimRested(tx, new Date(Date.now() - restMs))).every(often(restMs)),
-    chore("Starting queued work", ["work"], async (tx) => {
-      await releaseFollowers(tx);
-      await admitQueued(tx, config.workers.atOnce, config.speculation.share);
-    }),
-    chore("Reminding of lessons", [], (tx) =>
-      remindLearners(tx, config.people, config.learning.offersPerDay, new Date()),
-    ).every(60_000),
-    chore("Working ahead", ["hints"], (tx) => weighHints(tx, parts)),
-    chore("Reviewing guesses", [], (tx) => reviewGuesses(tx, Date.now())).every(config.watchdog.everySeconds * 1000),
+    ...[...own, ...chores.in(store)].map((chore) => startChore(store, chore)),
   ];
 }
 

@@ -3,7 +3,7 @@ import { z } from "zod";
 import { post } from "../../src/agent/mailbox.ts";
 import { tool } from "../../src/agent/tool.ts";
 import { start } from "../../src/cli/start.ts";
-import { batchItem } from "../../src/context/inline.ts";
+import { batchItem } from "../../src/context/window/inline.ts";
 import { originOf } from "../../src/core/messages.ts";
 import { postNotice } from "../../src/notices/notices.ts";
 import { startWork } from "../../src/requests/start.ts";

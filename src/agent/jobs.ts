@@ -1,7 +1,8 @@
 // A job is a row. Its result commits once, by its id, whatever has become of its agent's run.
 
 import { markChanged } from "../context/indexing.ts";
-import { inline } from "../context/inline.ts";
+import { inline } from "../context/window/inline.ts";
+
 import { OUTSIDE } from "../core/errands.ts";
 import { type AgentId, type JobId, newId, type WorkId } from "../core/ids.ts";
 import type { Job, JobResult, Task } from "../core/jobs.ts";

@@ -1,7 +1,7 @@
 // The one loop that runs every agent. Each step is a transaction, so a crash between any two loses nothing.
 
 import { sizeOfWindow } from "../context/compaction.ts";
-import { callsIn, textIn } from "../context/window.ts";
+import { callsIn, textIn } from "../context/window/window.ts";
 import type { Agent } from "../core/agents.ts";
 import { nap } from "../core/durations.ts";
 import type { Models, Outcome } from "../model/models.ts";

@@ -1,4 +1,4 @@
-import { imagesWith } from "../context/images.ts";
+import { imagesWith } from "../context/window/images.ts";
 import type { Agent, Mail, Passage } from "../core/agents.ts";
 import type { Audience } from "../core/authority.ts";
 import type { AgentId, EventId, ReportId, WorkId } from "../core/ids.ts";

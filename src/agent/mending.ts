@@ -1,7 +1,7 @@
 // A transcript that will not load, or that a provider would refuse, is given a checkpoint of what is still sound.
 
 import { z } from "zod";
-import { callsIn } from "../context/window.ts";
+import { callsIn } from "../context/window/window.ts";
 import type { Agent, Entry } from "../core/agents.ts";
 import { newId } from "../core/ids.ts";
 import type { Tx } from "../store/store.ts";

@@ -2,8 +2,8 @@
 // is shown is first stored in the transcript, and a request is built from nothing else.
 
 import { boardUpdate, hasOtherScope } from "../context/board.ts";
-import { picturesIn, withFewerPictures } from "../context/images.ts";
-import { messagesOf } from "../context/window.ts";
+import { picturesIn, withFewerPictures } from "../context/window/images.ts";
+import { messagesOf } from "../context/window/window.ts";
 import type { Entry } from "../core/agents.ts";
 import { newId } from "../core/ids.ts";
 import type { ModelRequest } from "../model/request.ts";

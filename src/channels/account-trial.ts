@@ -1,7 +1,7 @@
 import type { AccountConfig } from "../core/accounts.ts";
 import { Refusal } from "../core/errors.ts";
 import { keepSecret } from "../core/secrets.ts";
-import { openAccount, type Surroundings } from "./accounts/account.ts";
+import { type LoginSources, openAccount } from "./accounts/account.ts";
 import { caldavSource } from "./calendar/sources/caldav.ts";
 import { feedSource } from "./calendar/sources/feed.ts";
 import { withImap } from "./email/mailbox/imap.ts";
@@ -11,7 +11,7 @@ const IN_THE_DATABASE = new Refusal("unavailable", "It signs in by OAuth2, which
 /** Signs in, and reads no email. Returns what it found. */
 export async function tryAccount(name: string, config: AccountConfig, env: NodeJS.ProcessEnv): Promise<string> {
   const refuse = (): Promise<never> => Promise.reject(IN_THE_DATABASE);
-  const grants: Surroundings["grants"] = { read: refuse, replace: refuse };
+  const grants: LoginSources["grants"] = { read: refuse, replace: refuse };
   const account = openAccount(name, config, { env, grants });
   keepSecret(config.feed);
   if (config.feed) await feedSource(config.feed).list();

@@ -2,7 +2,7 @@
 
 import type { EmailAction, MeetingAction } from "../core/actions.ts";
 import type { EmailQuery } from "../core/errands.ts";
-import { readCursor, saveCursor } from "../intake/cursors.ts";
+import { readCursor, saveCursor } from "../intake/common/cursors.ts";
 import type { AccountParts } from "./accounts/parts.ts";
 import { performMeetingAction } from "./calendar/actions.ts";
 import { Diary } from "./calendar/diary.ts";

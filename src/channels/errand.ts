@@ -1,7 +1,7 @@
 import type { z } from "zod";
 import type { FindingShapes, JobSpec, Unfinished } from "../core/job-kinds.ts";
 import type { Job } from "../core/jobs.ts";
-import type { Surroundings } from "../intake/intake.ts";
+import type { Surroundings } from "../intake/common/surroundings.ts";
 import type { Store } from "../store/store.ts";
 import type { ConnectedAccounts } from "./connected-accounts.ts";
 import type { Channels } from "./registry.ts";

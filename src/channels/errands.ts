@@ -1,14 +1,15 @@
 // Every kind of errand: all that this file exports. Errands never leave the server, so their shapes are only types.
 
 import { z } from "zod";
-import { defuse } from "../context/inline.ts";
 import { TAINT_WARNING } from "../context/recall.ts";
+import { defuse } from "../context/window/inline.ts";
 import type { RoomAddress } from "../core/authority.ts";
 import type { Draft, EmailQuery, ToolUse } from "../core/errands.ts";
 import type { FailedCheck, ForgeRef, PullRequest } from "../core/forge.ts";
 import { found, said } from "../core/job-kinds.ts";
 import type { JobResult } from "../core/jobs.ts";
 import { paragraphs } from "../core/text.ts";
+
 import { getWork } from "../store/work.ts";
 import { taint } from "../work/writer.ts";
 import type { ErrandContext } from "./errand.ts";

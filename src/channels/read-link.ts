@@ -1,8 +1,8 @@
 // A thread, a diff or CI's failures, for a Worker that may read them.
 
-import { defuse } from "../context/inline.ts";
 import { lookUp } from "../context/objects/objects.ts";
 import { recall, TAINT_WARNING } from "../context/recall.ts";
+import { defuse } from "../context/window/inline.ts";
 import type { RoomAddress } from "../core/authority.ts";
 import { Refusal } from "../core/errors.ts";
 import type { FailedCheck, PullRequest } from "../core/forge.ts";
@@ -11,7 +11,7 @@ import { threadAt } from "../core/messages.ts";
 import { fenced, lines, paragraphs } from "../core/text.ts";
 import type { Work } from "../core/work.ts";
 import { readerOf } from "../core/work.ts";
-import { roomsOf } from "../intake/cursors.ts";
+import { roomsOf } from "../intake/common/cursors.ts";
 import { listIdentities, personWith } from "../intake/people.ts";
 import { receiveArrivals } from "../intake/receive.ts";
 import { namesAccount, settingsOf } from "../intake/rooms.ts";

@@ -8,7 +8,6 @@ import { messageOf, Refusal } from "../core/errors.ts";
 import { homeOf } from "../core/home.ts";
 import { keepSecretsOf } from "../core/secrets.ts";
 import { listed, oneLine, paragraphs } from "../core/text.ts";
-import { describeTiming } from "../core/timers.ts";
 import type { Client } from "./common/client.ts";
 import { type Report, said } from "./common/report.ts";
 import { describeVerdict } from "./team.ts";
@@ -56,10 +55,9 @@ export async function signIn(name: string, print: (text: string) => void): Promi
 export async function timers({ api }: Client, flags: { cancel?: string }): Promise<Report> {
   if (flags.cancel) return said(await api("DELETE /timers/:id", { params: { id: flags.cancel } }));
   const data = await api("GET /timers");
-  const described = data.items.map(({ id, text, cron = null, zone, dueAt, go, person }) => {
-    const timing = describeTiming({ cron, zone, dueAt: new Date(dueAt) });
-    return `${id}  ${timing}  ${person}${go ? ", with a go" : ""}\n  ${oneLine(text)}`;
-  });
+  const described = data.items.map(
+    ({ id, text, timing, go, person }) => `${id}  ${timing}  ${person}${go ? ", with a go" : ""}\n  ${oneLine(text)}`,
+  );
   const text =
     paragraphs(...described) ||
     'There are no timers. Ask for one, such as "every weekday at nine, check the nightly build".';

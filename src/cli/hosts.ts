@@ -1,5 +1,5 @@
+import { describeHost } from "../core/api/describe.ts";
 import type { HostView } from "../core/api/shapes.ts";
-import { describeHost } from "../core/overview.ts";
 import { lines, paragraphs } from "../core/text.ts";
 import type { Client } from "./common/client.ts";
 import { type Report, said } from "./common/report.ts";

@@ -1,6 +1,6 @@
 // The commands that list what is set up, and take from it.
 
-import { describeOverview } from "../core/overview.ts";
+import { describeOverview } from "../core/api/describe.ts";
 import { clip, lines, oneLine, paragraphs } from "../core/text.ts";
 import type { Client } from "./common/client.ts";
 import { minuteOf, type Report } from "./common/report.ts";

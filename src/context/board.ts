@@ -4,7 +4,7 @@
 import { hash } from "node:crypto";
 import { type Entry, isBoard, type Passage } from "../core/agents.ts";
 import { lines } from "../core/text.ts";
-import { defuse } from "./inline.ts";
+import { defuse } from "./window/inline.ts";
 
 export interface BoardRow {
   /** Names the row to the model once it has gone. */

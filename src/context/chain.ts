@@ -7,7 +7,7 @@ import type { Tx } from "../store/store.ts";
 import { heldIn } from "./held.ts";
 import type { StoredObject } from "./objects/objects.ts";
 import { lookUp } from "./objects/objects.ts";
-import { OUTSIDERS_TEXT } from "./threads.ts";
+import { OUTSIDERS_TEXT } from "./window/threads.ts";
 
 const NEIGHBOUR_CHARACTERS = { usual: 700, thread: 3000 };
 const MOST_VISITED = 24;

@@ -6,8 +6,8 @@ import type { EntryId, SummaryId } from "../core/ids.ts";
 import { newId } from "../core/ids.ts";
 import { clip, lines } from "../core/text.ts";
 import { estimateTokens } from "../model/prices.ts";
-import { defuse } from "./inline.ts";
-import { callsIn } from "./window.ts";
+import { defuse } from "./window/inline.ts";
+import { callsIn } from "./window/window.ts";
 
 const WORTH_SPILLING = 400;
 const EFFECTS_HEADING = "[Listed by code: what you did earlier. It is done, so do not repeat it by mistake.]";

@@ -14,7 +14,7 @@ import { lookUp } from "./objects/objects.ts";
 import { search } from "./search/search.ts";
 import { snippetOf } from "./search/snippet.ts";
 import type { QueryVector } from "./search/vectors.ts";
-import { OUTSIDERS_TEXT } from "./threads.ts";
+import { OUTSIDERS_TEXT } from "./window/threads.ts";
 
 /** So that what was said a moment ago is found. */
 const INDEXED_FIRST = 100;

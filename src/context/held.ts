@@ -1,7 +1,7 @@
 // Which objects a text shows, by the marks that code puts before them. A forged mark only makes a model recall something.
 
 import type { Entry } from "../core/agents.ts";
-import { OUTSIDERS_TEXT } from "./threads.ts";
+import { OUTSIDERS_TEXT } from "./window/threads.ts";
 
 const MARK = /^(?:\[new |> \[|### |Your task, )([a-z]{3}_[a-z0-9]{10,12})\b/gm;
 

@@ -5,7 +5,7 @@ import { FORGOTTEN } from "../core/messages.ts";
 import { reasoningIn, withoutReasoning } from "../model/reasoning.ts";
 import type { Phrases } from "./phrases.ts";
 import type { Spread } from "./spread.ts";
-import { callsIn, textOfEntry } from "./window.ts";
+import { callsIn, textOfEntry } from "./window/window.ts";
 
 export interface Forgotten {
   /** Whether the text names an object that is forgotten. */

@@ -14,7 +14,6 @@ export type ReportId = Id<"rpt">;
 export type RuleId = Id<"rul">;
 export type SummaryId = Id<"sum">;
 export type ThreadId = Id<"thr">;
-export type TimerId = Id<"tmr">;
 export type WorkId = Id<"wrk">;
 
 // Models copy ids by eye, so the alphabet has no look-alikes.

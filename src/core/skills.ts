@@ -2,7 +2,6 @@
 
 import { isMap, parseDocument } from "yaml";
 import { flag } from "./config-values.ts";
-import type { WorkId } from "./ids.ts";
 import { clip, lines, oneLine, printable, splitFrontMatter } from "./text.ts";
 import { AS_TYPED } from "./yaml-file.ts";
 
@@ -20,18 +19,6 @@ const LISTING_CHARACTERS = 12_000;
 export interface SkillHead {
   name: string;
   description: string;
-}
-
-/** What a Worker has worked out, and would save another the trouble. */
-export interface Procedure extends SkillHead {
-  steps: string;
-}
-
-export interface ProcedureRow extends Procedure {
-  work: WorkId;
-  repo: string;
-  /** It is `claimed` until its work is done. */
-  state: "claimed" | "seen" | "offered" | "saved" | "declined";
 }
 
 /** Nothing for one that says that no model is to pick it. */
@@ -64,8 +51,4 @@ export function listSkills(heading: string, skills: SkillHead[]): string | false
   return (
     skills.length > 0 && lines(`${heading} Before a task that one of them is for, load it with \`skill\`:`, ...items)
   );
-}
-
-export function skillFileOf({ name, description, steps }: Procedure): string {
-  return `---\nname: ${name}\ndescription: ${JSON.stringify(description)}\n---\n\n${steps}\n`;
 }

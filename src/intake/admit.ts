@@ -9,8 +9,9 @@ import { storeAttachment } from "./attachments.ts";
 import { obey } from "./commands/obey.ts";
 import { parseCommand } from "./commands/parse.ts";
 import { takePress } from "./commands/presses.ts";
-import { roomsOf } from "./cursors.ts";
-import { updateEvent } from "./events.ts";
+import { roomsOf } from "./common/cursors.ts";
+import { updateEvent } from "./common/events.ts";
+import { plainWords } from "./common/hooks.ts";
 import { takeForgeNews } from "./forge-news.ts";
 import { leaveHints } from "./hints.ts";
 import type { Intake } from "./intake.ts";
@@ -71,7 +72,7 @@ async function admitMessage(intake: Intake, event: Event): Promise<void> {
     event.kind === "message" &&
     (!facts.hasFiles || arrival.codes !== undefined) &&
     (isAddressed || facts.isReply || facts.isInConversation || facts.subscription);
-  const command = mayCommand ? parseCommand(event.text) : undefined;
+  const command = mayCommand ? parseCommand(event.text, plainWords.in(tx)) : undefined;
   const acts = command || judgement.verdict === "request" || judgement.verdict === "passed";
   if (event.isShadow || !acts) {
     await keepFiles(intake, event);

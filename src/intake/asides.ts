@@ -1,6 +1,6 @@
 // What a sender forwards or quotes is still an outsider's text. It is an event of its own, and stands in theirs by its id.
 
-import { OUTSIDERS_TEXT } from "../context/threads.ts";
+import { OUTSIDERS_TEXT } from "../context/window/threads.ts";
 import type { Aside } from "../core/channel.ts";
 import { newId } from "../core/ids.ts";
 import type { Event } from "../core/messages.ts";

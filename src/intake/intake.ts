@@ -1,18 +1,10 @@
 // What each step of intake is given.
 
 import type { Arrival } from "../core/channel.ts";
-import type { Config } from "../core/config-file.ts";
-import type { Home } from "../core/home.ts";
-import type { Budget } from "../model/spending.ts";
 import type { Tx } from "../store/store.ts";
+import type { Surroundings } from "./common/surroundings.ts";
 import type { Identity } from "./people.ts";
 import type { RoomLog } from "./room-log.ts";
-
-export interface Surroundings {
-  home: Home;
-  budget: Budget;
-  config: Pick<Config, "people" | "channels" | "timezone" | "web">;
-}
 
 /** With its files fetched. */
 export type Landed = Arrival & { contents?: { name: string; content: Uint8Array }[] };

@@ -1,17 +1,17 @@
 // A person's verdict replaces that of the rules or of triage.
 
-import { lineOf } from "../context/threads.ts";
+import { lineOf } from "../context/window/threads.ts";
 import type { Person } from "../core/authority.ts";
 import { mayDecide, privateTo } from "../core/authority.ts";
 import { Refusal } from "../core/errors.ts";
 import { newId } from "../core/ids.ts";
 import type { Event } from "../core/messages.ts";
 import { clip } from "../core/text.ts";
-import { dropGuessesFrom } from "../features/guesses/dropping.ts";
 import { CONSOLE } from "../notices/whereabouts.ts";
 import { record } from "../store/audit.ts";
 import type { Tx } from "../store/store.ts";
-import { insertEvents, updateEvent } from "./events.ts";
+import { insertEvents, updateEvent } from "./common/events.ts";
+import { intakeHooks } from "./common/hooks.ts";
 import { leaveHints, usualHint } from "./hints.ts";
 import { route, withdrawRequest } from "./routing.ts";
 
@@ -33,7 +33,7 @@ export async function overrule(tx: Tx, event: Event, verdict: Overruling, by: Pe
   await updateEvent(tx, event, { verdict, reason, isShadow: false });
   await record(tx, "override", { person: by.id }, `Changed the verdict on ${id} from ${before} to ${verdict}.`);
   if (verdict === "candidate") await leaveHints(tx, [usualHint(event)]);
-  if (verdict === "ignore") await dropGuessesFrom(tx, [id], `${name} had its message ignored.`);
+  if (verdict === "ignore") for (const hooks of intakeHooks.in(tx)) await hooks.onIgnored?.(tx, id, name);
   if (verdict !== "request") return `It is now ${verdict === "ignore" ? "ignored" : "a candidate"}.`;
   if (event.sender.id === by.id) {
     await route(tx, event);

@@ -1,7 +1,7 @@
 // What happens in a subscribed thread goes straight to its Worker, with no Router call.
 
 import { takeComment } from "../changes/pull-news.ts";
-import { inline, inlineAttachment } from "../context/inline.ts";
+import { inline, inlineAttachment } from "../context/window/inline.ts";
 import { mayRead } from "../core/authority.ts";
 import type { Event } from "../core/messages.ts";
 import { originOf } from "../core/messages.ts";

@@ -12,8 +12,10 @@ import { admit } from "./admit.ts";
 import { attach } from "./attachments.ts";
 import { obey } from "./commands/obey.ts";
 import { parseCommand } from "./commands/parse.ts";
-import { deleteEvent, findByKeys, insertEvents } from "./events.ts";
-import type { Intake, Landed, Surroundings } from "./intake.ts";
+import { deleteEvent, findByKeys, insertEvents } from "./common/events.ts";
+import { plainWords } from "./common/hooks.ts";
+import type { Surroundings } from "./common/surroundings.ts";
+import type { Intake, Landed } from "./intake.ts";
 import { listIdentities } from "./people.ts";
 import { countArrivals } from "./rate.ts";
 import { RoomLog } from "./room-log.ts";
@@ -56,7 +58,7 @@ export async function receiveMessage(tx: Tx, message: Message, surroundings: Sur
   };
   await insertEvents(tx, [event]);
   await attach(tx, event.id, attachments, event.audience);
-  const command = attachments.length === 0 && !isRelayed ? parseCommand(event.text) : undefined;
+  const command = attachments.length === 0 && !isRelayed ? parseCommand(event.text, plainWords.in(tx)) : undefined;
   const isObeyed =
     command !== undefined &&
     (await obey(tx, event, command, { isAddressed: true, isReply: false, answers: [] }, surroundings));

@@ -6,7 +6,7 @@ import { dropOldSaves } from "../cluster/saves.ts";
 import { markChanged } from "../context/indexing.ts";
 import { DAY_MS } from "../core/durations.ts";
 import type { Store, Tx } from "../store/store.ts";
-import { readCursor, saveCursor } from "./cursors.ts";
+import { readCursor, saveCursor } from "./common/cursors.ts";
 import { dropOldRates } from "./rate.ts";
 
 const STEPS = { jobs: trimJobs, entries: trimEntries, mail: trimMail, files: dropCopiesOfEmail };

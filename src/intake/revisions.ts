@@ -6,7 +6,7 @@ import type { ThreadId } from "../core/ids.ts";
 import type { Event, Judgement } from "../core/messages.ts";
 import { lines } from "../core/text.ts";
 import type { Tx } from "../store/store.ts";
-import { findByPost, updateEvent } from "./events.ts";
+import { findByPost, updateEvent } from "./common/events.ts";
 import { forgetDeleted, forgetEditedOut } from "./forgetting/retractions.ts";
 import { withdrawRequest } from "./routing.ts";
 

@@ -7,7 +7,7 @@ import type { EventId, ThreadId } from "../core/ids.ts";
 import type { Event, Notice } from "../core/messages.ts";
 import { inRoom } from "../store/filters.ts";
 import type { Tx } from "../store/store.ts";
-import { findByKeys, insertEvents } from "./events.ts";
+import { findByKeys, insertEvents } from "./common/events.ts";
 import type { Remark } from "./threads/flat-threads.ts";
 import { REMARKS_CONSIDERED, threadContinuedBy } from "./threads/flat-threads.ts";
 

@@ -2,8 +2,9 @@
 
 import { sql } from "kysely";
 import { post } from "../agent/mailbox.ts";
-import { batchItem, inlineAttachment } from "../context/inline.ts";
-import { OUTSIDERS_TEXT } from "../context/threads.ts";
+import { batchItem, inlineAttachment } from "../context/window/inline.ts";
+import { OUTSIDERS_TEXT } from "../context/window/threads.ts";
+
 import type { Audience } from "../core/authority.ts";
 import { ROUTER } from "../core/ids.ts";
 import type { Event, Notice } from "../core/messages.ts";

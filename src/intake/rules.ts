@@ -82,11 +82,3 @@ function saysOnly(text: string, ...vocabularies: Set<string>[]): boolean {
       .match(/[\p{L}\p{N}]+/gu) ?? [];
   return words.every((word) => vocabularies.some((vocabulary) => vocabulary.has(word)));
 }
-
-const ASKING =
-  /\b(please|pls|plz|drover|(can|could|would|will) (you|someone|somebody|anyone|anybody)|(we|someone|somebody) needs? to)\b|请|帮|麻烦/i;
-
-/** It decides only how soon triage looks, never the verdict. */
-export function soundsLikeAsking(text: string): boolean {
-  return ASKING.test(text);
-}

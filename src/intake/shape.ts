@@ -9,7 +9,7 @@ import { clip, oneLine } from "../core/text.ts";
 import { noticesIn } from "../notices/sending.ts";
 import { getEvent } from "../store/events.ts";
 import { setApartOthersWords } from "./asides.ts";
-import { findByPost } from "./events.ts";
+import { findByPost } from "./common/events.ts";
 import type { Intake } from "./intake.ts";
 import { personWith } from "./people.ts";
 import { audienceOf, namesRoom, settingsOf, strangerOf } from "./rooms.ts";

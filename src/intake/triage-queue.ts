@@ -2,11 +2,11 @@
 
 import { sql } from "kysely";
 import { givesOrders } from "../core/authority.ts";
-import type { Hint } from "../core/guesses.ts";
 import type { Event, Judgement } from "../core/messages.ts";
 import { getEvent } from "../store/events.ts";
 import type { Tx } from "../store/store.ts";
-import { updateEvent } from "./events.ts";
+import { updateEvent } from "./common/events.ts";
+import type { Hint } from "./common/hooks.ts";
 import { leaveHints, usualHint } from "./hints.ts";
 import { route } from "./routing.ts";
 

@@ -3,7 +3,7 @@
 import { LRUCache } from "lru-cache";
 import type { RoleName } from "../core/agents.ts";
 import { awakeTimeout } from "../core/awake.ts";
-import { ARCHITECT, CRITIC } from "../core/pipelines.ts";
+import { ARCHITECT, CRITIC } from "../core/specialists.ts";
 import type { Priority, Store, Tx } from "../store/store.ts";
 import { type Attempt, bookedCall, type Result, tryModel } from "./attempt.ts";
 import type { Fault } from "./faults.ts";

@@ -1,10 +1,10 @@
 // What a person does to work directly, with no model in between. Each returns a line that says what was done.
 
+import { describeState } from "../core/api/describe.ts";
 import type { Reader } from "../core/authority.ts";
 import { mayRead, type Person } from "../core/authority.ts";
 import { DAY_MS } from "../core/durations.ts";
 import { Refusal } from "../core/errors.ts";
-import { describeState } from "../core/overview.ts";
 import { count, lines } from "../core/text.ts";
 import { isOpen, labelOf, mayControl, OPEN_STATES, type Work } from "../core/work.ts";
 import { withdrawAt } from "../decisions/decisions.ts";
@@ -81,22 +81,27 @@ export async function resumeOne(tx: Tx, work: Work, person: Person): Promise<str
 }
 
 /** A member's own open work. For the owner, all of it, and all requests that have not become work yet. */
-export async function stopEverything(tx: Tx, person: Person, reader: Reader): Promise<{ text: string; stopped: number }> {
+export async function stopEverything(
+  tx: Tx,
+  person: Person,
+  reader: Reader,
+): Promise<{ text: string; stopped: number }> {
   const dropped = person.trust === "owner" ? await dropRequests(tx, "everything was stopped before it was handled") : 0;
   const all = await selectWork(tx).where("state", "in", OPEN_STATES).orderBy("seq").execute();
   const theirs = all.filter((work) => mayControl(work, person));
   for (const work of theirs) await kindOf(tx, work).giveUp?.(tx, work);
   const open = theirs.filter(isOpen);
   if (open.length === 0) {
- const text = dropped > 0 ? `Dropped ${count(dropped, "request")} that had not been handled yet.` : "Nothing was running.";
- return { text, stopped: 0 };
-}
+    const text =
+      dropped > 0 ? `Dropped ${count(dropped, "request")} that had not been handled yet.` : "Nothing was running.";
+    return { text, stopped: 0 };
+  }
 
   await leaveStopped(tx, new Date(Date.now() - STOPS_ADD_UP_MS));
   for (const work of open) await stopWork(tx, work, work.waitingOn === "pause" ? "paused" : "running");
   const visible = open.filter((work) => mayRead(reader, work.audience, work.origin)).map((work) => `#${work.number}`);
   const text = `Stopped ${count(open.length, "work item")}${visible.length > 0 ? `: ${visible.join(", ")}` : ""}. Say "resume" to take them all up again.`;
- return { text, stopped: open.length };
+  return { text, stopped: open.length };
 }
 
 export async function resumeEverything(tx: Tx, person: Person): Promise<string> {

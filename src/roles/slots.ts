@@ -8,8 +8,8 @@ import type { Agent } from "../core/agents.ts";
 import type { Audience, Cause } from "../core/authority.ts";
 import type { Handout } from "../core/coding-agents.ts";
 import type { Intent } from "../core/messages.ts";
-import type { Ability } from "../core/pipelines.ts";
 import { slot } from "../core/slots.ts";
+import type { Ability } from "../core/specialists.ts";
 import type { Work } from "../core/work.ts";
 import type { NewWork } from "../requests/start.ts";
 import type { Tx } from "../store/store.ts";
@@ -66,3 +66,6 @@ export const handoutSources = slot<(step: Step, given: Set<string>) => Promise<H
 
 /** A role that is a Worker's with changes. The Worker that it is made from has no tools on platforms. */
 export const workerVariants = slot<{ role: Agent["role"]; from(worker: Role): Role }>();
+
+/** Work that triage is told of, so that it can say which messages are about the same thing. */
+export const workForTriage = slot<(tx: Tx) => Promise<Work[]>>();

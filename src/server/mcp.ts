@@ -4,8 +4,8 @@ import { setTimeout as sleep } from "node:timers/promises";
 import { McpServer } from "@modelcontextprotocol/server";
 import { z } from "zod";
 import type { Api } from "../core/api/client.ts";
+import { describeOverview, describeWork } from "../core/api/describe.ts";
 import { messageOf } from "../core/errors.ts";
-import { describeOverview, describeWork } from "../core/overview.ts";
 import { clip, lines, oneLine, paragraphs } from "../core/text.ts";
 import { VERSION } from "../core/version.ts";
 

@@ -9,6 +9,8 @@ import { requireRoom } from "../core/disk.ts";
 import { Interruption, Refusal } from "../core/errors.ts";
 import { log } from "../core/log.ts";
 import { redact } from "../core/secrets.ts";
+import type { FeatureHandlers } from "../features/api.ts";
+import { routeHandlers } from "../features/api.ts";
 import { record } from "../store/audit.ts";
 import { consolePages } from "./console.ts";
 import { hookRoutes } from "./hooks.ts";
@@ -18,6 +20,7 @@ import { decisionRoutes } from "./routes/decisions.ts";
 import { diagnosticsRoutes } from "./routes/diagnostics.ts";
 import { fileRoutes } from "./routes/files.ts";
 import type { Call, Handlers, ServerParts } from "./routes/handlers.ts";
+import { servedRoutes } from "./routes/handlers.ts";
 import { hostRoutes } from "./routes/hosts.ts";
 import { keepingRoutes } from "./routes/keeping.ts";
 import { memoryRoutes } from "./routes/memory.ts";
@@ -25,7 +28,6 @@ import { sessionRoutes } from "./routes/sessions.ts";
 import { setupRoutes } from "./routes/setup.ts";
 import { statusRoutes } from "./routes/status.ts";
 import { teamRoutes } from "./routes/team.ts";
-import { timerRoutes } from "./routes/timers.ts";
 import { trialRoutes } from "./routes/trial.ts";
 import { watchingRoutes } from "./routes/watching.ts";
 import { workRoutes } from "./routes/work.ts";
@@ -53,11 +55,10 @@ const HEADERS = secureHeaders({
 });
 
 export function createServer(parts: ServerParts): Hono<Env> {
-  const handlers: Handlers = {
+  const own: Handlers = {
     ...conversationRoutes(parts),
     ...workRoutes(parts),
     ...teamRoutes(parts),
-    ...timerRoutes(parts),
     ...fileRoutes(parts),
     ...memoryRoutes(parts),
     ...decisionRoutes,
@@ -70,6 +71,7 @@ export function createServer(parts: ServerParts): Hono<Env> {
     ...diagnosticsRoutes(parts),
     ...sessionRoutes(parts),
   };
+  const handlers: Handlers & FeatureHandlers = Object.assign(own, ...routeHandlers.in(parts.store));
   const server = new Hono<Env>().use(HEADERS);
   server.get("/livez", (context) => context.json({ ok: true }));
   server.get("/healthz", (context) => {
@@ -82,7 +84,7 @@ export function createServer(parts: ServerParts): Hono<Env> {
     const { text, contentType } = await (await import("./metrics.ts")).renderMetrics(parts);
     return context.body(text, 200, { "content-type": contentType });
   });
-  for (const route of Object.keys(ROUTES) as Route[])
+  for (const route of servedRoutes(parts.store))
     mount(server, parts, route, handlers[route] as (call: Call<Route>) => Promise<object>);
 
   server.all("/api/*", async (context) => {

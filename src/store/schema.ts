@@ -3,17 +3,13 @@ import type { QueuedAction } from "../core/actions.ts";
 import type { Agent, Checkpoint, Mail, Passage, SpendingRole, Summary } from "../core/agents.ts";
 import type { Audience, Origin } from "../core/authority.ts";
 import type { Change, Revision } from "../core/changes.ts";
-import type { Hint } from "../core/guesses.ts";
 import type { HostRow, Save } from "../core/hosts.ts";
 import type { AgentId, EntryId, MeetingId, NoticeId, ThreadId, WorkId } from "../core/ids.ts";
 import type { Job } from "../core/jobs.ts";
-import type { Learner, Topic } from "../core/learning.ts";
 import type { Occurrence, StoredMeeting } from "../core/meetings.ts";
 import type { Memory } from "../core/memories.ts";
 import type { Amount, Attachment, Decision, Event, Notice, StandingRule } from "../core/messages.ts";
 import type { RepoRef, RepoSettings } from "../core/repos.ts";
-import type { ProcedureRow } from "../core/skills.ts";
-import type { Timer } from "../core/timers.ts";
 import type { Consultation, Incident, Intervention, PromptChange } from "../core/watching.ts";
 import type { Download, Report, WorkRow } from "../core/work.ts";
 import type { SearchTables } from "./search-schema.ts";
@@ -76,7 +72,6 @@ export interface Tables extends SearchTables {
   memories: Memory & { seq: Generated<number> };
   summaries: Row<Summary>;
   unindexed: { seq: Generated<number>; id: string };
-  timers: Row<Timer>;
   actions: Row<QueuedAction>;
   meetings: StoredMeeting;
   occurrences: Occurrence & { meeting: MeetingId; person: string; remindAt: Date | null };
@@ -101,9 +96,6 @@ export interface Tables extends SearchTables {
   }>;
   jobs: Row<Job>;
   modelCalls: Row<ModelCall>;
-  topics: Topic;
-  learners: Learner;
-  hints: { seq: Generated<number>; hint: Hint };
   incidents: Row<Incident>;
   interventions: Row<Intervention>;
   consultations: Row<Consultation>;
@@ -118,6 +110,5 @@ export interface Tables extends SearchTables {
   /** The sums of model calls, by work item, by day, and by person and day. A trigger keeps them. */
   tallies: Amount & { scope: string };
   audit: Row<{ kind: "approval" | "override" | "effect"; person: string | null; work: WorkId | null; text: string }>;
-  procedures: ProcedureRow;
   rates: { key: string; total: number; at: Generated<Date> };
 }

@@ -1,5 +1,9 @@
 import type { AgentId } from "../core/ids.ts";
 
+/** A feature adds the names of its own signals as keys. */
+// biome-ignore lint/suspicious/noEmptyInterface: only an interface can be added to
+export interface FeatureSignals {}
+
 /** Says only that some tables are worth a look. Listeners also look when they start, so a lost signal costs nothing. */
 export type Signal =
   | "wake-ups"
@@ -10,7 +14,6 @@ export type Signal =
   | "memories"
   | "summaries"
   | "unindexed"
-  | "timers"
   | "meetings"
   | "channels"
   | "pulls"
@@ -24,7 +27,7 @@ export type Signal =
   | "decisions"
   | "spending"
   | "indexed"
-  | "hints"
+  | keyof FeatureSignals
   | "watchdog"
   | `halt:${AgentId}`;
 

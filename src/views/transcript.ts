@@ -1,5 +1,5 @@
 import { openJobs } from "../agent/jobs.ts";
-import { textOfEntry } from "../context/window.ts";
+import { textOfEntry } from "../context/window/window.ts";
 import type { Transcript } from "../core/api/shapes.ts";
 import type { Reader } from "../core/authority.ts";
 import { Refusal } from "../core/errors.ts";

@@ -2,7 +2,7 @@
 
 import { post } from "../agent/mailbox.ts";
 import { markChanged } from "../context/indexing.ts";
-import { batchItem } from "../context/inline.ts";
+import { batchItem } from "../context/window/inline.ts";
 import type { Address, Origin } from "../core/authority.ts";
 import { mayRead } from "../core/authority.ts";
 import { describeChecks, sectionsOf } from "../core/change-wording.ts";

@@ -11,7 +11,7 @@ import { arrivalOf } from "../../src/channels/api/arrivals.ts";
 import { describeHits, findObjects } from "../../src/context/finding.ts";
 import { remember } from "../../src/context/memory.ts";
 import { PAGE_CHARACTERS, recall } from "../../src/context/recall.ts";
-import { callsIn, messagesOf } from "../../src/context/window.ts";
+import { callsIn, messagesOf } from "../../src/context/window/window.ts";
 import { readConfigFile } from "../../src/core/config-file.ts";
 import { newId, ROUTER } from "../../src/core/ids.ts";
 import { originOf } from "../../src/core/messages.ts";

@@ -1,6 +1,6 @@
 // One agent's transcript, with no server: it goes through JSON between requests, as it does through the store.
 import { declare } from "../../src/agent/tool.ts";
-import { callsIn, messagesOf } from "../../src/context/window.ts";
+import { callsIn, messagesOf } from "../../src/context/window/window.ts";
 import { callModel } from "../../src/model/call.ts";
 import { workspaceTools } from "../../src/roles/worker/workspace-tools.ts";
 

@@ -1,10 +1,10 @@
 import * as fc from "fast-check";
 import { expect, test } from "vitest";
 import { boardUpdate } from "../../src/context/board.ts";
-import { withFewerPictures } from "../../src/context/images.ts";
 import { Phrases } from "../../src/context/phrases.ts";
 import { scrub } from "../../src/context/scrubbing.ts";
-import { messagesOf } from "../../src/context/window.ts";
+import { withFewerPictures } from "../../src/context/window/images.ts";
+import { messagesOf } from "../../src/context/window/window.ts";
 import { reasoningIn, replayFor } from "../../src/model/reasoning.ts";
 
 const holds = (...parts) => fc.assert(fc.property(...parts), { seed: 1, numRuns: 300 });

@@ -1,6 +1,6 @@
 import { expect, test } from "vitest";
 import { CheckQueue } from "../../src/hosts/sandbox/check-queue.ts";
-import { soundsLikeAsking } from "../../src/intake/rules.ts";
+import { soundsLikeAsking } from "../../src/intake/common/asking.ts";
 import { keepsGathering, pace } from "../../src/roles/triage/pace.ts";
 import { until } from "../support/until.ts";
 

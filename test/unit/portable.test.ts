@@ -2,7 +2,7 @@
 
 import * as fc from "fast-check";
 import { afterAll, beforeAll, expect, test } from "vitest";
-import { textIn } from "../../src/context/window.ts";
+import { textIn } from "../../src/context/window/window.ts";
 import { chooseModels } from "../../src/model/lineup.ts";
 import { portable } from "../../src/model/portable.ts";
 import { NO_USAGE, priceOf } from "../../src/model/prices.ts";

@@ -1,6 +1,6 @@
 import * as fc from "fast-check";
 import { expect, test } from "vitest";
-import { batchItem } from "../../src/context/inline.ts";
+import { batchItem } from "../../src/context/window/inline.ts";
 import { Output } from "../../src/hosts/sandbox/output.ts";
 import { replaceOnce } from "../../src/hosts/workspace/edit.ts";
 

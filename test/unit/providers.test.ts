@@ -2,7 +2,7 @@
 import { LLMock } from "@copilotkit/aimock";
 import { afterAll, beforeAll, expect, test } from "vitest";
 import { declare } from "../../src/agent/tool.ts";
-import { callsIn, messagesOf, textIn } from "../../src/context/window.ts";
+import { callsIn, messagesOf, textIn } from "../../src/context/window/window.ts";
 import { callModel } from "../../src/model/call.ts";
 import { chooseModels } from "../../src/model/lineup.ts";
 import { knownWindowOf, NO_USAGE, priceOf } from "../../src/model/prices.ts";

@@ -1,7 +1,7 @@
 import { expect, test } from "vitest";
 import { freeSpans } from "../../src/core/meetings.ts";
 import { describeSpan, parseTime } from "../../src/core/time.ts";
-import { nextAfter, timingOf } from "../../src/core/timers.ts";
+import { nextAfter, timingOf } from "../../src/features/timers/timing.ts";
 
 function runs(cron, zone, from, count) {
   let time = new Date(from);

@@ -16,20 +16,20 @@ export interface Account {
   trustResultsOf?: string;
 }
 
-export interface Surroundings {
+export interface LoginSources {
   env: NodeJS.ProcessEnv;
   grants: Pick<Grants, "read" | "replace">;
 }
 
 /** Connects to nothing and refuses nothing: what is wrong with a login is said when its secret is asked for. */
-export function openAccount(name: string, config: AccountConfig, surroundings: Surroundings): Account {
+export function openAccount(name: string, config: AccountConfig, sources: LoginSources): Account {
   const preset = presetOf(config);
   const address = config.address ?? "";
   const user = config.user ?? address;
   return {
     name,
     address,
-    login: config.clientId ? oauthLogin(name, user, config, surroundings) : passwordLogin(name, user, surroundings.env),
+    login: config.clientId ? oauthLogin(name, user, config, sources) : passwordLogin(name, user, sources.env),
     imap: config.imap ?? preset.imap,
     smtp: config.smtp ?? preset.smtp,
     caldav: config.caldav ?? preset.caldav,

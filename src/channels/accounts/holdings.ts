@@ -4,19 +4,19 @@ import type { AccountConfig, Holdings } from "../../core/accounts.ts";
 import type { ConfigFile } from "../../core/config-file.ts";
 import { keepSecret } from "../../core/secrets.ts";
 import { personNamed } from "../../core/team-config.ts";
-import type { Account, Surroundings } from "./account.ts";
+import type { Account, LoginSources } from "./account.ts";
 import { openAccount } from "./account.ts";
 
 /** With no `person` it is Drover's own. */
 export type HeldAccount = Account & Pick<AccountConfig, "feed" | "dns" | "pollSeconds"> & { person: string | null };
 
-export function openAccounts({ config, faultAt }: ConfigFile, surroundings: Surroundings): HeldAccount[] {
+export function openAccounts({ config, faultAt }: ConfigFile, sources: LoginSources): HeldAccount[] {
   return Object.entries(config.accounts).map(([name, entry]) => {
     const { feed, dns, pollSeconds } = entry;
     const person = entry.person === undefined ? null : personNamed(config.people, entry.person)?.id;
     if (person === undefined) throw faultAt(["accounts", name, "person"], "must be a name under `people`, or `owner`.");
     keepSecret(feed);
-    return { ...openAccount(name, entry, surroundings), feed, dns, pollSeconds, person };
+    return { ...openAccount(name, entry, sources), feed, dns, pollSeconds, person };
   });
 }
 

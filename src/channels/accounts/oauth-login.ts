@@ -1,12 +1,12 @@
 // The grant is read each time, so a new sign-in reaches a running server.
 import type { AccountConfig, Login } from "../../core/accounts.ts";
 import { Refusal } from "../../core/errors.ts";
-import type { Surroundings } from "./account.ts";
+import type { LoginSources } from "./account.ts";
 
 // A token must outlast the request that it is fetched for.
 const SPARE_MS = 120_000;
 
-export function oauthLogin(name: string, user: string, config: AccountConfig, { env, grants }: Surroundings): Login {
+export function oauthLogin(name: string, user: string, config: AccountConfig, { env, grants }: LoginSources): Login {
   // A refresh token that rotates may be spent only once, however many ask.
   let asking: Promise<{ accessToken: string }> | undefined;
 

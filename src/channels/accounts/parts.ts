@@ -1,4 +1,4 @@
-import type { Surroundings } from "../../intake/intake.ts";
+import type { Surroundings } from "../../intake/common/surroundings.ts";
 import type { Store } from "../../store/store.ts";
 import type { HeldAccount } from "./holdings.ts";
 

@@ -6,7 +6,7 @@ import { Refusal } from "../../core/errors.ts";
 import type { CalendarSource, Meeting, Scheduling } from "../../core/meetings.ts";
 import { listed } from "../../core/text.ts";
 import { zoneOf } from "../../core/time.ts";
-import { getMeeting } from "../../intake/meetings.ts";
+import { getMeeting } from "../../intake/common/meetings.ts";
 import type { AccountParts } from "../accounts/parts.ts";
 import type { Once } from "../email/actions.ts";
 import { requireSender } from "../email/actions.ts";

@@ -10,7 +10,7 @@ import type { Meeting, Occurrence, StoredMeeting } from "../../core/meetings.ts"
 import { HORIZON_DAYS } from "../../core/meetings.ts";
 import { entryOf } from "../../core/team-config.ts";
 import { describeSpan, zoneOf } from "../../core/time.ts";
-import { findMeetings, getMeeting, saveMeeting, staleSeries } from "../../intake/meetings.ts";
+import { findMeetings, getMeeting, saveMeeting, staleSeries } from "../../intake/common/meetings.ts";
 import { receiveArrivals } from "../../intake/receive.ts";
 import type { AccountParts } from "../accounts/parts.ts";
 import { applyScheduling } from "./ical/merge.ts";

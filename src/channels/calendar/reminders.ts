@@ -1,6 +1,6 @@
 import { describeSpan, zoneOf } from "../../core/time.ts";
-import type { Surroundings } from "../../intake/intake.ts";
-import { getMeeting, takeReminders } from "../../intake/meetings.ts";
+import { getMeeting, takeReminders } from "../../intake/common/meetings.ts";
+import type { Surroundings } from "../../intake/common/surroundings.ts";
 import { receiveArrivals } from "../../intake/receive.ts";
 import type { Tx } from "../../store/store.ts";
 import { arrivalOf } from "./news.ts";

@@ -7,7 +7,7 @@ import { nap } from "../../core/durations.ts";
 import { explain } from "../../core/errors.ts";
 import { log } from "../../core/log.ts";
 import type { CalendarSource } from "../../core/meetings.ts";
-import { markVersion, meetingsIn, saveUnreadable, unreadableIn } from "../../intake/meetings.ts";
+import { markVersion, meetingsIn, saveUnreadable, unreadableIn } from "../../intake/common/meetings.ts";
 import type { Store } from "../../store/store.ts";
 import type { HeldAccount } from "../accounts/holdings.ts";
 import { stayConnected } from "../common/connection.ts";

@@ -4,6 +4,7 @@ import { hash } from "node:crypto";
 import type { Arrival, Aside } from "../../core/channel.ts";
 import { clip, lines, paragraphs } from "../../core/text.ts";
 import { parseCommand } from "../../intake/commands/parse.ts";
+import type { PlainWords } from "../../intake/common/hooks.ts";
 import type { Landed } from "../../intake/intake.ts";
 import type { Email } from "./reading/read.ts";
 
@@ -20,7 +21,13 @@ export interface Mailbox {
 }
 
 /** Only a verified address is an account's id, so a forged one is no person and no source. */
-export function arrivalOf(email: Email, isVerified: boolean, { name, person }: Mailbox, receivedAt: Date): Landed {
+export function arrivalOf(
+  email: Email,
+  isVerified: boolean,
+  { name, person }: Mailbox,
+  receivedAt: Date,
+  words: readonly PlainWords[],
+): Landed {
   const { from, subject, messageId, references, whole, automatic } = email;
   // By its content, since a server may number its emails anew, and a sender chooses the Message-ID.
   const key = hash("sha256", JSON.stringify([from, isVerified, messageId, email.date, subject, whole]));
@@ -54,7 +61,7 @@ export function arrivalOf(email: Email, isVerified: boolean, { name, person }: M
     reach: "direct",
     isAddressed: true,
     text:
-      commandIn(email.text.replace(CODE, ""), email.fromName) ??
+      commandIn(email.text.replace(CODE, ""), email.fromName, words) ??
       paragraphs(isOwnSubject && subject, email.text)
         .replace(CODE, "")
         .trim(),
@@ -64,7 +71,7 @@ export function arrivalOf(email: Email, isVerified: boolean, { name, person }: M
 }
 
 /** A plain word stays one between a greeting and a sign-off, but not beside anything else. */
-function commandIn(text: string, name: string): string | undefined {
+function commandIn(text: string, name: string, words: readonly PlainWords[]): string | undefined {
   const said = text
     .split("\n")
     .map((line) => line.trim())
@@ -72,7 +79,7 @@ function commandIn(text: string, name: string): string | undefined {
   const [word = "", next, ...signature] = said.slice(GREETING.test(said[0] ?? "") ? 1 : 0);
   const isSignOff = next === undefined || SIGN_OFF.test(next) || [name, name.split(" ")[0]].includes(next);
   const isSignature = signature.length <= 8 && signature.every((line) => line.length <= 80 && !/^p\.?s\b/i.test(line));
-  return isSignOff && isSignature && parseCommand(word) ? word : undefined;
+  return isSignOff && isSignature && parseCommand(word, words) ? word : undefined;
 }
 
 /** Its files, what it forwards, and the whole of it. A person's inbox keeps the original itself. */

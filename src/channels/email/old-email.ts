@@ -1,9 +1,10 @@
 // What a search finds is stored as history, so that it has an id to be recalled by, and its files can be opened.
 
-import { defuse } from "../../context/inline.ts";
+import { defuse } from "../../context/window/inline.ts";
 import type { EmailQuery } from "../../core/errands.ts";
 import { clip, lines } from "../../core/text.ts";
 import { describeTime, parseTime, zoneOf } from "../../core/time.ts";
+import { plainWords } from "../../intake/common/hooks.ts";
 import { receiveArrivals } from "../../intake/receive.ts";
 import type { AccountParts } from "../accounts/parts.ts";
 import { arrivalOf, matterOf } from "./arrivals.ts";
@@ -30,7 +31,7 @@ export async function searchOldEmail(person: string, query: EmailQuery, parts: A
     for (const { raw, receivedAt } of matches) {
       const email = await readEmail(raw).catch(() => undefined);
       if (!email) continue;
-      const arrival = { ...arrivalOf(email, false, account, receivedAt), ...matterOf(email) };
+      const arrival = { ...arrivalOf(email, false, account, receivedAt, plainWords.in(store)), ...matterOf(email) };
       const [id] = await store.transact("work", (tx) => receiveArrivals(tx, [arrival], surroundings, true));
       const files = email.files.map(({ name }) => name).join(", ");
       found.push(

@@ -6,7 +6,8 @@ import { OWNER } from "../../core/authority.ts";
 import { DAY_MS } from "../../core/durations.ts";
 import { messageOf, Refusal } from "../../core/errors.ts";
 import type { EventId } from "../../core/ids.ts";
-import { findByPost } from "../../intake/events.ts";
+import { findByPost } from "../../intake/common/events.ts";
+import { plainWords } from "../../intake/common/hooks.ts";
 import type { Landed } from "../../intake/intake.ts";
 import { listIdentities, personWith } from "../../intake/people.ts";
 import { receiveArrivals } from "../../intake/receive.ts";
@@ -74,7 +75,7 @@ export class Postbox {
   async #take(raw: Uint8Array, email: Email, mailbox: Mailbox & Checks, at: Date, isLive: boolean): Promise<EventId[]> {
     const { person, address, trustResultsOf, dns } = mailbox;
     const check = await verifySender(raw, email, { recipient: person ? undefined : address, trustResultsOf, dns });
-    const arrival = arrivalOf(email, check.isVerified, mailbox, at);
+    const arrival = arrivalOf(email, check.isVerified, mailbox, at, plainWords.in(this.#parts.store));
     if (person) {
       const sender = { address: email.from, isVerified: check.isVerified };
       const scheduled = email.calendar && (await this.#invitations.takeMessage(person, email.calendar, sender));

@@ -1,8 +1,9 @@
 // A Worker's search for an outside tool, and its call of one: at once if it may, and otherwise after a person's go.
 
-import { defuse } from "../../context/inline.ts";
 import { TAINT_WARNING } from "../../context/recall.ts";
+import { defuse } from "../../context/window/inline.ts";
 import type { ToolUse } from "../../core/errands.ts";
+
 import { messageOf } from "../../core/errors.ts";
 import type { Errand, Job, JobResult } from "../../core/jobs.ts";
 import { listed, paragraphs } from "../../core/text.ts";

@@ -1,4 +1,7 @@
 import type { Audience, Origin, Reader } from "../../core/authority.ts";
+import type { Id } from "../../core/ids.ts";
+import { slot } from "../../core/slots.ts";
+import type { Tx } from "../../store/store.ts";
 
 type Link = string | null | undefined;
 
@@ -28,6 +31,14 @@ export interface Described {
   olderFrom?: number | null;
   fields?: Record<string, unknown>;
 }
+
+/** A feature's kind of object, which recall and the API then find by its id. */
+export interface ObjectKind<Prefix extends string = string> {
+  prefix: Prefix;
+  describe(tx: Tx, id: Id<Prefix>, view: View): Promise<Described | undefined>;
+}
+
+export const objectKinds = slot<ObjectKind>();
 
 export function idsOf(...lists: { id: string }[][]): string[] {
   return lists.flat().map(({ id }) => id);

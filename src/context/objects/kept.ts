@@ -1,9 +1,7 @@
-// Memories, timers and meetings.
+// Memories and meetings.
 
-import type { MeetingId, MemoryId, TimerId } from "../../core/ids.ts";
+import type { MeetingId, MemoryId } from "../../core/ids.ts";
 import { textOfMeeting } from "../../core/meetings.ts";
-import { lines } from "../../core/text.ts";
-import { describeTiming } from "../../core/timers.ts";
 import type { Tx } from "../../store/store.ts";
 import type { Described } from "./described.ts";
 import { idsOf } from "./described.ts";
@@ -20,23 +18,6 @@ export async function describeMemory({ db }: Tx, id: MemoryId): Promise<Describe
     at,
     links: async () => [supersededBy, source, ...idsOf(await older.execute())],
     audience,
-    tainted: false,
-  };
-}
-
-export async function describeTimer({ db }: Tx, id: TimerId): Promise<Described | undefined> {
-  const timer = await db.selectFrom("timers").selectAll().where("id", "=", id).executeTakeFirst();
-  if (!timer) return undefined;
-  const { origin, at } = timer;
-  const text = lines(timer.text, describeTiming(timer));
-  return {
-    kind: "timer",
-    title: "set",
-    text,
-    at,
-    links: async () => [origin.event],
-    audience: origin.audience,
-    from: origin,
     tainted: false,
   };
 }

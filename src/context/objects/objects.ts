@@ -8,7 +8,8 @@ import { clip } from "../../core/text.ts";
 import { numberIn } from "../../core/work.ts";
 import type { Tx } from "../../store/store.ts";
 import type { Described, View } from "./described.ts";
-import { describeMeeting, describeMemory, describeTimer } from "./kept.ts";
+import { objectKinds } from "./described.ts";
+import { describeMeeting, describeMemory } from "./kept.ts";
 import { describeAttachment, describeEvent, describeNotice, describeThread } from "./said.ts";
 import { describeEntry, describeSummary, describeTranscript } from "./transcripts.ts";
 import { describeDecision, describeJob, describeReport, describeWork } from "./work.ts";
@@ -68,6 +69,7 @@ export async function describe(
   if (isId("ent", id)) return describeEntry(tx, id);
   if (isId("sum", id)) return describeSummary(tx, id);
   if (isId("mem", id)) return describeMemory(tx, id);
-  if (isId("tmr", id)) return describeTimer(tx, id);
-  return isId("mtg", id) ? describeMeeting(tx, id) : undefined;
+  if (isId("mtg", id)) return describeMeeting(tx, id);
+  for (const kind of objectKinds.in(tx)) if (isId(kind.prefix, id)) return kind.describe(tx, id, view);
+  return undefined;
 }

@@ -4,7 +4,7 @@ import type { Audience } from "../../core/authority.ts";
 import type { AgentId, EntryId, SummaryId } from "../../core/ids.ts";
 import { clip, lines, oneLine } from "../../core/text.ts";
 import type { Tx } from "../../store/store.ts";
-import { textOfEntry } from "../window.ts";
+import { textOfEntry } from "../window/window.ts";
 import type { Described, View } from "./described.ts";
 import { idsOf, newestThatFit } from "./described.ts";
 import { insideOf } from "./work.ts";

@@ -1,10 +1,10 @@
 // Work items, and their reports, decisions and jobs.
 
+import { describeState } from "../../core/api/describe.ts";
 import { readableBy } from "../../core/authority.ts";
 import { commitMessageOf } from "../../core/change-wording.ts";
 import type { DecisionId, JobId, ReportId, WorkId } from "../../core/ids.ts";
 import { threadAt } from "../../core/messages.ts";
-import { describeState } from "../../core/overview.ts";
 import { fenced, lines, paragraphs } from "../../core/text.ts";
 import type { Work } from "../../core/work.ts";
 import { addressOfPull, labelOf } from "../../core/work.ts";

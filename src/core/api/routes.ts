@@ -24,6 +24,8 @@ export interface RouteSpec {
   isAudited?: true;
   /** It is refused while the disk is full. Stopping and answering are not. */
   needsRoom?: true;
+  /** A feature handles it, and without that feature there is no such route. */
+  isOfFeature?: true;
   /** Who may call it, if not everybody who is signed in. */
   access?: "owner" | "anyone";
 }
@@ -204,7 +206,11 @@ export const ROUTES = {
   "GET /work/:id": { summary: "All about a work item, by its id or number", answer: shape.workDetail },
   "GET /work/:id/diff": {
     summary: "The diff of its checked commit",
-    answer: z.object({ diff: z.string(), isCut: z.boolean().describe("It is too large to give whole"), files: z.array(z.string()).describe("All of them, even if the diff is cut") }),
+    answer: z.object({
+      diff: z.string(),
+      isCut: z.boolean().describe("It is too large to give whole"),
+      files: z.array(z.string()).describe("All of them, even if the diff is cut"),
+    }),
   },
   "GET /work/:id/transcript": {
     summary: "The end of its agents' transcripts, and what is running",
@@ -246,8 +252,13 @@ export const ROUTES = {
     body: z.object({ answer: text }),
     answer: shape.said.extend({ id: z.string() }),
   },
-  "GET /timers": { summary: "The timers that the caller may see, the soonest first", answer: listOf(shape.timer) },
+  "GET /timers": {
+    isOfFeature: true,
+    summary: "The timers that the caller may see, the soonest first",
+    answer: listOf(shape.timer),
+  },
   "POST /timers/:id": {
+    isOfFeature: true,
     summary: "Change a timer of the caller's. What is left out stays",
     body: z.object({
       text: words(10_000).optional(),
@@ -257,7 +268,7 @@ export const ROUTES = {
     }),
     answer: shape.said,
   },
-  "DELETE /timers/:id": { summary: "Cancel a timer", answer: shape.said },
+  "DELETE /timers/:id": { isOfFeature: true, summary: "Cancel a timer", answer: shape.said },
   "GET /rules": { summary: "The standing rules", answer: listOf(z.object({ id: z.string(), text: z.string() })) },
   "DELETE /rules/:id": {
     isAudited: true,
@@ -296,12 +307,14 @@ export const ROUTES = {
     access: "owner",
   },
   "GET /skills": {
+    isOfFeature: true,
     summary:
       "The skills that Drover has saved, and those in folders of the server's. A repository's own are not listed",
     answer: listOf(z.object({ name: z.string(), description: z.string(), from: z.string() })),
     access: "owner",
   },
   "DELETE /skills/:name": {
+    isOfFeature: true,
     isAudited: true,
     summary: "Remove a skill that Drover has saved",
     answer: z.object({}),
@@ -370,8 +383,9 @@ export const ROUTES = {
     access: "owner",
   },
 
-  "GET /topics": { summary: "The caller's own map of topics", answer: listOf(shape.topic) },
+  "GET /topics": { isOfFeature: true, summary: "The caller's own map of topics", answer: listOf(shape.topic) },
   "GET /guesses": {
+    isOfFeature: true,
     summary: "What working ahead has brought and cost, in the last 30 days",
     answer: shape.guessReport,
   },
@@ -412,6 +426,8 @@ export const ROUTES = {
 } as const satisfies Record<string, RouteSpec>;
 
 export type Route = keyof typeof ROUTES;
+
+export type FeatureRoute = { [Name in Route]: Spec<Name> extends { isOfFeature: true } ? Name : never }[Route];
 
 type Spec<Name extends Route> = (typeof ROUTES)[Name];
 type ParamNames<Path> = Path extends `${string}:${infer Rest}`

@@ -5,7 +5,6 @@ import { SPENDING_ROLES } from "../agents.ts";
 import { HOST_STATES } from "../hosts.ts";
 import type { Id } from "../ids.ts";
 import { MEMORY_KINDS } from "../memories.ts";
-import { POLICIES } from "../policies.ts";
 import { TRIAL_STEPS } from "../trial.ts";
 import { FAULTS } from "../watching.ts";
 
@@ -211,6 +210,7 @@ export const timer = z.object({
   cron: z.string().optional().describe("Left out for one that fires once"),
   zone: z.string(),
   dueAt: time,
+  timing: z.string().describe("When it is due, in words"),
   go: z.boolean().describe("The work that it starts has its creator's go"),
   person: z.string(),
   place: z.string().describe("Where its answers go"),
@@ -284,6 +284,8 @@ export type Spending = z.infer<typeof spending>;
 export type EventView = z.infer<typeof event>;
 export type TimerView = z.infer<typeof timer>;
 export type MemoryView = z.infer<typeof memory>;
+
+export const POLICIES = ["fix-a-bug", "prepare-for-a-meeting", "draft-an-answer"] as const;
 
 export const guessReport = z.object({
   policies: z.array(

@@ -1,10 +1,9 @@
 // What a speculative Worker is told of its occasion.
 
-import { defuse, inline, inlineAttachment } from "../../context/inline.ts";
-import { lineOf, readBefore } from "../../context/threads.ts";
+import { defuse, inline, inlineAttachment } from "../../context/window/inline.ts";
+import { lineOf, readBefore } from "../../context/window/threads.ts";
 import type { Origin } from "../../core/authority.ts";
 import type { Config } from "../../core/config-file.ts";
-import type { Hint } from "../../core/guesses.ts";
 import { isId } from "../../core/ids.ts";
 import type { Event } from "../../core/messages.ts";
 import { describePlace } from "../../core/messages.ts";
@@ -13,7 +12,8 @@ import { clip, fenced, lines, oneLine, paragraphs } from "../../core/text.ts";
 import { describeSpan, describeTime, zoneOf } from "../../core/time.ts";
 import { titleFrom } from "../../core/work.ts";
 import { loadAttachments } from "../../intake/attachments.ts";
-import { agendaOf, describeGaps, getMeeting } from "../../intake/meetings.ts";
+import type { Hint } from "../../intake/common/hooks.ts";
+import { agendaOf, describeGaps, getMeeting } from "../../intake/common/meetings.ts";
 import type { Tx } from "../../store/store.ts";
 
 const EARLIER = { messages: 6, characters: 500 };

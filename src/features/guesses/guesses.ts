@@ -3,13 +3,13 @@
 import { sql } from "kysely";
 import { reassign } from "../../agent/agents.ts";
 import type { Proposal } from "../../core/actions.ts";
-import type { Reproduction } from "../../core/guesses.ts";
 import type { EventId, WorkId } from "../../core/ids.ts";
-import type { Policy } from "../../core/policies.ts";
+import type { Reproduction } from "../../core/reproduction.ts";
 import type { Work } from "../../core/work.ts";
 import type { Tx } from "../../store/store.ts";
 import { selectWork } from "../../store/work.ts";
 import { changeKind } from "../../work/writer.ts";
+import type { Policy } from "./policies.ts";
 
 declare module "../../store/schema.ts" {
   interface Tables {
@@ -104,4 +104,8 @@ export function unsettledGuesses(tx: Tx): Promise<GuessedWork[]> {
 
 function selectGuesses(tx: Tx) {
   return selectWork(tx).innerJoin("guesses", "guesses.work", "work.id").select("guess").orderBy("seq");
+}
+
+export function roomOf({ channel, room = "" }: { channel: string; room?: string }): string {
+  return `${channel} ${room}`.trim();
 }

@@ -3,7 +3,6 @@
 import type { Proposal } from "../../core/actions.ts";
 import { isPersonal } from "../../core/actions.ts";
 import { Refusal } from "../../core/errors.ts";
-import type { Policy } from "../../core/policies.ts";
 import type { Work } from "../../core/work.ts";
 import { isOpen } from "../../core/work.ts";
 import { WHERE_RULES_ARE } from "../../decisions/standing-rules.ts";
@@ -16,6 +15,7 @@ import { asksForHelp } from "../../work/reports.ts";
 import { steerGuess } from "./adoption.ts";
 import { dropGuess, eraseGuessesFrom } from "./dropping.ts";
 import { findGuess, GUESS_KINDS, guessOf, settleGuess, takeUp, updateGuess } from "./guesses.ts";
+import type { Policy } from "./policies.ts";
 import { tellIfStillRed } from "./red-ci.ts";
 import { concludeGuess, provenFixRule } from "./surfacing.ts";
 

@@ -2,20 +2,19 @@
 
 import { post } from "../../agent/mailbox.ts";
 import { applyToChange } from "../../changes/writer.ts";
-import { defuse } from "../../context/inline.ts";
-import { lineOf } from "../../context/threads.ts";
+import { defuse } from "../../context/window/inline.ts";
+import { lineOf } from "../../context/window/threads.ts";
 import { givesOrders, mayRead } from "../../core/authority.ts";
-import type { Hint } from "../../core/guesses.ts";
-import { roomOf } from "../../core/guesses.ts";
 import type { Event } from "../../core/messages.ts";
 import { lines } from "../../core/text.ts";
 import { goesOn, readerOf } from "../../core/work.ts";
-import { takeHints } from "../../intake/hints.ts";
+import type { Hint } from "../../intake/common/hooks.ts";
 import { isAmong } from "../../store/filters.ts";
 import type { Tx } from "../../store/store.ts";
 import { requeue } from "../../work/queue.ts";
 import { dropGuess } from "./dropping.ts";
-import { updateGuess } from "./guesses.ts";
+import { roomOf, updateGuess } from "./guesses.ts";
+import { takeHints } from "./hints.ts";
 import type { KnownGuess } from "./matching.ts";
 import { isSameMatter, matterOf, recentGuesses } from "./matching.ts";
 import type { Outlook } from "./starting.ts";

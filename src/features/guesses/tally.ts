@@ -1,10 +1,10 @@
 // What working ahead has brought, and what it has cost.
 
 import type { GuessReport } from "../../core/api/shapes.ts";
+import { POLICIES } from "../../core/api/shapes.ts";
 import type { Reader } from "../../core/authority.ts";
 import { mayRead } from "../../core/authority.ts";
 import { DAY_MS } from "../../core/durations.ts";
-import { POLICIES } from "../../core/policies.ts";
 import { spentOnGuesses } from "../../model/spending.ts";
 import type { Tx } from "../../store/store.ts";
 import type { GuessedWork } from "./guesses.ts";

@@ -1,6 +1,6 @@
 // The lessons on Drover itself. They are written with it, so they need no model.
 
-import type { Course, Topic } from "../../core/learning.ts";
+import type { Course, Topic } from "./tables.ts";
 
 const topic = (id: string, title: string, course: Course): Topic => ({
   id,

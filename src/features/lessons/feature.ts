@@ -1,14 +1,18 @@
 import { isExposed } from "../../core/work.ts";
+import { intakeHooks, plainWords } from "../../intake/common/hooks.ts";
 import { namedStarts, workerTools } from "../../roles/slots.ts";
+import { chores } from "../../store/chores.ts";
 import { workHooks } from "../../work/hooks.ts";
 import { jobHandlers } from "../../work/job-handlers.ts";
 import { workKinds } from "../../work/kinds.ts";
+import { routeHandlers } from "../api.ts";
 import type { Feature } from "../feature.ts";
-import { unassessedTopics } from "./learners.ts";
+import { eraseLearning, mapOfTopics, unassessedTopics } from "./learners.ts";
 import { writeLesson } from "./lesson-tool.ts";
-import { offerLesson, offerLessonApart, offerLessonOnProposal } from "./offers.ts";
+import { offerLesson, offerLessonApart, offerLessonOnProposal, remindLearners } from "./offers.ts";
 import { startLesson } from "./requests.ts";
 import { citedIn, renewTopics } from "./topics.ts";
+import { studyWords } from "./words.ts";
 import { citationsChecked, LESSON_WRITING } from "./writing.ts";
 
 export const lessons: Feature = ({ config }) => {
@@ -33,6 +37,16 @@ export const lessons: Feature = ({ config }) => {
       onReviewAsked: (tx, work, person) => offerLessonApart(tx, work, person, offersPerDay),
       onProposal: async (tx, work, proposal) => asLines(await offerLessonOnProposal(tx, work, proposal, offersPerDay)),
       gapsInKnowledge: (tx, work, person) => unassessedTopics(tx, person, work),
+    }),
+    plainWords.add(studyWords),
+    intakeHooks.add({ onPersonForgotten: eraseLearning }),
+    chores.add({
+      name: "Reminding of lessons",
+      everyMs: 60_000,
+      run: (tx) => remindLearners(tx, config.people, offersPerDay, new Date()),
+    }),
+    routeHandlers.add({
+      "GET /topics": async ({ caller, transact }) => ({ items: await transact((tx) => mapOfTopics(tx, caller.id)) }),
     }),
   ];
 };

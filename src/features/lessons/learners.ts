@@ -1,10 +1,10 @@
 // Where each person stands on each topic. Only they see it.
 
 import type { TopicView } from "../../core/api/shapes.ts";
-import type { Learner, Topic } from "../../core/learning.ts";
 import type { Work } from "../../core/work.ts";
 import type { Tx } from "../../store/store.ts";
 import { recordsOf } from "../../work/hooks.ts";
+import type { Learner, Topic } from "./tables.ts";
 import { architectureTopic, findTopic, listTopics, recordTopic } from "./topics.ts";
 
 /** After this long, a lone letter or digit is no longer taken for an answer. */

@@ -1,7 +1,7 @@
 import { z } from "zod";
 import { tool } from "../../agent/tool.ts";
-import { QUESTIONS_IN_A_LESSON } from "../../core/learning.ts";
 import { runOnHost } from "../../roles/worker/own-work.ts";
+import { QUESTIONS_IN_A_LESSON } from "./tables.ts";
 
 const words = (most: number) => z.string().trim().min(1).max(most);
 

@@ -5,7 +5,6 @@ import type { Person } from "../../core/authority.ts";
 import { privateTo } from "../../core/authority.ts";
 import { DAY_MS } from "../../core/durations.ts";
 import { ROUTER } from "../../core/ids.ts";
-import type { Topic } from "../../core/learning.ts";
 import { isEmail } from "../../core/messages.ts";
 import type { People } from "../../core/team-config.ts";
 import { personNamed } from "../../core/team-config.ts";
@@ -16,6 +15,7 @@ import { findPerson } from "../../notices/whereabouts.ts";
 import type { Tx } from "../../store/store.ts";
 import { THE_GO } from "./drover-topics.ts";
 import { isAssessed, isSitting, learnerOf, learnersOf, saveLearner, unassessedTopics } from "./learners.ts";
+import type { Topic } from "./tables.ts";
 import { findTopic, saveTopic } from "./topics.ts";
 
 /** An offer that gets no answer. */

@@ -4,7 +4,6 @@ import type { Cause } from "../../core/authority.ts";
 import { privateTo } from "../../core/authority.ts";
 import { Refusal } from "../../core/errors.ts";
 import { keywordsOf } from "../../core/keywords.ts";
-import type { Topic } from "../../core/learning.ts";
 import { titleFrom } from "../../core/work.ts";
 import { postNotice } from "../../notices/notices.ts";
 import { findPerson } from "../../notices/whereabouts.ts";
@@ -13,6 +12,7 @@ import { nextNumber } from "../../store/numbers.ts";
 import type { Tx } from "../../store/store.ts";
 import { chooseRepo } from "../../work/repos.ts";
 import { study } from "./sitting.ts";
+import type { Topic } from "./tables.ts";
 import { listTopics, saveTopic } from "./topics.ts";
 import { commissionLesson } from "./writing.ts";
 

@@ -2,11 +2,11 @@
 
 import type { Origin } from "../../core/authority.ts";
 import { DAY_MS } from "../../core/durations.ts";
-import type { Course, Learner, Question, Sitting, Topic } from "../../core/learning.ts";
 import { count, lines, listed, paragraphs } from "../../core/text.ts";
 import type { Tx } from "../../store/store.ts";
 import { isSitting, learnerOf, learnersOf, saveLearner } from "./learners.ts";
 import { afterLesson, afterSkip, isOverconfident } from "./spacing.ts";
+import type { Course, Learner, Question, Sitting, Topic } from "./tables.ts";
 import { findTopic } from "./topics.ts";
 
 const LETTERS = "abcde";

@@ -3,7 +3,7 @@
 import type { Card, Grade } from "ts-fsrs";
 import { createEmptyCard, fsrs, Rating } from "ts-fsrs";
 import { DAY_MS } from "../../core/durations.ts";
-import { QUESTIONS_IN_A_LESSON } from "../../core/learning.ts";
+import { QUESTIONS_IN_A_LESSON } from "./tables.ts";
 
 const DAYS_AFTER_A_SKIP = [4, 2, 1];
 const GRADES: Grade[] = [Rating.Again, Rating.Again, Rating.Hard, Rating.Good, Rating.Easy];

@@ -3,12 +3,12 @@
 import { hash } from "node:crypto";
 import type { Audience } from "../../core/authority.ts";
 import { readableBy } from "../../core/authority.ts";
-import type { Topic } from "../../core/learning.ts";
 import type { Outline, RecordRef } from "../../core/records.ts";
 import { citeRecord, isInForce } from "../../core/records.ts";
 import type { RepoRef } from "../../core/repos.ts";
 import type { Tx } from "../../store/store.ts";
 import { DROVER_TOPICS } from "./drover-topics.ts";
+import type { Topic } from "./tables.ts";
 
 export type NewTopic = Omit<Topic, "course" | "blobs" | "writer">;
 

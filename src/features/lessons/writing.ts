@@ -7,7 +7,6 @@ import type { Cause } from "../../core/authority.ts";
 import { personWithId } from "../../core/authority.ts";
 import { Refusal } from "../../core/errors.ts";
 import type { Job } from "../../core/jobs.ts";
-import type { Course, Question, Topic } from "../../core/learning.ts";
 import { listed } from "../../core/text.ts";
 import type { Work } from "../../core/work.ts";
 import { isOpen, titleFrom } from "../../core/work.ts";
@@ -21,6 +20,7 @@ import { jobHandler } from "../../work/job-handlers.ts";
 import type { WorkKind } from "../../work/kinds.ts";
 import { knownRepos, refOf } from "../../work/repos.ts";
 import { begin } from "./sitting.ts";
+import type { Course, Question, Topic } from "./tables.ts";
 import { updateTopic } from "./topics.ts";
 
 const TEACHER = "teacher";

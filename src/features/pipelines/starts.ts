@@ -1,8 +1,8 @@
 // Each pipeline, as the Router starts it.
 
 import { Refusal } from "../../core/errors.ts";
-import type { PipelineDefinition } from "../../core/pipelines.ts";
-import { ARCHITECT, CRITIC } from "../../core/pipelines.ts";
+import type { PipelineDefinition } from "../../core/specialists.ts";
+import { ARCHITECT, CRITIC } from "../../core/specialists.ts";
 import type { NamedStart } from "../../roles/slots.ts";
 import { PIPELINE } from "./kind.ts";
 import { insertPipeline, isUnfinished } from "./state.ts";

@@ -1,8 +1,8 @@
 // Where each work item stands in its pipeline.
 
 import type { WorkId } from "../../core/ids.ts";
-import type { PipelineDefinition, Stage } from "../../core/pipelines.ts";
-import { HOMEWORK } from "../../core/pipelines.ts";
+import type { PipelineDefinition, Stage } from "../../core/specialists.ts";
+import { HOMEWORK } from "../../core/specialists.ts";
 import type { Work } from "../../core/work.ts";
 import type { Tx } from "../../store/store.ts";
 
@@ -11,6 +11,8 @@ declare module "../../store/schema.ts" {
     pipelines: { work: WorkId; state: Pipeline };
   }
 }
+
+export const GOVERNOR = "governor";
 
 /** A pipeline under way. */
 export interface Pipeline extends PipelineDefinition {

@@ -2,9 +2,11 @@ import { listSkills } from "../../core/skills.ts";
 import { decisionKinds } from "../../decisions/kinds.ts";
 import { handoutSources, reportFields, workerPrompts, workerTools } from "../../roles/slots.ts";
 import { workHooks } from "../../work/hooks.ts";
+import { routeHandlers } from "../api.ts";
 import type { Feature } from "../feature.ts";
 import { handoutsOf } from "./handouts.ts";
 import { eraseProcedure, offerSkill, procedureField, savingSkill } from "./procedures.ts";
+import { skillRoutes } from "./routes.ts";
 import { skillsFor, skillTool } from "./skills.ts";
 
 export const skills: Feature = ({ home }) => [
@@ -17,4 +19,5 @@ export const skills: Feature = ({ home }) => [
     onNews: async (tx, work, news) => (news === "ended" && work.state === "done" ? offerSkill(tx, work) : undefined),
     erase: eraseProcedure,
   }),
+  routeHandlers.add(skillRoutes(home)),
 ];

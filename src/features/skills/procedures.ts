@@ -4,8 +4,6 @@ import { z } from "zod";
 import { Refusal } from "../../core/errors.ts";
 import type { WorkId } from "../../core/ids.ts";
 import { keywordsOf } from "../../core/keywords.ts";
-import type { ProcedureRow } from "../../core/skills.ts";
-import { type Procedure, skillFileOf } from "../../core/skills.ts";
 import { clip, fenced, paragraphs } from "../../core/text.ts";
 import { isExposed, labelOf, recipientOf, type Work } from "../../core/work.ts";
 import { GO_OR_NO, openDecision, putToPerson } from "../../decisions/decisions.ts";
@@ -13,6 +11,7 @@ import { decisionKind } from "../../decisions/kinds.ts";
 import type { ReportField } from "../../roles/slots.ts";
 import type { Tx } from "../../store/store.ts";
 import { kindOf } from "../../work/kinds.ts";
+import type { Procedure, ProcedureRow } from "./tables.ts";
 
 const words = z.string().trim().min(1);
 
@@ -107,4 +106,8 @@ export async function eraseProcedure({ db }: Tx, work: Work): Promise<void> {
 
 async function mark({ db }: Tx, work: Work["id"], state: ProcedureRow["state"]): Promise<void> {
   await db.updateTable("procedures").set({ state }).where("work", "=", work).execute();
+}
+
+export function skillFileOf({ name, description, steps }: Procedure): string {
+  return `---\nname: ${name}\ndescription: ${JSON.stringify(description)}\n---\n\n${steps}\n`;
 }

@@ -9,12 +9,12 @@ import { NO_EFFECT, type Step, type Tool, tool } from "../../agent/tool.ts";
 import { OWNER } from "../../core/authority.ts";
 import { Refusal } from "../../core/errors.ts";
 import type { Home } from "../../core/home.ts";
-import type { Procedure } from "../../core/skills.ts";
-import { readSkillHead, SKILL_FILE, SKILL_PLACES, type SkillHead, skillFileOf } from "../../core/skills.ts";
+import { readSkillHead, SKILL_FILE, SKILL_PLACES, type SkillHead } from "../../core/skills.ts";
 import { decodeText } from "../../core/text.ts";
 import type { Work } from "../../core/work.ts";
 import { runOnHost } from "../../roles/worker/own-work.ts";
-import { savedSkills } from "./procedures.ts";
+import { savedSkills, skillFileOf } from "./procedures.ts";
+import type { Procedure } from "./tables.ts";
 
 const MOST = { files: 300, bytes: 10_000_000 };
 

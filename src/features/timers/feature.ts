@@ -1,9 +1,16 @@
+import { objectKinds } from "../../context/objects/described.ts";
 import { clip, oneLine } from "../../core/text.ts";
-import { describeTiming } from "../../core/timers.ts";
 import { decisionKinds } from "../../decisions/kinds.ts";
+import { intakeHooks } from "../../intake/common/hooks.ts";
 import { boardSections, routerTools } from "../../roles/slots.ts";
+import { chores } from "../../store/chores.ts";
+import { routeHandlers, shownSignals } from "../api.ts";
 import type { Feature } from "../feature.ts";
-import { timersFor, timersGo } from "./timers.ts";
+import { fireTimers } from "./firing.ts";
+import { TIMER_OBJECT } from "./object.ts";
+import { timerRoutes } from "./routes.ts";
+import { allTimers, removeTimer, timersFor, timersGo } from "./timers.ts";
+import { describeTiming } from "./timing.ts";
 import { timerTools } from "./tools.ts";
 
 export const timers: Feature = ({ config }) => [
@@ -16,5 +23,19 @@ export const timers: Feature = ({ config }) => [
         key: timer.id,
         text: `- ${timer.id} ${describeTiming(timer)}: ${clip(oneLine(timer.text), 150)}`,
       })),
+  }),
+  routeHandlers.add(timerRoutes(config)),
+  shownSignals.add("timers"),
+  objectKinds.add(TIMER_OBJECT),
+  chores.add({
+    name: "Firing timers",
+    signals: ["timers"],
+    isUrgent: true,
+    run: (tx) => fireTimers(tx, config, new Date()),
+  }),
+  intakeHooks.add({
+    async onForgotten(tx, ids) {
+      for (const timer of await allTimers(tx)) if (ids.has(timer.origin.event)) await removeTimer(tx, timer);
+    },
   }),
 ];

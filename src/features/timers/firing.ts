@@ -6,16 +6,16 @@ import type { Event } from "../../core/messages.ts";
 import { personNamed } from "../../core/team-config.ts";
 import type { Zones } from "../../core/time.ts";
 import { describeTime, zoneOf } from "../../core/time.ts";
-import type { Timer } from "../../core/timers.ts";
-import { nextAfter } from "../../core/timers.ts";
 import { OPEN_STATES } from "../../core/work.ts";
-import { insertEvents } from "../../intake/events.ts";
+import { insertEvents } from "../../intake/common/events.ts";
 import { route } from "../../intake/routing.ts";
 import { postNotice } from "../../notices/notices.ts";
 import { findPerson } from "../../notices/whereabouts.ts";
 import { getEvent } from "../../store/events.ts";
 import type { Tx } from "../../store/store.ts";
+import type { Timer } from "./tables.ts";
 import { allTimers, moveTimerOn, removeTimer } from "./timers.ts";
+import { nextAfter } from "./timing.ts";
 
 /** Returns when the next is due. */
 export async function fireTimers(tx: Tx, zones: Zones, now: Date): Promise<Date | undefined> {

@@ -3,14 +3,14 @@
 import type { Origin, Person, Reader } from "../../core/authority.ts";
 import { mayDecide, mayRead } from "../../core/authority.ts";
 import { Refusal } from "../../core/errors.ts";
-import type { TimerId } from "../../core/ids.ts";
 import { newId } from "../../core/ids.ts";
 import { clip, oneLine, paragraphs } from "../../core/text.ts";
-import type { Timer, Timing } from "../../core/timers.ts";
-import { describeTiming } from "../../core/timers.ts";
 import { askPerson, closeDecision, GO_OR_NO, openOfKind } from "../../decisions/decisions.ts";
 import { decisionKind } from "../../decisions/kinds.ts";
 import type { Tx } from "../../store/store.ts";
+import type { Timer, TimerId } from "./tables.ts";
+import type { Timing } from "./timing.ts";
+import { describeTiming } from "./timing.ts";
 
 const MAX_PER_PERSON = 100;
 

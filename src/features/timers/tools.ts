@@ -3,10 +3,10 @@ import type { Tools } from "../../agent/tool.ts";
 import { tool } from "../../agent/tool.ts";
 import type { Zones } from "../../core/time.ts";
 import { zoneOf } from "../../core/time.ts";
-import { timingOf } from "../../core/timers.ts";
 import { postNotice } from "../../notices/notices.ts";
 import { authorise, causeId, markHandled } from "../../roles/router/causes.ts";
 import { askForTimersGo, cancelTimer, changeTimer, describeTimer, findTimer, setTimer } from "./timers.ts";
+import { timingOf } from "./timing.ts";
 
 export function timerTools(zones: Zones): Tools {
   const schedule = tool({

@@ -1,15 +1,12 @@
 import { proposeGoRule } from "../../changes/go-rules.ts";
+import { describeOverview, describeState, describeWork } from "../../core/api/describe.ts";
 import type { Audience } from "../../core/authority.ts";
-import { privateTo } from "../../core/authority.ts";
 import { explain } from "../../core/errors.ts";
 import type { Event } from "../../core/messages.ts";
 import { originOf } from "../../core/messages.ts";
-import { describeOverview, describeState, describeWork } from "../../core/overview.ts";
 import { clip, lines, oneLine } from "../../core/text.ts";
 import type { Work } from "../../core/work.ts";
 import { labelOf } from "../../core/work.ts";
-import { study } from "../../features/lessons/sitting.ts";
-import { commissionLesson } from "../../features/lessons/writing.ts";
 import { makeUrgent, pauseOne, resumeEverything, resumeOne, stopEverything, stopOne } from "../../requests/controls.ts";
 import type { Tx } from "../../store/store.ts";
 import { withSavepoint } from "../../store/store.ts";
@@ -18,8 +15,8 @@ import { listWork, overviewFor } from "../../views/overview.ts";
 import { findNamed } from "../../work/items.ts";
 import { lastReportOf } from "../../work/reports.ts";
 import { addRepo, chooseRepo } from "../../work/repos.ts";
-import { updateEvent } from "../events.ts";
-import type { Surroundings } from "../intake.ts";
+import { updateEvent } from "../common/events.ts";
+import type { Surroundings } from "../common/surroundings.ts";
 import { answer } from "./answering.ts";
 import type { Manner, Outcome } from "./manner.ts";
 import { workHere } from "./manner.ts";
@@ -52,12 +49,8 @@ async function carryOut(
 ): Promise<Outcome> {
   const { sender, audience } = event;
   if (command.kind === "answer") return answer(tx, event, command, manner, config.people);
-  if (command.kind === "study") {
-    const origin = originOf(event);
-    const cause = { kind: "event", id: event.id, origin, go: false, isTimer: false, tainted: false } as const;
-    const reply =
-      audience === privateTo(sender) &&
-      (await study(tx, origin, command, (topic) => commissionLesson(tx, cause, topic)));
+  if (command.kind === "of-feature") {
+    const reply = await command.obey(tx, event);
     return reply ? { reply } : undefined;
   }
   if (command.kind === "add-repo" || command.kind === "always-go") {

@@ -1,6 +1,7 @@
 // The few plain words that code acts on itself, so that they work with no model and cannot be forged by one.
+
 import { type Choice, choiceOf, plain } from "../../decisions/choices.ts";
-import type { StudyWord } from "../../features/lessons/sitting.ts";
+import type { Obeying, PlainWords } from "../common/hooks.ts";
 
 const LONGEST_COMMAND = 500;
 
@@ -8,12 +9,12 @@ export type Command =
   | { kind: "answer"; choice: Choice; word: string; which: "only" | "all" | number[] }
   /** `here` is the work of its thread, or else everything. */
   | { kind: "stop" | "status" | "resume" | "urgent" | "pause"; targets: string[] | "here" | "all" }
-  | ({ kind: "study" } & StudyWord)
+  | { kind: "of-feature"; obey: Obeying }
   | { kind: "add-repo"; location: string }
   | { kind: "always-go"; repo: string | undefined };
 
 /** Only a message that is wholly a command is one: "stop using tabs" is a request. */
-export function parseCommand(text: string): Command | undefined {
+export function parseCommand(text: string, added: readonly PlainWords[] = []): Command | undefined {
   if (text.length > LONGEST_COMMAND) return undefined;
   const [, location] = /^\s*\/?add (?:the )?repo(?:sitory)?:? (\S*[/:]\S*?)\.?\s*$/i.exec(text) ?? [];
   if (location) return { kind: "add-repo", location };
@@ -21,9 +22,8 @@ export function parseCommand(text: string): Command | undefined {
   const rule = /^always go(?: (?:in|for|on) (?:this repo(?:sitory)?|(\S+))| here)?$/.exec(line);
   if (rule) return { kind: "always-go", repo: rule[1] };
 
-  const [, lessonWord, topic] =
-    /^(learn|overview|answers|skip)(?: (?:now|(\S+)))?$/.exec(line) ?? /^\(?([a-d1-5])\)?$/.exec(line) ?? [];
-  if (lessonWord) return { kind: "study", word: lessonWord, topic };
+  const obey = added.map((read) => read(line)).find(Boolean);
+  if (obey) return { kind: "of-feature", obey };
 
   const whole = choiceOf(line);
   if (whole) return { kind: "answer", choice: whole, word: line, which: "only" };

@@ -17,7 +17,6 @@ import type { Event } from "../../core/messages.ts";
 import { FORGOTTEN } from "../../core/messages.ts";
 import { count } from "../../core/text.ts";
 import { goesOn } from "../../core/work.ts";
-import { allTimers, removeTimer } from "../../features/timers/timers.ts";
 import { eraseNotices } from "../../notices/notices.ts";
 import { scrubNotices } from "../../notices/scrubbing.ts";
 import { eraseWork, scrubWork } from "../../requests/erasing.ts";
@@ -26,7 +25,8 @@ import type { Tx } from "../../store/store.ts";
 import { getWork, selectWork } from "../../store/work.ts";
 import { notify } from "../../work/hooks.ts";
 import { rewordWork } from "../../work/writer.ts";
-import { findByPost } from "../events.ts";
+import { findByPost } from "../common/events.ts";
+import { intakeHooks } from "../common/hooks.ts";
 
 interface Forgetting {
   said: EventId[];
@@ -86,7 +86,7 @@ export async function forget(tx: Tx, order: Forgetting): Promise<string> {
     memories.map(({ id }) => id),
   );
   for (const { id } of ended) await rewordWork(tx, await getWork(tx, id), { brief: FORGOTTEN });
-  for (const timer of await allTimers(tx)) if (gone.has(timer.origin.event)) await removeTimer(tx, timer);
+  for (const hooks of intakeHooks.in(tx)) await hooks.onForgotten?.(tx, gone);
   await reindexAll(tx, [...gone, ...ended.map(({ id }) => id)]);
   tx.signal("messages");
   return `Forgot ${count(said.length, "message")}, and ${new Set(memories.map(({ id }) => id)).size} from memory.`;

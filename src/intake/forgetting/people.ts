@@ -12,14 +12,15 @@ import { FORGOTTEN } from "../../core/messages.ts";
 import { clip } from "../../core/text.ts";
 import { goesOn } from "../../core/work.ts";
 import { eraseDecisionsIn } from "../../decisions/erasing.ts";
-import { eraseLearning } from "../../features/lessons/learners.ts";
 import { eraseNotices } from "../../notices/notices.ts";
 import { eraseInsideOf, eraseWork } from "../../requests/erasing.ts";
 import { isAmong } from "../../store/filters.ts";
 import type { Tx } from "../../store/store.ts";
 import { getWork } from "../../store/work.ts";
 import { routerItems } from "../../work/router-mail.ts";
-import { eraseMeetings } from "../meetings.ts";
+import { intakeHooks } from "../common/hooks.ts";
+import { eraseMeetings } from "../common/meetings.ts";
+
 import { eraseEchoes, forget, reindexAll } from "./forget.ts";
 
 /** All that they have said, and all that was private to them. */
@@ -57,7 +58,7 @@ export async function forgetPerson(tx: Tx, person: string): Promise<string> {
     await eraseEchoes(tx, notices);
     await eraseTranscript(tx, ROUTER, audience);
   }
-  await eraseLearning(tx, person);
+  for (const hooks of intakeHooks.in(tx)) await hooks.onPersonForgotten?.(tx, person);
   return said;
 }
 

@@ -8,7 +8,7 @@ import type { EventId } from "../../core/ids.ts";
 import type { Event } from "../../core/messages.ts";
 import { isAmong } from "../../store/filters.ts";
 import type { Tx } from "../../store/store.ts";
-import { updateEvent } from "../events.ts";
+import { updateEvent } from "../common/events.ts";
 import { forget, linesAndKeys, scrub, withParts } from "./forget.ts";
 
 /** How many messages on either side of a deleted one are looked at for the same words. */

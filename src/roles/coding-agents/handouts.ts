@@ -3,7 +3,7 @@
 import { hash } from "node:crypto";
 import { getAgent } from "../../agent/agents.ts";
 import { loadWindow } from "../../agent/transcript.ts";
-import { picturesIn } from "../../context/images.ts";
+import { picturesIn } from "../../context/window/images.ts";
 import type { Handout } from "../../core/coding-agents.ts";
 import type { WorkId } from "../../core/ids.ts";
 import type { Store } from "../../store/store.ts";

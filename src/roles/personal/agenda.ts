@@ -1,6 +1,6 @@
 import { z } from "zod";
-import { defuse } from "../../context/inline.ts";
 import { TAINT_WARNING } from "../../context/recall.ts";
+import { defuse } from "../../context/window/inline.ts";
 import type { Holdings } from "../../core/accounts.ts";
 import { privateTo } from "../../core/authority.ts";
 import type { Config } from "../../core/config-file.ts";
@@ -10,8 +10,8 @@ import { freeSpans, HORIZON_DAYS } from "../../core/meetings.ts";
 import { nameOf, requirePerson } from "../../core/team-config.ts";
 import { clip, lines, listed, oneLine } from "../../core/text.ts";
 import { describeSpan, parseTime, zoneOf } from "../../core/time.ts";
-import type { Appointment } from "../../intake/meetings.ts";
-import { agendaOf, describeGaps } from "../../intake/meetings.ts";
+import type { Appointment } from "../../intake/common/meetings.ts";
+import { agendaOf, describeGaps } from "../../intake/common/meetings.ts";
 import type { PersonalTool } from "./tool.ts";
 import { personalTool } from "./tool.ts";
 

@@ -7,7 +7,7 @@ import { isId } from "../../core/ids.ts";
 import { clip, lines, listed, oneLine } from "../../core/text.ts";
 import type { Zones } from "../../core/time.ts";
 import { describeSpan, parseTime, zoneOf } from "../../core/time.ts";
-import { agendaOf, getMeeting } from "../../intake/meetings.ts";
+import { agendaOf, getMeeting } from "../../intake/common/meetings.ts";
 import { proposeAction } from "../../permissions/actions.ts";
 import { addressesOf } from "./recipients.ts";
 import type { Asker, PersonalTool } from "./tool.ts";

@@ -3,11 +3,11 @@
 import { sql } from "kysely";
 import { CONFLICT } from "../../changes/pull-news.ts";
 import type { Board, BoardRow } from "../../context/board.ts";
+import { describeState } from "../../core/api/describe.ts";
 import type { Address } from "../../core/authority.ts";
 import { type Audience, readableBy } from "../../core/authority.ts";
 import { hasGo } from "../../core/changes.ts";
 import type { Decision } from "../../core/messages.ts";
-import { describeState } from "../../core/overview.ts";
 import { clip, oneLine } from "../../core/text.ts";
 import { isOpen, OPEN_STATES, type Round, type Work } from "../../core/work.ts";
 import { openDecisions } from "../../decisions/decisions.ts";

@@ -3,7 +3,7 @@
 import { isDeepStrictEqual } from "node:util";
 import { type Step, type Tool, type Tools, toolFor } from "../../agent/tool.ts";
 import { recentEntries } from "../../agent/transcript.ts";
-import { callsWithResults } from "../../context/window.ts";
+import { callsWithResults } from "../../context/window/window.ts";
 import type { ToolCall } from "../../core/agents.ts";
 import { Refusal } from "../../core/errors.ts";
 

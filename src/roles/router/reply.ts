@@ -1,7 +1,7 @@
 import type { Step } from "../../agent/tool.ts";
 import { Refusal } from "../../core/errors.ts";
 import type { EventId } from "../../core/ids.ts";
-import { recordIntent } from "../../intake/events.ts";
+import { recordIntent } from "../../intake/common/events.ts";
 import { countWords, MAX_REPLY_WORDS } from "../../notices/density.ts";
 import { postNotice } from "../../notices/notices.ts";
 import type { Tx } from "../../store/store.ts";

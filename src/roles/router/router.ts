@@ -5,7 +5,7 @@ import type { Role } from "../../agent/role.ts";
 import type { Step, Tools } from "../../agent/tool.ts";
 import { loadWindow, warnOnce } from "../../agent/transcript.ts";
 import { releaseDeliveries } from "../../changes/delivery.ts";
-import { refusedCalls } from "../../context/window.ts";
+import { refusedCalls } from "../../context/window/window.ts";
 import type { Home } from "../../core/home.ts";
 import { isId } from "../../core/ids.ts";
 import { zoneOf } from "../../core/time.ts";

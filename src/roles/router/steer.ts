@@ -2,7 +2,7 @@ import type { Step } from "../../agent/tool.ts";
 import type { Cause } from "../../core/authority.ts";
 import { Refusal } from "../../core/errors.ts";
 import { isOpen, labelOf, recipientOf, type Work } from "../../core/work.ts";
-import { recordIntent } from "../../intake/events.ts";
+import { recordIntent } from "../../intake/common/events.ts";
 import { postNotice } from "../../notices/notices.ts";
 import { correct } from "../../requests/corrections.ts";
 import { mayReopen, type Prompt } from "../../requests/reopening.ts";

@@ -5,7 +5,7 @@ import { Refusal } from "../../core/errors.ts";
 import type { Home } from "../../core/home.ts";
 import { listed } from "../../core/text.ts";
 import { isOpen } from "../../core/work.ts";
-import { recordIntent } from "../../intake/events.ts";
+import { recordIntent } from "../../intake/common/events.ts";
 import { postNotice } from "../../notices/notices.ts";
 import { stopOne } from "../../requests/controls.ts";
 import { getEvent } from "../../store/events.ts";

@@ -2,8 +2,8 @@
 
 import { getAgent } from "../../agent/agents.ts";
 import { finishSummary, materialOf, wantedSummaries } from "../../agent/summaries.ts";
-import { defuse } from "../../context/inline.ts";
-import { textIn, textOfEntry } from "../../context/window.ts";
+import { defuse } from "../../context/window/inline.ts";
+import { textIn, textOfEntry } from "../../context/window/window.ts";
 import type { Entry, Summary } from "../../core/agents.ts";
 import { nap } from "../../core/durations.ts";
 import { clipMiddle, lines, paragraphs } from "../../core/text.ts";

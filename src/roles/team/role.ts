@@ -2,7 +2,7 @@
 
 import type { Role } from "../../agent/role.ts";
 import type { Tools } from "../../agent/tool.ts";
-import type { Specialist } from "../../core/pipelines.ts";
+import type { Specialist } from "../../core/specialists.ts";
 import { paragraphs } from "../../core/text.ts";
 import type { Store } from "../../store/store.ts";
 import { readPrompt } from "../prompt.ts";

@@ -3,16 +3,16 @@
 import type { AssistantModelMessage } from "ai";
 import { z } from "zod";
 import { declare } from "../../agent/tool.ts";
-import { batchItem, defuse } from "../../context/inline.ts";
-import { lineOf, readBefore } from "../../context/threads.ts";
-import { callsIn } from "../../context/window.ts";
+import { batchItem, defuse } from "../../context/window/inline.ts";
+import { lineOf, readBefore } from "../../context/window/threads.ts";
+import { callsIn } from "../../context/window/window.ts";
 import { mayRead, OWNER } from "../../core/authority.ts";
 import { describePlace } from "../../core/messages.ts";
 import type { People } from "../../core/team-config.ts";
 import { nameOf } from "../../core/team-config.ts";
 import { clip, clipMiddle, lines, oneLine, paragraphs } from "../../core/text.ts";
+import type { Work } from "../../core/work.ts";
 import { readerOf } from "../../core/work.ts";
-import { unsettledGuesses } from "../../features/guesses/guesses.ts";
 import { relateToWork } from "../../intake/threads/fusion.ts";
 import type { Triaged, Waiting } from "../../intake/triage-queue.ts";
 import { TRIAGED_CHARACTERS } from "../../intake/triage-queue.ts";
@@ -20,6 +20,7 @@ import type { ModelRequest } from "../../model/request.ts";
 import type { Tx } from "../../store/store.ts";
 import { listRepos, reposFor } from "../../work/repos.ts";
 import { readPrompt } from "../prompt.ts";
+import { workForTriage } from "../slots.ts";
 
 const CONTEXT = { messages: 4, characters: 300 };
 
@@ -84,13 +85,13 @@ export function verdictsIn(message: AssistantModelMessage): Map<string, Triaged>
 
 async function describeKnown(tx: Tx, { audience, address, tainted }: Waiting): Promise<string> {
   const repos = reposFor(await listRepos(tx), audience, [address]);
-  const guesses = (await unsettledGuesses(tx)).filter(
-    (work) => mayRead(audience, readerOf(work)) && (tainted || !work.tainted),
-  );
+  const unasked: Work[] = [];
+  for (const list of workForTriage.in(tx)) unasked.push(...(await list(tx)));
+  const shown = unasked.filter((work) => mayRead(audience, readerOf(work)) && (tainted || !work.tainted));
   return defuse(
     lines(
       repos.length > 0 && `The team's repositories: ${repos.map(({ name }) => name).join(", ")}`,
-      ...guesses.map(({ id, title }) => `Drover is looking into ${id}: ${title}`),
+      ...shown.map(({ id, title }) => `Drover is looking into ${id}: ${title}`),
     ),
   );
 }

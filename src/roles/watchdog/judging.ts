@@ -2,8 +2,8 @@
 // audience's text and no outsider's reaches another work item or the Watchdog's transcript.
 
 import { declare } from "../../agent/tool.ts";
-import { defuse } from "../../context/inline.ts";
-import { callsIn } from "../../context/window.ts";
+import { defuse } from "../../context/window/inline.ts";
+import { callsIn } from "../../context/window/window.ts";
 import { WATCHDOG } from "../../core/ids.ts";
 import { clipMiddle, fenced, lines, paragraphs } from "../../core/text.ts";
 import type { Work } from "../../core/work.ts";

@@ -16,7 +16,7 @@ import type { Waiting } from "../../intake/triage-queue.ts";
 import type { Models } from "../../model/models.ts";
 import { saidTo } from "../../store/filters.ts";
 import type { Store, Tx } from "../../store/store.ts";
-import { EDITABLE, LONGEST_EDITABLE, textInForce, versionInForce } from "../editable.ts";
+import { editableNames, LONGEST_EDITABLE, textInForce, versionInForce } from "../editable.ts";
 import { requireUntainted } from "../throwaway.ts";
 import { requestFor, verdictsIn } from "../triage/request.ts";
 import { currentConsultation } from "./consultations.ts";
@@ -25,9 +25,8 @@ import { proposePromptChange } from "./prompt-changes.ts";
 const REPLAYED = 40;
 const REPLAY_TIMEOUT_MS = 30 * 60_000;
 
-const name = z.enum(EDITABLE);
 const change = z.object({
-  name,
+  name: z.string(),
   old: z.string().describe("Exact text that stands in it once, or empty to add to its end"),
   new: z.string().max(LONGEST_EDITABLE),
 });
@@ -41,6 +40,7 @@ export interface AmendingParts {
 
 export function amendingTools(parts: AmendingParts): Tools {
   const { store, home } = parts;
+  const name = z.enum(editableNames(store));
   return {
     read_text: tool({
       description:
@@ -51,7 +51,7 @@ export function amendingTools(parts: AmendingParts): Tools {
     }),
     propose_change: slowTool({
       description: "Edit one of those texts. The owner gets the diff, and it applies on their go.",
-      input: change,
+      input: change.extend({ name }),
       async compute(input) {
         if (input.name !== "admission") return undefined;
         return replay(parts, (await store.transact("work", (tx) => edited(tx, home, input))).text);

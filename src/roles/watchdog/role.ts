@@ -5,7 +5,7 @@ import { post } from "../../agent/mailbox.ts";
 import type { Role } from "../../agent/role.ts";
 import type { Step } from "../../agent/tool.ts";
 import { warnOnce } from "../../agent/transcript.ts";
-import { defuse } from "../../context/inline.ts";
+import { defuse } from "../../context/window/inline.ts";
 import { paragraphs } from "../../core/text.ts";
 import { readPrompt } from "../prompt.ts";
 import { throwAwayTainted } from "../throwaway.ts";

@@ -1,6 +1,6 @@
 // Whether a Worker's latest steps are worth a model's look. Time alone never is: a long, quiet build takes no step. Pure.
 
-import { callsIn } from "../../context/window.ts";
+import { callsIn } from "../../context/window/window.ts";
 import type { Passage } from "../../core/agents.ts";
 
 const REPEATS = { calls: 4, errors: 5, among: 12 };

@@ -2,9 +2,9 @@
 
 import { viewHosts } from "../../cluster/views.ts";
 import type { Board } from "../../context/board.ts";
+import { describeAmount, describeHost } from "../../core/api/describe.ts";
 import { OWNER } from "../../core/authority.ts";
 import type { Config } from "../../core/config-file.ts";
-import { describeAmount, describeHost } from "../../core/overview.ts";
 import { lines, listed } from "../../core/text.ts";
 import { zoneOf } from "../../core/time.ts";
 import { OPEN_STATES } from "../../core/work.ts";

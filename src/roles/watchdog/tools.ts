@@ -4,7 +4,7 @@ import { mend } from "../../agent/mending.ts";
 import type { Step, Tools } from "../../agent/tool.ts";
 import { NO_EFFECT, slowTool, tool } from "../../agent/tool.ts";
 import { reclaimRested } from "../../cluster/resting.ts";
-import { defuse } from "../../context/inline.ts";
+import { defuse } from "../../context/window/inline.ts";
 import { mayRead, OWNER_BY_API } from "../../core/authority.ts";
 import { Refusal } from "../../core/errors.ts";
 import { ROUTER } from "../../core/ids.ts";
@@ -12,6 +12,7 @@ import { clipMiddle } from "../../core/text.ts";
 import type { Work } from "../../core/work.ts";
 import { isAtWork, readerOf } from "../../core/work.ts";
 import type { Budget } from "../../model/spending.ts";
+import { chores } from "../../store/chores.ts";
 import type { Signal } from "../../store/signals.ts";
 import { wakeAgents } from "../../work/effects.ts";
 import { findWork } from "../../work/items.ts";
@@ -26,19 +27,7 @@ import { amendingTools } from "./prompt-tools.ts";
 import { queryTool } from "./query.ts";
 
 const OUTPUT_CHARACTERS = 12_000;
-const QUEUES: Signal[] = [
-  "wake-ups",
-  "jobs",
-  "work",
-  "notices",
-  "triage",
-  "hints",
-  "errands",
-  "actions",
-  "pulls",
-  "timers",
-  "summaries",
-];
+const QUEUES: Signal[] = ["wake-ups", "jobs", "work", "notices", "triage", "errands", "actions", "pulls", "summaries"];
 
 export interface WatchdogParts extends AmendingParts {
   budget: Budget;
@@ -92,7 +81,7 @@ const repairTool = tool({
     if (action === "requeue" && work)
       await applyToWork(tx, work, { type: "set-back", why: "the Watchdog had the work prepared anew" });
     if (action === "retry") {
-      for (const queue of QUEUES) tx.signal(queue);
+      for (const queue of [...QUEUES, ...chores.in(tx).flatMap(({ signals = [] }) => signals)]) tx.signal(queue);
       await (work ? wakeAgents(tx, work) : tx.wake(ROUTER));
     }
     if (work)

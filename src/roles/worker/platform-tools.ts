@@ -4,7 +4,7 @@ import { z } from "zod";
 import type { Step, Tools } from "../../agent/tool.ts";
 import { NO_EFFECT, tool } from "../../agent/tool.ts";
 import { findObject } from "../../context/objects/objects.ts";
-import { messagesIn } from "../../context/threads.ts";
+import { messagesIn } from "../../context/window/threads.ts";
 import type { Action } from "../../core/actions.ts";
 import type { RoomAddress } from "../../core/authority.ts";
 import type { WorkPull } from "../../core/changes.ts";

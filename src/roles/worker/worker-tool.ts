@@ -1,5 +1,5 @@
 import type { Tool, Tools } from "../../agent/tool.ts";
-import type { Ability } from "../../core/pipelines.ts";
+import type { Ability } from "../../core/specialists.ts";
 
 export interface WorkerTool<Input = unknown> extends Tool<Input> {
   /** A specialist gets the tool if its file names one of these. With "any", every specialist does. */

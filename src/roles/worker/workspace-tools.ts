@@ -4,9 +4,10 @@ import { z } from "zod";
 import { findJob, killJob } from "../../agent/jobs.ts";
 import { post } from "../../agent/mailbox.ts";
 import { NO_EFFECT } from "../../agent/tool.ts";
-import { isShowable } from "../../context/images.ts";
-import { inline } from "../../context/inline.ts";
+
 import { findObject } from "../../context/objects/objects.ts";
+import { isShowable } from "../../context/window/images.ts";
+import { inline } from "../../context/window/inline.ts";
 import { Refusal } from "../../core/errors.ts";
 import { isId } from "../../core/ids.ts";
 import { WITHHELD } from "../../core/secrets.ts";

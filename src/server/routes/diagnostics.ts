@@ -1,4 +1,4 @@
-import { callsIn } from "../../context/window.ts";
+import { callsIn } from "../../context/window/window.ts";
 import type { Diagnostics } from "../../core/api/shapes.ts";
 import { redact } from "../../core/secrets.ts";
 import type { Tx } from "../../store/store.ts";

@@ -2,14 +2,16 @@ import { posix } from "node:path";
 import type { Context } from "hono";
 import type { Connections } from "../../channels/connections.ts";
 import type { Embeddings } from "../../context/search/embeddings.ts";
-import type { AnswerOf, ParamsOf, PartOf, Route } from "../../core/api/routes.ts";
-import type { Person, Reader } from "../../core/authority.ts";
+import type { AnswerOf, FeatureRoute, Route } from "../../core/api/routes.ts";
+import { ROUTES } from "../../core/api/routes.ts";
+import type { ApiCall } from "../../features/api.ts";
+import { routeHandlers } from "../../features/api.ts";
 import type { Runner } from "../../hosts/runner.ts";
-import type { Surroundings } from "../../intake/intake.ts";
+import type { Surroundings } from "../../intake/common/surroundings.ts";
 import type { ModelConnection } from "../../model/connect.ts";
 import type { Models } from "../../model/models.ts";
 import type { Vitals } from "../../roles/watchdog/vitals.ts";
-import type { Store, Tx } from "../../store/store.ts";
+import type { Store } from "../../store/store.ts";
 import type { Auth } from "../auth/auth.ts";
 
 /** What the routes need from the rest of Drover. */
@@ -25,19 +27,11 @@ export interface ServerParts extends Surroundings {
   isReady(): boolean;
 }
 
-export interface Call<Name extends Route> {
-  params: ParamsOf<Name>;
-  query: PartOf<Name, "query", "output">;
-  body: PartOf<Name, "body", "output">;
-  caller: Person;
-  /** What the caller may read. */
-  reader: Reader;
+export interface Call<Name extends Route> extends ApiCall<Name> {
   context: Context;
-  /** A change is a person waiting, so it goes ahead of a look. */
-  transact<Result>(act: (tx: Tx) => Promise<Result>): Promise<Result>;
 }
 
-export type Handlers = { [Name in Route]: (call: Call<Name>) => Promise<AnswerOf<Name>> };
+export type Handlers = { [Name in Exclude<Route, FeatureRoute>]: (call: Call<Name>) => Promise<AnswerOf<Name>> };
 
 /** Somebody else wrote it, so a browser must save it and never show it. */
 export function asDownload(context: Context, path: string, content: Uint8Array): Response {
@@ -49,4 +43,10 @@ export function asDownload(context: Context, path: string, content: Uint8Array):
     "content-type": "application/octet-stream",
     "content-disposition": `attachment; filename*=UTF-8''${name}`,
   });
+}
+
+/** All but those of features that this Drover lacks. */
+export function servedRoutes(store: Store): Route[] {
+  const added = routeHandlers.in(store).flatMap(Object.keys);
+  return (Object.keys(ROUTES) as Route[]).filter((route) => !("isOfFeature" in ROUTES[route]) || added.includes(route));
 }

@@ -6,7 +6,6 @@ import { mayDecide } from "../../core/authority.ts";
 import { Refusal } from "../../core/errors.ts";
 import { isId } from "../../core/ids.ts";
 import { nameOf, personNamed } from "../../core/team-config.ts";
-import { mapOfTopics } from "../../features/lessons/learners.ts";
 import { forgetEvent, forgetMemory } from "../../intake/forgetting/forget.ts";
 import { forgetPerson } from "../../intake/forgetting/people.ts";
 import { eraseOrphanedAdvice } from "../../roles/watchdog/forgetting.ts";
@@ -31,8 +30,6 @@ export const memoryRoutes = ({ config, embeddings }: ServerParts) =>
         })),
       };
     },
-
-    "GET /topics": async ({ caller, transact }) => ({ items: await transact((tx) => mapOfTopics(tx, caller.id)) }),
 
     "GET /memories": async ({ reader, transact }) => ({
       items: (await transact((tx) => listMemories(tx, reader))).map(

@@ -1,14 +1,15 @@
 import { z } from "zod";
+import type { Route } from "../../core/api/routes.ts";
 import { ROUTES, type RouteSpec } from "../../core/api/routes.ts";
 
 const ERROR = z.object({ error: z.object({ code: z.string(), message: z.string() }) });
 
-export function describeApi(cookie: string): Record<string, unknown> {
+export function describeApi(routes: Route[], cookie: string): Record<string, unknown> {
   const paths: Record<string, Record<string, unknown>> = {};
-  for (const [route, spec] of Object.entries<RouteSpec>(ROUTES)) {
+  for (const route of routes) {
     const [method = "", pattern = ""] = route.split(" ");
     const path = `/api${pattern.replace(/:(\w+)/g, "{$1}")}`;
-    paths[path] = { ...paths[path], [method.toLowerCase()]: describeRoute(pattern, spec) };
+    paths[path] = { ...paths[path], [method.toLowerCase()]: describeRoute(pattern, ROUTES[route]) };
   }
   return {
     openapi: "3.1.0",

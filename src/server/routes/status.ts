@@ -1,6 +1,7 @@
 import { streamSSE } from "hono/streaming";
 import { channelsIn, problemsIn, viewHosts } from "../../cluster/views.ts";
 import { mayRead } from "../../core/authority.ts";
+import { shownSignals } from "../../features/api.ts";
 import { countWaiting } from "../../intake/triage-queue.ts";
 import { stoppedWithEverything } from "../../requests/controls.ts";
 import type { Signal } from "../../store/signals.ts";
@@ -9,6 +10,7 @@ import { spendingReport } from "../../views/spending.ts";
 import { listRepos } from "../../work/repos.ts";
 import { routerItems } from "../../work/router-mail.ts";
 import type { Handlers, ServerParts } from "./handlers.ts";
+import { servedRoutes } from "./handlers.ts";
 import { describeApi } from "./openapi.ts";
 
 const KEEP_ALIVE_MS = 25_000;
@@ -24,7 +26,6 @@ const SHOWN: Signal[] = [
   "repos",
   "hosts",
   "channels",
-  "timers",
   "memories",
   "watchdog",
 ];
@@ -61,7 +62,7 @@ export const statusRoutes = ({ store, budget, config, auth, models, vitals }: Se
         let changed = Promise.withResolvers<void>();
         const notify = (): void => changed.resolve();
         const keepAlive = setInterval(notify, KEEP_ALIVE_MS);
-        const stopListening = store.on(SHOWN, notify);
+        const stopListening = store.on([...SHOWN, ...shownSignals.in(store)], notify);
         stream.onAbort(notify);
         while (!stream.aborted) {
           changed = Promise.withResolvers<void>();
@@ -73,5 +74,5 @@ export const statusRoutes = ({ store, budget, config, auth, models, vitals }: Se
       });
     },
 
-    "GET /openapi.json": async () => describeApi(auth.cookie),
+    "GET /openapi.json": async () => describeApi(servedRoutes(store), auth.cookie),
   }) satisfies Partial<Handlers>;

@@ -1,10 +1,8 @@
-import { tallyGuesses } from "../../features/guesses/tally.ts";
 import { consult, reportOfWatchdog } from "../../roles/watchdog/consultations.ts";
 import { revertPromptChange } from "../../roles/watchdog/prompt-changes.ts";
 import type { Handlers } from "./handlers.ts";
 
 export const watchingRoutes = {
-  "GET /guesses": ({ reader, transact }) => transact((tx) => tallyGuesses(tx, reader, Date.now())),
   "GET /watchdog": ({ transact }) => transact(reportOfWatchdog),
   "POST /watchdog": async ({ body, transact }) => ({ id: await transact((tx) => consult(tx, body.text)) }),
   "DELETE /amendments/:id": async ({ params, transact }) => ({

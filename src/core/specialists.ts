@@ -18,7 +18,6 @@ export interface Specialist {
 export const HOMEWORK = "homework";
 export const ARCHITECT = "architect";
 export const CRITIC = "critic";
-export const GOVERNOR = "governor";
 
 export interface Stage {
   role: string;

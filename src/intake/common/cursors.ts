@@ -1,8 +1,8 @@
 // How far each channel has caught up.
 import { sql } from "kysely";
-import { isForge } from "../core/forge.ts";
-import type { Tx } from "../store/store.ts";
-import { listRepos } from "../work/repos.ts";
+import { isForge } from "../../core/forge.ts";
+import type { Tx } from "../../store/store.ts";
+import { listRepos } from "../../work/repos.ts";
 
 export async function readCursor({ db }: Tx, channel: string, name: string): Promise<string | undefined> {
   return (

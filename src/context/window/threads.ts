@@ -1,12 +1,12 @@
 // A thread, as a model reads it. An outsider's words are never inlined unasked: they stand there by id.
 import { sql } from "kysely";
-import type { Reader } from "../core/authority.ts";
-import { DROVER } from "../core/authority.ts";
-import type { ThreadId } from "../core/ids.ts";
-import type { Event } from "../core/messages.ts";
-import { clip } from "../core/text.ts";
-import { saidTo } from "../store/filters.ts";
-import type { Tx } from "../store/store.ts";
+import type { Reader } from "../../core/authority.ts";
+import { DROVER } from "../../core/authority.ts";
+import type { ThreadId } from "../../core/ids.ts";
+import type { Event } from "../../core/messages.ts";
+import { clip } from "../../core/text.ts";
+import { saidTo } from "../../store/filters.ts";
+import type { Tx } from "../../store/store.ts";
 
 export const OUTSIDERS_TEXT = "an outsider's text: recall it only if you need it";
 

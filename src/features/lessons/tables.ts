@@ -1,6 +1,13 @@
 // What a person can be taught, and how far they are with it.
-import type { Audience } from "./authority.ts";
-import type { WorkId } from "./ids.ts";
+import type { Audience } from "../../core/authority.ts";
+import type { WorkId } from "../../core/ids.ts";
+
+declare module "../../store/schema.ts" {
+  interface Tables {
+    topics: Topic;
+    learners: Learner;
+  }
+}
 
 export const QUESTIONS_IN_A_LESSON = 3;
 

@@ -1,27 +1,14 @@
 // When a timer is due. Pure.
+
 import { Cron } from "croner";
 import cronstrue from "cronstrue";
-import type { Origin } from "./authority.ts";
-import { Refusal } from "./errors.ts";
-import type { TimerId } from "./ids.ts";
-import { clip } from "./text.ts";
-import { describeTime, parseTime } from "./time.ts";
+import { Refusal } from "../../core/errors.ts";
+import { clip } from "../../core/text.ts";
+import { describeTime, parseTime } from "../../core/time.ts";
+import type { Timer } from "./tables.ts";
 
 /** A model needs a moment between reading the clock and calling. */
 const JUST_PAST_MS = 2 * 60_000;
-
-export interface Timer {
-  id: TimerId;
-  /** Whose authority it has, and where its answers go. */
-  origin: Origin;
-  text: string;
-  /** Null for one that fires once. */
-  cron: string | null;
-  zone: string;
-  dueAt: Date;
-  /** The work that it starts has its creator's go. */
-  go: boolean;
-}
 
 export type Timing = Pick<Timer, "cron" | "zone" | "dueAt">;
 

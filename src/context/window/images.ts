@@ -1,11 +1,11 @@
 // Screenshots. A transcript holds only their ids, and a request gets the latest of them whole.
 
 import { sql } from "kysely";
-import type { Entry, Mail } from "../core/agents.ts";
-import { isBoard } from "../core/agents.ts";
-import { type Audience, readableBy } from "../core/authority.ts";
-import { type Id, isId } from "../core/ids.ts";
-import type { Tx } from "../store/store.ts";
+import type { Entry, Mail } from "../../core/agents.ts";
+import { isBoard } from "../../core/agents.ts";
+import { type Audience, readableBy } from "../../core/authority.ts";
+import { type Id, isId } from "../../core/ids.ts";
+import type { Tx } from "../../store/store.ts";
 import type { Picture } from "./window.ts";
 
 /** Providers take 5 MB, as base64. */

@@ -1,8 +1,8 @@
 // How stored text enters a window: bounded, and with the way to the rest.
 
-import type { EventId, ReportId } from "../core/ids.ts";
-import type { Attachment } from "../core/messages.ts";
-import { clipMiddle, count, decodeText, fenced, printable } from "../core/text.ts";
+import type { EventId, ReportId } from "../../core/ids.ts";
+import type { Attachment } from "../../core/messages.ts";
+import { clipMiddle, count, decodeText, fenced, printable } from "../../core/text.ts";
 import { imageTypeOf, isShowable } from "./images.ts";
 
 const INLINE_CHARACTERS = 12_000;

@@ -1,13 +1,13 @@
 // The events table.
-import { markChanged } from "../context/indexing.ts";
 
-import type { Address } from "../core/authority.ts";
-import { batchesOf } from "../core/batches.ts";
-import type { EventId } from "../core/ids.ts";
-import type { Event, Intent } from "../core/messages.ts";
-import { inRoom, isAmong } from "../store/filters.ts";
-import type { Tx } from "../store/store.ts";
-import { soundsLikeAsking } from "./rules.ts";
+import { markChanged } from "../../context/indexing.ts";
+import type { Address } from "../../core/authority.ts";
+import { batchesOf } from "../../core/batches.ts";
+import type { EventId } from "../../core/ids.ts";
+import type { Event, Intent } from "../../core/messages.ts";
+import { inRoom, isAmong } from "../../store/filters.ts";
+import type { Tx } from "../../store/store.ts";
+import { soundsLikeAsking } from "./asking.ts";
 
 /** PostgreSQL takes only so many parameters in one statement. */
 const ROWS_AT_ONCE = 500;

@@ -1,21 +1,23 @@
 import type { TimerView } from "../../core/api/shapes.ts";
 import type { Person } from "../../core/authority.ts";
 import { mayDecide } from "../../core/authority.ts";
+import type { Config } from "../../core/config-file.ts";
 import { describePlace } from "../../core/messages.ts";
 import { nameOf } from "../../core/team-config.ts";
 import { zoneOf } from "../../core/time.ts";
-import type { Timer } from "../../core/timers.ts";
-import { timingOf } from "../../core/timers.ts";
-import { cancelTimer, changeTimer, describeTimer, findTimer, timersFor } from "../../features/timers/timers.ts";
-import type { Handlers, ServerParts } from "./handlers.ts";
+import type { FeatureHandlers } from "../api.ts";
+import type { Timer } from "./tables.ts";
+import { cancelTimer, changeTimer, describeTimer, findTimer, timersFor } from "./timers.ts";
+import { describeTiming, timingOf } from "./timing.ts";
 
-export function timerRoutes({ config }: ServerParts) {
+export function timerRoutes(config: Config): FeatureHandlers {
   const viewOf = ({ id, text, cron, zone, dueAt, go, origin }: Timer, caller: Person): TimerView => ({
     id,
     text,
     cron: cron ?? undefined,
     zone,
     dueAt: dueAt.toISOString(),
+    timing: describeTiming({ cron, zone, dueAt }),
     go,
     person: nameOf(config.people, origin.person.id),
     place: describePlace({ address: origin.address, roomName: null }),
@@ -38,5 +40,5 @@ export function timerRoutes({ config }: ServerParts) {
 
     "DELETE /timers/:id": ({ params: { id }, caller, reader, transact }) =>
       transact(async (tx) => ({ text: await cancelTimer(tx, await findTimer(tx, id, reader), caller) })),
-  } satisfies Partial<Handlers>;
+  };
 }

@@ -1,8 +1,8 @@
 // From a transcript's entries to the messages of a request. All pure.
 
 import type { FilePart, ModelMessage, TextPart, ToolResultPart, UserContent } from "ai";
-import type { Checkpoint, Entry, Passage, ToolCall } from "../core/agents.ts";
-import { lines } from "../core/text.ts";
+import type { Checkpoint, Entry, Passage, ToolCall } from "../../core/agents.ts";
+import { lines } from "../../core/text.ts";
 
 export interface Picture {
   id: string;

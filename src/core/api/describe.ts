@@ -1,9 +1,9 @@
 // What is going on, as people read it.
 
-import type { DecisionView, HostView, Overview, WorkView } from "./api/shapes.ts";
-import type { Amount } from "./messages.ts";
-import { count, dollars, lines, listed, paragraphs } from "./text.ts";
-import { labelOf, type WaitingReason, type WorkState } from "./work.ts";
+import type { Amount } from "../messages.ts";
+import { count, dollars, lines, listed, paragraphs } from "../text.ts";
+import { labelOf, type WaitingReason, type WorkState } from "../work.ts";
+import type { HostView, Overview, WorkView } from "./shapes.ts";
 
 const WAITING_FOR: Record<WaitingReason, string> = {
   question: "an answer",

@@ -1,12 +1,12 @@
 // People's meetings, with their occurrences worked out, so that a question about them is one query.
-import { markChanged } from "../context/indexing.ts";
+import { markChanged } from "../../context/indexing.ts";
 
-import type { Config } from "../core/config-file.ts";
-import type { MeetingId } from "../core/ids.ts";
-import type { Occurrence, StoredMeeting } from "../core/meetings.ts";
-import { nameOf, personNamed } from "../core/team-config.ts";
-import { lines, parseOrNothing } from "../core/text.ts";
-import type { Tx } from "../store/store.ts";
+import type { Config } from "../../core/config-file.ts";
+import type { MeetingId } from "../../core/ids.ts";
+import type { Occurrence, StoredMeeting } from "../../core/meetings.ts";
+import { nameOf, personNamed } from "../../core/team-config.ts";
+import { lines, parseOrNothing } from "../../core/text.ts";
+import type { Tx } from "../../store/store.ts";
 import { readCursor, saveCursor } from "./cursors.ts";
 
 const REMIND_BEFORE_MS = 15 * 60_000;
