@@ -1,4 +1,3 @@
-import type { NoticeView } from "../core/api/shapes.ts";
 import type { Reader } from "../core/authority.ts";
 import { Refusal } from "../core/errors.ts";
 import { isId } from "../core/ids.ts";
@@ -6,7 +5,6 @@ import type { Notice } from "../core/messages.ts";
 import { clip } from "../core/text.ts";
 import { saidTo } from "../store/filters.ts";
 import type { Tx } from "../store/store.ts";
-import { linked, linkedFoldMark, pageOf } from "./links.ts";
 
 /** The newest `limit`, or the first `limit` that follow `after`. */
 export async function listNotices(
@@ -21,4 +19,3 @@ export async function listNotices(
   if (!last) throw new Refusal("not_found", `There is no notice ${clip(after, 40)}.`);
   return visible.where("seq", ">", last.seq).orderBy("seq").execute();
 }
-

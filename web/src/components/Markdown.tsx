@@ -31,7 +31,8 @@ const COMPONENTS: Components = {
 /** Leaves out a diff and the list of its files. Any other block, such as a failure's output, stays. */
 const WITHOUT_DIFF: Components = {
   pre: ({ children }) =>
-    isValidElement<{ className?: string }>(children) && /^language-diff(stat)?$/.test(children.props.className ?? "") ? null : (
+    isValidElement<{ className?: string }>(children) &&
+    /^language-diff(stat)?$/.test(children.props.className ?? "") ? null : (
       <pre>{children}</pre>
     ),
 };
@@ -39,7 +40,10 @@ const WITHOUT_DIFF: Components = {
 export const Markdown = memo(
   ({ text, hidesDiff }: { text: string; hidesDiff?: boolean }): ReactNode => (
     <div className="markdown">
-      <ReactMarkdown remarkPlugins={PLUGINS} components={{ ...COMPONENTS, ...(hidesDiff && WITHOUT_DIFF), strong: strongIn(text) }}>
+      <ReactMarkdown
+        remarkPlugins={PLUGINS}
+        components={{ ...COMPONENTS, ...(hidesDiff && WITHOUT_DIFF), strong: strongIn(text) }}
+      >
         {text}
       </ReactMarkdown>
     </div>

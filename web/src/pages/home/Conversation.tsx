@@ -72,7 +72,10 @@ function Notice({ notice }: { notice: NoticeView }): ReactNode {
   const place = room ? `${channel} ${room}` : channel;
   const isResult = kind === "answer" && work !== undefined;
   // Buttons take the place of these.
-  const shown = [foldMark ?? "", ...typingHints].reduce((rest, part) => rest.replace(part, ""), (isUnfolded && !hidesDiff && details) || text);
+  const shown = [foldMark ?? "", ...typingHints].reduce(
+    (rest, part) => rest.replace(part, ""),
+    (isUnfolded && !hidesDiff && details) || text,
+  );
   return (
     <article className={work ? "message of-work" : "message"} data-kind={isResult ? "result" : kind}>
       <Byline label={isResult ? "Result" : LABELS[kind]} at={at}>
