@@ -23,7 +23,7 @@ const reacting =
     return typeof reaction === "function" ? reaction(request) : reaction;
   };
 
-/** These would disturb the others, so they begin before them, one at a time. */
+/** This would stop the others, so it begins before them. */
 const FIRST = {
   async "stopping everything can still be undone"(world) {
     const running = await world.work("Halted", world.later(makes("halted.txt")), "running", GO);
@@ -36,6 +36,29 @@ const FIRST = {
       await world.reaches(paused, "pause");
       await world.as("lead", "POST", `/work/${paused.id}/resume`);
       await world.reaches(paused, "done");
+    };
+  },
+};
+
+/** The Watchdog's rounds come last in a busy Drover, so these begin while it is quiet. */
+const WATCHDOG = {
+  async "a Worker that the Watchdog has paused is told what to do"(world) {
+    const inVain = together(...Array(5).fill(call("recall", { id: "evt_missing" })));
+    const loops = ({ text }) => (text.includes("Use the other flag") ? report("answer") : sleep(1000, inVain));
+    const work = await world.work("Looping", loops, "pause", THINK);
+    const decision = await world.decision("stuck", work);
+    return async () => {
+      await world.answer(decision, "Use the other flag");
+      await world.reaches(work, "done");
+    };
+  },
+
+  async "the Watchdog's change is made"(world) {
+    await world.as("lead", "POST", "/watchdog", { text: "Make typos count." });
+    const decision = await world.decision("amendment", "Typos count.");
+    return async () => {
+      await world.answer(decision, "go");
+      expect((await world.as("lead", "GET", "/watchdog")).amendments).toMatchObject([{ name: "admission" }]);
     };
   },
 };
@@ -302,26 +325,6 @@ const DECISIONS = {
       await world.answer(decision, "go", "dev");
       await world.answer(await world.decision("delivery", "tabs.txt", "dev"), "go", "dev");
       expect(await world.delivers(work)).toEqual(["spaces.txt", "tabs.txt"]);
-    };
-  },
-
-  async "a Worker that the Watchdog has paused is told what to do"(world) {
-    const inVain = together(...Array(5).fill(call("recall", { id: "evt_missing" })));
-    const loops = ({ text }) => (text.includes("Use the other flag") ? report("answer") : sleep(1000, inVain));
-    const work = await world.work("Looping", loops, "pause", THINK);
-    const decision = await world.decision("stuck", work);
-    return async () => {
-      await world.answer(decision, "Use the other flag");
-      await world.reaches(work, "done");
-    };
-  },
-
-  async "the Watchdog's change is made"(world) {
-    await world.as("lead", "POST", "/watchdog", { text: "Make typos count." });
-    const decision = await world.decision("amendment", "Typos count.");
-    return async () => {
-      await world.answer(decision, "go");
-      expect((await world.as("lead", "GET", "/watchdog")).amendments).toMatchObject([{ name: "admission" }]);
     };
   },
 
@@ -602,4 +605,4 @@ const LAST = {
 export const SHORT_STORIES = ["work in two repositories has one go", "the Watchdog's change is made"];
 
 /** The stories of one act may run side by side. */
-export const ACTS = [FIRST, { ...PULL_REQUESTS, ...GUESSES, ...PIPELINES, ...DECISIONS, ...WORK }, LAST];
+export const ACTS = [FIRST, WATCHDOG, { ...PULL_REQUESTS, ...GUESSES, ...PIPELINES, ...DECISIONS, ...WORK }, LAST];

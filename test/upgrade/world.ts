@@ -84,7 +84,7 @@ export class World {
       budget: { dayTokens: 1e12, workTokens: WORK_TOKENS },
       // One place for guesses, so that a second has to queue.
       speculation: { share: 0.03 },
-      watchdog: { everySeconds: 3 },
+      watchdog: { everySeconds: 2 },
     });
     drover.model.triage = ({ items }) =>
       call("admit", {
