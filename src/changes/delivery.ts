@@ -22,7 +22,7 @@ import { applyToChange } from "./writer.ts";
 export async function carryOutForChange(tx: Tx, work: Work, effect: ChangeEffect): Promise<void> {
   switch (effect.type) {
     case "resume-work":
-      return applyToWork(tx, work, { type: "approved" });
+      return applyToWork(tx, work, { type: "go-given" });
     case "await-go":
       return applyToWork(tx, work, { type: "blocked", on: "go" });
     case "refresh-go":

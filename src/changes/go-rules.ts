@@ -89,7 +89,7 @@ async function applyToOpenWork(tx: Tx): Promise<void> {
     if (open.subject.commit || !(await groupOf(tx, work)).every((each) => isCoveredByGoRule(each, rules))) continue;
     await closeDecision(tx, open, "go");
     await notify(tx, (hooks) => hooks.onGo?.(tx, work, { how: "rule" }));
-    await giveGo(tx, work, "task");
+    await giveGo(tx, work, { scope: "task" });
   }
 }
 

@@ -1,7 +1,6 @@
 // One yes per task: the decision, and what a go does.
 
 import type { Person } from "../core/authority.ts";
-import type { Approvals } from "../core/changes.ts";
 import { revisionOf } from "../core/changes.ts";
 import { listed } from "../core/text.ts";
 import type { Work } from "../core/work.ts";
@@ -19,6 +18,7 @@ import { kindOf } from "../work/kinds.ts";
 import { takeAsCorrection } from "../work/steer.ts";
 import { unreadFrom } from "../work/unread.ts";
 import { showToTeam } from "../work/writer.ts";
+import type { Approval } from "./transition.ts";
 import { applyToChange } from "./writer.ts";
 
 const HELD = "It goes out once an earlier message has been read, in case that changes it.";
@@ -40,13 +40,13 @@ export const delivery: DecisionKind<{ commit?: string }> = decisionKind({
 });
 
 /** Approves one work item's revision, or for the `task`, all the work of its request. */
-export async function giveGo(tx: Tx, work: Work, scope: keyof Approvals, by?: Person): Promise<void> {
-  const covered = scope === "task" ? await groupOf(tx, work) : [work];
+export async function giveGo(tx: Tx, work: Work, approval: Approval, by?: Person): Promise<void> {
+  const covered = approval.scope === "task" ? await groupOf(tx, work) : [work];
   const unread = by ? await unreadFrom(tx, by) : [];
   for (const each of covered) {
     await kindOf(tx, each).onWanted?.(tx, each);
     await showToTeam(tx, each);
-    await applyToChange(tx, each, { type: "approved", scope, unread: isOpen(each) ? unread : [] });
+    await applyToChange(tx, each, { type: "approved", ...approval, unread: isOpen(each) ? unread : [] });
   }
   for (const each of covered) await applyToChange(tx, each, { type: "work-changed" });
 }
@@ -72,7 +72,7 @@ async function answerDelivery(
     await notify(tx, (hooks) => hooks.onGo?.(tx, each, go));
   }
   const { onAlways } = kindOf(tx, work);
-  await giveGo(tx, work, commit ? "commit" : "task", by);
+  await giveGo(tx, work, commit ? { scope: "commit", commit } : { scope: "task" }, by);
 
   const going = await coveredNow();
   const reply = `Go for ${names}.${going.some(({ change }) => change.holds) ? ` ${HELD}` : ""}`;

@@ -47,7 +47,7 @@ export async function finishSubmit(
   await applyToChange(tx, work, { type: "checked", revision: { id, commit }, isFinal: isDone });
   if (!isDone) return;
 
-  await applyToWork(tx, work, { type: "accepted" });
+  await applyToWork(tx, work, { type: "reported", isChecked: true });
   const { onDone } = kindOf(tx, work);
   await (onDone ? onDone(tx, work, doneText) : applyToWork(tx, work, { type: "finished", result: doneText }));
 }

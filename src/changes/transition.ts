@@ -10,6 +10,9 @@ import { revisionOf } from "../core/changes.ts";
 import type { EventId } from "../core/ids.ts";
 import { type Clearance, clearance, isUndelivered, type Judged } from "./clearance.ts";
 
+/** A go for the whole task, or for the one commit that its approver was shown. */
+export type Approval = { scope: "task" } | { scope: "commit" | "gate"; commit: string };
+
 export type ChangeEvent =
   /** With `isFinal`, its Worker has said `done`, and the work will say when it is ready. */
   | { type: "checked"; revision: RevisionRef; isFinal: boolean }
@@ -19,7 +22,7 @@ export type ChangeEvent =
    * `unread` is what the approver has written before, which may yet change it. A go may cover several changes, so each
    * takes its next step only at the `work-changed` that follows for all of them.
    */
-  | { type: "approved"; scope: keyof Approvals; unread: EventId[] }
+  | ({ type: "approved"; unread: EventId[] } & Approval)
   | { type: "approval-lost"; scope: keyof Approvals }
   /** The messages that held it have been handled. */
   | { type: "released" }
@@ -72,7 +75,7 @@ export function transition(state: ChangeLife, event: ChangeEvent, facts: ChangeF
     case "outdated":
       return isMerged ? rest({}) : rest({ status: { name: "draft" } }, { type: "refresh-go" });
     case "approved": {
-      if (event.scope !== "task" && !current) return rest({});
+      if (event.scope !== "task" && event.commit !== current?.commit) return rest({});
       // A go on a commit is the task's go too, and what a gate has approved needs no go on its commit.
       const given: Approvals = {
         task: current ?? "in advance",
@@ -117,7 +120,8 @@ export function transition(state: ChangeLife, event: ChangeEvent, facts: ChangeF
 function proceed(state: ChangeLife, facts: ChangeFacts): ChangeStep {
   const current = revisionOf(state);
   const { revision } = facts;
-  if (!current || !revision || !facts.mayProceed || state.status.name === "merged") return { state, effects: [] };
+  if (!current || !revision || !facts.mayProceed) return { state, effects: [] };
+  if (state.status.name === "merged") return { state, effects: [{ type: "conclude" }] };
   if (!isUndelivered(state, revision)) {
     const status = { name: state.delivered ? "delivered" : "checked", revision: current } as const;
     return { state: state.status.name === "dropped" ? state : { ...state, status }, effects: [{ type: "conclude" }] };

@@ -2,6 +2,7 @@
 // of its own. Each function also brings the `work` that it is given up to date.
 
 import { isDeepStrictEqual } from "node:util";
+import { sql } from "kysely";
 import { markChanged } from "../context/indexing.ts";
 import type { Change, ChangeLife, Revision, Submission, WorkPull } from "../core/changes.ts";
 import { revisionOf } from "../core/changes.ts";
@@ -120,6 +121,19 @@ export function setTouched(tx: Tx, work: Work, touched: string[]): Promise<void>
 
 export function addNeighbour(tx: Tx, work: Work, number: number): Promise<void> {
   return updateChange(tx, work, { neighbours: [...new Set([...work.change.neighbours, number])] });
+}
+
+/** Deletes the revisions that are neither current nor delivered, of one work item or of all that ended by some time. */
+export async function dropSuperseded({ db }: Tx, of: Pick<Work, "id"> | { endedBefore: Date }): Promise<void> {
+  const items = db.selectFrom("work").select("id");
+  await db
+    .deleteFrom("revisions")
+    .using("changes")
+    .whereRef("changes.work", "=", "revisions.work")
+    .where("changes.work", "in", "id" in of ? [of.id] : items.where("endedAt", "<", of.endedBefore))
+    .where(sql<boolean>`revisions.id is distinct from status -> 'revision' ->> 'id'`)
+    .where(sql<boolean>`revisions.id is distinct from delivered ->> 'revision'`)
+    .execute();
 }
 
 /** Of work that has ended. It leaves only where the change was delivered. */

@@ -9,14 +9,18 @@ import type { Choice } from "./choices.ts";
 
 /** The moments in a work item's life at which a decision about it may no longer need an answer. */
 export type WorkMoment =
-  /** Its Worker's `done` has been accepted. */
-  | "finished"
+  /** Its Worker has made its last report, or that of its stage. */
+  | "reported"
+  /** That report was a `done` whose commit has passed its checks. */
+  | "checked"
   | "corrected"
   | "resumed"
   /** However that came about. */
   | "ended"
   /** Somebody has ended it, and so wants nothing more of it. It has `ended` too. */
   | "stopped"
+  /** Somebody has said stop when it had already ended. */
+  | "stopped-late"
   | "pull-request-ended";
 
 export type DecisionOf<Details> = Decision & { subject: Subject & Details };

@@ -2,6 +2,7 @@
 
 import { sql } from "kysely";
 import { dropOldCheckpoints, trimEntries, trimJobs, trimMail } from "../agent/retention.ts";
+import { dropSuperseded } from "../changes/writer.ts";
 import { dropOldSaves } from "../cluster/saves.ts";
 import { markChanged } from "../context/indexing.ts";
 import { DAY_MS } from "../core/durations.ts";
@@ -26,6 +27,7 @@ export async function applyRetention(store: Store, days: number, now: Date): Pro
     await dropOldCheckpoints(tx, now);
     await dropOldRates(tx, now);
     await dropOldSaves(tx, cutoff);
+    await dropSuperseded(tx, { endedBefore: cutoff });
   });
 }
 

@@ -39,7 +39,7 @@ const ACTIONS: Record<Action["kind"], string> = {
 
 export const outsideAction = decisionKind<Proposal>({
   name: "deed",
-  withdrawnWhen: ["stopped"],
+  withdrawnWhen: ["stopped", "stopped-late"],
   holds: "anybodys-words",
   takesPraise: true,
   mayAnswer: { anyOf: ({ person, subject }) => (isPersonal(subject.action) ? [person] : [person, OWNER.id]) },

@@ -30,7 +30,7 @@ export const openHostRule = ruleKind<{ host: string }>({
 export const hostAccess: DecisionKind<{ host: string }> = decisionKind({
   name: "network",
   mayAnswer: "person-or-owner",
-  withdrawnWhen: ["finished", "ended"],
+  withdrawnWhen: ["checked", "ended"],
   holds: "no-words",
   wakesWorker: true,
   async onAnswer(tx, decision, choice) {

@@ -30,7 +30,7 @@ export const toolRule = ruleKind<{ tool: string }>({
 export const toolCall = decisionKind<{ use: ToolUse }>({
   name: "tool",
   mayAnswer: "person-or-owner",
-  withdrawnWhen: ["finished", "ended"],
+  withdrawnWhen: ["checked", "ended"],
   holds: "members-words",
   isRuleTheOwners: true,
   wakesWorker: true,

@@ -25,7 +25,7 @@ const STOPS_ADD_UP_MS = DAY_MS;
 export async function stopOne(tx: Tx, work: Work, person: Person): Promise<string> {
   requireTheirs(work, person);
   if (!isOpen(work)) {
-    if ((await withdrawAt(tx, work.id, "stopped")).length === 0)
+    if ((await withdrawAt(tx, work.id, "stopped-late")).length === 0)
       return `${labelOf(work)} had already ended: it is ${work.state}.`;
     await kindOf(tx, work).onUnwanted?.(tx, work);
     return `What ${labelOf(work)} proposed is withdrawn. Nothing was sent.`;
@@ -109,7 +109,7 @@ export async function resumeEverything(tx: Tx, person: Person): Promise<string> 
   for (const { id } of stopped) {
     const work = await getWork(tx, id);
     const wasPaused = work.phase.name === "stopped" && work.phase.resumesAs === "paused";
-    if (work.change.pull?.state === "merged") continue;
+    if (work.change.status.name === "merged") continue;
     await resumeOne(tx, work, person);
     if (wasPaused && canPause(work)) await pauseOne(tx, work, person);
   }

@@ -2,7 +2,7 @@
 
 import { sql } from "kysely";
 import { eraseAgentsOf } from "../agent/scrubbing.ts";
-import { describeChange, eraseChange } from "../changes/writer.ts";
+import { describeChange, dropSuperseded, eraseChange } from "../changes/writer.ts";
 import { eraseSave } from "../cluster/saves.ts";
 import { reindex } from "../context/indexing.ts";
 import type { Forgotten } from "../context/scrubbing.ts";
@@ -21,7 +21,7 @@ import { eraseReports, scrubReports } from "../work/erasing.ts";
 import { notify } from "../work/hooks.ts";
 import { applyToWork, leaveStopped, rewordWork } from "../work/writer.ts";
 
-/** The work goes on without the phrases. Its commits, and so its diff, stay as they are. */
+/** The work goes on without the phrases. Its commits, and so its present diff, stay as they are. */
 export async function scrubWork(tx: Tx, forgotten: Forgotten): Promise<void> {
   const { phrases, spread } = forgotten;
   const items = selectWork(tx).where(
@@ -37,6 +37,7 @@ export async function scrubWork(tx: Tx, forgotten: Forgotten): Promise<void> {
     if (ending) await applyToWork(tx, work, { type: "reworded", ...ending });
     const account = phrases.strikeWithin({ description: change.description, stakes: change.stakes });
     if (account) await describeChange(tx, work, account);
+    await dropSuperseded(tx, work);
     await notify(tx, (hooks) => hooks.strike?.(tx, work, phrases));
   }
 
@@ -63,6 +64,7 @@ export async function eraseWork(tx: Tx, work: Work): Promise<void> {
 export async function eraseInsideOf(tx: Tx, work: Work): Promise<void> {
   await eraseAgentsOf(tx, work.id);
   await eraseReports(tx, work.id);
+  await dropSuperseded(tx, work);
   await rewordWork(tx, work, { tips: [] });
   await notify(tx, (hooks) => hooks.erase?.(tx, work, "inside"));
 }

@@ -9,7 +9,7 @@ import { passOnWords } from "./steer.ts";
 export const workersQuestion = decisionKind({
   name: "question",
   mayAnswer: "person-or-owner",
-  withdrawnWhen: ["finished", "corrected", "ended"],
+  withdrawnWhen: ["reported", "corrected", "ended"],
   holds: "no-words",
   isQuestion: true,
   onAnswer: answer,

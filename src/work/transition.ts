@@ -21,10 +21,11 @@ export type WorkEvent =
   | { type: "set-back"; why: string }
   /** With `keepsRevision`, it only answers a question about what has been checked. */
   | { type: "corrected"; keepsRevision: boolean }
-  /** Its Worker has said its last word. That is the work's result only if nobody else is to have a say. */
-  | { type: "accepted" }
+  /** Its Worker has made its last report. That is the work's result only if nobody else is to have a say. */
+  | { type: "reported"; isChecked: boolean }
+  /** It has its result, and only delivery is left. */
   | { type: "finished"; result: string }
-  | { type: "approved" }
+  | { type: "go-given" }
   | { type: "paused"; endsOnCorrection: boolean }
   | { type: "resumed" }
   | { type: "host-left" }
@@ -86,15 +87,17 @@ export function transition(state: WorkLife, event: WorkEvent, facts: Circumstanc
       return precededBy(toQueue(state, facts), { type: "interrupt", why: event.why });
     case "corrected":
       return followedBy(afterCorrection(state, facts), announce(event.keepsRevision ? "answered" : "corrected"));
-    case "accepted":
+    case "reported": {
       if (!isOpenNow) return same;
-      return { state: { ...state, question: null }, effects: [{ type: "settle" }, withdraw("finished")] };
+      const moot = event.isChecked ? withdraw("reported", "checked") : withdraw("reported");
+      return { state: { ...state, question: null }, effects: [{ type: "settle" }, moot] };
+    }
     case "finished": {
       if (!isOpenNow) return same;
       const next: Phase = isRunning ? { name: "delivering" } : phase;
       return { state: { ...state, phase: next, result: event.result }, effects: [announce("ready")] };
     }
-    case "approved":
+    case "go-given":
       return waitsOn(phase, "go") ? to(deliveringOrAway(facts)) : same;
     case "paused":
       if (!canPause(state)) return same;

@@ -260,6 +260,15 @@ test("forgetting a message or a person takes their text out of every table, and 
   ]);
   await drover.post("ops", "start: OKAPIWORD plan", { private: true });
   const own = await drover.reaches(await drover.workTitled("OKAPIWORD plan"), "go");
+  // The team has seen only the second diff of this one.
+  drover.model.script("Tidy", [write("tidy.txt", "OKAPIWORD\n"), done(), write("tidy.txt", "tidy\n"), done()]);
+  await drover.post("ops", "start: Tidy", { private: true });
+  const tidy = await drover.reaches(await drover.workTitled("Tidy"), "go");
+  await drover.answerTo(await drover.post("ops", "steer Tidy: take that out", { private: true }));
+  await until("the second diff", () => drover.model.requestsOf("Tidy").length === 4);
+  await drover.reaches(tidy, "go");
+  await drover.post("ops", `go ${tidy.number}`, { private: true });
+  await drover.reaches(tidy, "done");
   await chatter(10);
   await until("a summary", async () => (await found("ZEBRAWORD", "&kind=summary")).length > 0);
   await chatter(1);

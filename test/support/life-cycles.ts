@@ -72,7 +72,7 @@ export class World {
   }
 
   #carryOut({ type, commit }) {
-    if (type === "resume-work") this.toWork({ type: "approved" });
+    if (type === "resume-work") this.toWork({ type: "go-given" });
     if (type === "await-go") this.toWork({ type: "blocked", on: "go" });
     if (type === "ask-go-on-commit") this.decisions.push({ kind: "delivery", commit: this.revision.commit });
     if (type === "conclude" && this.work.result !== null) this.toWork({ type: "ended", as: "done" });
@@ -90,16 +90,17 @@ export class World {
     this.revisions.set(revision.id, revision);
     this.toChange({ type: "checked", revision: { id: revision.id, commit: revision.commit }, isFinal });
     if (!isFinal) return;
-    this.toWork({ type: "accepted" });
+    this.toWork({ type: "reported", isChecked: true });
     this.toWork({ type: "finished", result: "Done." });
   }
 
-  approve(scope) {
+  /** The `commit` that the person was shown may be an earlier one. */
+  approve(scope, commit = this.revision?.commit) {
     if (!this.isOpen || (scope !== "task" && !this.revision)) return;
     this.said.task = true;
-    if (scope !== "task") this.said.commits.push(this.revision.commit);
-    if (scope === "gate") this.said.gates.push(this.revision.commit);
-    this.toChange({ type: "approved", scope, unread: this.unread });
+    if (scope !== "task") this.said.commits.push(commit);
+    if (scope === "gate") this.said.gates.push(commit);
+    this.toChange({ type: "approved", scope, commit, unread: this.unread });
     this.toChange({ type: "work-changed" });
   }
 

@@ -43,7 +43,7 @@ export const ratification = decisionKind<{ commit: string; by: string[] }>({
       await endWork(tx, work, { kind: "abandoned", text: "The amendment was not agreed to." });
       return `${labelOf(work)} is not delivered.`;
     }
-    await giveGo(tx, work, "gate");
+    await giveGo(tx, work, { scope: "gate", commit: decision.subject.commit });
     return `Agreed to ${labelOf(work)}.`;
   },
 });

@@ -85,7 +85,7 @@ async function adopt(
   await handOver(tx, work, cause);
   if (cause.tainted) await taint(tx, work);
   if (!work.tainted && (await comesWithGo(tx, cause, [work]))) {
-    await giveGo(tx, work, "task");
+    await giveGo(tx, work, { scope: "task" });
     await notify(tx, (hooks) => hooks.onGo?.(tx, work, { how: "with-request" }));
   }
   await readdress(tx, work.id, cause.origin.audience);

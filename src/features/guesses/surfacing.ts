@@ -54,7 +54,7 @@ export async function concludeGuess(tx: Tx, work: Work, result: string, mostLine
   const hasRule = provenFixRule.covering(work, await allRules(tx)).some(({ details }) => details.room === guess.room);
   if (isFitToOpen && hasRule) {
     await notify(tx, (hooks) => hooks.onGo?.(tx, work, { how: "rule" }));
-    return giveGo(tx, work, "task");
+    return giveGo(tx, work, { scope: "task" });
   }
   await applyToWork(tx, work, { type: "blocked", on: "go" });
   await offerFix(tx, work, guess, revision);

@@ -44,7 +44,7 @@ export const previewGo = decisionKind<{ contradicts: RecordRef[] }>({
     await notify(tx, (hooks) =>
       hooks.onGo?.(tx, work, note ? { how: "override", by: by.id, note } : { how: "approval", by: by.id }),
     );
-    await giveGo(tx, work, "task");
+    await giveGo(tx, work, { scope: "task" });
     if (isAtGate) await passGate(tx, work, contradicts);
     return `Go for ${labelOf(work)}.`;
   },

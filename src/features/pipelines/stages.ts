@@ -36,7 +36,7 @@ export async function takeStageReport(
     if (!stakes && (role === ARCHITECT || role === HOMEWORK))
       throw new Refusal("invalid", "Give `stakes` too: what is being decided, the alternative, and what could break.");
     const records = await recordsNamed(tx, work, contradicts);
-    await applyToWork(tx, work, { type: "accepted" });
+    await applyToWork(tx, work, { type: "reported", isChecked: false });
     await passStage(tx, work, paragraphs(stakes && describeStakes(stakes), text), records);
   }
   return "Reported. Your stage has ended.";
@@ -50,7 +50,7 @@ export async function passStage(tx: Tx, work: Work, text: string, contradicts: R
 }
 
 async function failStage(tx: Tx, work: Work, text: string): Promise<void> {
-  await applyToWork(tx, work, { type: "accepted" });
+  await applyToWork(tx, work, { type: "reported", isChecked: false });
   const { pipeline, role, handover } = await recordEnding(tx, work, false, text);
   if (pipeline.at > 0 && pipeline.setbacks < MOST_SETBACKS) {
     await updatePipeline(tx, work, { setbacks: pipeline.setbacks + 1 });
