@@ -34,13 +34,15 @@ Ended lately:
 
 const home = homeOf(process.env);
 const file = readConfigFile(home.config);
-const team = loadTeam(home, file);
+const team = loadTeam(home);
 const { roles, timeoutMs } = await chooseModels(file, process.env);
 const [model] = roles.router;
 if (!model) throw new Error(`No model is connected. ${HOW_TO_CONNECT}`);
 
 const registry = new Registry();
-registry.register([pipelines, lessons, timers].flatMap((feature) => feature({ home, config: file.config, team })));
+registry.register(
+  [pipelines, lessons, timers].flatMap((feature) => feature({ home, file, config: file.config, team })),
+);
 const starts = namedStarts.in({ registry });
 
 const fixed = {

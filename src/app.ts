@@ -21,7 +21,7 @@ import { Embeddings } from "./context/search/embeddings.ts";
 import { OWNER, privateTo } from "./core/authority.ts";
 import { readConfigFile } from "./core/config-file.ts";
 import type { Refusal } from "./core/errors.ts";
-import { findToken, homeOf, makeToken, nodeNameOf, portOf } from "./core/home.ts";
+import { findToken, type Home, homeOf, makeToken, nodeNameOf, portOf } from "./core/home.ts";
 import { ROUTER, WATCHDOG } from "./core/ids.ts";
 import { lockHome } from "./core/lock.ts";
 import { keepLogIn, log, logAsJson } from "./core/log.ts";
@@ -112,6 +112,19 @@ export async function startApp(
   }
 }
 
+/** Reads the settings and the roles, and refuses what cannot work. `drover doctor` does the same. */
+export function readFiles(home: Home) {
+  const saved = readConfigFile(home.config);
+  const team = loadTeam(home);
+  const file = { ...saved, specialistModels: { ...modelsOf(team), ...modelsOfAgents(saved) } };
+  const { config } = file;
+  const budget = { ...config.budget, timezone: config.timezone, guessShare: config.speculation.share };
+  const files = { home, team, file, config, budget };
+  // A feature refuses its own settings as it is built.
+  for (const feature of FEATURES) feature({ ...files, models: { modelOfSpecialist: () => undefined } });
+  return { ...files, codingAgents: new CodingAgents(saved, team) };
+}
+
 async function readSettings(env: NodeJS.ProcessEnv, flags: RepoFlags, atStop: AtStop, store: Pick<Store, "transact">) {
   keepSecretsOf(env);
   const home = homeOf(env);
@@ -120,12 +133,7 @@ async function readSettings(env: NodeJS.ProcessEnv, flags: RepoFlags, atStop: At
   const name = nodeNameOf(home);
   if (env.DROVER_LOG === "json") logAsJson(name);
   keepLogIn(home.log);
-  const saved = readConfigFile(home.config);
-  const team = loadTeam(home, saved);
-  const file = { ...saved, specialistModels: { ...modelsOf(team), ...modelsOfAgents(saved) } };
-  const { config } = file;
-  const budget = { ...config.budget, timezone: config.timezone, guessShare: config.speculation.share };
-  const codingAgents = new CodingAgents(saved, team);
+  const { team, file, config, budget, codingAgents } = readFiles(home);
   const toolbox = new Toolbox(config, home, env);
   const grants = new Grants(store, home);
   const accounts = openAccounts(file, { env, grants });
@@ -195,7 +203,7 @@ async function buildParts(settings: Settings, store: Store, atStop: AtStop): Pro
     models,
     runner,
     everyMs: config.watchdog.everySeconds * 1000,
-    settings: hash("sha256", JSON.stringify([{ ...config, repos: null }, [...team.specialists]])),
+    settings: hash("sha256", JSON.stringify([{ ...config, repos: null }, [...team]])),
     channels: () => connections.health.list(),
     otherProblems: () => [embeddings.problem() ?? []].flat(),
   });

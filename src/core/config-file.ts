@@ -6,6 +6,7 @@ import { ROLE_NAMES, type RoleName } from "./agents.ts";
 import { amount, flag, listOf, named, positive, section, text, timeZone, url } from "./config-values.ts";
 import { repoConfig } from "./repo-config.ts";
 import type { Author } from "./repos.ts";
+import type { SpecialistModel } from "./specialists.ts";
 import { channelsConfig, peopleConfig } from "./team-config.ts";
 import { agentsConfig, commandsConfig, mcpServersConfig } from "./tool-config.ts";
 import type { YamlFile } from "./yaml-file.ts";
@@ -113,7 +114,7 @@ export type Config = z.infer<typeof configSchema>;
 export interface ConfigFile extends Pick<YamlFile<Config>, "faultAt"> {
   config: Config;
   /** From the roles' own files, by their names. */
-  specialistModels?: Record<string, string>;
+  specialistModels?: Record<string, SpecialistModel>;
 }
 
 export function readConfigFile(file: string): ConfigFile {

@@ -5,7 +5,6 @@ import { ROLE_NAMES, type RoleName } from "../core/agents.ts";
 import type { Config, ConfigFile, Effort } from "../core/config-file.ts";
 import { Refusal } from "../core/errors.ts";
 import { keepSecret } from "../core/secrets.ts";
-import { ARCHITECT, CRITIC } from "../core/specialists.ts";
 import { COMPATIBLE, runsLocally } from "./compatible.ts";
 import { type Client, type Connection, firstSet, type Provider, type ProviderOptions } from "./provider.ts";
 import { BUILT_IN, builtIn, PROVIDERS } from "./providers.ts";
@@ -63,7 +62,9 @@ export async function chooseModels(file: ConfigFile, env: NodeJS.ProcessEnv): Pr
     roles[role] = [server ?? (await configured(role)) ?? inherited, fallback].filter((model) => model !== undefined);
   }
   const specialists: Lineup["specialists"] = {};
-  for (const [name, id] of server ? [] : Object.entries(file.specialistModels ?? {})) {
+  const wishes = Object.entries(file.specialistModels ?? {});
+  for (const [name, { model: id }] of wishes) {
+    if (server || !id) continue;
     const model = await connect(
       id,
       file,
@@ -72,11 +73,14 @@ export async function chooseModels(file: ConfigFile, env: NodeJS.ProcessEnv): Pr
     );
     specialists[name] = [model, ...(fallback ? [fallback] : [])];
   }
-  // The critic has no fallback, so that a review is never less independent than it says.
-  const [architect] = specialists[ARCHITECT] ?? roles.worker;
-  const others = [fallback, ...Object.values(roles).flat(), ...Object.values(specialists).flat()];
-  const critic = specialists[CRITIC]?.[0] ?? others.find((model) => model && model.provider !== architect?.provider);
-  if (critic) specialists[CRITIC] = [critic];
+  // A judge has no fallback, so that a review is never less independent than it says.
+  const all = [fallback, ...Object.values(roles).flat(), ...Object.values(specialists).flat()];
+  for (const [name, { unlike }] of wishes) {
+    if (!unlike) continue;
+    const [judged] = specialists[unlike] ?? roles.worker;
+    const judge = specialists[name]?.[0] ?? all.find((model) => model && model.provider !== judged?.provider);
+    if (judge) specialists[name] = [judge];
+  }
 
   for (const role of ROLE_NAMES) roles[role] = roles[role].map((model) => withEffortOf(role, models.effort, model));
   for (const [name, own] of Object.entries(specialists))

@@ -3,7 +3,6 @@
 import { LRUCache } from "lru-cache";
 import type { RoleName } from "../core/agents.ts";
 import { awakeTimeout } from "../core/awake.ts";
-import { ARCHITECT, CRITIC } from "../core/specialists.ts";
 import type { Priority, Store, Tx } from "../store/store.ts";
 import { type Attempt, bookedCall, type Result, tryModel } from "./attempt.ts";
 import type { Fault } from "./faults.ts";
@@ -71,19 +70,13 @@ export class Models {
     return Math.min(this.#lineup.windowTokens ?? Infinity, ...windows);
   }
 
-  /** How independent the critic is of the Architect, in a sentence. */
-  describeIndependence(): string {
-    const [architect, critic] = [ARCHITECT, CRITIC].map(
-      (specialist) => this.#modelsOf({ role: "worker", specialist })[0],
-    );
-    return critic && critic.provider !== architect?.provider
-      ? `Its critic was ${critic.id}, from another provider.`
-      : "Its critic had a fresh context but the same provider, as no other is set.";
+  modelOfSpecialist(specialist: string): Model | undefined {
+    return this.#modelsOf({ role: "worker", specialist })[0];
   }
 
   /** The model that another coding agent is given. */
   modelOfAgent(name: string): Model | undefined {
-    return this.#modelsOf({ role: "worker", specialist: `agent ${name}` })[0];
+    return this.modelOfSpecialist(`agent ${name}`);
   }
 
   outages(): Outage[] {

@@ -66,7 +66,7 @@ export function buildRoles(parts: RolesParts): Roles {
   };
   for (const { role, from } of workerVariants.in(store))
     roles[role] = from(workerRole(home, onAccounts, library, store));
-  const specialists = new Map([...team.specialists].map(([name, each]) => [name, specialistRole(each, worker, store)]));
+  const specialists = new Map([...team].map(([name, each]) => [name, specialistRole(each, worker, store)]));
   // An agent whose role has since been deleted is an ordinary Worker.
   return { roleOf: ({ role, specialist }) => specialists.get(specialist ?? "") ?? roles[role] ?? worker, restart };
 }

@@ -76,9 +76,14 @@ test.each([
 
 test("the critic is another provider's where there is one, and a role's file can name its model", async () => {
   const env = { DROVER_MODEL: "anthropic/big", OPENAI_API_KEY: "k", ANTHROPIC_API_KEY: "k" };
-  const criticWith = async (text, specialistModels) =>
-    (await chooseModels({ ...configFileOf(text), specialistModels }, env)).specialists.critic?.map(({ id }) => id);
+  const criticWith = async (text, architect = {}) =>
+    (
+      await chooseModels(
+        { ...configFileOf(text), specialistModels: { architect, critic: { unlike: "architect" } } },
+        env,
+      )
+    ).specialists.critic?.map(({ id }) => id);
   expect(await criticWith("models: { fallback: anthropic/small }")).toBeUndefined();
   expect(await criticWith("models: { fallback: openai/other }")).toEqual(["openai/other"]);
-  expect(await criticWith("", { architect: "openai/thinker" })).toEqual(["anthropic/big"]);
+  expect(await criticWith("", { model: "openai/thinker" })).toEqual(["anthropic/big"]);
 });

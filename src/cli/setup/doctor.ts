@@ -1,10 +1,10 @@
 import { existsSync, mkdirSync, mkdtempSync, rmSync, statSync } from "node:fs";
 import { join } from "node:path";
+import { readFiles } from "../../app.ts";
 import { tryAccount } from "../../channels/account-trial.ts";
 import { platformsIn } from "../../channels/registry.ts";
 import { Toolbox } from "../../channels/tools/toolbox.ts";
 import type { Status } from "../../core/api/shapes.ts";
-import { readConfigFile } from "../../core/config-file.ts";
 import { freeMegabytesIn } from "../../core/disk.ts";
 import { messageOf, Refusal } from "../../core/errors.ts";
 import { type Home, homeOf } from "../../core/home.ts";
@@ -12,8 +12,6 @@ import { lockHome } from "../../core/lock.ts";
 import { redact } from "../../core/secrets.ts";
 import { count, lines, printable } from "../../core/text.ts";
 import { runProgram } from "../../hosts/system/program.ts";
-import { CodingAgents, modelsOfAgents } from "../../roles/coding-agents/agents.ts";
-import { loadTeam, modelsOf } from "../../roles/team/team.ts";
 import { requireKnownSchema } from "../../store/migrate.ts";
 import { placeOf, readAsItIs } from "../../store/store.ts";
 import type { Client } from "../common/client.ts";
@@ -97,7 +95,7 @@ export async function doctor(client: Client): Promise<Report> {
         name,
         async () => `${count((await inTime(name, server.list()).finally(() => server.close())).length, "tool")}.`,
       );
-    const agents = new CodingAgents(given.file, loadTeam(home, given.file));
+    const agents = readFiles(home).codingAgents;
     for (const name of agents.inUse) await check(name, () => tryAgent(given, agents, name));
     await check("sandbox", () => trySandbox(home, config.sandbox.enabled));
   }
@@ -110,11 +108,10 @@ export async function doctor(client: Client): Promise<Report> {
 }
 
 function readSettings(home: Home, env: NodeJS.ProcessEnv): Settings {
-  const saved = readConfigFile(home.config);
-  const team = loadTeam(home, saved);
-  // Each refuses what a start would.
-  void [new CodingAgents(saved, team), new Toolbox(saved.config, home, env)];
-  return { home, env, file: { ...saved, specialistModels: { ...modelsOf(team), ...modelsOfAgents(saved) } } };
+  const { file } = readFiles(home);
+  // It refuses what a start would.
+  void new Toolbox(file.config, home, env);
+  return { home, env, file };
 }
 
 async function tryGit(): Promise<string> {

@@ -3,13 +3,14 @@ import { namedStarts } from "../../roles/slots.ts";
 import { workHooks } from "../../work/hooks.ts";
 import { workKinds } from "../../work/kinds.ts";
 import type { Feature } from "../feature.ts";
+import { definePipelines } from "./definitions.ts";
 import { PIPELINE, PIPELINE_HOOKS } from "./kind.ts";
 import { previewGo } from "./preview.ts";
 import { startOf } from "./starts.ts";
 
-export const pipelines: Feature = ({ team, models }) => [
+export const pipelines: Feature = ({ home, file, team, models }) => [
   workKinds.add(PIPELINE),
   decisionKinds.add(previewGo),
   workHooks.add(PIPELINE_HOOKS),
-  namedStarts.add(...[...team.pipelines.values()].map((each) => startOf(each, () => models.describeIndependence()))),
+  namedStarts.add(...definePipelines(home, file, team).map((each) => startOf(each, models))),
 ];

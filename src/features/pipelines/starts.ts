@@ -1,9 +1,10 @@
 // Each pipeline, as the Router starts it.
 
 import { Refusal } from "../../core/errors.ts";
-import type { PipelineDefinition } from "../../core/specialists.ts";
-import { ARCHITECT, CRITIC } from "../../core/specialists.ts";
 import type { NamedStart } from "../../roles/slots.ts";
+import type { FeatureParts } from "../feature.ts";
+import type { PipelineDefinition } from "./definitions.ts";
+import { ARCHITECT, CRITIC } from "./definitions.ts";
 import { PIPELINE } from "./kind.ts";
 import { insertPipeline, isUnfinished } from "./state.ts";
 import { beginPipeline } from "./turning.ts";
@@ -11,10 +12,7 @@ import { beginPipeline } from "./turning.ts";
 /** One stage that writes is no more than a plain task, so it also serves where no pipeline can. */
 const LIGHTEST = "quick";
 
-export function startOf(
-  definition: PipelineDefinition & { for: string },
-  describeIndependence: () => string,
-): NamedStart {
+export function startOf(definition: PipelineDefinition & { for: string }, models: FeatureParts["models"]): NamedStart {
   const { name, stages } = definition;
   const writes = stages.some((stage) => stage.writes);
   const has = (wanted: string): boolean => stages.some(({ role }) => role === wanted);
@@ -28,7 +26,7 @@ export function startOf(
         throw new Refusal("invalid", "`alsoIn` goes only with `quick`. Otherwise start one task in each repository.");
       if (intent === "think" && writes)
         throw new Refusal("invalid", `\`${name}\` makes a change. For thinking aloud use \`design\`.`);
-      const pipeline = beginPipeline(definition, skipPreview, has(CRITIC) ? describeIndependence() : undefined);
+      const pipeline = beginPipeline(definition, skipPreview, has(CRITIC) ? describeIndependence(models) : undefined);
       return {
         kind: PIPELINE,
         category: name,
@@ -40,4 +38,11 @@ export function startOf(
       };
     },
   };
+}
+
+function describeIndependence(models: FeatureParts["models"]): string {
+  const [architect, critic] = [models.modelOfSpecialist(ARCHITECT), models.modelOfSpecialist(CRITIC)];
+  return critic && critic.provider !== architect?.provider
+    ? `Its critic was ${critic.id}, from another provider.`
+    : "Its critic had a fresh context but the same provider, as no other is set.";
 }

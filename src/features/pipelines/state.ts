@@ -1,18 +1,16 @@
 // Where each work item stands in its pipeline.
 
 import type { WorkId } from "../../core/ids.ts";
-import type { PipelineDefinition, Stage } from "../../core/specialists.ts";
-import { HOMEWORK } from "../../core/specialists.ts";
 import type { Work } from "../../core/work.ts";
 import type { Tx } from "../../store/store.ts";
+import type { PipelineDefinition, Stage } from "./definitions.ts";
+import { HOMEWORK } from "./definitions.ts";
 
 declare module "../../store/schema.ts" {
   interface Tables {
     pipelines: { work: WorkId; state: Pipeline };
   }
 }
-
-export const GOVERNOR = "governor";
 
 /** A pipeline under way. */
 export interface Pipeline extends PipelineDefinition {

@@ -6,16 +6,16 @@ import { closeSummaries } from "../../agent/summaries.ts";
 import { keepOnlyOrders, skipCalls } from "../../agent/transcript.ts";
 import type { Mail } from "../../core/agents.ts";
 import { isId } from "../../core/ids.ts";
-import type { PipelineDefinition, Stage } from "../../core/specialists.ts";
-import { HOMEWORK } from "../../core/specialists.ts";
 import { paragraphs } from "../../core/text.ts";
 import type { Work } from "../../core/work.ts";
 import type { Tx } from "../../store/store.ts";
 import { requeue } from "../../work/queue.ts";
 import { tellWorker } from "../../work/telling.ts";
 import { applyToWork } from "../../work/writer.ts";
+import type { PipelineDefinition, Stage } from "./definitions.ts";
+import { GOVERNOR, HOMEWORK } from "./definitions.ts";
 import type { Pipeline } from "./state.ts";
-import { GOVERNOR, isUnfinished, pipelineOf, stageOf, titleOfRole, updatePipeline } from "./state.ts";
+import { isUnfinished, pipelineOf, stageOf, titleOfRole, updatePipeline } from "./state.ts";
 
 /** A change in several stages begins with homework. */
 export function beginPipeline(

@@ -4,6 +4,7 @@ import type { Agent } from "../../core/agents.ts";
 import type { AgentProgram } from "../../core/coding-agents.ts";
 import type { ConfigFile } from "../../core/config-file.ts";
 import { Refusal } from "../../core/errors.ts";
+import type { SpecialistModel } from "../../core/specialists.ts";
 import { listed } from "../../core/text.ts";
 import type { AgentConfig } from "../../core/tool-config.ts";
 import { isExposed, type Work } from "../../core/work.ts";
@@ -32,7 +33,7 @@ export class CodingAgents {
   readonly #ofRole: Map<string, string>;
   readonly #configs: Record<string, AgentConfig>;
 
-  constructor({ config, faultAt }: ConfigFile, { specialists }: Team) {
+  constructor({ config, faultAt }: ConfigFile, team: Team) {
     this.#configs = config.agents;
     const known = [...new Set([...Object.keys(PRESETS), ...Object.keys(config.agents)])];
     const unknown = `must be ${listed(known, "disjunction")}, or another that is under \`agents\`.`;
@@ -43,7 +44,7 @@ export class CodingAgents {
       if (agent && host)
         throw faultAt(["repos", name, "agent"], "cannot run on a device, which has no way to a model. Remove it.");
     }
-    for (const { name, agent, tools } of specialists.values()) {
+    for (const { name, agent, tools } of team.values()) {
       if (agent && !known.includes(agent)) throw new Refusal("invalid", `The agent of the role ${name} ${unknown}`);
       if (agent && !tools.includes("edit"))
         throw new Refusal(
@@ -52,7 +53,7 @@ export class CodingAgents {
         );
     }
     this.#ofRepo = new Map(Object.entries(config.repos).flatMap(([name, { agent }]) => (agent ? [[name, agent]] : [])));
-    this.#ofRole = new Map([...specialists.values()].flatMap(({ name, agent }) => (agent ? [[name, agent]] : [])));
+    this.#ofRole = new Map([...team.values()].flatMap(({ name, agent }) => (agent ? [[name, agent]] : [])));
   }
 
   /** Those that a repository or a role names. */
@@ -133,8 +134,8 @@ function requireFitting(name: string, model: ModelName): void {
 }
 
 /** Under the names by which `Models` knows them. */
-export function modelsOfAgents({ config }: ConfigFile): Record<string, string> {
+export function modelsOfAgents({ config }: ConfigFile): Record<string, SpecialistModel> {
   return Object.fromEntries(
-    Object.entries(config.agents).flatMap(([name, { model }]) => (model ? [[`agent ${name}`, model]] : [])),
+    Object.entries(config.agents).flatMap(([name, { model }]) => (model ? [[`agent ${name}`, { model }]] : [])),
   );
 }

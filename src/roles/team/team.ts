@@ -1,34 +1,18 @@
-// The specialists and the pipelines: those that are shipped, with the user's own laid over them.
+// The specialists: those that are shipped, with the user's own laid over them.
 
 import { existsSync, readdirSync, readFileSync } from "node:fs";
 import { basename, join } from "node:path";
 import { parseDocument } from "yaml";
 import { z } from "zod";
 import { textOfFile } from "../../context/window/inline.ts";
-import type { ConfigFile } from "../../core/config-file.ts";
 import { listOf, section, text } from "../../core/config-values.ts";
 import { Refusal } from "../../core/errors.ts";
 import type { Home } from "../../core/home.ts";
-import type { PipelineDefinition, Specialist } from "../../core/specialists.ts";
-import { ABILITIES, HOMEWORK } from "../../core/specialists.ts";
+import type { Specialist, SpecialistModel } from "../../core/specialists.ts";
+import { ABILITIES } from "../../core/specialists.ts";
 import { splitFrontMatter } from "../../core/text.ts";
 import { AS_TYPED } from "../../core/yaml-file.ts";
 import { LONGEST_EDITABLE } from "../editable.ts";
-
-const SHIPPED_PIPELINES: Record<string, { stages: string[]; for: string }> = {
-  quick: { stages: ["developer"], for: "a small, clear change" },
-  careful: { stages: ["homework", "developer"], for: "a change whose plan they should see first" },
-  full: {
-    stages: ["developer", "tester", "governor"],
-    for: "the same, with a tester: large, risky, or after a proposal",
-  },
-  design: { stages: ["architect", "critic"], for: "thinking aloud" },
-  research: { stages: ["researcher"], for: "what needs the web" },
-  amend: {
-    stages: ["architect", "critic", "developer"],
-    for: "only if they ask to change an accepted decision record or a protected path",
-  },
-};
 
 const frontMatter = section({
   tools: listOf(
@@ -38,14 +22,12 @@ const frontMatter = section({
   ),
   model: text.optional(),
   agent: text.optional(),
+  unlike: text.optional(),
 });
 
-export interface Team {
-  specialists: Map<string, Specialist>;
-  pipelines: Map<string, PipelineDefinition & { for: string }>;
-}
+export type Team = Map<string, Specialist>;
 
-export function loadTeam(home: Home, { config, faultAt }: ConfigFile): Team {
+export function loadTeam(home: Home): Team {
   const files = [join(import.meta.dirname, "specialists"), home.roles].flatMap((folder) =>
     existsSync(folder)
       ? readdirSync(folder)
@@ -58,24 +40,7 @@ export function loadTeam(home: Home, { config, faultAt }: ConfigFile): Team {
     const name = basename(file).slice(0, -3).toLowerCase();
     specialists.set(name, readSpecialist(name, file, specialists.get(name)));
   }
-  const pipelines = Object.entries({ ...SHIPPED_PIPELINES, ...config.pipelines }).map(([name, plan]) => {
-    const stages = plan.stages.map((role) => {
-      const specialist = specialists.get(role);
-      if (!specialist)
-        throw faultAt(
-          ["pipelines", name],
-          `has the stage "${role}", and there is no such role. Add ${join(home.roles, `${role}.md`)}.`,
-        );
-      return { role, writes: specialist.tools.includes("edit") && role !== HOMEWORK };
-    });
-    if (name === "lesson" || plan.stages.lastIndexOf(HOMEWORK) > stages.findIndex(({ writes }) => writes))
-      throw faultAt(
-        ["pipelines", name],
-        "may not be named lesson, and may have homework only before the first role that edits.",
-      );
-    return [name, { name, stages, for: plan.for }] as const;
-  });
-  return { specialists, pipelines: new Map(pipelines) };
+  return specialists;
 }
 
 /** What a file leaves out comes from the shipped role of its name, so that one line can change a model. */
@@ -94,9 +59,16 @@ function readSpecialist(name: string, file: string, shipped: Specialist | undefi
       "A role starts with a line ---, then such as `tools: [read, shell]`, another ---, and then its prompt.",
     );
   if (prompt.length > LONGEST_EDITABLE) throw fault("Its prompt is over 20,000 characters. Shorten it.");
-  return { name, prompt, tools, model: data.model, agent: data.agent };
+  return {
+    name,
+    prompt,
+    tools,
+    model: data.model,
+    agent: data.agent,
+    unlike: data.unlike?.toLowerCase() ?? shipped?.unlike,
+  };
 }
 
-export function modelsOf({ specialists }: Team): Record<string, string> {
-  return Object.fromEntries([...specialists.values()].flatMap(({ name, model }) => (model ? [[name, model]] : [])));
+export function modelsOf(team: Team): Record<string, SpecialistModel> {
+  return Object.fromEntries([...team.values()].map(({ name, model, unlike }) => [name, { model, unlike }]));
 }
