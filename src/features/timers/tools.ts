@@ -1,15 +1,14 @@
 import { z } from "zod";
 import type { Tools } from "../../agent/tool.ts";
-import { tool } from "../../agent/tool.ts";
 import type { Zones } from "../../core/time.ts";
 import { zoneOf } from "../../core/time.ts";
 import { postNotice } from "../../notices/notices.ts";
-import { authorise, causeId, markHandled } from "../../roles/router/causes.ts";
+import { actingTool, causeId } from "../../roles/router/acting.ts";
 import { askForTimersGo, cancelTimer, changeTimer, describeTimer, findTimer, setTimer } from "./timers.ts";
 import { timingOf } from "./timing.ts";
 
 export function timerTools(zones: Zones): Tools {
-  const schedule = tool({
+  const schedule = actingTool({
     description: "Set a timer, in the person's own time zone. When it is due, `text` comes to you as their message.",
     input: z.object({
       cause: causeId,
@@ -23,9 +22,8 @@ export function timerTools(zones: Zones): Tools {
       replaces: z.string().optional().describe("A tmr_ id, to change it"),
     }),
     needsNoLook: true,
-    async run({ cause: cited, text, go, replaces, ...when }, step) {
-      const { tx } = step;
-      const cause = await authorise(step, cited, { kind: "schedule" });
+    act: "schedule",
+    async run({ cause: _, text, go, replaces, ...when }, { tx, cause }) {
       const { origin } = cause;
       const timing = timingOf(when, zoneOf(zones, origin.person.id), new Date());
       const saysGo = cause.kind === "event" && cause.go;
@@ -42,22 +40,19 @@ export function timerTools(zones: Zones): Tools {
       const timer = old ?? (await setTimer(tx, fields));
       if (go && !timer.go) await askForTimersGo(tx, timer, origin);
       else await postNotice(tx, { kind: "answer", to: origin, lead: describeTimer(timer) });
-      await markHandled(tx, cause);
       return `Set as ${timer.id}.`;
     },
   });
 
-  const cancel = tool({
+  const cancel = actingTool({
     description: "Cancel a timer from the board.",
     input: z.object({ cause: causeId, timer: z.string() }),
     needsNoLook: true,
-    async run({ cause: cited, timer }, step) {
-      const { tx } = step;
-      const cause = await authorise(step, cited, { kind: "schedule" });
+    act: "schedule",
+    async run({ timer }, { tx, cause }) {
       const { origin } = cause;
       const lead = await cancelTimer(tx, await findTimer(tx, timer, origin.audience), origin.person);
       await postNotice(tx, { kind: "answer", to: origin, lead });
-      await markHandled(tx, cause);
       return "Cancelled.";
     },
   });

@@ -1,14 +1,13 @@
 import { z } from "zod";
-import { tool } from "../../agent/tool.ts";
 import { findMemory, remember } from "../../context/memory.ts";
 import { LONGEST_MEMORY, MEMORY_KINDS } from "../../core/memories.ts";
 import { postNotice } from "../../notices/notices.ts";
 import { contactOf } from "../../notices/whereabouts.ts";
 import { getEvent } from "../../store/events.ts";
 import { chooseRepo } from "../../work/repos.ts";
-import { authorise, causeId, markHandled } from "./causes.ts";
+import { actingTool, causeId } from "./acting.ts";
 
-export const rememberTool = tool({
+export const rememberTool = actingTool({
   description:
     "Keep a preference or a decision for good: when they ask, or settle something that later work must heed.",
   input: z.object({
@@ -19,9 +18,8 @@ export const rememberTool = tool({
     replaces: z.string().optional().describe("The mem_ id of one that no longer holds"),
   }),
   needsNoLook: true,
-  async run({ cause: cited, text, kind = "preference", repo, replaces }, step) {
-    const { tx } = step;
-    const cause = await authorise(step, cited, { kind: "remember" });
+  act: "remember",
+  async run({ text, kind = "preference", repo, replaces }, { tx, cause }) {
     const { event, audience, person } = cause.origin;
     const old = replaces ? await findMemory(tx, replaces, audience) : undefined;
     const { senderName: by } = await getEvent(tx, event);
@@ -46,7 +44,6 @@ export const rememberTool = tool({
         ? "It holds for what you ask in private. Say it where the team reads, if it is for all work."
         : undefined,
     });
-    await markHandled(tx, cause);
     return `Kept as ${id}.`;
   },
 });

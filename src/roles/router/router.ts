@@ -23,7 +23,7 @@ import { placesOfTurn } from "./causes.ts";
 import { holdMail } from "./holdups.ts";
 import { forRouter } from "./personal-tools.ts";
 import { owedReplies, withoutRepeats } from "./repeats.ts";
-import { lengthProblemOf, reply } from "./reply.ts";
+import { lengthProblemOf, replyTool } from "./reply.ts";
 import { ownTools } from "./tools.ts";
 
 const ON_REPORTS = readPrompt(import.meta.dirname, "reports.md");
@@ -132,7 +132,7 @@ async function onPlainAnswer(step: Step, text: string): Promise<void> {
   const [message, ...others] = unhandled.filter(({ source }) => isId("evt", source));
   const isReply = message !== undefined && others.length === 0 && text !== "";
   const tooLong = isReply && lengthProblemOf(text);
-  if (isReply && !tooLong) return reply(step, message.source, text);
+  if (isReply && !tooLong) return void (await replyTool.run({ to: message.source, text }, step));
 
   const warning = tooLong || `That reached nobody. Handle each of these with a tool call: ${idsOf(unhandled)}.`;
   if (!(await warnOnce(tx, agent, warning)))

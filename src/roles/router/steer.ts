@@ -1,4 +1,3 @@
-import type { Step } from "../../agent/tool.ts";
 import type { Cause } from "../../core/authority.ts";
 import { Refusal } from "../../core/errors.ts";
 import { isOpen, labelOf, recipientOf, type Work } from "../../core/work.ts";
@@ -12,17 +11,15 @@ import { kindOf } from "../../work/kinds.ts";
 import { asksForHelp, getReport, passOn } from "../../work/reports.ts";
 import { routerItems } from "../../work/router-mail.ts";
 import { CORRECTION, steerWork } from "../../work/steer.ts";
-import { authoriseOn, markHandled } from "./causes.ts";
 
 export async function steer(
-  step: Step,
-  input: { cause: string; work: string; text: string; title?: string; conflicts?: boolean },
+  tx: Tx,
+  cause: Cause,
+  work: Work,
+  { text, title, conflicts = false }: { text: string; title?: string; conflicts?: boolean },
 ): Promise<void> {
-  const { tx } = step;
-  const { text, title, conflicts = false } = input;
-  const { cause, work } = await authoriseOn(step, input.cause, "steer", input.work);
   if (cause.kind === "event") await recordIntent(tx, cause.id, "D");
-  if (await kindOf(tx, work).takeSteering?.(tx, work, cause, { title, text })) return markHandled(tx, cause);
+  if (await kindOf(tx, work).takeSteering?.(tx, work, cause, { title, text })) return;
   const permission = isOpen(work) ? undefined : mayReopen(work, await promptOf(tx, cause, work));
   if (permission?.allowed === false) throw new Refusal("forbidden", `Not allowed: ${permission.reason}.`);
 
@@ -53,7 +50,6 @@ export async function steer(
       tainted: work.tainted,
     });
   }
-  await markHandled(tx, cause);
 }
 
 async function isUntold(tx: Tx, cause: Cause): Promise<boolean> {

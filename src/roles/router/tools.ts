@@ -1,5 +1,5 @@
 import { z } from "zod";
-import { NO_EFFECT, type Tools, tool } from "../../agent/tool.ts";
+import type { Tools } from "../../agent/tool.ts";
 import { proposeGoRule } from "../../changes/go-rules.ts";
 import { Refusal } from "../../core/errors.ts";
 import type { Home } from "../../core/home.ts";
@@ -14,32 +14,17 @@ import type { Library } from "../recall-tool.ts";
 import { recallTool } from "../recall-tool.ts";
 import { namedStarts } from "../slots.ts";
 import { taintTurn } from "../throwaway.ts";
-import { authorise, authoriseOn, causeId, markHandled } from "./causes.ts";
+import { actingOnWork, actingTool, causeId } from "./acting.ts";
 import { intentOf } from "./intent.ts";
 import { namedStartFor, order } from "./orders.ts";
 import { rememberTool } from "./remember-tool.ts";
-import { reply } from "./reply.ts";
+import { replyTool } from "./reply.ts";
 import { steer } from "./steer.ts";
 
 const words = z.string().trim().min(1).max(100_000);
 const workId = z.string().describe("A wrk_ id from the board");
 
-const replyTool = tool({
-  description: "Tell the person something: answer their message, or pass on a report.",
-  input: z.object({
-    to: causeId,
-    text: words.describe("At most 100 words"),
-    details: z.string().max(100_000).optional().describe("Longer matter, in Markdown, shown folded"),
-  }),
-  needsNoLook: true,
-  effect: NO_EFFECT,
-  async run({ to, text, details }, step) {
-    await reply(step, to, text, details);
-    return "Sent.";
-  },
-});
-
-const startWorkTool = tool({
+const startWorkTool = actingTool({
   description: "Start a Worker on one task, at once. The person is shown the title and the brief.",
   input: z.object({
     cause: causeId,
@@ -66,25 +51,20 @@ const startWorkTool = tool({
   }),
   needsNoLook: true,
   effect: ({ cause, title }, ok) => (ok ? `started "${title}" for ${cause}` : undefined),
-  async run({ cause: cited, ...request }, step) {
-    const { tx } = step;
-    const cause = await authorise(step, cited, { kind: "start" });
+  act: "start",
+  async run({ cause: _, ...request }, { tx, cause }) {
     const intent = intentOf("start_work", request, namedStarts.in(tx));
     if (cause.kind === "event" && intent) await recordIntent(tx, cause.id, intent);
     const named = namedStartFor(namedStarts.in(tx), request);
-    if (named && "handle" in named) {
-      const said = await named.handle(tx, cause, request);
-      await markHandled(tx, cause);
-      return said;
-    }
+    if (named && "handle" in named) return named.handle(tx, cause, request);
     const started = await order(tx, cause, request, named?.shape(request) ?? {});
+    const text = `Started ${listed(started.map(({ id, number }) => `${id} (#${number})`))}.`;
     // New work does not tell anyone what a report said.
-    if (cause.kind === "event") await markHandled(tx, cause);
-    return `Started ${listed(started.map(({ id, number }) => `${id} (#${number})`))}.`;
+    return { text, isStillOwed: cause.kind === "report" };
   },
 });
 
-const steerWorkTool = tool({
+const steerWorkTool = actingOnWork({
   description:
     "Send a Worker a correction, an addition or the answer to its question. It hears at once. Work that has ended, or waits for a go, is taken up again.",
   input: z.object({
@@ -98,21 +78,22 @@ const steerWorkTool = tool({
       .describe("It goes against what somebody else asked of this work. Code then asks them"),
   }),
   needsNoLook: true,
-  async run(input, step) {
-    await steer(step, input);
+  act: "steer",
+  async run(input, { tx, cause, work }) {
+    await steer(tx, cause, work, input);
     return "Passed on.";
   },
 });
 
-const stopWorkTool = tool({
+const stopWorkTool = actingOnWork({
   description: "Stop a work item now. Its files and any branch are kept.",
   input: z.object({ cause: causeId, work: workId }),
   needsNoLook: true,
-  async run({ cause: cited, work: name }, step) {
-    const { tx } = step;
-    const { cause, work } = await authoriseOn(step, cited, "stop", name);
+  act: "stop",
+  async run(_, { tx, cause, work }) {
     // A report on work that has already ended still has to reach its person.
-    if (cause.kind === "report" && !isOpen(work)) return `It is already ${work.state}. Reply to the report.`;
+    if (cause.kind === "report" && !isOpen(work))
+      return { text: `It is already ${work.state}. Reply to the report.`, isStillOwed: true };
     const lead = await stopOne(tx, work, cause.origin.person);
     await postNotice(tx, {
       kind: cause.kind === "event" ? "answer" : "abandoned",
@@ -120,40 +101,36 @@ const stopWorkTool = tool({
       work: work.id,
       lead,
     });
-    await markHandled(tx, cause);
     return "Stopped.";
   },
 });
 
-const proposeRuleTool = tool({
+const proposeRuleTool = actingTool({
   description:
     "When the person says that work in some repositories should always be delivered without asking. Code asks them to confirm.",
   input: z.object({ cause: causeId, repos: z.array(z.string()).optional() }),
   needsNoLook: true,
-  async run({ cause: cited, repos = [] }, step) {
-    const { tx } = step;
-    const cause = await authorise(step, cited, { kind: "configure" });
+  act: "configure",
+  async run({ repos = [] }, { tx, cause }) {
     const known = await listRepos(tx);
     await proposeGoRule(
       tx,
       cause.origin,
       repos.length > 0 ? repos.map((name) => pickRepo(known, name)) : [pickRepo(known, undefined)],
     );
-    await markHandled(tx, cause);
     return "They have been asked to confirm.";
   },
 });
 
 const addRepoTool = (home: Home) =>
-  tool({
+  actingTool({
     description: "Add a repository that the person names. You then get another step, to start work on it.",
     input: z.object({
       cause: causeId,
       location: words.describe("Its path or clone URL, exactly as their message has it"),
     }),
-    async run({ cause: cited, location }, step) {
-      const { tx } = step;
-      const cause = await authorise(step, cited, { kind: "configure" });
+    act: "configure",
+    async run({ location }, { tx, cause }) {
       // Workers get to read whatever is added, so a model may only repeat what the owner typed.
       const typed = (await getEvent(tx, cause.origin.event)).text
         .split(/[\s"'`<>(),;]+/)
@@ -161,7 +138,6 @@ const addRepoTool = (home: Home) =>
       if (!typed.includes(location))
         throw new Refusal("forbidden", "That is not in their message. Ask them for its path or clone URL.");
       const { name } = await addRepo(tx, home, location, cause.origin);
-      await markHandled(tx, cause);
       return `Added as "${name}". Code tells the person. Now start any work that they asked for there; if there is none, just say "ok".`;
     },
   });
