@@ -120,3 +120,19 @@ export function writersOfTables(sources: Sources): Record<string, string[]> {
 
 export const sharedTables = (sources: Sources) =>
   Object.fromEntries(Object.entries(writersOfTables(sources)).filter(([, folders]) => folders.length > 1));
+
+/** A feature's tables go when it does, so nothing else may read them, by the query builder or in SQL. */
+export function readsOfFeaturesTables(sources: Sources): string[] {
+  const code = Object.entries(sources).filter(([path]) => !path.startsWith("store/migrations/"));
+  return code.flatMap(([declaredIn, declaring]) => {
+    const feature = featureOf(declaredIn);
+    const [, body = ""] = (feature && declaring.match(/interface Tables \{(.*?)\n {2}\}/s)) || [];
+    return [...body.matchAll(/^ {4}(\w+):/gm)].flatMap(([, table]) => {
+      const inSql = table.replace(/[A-Z]/g, (letter) => `_${letter.toLowerCase()}`);
+      const read = new RegExp(`(From|Join)\\(\\s*"${table}\\b|sql(<.*?>)?\`[^\`]*\\b(from|join)\\s+${inSql}\\b`);
+      return code
+        .filter(([path, text]) => featureOf(path) !== feature && read.test(text))
+        .map(([path]) => `${path} reads ${table}`);
+    });
+  });
+}

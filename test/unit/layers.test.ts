@@ -6,6 +6,7 @@ import {
   importsOf,
   importsOfFeatures,
   readSources,
+  readsOfFeaturesTables,
   sharedTables,
   upwardImports,
   writersOfTables,
@@ -27,6 +28,8 @@ describe("in src/", () => {
   test("no folders import each other in a circle", () => expect(circles(sources)).toEqual({}));
 
   test("nothing but app.ts imports a feature", () => expect(importsOfFeatures(sources)).toEqual([]));
+
+  test("only a feature reads its own tables", () => expect(readsOfFeaturesTables(sources)).toEqual([]));
 
   test("one folder writes each table", () => expect(sharedTables(sources)).toEqual({}));
 });
@@ -81,5 +84,16 @@ describe("the rules catch", () => {
     expect(sharedTables({ "features/a/1.ts": 'db.insertInto("dueNotes")', "features/b/1.ts": code })).toEqual({
       dueNotes: ["features/a", "features/b"],
     });
+  });
+
+  test.each([
+    'db.selectFrom("dueNotes")',
+    'db.leftJoin("dueNotes as n")',
+    "sql<boolean>`exists (select from due_notes)`",
+  ])("a read of a feature's table by %j", (code) => {
+    const tables = "  interface Tables {\n    dueNotes: Note;\n  }";
+    expect(readsOfFeaturesTables({ "features/a/tables.ts": tables + code, "work/1.ts": code })).toEqual([
+      "work/1.ts reads dueNotes",
+    ]);
   });
 });
