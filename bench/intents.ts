@@ -16,11 +16,11 @@ import { pipelines } from "../src/features/pipelines/feature.ts";
 import { timers } from "../src/features/timers/feature.ts";
 import { callModel } from "../src/model/call.ts";
 import { chooseModels, HOW_TO_CONNECT } from "../src/model/lineup.ts";
-import { readPrompt } from "../src/roles/prompt.ts";
+import { readPrompt } from "../src/roles/common/prompt.ts";
+import { namedStarts, routerTools } from "../src/roles/common/slots.ts";
 import { describePipelines } from "../src/roles/router/board.ts";
 import { intentOf } from "../src/roles/router/intent.ts";
 import { routerRole } from "../src/roles/router/router.ts";
-import { namedStarts, routerTools } from "../src/roles/slots.ts";
 import { loadTeam } from "../src/roles/team/team.ts";
 import { atLeast, atMost } from "./report.ts";
 

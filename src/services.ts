@@ -23,7 +23,7 @@ import type { Models } from "./model/models.ts";
 import type { Budget } from "./model/spending.ts";
 import { postNotice, wasToldLately } from "./notices/notices.ts";
 import { findPerson } from "./notices/whereabouts.ts";
-import { editableNames, readOwnText, shareOwnText } from "./roles/editable.ts";
+import { editableNames, readOwnText, shareOwnText } from "./roles/common/editable.ts";
 import type { Roles } from "./roles/roles.ts";
 import { Summariser } from "./roles/summary/summariser.ts";
 import { Triage } from "./roles/triage/triage.ts";

@@ -1,7 +1,7 @@
 import { ruleKinds } from "../../decisions/standing-rules.ts";
 import { intakeHooks } from "../../intake/common/hooks.ts";
-import { editableTexts } from "../../roles/editable.ts";
-import { adopters, workerVariants, workForTriage } from "../../roles/slots.ts";
+import { editableTexts } from "../../roles/common/editable.ts";
+import { adopters, workerVariants, workForTriage } from "../../roles/common/slots.ts";
 import { chores } from "../../store/chores.ts";
 import { workHooks } from "../../work/hooks.ts";
 import { jobHandlers } from "../../work/job-handlers.ts";

@@ -1,6 +1,6 @@
 import { POLICIES } from "../../core/api/shapes.ts";
-import type { EditableText } from "../../roles/editable.ts";
-import { readPrompt } from "../../roles/prompt.ts";
+import type { EditableText } from "../../roles/common/editable.ts";
+import { readPrompt } from "../../roles/common/prompt.ts";
 
 /** A way in which Drover works ahead. Each has a Markdown file of its name. */
 export type Policy = (typeof POLICIES)[number];

@@ -21,7 +21,7 @@ import { GUESSES, shareLeftForGuesses } from "../../model/spending.ts";
 import { findPerson } from "../../notices/whereabouts.ts";
 import type { NewWork } from "../../requests/start.ts";
 import { beginWork, createWork } from "../../requests/start.ts";
-import { textInForce } from "../../roles/editable.ts";
+import { textInForce } from "../../roles/common/editable.ts";
 import { workVisibleTo } from "../../store/filters.ts";
 import type { Tx } from "../../store/store.ts";
 import { kindOf, wasOrdered } from "../../work/kinds.ts";

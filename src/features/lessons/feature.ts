@@ -1,6 +1,6 @@
 import { isExposed } from "../../core/work.ts";
 import { intakeHooks, plainWords } from "../../intake/common/hooks.ts";
-import { namedStarts, workerTools } from "../../roles/slots.ts";
+import { namedStarts, workerTools } from "../../roles/common/slots.ts";
 import { chores } from "../../store/chores.ts";
 import { workHooks } from "../../work/hooks.ts";
 import { jobHandlers } from "../../work/job-handlers.ts";

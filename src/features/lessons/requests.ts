@@ -7,7 +7,7 @@ import { keywordsOf } from "../../core/keywords.ts";
 import { titleFrom } from "../../core/work.ts";
 import { postNotice } from "../../notices/notices.ts";
 import { findPerson } from "../../notices/whereabouts.ts";
-import type { WorkRequest } from "../../roles/slots.ts";
+import type { WorkRequest } from "../../roles/common/slots.ts";
 import { nextNumber } from "../../store/numbers.ts";
 import type { Tx } from "../../store/store.ts";
 import { chooseRepo } from "../../work/repos.ts";

@@ -1,6 +1,6 @@
 import { listSkills } from "../../core/skills.ts";
 import { decisionKinds } from "../../decisions/kinds.ts";
-import { handoutSources, reportFields, workerPrompts, workerTools } from "../../roles/slots.ts";
+import { handoutSources, reportFields, workerPrompts, workerTools } from "../../roles/common/slots.ts";
 import { workHooks } from "../../work/hooks.ts";
 import { routeHandlers } from "../api.ts";
 import type { Feature } from "../feature.ts";

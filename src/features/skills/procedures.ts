@@ -8,7 +8,7 @@ import { clip, fenced, paragraphs } from "../../core/text.ts";
 import { isExposed, labelOf, recipientOf, type Work } from "../../core/work.ts";
 import { GO_OR_NO, openDecision, putToPerson } from "../../decisions/decisions.ts";
 import { decisionKind } from "../../decisions/kinds.ts";
-import type { ReportField } from "../../roles/slots.ts";
+import type { ReportField } from "../../roles/common/slots.ts";
 import type { Tx } from "../../store/store.ts";
 import { kindOf } from "../../work/kinds.ts";
 import type { Procedure, ProcedureRow } from "./tables.ts";

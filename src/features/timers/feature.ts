@@ -2,7 +2,7 @@ import { objectKinds } from "../../context/objects/described.ts";
 import { clip, oneLine } from "../../core/text.ts";
 import { decisionKinds } from "../../decisions/kinds.ts";
 import { intakeHooks } from "../../intake/common/hooks.ts";
-import { boardSections, routerTools } from "../../roles/slots.ts";
+import { boardSections, routerTools } from "../../roles/common/slots.ts";
 import { chores } from "../../store/chores.ts";
 import { routeHandlers, shownSignals } from "../api.ts";
 import type { Feature } from "../feature.ts";

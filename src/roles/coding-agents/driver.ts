@@ -13,7 +13,7 @@ import { paragraphs } from "../../core/text.ts";
 import type { Work } from "../../core/work.ts";
 import { kindOf } from "../../work/kinds.ts";
 import { knownRepos } from "../../work/repos.ts";
-import { readPrompt } from "../prompt.ts";
+import { readPrompt } from "../common/prompt.ts";
 import { runOnHost, workOf } from "../worker/own-work.ts";
 import type { WorkerRole } from "../worker/worker.ts";
 import { workerTool } from "../worker/worker-tool.ts";

@@ -8,7 +8,7 @@ import type { Handout } from "../../core/coding-agents.ts";
 import type { WorkId } from "../../core/ids.ts";
 import type { Store } from "../../store/store.ts";
 import { getWork } from "../../store/work.ts";
-import { handoutSources } from "../slots.ts";
+import { handoutSources } from "../common/slots.ts";
 
 export async function handoutsFor(store: Store, work: WorkId, given: Set<string>): Promise<Handout[]> {
   const { pictures, added } = await store.transact("work", async (tx) => {

@@ -18,8 +18,8 @@ import type { Tx } from "../../store/store.ts";
 import { CHANGE } from "../../store/work.ts";
 import { kindOf } from "../../work/kinds.ts";
 import { listRepos, reposFor } from "../../work/repos.ts";
-import type { NamedStart } from "../slots.ts";
-import { boardSections, namedStarts } from "../slots.ts";
+import type { NamedStart } from "../common/slots.ts";
+import { boardSections, namedStarts } from "../common/slots.ts";
 
 /** Of each list. */
 const MOST_SHOWN = 100;

@@ -1,7 +1,7 @@
 // What a person was doing, as the Router's act shows it. Pure.
 
 import type { Intent } from "../../core/messages.ts";
-import type { NamedStart, WorkRequest } from "../slots.ts";
+import type { NamedStart, WorkRequest } from "../common/slots.ts";
 
 export function intentOf(tool: string, input: Partial<WorkRequest>, starts: readonly NamedStart[]): Intent | undefined {
   if (tool === "reply") return "C";

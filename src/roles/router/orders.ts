@@ -10,8 +10,8 @@ import { startWork } from "../../requests/start.ts";
 import type { Tx } from "../../store/store.ts";
 import { findWork } from "../../work/items.ts";
 import { listRepos, pickRepo, refOf, repoOfRoom, reposFor } from "../../work/repos.ts";
-import type { NamedStart, WorkRequest } from "../slots.ts";
-import { adopters } from "../slots.ts";
+import type { NamedStart, WorkRequest } from "../common/slots.ts";
+import { adopters } from "../common/slots.ts";
 
 export async function order(
   tx: Tx,

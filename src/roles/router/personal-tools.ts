@@ -1,8 +1,8 @@
 import { z } from "zod";
 import type { Tools } from "../../agent/tool.ts";
 import { NO_EFFECT } from "../../agent/tool.ts";
+import { taintTurn } from "../common/throwaway.ts";
 import type { PersonalTools } from "../personal/tool.ts";
-import { taintTurn } from "../throwaway.ts";
 import { actingTool, causeId } from "./acting.ts";
 
 /** Each acts for the sender of the message that it cites. */

@@ -12,7 +12,7 @@ import type { Models } from "../../model/models.ts";
 import type { Store } from "../../store/store.ts";
 import { persist, Sweeper } from "../../store/sweeper.ts";
 import { getWork } from "../../store/work.ts";
-import { readPrompt } from "../prompt.ts";
+import { readPrompt } from "../common/prompt.ts";
 
 const PROMPT = readPrompt(import.meta.dirname, "summary.md");
 const CHARACTERS = { output: 1500, other: 6000 };

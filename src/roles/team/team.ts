@@ -12,7 +12,7 @@ import type { Specialist, SpecialistModel } from "../../core/specialists.ts";
 import { ABILITIES } from "../../core/specialists.ts";
 import { splitFrontMatter } from "../../core/text.ts";
 import { AS_TYPED } from "../../core/yaml-file.ts";
-import { LONGEST_EDITABLE } from "../editable.ts";
+import { LONGEST_EDITABLE } from "../common/editable.ts";
 
 const frontMatter = section({
   tools: listOf(

@@ -19,8 +19,8 @@ import { TRIAGED_CHARACTERS } from "../../intake/triage-queue.ts";
 import type { ModelRequest } from "../../model/request.ts";
 import type { Tx } from "../../store/store.ts";
 import { listRepos, reposFor } from "../../work/repos.ts";
-import { readPrompt } from "../prompt.ts";
-import { workForTriage } from "../slots.ts";
+import { readPrompt } from "../common/prompt.ts";
+import { workForTriage } from "../common/slots.ts";
 
 const CONTEXT = { messages: 4, characters: 300 };
 

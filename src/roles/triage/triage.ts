@@ -9,7 +9,7 @@ import type { Models } from "../../model/models.ts";
 import { OUTSIDERS } from "../../model/spending.ts";
 import type { Priority, Store } from "../../store/store.ts";
 import { Sweeper } from "../../store/sweeper.ts";
-import { textInForce } from "../editable.ts";
+import { textInForce } from "../common/editable.ts";
 import { GATHER, keepsGathering, pace } from "./pace.ts";
 import { requestFor, verdictsIn } from "./request.ts";
 

@@ -13,7 +13,7 @@ import type { Store, Tx } from "../../store/store.ts";
 import { getWork } from "../../store/work.ts";
 import { failWork } from "../../work/ending.ts";
 import { kindOf } from "../../work/kinds.ts";
-import { readPrompt } from "../prompt.ts";
+import { readPrompt } from "../common/prompt.ts";
 import type { Restart } from "./interventions.ts";
 import { intervene, JUDGE, lastLookAt, recordIntervention } from "./interventions.ts";
 import { movesIn, signOfTrouble } from "./signs.ts";

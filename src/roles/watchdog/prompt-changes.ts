@@ -9,6 +9,7 @@ import { askPerson, GO_OR_NO } from "../../decisions/decisions.ts";
 import { decisionKind } from "../../decisions/kinds.ts";
 import { findPerson } from "../../notices/whereabouts.ts";
 import type { Tx } from "../../store/store.ts";
+import { promptChangeInForce } from "../common/editable.ts";
 
 export const proposedPromptChange = decisionKind<{ amendment: PromptChange["id"] }>({
   name: "amendment",
@@ -17,11 +18,6 @@ export const proposedPromptChange = decisionKind<{ amendment: PromptChange["id"]
   holds: "no-words",
   onAnswer: (tx, { subject }, choice) => answerPromptChange(tx, subject.amendment, choice === "go"),
 });
-
-export function promptChangeInForce({ db }: Tx, name: string): Promise<PromptChange | undefined> {
-  const applied = db.selectFrom("amendments").selectAll().where("name", "=", name).where("state", "=", "applied");
-  return applied.orderBy("seq", "desc").limit(1).executeTakeFirst();
-}
 
 /** `effect` is what it would have changed lately. */
 export async function proposePromptChange(

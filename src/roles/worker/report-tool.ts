@@ -10,7 +10,7 @@ import { endWork } from "../../work/ending.ts";
 import { kindOf } from "../../work/kinds.ts";
 import { asksForHelp, fileReport } from "../../work/reports.ts";
 import { rewordWork } from "../../work/writer.ts";
-import type { ReportField } from "../slots.ts";
+import type { ReportField } from "../common/slots.ts";
 import { countSubagents } from "./delegate.ts";
 import { runOnHost, workOf } from "./own-work.ts";
 import { LONGEST_COMMAND } from "./workspace-tools.ts";

@@ -1,18 +1,18 @@
 // What features add to the roles.
 
 import type { z } from "zod";
-import type { Role } from "../agent/role.ts";
-import type { Step, Tools } from "../agent/tool.ts";
-import type { Board } from "../context/board.ts";
-import type { Agent } from "../core/agents.ts";
-import type { Audience, Cause } from "../core/authority.ts";
-import type { Handout } from "../core/coding-agents.ts";
-import type { Intent } from "../core/messages.ts";
-import { slot } from "../core/slots.ts";
-import type { Ability } from "../core/specialists.ts";
-import type { Work } from "../core/work.ts";
-import type { NewWork } from "../requests/start.ts";
-import type { Tx } from "../store/store.ts";
+import type { Role } from "../../agent/role.ts";
+import type { Step, Tools } from "../../agent/tool.ts";
+import type { Board } from "../../context/board.ts";
+import type { Agent } from "../../core/agents.ts";
+import type { Audience, Cause } from "../../core/authority.ts";
+import type { Handout } from "../../core/coding-agents.ts";
+import type { Intent } from "../../core/messages.ts";
+import { slot } from "../../core/slots.ts";
+import type { Ability } from "../../core/specialists.ts";
+import type { Work } from "../../core/work.ts";
+import type { NewWork } from "../../requests/start.ts";
+import type { Tx } from "../../store/store.ts";
 
 /** The arguments of the Router's `start_work`. */
 export interface WorkRequest {

@@ -1,11 +1,11 @@
 // A turn that reads an outsider's text goes on in a copy of the transcript, and leaves only a line written by code.
 
 import { sql } from "kysely";
-import { updateAgent } from "../agent/agents.ts";
-import type { Step } from "../agent/tool.ts";
-import { loadWindow, startWindow } from "../agent/transcript.ts";
-import { Refusal } from "../core/errors.ts";
-import { newId } from "../core/ids.ts";
+import { updateAgent } from "../../agent/agents.ts";
+import type { Step } from "../../agent/tool.ts";
+import { loadWindow, startWindow } from "../../agent/transcript.ts";
+import { Refusal } from "../../core/errors.ts";
+import { newId } from "../../core/ids.ts";
 
 /** From the answer that asked for the text on, nothing is kept. */
 export async function taintTurn({ tx, agent }: Step): Promise<void> {

@@ -4,19 +4,18 @@ import { hash } from "node:crypto";
 import { existsSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { sql } from "kysely";
-import { textOfFile } from "../context/window/inline.ts";
-import { Refusal } from "../core/errors.ts";
-import { type Home, nodeNameOf } from "../core/home.ts";
-import { slot } from "../core/slots.ts";
-import { clip } from "../core/text.ts";
-import type { PromptChange } from "../core/watching.ts";
-import type { Tx } from "../store/store.ts";
+import { textOfFile } from "../../context/window/inline.ts";
+import { Refusal } from "../../core/errors.ts";
+import { type Home, nodeNameOf } from "../../core/home.ts";
+import { slot } from "../../core/slots.ts";
+import { clip } from "../../core/text.ts";
+import type { PromptChange } from "../../core/watching.ts";
+import type { Tx } from "../../store/store.ts";
 import { readPrompt } from "./prompt.ts";
-import { promptChangeInForce } from "./watchdog/prompt-changes.ts";
 
 export const LONGEST_EDITABLE = 20_000;
 
-const shipped = (...files: string[]): string => readPrompt(import.meta.dirname, ...files);
+const shipped = (...files: string[]): string => readPrompt(join(import.meta.dirname, ".."), ...files);
 
 /** The file of its name in the home replaces it, such as `prompts/router.md`. */
 export interface EditableText {
@@ -59,6 +58,11 @@ export async function versionInForce(
 
 export async function textInForce(tx: Tx, home: Home, name: string): Promise<string> {
   return (await versionInForce(tx, home, name)).text;
+}
+
+export function promptChangeInForce({ db }: Tx, name: string): Promise<PromptChange | undefined> {
+  const applied = db.selectFrom("amendments").selectAll().where("name", "=", name).where("state", "=", "applied");
+  return applied.orderBy("seq", "desc").limit(1).executeTakeFirst();
 }
 
 export function readOwnText(home: Home, name: string): string | null {

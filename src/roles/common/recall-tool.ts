@@ -1,17 +1,17 @@
 import { z } from "zod";
-import type { Step } from "../agent/tool.ts";
-import { NO_EFFECT, tool } from "../agent/tool.ts";
-import { loadWindow } from "../agent/transcript.ts";
-import { describeHits, findForModel, searchQueryOf } from "../context/finding.ts";
-import { heldBy } from "../context/held.ts";
-import { recall, TAINT_WARNING } from "../context/recall.ts";
-import type { Embeddings } from "../context/search/embeddings.ts";
-import { defuse } from "../context/window/inline.ts";
-import type { Audience } from "../core/authority.ts";
-import { Refusal } from "../core/errors.ts";
-import { SEARCH_KINDS } from "../core/search.ts";
-import { lines } from "../core/text.ts";
-import type { Zones } from "../core/time.ts";
+import type { Step } from "../../agent/tool.ts";
+import { NO_EFFECT, tool } from "../../agent/tool.ts";
+import { loadWindow } from "../../agent/transcript.ts";
+import { describeHits, findForModel, searchQueryOf } from "../../context/finding.ts";
+import { heldBy } from "../../context/held.ts";
+import { recall, TAINT_WARNING } from "../../context/recall.ts";
+import type { Embeddings } from "../../context/search/embeddings.ts";
+import { defuse } from "../../context/window/inline.ts";
+import type { Audience } from "../../core/authority.ts";
+import { Refusal } from "../../core/errors.ts";
+import { SEARCH_KINDS } from "../../core/search.ts";
+import { lines } from "../../core/text.ts";
+import type { Zones } from "../../core/time.ts";
 
 const HITS_SHOWN = 10;
 
