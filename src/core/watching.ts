@@ -57,7 +57,7 @@ export interface PromptChange {
   name: string;
   text: string;
   diff: string;
-  /** The amendment that was in force when it was written. */
+  /** The prompt change that was in force when it was written. */
   follows: PromptChange["id"] | null;
   /** The digest of the home's own file then. Once that is edited, the file counts again. */
   over: string;

@@ -1,4 +1,4 @@
-// How much a model may be sent and may write, with what its refusals have taught. An account's limits change, so a lesson fades.
+// How much a model may be sent and may write, with what its refusals have taught. An account's limits change, so what was learnt fades.
 
 import { LRUCache } from "lru-cache";
 import type { SpendingRole } from "../core/agents.ts";
@@ -13,7 +13,7 @@ export const LEAST_OUTPUT_TOKENS = 4096;
 const LEAST_WINDOW_TOKENS = 8000;
 /** Many servers count the output that is asked for against the window, or against the minute's allowance. */
 const SHARE_OF_WINDOW = 0.25;
-const LESSONS = { max: 100, ttl: 60 * 60_000 };
+const LEARNT = { max: 100, ttl: 60 * 60_000 };
 
 export function outputLimitOf(role: SpendingRole): number {
   return BRIEF_ROLES.includes(role) ? MAX_OUTPUT_TOKENS / 2 : MAX_OUTPUT_TOKENS;
@@ -21,8 +21,8 @@ export function outputLimitOf(role: SpendingRole): number {
 
 export class Limits {
   readonly #windowTokens: number | undefined;
-  readonly #allowances = new LRUCache<string, number>(LESSONS);
-  readonly #refusingOutputLimit = new LRUCache<string, true>(LESSONS);
+  readonly #allowances = new LRUCache<string, number>(LEARNT);
+  readonly #refusingOutputLimit = new LRUCache<string, true>(LEARNT);
 
   /** `windowTokens` is the owner's word for every model's window. */
   constructor(windowTokens: number | undefined) {

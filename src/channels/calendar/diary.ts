@@ -16,7 +16,7 @@ import type { AccountParts } from "../accounts/parts.ts";
 import { applyScheduling } from "./ical/merge.ts";
 import { occurrencesOf } from "./ical/occurrences.ts";
 import { readCalendar } from "./ical/read.ts";
-import type { Plan } from "./news.ts";
+import type { Schedule } from "./news.ts";
 import { arrivalOf, newsBetween } from "./news.ts";
 
 /** A series is worked out this much past the horizon, and again before that is used up. */
@@ -177,7 +177,7 @@ export class Diary {
       isGone
         ? []
         : occurrencesOf(meeting, { ...(meeting.isRecurring && horizon), limit: MOST_OCCURRENCES, zone, reader });
-    const planOf = ({ meeting }: Changes, all: Occurrence[]): Plan => ({
+    const scheduleOf = ({ meeting }: Changes, all: Occurrence[]): Schedule => ({
       location: meeting.location,
       upcoming: all.filter(({ end }) => end > now),
     });
@@ -195,7 +195,7 @@ export class Diary {
     const merged = { ...fresh, ...known, ...changes };
     // An invitation that anybody could have sent takes no time, until it is accepted or in their calendar.
     const occurrences = expand(merged).map((each) => ({ ...each, isBusy: each.isBusy && merged.isVouched }));
-    const plan = planOf(merged, occurrences);
+    const plan = scheduleOf(merged, occurrences);
     const next = plan.upcoming[0] ?? occurrences.at(-1);
     const row: StoredMeeting = {
       ...merged,
@@ -207,7 +207,7 @@ export class Diary {
       isTheirs: merged.isVouched && (meeting.organizer === null || reader.includes(meeting.organizer)),
       staleAt: meeting.isRecurring && !merged.isGone ? inDays(SPARE_DAYS / 2) : null,
     };
-    return { row, occurrences, news: newsBetween(known && planOf(known, expand(known)), plan) };
+    return { row, occurrences, news: newsBetween(known && scheduleOf(known, expand(known)), plan) };
   }
 }
 

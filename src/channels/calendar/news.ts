@@ -8,18 +8,18 @@ import { clip, lines } from "../../core/text.ts";
 
 export type News = Extract<Arrival["what"], { kind: "meeting" }>["news"];
 
-export interface Plan {
+export interface Schedule {
   location: string;
   upcoming: Occurrence[];
 }
 
 /** By what the meeting comes to, and not by its text, so that its email and its calendar entry are one event. */
-export function newsBetween(before: Plan | undefined, after: Plan): News | undefined {
+export function newsBetween(before: Schedule | undefined, after: Schedule): News | undefined {
   const wasOn = before !== undefined && before.upcoming.length > 0;
   if (after.upcoming.length === 0) return wasOn ? "cancellation" : undefined;
   if (!wasOn) return "invitation";
-  const startsOf = ({ upcoming }: Plan): number[] => upcoming.map(({ start }) => start.getTime());
-  const outline = ({ location, upcoming }: Plan): string =>
+  const startsOf = ({ upcoming }: Schedule): number[] => upcoming.map(({ start }) => start.getTime());
+  const outline = ({ location, upcoming }: Schedule): string =>
     JSON.stringify([location, upcoming.map(({ start, end }) => [start, end])]);
   if (outline(before) === outline(after)) return undefined;
   const isOnlyFewer =
