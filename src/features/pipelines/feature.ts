@@ -3,6 +3,7 @@ import { namedStarts } from "../../roles/common/slots.ts";
 import { workHooks } from "../../work/hooks.ts";
 import { workKinds } from "../../work/kinds.ts";
 import type { Feature } from "../feature.ts";
+import { definePipelines } from "./definitions.ts";
 import { PIPELINE, PIPELINE_HOOKS } from "./kind.ts";
 import { previewGo } from "./preview.ts";
 import { startOf } from "./starts.ts";

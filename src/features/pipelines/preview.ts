@@ -20,6 +20,7 @@ import { notify, recordsOf } from "../../work/hooks.ts";
 import { requeue } from "../../work/queue.ts";
 import { takeAsCorrection } from "../../work/steer.ts";
 import { applyToWork, rewordWork } from "../../work/writer.ts";
+import { HOMEWORK } from "./definitions.ts";
 import { describeReviews, survivingProposal } from "./reviews.ts";
 import { isBeforePreview, pipelineOf, titleOfRole, updatePipeline } from "./state.ts";
 import { turnTo } from "./turning.ts";

@@ -1,6 +1,7 @@
 // What the later stages made of a result, as code vouches for it. Pure.
 
 import { clip, lines, listed, oneLine } from "../../core/text.ts";
+import { ARCHITECT, CRITIC } from "./definitions.ts";
 import type { Pipeline } from "./state.ts";
 import { titleOfRole } from "./state.ts";
 

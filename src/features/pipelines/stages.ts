@@ -12,6 +12,7 @@ import { endWork, failWork } from "../../work/ending.ts";
 import { gather, recordsOf } from "../../work/hooks.ts";
 import type { Reported } from "../../work/kinds.ts";
 import { applyToWork } from "../../work/writer.ts";
+import { ARCHITECT, CRITIC, HOMEWORK } from "./definitions.ts";
 import { reachGate } from "./preview.ts";
 import { describeReviews } from "./reviews.ts";
 import type { Pipeline } from "./state.ts";

@@ -3,6 +3,8 @@
 import { Refusal } from "../../core/errors.ts";
 import type { NamedStart } from "../../roles/common/slots.ts";
 import type { FeatureParts } from "../feature.ts";
+import type { PipelineDefinition } from "./definitions.ts";
+import { ARCHITECT, CRITIC } from "./definitions.ts";
 import { PIPELINE } from "./kind.ts";
 import { insertPipeline, isUnfinished } from "./state.ts";
 import { beginPipeline } from "./turning.ts";

@@ -3,6 +3,8 @@
 import type { WorkId } from "../../core/ids.ts";
 import type { Work } from "../../core/work.ts";
 import type { Tx } from "../../store/store.ts";
+import type { PipelineDefinition, Stage } from "./definitions.ts";
+import { HOMEWORK } from "./definitions.ts";
 
 declare module "../../store/schema.ts" {
   interface Tables {

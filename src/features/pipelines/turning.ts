@@ -12,6 +12,8 @@ import type { Tx } from "../../store/store.ts";
 import { requeue } from "../../work/queue.ts";
 import { tellWorker } from "../../work/telling.ts";
 import { applyToWork } from "../../work/writer.ts";
+import type { PipelineDefinition, Stage } from "./definitions.ts";
+import { GOVERNOR, HOMEWORK } from "./definitions.ts";
 import type { Pipeline } from "./state.ts";
 import { isUnfinished, pipelineOf, stageOf, titleOfRole, updatePipeline } from "./state.ts";
 
