@@ -1,4 +1,5 @@
 import { defineConfig } from "vitest/config";
+import { BaseSequencer, type TestSpecification } from "vitest/node";
 
 const withServer = (name: string, files: string) => ({
   test: {
@@ -15,27 +16,41 @@ const ON_EMBEDDED = "api,crash,memory,router,search-index";
 const ON_POSTGRES = "!(api|crash|memory|router)";
 // With ALL_TESTS, every flow runs on both, and the slow trials of real toolchains and coding agents run too.
 const isAll = Boolean(process.env.ALL_TESTS);
+/** These replace modules, or change the whole process for good. */
+const ISOLATED = "test/unit/{clouds,embedded,secrets}.test.ts";
+
+// Those with the longest files come first, so that no processor is idle at the end.
+const projects = [
+  withServer("install", "install/*"),
+  withServer("team", "team/*"),
+  withServer("console", "console/*"),
+  withServer("ecosystems", `ecosystems/${isAll ? "*" : "{javascript,lfs}"}`),
+  ...(isAll ? [withServer("agents", "agents/*")] : []),
+  withServer("hosts", "hosts/*"),
+  withServer("upgrade", "upgrade/*"),
+  withServer("embedded", `flows/${isAll ? "*" : `{${ON_EMBEDDED}}`}`),
+  withServer("postgres", `{flows,faults}/${isAll ? "*" : ON_POSTGRES}`),
+  { test: { name: "channels", include: ["test/channels/**/*.test.ts"], testTimeout: 60_000, hookTimeout: 120_000 } },
+  { test: { name: "unit", include: ["test/unit/**/*.test.ts"], exclude: [ISOLATED], testTimeout: 60_000 } },
+  { test: { name: "isolated", include: [ISOLATED], isolate: true, testTimeout: 60_000 } },
+];
+
+class InOrderOfProjects extends BaseSequencer {
+  override async sort(files: TestSpecification[]): Promise<TestSpecification[]> {
+    const place = ({ project }: TestSpecification) => projects.findIndex(({ test }) => test.name === project.name);
+    return (await super.sort(files)).sort((one, other) => place(one) - place(other));
+  }
+}
 
 export default defineConfig({
   test: {
     // Most flows spend half of their time waiting.
     maxWorkers: 5,
+    // Starting a process and loading Drover into it takes longer than most files' tests.
+    isolate: false,
     // Optimising the embedded database's code takes longer than a test gains by it.
     execArgv: ["--liftoff-only", "--single-threaded-gc"],
-    projects: [
-      withServer("install", "install/*"),
-      withServer("console", "console/*"),
-      withServer("ecosystems", `ecosystems/${isAll ? "*" : "{javascript,lfs}"}`),
-      ...(isAll ? [withServer("agents", "agents/*")] : []),
-      withServer("hosts", "hosts/*"),
-      withServer("team", "team/*"),
-      withServer("upgrade", "upgrade/*"),
-      withServer("embedded", `flows/${isAll ? "*" : `{${ON_EMBEDDED}}`}`),
-      withServer("postgres", `{flows,faults}/${isAll ? "*" : ON_POSTGRES}`),
-      {
-        test: { name: "channels", include: ["test/channels/**/*.test.ts"], testTimeout: 60_000, hookTimeout: 120_000 },
-      },
-      { test: { name: "unit", include: ["test/unit/**/*.test.ts"], testTimeout: 60_000 } },
-    ],
+    sequence: { sequencer: InOrderOfProjects },
+    projects,
   },
 });

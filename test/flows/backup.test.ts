@@ -11,6 +11,7 @@ import { dump } from "../../src/store/dump.ts";
 import { MIGRATIONS } from "../../src/store/migrations/index.ts";
 import { saveSetting } from "../../src/store/settings.ts";
 import { openStore, readAsItIs } from "../../src/store/store.ts";
+import { DAY, HOUR } from "../support/clock.ts";
 import { MODEL_KEY, TOKEN } from "../support/drover.ts";
 import { prepareDrover, startDrover } from "../support/fixtures.ts";
 import { createDatabase } from "../support/postgres.ts";
@@ -100,18 +101,14 @@ test.skipIf(!server)(
 test.skipIf(!server)(
   "there is a backup each day, and none is restored if it is damaged or anything is in its way",
   async () => {
-    const drover = await startDrover({ config: { backups: { keep: 1 } } });
+    const drover = await startDrover({ config: { backups: { keep: 1 } }, hasClock: true });
     await drover.converse("Hello");
     const folder = join(drover.home, "backups");
     mkdirSync(folder, { recursive: true });
     writeFileSync(join(folder, "daily-2000.gz"), "");
-    await drover.whileDown((db) =>
-      db
-        .insertInto("settings")
-        .values({ name: "backed up", value: "0" })
-        .onConflict((row) => row.column("name").doUpdateSet({ value: "0" }))
-        .execute(),
-    );
+    await drover.clock.advance(DAY - HOUR);
+    expect(readdirSync(folder)).toEqual(["daily-2000.gz"]);
+    await drover.clock.advance(HOUR);
     await until("the old one to be replaced", () => !existsSync(join(folder, "daily-2000.gz")));
     await drover.kill("SIGINT");
     const [daily, ...others] = readdirSync(folder).map((name) => join(folder, name));

@@ -1,8 +1,8 @@
 // Sharing one machine: its disk, its processor, its toolchains and its sleep.
 import { existsSync, readFileSync } from "node:fs";
 import { join } from "node:path";
-import { setTimeout as sleep } from "node:timers/promises";
 import { expect, test } from "vitest";
+import { HOUR } from "../support/clock.ts";
 import { TOKEN } from "../support/drover.ts";
 import { prepareDrover, shareDrover, startDrover } from "../support/fixtures.ts";
 import { writeFiles } from "../support/repo.ts";
@@ -10,7 +10,7 @@ import { bash, done, report, write } from "../support/scripted-model.ts";
 import { until } from "../support/until.ts";
 
 let drover;
-shareDrover({ config: { workers: { atOnce: 1 } } }, (shared) => {
+shareDrover({ config: { workers: { atOnce: 1 } }, hasClock: true }, (shared) => {
   drover = shared;
 });
 
@@ -44,10 +44,7 @@ test("time in which Drover does not run counts towards no timeout", async () => 
     { verb: "think" },
   );
   await drover.runs("sleep 0.07");
-  drover.process.kill("SIGSTOP");
-  await sleep(5000);
-  drover.process.kill("SIGCONT");
-  await drover.get("/status");
+  await drover.clock.advance(HOUR);
   writeFiles(drover.workspaceOf(work), { awake: "" });
   await drover.reaches(work, "done");
   expect(drover.model.resultsOf("Lid closed")).toEqual(["[Exit code 0.]"]);

@@ -1,5 +1,6 @@
 import { sql } from "kysely";
 import { afterAll, expect, test } from "vitest";
+import { DAY } from "../support/clock.ts";
 import { shareDrover } from "../support/fixtures.ts";
 import { bash, call, done, obedientRouter, report, say, together, write } from "../support/scripted-model.ts";
 import { startSlack } from "../support/slack.ts";
@@ -9,7 +10,7 @@ import { until } from "../support/until.ts";
 let drover;
 let slack;
 // Small, so that a few messages fill it.
-shareDrover({ config: { models: { windowTokens: 10_000 } } }, async (shared) => {
+shareDrover({ config: { models: { windowTokens: 10_000 } }, hasClock: true }, async (shared) => {
   drover = shared;
   slack = await startSlack();
   Object.assign(drover.env, slack.env);
@@ -298,13 +299,7 @@ test("after the retention period, bulky output keeps only its ends, and what peo
     await drover.ask("Noisy", [together(bash("seq 1000 2500")), report("answer")], { verb: "think" }),
   );
   const [job] = await found("2500", "&kind=output");
-  await drover.whileDown(async (db) => {
-    for (const table of ["jobs", "entries", "mail", "events"])
-      await db
-        .updateTable(table)
-        .set({ at: new Date(Date.now() - 31 * 86_400_000) })
-        .execute();
-  });
+  await drover.clock.advance(31 * DAY);
   await until("the trimming", async () => /^1000.*not kept.*2500/s.test((await drover.get(`/objects/${job}`)).text));
   expect((await drover.get(`/objects/${said}`)).text).toBe(long);
   expect((await drover.converse("and on")).text).toBe("Heard: and on");

@@ -1,10 +1,10 @@
-import { setTimeout as sleep } from "node:timers/promises";
 import { expect, onTestFinished, test } from "vitest";
+import { HOUR } from "../support/clock.ts";
 import { prepareDrover, shareDrover, startDrover } from "../support/fixtures.ts";
 import { bash, done, report, ScriptedModel, write } from "../support/scripted-model.ts";
 
 let drover;
-shareDrover({ env: { DROVER_MODEL_TIMEOUT: "2" } }, (shared) => {
+shareDrover({ env: { DROVER_MODEL_TIMEOUT: "2" }, hasClock: true }, (shared) => {
   drover = shared;
 });
 
@@ -155,7 +155,7 @@ test("an idle Drover makes no call, also after a restart with work that waits fo
   await drover.reaches(await drover.ask("Patient", [write("a.txt"), done()]), "go");
   drover.model.requests = [];
   await drover.restart();
-  await sleep(1500);
+  await drover.clock.tick(3, HOUR);
   expect(drover.model.requests).toEqual([]);
   expect((await drover.get("/status")).work).toHaveLength(1);
 });

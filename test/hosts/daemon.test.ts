@@ -1,6 +1,5 @@
 import { writeFileSync } from "node:fs";
 import { join } from "node:path";
-import { setTimeout as sleep } from "node:timers/promises";
 import { afterAll, beforeAll, describe, expect, test } from "vitest";
 import { Daemon, hostIs, layCable } from "../support/daemon.ts";
 import { shareDrover } from "../support/fixtures.ts";
@@ -15,7 +14,7 @@ const repo = "app";
 let drover, daemon, app, cable, lent, kept;
 
 const config = { people: { dev: { api: "dev" } }, watchdog: { everySeconds: 0.5 } };
-shareDrover({ files: FILES, repo: { check }, config }, (shared) => {
+shareDrover({ files: FILES, repo: { check }, config, hasClock: true }, (shared) => {
   drover = shared;
   drover.configure({ repos: { ...drover.config.repos, app: { host: "laptop", check } } });
 });
@@ -49,7 +48,7 @@ test("while the device is away its work waits at no cost and takes a correction,
   await drover.api("POST", `/work/${work.id}/steer`, { text: "Mind the gap." });
   writeFileSync(join(daemon.home, "daemons/laptop/workspaces", work.id, "files/go"), "");
   expect((await drover.converse("still there?")).text).toBe("Heard: still there?");
-  await sleep(1500);
+  await drover.clock.tick(3, 500);
   expect([drover.model.requestsOf("Lid").length, (await drover.get("/watchdog")).incidents]).toEqual([1, []]);
   expect((await drover.cli(["status"])).stdout).toMatch(
     /Lid: waiting for its host.*laptop \(owner's device\): away since/s,

@@ -1,6 +1,5 @@
 import { rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
-import { setTimeout as sleep } from "node:timers/promises";
 import { afterAll, beforeAll, expect, inject, test } from "vitest";
 import { hostIs } from "../support/daemon.ts";
 import { Drover, TOKEN } from "../support/drover.ts";
@@ -13,7 +12,8 @@ let one, other, model;
 
 // They start together on an empty database, and each clones the repository for itself.
 beforeAll(async () => {
-  one = await Drover.prepare(inject("backend"), { config: { nodes: { lostAfterSeconds: 1, drainSeconds: 60 } } });
+  const backend = { ...inject("backend"), migrated: undefined };
+  one = await Drover.prepare(backend, { config: { nodes: { lostAfterSeconds: 1, drainSeconds: 60 } } });
   one.configure({ repos: { shop: { url: `file://${one.repo.path}` } } });
   other = one.sibling("other");
   other.env.DROVER_LOG = "json";
@@ -175,8 +175,7 @@ test("when a node is gone for good, its work goes on elsewhere from its commits,
 test("a node refuses a schema that is newer than its own, both while it runs and at its start", async () => {
   await sql("insert into drover.kysely_migration values ('9999-later', '2100-01-01T00:00:00.000Z')");
   expect((await one.exited)[0]).toBe(1);
-  await sleep(100);
-  expect(one.log).toContain("upgraded by a newer Drover");
+  await until("its last words", () => one.log.includes("upgraded by a newer Drover"));
   expect(await one.cli(["start"])).toMatchObject({
     code: 1,
     stderr: expect.stringContaining("upgraded by a newer Drover"),

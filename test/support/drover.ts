@@ -17,6 +17,7 @@ import { join } from "node:path";
 import { text as readAll } from "node:stream/consumers";
 import { stringify } from "yaml";
 import { openStore } from "../../src/store/store.ts";
+import { Clock } from "./clock.ts";
 import { createDatabase } from "./postgres.ts";
 import { Repo, writeFiles } from "./repo.ts";
 import { ScriptedModel } from "./scripted-model.ts";
@@ -36,8 +37,12 @@ export class Drover {
   /** What `drover` runs. */
   main = MAIN;
 
-  /** `repo` holds the repository's settings, `files` its first commit, and `config` the rest of config.yaml. */
-  static async prepare(backend, { files = { "README.md": "# Shop\n" }, repo = {}, config = {}, env = {} } = {}) {
+  /**
+   * `repo` holds the repository's settings, `files` its first commit, and `config` the rest of config.yaml.
+   * With `hasClock`, a test can move its `clock`.
+   */
+  static async prepare(backend, options = {}) {
+    const { files = { "README.md": "# Shop\n" }, repo = {}, config = {}, env = {}, hasClock = false } = options;
     const drover = new Drover();
     drover.folder = realpathSync(mkdtempSync(join(tmpdir(), "drover-test-")));
     drover.home = join(drover.folder, "home");
@@ -58,15 +63,18 @@ export class Drover {
     );
     drover.env = {
       ...Object.fromEntries(inherited),
+      ...(backend.programs && { PATH: `${backend.programs}:${process.env.PATH}` }),
       DROVER_HOME: drover.home,
       DROVER_PORT: "0",
       DROVER_TOKEN: TOKEN,
       DROVER_MODEL_URL: drover.model.url,
       DROVER_MODEL: "scripted",
       DROVER_MODEL_KEY: MODEL_KEY,
-      DROVER_DATABASE_URL: backend.server && (await createDatabase(backend.server)),
+      DROVER_DATABASE_URL:
+        backend.server && (await createDatabase(backend.server, hasClock ? undefined : backend.migrated)),
       ...env,
     };
+    if (hasClock) drover.clock = await Clock.of(drover);
     return drover;
   }
 
@@ -100,10 +108,12 @@ export class Drover {
 
   /** Starts the process, and resolves once it listens. Rejects with its output if it ends first. */
   start(...args) {
-    const [program, ...words] = [...this.launcher, process.execPath, ...SERVER_FLAGS, this.main, "start", ...args];
+    const { clock } = this;
+    const node = [process.execPath, ...SERVER_FLAGS, ...(clock?.nodeFlags ?? [])];
+    const [program, ...words] = [...this.launcher, ...node, this.main, "start", ...args];
     const server = spawn(program, words, {
-      env: this.env,
-      stdio: ["ignore", "pipe", "pipe"],
+      env: { ...this.env, CLOCK_AHEAD_MS: clock?.aheadMs },
+      stdio: ["ignore", "pipe", "pipe", ...(clock ? ["ipc"] : [])],
     });
     this.process = server;
     this.exited = once(server, "exit");
@@ -129,7 +139,7 @@ export class Drover {
     await this.start();
   }
 
-  /** Changes the database behind its back, such as to let time pass. */
+  /** Opens the database behind its back. The embedded one has no second connection. */
   async whileDown(change) {
     await this.kill("SIGINT");
     const url = this.env.DROVER_DATABASE_URL;
@@ -147,7 +157,7 @@ export class Drover {
 
   /** Runs another `drover` command on the same home. */
   async cli(args, env = {}) {
-    const child = spawn(process.execPath, [this.main, ...args], {
+    const child = spawn(process.execPath, [...SERVER_FLAGS, this.main, ...args], {
       env: { ...this.env, ...env },
       stdio: ["ignore", "pipe", "pipe"],
     });

@@ -53,9 +53,10 @@ export async function startPostgres({ alsoOn = undefined, isDurable = false } = 
   };
 }
 
-export async function createDatabase(serverUrl) {
+/** Empty, or a copy of the database at `original`. */
+export async function createDatabase(serverUrl, original = `${serverUrl}/template1`) {
   const name = `drover_${crypto.randomUUID().slice(0, 8)}`;
-  await query(`${serverUrl}/postgres`, `create database ${name}`);
+  await query(`${serverUrl}/postgres`, `create database ${name} template ${original.split("/").at(-1)}`);
   return `${serverUrl}/${name}`;
 }
 

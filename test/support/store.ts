@@ -8,10 +8,10 @@ import { temporaryFolder } from "./temporary.ts";
 
 /** An empty store in this process, for what the owner's API cannot bring about. */
 export async function emptyStore() {
-  const { template, server } = inject("backend");
+  const { template, server, migrated } = inject("backend");
   const folder = join(temporaryFolder(), "database");
   if (template) cpSync(template, folder, { recursive: true });
-  const store = await openStore(template ? { folder } : { url: await createDatabase(server) });
+  const store = await openStore(template ? { folder } : { url: await createDatabase(server, migrated) });
   store.registry.register(BUILT_IN);
   onTestFinished(() => store.close());
   return store;

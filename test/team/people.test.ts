@@ -1,5 +1,5 @@
-import { setTimeout as sleep } from "node:timers/promises";
 import { expect, test } from "vitest";
+import { DAY } from "../support/clock.ts";
 import { shareDrover, startDrover } from "../support/fixtures.ts";
 import { bash, call, done, obedientRouter, report, write } from "../support/scripted-model.ts";
 import { PEOPLE, signIn } from "../support/team.ts";
@@ -130,14 +130,18 @@ test("a Worker hears a thread that it subscribes to with no Router call, and com
 });
 
 test("a decision goes to its requester, with one reminder, and then once to the owner", async () => {
-  const eager = await startDrover({ config: { people: PEOPLE, decisions: { remindAfterMinutes: 0.005 } } });
+  const eager = await startDrover({
+    config: { people: PEOPLE, decisions: { remindAfterMinutes: 24 * 60 } },
+    hasClock: true,
+  });
   eager.model.script("Forgotten", [write("f.txt"), done()]);
   await eager.post("dev", "start: Forgotten", { mention: true });
   const work = await eager.workTitled("Forgotten");
   const asked = async () => (await eager.noticesOf(work)).filter(({ kind }) => kind === "decision");
+  await until("the question", async () => (await asked()).length === 1);
+  await eager.clock.tick(2, DAY);
   await until("the owner to be told", async () => (await asked()).length === 3);
-  // Long enough for more reminders, if there were any.
-  await sleep(1500);
+  await eager.clock.tick(3, DAY);
   expect((await asked()).map(({ room, text }) => [room, text.slice(0, 20)])).toEqual([
     ["general", "Deliver #1 Forgotten"],
     ["general", "Still waiting for yo"],
