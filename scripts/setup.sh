@@ -85,7 +85,8 @@ find_postgres() {
 
 # A browser needs fonts and settings in their usual places, so this one tool goes into the system.
 install_chromium() {
-  has apt-get && say "installing chromium with apt" && { apt-get -qq update && apt-get -qq install chromium; } >&2 </dev/null
+  has apt-get && say "installing chromium with apt" && apt-get -qq update || return 1
+  apt-get -qq install --no-install-recommends chromium-headless-shell fonts-liberation || apt-get -qq install chromium
 }
 
 # Its environment has a git of its own, which `use` puts behind the system's.
@@ -110,7 +111,8 @@ find_coding_agents() {
 
 find_test_tools() {
   find_postgres
-  has chromium || has google-chrome || { [ "$(id -u)" = 0 ] && install_chromium; } ||
+  has chromium-headless-shell || has chromium || has google-chrome ||
+    { [ "$(id -u)" = 0 ] && install_chromium >&2 </dev/null; } ||
     say "Without chromium or google-chrome on PATH, the console's tests fail. Install one."
   find_gitea
   find_debian_program dovecot dovecot-imapd

@@ -1,6 +1,5 @@
 // Faults are put straight into a running Drover's database, which only a database server allows.
 import { rmSync } from "node:fs";
-import { setTimeout as sleep } from "node:timers/promises";
 import pg from "pg";
 import { afterAll, afterEach, beforeAll, expect, onTestFinished, test } from "vitest";
 import { shareDrover, startDrover } from "../support/fixtures.ts";
@@ -12,7 +11,7 @@ const ROUND_MS = 200;
 const watchdog = { everySeconds: ROUND_MS / 1000 };
 let drover, database;
 let known = 0;
-shareDrover({ config: { watchdog, people: { lead: { role: "owner", api: "lead" } } } }, (shared) => {
+shareDrover({ config: { watchdog, people: { lead: { role: "owner", api: "lead" } } }, hasClock: true }, (shared) => {
   drover = shared;
 });
 beforeAll(async () => {
@@ -32,7 +31,7 @@ const alerts = async (on = drover) => (await on.get("/notices?limit=1000")).filt
 async function expectOnce(fault, state) {
   const fresh = async () => (await drover.get("/watchdog")).incidents.toReversed().slice(known);
   await until(`a ${fault} to be ${state}`, async () => (await fresh()).some((each) => each.state === state));
-  await sleep(4 * ROUND_MS);
+  await drover.clock.tick(4, ROUND_MS);
   expect(await fresh()).toMatchObject([{ fault, state, isTold: fault === "error" }]);
 }
 
@@ -85,7 +84,7 @@ test("a go whose delivery never began", async () => {
 test("a job whose signal was lost", async () => {
   const work = await drover.ask("Lost job", [report("answer")], { verb: "think" });
   await drover.resultOf(work);
-  await sleep(4 * ROUND_MS);
+  await drover.clock.tick(4, ROUND_MS);
   await run(
     `insert into jobs (id, work, host, task, state, output) values ('job_lost', $1, $2, '{"kind":"reclaim"}', 'queued', '')`,
     work.id,
@@ -131,7 +130,7 @@ test("a stuck outbox", async () => {
     "the outbox to be empty",
     async () => (await run("select from notices where state <> 'sent'")).rowCount === 0,
   );
-  await sleep(4 * ROUND_MS);
+  await drover.clock.tick(4, ROUND_MS);
   await run(
     `insert into notices (at, id, kind, text, address, audience, state, tainted)
      values (now() - interval '5 minutes', 'ntc_stuck', 'answer', 'Late.', '{"channel":"api"}', 'team', 'pending', false)`,
@@ -177,7 +176,7 @@ test("a failing provider, a dead channel and a full disk are each told once with
     watchdog: { ...watchdog, leastFreeMegabytes: 1e12 },
     channels: { telegram: { url: platform.url, pollSeconds: 0.1 } },
   };
-  const on = await startDrover({ config, env: { DROVER_TELEGRAM_TOKEN: "1:test-token-0123456789" } });
+  const on = await startDrover({ config, env: { DROVER_TELEGRAM_TOKEN: "1:test-token-0123456789" }, hasClock: true });
   on.model.intercept = () => ({ status: 503 });
   const asked = await on.say("anybody?");
   await until("three alerts", async () => (await alerts(on)).length >= 3);
@@ -186,7 +185,7 @@ test("a failing provider, a dead channel and a full disk are each told once with
   );
   on.model.intercept = () => undefined;
   await on.notice(({ replyTo, kind }) => replyTo === asked && kind === "answer");
-  await sleep(4 * ROUND_MS);
+  await on.clock.tick(4, ROUND_MS);
 
   const incidents = (await on.get("/watchdog")).incidents.map(({ fault, state }) => `${fault} ${state}`);
   expect(incidents.sort()).toEqual(["channel open", "disk open", "provider passed"]);

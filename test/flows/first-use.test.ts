@@ -30,7 +30,7 @@ async function serveGreeting(...logins) {
 test("a repository's check is found, tried and saved, with no question", async () => {
   await addRepo("plain", { "package.json": JSON.stringify({ scripts: { test: "echo tested" } }) });
   const work = await drover.ask("Find the check", change, { go: true, repo: "plain" });
-  expect((await drover.resultOf(work)).text).toContain("The repository's check `npm test` passed");
+  expect(await drover.checksOf(work)).toEqual([{ by: "repository", command: "npm test", failsOnBase: false }]);
   expect((await drover.cli(["repos"])).stdout).toMatch(/plain:\n {2}path: .*\n {2}check: npm test/);
   expect(await questionsOf(drover)).toEqual([]);
 });
@@ -58,7 +58,9 @@ test("a host, a file and a port are asked for in one question, for all waiting w
   await own.converse("go");
   for (const each of work) expect(own.repo.changedOn((await own.reaches(each, "done")).branch)).toEqual(["a.txt"]);
   await own.restart();
-  expect((await own.resultOf(await own.ask("Three", change, { go: true }))).text).toContain("passed");
+  expect(await own.checksOf(await own.ask("Three", change, { go: true }))).toMatchObject([
+    { by: "repository", failsOnBase: false },
+  ]);
   expect(await questionsOf(own)).toHaveLength(1);
 });
 
@@ -66,8 +68,8 @@ test("after a no, the work goes on without the file, and is not asked again", as
   const repo = await addRepo("refusing", { ".gitignore": ".env\n", Makefile: "test:\n\tcat .env\n" });
   repo.write({ ".env": "SECRET=1\n" });
   const first = await drover.ask("Without it", change, { go: true, repo: "refusing" });
-  await drover.decide(first, "no", /^Give Workers/);
-  expect((await drover.resultOf(first)).text).toContain("FAILS, as it already does on the base commit");
+  await drover.decide(first, "no", { kind: "needs" });
+  expect(await drover.checksOf(first)).toMatchObject([{ by: "repository", failsOnBase: true }]);
   await drover.reaches(await drover.ask("Still without", change, { go: true, repo: "refusing" }), "done");
   expect(existsSync(join(drover.workspaceOf(first), ".env"))).toBe(false);
 });

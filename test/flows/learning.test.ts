@@ -1,6 +1,7 @@
 import { expect, test } from "vitest";
 import { offerLesson, offerLessonOnProposal, remindLearners } from "../../src/features/lessons/offers.ts";
 import { saveContacts } from "../../src/notices/whereabouts.ts";
+import { DAY } from "../support/clock.ts";
 import { shareDrover } from "../support/fixtures.ts";
 import { bash, call, done, obedientRouter, together, write } from "../support/scripted-model.ts";
 import { emptyStore } from "../support/store.ts";
@@ -8,7 +9,7 @@ import { PEOPLE, signIn } from "../support/team.ts";
 
 let drover;
 const files = { "README.md": "# Shop\n", "src/cart.txt": "cart\n" };
-shareDrover({ files, config: { people: PEOPLE, learning: { offersPerDay: 1 } } }, (shared) => {
+shareDrover({ files, config: { people: PEOPLE, learning: { offersPerDay: 1 } }, hasClock: true }, (shared) => {
   drover = shared;
 });
 
@@ -131,13 +132,7 @@ test("reading the answers first is study; a wish to learn, said in a room, is me
 });
 
 test("a topic that is due is brought up, within the daily limit", async () => {
-  await drover.whileDown((db) =>
-    db
-      .updateTable("learners")
-      .set({ dueAt: new Date(0), offeredAt: null, sitting: null })
-      .where("person", "=", "owner")
-      .execute(),
-  );
+  await drover.clock.advance(365 * DAY);
   await drover.notice(({ text }) => text.startsWith("It is time to look at"));
   expect((await drover.get("/notices?limit=1000")).filter(({ text }) => text.startsWith("It is time"))).toHaveLength(1);
 });

@@ -40,7 +40,7 @@ test("commands give way to the server", async () => {
 test("time in which Drover does not run counts towards no timeout", async () => {
   const work = await drover.ask(
     "Lid closed",
-    [bash("until [ -e awake ]; do sleep 0.07; done", { timeout: 4 }), report("answer")],
+    [bash("until [ -e awake ]; do sleep 0.07; done", { timeout: 120 }), report("answer")],
     { verb: "think" },
   );
   await drover.runs("sleep 0.07");

@@ -46,7 +46,7 @@ test("a Worker that changed nothing is asked once whether the old failure was it
     [done(), write("old.test.js", testFile("an old fault", true)), done()],
     { go: true },
   );
-  expect((await drover.resultOf(work)).text).toContain("`node --test` passed");
+  expect(await drover.checksOf(work)).toEqual([{ by: "repository", command: "node --test", failsOnBase: false }]);
   expect(drover.model.resultsOf("Fix the old fault")[0]).toContain("You have changed nothing");
 });
 
@@ -76,5 +76,5 @@ test("a flaky base is tried again, so its failure is known for its own", async (
     return done();
   };
   const work = await own.ask("Unlucky", [write("a.txt"), turnBad], { go: true });
-  expect((await own.resultOf(work)).text).toContain("FAILS, as it already does on the base commit");
+  expect(await own.checksOf(work)).toMatchObject([{ by: "repository", failsOnBase: true }]);
 });

@@ -9,6 +9,7 @@ import { timingOf } from "../../src/features/timers/timing.ts";
 import { receiveMessage } from "../../src/intake/receive.ts";
 import { getEvent } from "../../src/store/events.ts";
 import { markRouterItems, routerItems } from "../../src/work/router-mail.ts";
+import { DAY, HOUR } from "../support/clock.ts";
 import { shareDrover } from "../support/fixtures.ts";
 import { call, done, obedientRouter, report, say, write } from "../support/scripted-model.ts";
 import { emptyStore } from "../support/store.ts";
@@ -16,11 +17,11 @@ import { PEOPLE, signIn } from "../support/team.ts";
 
 let drover;
 const people = { ...PEOPLE, dev: { api: "dev", timezone: "Asia/Tokyo" } };
-shareDrover({ config: { people, timezone: "Europe/Berlin" } }, (shared) => {
+shareDrover({ config: { people, timezone: "Europe/Berlin" }, hasClock: true }, (shared) => {
   drover = shared;
 });
 
-const soon = (ms = 0) => new Date(Date.now() + ms).toISOString();
+const soon = (ms = 0) => new Date(drover.clock.now() + ms).toISOString();
 const timerOf = async (text) => (await drover.get("/timers")).find((timer) => timer.text === text);
 
 /** The Router answers the next message with this call. Resolves to what the sender hears. */
@@ -35,8 +36,9 @@ async function routes(name, args, speak = () => drover.say("about a timer")) {
 
 test("a timer fires once as its creator's request, and is answered where it was set", async () => {
   const speak = () => drover.post("dev", "remind me", { mention: true, room: "standup" });
-  const set = await routes("schedule", { text: "Water the plants", at: soon(300) }, speak);
+  const set = await routes("schedule", { text: "Water the plants", at: soon(HOUR) }, speak);
   expect(set.text).toMatch(/^A timer is set, \w{3} [\d-]+ [\d:]+ \(Asia\/Tokyo\): Water the plants$/);
+  await drover.clock.advance(HOUR);
   expect(await drover.notice(({ text }) => text === "Heard: Water the plants")).toMatchObject({ room: "standup" });
   expect(await timerOf("Water the plants")).toBeUndefined();
 });
@@ -69,12 +71,12 @@ test("a timer carries a go only if its creator gave one, and loses it with new w
   await routes("schedule", { text: "start: Unasked", at: soon() }, () => drover.say("later, please", { go: true }));
   await drover.reaches(await drover.workTitled("Unasked"), "done");
 
-  const asked = await routes("schedule", { text: "start: Nightly", at: soon(3600_000), go: true });
+  const asked = await routes("schedule", { text: "start: Nightly", at: soon(HOUR), go: true });
   expect((await timerOf("start: Nightly")).go).toBe(false);
   await drover.api("POST", `/decisions/${asked.decision}`, { answer: "go" });
   const { id, go } = await timerOf("start: Nightly");
   expect(go).toBe(true);
-  await routes("schedule", { text: "start: Nightly", at: soon(3600_000), replaces: id, go: false });
+  await routes("schedule", { text: "start: Nightly", at: soon(HOUR), replaces: id, go: false });
   expect((await timerOf("start: Nightly")).go).toBe(false);
   await drover.api("POST", `/timers/${id}`, { go: true });
   await routes("schedule", { text: "start: Asked", at: soon(), replaces: id });
@@ -84,7 +86,7 @@ test("a timer carries a go only if its creator gave one, and loses it with new w
 test("a timer is nobody's typing: it is no go, and can set neither timers nor rules", async () => {
   const work = await drover.ask("Waiting", [write("w.txt"), done()]);
   await drover.reaches(work, "go");
-  await routes("schedule", { text: "go all", at: soon(500) });
+  await routes("schedule", { text: "go all", at: soon(HOUR) });
   drover.model.router = ({ items: [item], results }) =>
     results.some((result) => result.includes("Not allowed"))
       ? say("Could not.")
@@ -94,6 +96,7 @@ test("a timer is nobody's typing: it is no go, and can set neither timers nor ru
             args: { cause: item.id, text: "x", at: soon() },
           })),
         };
+  await drover.clock.advance(HOUR);
   await drover.notice(({ text }) => text === "Could not.");
   expect(drover.model.requests.at(-1).results).toEqual(Array(2).fill(expect.stringContaining("Not allowed")));
   await drover.reaches(work, "go");
@@ -111,18 +114,13 @@ test("after downtime recurring timers fire once; those with nothing to say say n
     const items = request.items.filter(({ text }) => /^(think:|failed)/.test(text));
     return items.length > 0 ? obedientRouter({ ...request, items }) : say("Nothing to say.");
   };
-  await drover.whileDown((db) =>
-    db
-      .updateTable("timers")
-      .set({ dueAt: new Date(0) })
-      .execute(),
-  );
+  await drover.clock.advance(3 * DAY);
   for (const title of ["All green", "Wordy"]) await drover.reaches(await drover.workTitled(title), "done");
   await drover.resultOf(await drover.workTitled("Broken"));
   await drover.settles();
   expect((await drover.get("/notices?limit=1000")).slice(before)).toMatchObject([{ kind: "failure" }]);
   expect(await drover.get("/events?about=Only%20if%20it%20rains")).toHaveLength(1);
-  expect((await drover.get("/timers")).map(({ dueAt }) => new Date(dueAt) > new Date())).toEqual([
+  expect((await drover.get("/timers")).map(({ dueAt }) => new Date(dueAt) > drover.clock.now())).toEqual([
     true,
     true,
     true,
@@ -131,8 +129,9 @@ test("after downtime recurring timers fire once; those with nothing to say say n
 });
 
 test("a timer whose turn fails tells its creator", async () => {
-  await routes("schedule", { text: "Doomed", at: soon(500) });
+  await routes("schedule", { text: "Doomed", at: soon(HOUR) });
   drover.model.intercept = () => ({ status: 400, message: "no" });
+  await drover.clock.advance(HOUR);
   await drover.notice(({ kind, text }) => kind === "failure" && text.startsWith('Your timer "Doomed" failed'));
 });
 

@@ -4,7 +4,7 @@ import { mkdtempSync, readdirSync, readFileSync, rmSync, writeFileSync } from "n
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { expect, onTestFinished, test } from "vitest";
-import { MODEL_KEY } from "../support/drover.ts";
+import { MODEL_KEY, SERVER_FLAGS } from "../support/drover.ts";
 import { prepareDrover } from "../support/fixtures.ts";
 import { call, done, ScriptedModel, say, together, write } from "../support/scripted-model.ts";
 import { until } from "../support/until.ts";
@@ -120,7 +120,9 @@ test.each(process.env.ALL_TESTS ? ["SIGINT", "SIGKILL"] : ["SIGINT"])(
         (pid) => /^\d+$/.test(pid) && readProc(pid, "cmdline") === `${command.replace(" ", "\0")}\0`,
       );
     drover.model.script(TITLE, [call("bash", { command })]);
-    const child = spawn(process.execPath, [drover.main, "doctor", "--trial"], { env: { ...drover.env, ...env } });
+    const child = spawn(process.execPath, [...SERVER_FLAGS, drover.main, "doctor", "--trial"], {
+      env: { ...drover.env, ...env },
+    });
     onTestFinished(() => child.kill());
     await until("the command to run", isRunning);
     child.kill(signal);

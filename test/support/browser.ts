@@ -1,17 +1,21 @@
 import { chromium } from "playwright-core";
 import { findProgram } from "../../src/hosts/sandbox/view.ts";
 
+// The first takes half the processor time of the others.
+const BROWSERS = ["chromium-headless-shell", "chromium", "google-chrome"];
 const QUIET = ["--disable-gpu", "--disable-quic", "--disable-background-networking", "--disable-component-update"];
 
 export function launchBrowser() {
-  const executablePath = process.env.CHROMIUM ?? findProgram("chromium") ?? findProgram("google-chrome");
+  const executablePath = process.env.CHROMIUM ?? BROWSERS.map(findProgram).find(Boolean);
   if (!executablePath) throw new Error("Install chromium or google-chrome, or set CHROMIUM to its path.");
   return chromium.launch({ executablePath, args: QUIET });
 }
 
 /** A page that has been signed in with a fresh link. `page.mishaps` gathers its errors, dialogs and requests to other hosts. */
 export async function openConsole(browser, drover, { person, link, ...options } = {}) {
-  const page = await (await browser.newContext({ viewport: { width: 1280, height: 800 }, ...options })).newPage();
+  // With no graphics card, an endless animation keeps a processor busy.
+  const usual = { viewport: { width: 1280, height: 800 }, reducedMotion: "reduce" };
+  const page = await (await browser.newContext({ ...usual, ...options })).newPage();
   page.mishaps = [];
   page.on("pageerror", (error) => page.mishaps.push(error.message));
   page.on("dialog", (dialog) => page.mishaps.push(dialog.message()));

@@ -6,6 +6,8 @@ const real = { Date, setTimeout, clearTimeout };
 let aheadMs = Number(process.env.CLOCK_AHEAD_MS);
 const now = () => real.Date.now() + aheadMs;
 const running = new Set();
+/** Intervals then fire only at a jump. */
+let areIntervalsHeld = false;
 
 /** What Node's `setTimeout` and `setInterval` return, but due by the clock that moves. */
 class Timer {
@@ -27,7 +29,8 @@ class Timer {
 
   arm() {
     real.clearTimeout(this.#real);
-    this.#real = real.setTimeout(() => this.fire(), Math.max(this.dueAt - now(), 0));
+    const fire = () => (this.repeats && areIntervalsHeld) || this.fire();
+    this.#real = real.setTimeout(fire, Math.max(this.dueAt - now(), 0));
     return this.#isRef ? this : this.unref();
   }
 
@@ -84,11 +87,16 @@ timers.setTimeout = (ms, value, options) => {
 };
 syncBuiltinESMExports();
 
-process.on("message", (ms) => {
+function jump(ms) {
   aheadMs += ms;
-  for (const timer of [...running].sort((one, other) => one.dueAt - other.dueAt))
-    if (timer.dueAt <= now()) timer.fire();
-    else if (running.has(timer)) timer.arm();
-  process.send("moved");
+  const due = [...running].filter(({ dueAt }) => dueAt <= now());
+  for (const timer of due.sort((one, other) => one.dueAt - other.dueAt)) timer.fire();
+}
+
+process.on("message", ({ jumpMs, holdsIntervals = areIntervalsHeld }) => {
+  areIntervalsHeld = holdsIntervals;
+  if (jumpMs) jump(jumpMs);
+  for (const timer of running) timer.arm();
+  setImmediate(() => process.send("done"));
 });
 process.channel.unref();

@@ -5,7 +5,7 @@ import { readFileSync } from "node:fs";
 import { connect, createServer } from "node:net";
 import { join } from "node:path";
 import { stringify } from "yaml";
-import { MAIN } from "./drover.ts";
+import { MAIN, SERVER_FLAGS } from "./drover.ts";
 import { writeFiles } from "./repo.ts";
 import { until } from "./until.ts";
 
@@ -29,7 +29,7 @@ export class Daemon {
   }
 
   start() {
-    const [program, ...words] = [...this.launcher, process.execPath, this.main, ...this.args];
+    const [program, ...words] = [...this.launcher, process.execPath, ...SERVER_FLAGS, this.main, ...this.args];
     this.process = spawn(program, words, { env: this.env, stdio: ["ignore", "pipe", "pipe"] });
     this.exited = once(this.process, "close");
     for (const stream of [this.process.stdout, this.process.stderr]) stream.on("data", (data) => (this.log += data));

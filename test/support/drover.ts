@@ -26,7 +26,9 @@ import { until } from "./until.ts";
 // The variable runs the same tests on a built package.
 export const MAIN = process.env.DROVER_TEST_MAIN ?? join(import.meta.dirname, "../../src/cli/main.ts");
 // Optimising takes more time than a test's short-lived server gains by it.
-const SERVER_FLAGS = process.env.VITEST ? ["--liftoff-only", "--max-opt=1", "--single-threaded-gc"] : [];
+// The demo that a test's server starts gets its flags, but not its variables.
+const isTest = process.env.VITEST || process.execArgv.includes("--liftoff-only");
+export const SERVER_FLAGS = isTest ? ["--liftoff-only", "--max-opt=1", "--single-threaded-gc"] : [];
 export const TOKEN = `owner-token-${crypto.randomUUID()}`;
 export const MODEL_KEY = "sk-model-key-0123456789";
 
@@ -151,6 +153,7 @@ export class Drover {
 
   async dispose() {
     await this.kill("SIGINT");
+    await this.clock?.close();
     this.model.close();
     rmSync(this.folder, { recursive: true, force: true, maxRetries: 5 });
   }
@@ -265,12 +268,25 @@ export class Drover {
     return this.notice(({ work, kind }) => work === id && ["answer", "failure", "abandoned"].includes(kind));
   }
 
+  /** The checks of its commit, once it has ended. One has `failsOnBase` if it fails, as it does on the base commit. */
+  async checksOf(work) {
+    await this.resultOf(work);
+    const { checks } = await this.get(`/work/${work.id}`);
+    return checks.map(({ by, command, baseOutput }) => ({ by, command, failsOnBase: baseOutput !== undefined }));
+  }
+
   decision(matches) {
     return until(`a decision: ${matches}`, async () => (await this.get("/decisions?limit=1000")).find(matches));
   }
 
-  async decide(work, answer, pattern = /./) {
-    const decision = await this.decision((each) => each.work === work.id && pattern.test(each.text));
+  /** The work's open decision of this `kind`. `text` is for a test of what a decision says. */
+  decisionOn(work, { kind, text = /./ } = {}) {
+    return this.decision((each) => each.work === work.id && each.kind === (kind ?? each.kind) && text.test(each.text));
+  }
+
+  /** `which` is as for `decisionOn`, or only its `text`. */
+  async decide(work, answer, which = {}) {
+    const decision = await this.decisionOn(work, which instanceof RegExp ? { text: which } : which);
     return this.api("POST", `/decisions/${decision.id}`, { answer });
   }
 
@@ -288,7 +304,7 @@ export class Drover {
   }
 
   /** The command lines of all processes that this Drover, or an earlier one on its home, has started. */
-  processes() {
+  processes(isWanted = () => true) {
     const read = (pid, file) => {
       try {
         return readFileSync(`/proc/${pid}/${file}`, "utf8").replaceAll("\0", " ");
@@ -297,15 +313,17 @@ export class Drover {
       }
     };
     const pids = readdirSync("/proc").filter((name) => /^\d+$/.test(name) && Number(name) !== this.process.pid);
-    const ours = pids.filter((pid) => `${read(pid, "environ")} ${read(pid, "cmdline")}`.includes(this.folder));
-    return ours.map((pid) => read(pid, "cmdline").trim());
+    return pids.flatMap((pid) => {
+      const line = read(pid, "cmdline").trim();
+      return isWanted(line) && `${read(pid, "environ")} ${line}`.includes(this.folder) ? [line] : [];
+    });
   }
 
   runs(command) {
-    return until(`"${command}" to run`, () => this.processes().includes(command));
+    return until(`"${command}" to run`, () => this.processes((line) => line === command).length > 0);
   }
 
   stopsRunning(command) {
-    return until(`"${command}" to end`, () => !this.processes().includes(command));
+    return until(`"${command}" to end`, () => this.processes((line) => line === command).length === 0);
   }
 }

@@ -1,6 +1,8 @@
 import { execFileSync } from "node:child_process";
-import { mkdirSync, writeFileSync } from "node:fs";
+import { appendFileSync, mkdirSync, writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";
+
+const SETTINGS = "[user]\nname = Developer\nemail = developer@localhost\n[commit]\ngpgSign = false\n";
 
 /** A file that starts with #! is made executable. */
 export function writeFiles(folder, files) {
@@ -16,8 +18,7 @@ export class Repo {
     this.path = path;
     mkdirSync(path, { recursive: true });
     this.git("init", "--quiet", "--initial-branch=main");
-    const settings = { "user.name": "Developer", "user.email": "developer@localhost", "commit.gpgSign": "false" };
-    for (const [key, value] of Object.entries(settings)) this.git("config", key, value);
+    appendFileSync(join(path, ".git/config"), SETTINGS);
     if (files) this.commit(files);
   }
 

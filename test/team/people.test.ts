@@ -49,7 +49,7 @@ test("a colleague's addition reaches the Worker; one that goes against the reque
   await drover.answerTo(await mention("dev", "steer Shared: use Redis"));
   const objection = await mention("ops", "steer Shared: use files");
   expect((await drover.answerTo(objection)).text).toContain("decides on it");
-  const decision = await drover.decision((each) => each.work === work.id && each.text.includes("use files"));
+  const decision = await drover.decisionOn(work, { kind: "correction", text: /use files/ });
   await drover.answerTo(await mention("ops", `go ${decision.number}`));
   expect(drover.model.requestsOf("Shared").at(-1).text).not.toContain("use files");
   await mention("dev", `go ${decision.number}`);
@@ -80,7 +80,8 @@ test("a change of plan in another room is the same work, and the answer goes whe
     return bound ? call("steer_work", { cause: id, work: bound, text: "plan B" }) : obedientRouter(request);
   };
   await mention("dev", `for #${work.number}, do plan B instead`, { room: "two", thread: "b" });
-  expect(await drover.notice(({ work: id, text }) => id === work.id && text.includes("has an answer"))).toMatchObject({
+  expect(await drover.resultOf(work)).toMatchObject({
+    kind: "answer",
     room: "two",
   });
 });
@@ -104,7 +105,8 @@ test("the answer to private work does not follow its requester into a room", asy
   await drover.answerTo(await mention("dev", "steer Quiet: hurry"));
   drover.model.script("Quiet", done);
   release.resolve();
-  expect(await drover.notice(({ work: id, text }) => id === work.id && text.includes("is done"))).toMatchObject({
+  expect(await drover.resultOf(work)).toMatchObject({
+    kind: "answer",
     room: "dm-dev",
   });
 });
@@ -121,11 +123,11 @@ test("a Worker hears a thread that it subscribes to with no Router call, and com
   await drover.runs("sleep 74");
   await drover.post("nobody", "POISON it is", here);
   expect((await drover.judged(await drover.post("ops", "green it is", here))).verdict).toBe("passed");
-  await drover.decision(({ text }) => text.includes("wants to comment"));
+  await drover.decisionOn(work, { kind: "deed" });
   expect(drover.model.requestsOf("router")).toHaveLength(1);
   expect(drover.model.requestsOf("Follow").at(-1).text).not.toContain("POISON");
   expect((await drover.get("/notices")).filter(({ room }) => room === "design")).toEqual([]);
-  await drover.decide(work, "go", /wants to comment/);
+  await drover.decide(work, "go", { kind: "deed" });
   await drover.notice(({ room, text }) => room === "design" && text === "Noted.");
 });
 

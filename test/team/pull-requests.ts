@@ -154,7 +154,7 @@ export function testPullRequests(startForge, { usesWebhooks, isBrief = false }) 
       await drover.reaches(work, "done");
     }
     await shop.as("owner").setStatus(head);
-    await drover.decision(({ text }) => text.includes("After 3 repairs"));
+    await drover.decisionOn(work, { kind: "repair" });
     expect(await shop.head(pull.branch)).toBe(head);
     await shop.as("owner").closePull(pull.number);
     await until("the question to be withdrawn", async () => (await drover.get("/decisions")).length === 0);
@@ -275,7 +275,7 @@ export function testPullRequests(startForge, { usesWebhooks, isBrief = false }) 
     const filed = async () => (await shop.issues()).find(({ title }) => title === "Count better");
     await commentOn(number, "wants to file an issue");
     expect(await filed()).toBeUndefined();
-    await drover.decide(work, "go", /file an issue/);
+    await drover.decide(work, "go", { kind: "deed" });
     await until("the issue", filed);
   });
 
