@@ -1,3 +1,5 @@
+import { globSync, readFileSync } from "node:fs";
+import { join } from "node:path";
 import { defineConfig } from "vitest/config";
 import { BaseSequencer, type TestSpecification } from "vitest/node";
 
@@ -16,8 +18,10 @@ const ON_EMBEDDED = "api,crash,memory,router,search-index";
 const ON_POSTGRES = "!(api|crash|memory|router)";
 // With ALL_TESTS, every flow runs on both, and the slow trials of real toolchains and coding agents run too.
 const isAll = Boolean(process.env.ALL_TESTS);
-/** These replace modules, or change the whole process for good. */
-const ISOLATED = "test/unit/{clouds,embedded,secrets}.test.ts";
+/** Those that mock a module, or change the whole process for good. */
+const ISOLATED = globSync("test/unit/*.test.ts", { cwd: import.meta.dirname }).filter((file) =>
+  /vi\.mock\(|syncBuiltinESMExports|keepSecretsOf/.test(readFileSync(join(import.meta.dirname, file), "utf8")),
+);
 
 // Those with the longest files come first, so that no processor is idle at the end.
 const projects = [
@@ -31,8 +35,8 @@ const projects = [
   withServer("embedded", `flows/${isAll ? "*" : `{${ON_EMBEDDED}}`}`),
   withServer("postgres", `{flows,faults}/${isAll ? "*" : ON_POSTGRES}`),
   { test: { name: "channels", include: ["test/channels/**/*.test.ts"], testTimeout: 60_000, hookTimeout: 120_000 } },
-  { test: { name: "unit", include: ["test/unit/**/*.test.ts"], exclude: [ISOLATED], testTimeout: 60_000 } },
-  { test: { name: "isolated", include: [ISOLATED], isolate: true, testTimeout: 60_000 } },
+  { test: { name: "unit", include: ["test/unit/**/*.test.ts"], exclude: ISOLATED, testTimeout: 60_000 } },
+  { test: { name: "isolated", include: ISOLATED, isolate: true, testTimeout: 60_000 } },
 ];
 
 class InOrderOfProjects extends BaseSequencer {
