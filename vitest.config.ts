@@ -18,6 +18,7 @@ const ON_EMBEDDED = "api,crash,memory,router,search-index";
 const ON_POSTGRES = "!(api|crash|memory|router)";
 // With ALL_TESTS, every flow runs on both, and the slow trials of real toolchains and coding agents run too.
 const isAll = Boolean(process.env.ALL_TESTS);
+const DEMO = "test/unit/demo.test.ts";
 /** Those that mock a module, or change the whole process for good. */
 const ISOLATED = globSync("test/unit/*.test.ts", { cwd: import.meta.dirname }).filter((file) =>
   /vi\.mock\(|syncBuiltinESMExports|keepSecretsOf/.test(readFileSync(join(import.meta.dirname, file), "utf8")),
@@ -26,6 +27,7 @@ const ISOLATED = globSync("test/unit/*.test.ts", { cwd: import.meta.dirname }).f
 // Those with the longest files come first, so that no processor is idle at the end.
 const projects = [
   withServer("install", "install/*"),
+  { test: { name: "demo", include: [DEMO] } },
   withServer("team", "team/*"),
   withServer("console", "console/*"),
   withServer("ecosystems", `ecosystems/${isAll ? "*" : "{javascript,lfs}"}`),
@@ -35,7 +37,7 @@ const projects = [
   withServer("embedded", `flows/${isAll ? "*" : `{${ON_EMBEDDED}}`}`),
   withServer("postgres", `{flows,faults}/${isAll ? "*" : ON_POSTGRES}`),
   { test: { name: "channels", include: ["test/channels/**/*.test.ts"], testTimeout: 60_000, hookTimeout: 120_000 } },
-  { test: { name: "unit", include: ["test/unit/**/*.test.ts"], exclude: ISOLATED, testTimeout: 60_000 } },
+  { test: { name: "unit", include: ["test/unit/**/*.test.ts"], exclude: [DEMO, ...ISOLATED], testTimeout: 60_000 } },
   { test: { name: "isolated", include: ISOLATED, isolate: true, testTimeout: 60_000 } },
 ];
 
