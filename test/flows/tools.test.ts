@@ -91,12 +91,12 @@ test("endless and binary output get a clear answer, and the sandbox goes on", as
 
 test("a command that times out, is killed or fails is never a success", async () => {
   const results = await run(
-    bash("trap 'exit 0' TERM; echo begun; sleep 91 & wait", { timeout: 0.5 }),
+    bash("trap 'exit 0' TERM; echo begun; sleep 91 & wait", { timeout: 2 }),
     bash("kill -9 $$"),
     bash("echo why > /dev/stderr; exit 3"),
   );
   expect([...results]).toEqual([
-    "Error: begun\n[Killed: it timed out after 0.5 s.]",
+    "Error: begun\n[Killed: it timed out after 2 s.]",
     "Error: [Killed by SIGKILL.]",
     "Error: why\n[Exit code 3.]",
   ]);

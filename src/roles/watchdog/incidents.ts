@@ -3,6 +3,7 @@
 import { OWNER } from "../../core/authority.ts";
 import { newId } from "../../core/ids.ts";
 import { log } from "../../core/log.ts";
+import { waitAfter } from "../../core/retry.ts";
 import { clip, paragraphs } from "../../core/text.ts";
 import type { Incident } from "../../core/watching.ts";
 import { postNotice } from "../../notices/notices.ts";
@@ -47,7 +48,7 @@ export async function treat(
     const tells = !isTold && !symptom.isToldElsewhere && repairs >= REPAIRS_BEFORE_TELLING;
     if (tells) await tellOwner(tx, incident, symptom);
     await repair(tx, symptom);
-    const dueAt = new Date(+now + Math.min(everyMs * 2 ** (repairs + 1), LONGEST_WAIT_MS));
+    const dueAt = new Date(+now + waitAfter(repairs + 1, { firstMs: 2 * everyMs, longestMs: LONGEST_WAIT_MS }));
     await update(tx, incident, {
       repairs: repairs + 1,
       dueAt,
