@@ -6,8 +6,7 @@ import { expect } from "vitest";
 import { hostIs } from "../support/daemon.ts";
 import { bash, call, done, report, say, together, write } from "../support/scripted-model.ts";
 import { briefing, byStage, stageIn } from "../support/stages.ts";
-import { until } from "../support/until.ts";
-import { RECORD, WORK_TOKENS } from "./world.ts";
+import { RECORD, until, WORK_TOKENS } from "./world.ts";
 
 const makes = (file, more) => together(write(file), done(more));
 const THINK = { verb: "think" };

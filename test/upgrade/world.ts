@@ -1,6 +1,7 @@
 // A team's Drover and all that it talks to. The surroundings outlive an upgrade, and stand still until `goOn`.
 import { mkdirSync } from "node:fs";
 import { join } from "node:path";
+import { setTimeout as sleep } from "node:timers/promises";
 import { Daemon, hostIs } from "../support/daemon.ts";
 import { Drover, MAIN } from "../support/drover.ts";
 import { freePort } from "../support/forge.ts";
@@ -9,7 +10,7 @@ import { startGitHub } from "../support/github.ts";
 import { Repo } from "../support/repo.ts";
 import { call, obedientRouter, say, together } from "../support/scripted-model.ts";
 import { signIn } from "../support/team.ts";
-import { until } from "../support/until.ts";
+import { until as untilEagerly } from "../support/until.ts";
 import { releasedMain } from "./release.ts";
 
 export const RECORD = "docs/adr/0001-store-orders-in-postgres.md";
@@ -25,6 +26,14 @@ const NOTES_SERVER = join(
   import.meta.dirname,
   "../../node_modules/@modelcontextprotocol/server-filesystem/dist/index.js",
 );
+
+/** Several stories wait at once. The slower Drover answers, the less they ask, or they would keep it from its work. */
+export function until(what, probe) {
+  return untilEagerly(what, async () => {
+    const startedAt = performance.now();
+    return (await probe()) || sleep(Math.min(5 * (performance.now() - startedAt), 3000));
+  });
+}
 
 export class World {
   /** The Drover that is in use: at first the released one. */
@@ -79,12 +88,12 @@ export class World {
         app: { host: "laptop" },
         site: { github: site.room },
       },
-      channels: { api: { watch: ["*"] }, github: { ...forge.settings, pollSeconds: 1 } },
+      channels: { api: { watch: ["*"] }, github: { ...forge.settings, pollSeconds: 2 } },
       mcpServers: { notes: { command: process.execPath, args: [NOTES_SERVER, this.notes], source: true } },
       budget: { dayTokens: 1e12, workTokens: WORK_TOKENS },
       // One place for guesses, so that a second has to queue.
       speculation: { share: 0.03 },
-      watchdog: { everySeconds: 2 },
+      watchdog: { everySeconds: 4 },
     });
     drover.model.triage = ({ items }) =>
       call("admit", {
