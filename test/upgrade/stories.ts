@@ -587,15 +587,18 @@ const GUESSES = {
 const LAST = {
   async "the Router finishes its turn, and the delivery that was held behind it goes out"(world) {
     const spoken = Promise.withResolvers();
-    const work = await world.work("Held", [() => spoken.promise.then(() => makes("held.txt"))], "running", GO);
+    const work = await world.work("Held", [() => spoken.promise.then(() => makes("held.txt"))], "running", {
+      ...GO,
+      by: "ops",
+    });
     await world.drover.settles();
-    const id = await world.drover.say("slowly, now");
+    const { id } = await world.as("ops", "POST", "/messages", { text: "slowly, now" });
     await world.drover.model.hears("router", "slowly, now");
     spoken.resolve();
-    await until("its check", async () => (await world.as("lead", "GET", `/work/${work.id}`)).commit);
+    await until("its check", async () => (await world.as("ops", "GET", `/work/${work.id}`)).commit);
     return async () => {
-      expect((await world.drover.answerTo(id)).text).toBe("Heard: slowly, now");
-      expect(await world.delivers(work)).toEqual(["held.txt"]);
+      expect((await world.notice(({ replyTo }) => replyTo === id, "ops")).text).toBe("Heard: slowly, now");
+      expect(await world.delivers(work, "ops")).toEqual(["held.txt"]);
     };
   },
 };
