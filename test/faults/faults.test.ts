@@ -77,7 +77,13 @@ test("a lost workspace", async () => {
 test("a go whose delivery never began", async () => {
   const work = await drover.reaches(await drover.ask("Undelivered", [write("result.txt"), done()]), "go");
   await drover.notice(({ kind, work: id }) => kind === "decision" && id === work.id);
-  await run("update work set go = true, state = 'running', waiting_on = null where id = $1", work.id);
+  await run(
+    `with approved as (
+       update changes set status = status || '{"name":"approved"}', approvals = jsonb_build_object('task', status -> 'revision')
+       where work = $1)
+     update work set phase = '{"name":"delivering"}', state = 'running', waiting_on = null where id = $1`,
+    work.id,
+  );
   await expectRepaired(work, "stalled-work");
 });
 
