@@ -27,11 +27,6 @@ export function showDiff(diff: string): string {
   return fits(barest) ? ([3, 1].map(withContext).find(fits) ?? barest) : withContext(1);
 }
 
-/** Its host clips a long patch, and gives none for one that is too large to make. */
-export function isWhole(diff: string): boolean {
-  return diff.startsWith("diff --git ") && !diff.endsWith("…");
-}
-
 /** A short result always shows, as a reply's text does, and leaves the room for longer matter to the change. */
 export function withResult(lead: string, result: string | null, matter: string): Wording {
   return countWords(result ?? "") <= MAX_REPLY_WORDS

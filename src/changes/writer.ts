@@ -50,7 +50,7 @@ export async function addRevision(
   submission: Submission,
   gate: Revision["gate"],
 ): Promise<Revision> {
-  const { commit, files, stat, diff, checks } = submission;
+  const { commit, files, stat, diff, isCut, checks } = submission;
   const revision = {
     id: newId("rev"),
     work: work.id,
@@ -59,6 +59,7 @@ export async function addRevision(
     files,
     stat,
     diff,
+    isCut,
     checks,
     gate,
   };

@@ -23,6 +23,8 @@ export interface CommitDiff {
   files: string[];
   stat: string;
   diff: string;
+  /** The diff is too large to keep whole. */
+  isCut: boolean;
 }
 
 /** A commit that a host has taken out of the sandbox and checked. For a scratch folder, its commit is empty. */

@@ -51,6 +51,8 @@ export interface Event extends Judgement {
   isRelayed?: boolean | null;
   /** Its room is in shadow mode, so its verdict was recorded and not acted on. */
   isShadow: boolean;
+  /** Its verdict is the triage model's. */
+  isTriaged?: boolean | null;
   /** Set once the Router has acted on it. */
   intent?: Intent | null;
   at: Date;

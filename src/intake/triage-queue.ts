@@ -84,9 +84,10 @@ export async function recordVerdicts(tx: Tx, batch: Waiting[], verdicts: Map<str
       await updateEvent(tx, event, {
         verdict: "candidate",
         reason: `${judgement.reason} (only a member's message can be a request)`,
+        isTriaged: true,
       });
     } else {
-      await updateEvent(tx, event, judgement);
+      await updateEvent(tx, event, { ...judgement, isTriaged: true });
       if (judgement.verdict === "request" && !event.isShadow) await route(tx, event);
       foundRequest ||= judgement.verdict === "request";
     }

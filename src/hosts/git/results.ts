@@ -40,5 +40,6 @@ export async function describeChange(results: string, base: string, commit: stri
     files: splitAtNul(names),
     stat,
     diff: clip(patch ?? "The diff is too large to show.", MAX_DIFF_CHARACTERS),
+    isCut: patch === undefined || patch.length > MAX_DIFF_CHARACTERS,
   };
 }

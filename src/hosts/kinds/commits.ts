@@ -29,7 +29,14 @@ export const submitting = hostJob({
   unlogged: ["description", "result", "files"],
   findings: {
     submitted: {
-      submission: z.object({ commit, files: texts, stat: text, diff: text, checks: z.array(check) }),
+      submission: z.object({
+        commit,
+        files: texts,
+        stat: text,
+        diff: text,
+        isCut: z.boolean(),
+        checks: z.array(check),
+      }),
       /** Leaves out what is on the forge already. */
       ownFiles: texts,
       /** Only a scratch folder has any, and that is never on a device, so none is accepted from one. */

@@ -17,7 +17,7 @@ import { proveFix, recheck } from "./reproduction.ts";
 
 type SubmitTask = HostTask & { kind: "submit" };
 
-const NO_CHANGE: CommitDiff = { commit: "", files: [], stat: "", diff: "" };
+const NO_CHANGE: CommitDiff = { commit: "", files: [], stat: "", diff: "", isCut: false };
 
 /** Commits the tree, takes that commit out of the sandbox, and runs the checks on it. Refuses if one fails. */
 export async function submit(run: Run, assignment: Assignment, task: SubmitTask): Promise<FindingOf<"submit">> {

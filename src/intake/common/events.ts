@@ -40,8 +40,9 @@ async function press({ db }: Tx, events: Event[]): Promise<void> {
 
 /** Changes both the row and `event`. */
 export async function updateEvent(tx: Tx, event: Event, changes: Partial<Event>): Promise<void> {
-  await tx.db.updateTable("events").set(changes).where("id", "=", event.id).execute();
-  Object.assign(event, changes);
+  const all = changes.verdict ? { isTriaged: null, ...changes } : changes;
+  await tx.db.updateTable("events").set(all).where("id", "=", event.id).execute();
+  Object.assign(event, all);
   if (changes.text !== undefined || changes.verdict === "command") await markChanged(tx, [event.id]);
   tx.signal("messages");
 }

@@ -79,7 +79,7 @@ export async function forget(tx: Tx, order: Forgetting): Promise<string> {
   const verdict = sql<
     Event["verdict"]
   >`case when verdict in ('request', 'passed', 'command') then verdict else 'ignore' end`;
-  const blank = { text: FORGOTTEN, subject: null, url: null, verdict, reason };
+  const blank = { text: FORGOTTEN, subject: null, url: null, verdict, reason, isTriaged: null };
   await db.updateTable("events").set(blank).where(isAmong("id", ids)).execute();
   await deleteMemories(
     tx,

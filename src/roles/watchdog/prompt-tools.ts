@@ -109,7 +109,7 @@ async function replay(
       .selectFrom("events")
       .selectAll()
       .where(saidTo(OWNER_BY_API))
-      .where("reason", "like", "triage:%")
+      .where("isTriaged", "=", true)
       .orderBy("seq", "desc")
       .limit(REPLAYED)
       .execute(),

@@ -1,5 +1,4 @@
 import { startJob } from "../../agent/jobs.ts";
-import { isWhole } from "../../changes/diff.ts";
 import { findDownload, listDownloads } from "../../changes/downloads.ts";
 import { Refusal } from "../../core/errors.ts";
 import { nameFrom } from "../../core/repos.ts";
@@ -42,8 +41,8 @@ export const workRoutes = ({ budget }: ServerParts) =>
     "GET /work/:id": (call) => withWork(call, (tx, work) => detailOf(tx, work, call.caller, budget)),
     "GET /work/:id/diff": (call) =>
       withWork(call, async (tx, work) => {
-        const { diff = "", files = [] } = (await shownRevision(tx, work)) ?? {};
-        return { diff, isCut: diff !== "" && !isWhole(diff), files };
+        const { diff = "", isCut = false, files = [] } = (await shownRevision(tx, work)) ?? {};
+        return { diff, isCut, files };
       }),
     "GET /work/:id/transcript": (call) => withWork(call, (tx, work) => viewOfTranscript(tx, work, call.reader)),
     "GET /work/:id/files": async (call) => ({ items: await withWork(call, (tx, { id }) => listDownloads(tx, id)) }),

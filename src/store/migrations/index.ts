@@ -2,6 +2,7 @@ import { type Kysely, sql } from "kysely";
 import * as schema from "./0001-schema.ts";
 import * as plainNames from "./0002-plain-names.ts";
 import * as lifeCycles from "./0003-life-cycles.ts";
+import * as fields from "./0004-fields.ts";
 
 function running({ statements }: { statements: string[] }): { up(db: Kysely<unknown>): Promise<void> } {
   return {
@@ -16,4 +17,5 @@ export const MIGRATIONS = {
   "0001-schema": running(schema),
   "0002-plain-names": running(plainNames),
   "0003-life-cycles": running(lifeCycles),
+  "0004-fields": running(fields),
 };
