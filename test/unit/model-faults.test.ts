@@ -216,9 +216,9 @@ describe("a stream without end", () => {
 test.each(["openai", "openrouter"])("writes to the cache at %s are counted, and cost more", async (name) => {
   const usage = { prompt_tokens: 9000, prompt_tokens_details: { cache_write_tokens: 8000 }, completion_tokens: 5 };
   const result = await ask(name, await standIn(name, () => ({ text: "OK", usage })));
-  expect(result.usage).toEqual({ inputTokens: 9000, cachedTokens: 0, cacheWriteTokens: 8000, outputTokens: 5 });
-  const unwritten = priceOf(result.model, { ...result.usage, cacheWriteTokens: 0 });
-  expect(priceOf(result.model, result.usage)).toBeGreaterThan(unwritten);
+  expect(result.usage).toMatchObject({ inputTokens: 9000, cachedTokens: 0, cacheWriteTokens: 8000, outputTokens: 5 });
+  const unwritten = priceOf(result.model, { ...result.usage, usd: undefined, cacheWriteTokens: 0 });
+  expect(priceOf(result.model, { ...result.usage, usd: undefined })).toBeGreaterThan(unwritten);
 });
 
 describe("resting", () => {

@@ -102,6 +102,8 @@ function relay({ host, port }: Order & { kind: "relay" }): void {
     client.on("error", () => client.destroy());
     request({ host: "127.0.0.1", port: proxy.port, method: "CONNECT", path: `${host}:${port}`, headers })
       .on("connect", (_, tunnel, head) => {
+        // `pipeline` throws if the client has hung up meanwhile, which would end the whole sandbox.
+        if (client.destroyed) return void tunnel.destroy();
         client.write(head);
         pipeline(client, tunnel, client, () => client.destroy());
       })
