@@ -26,7 +26,7 @@ const reproduce = tool({
 });
 
 export const reproduced = jobHandler("reproduce", {
-  when: ({ ok }) => ok,
+  when: ({ finding }) => finding?.kind === "reproduced",
   async onResult(tx, work, job, { finding }) {
     if (finding?.kind !== "reproduced") throw new Error(`${job.id} has found no reproduction`);
     const { reproduction } = finding;
