@@ -14,7 +14,7 @@ const GROW = [
   [
     "work",
     10_000,
-    "'number', 100 + n, 'state', 'done', 'waiting_on', null, 'submission', null, 'resting_since', null, 'ended_at', now()",
+    "'number', 100 + n, 'phase', jsonb_build_object('name', 'done'), 'state', 'done', 'waiting_on', null, 'resting_since', null, 'ended_at', now()",
   ],
   ["events", 50_000, "'position', -2 * n"],
   ["notices", 50_000, "'position', 1 - 2 * n, 'state', 'sent', 'work', row ->> 'work' || (1 + n % 10000)"],
@@ -25,9 +25,13 @@ const GROW = [
   ],
 ].map(
   ([table, count, changes]) => `insert into ${table} select copy.* from
-    (select to_jsonb(t) - 'submission' as row from ${table} t order by seq limit 1) original, generate_series(1, ${count}) n,
+    (select to_jsonb(t) as row from ${table} t order by seq limit 1) original, generate_series(1, ${count}) n,
     jsonb_populate_record(null::${table}, row || jsonb_build_object('seq', -n, 'id', row ->> 'id' || n, ${changes})) copy`,
 );
+
+const THEIR_CHANGES = `insert into changes select copy.* from (select to_jsonb(t) as row from changes t limit 1) original, work,
+  jsonb_populate_record(null::changes, row || jsonb_build_object('work', id, 'status', jsonb_build_object('name', 'draft'))) copy
+  where seq < 0`;
 
 export async function consoleTimes() {
   const drover = await (await Drover.prepare({})).start();
@@ -40,7 +44,7 @@ export async function consoleTimes() {
     await drover.reaches(work, "go");
     await drover.kill("SIGTERM");
     const store = await openStore({ folder: join(drover.home, "database") });
-    for (const statement of [...GROW, "analyze"])
+    for (const statement of [...GROW, THEIR_CHANGES, "analyze"])
       await store.transact("work", ({ db }) => sql.raw(statement).execute(db));
     await store.close();
     await drover.start();
