@@ -86,7 +86,9 @@ find_postgres() {
 # A browser needs fonts and settings in their usual places, so this one tool goes into the system.
 install_chromium() {
   has apt-get && say "installing chromium with apt" && apt-get -qq update || return 1
-  apt-get -qq install --no-install-recommends chromium-headless-shell fonts-liberation || apt-get -qq install chromium
+  apt-get -qq install chromium || return 1
+  # It is lighter, but not every distribution has it.
+  apt-get -qq install --no-install-recommends chromium-headless-shell || true
 }
 
 # Its environment has a git of its own, which `use` puts behind the system's.
