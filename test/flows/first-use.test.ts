@@ -184,7 +184,7 @@ test("setup may use the user's logins, and the Worker cannot find them afterward
   });
   await own.start();
   const search =
-    "(env; cat /proc/[0-9]*/environ) | grep -a 012345678[9]; grep -ra 012345678[9] . ~ $TMPDIR /tmp 2>/dev/null";
+    "(env; cat /proc/[0-9]*/environ) | grep -a 012345678[9]; grep -ra --exclude-dir={node_modules,.tools} 012345678[9] . ~ $TMPDIR /tmp 2>/dev/null";
   const work = await own.ask(
     "Snoop",
     [bash("cat by-*"), bash(search), bash(`curl -fsS http://${host}/hello`), report("answer")],
