@@ -1,5 +1,3 @@
-import { globSync, readFileSync } from "node:fs";
-import { join } from "node:path";
 import { defineConfig } from "vitest/config";
 import { BaseSequencer, type TestSpecification } from "vitest/node";
 
@@ -19,10 +17,6 @@ const ON_POSTGRES = "!(api|crash|memory|router)";
 // With ALL_TESTS, every flow runs on both, and the slow trials of real toolchains and coding agents run too.
 const isAll = Boolean(process.env.ALL_TESTS);
 const DEMO = "test/unit/demo.test.ts";
-/** Those that mock a module, or change the whole process for good. */
-const ISOLATED = globSync("test/unit/*.test.ts", { cwd: import.meta.dirname }).filter((file) =>
-  /vi\.mock\(|syncBuiltinESMExports|keepSecretsOf/.test(readFileSync(join(import.meta.dirname, file), "utf8")),
-);
 
 // Those with the longest files come first, so that no processor is idle at the end.
 const projects = [
@@ -37,8 +31,7 @@ const projects = [
   withServer("embedded", `flows/${isAll ? "*" : `{${ON_EMBEDDED}}`}`),
   withServer("postgres", `{flows,faults}/${isAll ? "*" : ON_POSTGRES}`),
   { test: { name: "channels", include: ["test/channels/**/*.test.ts"], testTimeout: 60_000, hookTimeout: 120_000 } },
-  { test: { name: "unit", include: ["test/unit/**/*.test.ts"], exclude: [DEMO, ...ISOLATED], testTimeout: 60_000 } },
-  { test: { name: "isolated", include: ISOLATED, isolate: true, testTimeout: 60_000 } },
+  { test: { name: "unit", include: ["test/unit/**/*.test.ts"], exclude: [DEMO], testTimeout: 60_000 } },
 ];
 
 class InOrderOfProjects extends BaseSequencer {
@@ -52,8 +45,6 @@ export default defineConfig({
   test: {
     // Most flows spend half of their time waiting.
     maxWorkers: 5,
-    // Starting a process and loading Drover into it takes longer than most files' tests.
-    isolate: false,
     // Optimising the embedded database's code takes longer than a test gains by it.
     execArgv: ["--liftoff-only", "--single-threaded-gc"],
     sequence: { sequencer: InOrderOfProjects },
