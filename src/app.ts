@@ -27,7 +27,7 @@ import { lockHome } from "./core/lock.ts";
 import { keepLogIn, log, logAsJson } from "./core/log.ts";
 import type { Repo } from "./core/repos.ts";
 import { credentialFilesOf, keepSecret, keepSecretsOf } from "./core/secrets.ts";
-import type { Feature } from "./features/feature.ts";
+import type { Feature, FeatureParts } from "./features/feature.ts";
 import { governance } from "./features/governance/feature.ts";
 import { guesses } from "./features/guesses/feature.ts";
 import { lessons } from "./features/lessons/feature.ts";
@@ -64,6 +64,8 @@ const FEATURES: Feature[] = [guesses, pipelines, governance, lessons, skills, ti
 
 type AtStop = (step: () => unknown) => void;
 type Settings = Awaited<ReturnType<typeof readSettings>>;
+/** They are built after the settings are read, and not called before. */
+type LaterParts = Pick<FeatureParts, "models"> & { store: Pick<Store, "transact"> };
 
 /** Gives agents other roles, as the benchmark does to build its baselines. */
 export type Recast = (roleOf: Roles["roleOf"]) => Roles["roleOf"];
@@ -95,7 +97,11 @@ export async function startApp(
   try {
     // A fault in the settings shows before the database is opened, which can take seconds.
     let store: Store;
-    const settings = await readSettings(env, flags, atStop, { transact: (...args) => store.transact(...args) });
+    let parts: ServiceParts;
+    const settings = await readSettings(env, flags, atStop, {
+      store: { transact: (...args) => store.transact(...args) },
+      models: { modelOfSpecialist: (name) => parts.models.modelOfSpecialist(name) },
+    });
     const { home, config } = settings;
     store = await openStore(placeOf(env, home), {
       backup: () => backupBeforeUpgrade(home, config.backups),
@@ -103,7 +109,7 @@ export async function startApp(
     atStop(() => store.close());
     const listener = await listen(env.DROVER_HOST || "127.0.0.1", settings.port);
     atStop(listener.close);
-    const parts = await buildParts(settings, store, atStop);
+    parts = await buildParts(settings, store, atStop);
     parts.roles.roleOf = recast(parts.roles.roleOf);
     return { ...(await serve(settings, parts, listener, atStop)), stop };
   } catch (error) {
@@ -113,7 +119,7 @@ export async function startApp(
 }
 
 /** Reads the settings and the roles, and refuses what cannot work. `drover doctor` does the same. */
-export function readFiles(home: Home) {
+export function readFiles(home: Home, models: FeatureParts["models"]) {
   const saved = readConfigFile(home.config);
   const team = loadTeam(home);
   const file = { ...saved, specialistModels: { ...modelsOf(team), ...modelsOfAgents(saved) } };
@@ -121,11 +127,11 @@ export function readFiles(home: Home) {
   const budget = { ...config.budget, timezone: config.timezone, guessShare: config.speculation.share };
   const files = { home, team, file, config, budget };
   // A feature refuses its own settings as it is built.
-  for (const feature of FEATURES) feature({ ...files, models: { modelOfSpecialist: () => undefined } });
-  return { ...files, codingAgents: new CodingAgents(saved, team) };
+  const additions = FEATURES.flatMap((feature) => feature({ ...files, models }));
+  return { ...files, additions, codingAgents: new CodingAgents(saved, team) };
 }
 
-async function readSettings(env: NodeJS.ProcessEnv, flags: RepoFlags, atStop: AtStop, store: Pick<Store, "transact">) {
+async function readSettings(env: NodeJS.ProcessEnv, flags: RepoFlags, atStop: AtStop, { store, models }: LaterParts) {
   keepSecretsOf(env);
   const home = homeOf(env);
   const port = portOf(env);
@@ -133,7 +139,8 @@ async function readSettings(env: NodeJS.ProcessEnv, flags: RepoFlags, atStop: At
   const name = nodeNameOf(home);
   if (env.DROVER_LOG === "json") logAsJson(name);
   keepLogIn(home.log);
-  const { team, file, config, budget, codingAgents } = readFiles(home);
+  const files = readFiles(home, models);
+  const { file, config, codingAgents } = files;
   const toolbox = new Toolbox(config, home, env);
   const grants = new Grants(store, home);
   const accounts = openAccounts(file, { env, grants });
@@ -145,15 +152,10 @@ async function readSettings(env: NodeJS.ProcessEnv, flags: RepoFlags, atStop: At
   keepSecret(token);
   const databaseUrl = env.DROVER_DATABASE_URL?.trim();
   return {
+    ...files,
     env,
-    home,
     port,
     name,
-    team,
-    file,
-    config,
-    budget,
-    codingAgents,
     toolbox,
     grants,
     accounts,
@@ -172,7 +174,7 @@ async function buildParts(settings: Settings, store: Store, atStop: AtStop): Pro
   const models = new Models({ store, lineup, budget, onOutage });
   const modelConnection = new ModelConnection({ store, file, env, models, lineup });
   await modelConnection.adopt();
-  store.registry.register([...BUILT_IN, ...FEATURES.flatMap((feature) => feature({ ...settings, models }))]);
+  store.registry.register([...BUILT_IN, ...settings.additions]);
 
   const runtime = new SandboxRuntime({ ...config.sandbox, home, hidden: credentialFilesOf(env) });
   atStop(() => runtime.close());

@@ -89,8 +89,7 @@ export async function takeEnding(tx: Tx, work: Work, state: "merged" | "closed")
   if (work.change.pull?.state !== "open") return;
   const { url } = work.change.pull;
   await setPull(tx, work, { ...work.change.pull, state, closedAt: Date.now() });
-  if (work.intent === "execute")
-    await applyToChange(tx, work, { type: "pull-ended", as: state === "merged" ? "merged" : "dropped" });
+  if (work.intent === "execute") await applyToChange(tx, work, { type: "pull-ended", state });
   await unsubscribe(tx, work);
   await withdrawAt(tx, work.id, "pull-request-ended");
   if (isOpen(work)) {

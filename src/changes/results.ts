@@ -70,8 +70,7 @@ async function takePublished(tx: Tx, work: Work, { pull, draft }: Finding & { ki
   await record(tx, "effect", { work: work.id }, `The pull request ${pull.url} was ${how}.`);
   await attachPull(tx, work, pull, draft);
   // After a crash, the errand finds the pull request that it had opened, which may have ended since.
-  if (pull.state !== "open")
-    await applyToChange(tx, work, { type: "pull-ended", as: pull.state === "merged" ? "merged" : "dropped" });
+  if (pull.state !== "open") await applyToChange(tx, work, { type: "pull-ended", state: pull.state });
   for (const other of await groupOf(tx, work)) if (other !== work && other.change.pull) await publish(tx, other);
   await (isOpen(work) ? advanceChange(tx, work) : publish(tx, work));
 }

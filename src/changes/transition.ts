@@ -27,7 +27,7 @@ export type ChangeEvent =
   /** The messages that held it have been handled. */
   | { type: "released" }
   | { type: "delivered"; delivered: Delivered }
-  | { type: "pull-ended"; as: "merged" | "dropped" }
+  | { type: "pull-ended"; state: "merged" | "closed" }
   | { type: "pull-reopened" }
   /** Something about its work has changed, so it may be able to go on. */
   | { type: "work-changed" }
@@ -102,7 +102,9 @@ export function transition(state: ChangeLife, event: ChangeEvent, facts: ChangeF
       );
     }
     case "pull-ended":
-      return isMerged ? rest({}) : rest({ status: { name: event.as, revision: current } });
+      return isMerged
+        ? rest({})
+        : rest({ status: { name: event.state === "merged" ? "merged" : "dropped", revision: current } });
     case "pull-reopened":
       if (status.name !== "dropped") return rest({});
       if (!current) return rest({ status: { name: "draft" } });

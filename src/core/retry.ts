@@ -1,10 +1,12 @@
-// Trying again, with waits that double. Everything that backs off does it through here.
+// Trying again, with waits that grow. Everything that backs off does it through here.
 
 import { nap } from "./durations.ts";
 
 export interface Backoff {
   firstMs: number;
   longestMs: number;
+  /** Each wait is this many times the one before. The default is 2. */
+  factor?: number;
 }
 
 export interface RetryOptions {
@@ -16,8 +18,8 @@ export interface RetryOptions {
 }
 
 /** How long to wait after this many failures in a row. */
-export function waitAfter(failures: number, { firstMs, longestMs }: Backoff): number {
-  return Math.min(firstMs * 2 ** (failures - 1), longestMs);
+export function waitAfter(failures: number, { firstMs, longestMs, factor = 2 }: Backoff): number {
+  return Math.min(firstMs * factor ** (failures - 1), longestMs);
 }
 
 export async function retry<Result>(

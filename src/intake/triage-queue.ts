@@ -3,6 +3,7 @@
 import { sql } from "kysely";
 import { givesOrders } from "../core/authority.ts";
 import type { Event, Judgement } from "../core/messages.ts";
+import { waitAfter } from "../core/retry.ts";
 import { getEvent } from "../store/events.ts";
 import type { Tx } from "../store/store.ts";
 import { updateEvent } from "./common/events.ts";
@@ -11,7 +12,7 @@ import { leaveHints, usualHint } from "./hints.ts";
 import { route } from "./routing.ts";
 
 const BATCH = { events: 40, characters: 24_000 };
-const LONGEST_RETRY_SECONDS = 6 * 3600;
+const BACKOFF = { firstMs: 1000, longestMs: 6 * 3_600_000, factor: 3 };
 
 export type Waiting = Event & { tries: number };
 
@@ -73,7 +74,7 @@ export async function recordVerdicts(tx: Tx, batch: Waiting[], verdicts: Map<str
     // It may have been overruled or deleted in the meantime.
     if (event.verdict !== "pending") continue;
     if (!judgement) {
-      const seconds = Math.min(3 ** tries, LONGEST_RETRY_SECONDS);
+      const seconds = waitAfter(tries + 1, BACKOFF) / 1000;
       const changes = {
         tries: Math.min(tries + 1, 20),
         dueAt: sql<Date>`now() + ${seconds} * interval '1 second'`,

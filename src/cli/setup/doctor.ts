@@ -12,6 +12,7 @@ import { lockHome } from "../../core/lock.ts";
 import { redact } from "../../core/secrets.ts";
 import { count, lines, printable } from "../../core/text.ts";
 import { runProgram } from "../../hosts/system/program.ts";
+import type { CodingAgents } from "../../roles/coding-agents/agents.ts";
 import { requireKnownSchema } from "../../store/migrate.ts";
 import { placeOf, readAsItIs } from "../../store/store.ts";
 import type { Client } from "../common/client.ts";
@@ -48,7 +49,7 @@ export async function doctor(client: Client): Promise<Report> {
   await check("node", () => process.version);
   await check("git", tryGit);
   await check("permissions", () => tryPermissions(home));
-  let settings: Settings | undefined;
+  let settings: ReturnType<typeof readSettings> | undefined;
   await check("settings", () => {
     settings = readSettings(home, env);
     return existsSync(home.config) ? home.config : "The defaults.";
@@ -95,7 +96,7 @@ export async function doctor(client: Client): Promise<Report> {
         name,
         async () => `${count((await inTime(name, server.list()).finally(() => server.close())).length, "tool")}.`,
       );
-    const agents = readFiles(home).codingAgents;
+    const agents = given.codingAgents;
     for (const name of agents.inUse) await check(name, () => tryAgent(given, agents, name));
     await check("sandbox", () => trySandbox(home, config.sandbox.enabled));
   }
@@ -107,11 +108,11 @@ export async function doctor(client: Client): Promise<Report> {
   return { data: { ok, checks }, text: lines(...marked), isBad: !ok };
 }
 
-function readSettings(home: Home, env: NodeJS.ProcessEnv): Settings {
-  const { file } = readFiles(home);
+function readSettings(home: Home, env: NodeJS.ProcessEnv): Settings & { codingAgents: CodingAgents } {
+  const { file, codingAgents } = readFiles(home, { modelOfSpecialist: () => undefined });
   // It refuses what a start would.
   void new Toolbox(file.config, home, env);
-  return { home, env, file };
+  return { home, env, file, codingAgents };
 }
 
 async function tryGit(): Promise<string> {

@@ -45,10 +45,7 @@ export const write = hostJob({
   findings: {},
   isRepeatable: true,
   describe: ({ path }) => `write ${path}`,
-}).does(async (task, assignment) => {
-  assignment.workspace.requireWritable(task.path);
-  return onFile(assignment, task.path, (run) => writeWhole(run, task));
-});
+}).does((task, assignment) => changeFile(assignment, task.path, (run) => writeWhole(run, task)));
 
 export const edit = hostJob({
   name: "edit",
@@ -57,10 +54,7 @@ export const edit = hostJob({
   findings: {},
   isRepeatable: false,
   describe: ({ path }) => `edit ${path}`,
-}).does(async (task, assignment) => {
-  assignment.workspace.requireWritable(task.path);
-  return onFile(assignment, task.path, (run) => editInPlace(run, task));
-});
+}).does((task, assignment) => changeFile(assignment, task.path, (run) => editInPlace(run, task)));
 
 /** `files` are given for a skill that is not in the repository. */
 export const skill = hostJob({
@@ -107,4 +101,13 @@ function onFile(assignment: Assignment, path: string, act: (run: Run) => Promise
     const guides = await guidesOver(run, assignment.workspace, path);
     return said(guides ? `${result}\n\n${guides}` : result);
   });
+}
+
+async function changeFile(
+  assignment: Assignment,
+  path: string,
+  act: (run: Run) => Promise<string>,
+): Promise<ResultWith<never>> {
+  assignment.workspace.requireWritable(path);
+  return onFile(assignment, path, act);
 }
