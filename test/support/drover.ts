@@ -66,6 +66,7 @@ export class Drover {
     drover.env = {
       ...Object.fromEntries(inherited),
       ...(backend.programs && { PATH: `${backend.programs}:${process.env.PATH}` }),
+      ...backend.env,
       DROVER_HOME: drover.home,
       DROVER_PORT: "0",
       DROVER_TOKEN: TOKEN,

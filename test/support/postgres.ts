@@ -14,6 +14,8 @@ const AS_A_USER =
     ? ["bwrap", "--dev-bind", "/", "/", "--unshare-user", "--uid", "1000", "--die-with-parent"]
     : [];
 
+const CHEAP = ["--fsync=off", "--full_page_writes=off", "--autovacuum=off", "--jit=off", "--max_wal_size=4GB"];
+
 /** `alsoOn` is an address in a network of the test's own. `isDurable` has it sync to disk, as a real one does. */
 export async function startPostgres({ alsoOn = undefined, isDurable = false } = {}) {
   const folder = mkdtempSync(join(tmpdir(), "drover-postgres-"));
@@ -30,7 +32,18 @@ export async function startPostgres({ alsoOn = undefined, isDurable = false } = 
   const url = `postgres://drover@127.0.0.1:${port}`;
   let exited;
   async function start() {
-    const words = ["postgres", "-D", folder, "-p", String(port), "-k", "", "-h", addresses, "-c", `fsync=${isDurable}`];
+    const words = [
+      "postgres",
+      "-D",
+      folder,
+      "-p",
+      String(port),
+      "-k",
+      "",
+      "-h",
+      addresses,
+      ...(isDurable ? [] : CHEAP),
+    ];
     exited = once(spawn(...command(...words), { stdio: "ignore" }), "exit");
     await until("PostgreSQL", () => query(`${url}/postgres`, "select 1").catch(() => undefined));
   }

@@ -11,7 +11,7 @@ fail() { echo "$1" >&2; exit 1; }
 
 const COMMIT_ALL = `
 [ -z "$(git ls-files --unmerged)" ] || fail "Some files still have conflicts. Resolve them and git add them first."
-BASE=$1 git submodule foreach --quiet --recursive '
+[ ! -e .gitmodules ] || BASE=$1 git submodule foreach --quiet --recursive '
   pinned=$(git -C "$toplevel" rev-parse --quiet --verify "$BASE:$sm_path" || echo "$sha1")
   own=$(git rev-list -1 HEAD --not --remotes --tags "$pinned") && [ -z "$own$(git status --porcelain --untracked-files=no)" ]' >&2 ||
   fail "A submodule has changes of its own, which cannot be delivered from here. Undo them, or report that you are blocked."
