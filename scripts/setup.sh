@@ -86,15 +86,14 @@ find_postgres() {
 # A browser needs fonts and settings in their usual places, so this one tool goes into the system.
 install_chromium() {
   has apt-get && say "installing chromium with apt" && apt-get -qq update || return 1
-  apt-get -qq install chromium || return 1
-  # It is lighter, but not every distribution has it.
-  apt-get -qq install --no-install-recommends chromium-headless-shell || true
+  # The shell does without a hundred packages of the desktop, but not every distribution has it.
+  apt-get -qq install --no-install-recommends chromium-headless-shell fonts-liberation || apt-get -qq install chromium
 }
 
 # Its environment has a git of its own, which `use` puts behind the system's.
 find_gitea() {
   use gitea || has gitea && return
-  locked conda_install gitea 'gitea=1.25.5' && use gitea || say "Without gitea on PATH, the tests that need it fail."
+  locked conda_install gitea 'gitea=1.25.5' || say "Without gitea on PATH, the tests that need it fail."
 }
 
 # find_debian_program PROGRAM PACKAGE. Unpacked, not installed, since installing would start it as a service.
@@ -107,39 +106,70 @@ find_debian_program() {
 find_coding_agents() {
   use coding-agents && return
   locked npm_install coding-agents --ignore-scripts @agentclientprotocol/claude-agent-acp@0.117.1 \
-    @agentclientprotocol/codex-acp@2.14.1 @google/gemini-cli@0.72.0 && use coding-agents ||
+    @agentclientprotocol/codex-acp@2.14.1 @google/gemini-cli@0.72.0 ||
     say "Without Claude Code, Codex and Gemini CLI on PATH, the tests that need them fail."
 }
 
-find_test_tools() {
-  find_postgres
+find_browser() {
   has chromium-headless-shell || has chromium || has google-chrome ||
     { [ "$(id -u)" = 0 ] && install_chromium >&2 </dev/null; } ||
     say "Without chromium or google-chrome on PATH, the console's tests fail. Install one."
-  find_gitea
+}
+
+# One after another, since apt cannot tell what the system lacks while it installs.
+find_debian_tools() {
   find_debian_program dovecot dovecot-imapd
   find_debian_program radicale radicale
   [ -x /usr/sbin/ip ] || find_debian_program ip iproute2
-  use opencode || { locked npm_install opencode opencode-ai@1.19.5 && use opencode; } ||
+  find_browser
+}
+
+find_opencode() {
+  use opencode || locked npm_install opencode opencode-ai@1.19.5 ||
     say "Without opencode on PATH, the tests that need it fail."
-  [ -z "${ALL_TESTS:-}" ] || find_coding_agents
-  use test-tools || { has pnpm && has git-lfs; } && return
-  locked conda_install test-tools pnpm git-lfs && use test-tools ||
+}
+
+find_toolchains() {
+  use test-tools || { has pnpm && has git-lfs; } || locked conda_install test-tools pnpm git-lfs ||
     say "Without pnpm and git-lfs on PATH, the tests that need them are skipped."
+}
+
+# Installs mostly wait for the network, so they run side by side.
+find_test_tools() {
+  local finder folder jobs=()
+  for finder in find_gitea find_toolchains find_opencode ${ALL_TESTS:+find_coding_agents}; do
+    $finder &
+    jobs+=($!)
+  done
+  # It may need apt too.
+  find_postgres
+  find_debian_tools
+  wait "${jobs[@]}"
+  for folder in gitea opencode ${ALL_TESTS:+coding-agents} test-tools; do use "$folder" || true; done
 }
 
 packages_are_current() { cmp -s "$ROOT/package-lock.json" "$ROOT/node_modules/.installed"; }
 
-install_packages() {
-  say "installing npm packages"
-  (cd "$ROOT" && PATH="${NODE%/*}:$PATH" DROVER_RUNS_FROM_SOURCE=1 npm ci --global=false --include=dev --no-audit --no-fund >&2) &&
-    cp "$ROOT/package-lock.json" "$ROOT/node_modules/.installed"
+npm_ci() { (cd "$1" && DROVER_RUNS_FROM_SOURCE=1 npm ci --global=false --prefix "$1" --include=dev --no-audit --no-fund >&2); }
+
+# This takes a third of the time, where the registry keeps its files at the usual addresses.
+install_located_packages() {
+  local draft="$TOOLS/packages"
+  rm -rf "$draft" && mkdir -p "$draft" &&
+    "$NODE" --disable-warning=ExperimentalWarning "$ROOT/scripts/locate-packages.ts" "$draft" "$(npm config get registry)" &&
+    npm_ci "$draft" && rm -rf "$ROOT/node_modules" && mv "$draft/node_modules" "$ROOT"
 }
 
-console_is_current() {
-  local built="$ROOT/web/dist/index.html"
-  [ -e "$built" ] && [ -z "$(find "$ROOT"/{web/src,web/index.html,src/core/api,package-lock.json} -newer "$built" | head -n 1)" ]
+install_packages() {
+  local PATH="${NODE%/*}:$PATH"
+  say "installing npm packages"
+  { install_located_packages || npm_ci "$ROOT"; } && cp "$ROOT/package-lock.json" "$ROOT/node_modules/.installed"
 }
+
+# is_newer BUILT SOURCE...
+is_newer() { [ -e "$1" ] && [ -z "$(find "${@:2}" -newer "$1" | head -n 1)" ]; }
+
+console_is_current() { is_newer "$ROOT/web/dist/index.html" "$ROOT"/{web/src,web/index.html,src/core/api,package-lock.json}; }
 
 build_console() {
   say "building the console"
@@ -148,7 +178,7 @@ build_console() {
 
 is_installed() { [ -e "$TOOLS/$1/.complete" ]; }
 
-# one_at_a_time CHECK STEP... Skips the step if another terminal has done it while this one waited.
+# one_at_a_time CHECK STEP... Each kind of step has a lock. It is skipped if another process has done it while this one waited.
 one_at_a_time() {
   local check=$1
   shift
@@ -157,7 +187,7 @@ one_at_a_time() {
   (
     if has flock; then flock 9; fi
     $check || "$@"
-  ) 9>"$TOOLS/.lock" </dev/null
+  ) 9>"$TOOLS/.lock-$1" </dev/null
 }
 
 # locked INSTALLER FOLDER PACKAGE...

@@ -11,9 +11,10 @@ import { FILES, testHost } from "./contract.ts";
 
 const check = "test ! -e bad";
 const repo = "app";
+const PATROL_MS = 20_000;
 let drover, daemon, app, cable, lent, kept;
 
-const config = { people: { dev: { api: "dev" } }, watchdog: { everySeconds: 0.5 } };
+const config = { people: { dev: { api: "dev" } }, watchdog: { everySeconds: PATROL_MS / 1000 } };
 shareDrover({ files: FILES, repo: { check }, config, hasClock: true }, (shared) => {
   drover = shared;
   drover.configure({ repos: { ...drover.config.repos, app: { host: "laptop", check } } });
@@ -37,18 +38,18 @@ describe("a node", () => testHost(() => ({ drover, name: "shop", repo: drover.re
 describe("a device", () => testHost(() => ({ drover, name: "app", repo: app, home: daemon.home })));
 
 test("while the device is away its work waits at no cost and takes a correction, and a command's result comes once", async () => {
-  const steps = [bash("echo ran >> log.txt; until [ -e go ]; do sleep 0.1; done; rm go; echo outlived")];
+  const steps = [bash("echo ran >> log.txt; until [ -e go ]; do sleep 0.3; done; rm go; echo outlived")];
   const work = await drover.ask("Lid", ({ step, text }) => steps[step] ?? (text.includes("outlived\n") ? done() : {}), {
     repo,
     go: true,
   });
-  await drover.runs("sleep 0.1");
+  await drover.runs("sleep 0.3");
   await closeTheLid();
   expect(await drover.reaches(work, "host")).toMatchObject({ state: "waiting", host: "laptop" });
   await drover.api("POST", `/work/${work.id}/steer`, { text: "Mind the gap." });
   writeFileSync(join(daemon.home, "daemons/laptop/workspaces", work.id, "files/go"), "");
   expect((await drover.converse("still there?")).text).toBe("Heard: still there?");
-  await drover.clock.tick(3, 500);
+  await drover.clock.tick(3, PATROL_MS);
   expect([drover.model.requestsOf("Lid").length, (await drover.get("/watchdog")).incidents]).toEqual([1, []]);
   expect((await drover.cli(["status"])).stdout).toMatch(
     /Lid: waiting for its host.*laptop \(owner's device\): away since/s,
@@ -124,7 +125,7 @@ test("a device serves only its own person's work", async () => {
 test("pairing is one command; a wrong token, name or address is refused with its remedy; revoking ends the daemon", async () => {
   const { stdout } = await drover.cli(["hosts", "--pair", "desk", "--person", "dev"]);
   const [, token, server] = /DROVER_DAEMON_TOKEN=(\S+) drover daemon --server (\S+) --name desk/.exec(stdout);
-  const options = { home: join(drover.folder, "desk"), name: "desk", token, server };
+  const options = { home: join(drover.folder, "desk"), name: "desk", token, server, env: { PATH: drover.env.PATH } };
   for (const [wrong, remedy] of [
     [{ token: "wrong" }, "drover hosts --pair"],
     [{ name: "laptop" }, "Use --name desk"],

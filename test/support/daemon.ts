@@ -23,9 +23,10 @@ export class Daemon {
     writeFiles(home, { "daemon.yaml": stringify(settings) });
   }
 
-  static async pair(drover, name, { person, ...options } = {}) {
+  static async pair(drover, name, { person, env, ...options } = {}) {
     const { body } = await drover.api("POST", "/hosts", { name, person });
-    return new Daemon({ home: join(drover.folder, name), name, token: body.token, server: drover.url, ...options });
+    const [home, { PATH }] = [join(drover.folder, name), drover.env];
+    return new Daemon({ home, name, token: body.token, server: drover.url, env: { PATH, ...env }, ...options });
   }
 
   start() {

@@ -1,9 +1,11 @@
 // Drover as npm installs it, outside this checkout.
-import { cpSync, existsSync, globSync, realpathSync, symlinkSync } from "node:fs";
+import { cpSync, existsSync, globSync, readFileSync, realpathSync, symlinkSync, writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { execa } from "execa";
 
 const ROOT = join(import.meta.dirname, "../..");
+const TEST_TOOLS =
+  /^(@(axe-core|biomejs|copilotkit|types|xterm)\/|@modelcontextprotocol\/server-|(emulate|fast-check|playwright-core|typescript|vitest)$)/;
 
 const inherited = Object.entries(process.env).filter(
   ([name]) => !/^(NODE_ENV|npm_(package|lifecycle|config_(local_)?prefix))/.test(name),
@@ -11,28 +13,38 @@ const inherited = Object.entries(process.env).filter(
 const env = { ...Object.fromEntries(inherited), PATH: `${dirname(process.execPath)}:${process.env.PATH}` };
 const run = (cwd, program, ...args) => execa(program, args, { cwd, env, extendEnv: false });
 
-/** What is in the working tree, committed, with nothing that git ignores. */
+/** What is in the working tree, with nothing that git ignores. */
 async function copySource(folder) {
   const { stdout } = await run(ROOT, "git", "ls-files", "-z", "--cached", "--others", "--exclude-standard");
   for (const file of stdout.split("\0").filter((path) => path && existsSync(join(ROOT, path))))
     cpSync(join(ROOT, file), join(folder, file));
-  await run(
-    folder,
-    "sh",
-    "-c",
-    "git init -q && git add . && git -c user.name=Test -c user.email=test@example.com commit -qm Copy",
-  );
-  return folder;
+}
+
+/** The build needs none of them, and unpacking them would be a third of the install. */
+function dropTestTools(file) {
+  const manifest = JSON.parse(readFileSync(file, "utf8"));
+  for (const name of Object.keys(manifest.devDependencies))
+    if (TEST_TOOLS.test(name)) delete manifest.devDependencies[name];
+  writeFileSync(file, JSON.stringify(manifest));
 }
 
 export const SOURCES = {
   async "npm pack's file"(folder) {
     await copySource(folder);
     symlinkSync(join(ROOT, "node_modules"), join(folder, "node_modules"));
+    // The whole suite has just built these. The install from git builds its own.
+    if (process.env.DROVER_TEST_MAIN === join(ROOT, "dist/bin.js"))
+      for (const built of ["dist", "web/dist"]) cpSync(join(ROOT, built), join(folder, built), { recursive: true });
     await run(folder, "npm", "pack");
     return join(folder, globSync("drover-*.tgz", { cwd: folder })[0]);
   },
-  "a git URL": async (folder) => `git+file://${await copySource(folder)}`,
+  async "a git URL"(folder) {
+    await copySource(folder);
+    dropTestTools(join(folder, "package.json"));
+    const author = "-c user.name=Test -c user.email=test@example.com";
+    await run(folder, "sh", "-c", `git init -q && git -c core.compression=0 add . && git ${author} commit -qm Copy`);
+    return `git+file://${folder}`;
+  },
 };
 
 /** Into `scratch`, which is empty. */
