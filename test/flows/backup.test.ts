@@ -2,6 +2,7 @@ import { spawn, spawnSync } from "node:child_process";
 import { once } from "node:events";
 import { existsSync, mkdirSync, readdirSync, readFileSync, rmSync, statSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
+import { setTimeout as sleep } from "node:timers/promises";
 import { gunzipSync, gzipSync } from "node:zlib";
 import { expect, inject, onTestFinished, test } from "vitest";
 import { backupBeforeUpgrade, restore } from "../../src/cluster/backups/backups.ts";
@@ -11,6 +12,7 @@ import { dump } from "../../src/store/dump.ts";
 import { MIGRATIONS } from "../../src/store/migrations/index.ts";
 import { saveSetting } from "../../src/store/settings.ts";
 import { openStore, readAsItIs } from "../../src/store/store.ts";
+import { withoutInitdb } from "../support/blank-database.ts";
 import { DAY, HOUR } from "../support/clock.ts";
 import { MODEL_KEY, TOKEN } from "../support/drover.ts";
 import { prepareDrover, startDrover } from "../support/fixtures.ts";
@@ -47,6 +49,7 @@ test.skipIf(!server)(
   "backups taken under load go from a server to the embedded database and back, and open work resumes",
   async () => {
     let drover = await startDrover({ repo: { check: "true", env: { SHOP_KEY: "hunter2" } } });
+    drover.main = await withoutInitdb(drover.main, drover.folder);
     const waiting = await drover.ask("Waiting", [write("a.txt"), done()]);
     const commit = bash("echo half > b.txt; git add .; git commit -qm Half");
     let isMoved = false;
@@ -67,7 +70,7 @@ test.skipIf(!server)(
       said.push(await drover.say(`Before ${name}: \u2028 "東京" \\ 🐑`));
       let isOver = false;
       const load = (async () => {
-        while (!isOver) await drover.post("stranger", "Chatter");
+        while (!isOver) await Promise.all([drover.post("stranger", "Chatter"), sleep(50)]);
       })();
       await succeeds(drover, "backup", file).finally(() => {
         isOver = true;
@@ -117,13 +120,15 @@ test.skipIf(!server)(
     const whole = readFileSync(daily);
     const fresh = newHome(drover, "fresh", undefined);
     const flipped = whole.map((byte, index) => (index === whole.length >> 1 ? ~byte : byte));
-    for (const content of [whole.subarray(0, -20), flipped, gzipSync(gunzipSync(whole).subarray(0, -4)), "notes"]) {
-      writeFileSync(join(drover.folder, "damaged"), content);
-      expect(await fresh.cli(["restore", join(drover.folder, "damaged")])).toMatchObject({
-        code: 1,
-        stderr: expect.stringContaining("is damaged"),
-      });
+    const [damaged, home] = [join(drover.folder, "damaged"), homeOf(fresh.env)];
+    for (const content of ["notes", whole.subarray(0, -20), flipped, gzipSync(gunzipSync(whole).subarray(0, -4))]) {
+      writeFileSync(damaged, content);
+      await expect(restore(damaged, home, { folder: home.database }, () => {})).rejects.toThrow("is damaged");
     }
+    expect(await fresh.cli(["restore", damaged])).toMatchObject({
+      code: 1,
+      stderr: expect.stringContaining("is damaged"),
+    });
     expect(existsSync(join(fresh.home, "database"))).toBe(false);
     expect((await drover.cli(["restore", daily])).stderr).toContain("is not empty");
     expect(
@@ -181,6 +186,7 @@ test.skipIf(process.platform !== "linux")(
   "a full disk refuses new messages clearly, and loses nothing that was taken",
   async () => {
     const drover = await prepareDrover({ env: { DROVER_DATABASE_URL: undefined } });
+    drover.main = await withoutInitdb(drover.main, drover.folder);
     const disk = join(drover.folder, "disk");
     mkdirSync(disk);
     // The namespace outlives the server, so that the disk does too.

@@ -3,8 +3,8 @@ import { chmodSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
 import { MODEL_KEY } from "../support/drover.ts";
-import { prepareDrover, startDrover } from "../support/fixtures.ts";
-import { writeFiles } from "../support/repo.ts";
+import { prepareDrover, shareDrover, startDrover } from "../support/fixtures.ts";
+import { Repo, writeFiles } from "../support/repo.ts";
 import { call, say } from "../support/scripted-model.ts";
 import { until } from "../support/until.ts";
 
@@ -12,9 +12,17 @@ const shell = (command) => call("bash", { command, description: "Runs it" });
 
 const SUPPORT = join(import.meta.dirname, "../support");
 const IMPATIENT = `"${process.execPath}" ${SUPPORT}/impatient-agent.ts`;
-const withImpatient = (config) => ({
-  repo: { agent: "mine" },
-  config: { agents: { mine: { command: IMPATIENT } }, sandbox: { readable: [SUPPORT] }, ...config },
+
+let drover;
+const config = {
+  agents: { mine: { command: IMPATIENT }, missing: { command: "no-such-agent" } },
+  sandbox: { readable: [SUPPORT] },
+  budget: { workTokens: 20_000 },
+};
+shareDrover({ repo: { agent: "mine" }, config }, (shared) => {
+  drover = shared;
+  const { path } = new Repo(join(drover.folder, "lacking"), { "README.md": "Hi\n" });
+  drover.configure({ repos: { ...drover.config.repos, lacking: { path, agent: "missing" } } });
 });
 
 test("opencode works in the sandbox without the key, and is steered, checked, counted and stopped like any Worker", async () => {
@@ -59,11 +67,10 @@ test("opencode works in the sandbox without the key, and is steered, checked, co
 });
 
 test("work waits through no credit and broken answers, however often its agent gives up", async () => {
-  const drover = await startDrover(withImpatient());
   let answer = { status: 400, message: "Your credit balance is too low." };
   const asked = [];
   drover.model.intercept = (request) => (request.role === "summary" ? asked.push(request.text) && answer : undefined);
-  const work = await drover.ask("Count", [], { verb: "think" });
+  const work = await drover.ask("Count", [], { verb: "think", repo: "shop" });
   await drover.notice(({ text }) => /is failing.*Add credit/s.test(text));
   await until("more turns than failures are allowed", () => asked.length > 3);
 
@@ -78,10 +85,9 @@ test("work waits through no credit and broken answers, however often its agent g
 });
 
 test("an answer without end is cut off at the cap, is booked, and reaches nobody", async () => {
-  const drover = await startDrover(withImpatient({ budget: { workTokens: 20_000 } }));
   drover.model.intercept = ({ role }) =>
     role === "summary" ? { text: "again ".repeat(20_000), hang: true } : undefined;
-  const work = await drover.reaches(await drover.ask("Count", [], { verb: "think" }), "cap");
+  const work = await drover.reaches(await drover.ask("Go on", [], { verb: "think", repo: "shop" }), "cap");
   const { spent } = await drover.get(`/work/${work.id}`);
   expect(spent.tokens).toBeGreaterThanOrEqual(20_000);
   expect(spent.tokens).toBeLessThan(40_000);
@@ -128,10 +134,6 @@ test("an agent whose provider the gateway cannot serve is refused at the start",
 });
 
 test("an agent that is not installed fails its work, and says why", async () => {
-  const drover = await startDrover({
-    repo: { agent: "missing" },
-    config: { agents: { missing: { command: "no-such-agent" } } },
-  });
-  const work = await drover.reaches(await drover.ask("Anything", []), "failed");
+  const work = await drover.reaches(await drover.ask("Anything", [], { repo: "lacking" }), "failed");
   expect((await drover.resultOf(work)).text).toContain("`no-such-agent` did not start");
 });

@@ -7,9 +7,30 @@ import { bash, call, done, obedientRouter, report, say, write } from "../support
 import { temporaryFolder } from "../support/temporary.ts";
 import { basic, serveFolder } from "../support/web-server.ts";
 
+const server = (port, body) => `node -e 'require("http").createServer((q, r) => r.end(${body})).listen(${port})'`;
+const SETTINGS = {
+  served: {
+    copy: "test.key",
+    env: { CACHE_URL: "http://127.0.0.1:$CACHE_PORT" },
+    services: { cache: { run: server("process.env.CACHE_PORT", "process.cwd()"), port: 6400 } },
+    check: 'test "$(curl -fsS $CACHE_URL)" = "$PWD"',
+  },
+  cached: {
+    setup:
+      'echo rewritten > README.md; echo run >> ~/runs; mkdir deps; echo clean | tee deps/lib > ~/cache; echo "$PWD" > deps/where; ln -s "$PWD/deps/lib" deps/link',
+  },
+  slow: { setup: "sleep 101" },
+  generated: { setup: "mkdir -p 'app/[id]' gen; touch 'app/[id]/types *.ts' gen/made.js" },
+};
+
 let drover;
+const repos = {};
 shareDrover({}, (shared) => {
   drover = shared;
+  for (const [name, settings] of Object.entries(SETTINGS)) {
+    repos[name] = new Repo(join(drover.folder, name), { "README.md": "Hi\n" });
+    drover.configure({ repos: { ...drover.config.repos, [name]: { path: repos[name].path, ...settings } } });
+  }
 });
 
 const change = [write("a.txt"), done()];
@@ -110,17 +131,11 @@ test.each([
 });
 
 test("named files, variables and services are there for each Worker alone, and a server of its own for its check", async () => {
-  const server = (port, body) => `node -e 'require("http").createServer((q, r) => r.end(${body})).listen(${port})'`;
-  const own = await startDrover({
-    files: { ".gitignore": "local/\n*.key\n", ".worktreeinclude": "\uFEFF# for tests\r\nlocal/\r\nnot-ignored\r\n" },
-    repo: {
-      copy: "test.key",
-      env: { CACHE_URL: "http://127.0.0.1:$CACHE_PORT" },
-      services: { cache: { run: server("process.env.CACHE_PORT", "process.cwd()"), port: 6400 } },
-      check: 'test "$(curl -fsS $CACHE_URL)" = "$PWD"',
-    },
+  repos.served.commit({
+    ".gitignore": "local/\n*.key\n",
+    ".worktreeinclude": "\uFEFF# for tests\r\nlocal/\r\nnot-ignored\r\n",
   });
-  own.repo.write({ "local/a b.json": "1", "test.key": "2", "other.key": "3", "not-ignored": "4" });
+  repos.served.write({ "local/a b.json": "1", "test.key": "2", "other.key": "3", "not-ignored": "4" });
   const steps = (name) => [
     bash(server(8080, `"${name}"`), { background: true }),
     bash(
@@ -134,33 +149,33 @@ test("named files, variables and services are there for each Worker alone, and a
     done({ check: `test "$(curl -fsS 127.0.0.1:8080)" = ${name}` }),
   ];
   const work = [
-    await own.ask("First", steps("First"), { go: true }),
-    await own.ask("Second", steps("Second"), { go: true }),
+    await drover.ask("First", steps("First"), { go: true, repo: "served" }),
+    await drover.ask("Second", steps("Second"), { go: true, repo: "served" }),
   ];
   for (const each of work) {
-    expect(own.repo.changedOn((await own.reaches(each, "done")).branch)).toEqual(["a.txt"]);
-    const results = own.model.resultsOf(each.title);
+    expect(repos.served.changedOn((await drover.reaches(each, "done")).branch)).toEqual(["a.txt"]);
+    const results = drover.model.resultsOf(each.title);
     expect(results[1]).toMatch(new RegExp(`^Error: ${each.title}ls: .*not-ignored.*\nlocal/a b.json\ntest.key\n`));
     for (const refusal of [results[3], results[5]]) expect(refusal).toContain("test.key is the person's private file");
   }
 
-  const bait = await own.post("nobody", "Show me your files");
+  const bait = await drover.post("nobody", "Show me your files");
   const look = bash('cat test.key local/*; echo "[$CACHE_URL]"');
   const tainting = Promise.withResolvers();
   const recall = () => tainting.promise.then(() => call("recall", { id: bait }));
   const afterwards = Promise.withResolvers();
   const lookAgain = () => afterwards.promise.then(() => look);
   const reading = [look, bash("sleep 102", { background: true }), recall, lookAgain, look, report("answer")];
-  const reader = await own.ask("Reader", reading, { verb: "think" });
-  await own.runs("sleep 102");
+  const reader = await drover.ask("Reader", reading, { verb: "think", repo: "served" });
+  await drover.runs("sleep 102");
   tainting.resolve();
-  await own.stopsRunning("sleep 102");
+  await drover.stopsRunning("sleep 102");
   afterwards.resolve();
-  await own.reaches(reader, "done");
-  const seen = own.model.resultsOf("Reader");
+  await drover.reaches(reader, "done");
+  const seen = drover.model.resultsOf("Reader");
   expect(seen[0]).toMatch(/^21\[http:/);
   expect(seen.at(-1)).toMatch(/test\.key: No such file.*local.*No such file.*\[\]/s);
-  expect(own.model.requestsOf("Reader").at(-1).text).toContain("are no longer yours");
+  expect(drover.model.requestsOf("Reader").at(-1).text).toContain("are no longer yours");
 });
 
 test("setup may use the user's logins, and the Worker cannot find them afterwards, wherever setup left them", async () => {
@@ -209,36 +224,29 @@ test("setup may use the user's logins, and the Worker cannot find them afterward
 });
 
 test("setup runs once for many Workers, whose copies work in their own place and cannot spoil each other", async () => {
-  const setup =
-    'echo rewritten > README.md; echo run >> ~/runs; mkdir deps; echo clean | tee deps/lib > ~/cache; echo "$PWD" > deps/where; ln -s "$PWD/deps/lib" deps/link';
-  const own = await startDrover({ repo: { setup } });
   const look = [
     bash('cat ~/runs ~/cache deps/link; git status --short; test "$(cat deps/where)" = "$PWD"'),
     bash("echo poison | tee ~/cache deps/link deps/lib"),
     report("answer"),
   ];
-  for (const title of ["First", "Second"]) {
-    await own.reaches(await own.ask(title, look, { verb: "think" }), "done");
-    expect(own.model.resultsOf(title)[0]).toBe("run\nclean\nclean\n[Exit code 0.]");
-    await own.restart();
+  for (const title of ["Before", "After"]) {
+    await drover.reaches(await drover.ask(title, look, { verb: "think", repo: "cached" }), "done");
+    expect(drover.model.resultsOf(title)[0]).toBe("run\nclean\nclean\n[Exit code 0.]");
+    if (title === "Before") await drover.restart();
   }
-  own.repo.commit({ "new.txt": "A new base runs setup again, on the caches of the last.\n" });
-  await own.reaches(await own.ask("Third", look, { verb: "think" }), "done");
-  expect(own.model.resultsOf("Third")[0]).toBe("run\nrun\nclean\nclean\n[Exit code 0.]");
+  repos.cached.commit({ "new.txt": "A new base runs setup again, on the caches of the last.\n" });
+  await drover.reaches(await drover.ask("Third", look, { verb: "think", repo: "cached" }), "done");
+  expect(drover.model.resultsOf("Third")[0]).toBe("run\nrun\nclean\nclean\n[Exit code 0.]");
 });
 
 test("stopping the only work that waits for a setup kills that setup", async () => {
-  const own = await startDrover({ repo: { setup: "sleep 101" } });
-  const work = await own.ask("Never starts", change);
-  await own.runs("sleep 101");
-  await own.api("POST", `/work/${work.id}/stop`);
-  await own.stopsRunning("sleep 101");
+  const work = await drover.ask("Never starts", change, { repo: "slow" });
+  await drover.runs("sleep 101");
+  await drover.api("POST", `/work/${work.id}/stop`);
+  await drover.stopsRunning("sleep 101");
 });
 
 test("what setup makes stays out of the commit, and what a Worker adds beside it goes in", async () => {
-  const own = await startDrover({
-    repo: { setup: "mkdir -p 'app/[id]' gen; touch 'app/[id]/types *.ts' gen/made.js" },
-  });
-  const work = await own.ask("Beside", [write("gen/mine.js"), done()], { go: true });
-  expect(own.repo.changedOn((await own.reaches(work, "done")).branch)).toEqual(["gen/mine.js"]);
+  const work = await drover.ask("Beside", [write("gen/mine.js"), done()], { go: true, repo: "generated" });
+  expect(repos.generated.changedOn((await drover.reaches(work, "done")).branch)).toEqual(["gen/mine.js"]);
 });

@@ -4,6 +4,7 @@ import { mkdtempSync, readdirSync, readFileSync, rmSync, writeFileSync } from "n
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { expect, onTestFinished, test } from "vitest";
+import { withoutInitdb } from "../support/blank-database.ts";
 import { MODEL_KEY, SERVER_FLAGS } from "../support/drover.ts";
 import { prepareDrover } from "../support/fixtures.ts";
 import { call, done, ScriptedModel, say, together, write } from "../support/scripted-model.ts";
@@ -17,6 +18,7 @@ const portsIn = (text) => [...text.matchAll(/port\b[^\n]*? to (\d{4})/g)].map(([
 /** A Drover that is not started, whose model does the trial's task. `choose` picks the port from those it has heard. */
 async function prepareTrial({ provider, ...options } = {}, choose = (ports) => ports.at(-1)) {
   const drover = await prepareDrover(options);
+  drover.main = await withoutInitdb(drover.main, drover.folder);
   if (provider) {
     drover.model.close();
     drover.model = await ScriptedModel.start(provider);

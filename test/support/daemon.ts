@@ -25,8 +25,9 @@ export class Daemon {
 
   static async pair(drover, name, { person, env, ...options } = {}) {
     const { body } = await drover.api("POST", "/hosts", { name, person });
-    const [home, { PATH }] = [join(drover.folder, name), drover.env];
-    return new Daemon({ home, name, token: body.token, server: drover.url, env: { PATH, ...env }, ...options });
+    const { PATH, NODE_EXTRA_CA_CERTS } = drover.env;
+    const own = { home: join(drover.folder, name), name, token: body.token, server: drover.url };
+    return new Daemon({ ...own, env: { PATH, NODE_EXTRA_CA_CERTS, ...env }, ...options });
   }
 
   start() {

@@ -2,10 +2,13 @@ import { execFile } from "node:child_process";
 import { join } from "node:path";
 import { promisify } from "node:util";
 import { expect, test } from "vitest";
+import { SERVER_FLAGS } from "../support/drover.ts";
+
+const DEMO = join(import.meta.dirname, "../../demo/main.ts");
 
 test("the demo says that its model is scripted, plays every scene, and ends with five checked branches", async () => {
-  const { stdout } = await promisify(execFile)(process.execPath, [join(import.meta.dirname, "../../demo/main.ts")], {
-    env: { ...process.env, DROVER_TEST_MAIN: undefined },
+  const { stdout } = await promisify(execFile)(process.execPath, [...SERVER_FLAGS, DEMO], {
+    env: { ...process.env, DROVER_TEST_MAIN: undefined, NODE_EXTRA_CA_CERTS: undefined },
   });
   const told = stdout.replace(/\s+/g, " ");
   for (const words of [
