@@ -3,6 +3,7 @@ import { readdirSync } from "node:fs";
 import { join } from "node:path";
 import PQueue from "p-queue";
 import { afterAll, beforeAll, describe, expect, inject, test } from "vitest";
+import { withoutInitdb } from "../support/blank-database.ts";
 import { MAIN } from "../support/drover.ts";
 import { createDatabase } from "../support/postgres.ts";
 import { hasRelease, releasedMain } from "./release.ts";
@@ -10,7 +11,7 @@ import { ACTS, SHORT_STORIES } from "./stories.ts";
 import { fieldsIn, lasting, listed, PEOPLE, viewsOf } from "./views.ts";
 import { World } from "./world.ts";
 
-const { server } = inject("backend");
+const { server, ...surroundings } = inject("backend");
 const isAll = Boolean(process.env.ALL_TESTS);
 const STORIES_AT_ONCE = 5;
 /** A story waits for many things, and gives up on each by itself. */
@@ -20,7 +21,7 @@ const WITHIN_MS = 900_000;
 function useReleasedData(backend) {
   const data = { ends: {} };
   beforeAll(async () => {
-    const world = await World.start(backend);
+    const world = await World.start({ ...surroundings, ...backend });
     data.world = world;
     for (const act of ACTS)
       await new PQueue({ concurrency: STORIES_AT_ONCE }).addAll(
@@ -102,8 +103,8 @@ describe.skipIf(!hasRelease)("the release's PostgreSQL database", () => {
     testBriefly("its backup is restored", data, async () =>
       restored(data, "restored", MAIN, await createDatabase(server)),
     );
-    testBriefly("it opens as an embedded database that the release has filled", data, () =>
-      restored(data, "embedded", releasedMain()),
+    testBriefly("it opens as an embedded database that the release has filled", data, async () =>
+      restored(data, "embedded", await withoutInitdb(releasedMain(), data.released.folder)),
     );
   }
   testInFull(data, () => data.released);
