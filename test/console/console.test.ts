@@ -1,8 +1,10 @@
 import { afterAll, expect, test } from "vitest";
 import { launchBrowser } from "../support/browser.ts";
+import { DAY } from "../support/clock.ts";
+import { MAIN } from "../support/drover.ts";
 import { prepareDrover, shareDrover, startDrover } from "../support/fixtures.ts";
 import { bash, call, done, obedientRouter, report, say, write } from "../support/scripted-model.ts";
-import { expectAccessible, needsYou, openForTest, press, shows } from "./pages.ts";
+import { expectAccessible, needsYou, openForTest, press, shareTab, shows } from "./pages.ts";
 
 const browser = await launchBrowser();
 afterAll(() => browser.close());
@@ -12,7 +14,8 @@ shareDrover({ repo: { check: "echo all is well" }, config: { people: { member: {
   drover = shared;
 });
 
-const open = (own = drover, options = {}) => openForTest(browser, own, options);
+const tab = shareTab(browser, () => drover);
+const open = (own, options) => openForTest(browser, own, options);
 
 async function type(page, text) {
   await page.getByRole("textbox", { name: "Message" }).fill(text);
@@ -65,7 +68,7 @@ test("first run: a key is tested and kept privately, a repository is added, and 
 });
 
 test("first run: a local server is a choice, and so is the demo, which leaves this Drover's data alone", async () => {
-  const own = await startDrover({ env: { DROVER_MODEL_URL: "", DROVER_MODEL: "" } });
+  const own = await startDrover({ env: { DROVER_MODEL_URL: "", DROVER_MODEL: "", DROVER_TEST_MAIN: MAIN } });
   const page = await open(own);
   await press(page, "Try the demo");
   await page.getByText("Its model is scripted").waitFor({ timeout: 90_000 });
@@ -88,7 +91,7 @@ test("a task goes from request to diff to go, and every page on the way is acces
     write("price.txt", "42\n"),
     done(),
   ]);
-  const page = await open();
+  const page = await tab();
   await page.keyboard.press("/");
   await page.keyboard.type("start: Raise the price\n");
   await needsYou(page).getByRole("link", { name: "Review the diff" }).waitFor();
@@ -128,7 +131,7 @@ test("a task goes from request to diff to go, and every page on the way is acces
 test("a question is answered in one click, or in one's own words", async () => {
   const ask = [report("question", "Which colour?", { options: ["red", "blue"] }), say("Waiting.")];
   await drover.ask("Unsure", [...ask, ...ask, report("answer")], { verb: "think" });
-  const page = await open();
+  const page = await tab();
   await press(needsYou(page), "blue");
   await drover.model.hears("Unsure", "The person answers: blue");
   await drover.decision(({ kind }) => kind === "question");
@@ -146,7 +149,7 @@ test("from its page, work shows its live output and can be paused, steered, stop
     report("failed"),
     done(),
   ]);
-  const page = await open();
+  const page = await tab();
   await page.keyboard.press("Control+k");
   await page.keyboard.type(`#${work.number}\n`);
   await page.getByText("transcript and live output").click();
@@ -174,7 +177,7 @@ test("stop everything is one click, and so is taking it all up again", async () 
   const running = await drover.ask("Running", [bash("sleep 123"), done()]);
   const finished = await drover.ask("Finished", [write("a.txt"), done()]);
   await Promise.all([drover.runs("sleep 123"), drover.reaches(finished, "go")]);
-  const page = await open();
+  const page = await tab();
   await press(page, "Stop everything");
   await shows(page, "2 work items stopped");
   await drover.stopsRunning("sleep 123");
@@ -185,30 +188,30 @@ test("stop everything is one click, and so is taking it all up again", async () 
 });
 
 test("after a lost connection the page catches up, and a message typed meanwhile is kept and sent once", async () => {
-  const own = await startDrover();
-  const page = await open(own);
+  const page = await tab();
   await type(page, "before");
   await shows(page, "Heard: before");
-  const { url, env } = own;
-  await own.kill();
+  await drover.kill();
   await shows(page, "Not connected");
   await type(page, "typed meanwhile");
   await shows(page, "Drover cannot be reached");
 
-  // On another port, so that this happens out of the page's sight.
-  await own.start();
-  await own.converse("missed");
-  own.env = { ...env, DROVER_PORT: new URL(url).port };
-  await own.restart();
+  await page.context().setOffline(true);
+  drover.env.DROVER_PORT = new URL(drover.url).port;
+  await drover.start();
+  await drover.converse("missed");
+  expect(await page.getByText("Heard: missed").count()).toBe(0);
+  await page.context().setOffline(false);
   await shows(page, "Heard: missed");
   await press(page, "Send");
   await shows(page, "Heard: typed meanwhile");
-  expect(await page.locator(".message.own p").allInnerTexts()).toEqual(["before", "missed", "typed meanwhile"]);
+  const said = await page.locator(".message.own p").allInnerTexts();
+  expect(said.slice(said.indexOf("before"))).toEqual(["before", "missed", "typed meanwhile"]);
   expect(await page.getByText("Not connected").count()).toBe(0);
 });
 
 test("a pasted log and an attached file reach the Router and can be read whole", async () => {
-  const page = await open();
+  const page = await tab();
   const log = Array.from({ length: 400 }, (_, line) => `log line ${line}`).join("\n");
   await paste(page, log);
   await page.getByRole("button", { name: "Remove pasted.log" }).waitFor();
@@ -228,19 +231,22 @@ test("a pasted log and an attached file reach the Router and can be read whole",
 });
 
 test("after an absence, a digest says what has ended", async () => {
-  const own = await startDrover();
-  const page = await open(own);
-  await shows(page, "What should be done?");
-  await own.reaches(await own.ask("Went well", [done()]), "done");
-  await own.reaches(await own.ask("Went badly", [report("failed")]), "failed");
+  const page = await open(drover);
+  const leftAt = Date.now();
+  await drover.reaches(await drover.ask("Went well", [report("answer")], { verb: "think" }), "done");
+  await drover.reaches(await drover.ask("Went badly", [report("failed")], { verb: "think" }), "failed");
   expect(await page.getByText("While you were away").count()).toBe(0);
-  await page.evaluate(() => localStorage.setItem("drover.last-seen", String(Date.now() - 24 * 3600_000)));
+  await page.evaluate((time) => localStorage.setItem("drover.last-seen", String(time)), leftAt);
+  await page.clock.setSystemTime(leftAt + DAY);
   await page.reload();
   await shows(page, "1 failed, 1 done.");
   await expectAccessible(page);
 
   await page.setViewportSize({ width: 360, height: 700 });
-  await page.getByRole("link", { name: /Went badly/ }).click();
+  await page
+    .getByRole("region", { name: /While you were away/ })
+    .getByRole("link", { name: /Went badly/ })
+    .click();
   await shows(page, "What went wrong");
   await page.goBack();
   await press(page, "Dismiss");
@@ -250,7 +256,7 @@ test("after an absence, a digest says what has ended", async () => {
 });
 
 test("a draft outlasts leaving the page, keeps pasted code as it is, and is not shown to the next person", async () => {
-  const page = await open();
+  const page = await open(drover);
   const field = page.getByRole("textbox", { name: "Message" });
   await field.fill("See __init__.py");
   await paste(page, "Traceback:\n  File x");
@@ -279,7 +285,7 @@ test("the diff names links and programs, and the files that it has no room for",
   const make = "ln -s ../elsewhere a-link; echo true > b-tool; chmod +x b-tool; seq 200000 > c-large; echo > d-last";
   const work = await drover.ask("Odd files", [bash(make), done()]);
   await drover.reaches(work, "go");
-  const page = await open();
+  const page = await tab();
   await page.goto(`${drover.url}/work/${work.id}`);
   await shows(page, "new, a symbolic link");
   await shows(page, "new, executable");
@@ -302,7 +308,7 @@ test("markup in any kind of text stays text, and nothing remote is loaded", asyn
     report("done", evil("result"), { check: "cat *.html # <s>check</s>" }),
   ];
   drover.model.script("<b>title</b>", steps);
-  const page = await open();
+  const page = await tab();
   const expectOnlyText = async (...texts) => {
     for (const text of texts) await shows(page, text);
     expect(await page.locator("main :is(img, script, b, i, u, s, a[href^='javascript'])").count()).toBe(0);

@@ -3,7 +3,7 @@ import { afterAll, expect, test } from "vitest";
 import { launchBrowser } from "../support/browser.ts";
 import { shareDrover } from "../support/fixtures.ts";
 import { call, report, say } from "../support/scripted-model.ts";
-import { expectAccessible, openForTest, press, shows } from "./pages.ts";
+import { expectAccessible, press, shareTab, shows } from "./pages.ts";
 
 const browser = await launchBrowser();
 afterAll(() => browser.close());
@@ -16,8 +16,10 @@ shareDrover(
   },
 );
 
+const tab = shareTab(browser, () => drover);
+
 async function open(link) {
-  const page = await openForTest(browser, drover);
+  const page = await tab();
   await page.getByRole("link", { name: link }).click();
   return page;
 }

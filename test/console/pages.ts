@@ -1,8 +1,9 @@
 // What the console's tests do to a page.
-import AxeBuilder from "@axe-core/playwright";
+import { readFileSync } from "node:fs";
 import { expect, onTestFinished } from "vitest";
-import { openConsole } from "../support/browser.ts";
+import { openConsole, WIDE } from "../support/browser.ts";
 
+const AXE = readFileSync(new URL(import.meta.resolve("axe-core/axe.min.js")), "utf8");
 const COLOUR_RULES = ["color-contrast", "link-in-text-block"];
 
 /** A signed-in page that lasts for this test, and fails it with any mishap. */
@@ -15,17 +16,41 @@ export async function openForTest(browser, drover, options) {
   return page;
 }
 
+/**
+ * One tab for all the tests of a file, since loading the console costs more than most tests do.
+ * Returns a function that takes it to the first page, as the owner, and fails this test with any mishap.
+ */
+export function shareTab(browser, theDrover) {
+  let page;
+  return async () => {
+    page ??= await openConsole(browser, theDrover());
+    onTestFinished(() => expect(page.mishaps.splice(0)).toEqual([]));
+    await page.setViewportSize(WIDE);
+    await page
+      .getByRole("link", { name: /^Drover/ })
+      .first()
+      .click();
+    return page;
+  };
+}
+
 export const shows = (scope, text) => scope.getByText(text).first().waitFor();
 export const press = (scope, name) => scope.getByRole("button", { name, exact: true }).click();
 export const needsYou = (page) => page.getByRole("region", { name: /Needs you/ });
 
 export async function expectAccessible(page) {
-  for (const colorScheme of ["light", "dark"]) {
-    await page.emulateMedia({ colorScheme, reducedMotion: "reduce" });
-    // Legacy mode spares a second page, which only frames need. The dark scheme changes nothing but colours.
-    const axe = new AxeBuilder({ page }).setLegacyMode();
-    const { violations } = await (colorScheme === "dark" ? axe.withRules(COLOUR_RULES) : axe).analyze();
-    expect(violations.flatMap(({ id, nodes }) => nodes.map(({ html }) => `${colorScheme} ${id}: ${html}`))).toEqual([]);
+  if (await page.evaluate(() => !globalThis.axe)) await page.evaluate(AXE);
+  // The dark scheme changes nothing but colours.
+  for (const [colorScheme, runOnly] of [["light"], ["dark", COLOUR_RULES]]) {
+    await page.emulateMedia({ colorScheme });
+    const violations = await page.evaluate(
+      async (options) => {
+        const { violations } = await axe.run(options);
+        return violations.flatMap(({ id, nodes }) => nodes.map(({ html }) => `${id}: ${html}`));
+      },
+      { resultTypes: ["violations"], selectors: false, ...(runOnly && { runOnly }) },
+    );
+    expect(violations, colorScheme).toEqual([]);
   }
   expect(await page.evaluate(() => document.documentElement.scrollWidth - innerWidth)).toBeLessThanOrEqual(0);
 }

@@ -3,7 +3,7 @@ import { launchBrowser } from "../support/browser.ts";
 import { shareDrover } from "../support/fixtures.ts";
 import { call, keywordTriage, report, say } from "../support/scripted-model.ts";
 import { CHATS, startTelegram } from "../support/telegram.ts";
-import { expectAccessible, needsYou, openForTest, press, shows } from "./pages.ts";
+import { expectAccessible, needsYou, openForTest, press, shareTab, shows } from "./pages.ts";
 
 const [browser, telegram] = await Promise.all([launchBrowser(), startTelegram()]);
 afterAll(() => Promise.all([browser.close(), telegram.stop()]));
@@ -19,8 +19,10 @@ shareDrover({ config, env: telegram.env }, (shared) => {
   drover = shared;
 });
 
+const tab = shareTab(browser, () => drover);
+
 async function open(link, options) {
-  const page = await openForTest(browser, drover, options);
+  const page = await (options ? openForTest(browser, drover, options) : tab());
   if (link) await page.getByRole("link", { name: link }).click();
   return page;
 }

@@ -3,6 +3,7 @@ import { findProgram } from "../../src/hosts/sandbox/view.ts";
 
 // The first takes half the processor time of the others.
 const BROWSERS = ["chromium-headless-shell", "chromium", "google-chrome"];
+export const WIDE = { width: 1280, height: 800 };
 const QUIET = ["--disable-gpu", "--disable-quic", "--disable-background-networking", "--disable-component-update"];
 
 export function launchBrowser() {
@@ -14,7 +15,7 @@ export function launchBrowser() {
 /** A page that has been signed in with a fresh link. `page.mishaps` gathers its errors, dialogs and requests to other hosts. */
 export async function openConsole(browser, drover, { person, link, ...options } = {}) {
   // With no graphics card, an endless animation keeps a processor busy.
-  const usual = { viewport: { width: 1280, height: 800 }, reducedMotion: "reduce" };
+  const usual = { viewport: WIDE, reducedMotion: "reduce" };
   const page = await (await browser.newContext({ ...usual, ...options })).newPage();
   page.mishaps = [];
   page.on("pageerror", (error) => page.mishaps.push(error.message));
