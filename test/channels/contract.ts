@@ -1,6 +1,5 @@
 // What every channel must do, chat or forge. A channel's test file calls `describeChannel` with a harness for its platform.
 import { randomUUID } from "node:crypto";
-import { setTimeout as sleep } from "node:timers/promises";
 import { afterEach, beforeEach, describe, expect, test } from "vitest";
 import type { Address } from "../../src/core/authority.ts";
 import type { Channel, Outgoing, Reach } from "../../src/core/channel.ts";
@@ -215,7 +214,8 @@ export function describeChannel(name: string, startPlatform: () => Promise<Platf
       inbox.beforeStoring = () => stored.promise;
       const said = await platform.say("hold this");
       await until("the message to be offered", () => inbox.offered.some(({ text }) => text.includes("hold this")));
-      await sleep(100);
+      // An early acknowledgement would be there before this is answered.
+      await channel.send(outgoing(said, "one moment"));
       expect(await platform.isAcknowledged?.(said)).toBe(false);
       stored.resolve();
       await until("the acknowledgement", () => platform.isAcknowledged?.(said), 20_000);
@@ -235,7 +235,8 @@ export function describeChannel(name: string, startPlatform: () => Promise<Platf
       skip(lacks("catchUp"));
       const before = await hear("before the stop");
       listening.abort();
-      await sleep(50);
+      // The connection closes while this makes its round trip.
+      await channel.send(outgoing(before, "back soon"));
       await platform.say("missed in the room");
       await platform.say("missed in the thread", { thread: lacks("threads") ? undefined : before, mention: true });
       await listen();
@@ -361,8 +362,7 @@ export function describeChannel(name: string, startPlatform: () => Promise<Platf
       const error = await channel.send(outgoing(said, "an answer")).catch((thrown) => thrown);
       expect(error).toBeInstanceOf(Refusal);
       expect(error.code).toBe("unauthorized");
-      await until("the report", () => inbox.problem, 20_000);
-      await sleep(700);
+      await inbox.untilRepeated();
       expect(inbox.problems).toEqual([expect.stringMatching(/DROVER_[A-Z_]+/)]);
     });
 

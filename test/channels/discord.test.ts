@@ -1,4 +1,3 @@
-import { setTimeout as sleep } from "node:timers/promises";
 import { afterEach, beforeEach, expect, test } from "vitest";
 import { connect } from "../../src/channels/discord/connect.ts";
 import { Refusal } from "../../src/core/errors.ts";
@@ -145,7 +144,8 @@ test("a press is acknowledged only once it is stored", async () => {
   inbox.beforeStoring = () => stored.promise;
   const press = discord.press(post, "Go");
   await until("the press", () => inbox.offered.some(({ what }) => what.kind === "press"));
-  await sleep(50);
+  // An early acknowledgement would be there before this is answered.
+  await channel.send(toRoom("One moment"));
   expect(discord.answered).toEqual([]);
   stored.resolve();
   await until("the acknowledgement", () => discord.answered.includes(press));
@@ -190,8 +190,7 @@ test("a first connection starts from now, and later ones miss nothing in any kin
 test("a missing intent is reported once, costs one session, and is noticed when it is granted", async () => {
   discord.hasIntent = false;
   startListening();
-  await until("the report", () => inbox.problem);
-  await sleep(300);
+  await inbox.untilRepeated();
   expect(discord.identifies).toBe(1);
   discord.hasIntent = true;
   await until("the connection", () => inbox.isWell);
@@ -210,8 +209,14 @@ test("once stopped it stays away, even if it was reconnecting", async () => {
   discord.disconnect(4000);
   await until("the connection to close", () => discord.connections === 0);
   listening.abort();
-  await sleep(700);
-  expect(discord.connections).toBe(0);
+
+  // A second one, which is dropped later, would be back later.
+  channel = await connect(discord.settings);
+  await listen();
+  discord.disconnect(4000);
+  await until("the connection to close", () => discord.connections === 0);
+  await hear(discord.room, "back again");
+  expect(discord.connections).toBe(1);
 });
 
 test("a forum post starts with its title, and links are located", async () => {

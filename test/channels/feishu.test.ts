@@ -1,4 +1,3 @@
-import { setTimeout as sleep } from "node:timers/promises";
 import { afterEach, beforeEach, expect, test } from "vitest";
 import { connect } from "../../src/channels/feishu/connect.ts";
 import { Refusal } from "../../src/core/errors.ts";
@@ -173,7 +172,7 @@ test.each(["im:message.group_msg", "im:chat:readonly"])(
     feishu.missingScopes.add(scope);
     await listen();
     expect((await hear(feishu.direct, "still here")).reach).toBe("direct");
-    await sleep(120);
+    await inbox.untilRepeated();
     feishu.missingScopes.clear();
     await until("the report to be cleared", () => inbox.isWell);
     expect(inbox.problems).toEqual([expect.stringContaining(scope)]);

@@ -10,6 +10,8 @@ export class MemoryInbox implements Inbox {
   cursors = new Map<string, string>();
   /** Each problem that a person would have been told of. */
   problems: string[] = [];
+  /** How often a problem has been reported, repeats included. */
+  complaints = 0;
   /** What is wrong now. */
   problem: string | undefined;
   /** The channel has said that all is well, and nothing else since. */
@@ -52,8 +54,14 @@ export class MemoryInbox implements Inbox {
 
   report(problem?: string) {
     if (problem && problem !== this.problem) this.problems.push(problem);
+    if (problem) this.complaints += 1;
     this.problem = problem;
     this.isWell = !problem;
+  }
+
+  /** Waits until the channel has tried again, and failed again. */
+  untilRepeated(): Promise<boolean> {
+    return until("a problem to be reported again", () => this.complaints > 2, 20_000);
   }
 
   /** Waits for the first stored arrival that has these words in its text, or that passes this test. */

@@ -1,5 +1,5 @@
 // A model server on loopback, whose answers come from a function. What it refuses and how it speaks is a wire's business.
-import { once } from "node:events";
+import { EventEmitter, once } from "node:events";
 import { createServer } from "node:http";
 import { json } from "node:stream/consumers";
 import { PromptCache, tokensIn } from "./providers/cache.ts";
@@ -13,6 +13,7 @@ const TELLTALE_TOOLS = { router: "start_work", worker: "open_pull_request", tria
  * `{ status, headers?, message? }`, `{ status, headers?, body }`, `{ hang: true }` or `{ breakOff: true }`.
  * `finish` and `usage` are in the words of chat completions on every wire.
  * While an answer is awaited, the stream is kept alive every `pingMs`. A fault after that comes inside the stream.
+ * `answer` can wait for that with `afterPings(count)`, from its second argument.
  */
 export async function serveModel(answer, wire = compatible, { port = 0, pingMs = wire.pingMs, onRefusal } = {}) {
   const cache = new PromptCache();
@@ -50,9 +51,17 @@ export async function serveModel(answer, wire = compatible, { port = 0, pingMs =
       }
       response.write(text);
     };
-    const pings = exchange.isStream && pingMs && setInterval(() => write(wire.ping), pingMs);
+    const sent = new EventEmitter();
+    const ping = () => {
+      write(wire.ping);
+      sent.emit("ping");
+    };
+    const afterPings = async (count) => {
+      for (let left = count; left > 0; left--) await once(sent, "ping");
+    };
+    const pings = exchange.isStream && pingMs && setInterval(ping, pingMs);
     response.on("close", () => clearInterval(pings));
-    const given = await answer(request);
+    const given = await answer(request, { afterPings });
     clearInterval(pings);
     if (given.status) return sendFault(response, wire, given);
 

@@ -1,5 +1,4 @@
 // How a call ends, through each provider's real client. The errors are worded as providers word them.
-import { setTimeout as sleep } from "node:timers/promises";
 import { Agent, getGlobalDispatcher, setGlobalDispatcher } from "undici";
 import { describe, expect, onTestFinished, test } from "vitest";
 import { declare } from "../../src/agent/tool.ts";
@@ -25,6 +24,11 @@ async function standIn(name, answer, options) {
   onTestFinished(server.close);
   return server.url;
 }
+
+const answerAfterPings =
+  (count, answer) =>
+  (_, { afterPings }) =>
+    afterPings(count).then(() => answer);
 
 const anthropic = (type, message, more) => ({ type: "error", error: { type, message, ...more } });
 const openai = (type, code, message) => ({ error: { message, type, param: null, code } });
@@ -95,7 +99,7 @@ describe("an error", () => {
   });
 
   test.each(ERRORS)("within a stream from %s, %i %j", async (client, status, body, fault) => {
-    const url = await standIn(client, () => sleep(80, { status, body }), { pingMs: 10 });
+    const url = await standIn(client, answerAfterPings(1, { status, body }), { pingMs: 10 });
     expect(await ask(client, url)).toMatchObject(fault);
   });
 
@@ -116,7 +120,7 @@ describe("an error", () => {
 
 describe("a model that thinks", () => {
   test.concurrent.for(STAND_INS)("past the timeout is waited for while %s pings", async (name, { expect }) => {
-    const server = await serveProvider(name, () => sleep(3000, { text: "Done." }), { pingMs: 50 });
+    const server = await serveProvider(name, answerAfterPings(50, { text: "Done." }), { pingMs: 50 });
     expect(await ask(name, server.url, { timeoutMs: 2000 }).finally(server.close)).toMatchObject({ kind: "answer" });
   });
 
@@ -130,14 +134,18 @@ describe("a model that thinks", () => {
     const before = getGlobalDispatcher();
     setGlobalDispatcher(new Agent({ headersTimeout: 1, bodyTimeout: 1 }));
     onTestFinished(() => setGlobalDispatcher(before));
+    const silent = await serveRaw(() => {});
+    const timeouts = [];
+    const untilFetchGivesUp = () =>
+      fetch(silent, { method: "POST", body: "{}" }).catch(({ cause }) => timeouts.push(cause.code));
     const url = await serveRaw(async (response) => {
-      await sleep(1500);
+      await untilFetchGivesUp();
       begin(response).write(chatDelta({ content: "Done." }));
-      await sleep(1500);
+      await untilFetchGivesUp();
       response.end(chatDelta({}, "stop"));
     });
-    const plain = fetch(url, { method: "POST", body: "{}" }).catch((error) => error.cause.code);
-    expect([(await ask("compatible", url)).kind, await plain]).toEqual(["answer", "UND_ERR_HEADERS_TIMEOUT"]);
+    expect((await ask("compatible", url)).kind).toBe("answer");
+    expect(timeouts).toEqual(["UND_ERR_HEADERS_TIMEOUT", "UND_ERR_HEADERS_TIMEOUT"]);
   });
 });
 

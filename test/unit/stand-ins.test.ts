@@ -1,5 +1,4 @@
 // The strict stand-ins themselves: tests that pass through them mean something only if they can refuse, and miss the cache.
-import { setTimeout as sleep } from "node:timers/promises";
 import { describe, expect, onTestFinished, test } from "vitest";
 import { BINDING_BETA } from "../support/providers/anthropic-rules.ts";
 import { STAND_INS, serveProvider } from "../support/providers/index.ts";
@@ -75,7 +74,11 @@ const CLIENTS = {
 
 async function converseWith(name, answer = () => bash("ls"), options = undefined) {
   const requests = [];
-  const server = await serveProvider(name, (request) => requests.push(request) && answer(), options);
+  const server = await serveProvider(
+    name,
+    (request, stream) => requests.push(request) && answer(request, stream),
+    options,
+  );
   onTestFinished(server.close);
   const { path: usual, first, grow } = CLIENTS[name];
   const body = first();
@@ -289,7 +292,7 @@ test.each([
   ["deepseek", ": keep-alive"],
   ["openrouter", ": OPENROUTER PROCESSING"],
 ])("%s keeps a stream alive with %j, and reports a late fault inside it", async (name, ping) => {
-  const late = () => sleep(100, { status: 529, message: "Overloaded" });
+  const late = (_, { afterPings }) => afterPings(1).then(() => ({ status: 529, message: "Overloaded" }));
   const { body, send } = await converseWith(name, late, { pingMs: 5 });
   body.stream = true;
   expect(await (await send()).text()).toMatch(new RegExp(`${ping}.*data: .*Overloaded`, "s"));
