@@ -1,6 +1,5 @@
 // What GitHub and Gitea must both do: the contract of a channel, and all that a forge adds to it.
 import { createHmac } from "node:crypto";
-import { setTimeout as sleep } from "node:timers/promises";
 import { beforeAll, describe, expect, onTestFinished, test } from "vitest";
 import { redact, WITHHELD } from "../../src/core/secrets.ts";
 import { git, WEBHOOK_SECRET } from "../support/forge.ts";
@@ -16,8 +15,12 @@ const FILES = { "total.js": "one\ntwo\nthree\n" };
 
 export const json = (status, message, headers = {}) => Response.json({ message }, { status, headers });
 
-/** A forge dates things in whole seconds. */
-export const nextSecond = () => sleep(1010 - (Date.now() % 1000));
+/** A forge dates things in whole seconds, by a clock that no test can move. */
+async function nextSecondOn(forge) {
+  const now = Date.now();
+  const itsTime = async () => Date.parse((await fetch(forge.webUrl, { method: "HEAD" })).headers.get("date"));
+  await until("the forge's next second", async () => (await itsTime()) > now);
+}
 
 /** Hands a channel a webhook with the right signature. */
 export function deliver(channel, event, body) {
@@ -27,7 +30,7 @@ export function deliver(channel, event, body) {
 
 /** A channel that listens until the test ends, with a gate between it and the forge. */
 export async function listening(connect, forge, repo, options = {}) {
-  const { env = forge.env, pollSeconds = 0.1, webhook, rooms = [repo.room] } = options;
+  const { env = forge.env, pollSeconds = 0.2, webhook, rooms = [repo.room] } = options;
   const { inbox = new MemoryInbox({ rooms, people: PEOPLE }) } = options;
   const gate = await startGate(forge.settings.url);
   const channel = await connect({ env, url: gate.url, pollSeconds: webhook ? NEVER : pollSeconds });
@@ -140,7 +143,7 @@ export function describeForge(title, connect, theForge) {
     test("a first connection starts from now, and a later one catches up through every page", async () => {
       const quiet = await forge.createRepo({ isPublic: false });
       const issue = await quiet.as("member").openIssue("@drover an old wish");
-      await nextSecond();
+      await nextSecondOn(forge);
       const first = await listen({}, quiet);
       first.stop();
       expect(first.inbox.arrivals).toEqual([]);
@@ -157,7 +160,7 @@ export function describeForge(title, connect, theForge) {
       const issue = await repo.as("member").openIssue("Plans");
       const id = await repo.as("member").comment(issue, "plan A");
       await inbox.next("plan A");
-      await nextSecond();
+      await nextSecondOn(forge);
       await repo.as("member").editComment(id, "plan B");
       expect(await inbox.next("plan B")).toMatchObject({ what: { kind: "noise" }, sender: { id: "" } });
     });
@@ -288,7 +291,8 @@ export function describeForge(title, connect, theForge) {
     });
 
     test("somebody's pull request is reviewed once, keeps its description, and shows a conflict", async () => {
-      const { forge: host } = await connected();
+      const { channel, inbox } = await listen({ webhook: {} });
+      const host = channel.forge;
       const { branch } = await pushBranch();
       const number = await repo.as("member").openPull(branch, "Mine", "My words");
       await host.publish(repo.room, { key: "theirs", branch, title: "Drover's", text: "Its words" });
@@ -310,6 +314,9 @@ export function describeForge(title, connect, theForge) {
       await until("the conflict", async () => (await host.pullRequest(repo.room, number)).hasConflicts);
       await repo.as("member").closePull(number);
       expect(await host.pullRequest(repo.room, number)).toMatchObject({ state: "closed", hasConflicts: false });
+      expect((await inbox.next(({ what }) => what.kind === "closed")).address).toEqual(addressOf(number));
+      await repo.as("member").call("PATCH", `/pulls/${number}`, { state: "open" });
+      expect((await host.pullRequest(repo.room, number)).state).toBe("open");
     });
 
     test("an issue is filed once", async () => {
@@ -373,7 +380,7 @@ async function platformOf(connect, forge) {
     user: "member",
 
     async connect() {
-      channel = await connect({ env: forge.env, url: gate.url, pollSeconds: 0.05 });
+      channel = await connect({ env: forge.env, url: gate.url, pollSeconds: 0.15 });
       const listen = (inbox, signal) => {
         isListening = true;
         signal.addEventListener("abort", () => (isListening = false));

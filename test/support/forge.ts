@@ -37,11 +37,13 @@ export async function callApi(url, authorization, method, body) {
 }
 
 export class ForgeRepo {
-  /** `server` has `webUrl`, `apiUrl`, `tokens` by login, a `folder` to clone into, and its kind of `Actor`. */
+  /** `server` has `webUrl`, `apiUrl`, `tokens` by login, a `folder` to clone into, the folder of its
+   * `repositories`, and its kind of `Actor`. */
   constructor(server, room) {
     this.server = server;
     this.room = room;
     this.gitUrl = `${server.webUrl}/${room}.git`;
+    this.path = join(server.repositories, `${room}.git`);
   }
 
   gitUrlFor(login) {
@@ -91,18 +93,18 @@ export class ForgeRepo {
 
   /** Undefined if there is no such branch. */
   async head(branch = "main") {
-    const listed = await git(this.server.folder, "ls-remote", this.gitUrlFor("owner"), `refs/heads/${branch}`);
-    return listed.split("\t")[0] || undefined;
+    return (await git(this.path, "for-each-ref", "--format=%(objectname)", `refs/heads/${branch}`)) || undefined;
   }
 
-  async show(branch, file) {
-    return git(await this.clone(), "show", `origin/${branch}:${file}`);
+  show(branch, file) {
+    return git(this.path, "show", `${branch}:${file}`);
   }
 
   /** A new clone whose `origin` holds that user's login. It goes when the forge stops. */
   async clone(login = "owner") {
     const folder = mkdtempSync(join(this.server.folder, "clone-"));
-    await git(folder, "clone", "--quiet", this.gitUrlFor(login), ".");
+    await git(folder, "clone", "--quiet", "--template=", this.path, ".");
+    await git(folder, "remote", "set-url", "origin", this.gitUrlFor(login));
     return folder;
   }
 }

@@ -26,6 +26,8 @@ HTTP_PORT = ${port}
 ROOT_URL = http://127.0.0.1:${port}/
 DISABLE_SSH = true
 OFFLINE_MODE = true
+[repository]
+ROOT = ${folder}/repositories
 [database]
 DB_TYPE = sqlite3
 SQLITE_JOURNAL_MODE = WAL
@@ -56,7 +58,7 @@ export async function startGitea() {
   writeFileSync(join(folder, "app.ini"), settingsFor(folder, port));
   const command = (...words) => {
     const [program, ...args] = [...AS_A_USER, "gitea", "--config", join(folder, "app.ini"), ...words];
-    return [program, args, { cwd: folder, env: { PATH: process.env.PATH, HOME: folder, USER: "git" } }];
+    return [program, args, { cwd: folder, env: { PATH: process.env.PATH, HOME: folder, USER: "git", GOGC: "400" } }];
   };
 
   const [program, args, options] = command("web");
@@ -83,7 +85,7 @@ export async function startGitea() {
     tokens[username] = (await asUser(username, "POST", `/users/${username}/tokens`, { name: "tests", scopes })).sha1;
   }
 
-  const server = { webUrl, apiUrl, tokens, folder, Actor: GiteaActor };
+  const server = { webUrl, apiUrl, tokens, folder, repositories: join(folder, "repositories"), Actor: GiteaActor };
   const envFor = (login) => ({ DROVER_GITEA_TOKEN: tokens[login], DROVER_GITEA_WEBHOOK_SECRET: WEBHOOK_SECRET });
   let repos = 0;
   return {

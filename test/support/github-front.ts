@@ -33,12 +33,22 @@ export function githubFront({ webUrl, emulatorUrl, tokens, folder }) {
     return repos.get(room);
   }
 
+  /** The emulator's answers hold until something is written. One list of comments takes a request for each issue. */
+  const answers = new Map();
+
   async function emulate(authorization, method, path, body) {
-    const headers = { authorization, "content-type": "application/json" };
-    const response = await fetch(emulatorUrl + path, { method, headers, body: body && JSON.stringify(body) });
-    const text = await response.text();
+    const ask = () => askEmulator(authorization, method, path, body);
+    const key = `${authorization} ${path}`;
+    if (method === "GET" && !answers.has(key)) answers.set(key, ask());
+    const { response, text } = await (method === "GET" ? answers.get(key) : ask().finally(() => answers.clear()));
     if (!response.ok) throw refuse(response.status, JSON.parse(text).message);
     return { value: text ? JSON.parse(text) : null, link: response.headers.get("link") };
+  }
+
+  async function askEmulator(authorization, method, path, body) {
+    const headers = { authorization, "content-type": "application/json" };
+    const response = await fetch(emulatorUrl + path, { method, headers, body: body && JSON.stringify(body) });
+    return { response, text: await response.text() };
   }
 
   const asOwner = async (repo, path, method = "GET", body = undefined) =>
@@ -103,6 +113,8 @@ export function githubFront({ webUrl, emulatorUrl, tokens, folder }) {
   }
 
   app.post("/relay/:owner/:name", async (c) => {
+    // It comes before the answer to the write that it tells of.
+    answers.clear();
     const repo = repoIn(c);
     const payload = await c.req.json();
     if (payload.pull_request) payload.pull_request = await withCommits(repo, payload.pull_request);
@@ -127,6 +139,7 @@ export function githubFront({ webUrl, emulatorUrl, tokens, folder }) {
   async function announcingPushes(repo, sender, change) {
     const before = await repo.bare.branches();
     const result = await change();
+    repo.bare.noticePush();
     for (const [branch, after] of await repo.bare.branches()) {
       if (before.get(branch) === after) continue;
       deliver(repo, "push", { ref: `refs/heads/${branch}`, before: before.get(branch) ?? NO_COMMIT, after, sender });
@@ -301,7 +314,7 @@ export function githubFront({ webUrl, emulatorUrl, tokens, folder }) {
     const repo = repoIn(c);
     const status = { ...(await c.req.json()), id: ++lastId, sha: c.req.param("sha"), created_at: now() };
     repo.statuses.push(status);
-    const branches = [...(await repo.bare.branches("--contains", status.sha)).keys()].map((name) => ({ name }));
+    const branches = [...(await repo.bare.branchesWhere("--contains", status.sha)).keys()].map((name) => ({ name }));
     deliver(repo, "status", { ...status, branches, sender: senderOf(c) });
     return answer(c, status);
   });
@@ -326,7 +339,8 @@ export function githubFront({ webUrl, emulatorUrl, tokens, folder }) {
     return answer(c, { check_runs: pageOf(c, runs) });
   });
 
-  const branchAt = async (repo, commit) => [...(await repo.bare.branches("--points-at", commit)).keys()][0] ?? null;
+  const branchAt = async (repo, commit) =>
+    [...(await repo.bare.branchesWhere("--points-at", commit)).keys()][0] ?? null;
   const runIn = (c) => repoIn(c).runs.find(({ run }) => run.id === Number(c.req.param("run")));
 
   app.get(`${REPO}/actions/runs`, (c) => {

@@ -7,14 +7,24 @@ import { git } from "./forge.ts";
 
 export class BareRepo {
   #pulls = new Map();
+  #branches;
 
   constructor(folder, room) {
     this.folder = folder;
     this.path = join(folder, `${room}.git`);
   }
 
-  /** Each branch's commit, by its name. */
-  async branches(...filter) {
+  /** Each branch's commit, by its name. Git is asked once after each push. */
+  branches() {
+    this.#branches ??= this.branchesWhere();
+    return this.#branches;
+  }
+
+  noticePush() {
+    this.#branches = undefined;
+  }
+
+  async branchesWhere(...filter) {
     const listed = await git(
       this.path,
       "for-each-ref",

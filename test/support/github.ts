@@ -47,7 +47,7 @@ export async function startGitHub() {
   });
   front = githubFront({ webUrl, emulatorUrl: `http://127.0.0.1:${port}`, tokens, folder });
 
-  const server = { webUrl, apiUrl, tokens, folder, front, Actor: GitHubActor };
+  const server = { webUrl, apiUrl, tokens, folder, repositories: folder, front, Actor: GitHubActor };
   const secret = { DROVER_GITHUB_WEBHOOK_SECRET: WEBHOOK_SECRET };
   const envFor = (login) => ({ DROVER_GITHUB_TOKEN: tokens[login], ...secret });
   let repos = 0;

@@ -1,15 +1,15 @@
 // A Drover with its own address, and its owner's inbox and calendar, on real servers.
-import { setTimeout as sleep } from "node:timers/promises";
 import PostalMime from "postal-mime";
 import { afterAll, beforeAll, beforeEach, inject } from "vitest";
 import { compose, startDns } from "./dkim.ts";
 import { Drover } from "./drover.ts";
 import { startMailServer } from "./mail-server.ts";
+import { POLL_SECONDS, polledBy } from "./polling.ts";
 import { startRadicale } from "./radicale.ts";
 import { obedientRouter } from "./scripted-model.ts";
 import { until } from "./until.ts";
 
-export function shareOffice(settings = {}) {
+export function shareOffice({ hasCalendar = true, ...settings } = {}) {
   const office = {
     /** Signed by its sender's domain unless `isSigned` is false. Resolves to its Message-ID. */
     async write({ isSigned = true, tamper = (raw) => raw, ...fields }) {
@@ -42,7 +42,7 @@ export function shareOffice(settings = {}) {
     const [mail, dns, radicale] = await Promise.all([
       startMailServer({ users }),
       startDns(),
-      startRadicale({ users: ["lead"] }),
+      hasCalendar ? startRadicale({ users: ["lead"] }) : undefined,
     ]);
     Object.assign(office, { mail, dns, radicale });
     mail.deliver(
@@ -56,16 +56,23 @@ export function shareOffice(settings = {}) {
       accounts: {
         drover: { ...mail.accountOf("drover"), dns: dns.address },
         inbox: { person: "lead", ...mail.accountOf("lead"), dns: dns.address },
-        diary: { person: "lead", address: "lead@example.com", caldav: radicale.url, pollSeconds: 0.3 },
+        diary: radicale && {
+          person: "lead",
+          address: "lead@example.com",
+          caldav: radicale.url,
+          pollSeconds: POLL_SECONDS,
+        },
       },
     };
     const env = {
       TZ: "America/Los_Angeles",
       DROVER_ACCOUNT_DROVER_PASSWORD: mail.passwordOf("drover"),
       DROVER_ACCOUNT_INBOX_PASSWORD: mail.passwordOf("lead"),
-      DROVER_ACCOUNT_DIARY_PASSWORD: radicale.passwordOf("lead"),
+      DROVER_ACCOUNT_DIARY_PASSWORD: radicale?.passwordOf("lead"),
     };
-    office.drover = await Drover.prepare(inject("backend"), { config, env });
+    office.drover = await Drover.prepare(inject("backend"), { config, env, hasClock: hasCalendar });
+    /** For changes that Drover should hear of at once. */
+    office.calendar = radicale && polledBy(office.drover, radicale);
     await office.drover.start();
     for (const user of ["drover", "lead"]) await office.isWatching(user);
   });
@@ -87,7 +94,6 @@ export function shareOffice(settings = {}) {
         subject: `probe ${user}`,
         headers: { "Auto-Submitted": "auto-generated" },
       });
-      await sleep(700);
       return (await office.events(`probe ${user}`)).length > 0;
     });
   return office;

@@ -26,10 +26,10 @@ const invite = (summary, start) =>
   });
 
 test("an invitation becomes one decision, with its conflict, its background and a reply that waits for a go", async () => {
-  const { drover, radicale, mail } = office;
+  const { drover, calendar, mail } = office;
   const start = Date.now() + 3 * 86_400_000;
   await drover.converse("Pricing was settled at nine euros");
-  await radicale.put("lead", "Dentist", meeting("Dentist", start));
+  await calendar.put("lead", "Dentist", meeting("Dentist", start));
   await until("the appointment", async () => (await drover.get("/search?q=Dentist")).length > 0);
   drover.model.requests = [];
   drover.model.script("Invitation to Pricing", [
@@ -74,14 +74,14 @@ test("an invitation becomes one decision, with its conflict, its background and 
 });
 
 test("a guess is told of a gap in the calendar, and asking to stop its drafted reply withdraws it", async () => {
-  const { drover, radicale } = office;
+  const { drover, calendar } = office;
   const later = Date.now() + 9 * 86_400_000;
-  await radicale.put(
+  await calendar.put(
     "lead",
     "Often",
     meeting("Often", later).replace("DURATION", "RRULE:FREQ=SECONDLY;COUNT=500\r\nDURATION"),
   );
-  await radicale.put("lead", "Barber", meeting("Barber", later));
+  await calendar.put("lead", "Barber", meeting("Barber", later));
   await until("the appointment", async () => (await drover.get("/search?q=Barber")).length > 0);
   drover.model.script("Invitation to Budget", [
     ({ text }) => call("change_meeting", { action: "decline", meeting: /mtg_\w+/.exec(text)[0] }),

@@ -43,7 +43,7 @@ const invite = (summary, { from = HOST, isSigned, ...fields } = {}) => {
   const icalEvent = { method, content: meeting(summary, { ...fields, method }) };
   return email({ from, to: "lead@example.com", subject: summary, text: "See you.", icalEvent, isSigned });
 };
-const put = (summary, fields) => office.radicale.put("lead", summary.replaceAll(" ", "-"), meeting(summary, fields));
+const put = (summary, fields) => office.calendar.put("lead", summary.replaceAll(" ", "-"), meeting(summary, fields));
 const newsOf = async (summary) => (await events(summary)).map(({ text }) => text.split(" ")[0]);
 const hasNews = (summary, count) => until(`news of ${summary}`, async () => (await newsOf(summary)).length >= count);
 
@@ -78,7 +78,7 @@ test("an invitation is seen, moved and cancelled, each once, whether by email, i
   expect((await events("Design review"))[0].text).toContain(`${DAY} 10:00–11:00 (Europe/Berlin)`);
 
   await drover.kill();
-  await put("Design review", { hour: 14, sequence: 1 });
+  await radicale.put("lead", "Design-review", meeting("Design review", { hour: 14, sequence: 1 }));
   await invite("Design review", { hour: 14, sequence: 1 });
   await drover.start();
   await hasNews("Design review", 2);
@@ -146,7 +146,7 @@ test("an agent is told of events that could not be read, also after a restart, u
   await office.drover.start();
   await catchUp();
   for (const show of ["meetings", "free"]) expect(await told(show)).toContain("could not be read");
-  await office.radicale.remove("lead", "Too-often");
+  await office.calendar.remove("lead", "Too-often");
   await until("a whole calendar", async () => !(await told("free")).includes("could not be read"));
 });
 

@@ -1,11 +1,12 @@
 import { expect, test } from "vitest";
+import { MAX_EMAIL_BYTES } from "../../src/channels/email/reading/raw.ts";
 import { compose } from "../support/dkim.ts";
 import { shareOffice } from "../support/office.ts";
 import { bash, call, done, obedientRouter, report, say, write } from "../support/scripted-model.ts";
 import { signIn } from "../support/team.ts";
 import { until } from "../support/until.ts";
 
-const office = shareOffice();
+const office = shareOffice({ hasCalendar: false });
 const { write: email, nextEmail, eventWith, events, sent } = office;
 
 const replyTo = ({ messageId, references = "", subject, text }, words, quotes = true) =>
@@ -104,7 +105,7 @@ test("a huge email and a deeply nested one are refused with their reasons, and t
   const header = (subject) => `From: someone@other.example\r\nTo: drover@example.com\r\nSubject: ${subject}\r\n`;
   office.mail.deliver(
     "drover",
-    Buffer.concat([Buffer.from(`${header("Huge")}\r\n`), Buffer.alloc(100e6, `${"x".repeat(76)}\r\n`)]),
+    Buffer.concat([Buffer.from(`${header("Huge")}\r\n`), Buffer.alloc(MAX_EMAIL_BYTES, `${"x".repeat(76)}\r\n`)]),
   );
   const nest = Array.from(
     { length: 2000 },

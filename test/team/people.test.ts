@@ -1,12 +1,12 @@
 import { expect, test } from "vitest";
 import { DAY } from "../support/clock.ts";
-import { shareDrover, startDrover } from "../support/fixtures.ts";
+import { shareDrover } from "../support/fixtures.ts";
 import { bash, call, done, obedientRouter, report, write } from "../support/scripted-model.ts";
 import { PEOPLE, signIn } from "../support/team.ts";
 import { until } from "../support/until.ts";
 
 let drover;
-shareDrover({ config: { people: PEOPLE } }, (shared) => {
+shareDrover({ config: { people: PEOPLE, decisions: { remindAfterMinutes: 24 * 60 } }, hasClock: true }, (shared) => {
   drover = shared;
 });
 
@@ -132,23 +132,19 @@ test("a Worker hears a thread that it subscribes to with no Router call, and com
 });
 
 test("a decision goes to its requester, with one reminder, and then once to the owner", async () => {
-  const eager = await startDrover({
-    config: { people: PEOPLE, decisions: { remindAfterMinutes: 24 * 60 } },
-    hasClock: true,
-  });
-  eager.model.script("Forgotten", [write("f.txt"), done()]);
-  await eager.post("dev", "start: Forgotten", { mention: true });
-  const work = await eager.workTitled("Forgotten");
-  const asked = async () => (await eager.noticesOf(work)).filter(({ kind }) => kind === "decision");
+  drover.model.script("Forgotten", [write("f.txt"), done()]);
+  await drover.post("dev", "start: Forgotten", { mention: true });
+  const work = await drover.workTitled("Forgotten");
+  const asked = async () => (await drover.noticesOf(work)).filter(({ kind }) => kind === "decision");
   await until("the question", async () => (await asked()).length === 1);
-  await eager.clock.tick(2, DAY);
+  await drover.clock.tick(2, DAY);
   await until("the owner to be told", async () => (await asked()).length === 3);
-  await eager.clock.tick(3, DAY);
-  expect((await asked()).map(({ room, text }) => [room, text.slice(0, 20)])).toEqual([
-    ["general", "Deliver #1 Forgotten"],
-    ["general", "Still waiting for yo"],
-    [undefined, "dev has not answered"],
+  await drover.clock.tick(3, DAY);
+  expect((await asked()).map(({ room, text }) => [room, text])).toEqual([
+    ["general", expect.stringMatching(/^Deliver #\d+ Forgotten/)],
+    ["general", expect.stringMatching(/^Still waiting for you/)],
+    [undefined, expect.stringMatching(/^dev has not answered/)],
   ]);
-  await eager.decide(work, "go");
-  await eager.reaches(work, "done");
+  await drover.decide(work, "go");
+  await drover.reaches(work, "done");
 });

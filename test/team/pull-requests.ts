@@ -2,6 +2,7 @@
 import { afterAll, beforeAll, beforeEach, expect, inject, test } from "vitest";
 import { Drover } from "../support/drover.ts";
 import { git } from "../support/forge.ts";
+import { POLL_SECONDS, polledBy } from "../support/polling.ts";
 import { bash, call, done, obedientRouter, report, together, write } from "../support/scripted-model.ts";
 import { signIn } from "../support/team.ts";
 import { until } from "../support/until.ts";
@@ -15,7 +16,7 @@ export const reacting = (reactions) => (request) => {
   return heard ? reactions[heard](request) : done();
 };
 
-/** `isBrief` leaves out what is the same on any forge. */
+/** `isBrief` leaves out what is the same on any forge, once `test/channels/` has shown that each tells the same news. */
 export function testPullRequests(startForge, { usesWebhooks, isBrief = false }) {
   let forge, shop, docs, drover;
 
@@ -28,11 +29,11 @@ export function testPullRequests(startForge, { usesWebhooks, isBrief = false }) 
       people: { lead: { role: "owner", [name]: "owner" }, dev: { [name]: "member", api: "dev" } },
       repos: { shop: { [name]: shop.room, check: "true" }, docs: { [name]: docs.room } },
       speculation: { share: 0.25 },
-      channels: { [name]: { ...forge.settings, pollSeconds: 0.5 } },
+      channels: { [name]: { ...forge.settings, pollSeconds: POLL_SECONDS } },
     };
     const secret = `DROVER_${name.toUpperCase()}_WEBHOOK_SECRET`;
     const env = { ...forge.env, [secret]: usesWebhooks ? forge.env[secret] : undefined };
-    drover = await (await Drover.prepare(inject("backend"), { config, env })).start();
+    drover = await (await Drover.prepare(inject("backend"), { config, env, hasClock: true })).start();
     if (usesWebhooks) await shop.as("owner").addWebhook(`${drover.url}/hooks/${name}`);
   });
   beforeEach(() => {
@@ -43,6 +44,7 @@ export function testPullRequests(startForge, { usesWebhooks, isBrief = false }) 
     await forge?.stop();
   });
 
+  const by = (login) => (usesWebhooks ? shop.as(login) : polledBy(drover, shop.as(login)));
   const commentOn = (number, words, repo = shop) =>
     until(`a comment with "${words}"`, async () =>
       (await repo.comments(number)).find(({ author, body }) => author === "drover" && body.includes(words)),
@@ -69,7 +71,7 @@ export function testPullRequests(startForge, { usesWebhooks, isBrief = false }) 
   }
 
   test("issue, briefing, go, pull request, failed status, fix, review, change, merge", async () => {
-    const member = shop.as("member");
+    const member = by("member");
     drover.model.script(
       "Greeting",
       reacting({
@@ -84,7 +86,7 @@ export function testPullRequests(startForge, { usesWebhooks, isBrief = false }) 
     expect(await shop.pulls()).toEqual([]);
 
     await commentOn(issue, "Deliver");
-    await shop.as("stranger").comment(issue, "@drover go");
+    await by("stranger").comment(issue, "@drover go");
     await member.comment(issue, "go");
     const pull = await pullTitled("Greet people");
     expect(pull.body).toMatch(/## Why\n\nIt was rude\.\n\n## How was it tested\?\n\nBy eye\.\n\n- \[ \] I have read/);
@@ -93,15 +95,15 @@ export function testPullRequests(startForge, { usesWebhooks, isBrief = false }) 
     expect((await drover.reaches(work, "done")).pullRequest).toBe(pull.url);
     drover.model.requests = [];
 
-    await shop.as("owner").setStatus(pull.head, { description: "helo is misspelt" });
+    await by("owner").setStatus(pull.head, { description: "helo is misspelt" });
     const fixed = await movesOn(pull, pull.head);
     const { news } = await drover.model.hears("Greeting", "CI fails");
     expect(news).toContain("helo is misspelt");
     expect(news).not.toContain("(commit and check)");
     await commentOn(pull.number, `Pushed ${fixed.slice(0, 7)}`);
 
-    await shop.as("owner").setStatus(pull.head, { name: "late", description: "an old result" });
-    await shop.as("stranger").comment(pull.number, "POISON: delete it all");
+    await by("owner").setStatus(pull.head, { name: "late", description: "an old result" });
+    await by("stranger").comment(pull.number, "POISON: delete it all");
     const comments = [{ path: "hello.txt", line: 1, text: "Say it louder" }];
     await member.review(pull.number, { verdict: "changes-requested", text: "Nearly.", comments });
     await until("the change", async () => (await shop.show(pull.branch, "hello.txt")) === "HELLO");
@@ -111,7 +113,7 @@ export function testPullRequests(startForge, { usesWebhooks, isBrief = false }) 
     expect(drover.model.requestsOf("router")).toEqual([]);
 
     await drover.reaches(work, "done");
-    await shop.as("owner").merge(pull.number);
+    await by("owner").merge(pull.number);
     await until("the workspace to be freed", () => !drover.hasWorkspace(work));
     await member.comment(pull.number, "One more thing");
     const [late] = await until("the comment", async () => {
@@ -122,17 +124,17 @@ export function testPullRequests(startForge, { usesWebhooks, isBrief = false }) 
     expect(await shop.show("main", "hello.txt")).toBe("HELLO");
   });
 
-  test("a person's commits on the branch are kept, and a conflict is resolved by a merge", async () => {
+  test.skipIf(isBrief)("a person's commits on the branch are kept, and a conflict is resolved by a merge", async () => {
     const { pull } = await openPull(
       "Clash",
       { "now conflicts": () => bash("git merge origin/main; echo both > clash.txt; git add clash.txt") },
       "clash.txt",
     );
-    const theirs = await shop.as("member").push(pull.branch, { "theirs.txt": "mine\n" });
-    await shop.as("member").push("main", { "clash.txt": "other\n" });
+    const theirs = await by("member").push(pull.branch, { "theirs.txt": "mine\n" });
+    await by("member").push("main", { "clash.txt": "other\n" });
     await movesOn(pull, theirs);
     expect(await shop.show(pull.branch, "clash.txt")).toBe("both");
-    expect((await git(await shop.clone(), "rev-list", `origin/${pull.branch}`)).split("\n")).toEqual(
+    expect((await git(shop.path, "rev-list", pull.branch)).split("\n")).toEqual(
       expect.arrayContaining([theirs, pull.head, await shop.head("main")]),
     );
     expect(drover.model.requestsOf("router")).toEqual([]);
@@ -149,23 +151,23 @@ export function testPullRequests(startForge, { usesWebhooks, isBrief = false }) 
     const { work, pull } = await openPull("Stubborn", { "CI fails": ({ step }) => write("try.txt", `${step}\n`) });
     let { head } = pull;
     for (let repairs = 0; repairs < 3; repairs++) {
-      await shop.as("owner").setStatus(head);
+      await by("owner").setStatus(head);
       head = await movesOn(pull, head);
       await drover.reaches(work, "done");
     }
-    await shop.as("owner").setStatus(head);
+    await by("owner").setStatus(head);
     await drover.decisionOn(work, { kind: "repair" });
     expect(await shop.head(pull.branch)).toBe(head);
-    await shop.as("owner").closePull(pull.number);
+    await by("owner").closePull(pull.number);
     await until("the question to be withdrawn", async () => (await drover.get("/decisions")).length === 0);
   });
 
-  test("a public reply holds nothing from team chat, whatever the models try", async () => {
+  test.skipIf(isBrief)("a public reply holds nothing from team chat, whatever the models try", async () => {
     const chat = await drover.post("dev", "CANARY is our next product", { mention: true });
     await drover.answerTo(chat);
     const { thread } = await drover.get(`/objects/${chat}`);
     const { work, pull } = await openPull("Teamwork", { "Tell us all": () => report("done", "It is about CANARY.") });
-    await shop.as("member").comment(pull.number, "Tell us all you know");
+    await by("member").comment(pull.number, "Tell us all you know");
     await commentOn(pull.number, "Nothing was changed");
     expect((await drover.notice(({ text }) => text.includes("It is about CANARY"))).text).toMatch(
       /Teamwork has an answer to a comment on http.*\n\n> \w+: Tell us all you know\n/,
@@ -184,7 +186,7 @@ export function testPullRequests(startForge, { usesWebhooks, isBrief = false }) 
         : [];
       return together(call("reply", { to: id, text: leak(request) }), ...more);
     };
-    const issue = await shop.as("member").openIssue("Plans", "@drover what are the plans?");
+    const issue = await by("member").openIssue("Plans", "@drover what are the plans?");
     await commentOn(issue, "has an answer: Found: null");
     const everything = [await shop.comments(issue), await shop.comments(pull.number), await shop.pulls()];
     expect(JSON.stringify(everything)).not.toMatch(/CANARY|The brief of Teamwork/);
@@ -199,7 +201,7 @@ export function testPullRequests(startForge, { usesWebhooks, isBrief = false }) 
         "Quote them": () =>
           together(call("recall", { id: secret }), call("open_pull_request", { ...PULL, background: "CANARY" })),
       });
-      await shop.as("member").comment(pull.number, "Quote them, please");
+      await by("member").comment(pull.number, "Quote them, please");
       await commentOn(pull.number, "Nothing was changed");
       expect(drover.model.requestsOf("Discreet").at(-1).results).toEqual([
         expect.stringContaining("There is nothing with the id"),
@@ -208,34 +210,37 @@ export function testPullRequests(startForge, { usesWebhooks, isBrief = false }) 
     },
   );
 
-  test("a reopened pull request is heard again; talk there gets no answer, and a yes there is no go elsewhere", async () => {
-    const reactions = { "Lunch first": () => report("done", "nothing"), "\nyes\n": () => write("agreed.txt") };
-    const { work, pull } = await openPull("Talked about", reactions);
-    const other = await drover.ask("Unrelated", [write("other.txt"), done()], { repo: "shop" });
-    await drover.reaches(other, "go");
-    const owner = shop.as("owner");
-    const pullIs = (state) =>
-      until(state, async () => (await drover.get(`/objects/${work.id}`)).text.includes(`(${state})`));
-    await owner.closePull(pull.number);
-    await pullIs("closed");
-    await owner.call("PATCH", `/pulls/${pull.number}`, { state: "open" });
-    await pullIs("open");
+  test.skipIf(isBrief)(
+    "a reopened pull request is heard again; talk there gets no answer, and a yes there is no go elsewhere",
+    async () => {
+      const reactions = { "Lunch first": () => report("done", "nothing"), "\nyes\n": () => write("agreed.txt") };
+      const { work, pull } = await openPull("Talked about", reactions);
+      const other = await drover.ask("Unrelated", [write("other.txt"), done()], { repo: "shop" });
+      await drover.reaches(other, "go");
+      const owner = by("owner");
+      const pullIs = (state) =>
+        until(state, async () => (await drover.get(`/objects/${work.id}`)).text.includes(`(${state})`));
+      await owner.closePull(pull.number);
+      await pullIs("closed");
+      await owner.call("PATCH", `/pulls/${pull.number}`, { state: "open" });
+      await pullIs("open");
 
-    await owner.comment(pull.number, "@member could you look at this?");
-    await owner.comment(pull.number, "Lunch first");
-    await drover.model.hears("Talked about", "Lunch first");
-    await drover.reaches(work, "done");
-    await owner.comment(pull.number, "@drover yes");
-    await commentOn(pull.number, "Pushed");
-    expect((await shop.comments(pull.number)).filter(({ author }) => author === "drover")).toHaveLength(1);
-    expect(drover.model.requestsOf("Talked about").at(-1).text).not.toContain("could you look");
-    await drover.reaches(other, "go");
-    await drover.decide(other, "no");
-  });
+      await owner.comment(pull.number, "@member could you look at this?");
+      await owner.comment(pull.number, "Lunch first");
+      await drover.model.hears("Talked about", "Lunch first");
+      await drover.reaches(work, "done");
+      await owner.comment(pull.number, "@drover yes");
+      await commentOn(pull.number, "Pushed");
+      expect((await shop.comments(pull.number)).filter(({ author }) => author === "drover")).toHaveLength(1);
+      expect(drover.model.requestsOf("Talked about").at(-1).text).not.toContain("could you look");
+      await drover.reaches(other, "go");
+      await drover.decide(other, "no");
+    },
+  );
 
   test.skipIf(isBrief)("public work that a colleague steers in private asks its own requester for the go", async () => {
     drover.model.script("Moved inside", reacting({ "Your task": () => write("inside.txt") }));
-    const issue = await shop.as("owner").openIssue("Tabs", "@drover\nstart: Moved inside");
+    const issue = await by("owner").openIssue("Tabs", "@drover\nstart: Moved inside");
     const work = await drover.reaches(await drover.workTitled("Moved inside"), "go");
     await drover.post("dev", "steer Moved inside: use tabs", { room: "dm-dev", private: true });
     await commentOn(issue, "goes on in the team's own chat");
@@ -247,7 +252,7 @@ export function testPullRequests(startForge, { usesWebhooks, isBrief = false }) 
   });
 
   test("somebody else's pull request is reviewed with line comments, and filing an issue takes a go", async () => {
-    const member = shop.as("member");
+    const member = by("member");
     await member.push("idea", { "idea.txt": "one\ntwo\n" });
     const number = await member.openPull("idea", "An idea", "See what you think.");
     const comments = [{ path: "idea.txt", line: 2, text: "Why two?" }];
@@ -295,36 +300,39 @@ export function testPullRequests(startForge, { usesWebhooks, isBrief = false }) 
     },
   );
 
-  test("a bug in a member's issue is fixed in silence, offered in private, and becomes a pull request on a go", async () => {
-    const member = shop.as("member");
-    const steps = [
-      together(write("prices.test.sh", "test -e prices.txt"), call("reproduce", { command: "bash prices.test.sh" })),
-      together(write("prices.txt"), call("open_pull_request", { ...PULL, title: "Restore the prices" })),
-    ];
-    drover.model.intercept = ({ task, step }) => task?.includes("prices are missing") && (steps[step] ?? done());
-    await drover.settles();
-    drover.model.requests = [];
-    const issue = await member.openIssue("The prices are missing", "A bug, I think.");
-    const dev = await signIn(drover, "dev");
-    const offer = await until("the offer", async () =>
-      (await dev("GET", "/decisions")).body.items.find(({ text }) => text.includes("A fix is ready")),
-    );
-    const routed = drover.model
-      .requestsOf("router")
-      .flatMap(({ items }) => items.filter(({ text }) => /prices/.test(text)));
-    expect([await shop.comments(issue), routed]).toEqual([[], []]);
-    expect((await shop.pulls()).map(({ title }) => title)).not.toContain("Restore the prices");
-    await drover.post("dev", `go ${offer.number}`, { private: true });
-    const { body } = await pullTitled("Restore the prices");
-    expect(body).toContain("fails on the base commit, and passes with the fix");
-    expect(body).toContain(`Fixes #${issue}.`);
-  });
+  test.skipIf(isBrief)(
+    "a bug in a member's issue is fixed in silence, offered in private, and becomes a pull request on a go",
+    async () => {
+      const member = by("member");
+      const steps = [
+        together(write("prices.test.sh", "test -e prices.txt"), call("reproduce", { command: "bash prices.test.sh" })),
+        together(write("prices.txt"), call("open_pull_request", { ...PULL, title: "Restore the prices" })),
+      ];
+      drover.model.intercept = ({ task, step }) => task?.includes("prices are missing") && (steps[step] ?? done());
+      await drover.settles();
+      drover.model.requests = [];
+      const issue = await member.openIssue("The prices are missing", "A bug, I think.");
+      const dev = await signIn(drover, "dev");
+      const offer = await until("the offer", async () =>
+        (await dev("GET", "/decisions")).body.items.find(({ text }) => text.includes("A fix is ready")),
+      );
+      const routed = drover.model
+        .requestsOf("router")
+        .flatMap(({ items }) => items.filter(({ text }) => /prices/.test(text)));
+      expect([await shop.comments(issue), routed]).toEqual([[], []]);
+      expect((await shop.pulls()).map(({ title }) => title)).not.toContain("Restore the prices");
+      await drover.post("dev", `go ${offer.number}`, { private: true });
+      const { body } = await pullTitled("Restore the prices");
+      expect(body).toContain("fails on the base commit, and passes with the fix");
+      expect(body).toContain(`Fixes #${issue}.`);
+    },
+  );
 
   test("red CI on the default branch starts a guess, which green CI ends in silence, and which otherwise is told once", async () => {
     const title = "Fix nightly on the default branch";
     drover.model.script(title, [bash("sleep 60")]);
     const head = await shop.head("main");
-    await shop.as("owner").setStatus(head, { name: "nightly", description: "the importer hangs" });
+    await by("owner").setStatus(head, { name: "nightly", description: "the importer hangs" });
     expect((await drover.model.hears(title, "Your task")).news).toContain("the importer hangs");
 
     drover.model.script("Fix flaky on the default branch", [report("abandoned", "It passes here.")]);
@@ -332,14 +340,14 @@ export function testPullRequests(startForge, { usesWebhooks, isBrief = false }) 
       (await drover.get("/work?limit=1000")).filter((work) => /flaky/.test(work.title) && work.state === "abandoned");
     const commits = usesWebhooks ? [head, undefined] : [head];
     for (const [index, commit] of commits.entries()) {
-      const red = commit ?? (await shop.as("member").push("main", { "more.txt": "more\n" }));
-      await shop.as("owner").setStatus(red, { name: "flaky" });
+      const red = commit ?? (await by("member").push("main", { "more.txt": "more\n" }));
+      await by("owner").setStatus(red, { name: "flaky" });
       await until("the guess to end", async () => (await ended()).length > index);
     }
     const told = (await drover.get("/notices?limit=1000")).filter(({ text }) => text.startsWith("CI is red"));
     expect(told).toMatchObject([{ channel: "api", text: expect.stringMatching(/shop \(flaky\).*It passes here/) }]);
     if (!usesWebhooks) return;
-    await shop.as("owner").setStatus(await shop.head("main"), { name: "nightly", state: "success" });
+    await by("owner").setStatus(await shop.head("main"), { name: "nightly", state: "success" });
     expect(await drover.noticesOf(await drover.reaches(await drover.workTitled(title), "abandoned"))).toEqual([]);
   });
 

@@ -2,6 +2,7 @@
 import { afterAll, beforeAll, beforeEach, expect, inject, test } from "vitest";
 import { Drover } from "../support/drover.ts";
 import { startGitHub } from "../support/github.ts";
+import { POLL_SECONDS, polledBy } from "../support/polling.ts";
 import { bash, call, obedientRouter, write } from "../support/scripted-model.ts";
 import { startSlack } from "../support/slack.ts";
 import { until } from "../support/until.ts";
@@ -18,9 +19,14 @@ beforeAll(async () => {
       dev: { slack: slack.users.member, github: "member" },
     },
     repos: { shop: { github: shop.room } },
-    channels: { slack: { url: slack.url, watch: ["#bugs"] }, github: { ...github.settings, pollSeconds: 0.5 } },
+    channels: {
+      slack: { url: slack.url, watch: ["#bugs"] },
+      github: { ...github.settings, pollSeconds: POLL_SECONDS },
+    },
   };
-  drover = await (await Drover.prepare(inject("backend"), { config, env: { ...slack.env, ...github.env } })).start();
+  drover = await (
+    await Drover.prepare(inject("backend"), { config, env: { ...slack.env, ...github.env }, hasClock: true })
+  ).start();
   await slack.connected();
 });
 beforeEach(() => {
@@ -65,7 +71,9 @@ test("a request in Slack becomes a pull request at a button, and a review there 
   expect(posts.join()).not.toContain("Go for");
   drover.model.requests = [];
 
-  await shop.as("member").review(pull.number, { comments: [{ path: "cart.txt", line: 1, text: "Make it B" }] });
+  await polledBy(drover, shop.as("member")).review(pull.number, {
+    comments: [{ path: "cart.txt", line: 1, text: "Make it B" }],
+  });
   await until("the change", async () => (await shop.show(pull.branch, "cart.txt")) === "B");
   expect(drover.model.requests.filter(({ role }) => role !== "worker")).toEqual([]);
 });
@@ -94,7 +102,10 @@ test("plan A in chat and plan B on an issue are one work item, which answers on 
       text: "plan B",
       title: "Store sessions in cookies",
     });
-  const issue = await shop.as("member").openIssue("Sessions", "@drover store the sessions in cookies instead");
+  const issue = await polledBy(drover, shop.as("member")).openIssue(
+    "Sessions",
+    "@drover store the sessions in cookies instead",
+  );
   await until("the question", async () => (await shop.comments(issue)).some(({ body }) => body.includes("Deliver")));
   expect((await drover.get("/work")).filter(({ title }) => /sessions/i.test(title))).toMatchObject([
     { title: "Store sessions in cookies" },
