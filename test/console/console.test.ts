@@ -1,8 +1,9 @@
 import { afterAll, expect, test } from "vitest";
+import { withoutInitdb } from "../support/blank-database.ts";
 import { launchBrowser } from "../support/browser.ts";
 import { DAY } from "../support/clock.ts";
 import { MAIN } from "../support/drover.ts";
-import { prepareDrover, shareDrover, startDrover } from "../support/fixtures.ts";
+import { prepareDrover, shareDrover } from "../support/fixtures.ts";
 import { bash, call, done, obedientRouter, report, say, write } from "../support/scripted-model.ts";
 import { expectAccessible, needsYou, openForTest, press, shareTab, shows } from "./pages.ts";
 
@@ -35,6 +36,7 @@ test("first run: a key is tested and kept privately, a repository is added, and 
   own.configure({ repos: {}, providers: { deepseek: { url: own.model.url } } });
   own.model.intercept = ({ headers }) =>
     headers.authorization !== "Bearer the-right-key-0123" && { status: 401, message: "Wrong key" };
+  own.main = await withoutInitdb(MAIN, own.folder);
   await own.start();
   await own.say("sent before there was a model");
   const link = /works once: (\S+)/.exec(own.log)[1];
@@ -68,7 +70,10 @@ test("first run: a key is tested and kept privately, a repository is added, and 
 });
 
 test("first run: a local server is a choice, and so is the demo, which leaves this Drover's data alone", async () => {
-  const own = await startDrover({ env: { DROVER_MODEL_URL: "", DROVER_MODEL: "", DROVER_TEST_MAIN: MAIN } });
+  const own = await prepareDrover({ env: { DROVER_MODEL_URL: "", DROVER_MODEL: "" } });
+  // For the demo's own server.
+  own.env.DROVER_TEST_MAIN = await withoutInitdb(MAIN, own.folder);
+  await own.start();
   const page = await open(own);
   await press(page, "Try the demo");
   await page.getByText("Its model is scripted").waitFor({ timeout: 90_000 });

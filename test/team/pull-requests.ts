@@ -17,7 +17,7 @@ export const reacting = (reactions) => (request) => {
 };
 
 /** `isBrief` leaves out what is the same on any forge, once `test/channels/` has shown that each tells the same news. */
-export function testPullRequests(startForge, { usesWebhooks, isBrief = false }) {
+export function testPullRequests(startForge, { usesWebhooks, check, isBrief = false }) {
   let forge, shop, docs, drover;
 
   beforeAll(async () => {
@@ -27,7 +27,7 @@ export function testPullRequests(startForge, { usesWebhooks, isBrief = false }) 
     docs = await forge.createRepo({ name: "docs", isPublic: false, files: { "README.md": "# Docs\n" } });
     const config = {
       people: { lead: { role: "owner", [name]: "owner" }, dev: { [name]: "member", api: "dev" } },
-      repos: { shop: { [name]: shop.room, check: "true" }, docs: { [name]: docs.room } },
+      repos: { shop: { [name]: shop.room, check }, docs: { [name]: docs.room } },
       speculation: { share: 0.25 },
       channels: { [name]: { ...forge.settings, pollSeconds: POLL_SECONDS } },
     };

@@ -1,15 +1,19 @@
 import fs, { writeFileSync } from "node:fs";
 import { syncBuiltinESMExports } from "node:module";
-import { join } from "node:path";
+import { tmpdir } from "node:os";
+import { dirname, join } from "node:path";
 import { sql } from "kysely";
-import { expect, onTestFinished, test, vi } from "vitest";
+import { afterAll, expect, onTestFinished, test, vi } from "vitest";
 import { indexDocuments } from "../../src/context/search/index.ts";
 import { raiseLimit } from "../../src/model/spending.ts";
 import { openStore } from "../../src/store/store.ts";
 import { temporaryFolder } from "../support/temporary.ts";
 
+// Making a database takes seconds, so the second test goes on with the first one's.
+const folder = join(fs.mkdtempSync(join(tmpdir(), "drover-embedded-")), "database");
+afterAll(() => fs.rmSync(dirname(folder), { recursive: true }));
+
 test("a first start that was cut short is made again, and every commit is synced to disk", async () => {
-  const folder = join(temporaryFolder(), "database");
   fs.mkdirSync(`${folder}.new`);
   writeFileSync(join(`${folder}.new`, "PG_VERSION"), "half written");
   const sync = vi.spyOn(fs, "fsyncSync");
@@ -27,7 +31,7 @@ test("a first start that was cut short is made again, and every commit is synced
 test("new postings are vacuumed within seconds, and a table is analysed only when much of it has changed", async () => {
   vi.useFakeTimers({ toFake: ["setInterval", "setTimeout"], shouldAdvanceTime: true });
   onTestFinished(() => vi.useRealTimers());
-  const store = await openStore({ folder: join(temporaryFolder(), "database") });
+  const store = await openStore({ folder });
   onTestFinished(() => store.close());
   const usual = { kind: "message", at: new Date(), audience: "team", person: null, isOnApi: false, conversation: null };
   const index = (from, length) =>
@@ -64,8 +68,8 @@ test("new postings are vacuumed within seconds, and a table is analysed only whe
 });
 
 test("a database of another PostgreSQL version is left alone", async () => {
-  const folder = temporaryFolder();
-  writeFileSync(join(folder, "PG_VERSION"), "17\n");
-  await expect(openStore({ folder })).rejects.toThrow("PostgreSQL version 17");
-  expect(fs.readdirSync(folder)).toEqual(["PG_VERSION"]);
+  const older = temporaryFolder();
+  writeFileSync(join(older, "PG_VERSION"), "17\n");
+  await expect(openStore({ folder: older })).rejects.toThrow("PostgreSQL version 17");
+  expect(fs.readdirSync(older)).toEqual(["PG_VERSION"]);
 });
