@@ -150,7 +150,7 @@ find_test_tools() {
 
 packages_are_current() { cmp -s "$ROOT/package-lock.json" "$ROOT/node_modules/.installed"; }
 
-npm_ci() { (cd "$1" && DROVER_RUNS_FROM_SOURCE=1 npm ci --global=false --prefix "$1" --include=dev --no-audit --no-fund >&2); }
+npm_ci() { (cd "$1" && DROVER_RUNS_FROM_SOURCE=1 npm ci --global=false --include=dev --no-audit --no-fund >&2); }
 
 # This takes a third of the time, where the registry keeps its files at the usual addresses.
 install_located_packages() {

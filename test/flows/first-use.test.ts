@@ -165,7 +165,9 @@ test("named files, variables and services are there for each Worker alone, and a
   const recall = () => tainting.promise.then(() => call("recall", { id: bait }));
   const afterwards = Promise.withResolvers();
   const lookAgain = () => afterwards.promise.then(() => look);
-  const reading = [look, bash("sleep 102", { background: true }), recall, lookAgain, look, report("answer")];
+  // News of a job's end may cut a look short.
+  const finish = ({ results }) => (results.at(-1)?.startsWith("Still running") ? look : report("answer"));
+  const reading = [look, bash("sleep 102", { background: true }), recall, lookAgain, look, ...Array(4).fill(finish)];
   const reader = await drover.ask("Reader", reading, { verb: "think", repo: "served" });
   await drover.runs("sleep 102");
   tainting.resolve();
