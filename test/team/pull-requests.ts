@@ -344,8 +344,10 @@ export function testPullRequests(startForge, { usesWebhooks, check, isBrief = fa
       await by("owner").setStatus(red, { name: "flaky" });
       await until("the guess to end", async () => (await ended()).length > index);
     }
-    const told = (await drover.get("/notices?limit=1000")).filter(({ text }) => text.startsWith("CI is red"));
-    expect(told).toMatchObject([{ channel: "api", text: expect.stringMatching(/shop \(flaky\).*It passes here/) }]);
+    const told = (await Promise.all((await ended()).map((work) => drover.noticesOf(work)))).flat();
+    expect(told).toMatchObject([
+      { kind: "blocked", channel: "api", text: expect.stringMatching(/shop \(flaky\).*It passes here/) },
+    ]);
     if (!usesWebhooks) return;
     await by("owner").setStatus(await shop.head("main"), { name: "nightly", state: "success" });
     expect(await drover.noticesOf(await drover.reaches(await drover.workTitled(title), "abandoned"))).toEqual([]);
