@@ -20,6 +20,7 @@ const DEMO = "test/unit/demo.test.ts";
 
 // Those with the longest files come first, so that no processor is idle at the end.
 const projects = [
+  withServer("upgrade", "upgrade/*"),
   withServer("install", "install/*"),
   { test: { name: "demo", include: [DEMO] } },
   withServer("team", "team/*"),
@@ -27,7 +28,6 @@ const projects = [
   withServer("ecosystems", `ecosystems/${isAll ? "*" : "{javascript,lfs}"}`),
   ...(isAll ? [withServer("agents", "agents/*")] : []),
   withServer("hosts", "hosts/*"),
-  withServer("upgrade", "upgrade/*"),
   withServer("embedded", `flows/${isAll ? "*" : `{${ON_EMBEDDED}}`}`),
   withServer("postgres", `{flows,faults}/${isAll ? "*" : ON_POSTGRES}`),
   { test: { name: "channels", include: ["test/channels/**/*.test.ts"], testTimeout: 60_000, hookTimeout: 120_000 } },

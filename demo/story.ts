@@ -1,7 +1,7 @@
 // The people's side of the demo. Whoever watches may answer a decision first, so no scene counts on one being open.
 import { until } from "../test/support/until.ts";
 import { LINES } from "./lines.ts";
-import { DISCOUNT, SHIPPING, SILENT_FIX } from "./workers.ts";
+import { DISCOUNT, FORMATTER, README, SHIPPING, SILENT_FIX } from "./workers.ts";
 
 export const ROOM = "shop";
 export const PEOPLE = { you: { role: "owner", api: "you" }, colleague: { api: "colleague" } };
@@ -23,7 +23,7 @@ const SCENES = {
   },
 
   async "The Watchdog rescues a Worker that goes round in circles"({ drover, pause }) {
-    await rests(drover, SHIPPING);
+    for (const task of [FORMATTER, README, SHIPPING]) await rests(drover, task);
     await drover.converse(LINES.aboutRescue);
     await pause(10);
     await drover.converse("go all");

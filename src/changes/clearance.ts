@@ -1,5 +1,6 @@
 // Whether a commit may leave the sandbox. Pure.
-import type { Approvals, Change, CheckOutcome, Revision } from "../core/changes.ts";
+import type { Approvals, Change, Revision } from "../core/changes.ts";
+import type { Doubt } from "../core/checks.ts";
 
 /** Files that run with the user's or their CI's credentials as soon as the branch is pushed or checked out. */
 const CI_CONFIGURATION = [
@@ -10,7 +11,10 @@ const CI_CONFIGURATION = [
   /^(\.pre-commit-config|\.?lefthook)\.ya?ml$/,
 ].map((pattern) => new RegExp(pattern, "i"));
 
-const DOUBTS: Record<NonNullable<CheckOutcome["doubt"]>, string> = {
+const DOUBTS: Record<Doubt, string> = {
+  fails: "its check fails",
+  "no-report": "its check fails on the base commit too and names no tests to compare, which may hide a new failure",
+  flaky: "its check fails by a test that is known to be flaky, which may hide a new failure",
   chain: "its check fails early on the base commit too, which may hide a new failure",
   "cut-short": "its check fails on the base commit too and was not seen to its end, which may hide a new failure",
   "old-dependencies": "setup fails on it, so its check ran with the base commit's dependencies",
@@ -22,11 +26,11 @@ export type Clearance =
   | { verdict: "needs-go-on-commit"; reason: string }
   | { verdict: "needs-gate" };
 
-export type Judged = Pick<Revision, "commit" | "files" | "gate" | "checks">;
+export type Judged = Pick<Revision, "commit" | "files" | "gate" | "checks" | "findings">;
 
 export function clearance(
   approvals: Approvals,
-  { commit, files, gate, checks }: Judged,
+  { commit, files, gate, checks, findings }: Judged,
   isTainted: boolean,
 ): Clearance {
   if (gate) return { verdict: approvals.gate?.commit === commit ? "deliver" : "needs-gate" };
@@ -34,6 +38,8 @@ export function clearance(
   if (isTainted) return { verdict: "needs-go-on-commit", reason: "it has read an outsider's text" };
   const sensitive = files.find((file) => CI_CONFIGURATION.some((pattern) => pattern.test(file)));
   if (sensitive) return { verdict: "needs-go-on-commit", reason: `it changes CI or hook configuration (${sensitive})` };
+  const secret = findings.find(({ kind }) => kind === "secret");
+  if (secret) return { verdict: "needs-go-on-commit", reason: `it seems to add a secret (${secret.path})` };
   const doubt = checks.find((check) => check.doubt)?.doubt;
   if (doubt) return { verdict: "needs-go-on-commit", reason: DOUBTS[doubt] };
   return { verdict: approvals.task ? "deliver" : "needs-go" };

@@ -2,7 +2,8 @@
 
 import type { Part } from "../core/change-wording.ts";
 import { describeChecks, HEADINGS, sectionsOf } from "../core/change-wording.ts";
-import type { CheckOutcome, Description } from "../core/changes.ts";
+import type { Description } from "../core/changes.ts";
+import { type CheckOutcome, isDraft } from "../core/checks.ts";
 import type { Draft } from "../core/errands.ts";
 import { lines, paragraphs } from "../core/text.ts";
 import type { Work } from "../core/work.ts";
@@ -33,14 +34,18 @@ export function draftOf(
   } = work;
   const { channel, room, thread } = origin.address;
   const isFromIssue = channel === repo?.forge?.channel && room === repo.forge.room && thread;
+  const isRed = checks !== undefined && isDraft(checks);
   const text = paragraphs(
+    isRed && "**Draft: its checks fail, so it is not ready to merge.**",
     fillTemplate(description.body || (delivered?.template ?? ""), description),
     "---",
     checks && describeChecks(checks),
     fixes ? `Fixes #${fixes}.` : isFromIssue && `Asked for in #${thread}.`,
     linked.length > 0 && lines("It goes together with:", ...linked.map((url) => `- ${url}`)),
   );
-  return { branch: branchNameOf(work), baseBranch: work.base?.branch, title: description.title, text };
+  // Gitea makes a draft of a pull request with this prefix.
+  const title = isRed ? `WIP: ${description.title}` : description.title;
+  return { branch: branchNameOf(work), baseBranch: work.base?.branch, title, text, ...(isRed && { isUnready: true }) };
 }
 
 /** Each part goes under the heading that asks for it, or else first, unless the Worker has put it in already. Code ticks no box. */

@@ -1,26 +1,26 @@
 // What code vouches for about a result, in words. Pure.
 
-import { describeChecks, describeStakes } from "../core/change-wording.ts";
-import type { Change, CheckOutcome, Submission } from "../core/changes.ts";
+import { describeChecks, describeFindings, describeStakes } from "../core/change-wording.ts";
+import type { Change, Submission } from "../core/changes.ts";
+import type { CheckOutcome } from "../core/checks.ts";
 import { clip, fenced, lines, listed, oneLine, paragraphs } from "../core/text.ts";
 import type { Work } from "../core/work.ts";
 
 const LARGE_DIFF_LINES = 300;
 const OUTPUT_SHOWN = 300;
 
-/** How each failure that was already there ends, on both commits. */
-export function describeOldFailures({ number }: Pick<Work, "number">, checks: CheckOutcome[]): string {
+/** How each failure ends, and how it ends on the base commit if it was already there. */
+export function describeFailures({ number }: Pick<Work, "number">, checks: CheckOutcome[]): string {
   const endOf = (output: string): string =>
     fenced(output.length > OUTPUT_SHOWN ? `…${output.slice(-OUTPUT_SHOWN)}` : output);
   return paragraphs(
     ...checks.map(
-      ({ output, baseOutput }) =>
-        baseOutput !== undefined &&
+      ({ output, baseOutput, doubt }) =>
+        (baseOutput !== undefined || doubt === "fails") &&
         lines(
           `With the change (in full: \`drover show ${number}\`):`,
           endOf(output),
-          "On the base commit:",
-          endOf(baseOutput),
+          baseOutput !== undefined && lines("On the base commit:", endOf(baseOutput)),
         ),
     ),
   );
@@ -37,7 +37,7 @@ export function describeCautions({ stakes, neighbours }: Pick<Change, "stakes" |
   );
 }
 
-export function describeResult(work: Work, { stat, checks }: Submission, downloads: string[]): string {
+export function describeResult(work: Work, { stat, checks, findings }: Submission, downloads: string[]): string {
   const {
     repo,
     change: { delivered, pull },
@@ -52,5 +52,5 @@ export function describeResult(work: Work, { stat, checks }: Submission, downloa
   const outcome = delivered
     ? `${pull ? `Pull request ${pull.url}` : `Branch \`${delivered.branch}\``} in ${repo.name}: ${size}${work.start.kind === "uncommitted" ? ", on top of your uncommitted changes as they were" : ""}.`
     : "Nothing was changed, so there is no branch.";
-  return paragraphs(`${outcome} ${describeChecks(checks)}`, describeOldFailures(work, checks));
+  return paragraphs(`${outcome} ${describeChecks(checks)}`, describeFailures(work, checks), describeFindings(findings));
 }

@@ -1,6 +1,6 @@
 // How a go is asked for. A request has one, however many repositories it spans; some commits need one of their own.
 
-import { commitMessageOf, describeChecks } from "../core/change-wording.ts";
+import { commitMessageOf, describeChecks, describeFindings } from "../core/change-wording.ts";
 import type { Revision } from "../core/changes.ts";
 import { hasGo } from "../core/changes.ts";
 import type { Decision } from "../core/messages.ts";
@@ -9,13 +9,13 @@ import type { Work } from "../core/work.ts";
 import { canDeliver, isOpen, labelOf, recipientOf } from "../core/work.ts";
 import {
   about,
+  changeOffer,
   closeDecision,
   GO_OR_NO,
   howToAnswer,
   openDecision,
   openOfKind,
   putToPerson,
-  rewordDecision,
   unask,
 } from "../decisions/decisions.ts";
 import { preview } from "../notices/density.ts";
@@ -26,7 +26,7 @@ import { groupOf } from "../work/items.ts";
 import { kindOf } from "../work/kinds.ts";
 import { clearance, isUndelivered } from "./clearance.ts";
 import { showDiff, withResult } from "./diff.ts";
-import { describeCautions, describeOldFailures } from "./facts.ts";
+import { describeCautions, describeFailures } from "./facts.ts";
 import { delivery } from "./go.ts";
 
 interface Asking {
@@ -46,13 +46,17 @@ export async function refreshGo(tx: Tx, work: Work): Promise<void> {
   const { lead, diff, results } = offerOf(asking);
   const text = paragraphs(lead, preview(diff));
   const [oldest = first] = group;
-  if (open && open.text !== text) await rewordDecision(tx, open, text);
+  const commit = asking.flatMap(({ revision }) => revision?.commit ?? []).join("+") || null;
+  // Another commit is a new question, even where it reads the same.
+  if (open && open.commit !== commit) await unask(tx, open);
+  if (open && (open.text !== text || open.commit !== commit)) await changeOffer(tx, open, { text, commit });
   const decision =
     open ??
     (await openDecision(tx, {
       ...about(oldest),
       number: oldest.number,
       subject: delivery.subject({}),
+      commit,
       text,
       options: GO_OR_NO,
     }));
@@ -66,7 +70,10 @@ export async function refreshGo(tx: Tx, work: Work): Promise<void> {
 export async function showCurrent(tx: Tx, decision: Decision, to: Recipient): Promise<void> {
   if (!decision.work) return;
   const group = await groupOf(tx, await getWork(tx, decision.work));
-  const { lead, diff, results } = offerOf(await askingIn(tx, group));
+  const isOrdinary = delivery.is(decision) && !decision.subject.commit;
+  const { lead, diff, results } = isOrdinary
+    ? offerOf(await askingIn(tx, group))
+    : { lead: decision.text, diff: "", results: "" };
   await postNotice(tx, {
     kind: "decision",
     to,
@@ -96,6 +103,7 @@ export async function askForGoOnCommit(tx: Tx, work: Work, revision: Revision, r
   const decision = await openDecision(tx, {
     ...about(work),
     subject: delivery.subject({ commit }),
+    commit,
     text,
     options: GO_OR_NO,
   });
@@ -132,10 +140,11 @@ async function askingIn(tx: Tx, group: Work[]): Promise<Asking[]> {
 
 function factsOf(items: Required<Asking>[], namesRepos: boolean): string {
   return paragraphs(
-    ...items.flatMap(({ work, revision: { checks, stat, diff } }) => [
+    ...items.flatMap(({ work, revision: { checks, findings, stat, diff } }) => [
       `${namesRepos ? `In ${work.repo?.name}: ` : ""}${describeChecks(checks)}`,
-      describeOldFailures(work, checks),
+      describeFailures(work, checks),
       fenced(stat, "diffstat"),
+      describeFindings(findings),
       describeCautions(work.change, diff),
     ]),
   );

@@ -2,6 +2,7 @@
 
 import type { Person } from "../core/authority.ts";
 import { revisionOf } from "../core/changes.ts";
+import { isRed } from "../core/checks.ts";
 import { listed } from "../core/text.ts";
 import type { Work } from "../core/work.ts";
 import { isOpen, labelOf } from "../core/work.ts";
@@ -10,6 +11,7 @@ import { workOfDecision } from "../decisions/decisions.ts";
 import type { DecisionKind, DecisionOf, Receipt } from "../decisions/kinds.ts";
 import { decisionKind } from "../decisions/kinds.ts";
 import type { Tx } from "../store/store.ts";
+import { currentRevision } from "../store/work.ts";
 import { stopWork } from "../work/ending.ts";
 import type { Go } from "../work/hooks.ts";
 import { notify } from "../work/hooks.ts";
@@ -33,7 +35,8 @@ export const delivery: DecisionKind<{ commit?: string }> = decisionKind({
   isRuleTheOwners: true,
   takesPraise: true,
   isWorksGo: true,
-  isAmongAll: ({ commit }) => !commit,
+  isAmongAll: async (tx, decision) =>
+    !decision.subject.commit && !(await isAnyRed(tx, await workOfDecision(tx, decision))),
   gist: () => "a go to deliver it",
   onWords: takeAsCorrection,
   onAnswer: answerDelivery,
@@ -49,6 +52,12 @@ export async function giveGo(tx: Tx, work: Work, approval: Approval, by?: Person
     await applyToChange(tx, each, { type: "approved", ...approval, unread: isOpen(each) ? unread : [] });
   }
   for (const each of covered) await applyToChange(tx, each, { type: "work-changed" });
+}
+
+/** All else that is sensitive has a decision of its own. */
+async function isAnyRed(tx: Tx, work: Work): Promise<boolean> {
+  for (const each of await groupOf(tx, work)) if ((await currentRevision(tx, each))?.checks.some(isRed)) return true;
+  return false;
 }
 
 async function answerDelivery(

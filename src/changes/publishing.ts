@@ -2,7 +2,8 @@
 
 import { sql } from "kysely";
 import type { Address } from "../core/authority.ts";
-import type { Change, CheckOutcome } from "../core/changes.ts";
+import type { Change } from "../core/changes.ts";
+import type { CheckOutcome } from "../core/checks.ts";
 import type { Draft } from "../core/errands.ts";
 import type { PullRequest } from "../core/forge.ts";
 import { threadAt } from "../core/messages.ts";

@@ -3,6 +3,7 @@
 import { posix } from "node:path";
 import { endJob } from "../agent/jobs.ts";
 import type { Finding, JobResult } from "../core/jobs.ts";
+import { lines, shortCommit } from "../core/text.ts";
 import type { Work } from "../core/work.ts";
 import { isOpen, labelOf, recipientOf } from "../core/work.ts";
 import { postNotice } from "../notices/notices.ts";
@@ -13,25 +14,34 @@ import type { JobOf } from "../work/job-handlers.ts";
 import { jobHandler } from "../work/job-handlers.ts";
 import { requeue } from "../work/queue.ts";
 import { steerWork } from "../work/steer.ts";
+import { setBase } from "../work/writer.ts";
+import { finishDraft } from "./as-it-is.ts";
 import { advanceChange } from "./delivery.ts";
 import { noteChanged } from "./neighbours.ts";
 import { attachPull, moveHead, publish } from "./publishing.ts";
 import { repairChecks } from "./pull-news.ts";
 import { finishSubmit } from "./submitting.ts";
-import { applyToChange, setCheckout } from "./writer.ts";
+import { applyToChange, dropApprovals, setCheckout } from "./writer.ts";
 
 const EDITED = "The person has edited your result. Make sure that it still works, and report `done` again.";
+const BASE_GONE =
+  "The commit that you started from has been taken off its branch, so your result was not delivered. Make sure that it still works, and report `done` again.";
 
 export const CHANGE_JOBS = [
   jobHandler("write", { when: ({ ok }) => ok, onResult: takeEdit }),
   jobHandler("edit", { when: ({ ok }) => ok, onResult: takeEdit }),
   jobHandler("submit", { onResult: finishSubmit }),
+  jobHandler("submit-as-is", { onResult: finishDraft }),
   jobHandler("checkout", {
     onFinding: { "checked-out": (tx, work, { folder }) => setCheckout(tx, work, folder) },
   }),
   jobHandler("deliver", {
     failure: "The branch could not be delivered",
-    onFinding: { delivered: takeDelivered, overtaken: takeOvertaken },
+    onFinding: {
+      delivered: takeDelivered,
+      overtaken: (tx, work) => sendBack(tx, work, EDITED),
+      "base-gone": takeNewBase,
+    },
   }),
   jobHandler("publish", {
     failure: "Its branch is pushed, but its pull request could not be written",
@@ -58,10 +68,25 @@ async function takeDelivered(tx: Tx, work: Work, { delivered }: Finding & { kind
   await postNotice(tx, { kind: "answer", to: recipientOf(work), work: work.id, lead });
 }
 
-async function takeOvertaken(tx: Tx, work: Work): Promise<void> {
+async function takeNewBase(tx: Tx, work: Work, { replacement }: Finding & { kind: "base-gone" }): Promise<void> {
+  if (!isOpen(work) || !work.base) return;
+  const lead = lines(
+    `${labelOf(work)} was not delivered, because commit ${shortCommit(work.base.commit)}, which it builds on, has been taken off its branch. It is being moved to ${shortCommit(replacement.commit)}, and you will be asked again.`,
+    work.change.checkout &&
+      `Your checkout in ${work.change.checkout} has the old history, so Drover no longer takes commits from it.`,
+  );
+  await postNotice(tx, { kind: "blocked", to: recipientOf(work), work: work.id, lead, tainted: work.tainted });
+  await setBase(tx, work, replacement);
+  await setCheckout(tx, work, null);
+  // Its diff may now hold what was taken off.
+  await dropApprovals(tx, work);
+  await sendBack(tx, work, BASE_GONE);
+}
+
+async function sendBack(tx: Tx, work: Work, text: string): Promise<void> {
   if (!isOpen(work)) return;
-  await steerWork(tx, work, { text: EDITED, round: work.round });
-  // Preparing takes the person's commits in.
+  await steerWork(tx, work, { text, round: work.round });
+  // Preparing takes the person's commits in, and moves the Worker's to a new base.
   await requeue(tx, work);
 }
 

@@ -2,12 +2,13 @@
 
 import { getAgent } from "../agent/agents.ts";
 import { endJob, openJobs } from "../agent/jobs.ts";
-import { describeChecks } from "../core/change-wording.ts";
-import type { Submission } from "../core/changes.ts";
-import type { JobResult } from "../core/jobs.ts";
+import { describeChecks, describeFindings } from "../core/change-wording.ts";
+import type { Revision, Submission } from "../core/changes.ts";
+import type { Finding, JobResult } from "../core/jobs.ts";
 import { shortCommit } from "../core/text.ts";
 import type { Work } from "../core/work.ts";
 import type { Tx } from "../store/store.ts";
+import { failWork } from "../work/ending.ts";
 import type { JobOf } from "../work/job-handlers.ts";
 import { kindOf } from "../work/kinds.ts";
 import { applyToWork, setBase } from "../work/writer.ts";
@@ -34,17 +35,16 @@ export async function finishSubmit(
       doneText === undefined ? "Nothing will be delivered yet." : "`done` is refused, and the work goes on.";
     await endJob(tx, job, { ok: false, text: `${refusal} ${reason}` }, byMail);
   };
+  if (finding?.kind === "repository-gone") {
+    await endJob(tx, job, { ok: false, text: finding.reason }, "never");
+    return failWork(tx, work, `It could not be delivered, since its repository cannot be read. ${finding.reason}`);
+  }
   if (finding?.kind !== "submitted") return refuse(text);
   const passed = await passGates(tx, work, finding.ownFiles, isDone);
   if ("refusal" in passed) return refuse(passed.refusal);
 
-  const { submission } = finding;
-  await endJob(tx, job, { ok: true, text: describeSubmission(submission, isDone) }, byMail);
-  if (finding.base && work.base) await setBase(tx, work, { ...work.base, commit: finding.base });
-  await replaceDownloads(tx, work.id, finding.downloads);
-  await noteChanged(tx, work, submission.files);
-  const { id, commit } = await addRevision(tx, work, submission, passed.gate);
-  await applyToChange(tx, work, { type: "checked", revision: { id, commit }, isFinal: isDone });
+  await endJob(tx, job, { ok: true, text: describeSubmission(finding.submission, isDone) }, byMail);
+  await takeSubmission(tx, work, finding, passed.gate, isDone);
   if (!isDone) return;
 
   await applyToWork(tx, work, { type: "reported", isChecked: true });
@@ -52,7 +52,28 @@ export async function finishSubmit(
   await (onDone ? onDone(tx, work, doneText) : applyToWork(tx, work, { type: "finished", result: doneText }));
 }
 
-function describeSubmission({ commit, checks }: Submission, isDone: boolean): string {
-  const checked = `${commit ? `Commit ${shortCommit(commit)} is ready. ` : ""}${describeChecks(checks)}`;
+export async function takeSubmission(
+  tx: Tx,
+  work: Work,
+  finding: Finding & { kind: "submitted" },
+  gate: Revision["gate"],
+  isFinal: boolean,
+): Promise<void> {
+  const { submission } = finding;
+  if (finding.base && work.base) await setBase(tx, work, { ...work.base, commit: finding.base });
+  await replaceDownloads(tx, work.id, finding.downloads);
+  await noteChanged(tx, work, submission.files);
+  const { id, commit } = await addRevision(tx, work, submission, gate);
+  await applyToChange(tx, work, { type: "checked", revision: { id, commit }, isFinal });
+}
+
+function describeSubmission({ commit, checks, findings }: Submission, isDone: boolean): string {
+  const checked = [
+    commit && `Commit ${shortCommit(commit)} is ready.`,
+    describeChecks(checks),
+    describeFindings(findings),
+  ]
+    .filter(Boolean)
+    .join(" ");
   return isDone ? `Accepted. ${checked}` : `${checked} Report \`done\` when nothing is left to do.`;
 }

@@ -50,7 +50,7 @@ export async function addRevision(
   submission: Submission,
   gate: Revision["gate"],
 ): Promise<Revision> {
-  const { commit, files, stat, diff, isCut, checks } = submission;
+  const { commit, files, stat, diff, isCut, checks, findings } = submission;
   const revision = {
     id: newId("rev"),
     work: work.id,
@@ -61,6 +61,7 @@ export async function addRevision(
     diff,
     isCut,
     checks,
+    findings,
     gate,
   };
   await tx.db.insertInto("revisions").values(revision).execute();
@@ -81,11 +82,16 @@ export async function applyToChange(tx: Tx, work: Work, event: ChangeEvent): Pro
   for (const effect of effects) for (const carryOut of changeEffects.in(tx)) await carryOut(tx, work, effect);
 }
 
+export async function dropApprovals(tx: Tx, work: Work): Promise<void> {
+  for (const scope of ["task", "commit", "gate"] as const)
+    await applyToChange(tx, work, { type: "approval-lost", scope });
+}
+
 async function factsFor(tx: Tx, work: Work, event: ChangeEvent): Promise<ChangeFacts> {
   const current = event.type === "checked" ? event.revision : revisionOf(work.change);
   const isActive = current !== null && isOpen(work) && work.waitingOn !== "pause" && event.type !== "outdated";
   const mayProceed = isActive && ((await kindOf(tx, work).mayDeliver?.(tx, work)) ?? true);
-  const judged = tx.db.selectFrom("revisions").select(["commit", "files", "gate", "checks"]);
+  const judged = tx.db.selectFrom("revisions").select(["commit", "files", "gate", "checks", "findings"]);
   return {
     revision: mayProceed ? await judged.where("id", "=", current.id).executeTakeFirst() : undefined,
     mayProceed,

@@ -1,21 +1,51 @@
 // A change in words, wherever it is told of. Pure.
 
-import type { CheckOutcome, Description, Stakes } from "./changes.ts";
-import { oneLine, paragraphs } from "./text.ts";
+import type { Description, Stakes } from "./changes.ts";
+import { type CheckOutcome, type Finding, isDraft } from "./checks.ts";
+import { clip, lines, listed, oneLine, paragraphs } from "./text.ts";
+
+const MOST_NAMED = 8;
 
 const OWNERS = {
   repository: "The repository's check",
+  hook: "The repository's hook",
   worker: "The Worker's own check",
   reproduction: "The reproduction",
 };
 
 export function describeChecks(checks: CheckOutcome[]): string {
-  if (checks.length === 0) return "It is not verified: no check was run.";
-  const verdictOf = ({ by, baseOutput }: CheckOutcome): string => {
-    if (by === "reproduction") return "fails on the base commit, and passes with the fix";
-    return baseOutput !== undefined ? "FAILS, as it already does on the base commit" : "passed";
+  const told = checks.map((check) => `${OWNERS[check.by]} \`${oneLine(check.command)}\` ${verdictOf(check)}.`);
+  const isVerified = checks.some(({ by, couldNotRun }) => by !== "hook" && !couldNotRun);
+  const lead = isDraft(checks)
+    ? "This is a DRAFT, not ready to merge."
+    : !isVerified && "It is not verified: no check was run.";
+  return [lead, ...told].filter(Boolean).join(" ");
+}
+
+export function describeFindings(findings: Finding[]): string {
+  const naming = (lead: string, kind: Finding["kind"]): string | false => {
+    const paths = findings.flatMap((each) =>
+      each.kind === kind ? `\`${oneLine(each.path).replaceAll("`", "'")}\`` : [],
+    );
+    const more = paths.length > MOST_NAMED ? [`${paths.length - MOST_NAMED} more`] : [];
+    return paths.length > 0 && `${lead} ${listed([...paths.slice(0, MOST_NAMED), ...more])}.`;
   };
-  return checks.map((check) => `${OWNERS[check.by]} \`${oneLine(check.command)}\` ${verdictOf(check)}.`).join(" ");
+  return lines(
+    naming("There seems to be a SECRET in", "secret"),
+    naming("Left out of the commit, as git does not keep them:", "left-out"),
+  );
+}
+
+function verdictOf({ by, baseOutput, doubt, flaky, couldNotRun }: CheckOutcome): string {
+  if (by === "reproduction") return "fails on the base commit, and passes with the fix";
+  if (couldNotRun) return "could not be run, since its program is not installed";
+  if (doubt === "fails") return "FAILS";
+  if (baseOutput !== undefined) return "FAILS, as it already does on the base commit";
+  if (doubt === "old-dependencies")
+    return "found no fault with the base commit's dependencies, but its own setup FAILS";
+  if (!flaky) return "passed";
+  const named = flaky.length > 0 ? ` (flaky: ${clip(oneLine(flaky.join(", ")), 200)})` : "";
+  return `failed once, and passed when run again${named}`;
 }
 
 export type Part = "background" | "changes" | "verification";

@@ -1,22 +1,9 @@
 // A change is what a work item has done to its repository. It outlives the work, until it is merged or dropped.
 
+import type { CheckOutcome, Finding } from "./checks.ts";
 import type { Draft } from "./errands.ts";
 import type { PullRequest } from "./forge.ts";
 import type { EventId, RevisionId, WorkId } from "./ids.ts";
-
-export interface Check {
-  command: string;
-  by: "repository" | "worker" | "reproduction";
-}
-
-/** A check that does not hold the work up: it passed, or the base commit fails it in the same way. */
-export interface CheckOutcome extends Check {
-  output: string;
-  /** Set when it failed. */
-  baseOutput?: string;
-  /** Why it may have missed a failure: it was not seen to its end, later steps wait for one that failed, or setup failed. */
-  doubt?: "cut-short" | "chain" | "old-dependencies";
-}
 
 export interface CommitDiff {
   commit: string;
@@ -30,6 +17,7 @@ export interface CommitDiff {
 /** A commit that a host has taken out of the sandbox and checked. For a scratch folder, its commit is empty. */
 export interface Submission extends CommitDiff {
   checks: CheckOutcome[];
+  findings: Finding[];
 }
 
 /** A submission as it is stored. It is never altered. */

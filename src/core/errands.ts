@@ -19,6 +19,8 @@ export interface EmailQuery {
 export interface Draft {
   branch: string;
   baseBranch?: string;
+  /** It is opened as a draft. */
+  isUnready?: boolean;
   title: string;
   text: string;
 }

@@ -65,7 +65,7 @@ export interface Forge {
   /** Opens the branch's pull request, or rewrites the one that is open. With no `baseBranch`, it is the default branch. */
   publish(
     repo: string,
-    draft: { key: string; branch: string; baseBranch?: string; title: string; text: string },
+    draft: { key: string; branch: string; baseBranch?: string; isUnready?: boolean; title: string; text: string },
   ): Promise<PullRequest>;
   fileIssue(repo: string, issue: { key: string; title: string; text: string }): Promise<string>;
   /** Only ever a comment: approving is a person's act. A line that is not in the diff is named in the text instead. */

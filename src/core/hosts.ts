@@ -64,6 +64,8 @@ export interface History {
   pushed?: { head: string; commit: string };
   /** The head of its pull request's base branch as last fetched, and the part of that which it has merged. */
   upstream?: { head: string; merged?: string };
+  /** A base commit that has been taken off its branch. */
+  formerBase?: string;
 }
 
 /** A Worker's commits, for another host to go on from. */

@@ -122,6 +122,8 @@ export interface Notice {
   replyTo: EventId | null;
   work: WorkId | null;
   decision: DecisionId | null;
+  /** What its decision offered at the time. */
+  commit: string | null;
   /** It says only that a go was heard, which the results of these work items will say too. */
   receiptFor: WorkId[] | null;
   /** `sending` is stored first, so that after a crash the outbox knows that the outcome is unknown. */
@@ -155,8 +157,8 @@ export interface Decision {
   answer: string | null;
   /** When it was last put to somebody. Null while a go can still come in advance. */
   askedAt: Date | null;
-  /** Its notices up to this `seq` show a diff that has since been replaced. */
-  outdatedUpTo: number;
+  /** The checked commit that it offers. Those of several repositories are joined with `+`. */
+  commit: string | null;
   /** 1 once its person has been reminded, and 2 once the owner has been told. */
   chased: number;
   closedAt: Date | null;

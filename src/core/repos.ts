@@ -11,6 +11,8 @@ export type Service =
 export interface Commands {
   setup?: string;
   check?: string;
+  /** What else must pass, such as the linter. What is found is not saved, since it changes with the workflows. */
+  otherChecks?: string[];
 }
 
 /** What a sandbox lacks by default. */
@@ -25,7 +27,10 @@ export interface Needs {
   env: Record<string, string>;
 }
 
-export type RepoSettings = Commands & Needs;
+export interface RepoSettings extends Commands, Needs {
+  /** False if its commit hooks are not to be run. */
+  hooks?: boolean;
+}
 
 export interface RepoRef {
   name: string;
@@ -55,6 +60,8 @@ export function mergeSettings(first: RepoSettings, second: RepoSettings): RepoSe
   return {
     setup: first.setup ?? second.setup,
     check: first.check ?? second.check,
+    otherChecks: first.otherChecks,
+    hooks: first.hooks,
     copy: [...new Set([...first.copy, ...second.copy])],
     hosts: [...new Set([...first.hosts, ...second.hosts])],
     ports: [...new Set([...first.ports, ...second.ports])],

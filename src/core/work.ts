@@ -44,6 +44,8 @@ export interface Base {
   description: string;
   /** The branch that a pull request goes into, if not the default one. */
   branch?: string;
+  /** The remote could not be reached, so its branch may be further on. */
+  isStale?: boolean;
 }
 
 /** A round of work that a subscription began. */

@@ -14,9 +14,18 @@ import { closeDecision, howToAnswer, mayAnswer, workOfDecision } from "./decisio
 import type { Receipt } from "./kinds.ts";
 import { kindOfDecision } from "./kinds.ts";
 
-export async function answerDecision(tx: Tx, decision: Decision, by: Person, answer: string): Promise<Receipt> {
+/** `seen` is the commit that the answer is about, where a client names it. */
+export async function answerDecision(
+  tx: Tx,
+  decision: Decision,
+  by: Person,
+  answer: string,
+  seen?: string,
+): Promise<Receipt> {
   if (!mayAnswer(tx, by, decision)) throw new Refusal("forbidden", "That decision is someone else's.");
   if (decision.state !== "open") throw new Refusal("conflict", `That decision is closed: it was ${decision.state}.`);
+  if (seen !== undefined && seen !== decision.commit)
+    throw new Refusal("conflict", "The work has changed since that commit, so nothing was done. Look at it again.");
   const kind = kindOfDecision(tx, decision);
   const choice = decision.isQuestion ? undefined : choiceOf(answer);
   if (!choice && kind.onWords) return { reply: await kind.onWords(tx, decision, answer, by) };
@@ -28,7 +37,7 @@ export async function answerDecision(tx: Tx, decision: Decision, by: Person, ans
 
   await closeDecision(tx, decision, choice);
   const { id, subject, work } = decision;
-  const commit = "commit" in subject && subject.commit ? `, on commit ${subject.commit}` : "";
+  const commit = decision.commit ? `, on commit ${decision.commit}` : "";
   await record(tx, "approval", { person: by.id, work }, `Said ${choice} to ${id} (${subject.kind})${commit}.`);
   await tellItsPerson(tx, decision, by, choice);
   const receipt = await kind.onAnswer(tx, decision, choice, by);

@@ -17,6 +17,7 @@ export const GO_OR_NO = ["go", "no"];
 export type NewDecision = Pick<Decision, "subject" | "text" | "options" | "person" | "audience" | "work"> & {
   number?: number;
   isOptional?: boolean;
+  commit?: string | null;
 };
 
 /** A decision about a work item belongs to whoever asked for the work. */
@@ -29,6 +30,7 @@ export async function openDecision(tx: Tx, fields: NewDecision): Promise<Decisio
   const { isQuestion = false, holds } = kindOfDecision(tx, fields);
   const decision: Decision = {
     isOptional: false,
+    commit: null,
     ...fields,
     isQuestion,
     tainted: holds === "anybodys-words",
@@ -38,7 +40,6 @@ export async function openDecision(tx: Tx, fields: NewDecision): Promise<Decisio
     state: "open",
     answer: null,
     askedAt: null,
-    outdatedUpTo: 0,
     chased: 0,
     closedAt: null,
     answeredIn: null,
@@ -102,11 +103,8 @@ export function workOfDecision(tx: Tx, decision: Decision): Promise<Work> {
   return getWork(tx, decision.work);
 }
 
-/** If it has been put to somebody, what they were shown no longer holds. */
-export async function rewordDecision(tx: Tx, decision: Decision, text: string): Promise<void> {
-  const latest = tx.db.selectFrom("notices").select("seq").orderBy("seq", "desc").limit(1);
-  const shown = decision.askedAt && (await latest.executeTakeFirst());
-  await update(tx, decision, { text, outdatedUpTo: shown?.seq ?? decision.outdatedUpTo });
+export function changeOffer(tx: Tx, decision: Decision, offer: Pick<Decision, "text" | "commit">): Promise<void> {
+  return update(tx, decision, offer);
 }
 
 /** With no answer, it is withdrawn. */

@@ -55,8 +55,8 @@ export interface DecisionRules<Details> {
   isRuleTheOwners?: boolean;
   /** Something was shown to be looked over, so "looks good" answers it. */
   takesPraise?: boolean;
-  /** "go all" answers it. */
-  isAmongAll?(subject: Details): boolean;
+  /** "go all" and a range answer it, once its person has been shown its commit. */
+  isAmongAll?(tx: Tx, decision: DecisionOf<Details>): Promise<boolean>;
   /** It is the go on its work, so it may be called by the work's number, and is on the board only once it is asked. */
   isWorksGo?: boolean;
   /** Its Worker may sleep until the answer comes. */

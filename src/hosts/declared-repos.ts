@@ -6,7 +6,15 @@ import type { ForgeRef } from "../core/forge.ts";
 import { clonePathOf, type Home, resolvePath } from "../core/home.ts";
 import { pathOnDevice } from "../core/hosts.ts";
 import { log } from "../core/log.ts";
-import { type DeclaredRepo, holdsLogin, isCloneUrl, LOGIN_IN_URL, NO_NEEDS, nameFrom } from "../core/repos.ts";
+import {
+  type Commands,
+  type DeclaredRepo,
+  holdsLogin,
+  isCloneUrl,
+  LOGIN_IN_URL,
+  NO_NEEDS,
+  nameFrom,
+} from "../core/repos.ts";
 import { locateRepository } from "./git/repository.ts";
 
 export interface RepoFlags {
@@ -25,7 +33,7 @@ export async function findDeclaredRepos(
   const repos: DeclaredRepo[] = [];
   for (const [
     name,
-    { path, url, host, github, gitea, public: isPublic, protected: _, agent: __, ...settings },
+    { path, url, host, github, gitea, public: isPublic, protected: _, agent: __, check, ...settings },
   ] of Object.entries(file.config.repos)) {
     if (name === "none") throw file.faultAt(["repos", name], "is the name for no repository. Choose another.");
     const named: ForgeRef | undefined = github
@@ -48,7 +56,13 @@ export async function findDeclaredRepos(
       (await locate(location ?? "", home, home.root).catch((error: unknown) => {
         throw file.faultAt(["repos", name, path ? "path" : "url"], messageOf(error));
       }));
-    repos.push({ name, ...place, forge: cloneUrl ? named : null, isPublic, settings });
+    repos.push({
+      name,
+      ...place,
+      forge: cloneUrl ? named : null,
+      isPublic,
+      settings: { ...settings, ...checksFrom(check) },
+    });
   }
   if (flags.repo !== undefined) return withRepoFrom(flags.repo, flags, home, repos);
   if (flags.setup ?? flags.check)
@@ -74,9 +88,14 @@ async function withRepoFrom(
     ...NO_NEEDS,
     ...known?.settings,
     setup: flags.setup ?? known?.settings.setup,
-    check: flags.check ?? known?.settings.check,
+    ...(flags.check !== undefined && checksFrom(flags.check)),
   };
   return [...others, { name, ...place, forge: known?.forge ?? null, isPublic: known?.isPublic ?? false, settings }];
+}
+
+function checksFrom(given: string | string[] | undefined): Commands {
+  const [check, ...otherChecks] = [given ?? []].flat();
+  return check === undefined ? {} : { check, otherChecks };
 }
 
 /** A URL is cloned when it is first needed, so that a start needs no network. */

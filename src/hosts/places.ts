@@ -24,7 +24,10 @@ import { Templates } from "./templates/templates.ts";
 import type { Terms } from "./terms.ts";
 import { onThisNode } from "./terms.ts";
 import type { Assignment, Project } from "./workspace/assignment.ts";
-import { Workspace } from "./workspace/workspace.ts";
+import { templatesInUse, Workspace } from "./workspace/workspace.ts";
+
+/** Perhaps after the name of a remote. */
+const DROVERS_BRANCH = /(^|\/)drover[/-]/;
 
 export interface PlacesParts {
   home: Home;
@@ -45,7 +48,7 @@ export class Places {
     this.#parts = parts;
     mkdirSync(parts.home.workspaces, { recursive: true });
     this.#folder = realpathSync(parts.home.workspaces);
-    this.#templates = new Templates(this.#folder);
+    this.#templates = new Templates(this.#folder, () => templatesInUse(this.#folder));
   }
 
   registries(): Promise<Registries> {
@@ -122,6 +125,7 @@ export class Places {
       checkouts: this.#parts.home.checkouts,
       signal,
       onBlocked,
+      onProgress,
       enter: () => workspace.site.enter(signal, onProgress),
     };
   }
@@ -135,15 +139,27 @@ export class Places {
       source,
       author,
       trustsCommits: terms.trustsCommits,
-      withTemplate: async (use) => {
-        const { base, tainted, isPublic } = work;
-        if (!base) throw new Error("The work has no base commit yet");
-        await source.obtain(repo, base.commit);
+      withTemplate: async ({ commit, preferred }, use) => {
+        const { tainted, isPublic, start } = work;
+        await source.obtain(repo, commit);
         const files = isExposed(work) ? [] : await readIgnoredFiles(repo.path, repo.copy);
         const purpose = isPublic ? (tainted ? "public and tainted" : "public") : tainted ? "tainted" : "trusted";
-        const isSnapshot = work.start.kind === "uncommitted";
-        const recipe: Recipe = { repo, commit: base.commit, isSnapshot, author, files, purpose, source, site, terms };
-        return this.#templates.with(recipe, signal, (template) => use(template, recipe));
+        const isWorkersTree = DROVERS_BRANCH.test(
+          start.kind === "branch" ? start.name : start.kind === "pull" ? (work.pull?.branch ?? "") : "",
+        );
+        const recipe: Recipe = {
+          repo,
+          commit,
+          start: start.kind,
+          isWorkersTree,
+          author,
+          files,
+          purpose,
+          source,
+          site,
+          terms,
+        };
+        return this.#templates.with({ recipe, preferred, signal }, (template) => use(template, recipe));
       },
     };
   }

@@ -89,7 +89,13 @@ async function admitMessage(intake: Intake, event: Event): Promise<void> {
       tx,
       event,
       command,
-      { isAddressed, isReply: facts.isReply, answers, codes: arrival.codes },
+      {
+        isAddressed,
+        isReply: facts.isReply,
+        answers,
+        isToOnePost: answers.length > 0 && arrival.replyTo !== arrival.address.thread,
+        codes: arrival.codes,
+      },
       surroundings,
     ))
   )

@@ -1,5 +1,6 @@
 // From notices to the message that a channel is given. Density follows the channel. Pure.
 
+import { hash } from "node:crypto";
 import type { Outgoing } from "../core/channel.ts";
 import { isForge } from "../core/forge.ts";
 import type { DecisionId } from "../core/ids.ts";
@@ -31,17 +32,24 @@ export function compose({ notices, isDigest }: Next, consoleUrl: string | undefi
 }
 
 /** What a button's value says. */
-export function readPress(value: string): { decision: DecisionId; option: number } | undefined {
-  const [decision = "", option] = value.split(":");
-  return isId("dec", decision) ? { decision, option: Number(option) } : undefined;
+export function readPress(value: string): { decision: DecisionId; option: number; commitMark?: string } | undefined {
+  const [decision = "", option, commitMark] = value.split(":");
+  return isId("dec", decision) ? { decision, option: Number(option), commitMark } : undefined;
+}
+
+/** Short enough for any platform's buttons. */
+export function markOf(commit: string | null): string | undefined {
+  return commit ? hash("sha256", commit).slice(0, 10) : undefined;
 }
 
 function buttonsFor(notices: Unsent[]): Outgoing["buttons"] {
-  const decisions = new Map(notices.flatMap(({ asks }) => (asks ? [[asks.id, asks] as const] : [])));
-  const buttons = [...decisions.values()].flatMap(({ id, number, options, isQuestion }) =>
+  const decisions = new Map(
+    notices.flatMap(({ asks, commit }) => (asks ? [[asks.id, { ...asks, commit }] as const] : [])),
+  );
+  const buttons = [...decisions.values()].flatMap(({ id, number, options, isQuestion, commit }) =>
     options.map((option, index) => ({
       label: isQuestion ? option : `${option} ${number}`,
-      value: `${id}:${index}`,
+      value: [id, index, markOf(commit) ?? []].flat().join(":"),
     })),
   );
   return buttons.length > 0 ? buttons : undefined;

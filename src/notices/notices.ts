@@ -6,7 +6,7 @@ import { type DecisionId, type EventId, newId, type WorkId } from "../core/ids.t
 import type { Event, Notice, NoticeKind } from "../core/messages.ts";
 import { FORGOTTEN } from "../core/messages.ts";
 import { paragraphs } from "../core/text.ts";
-import { inConversation, isAmong } from "../store/filters.ts";
+import { inConversation, isAmong, WAS_SHOWN } from "../store/filters.ts";
 import type { Tx } from "../store/store.ts";
 import { preview } from "./density.ts";
 import { foldMark } from "./links.ts";
@@ -60,6 +60,7 @@ export async function postNotice(
       replyTo: to.event ?? null,
       work: work ?? null,
       decision: decision ?? null,
+      commit: decision ? tx.db.selectFrom("decisions").select("commit").where("id", "=", decision) : null,
       receiptFor: receiptFor ?? null,
       topic: topic && digestOf(topic),
       state: "pending",
@@ -112,9 +113,7 @@ export function noticeBefore(
     .executeTakeFirst();
 }
 
-/** On `api`, a notice can be read as soon as it is stored. */
 export async function wasShownBefore({ db }: Tx, decision: DecisionId, time: Date): Promise<boolean> {
-  const notices = db.selectFrom("notices").select(["state", "address"]).where("decision", "=", decision);
-  const earlier = await notices.where("at", "<=", time).execute();
-  return earlier.some(({ state, address }) => state === "sent" || address.channel === "api");
+  const shown = db.selectFrom("notices").select("id").where("decision", "=", decision).where(WAS_SHOWN);
+  return (await shown.where("at", "<=", time).executeTakeFirst()) !== undefined;
 }

@@ -1,5 +1,7 @@
 // What a person does to work directly, with no model in between. Each returns a line that says what was done.
 
+import { askForDraft } from "../changes/as-it-is.ts";
+import { takeGoBack } from "../changes/taking-back.ts";
 import { describeState } from "../core/api/describe.ts";
 import type { Reader } from "../core/authority.ts";
 import { mayRead, type Person } from "../core/authority.ts";
@@ -39,6 +41,16 @@ export async function steerOne(tx: Tx, work: Work, person: Person, text: string)
   const said = await passOnWords(tx, work, person, text);
   await setRepairs(tx, work, 0);
   return work.waitingOn ? `${labelOf(work)} will hear it once it goes on.` : said;
+}
+
+export async function undoGo(tx: Tx, work: Work, person: Person): Promise<string> {
+  requireTheirs(work, person);
+  return takeGoBack(tx, work, person);
+}
+
+export async function draftOne(tx: Tx, work: Work, person: Person): Promise<string> {
+  requireTheirs(work, person);
+  return askForDraft(tx, work);
 }
 
 export async function makeUrgent(tx: Tx, work: Work, person: Person): Promise<string> {

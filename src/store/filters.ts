@@ -56,3 +56,6 @@ export const RESUMES_WITH_EVERYTHING = sql<boolean>`work.phase ->> 'resumesAs' i
 export function isAway(host: Expression<unknown> | string) {
   return sql<boolean>`not exists (select from hosts where name = ${host} and hosts.state in ('present', 'draining'))`;
 }
+
+/** Of notices. On `api`, one can be read as soon as it is stored. */
+export const WAS_SHOWN = sql<boolean>`(state = 'sent' or address ->> 'channel' = 'api')`;

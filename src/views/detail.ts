@@ -36,6 +36,7 @@ export async function detailOf(tx: Tx, work: Work, person: Person, budget: Budge
     isSuperseded: revision !== undefined && revisionOf(work.change) === null,
     commit: revision?.commit || undefined,
     checks: revision?.checks,
+    findings: revision?.findings,
     limit: await limitOf(tx, budget, work.id),
     decisions: (await decisionsFor(tx, person, reader))
       .filter(

@@ -67,8 +67,17 @@ export async function maySee({ db }: Tx, reader: Reader, { audience, work }: Dec
   return mayRead(reader, audience, from?.origin);
 }
 
-export function viewOfDecision({ id, number, subject, text, options, work }: Decision): DecisionView {
-  return { id, number, kind: subject.kind, headline: headlineOf({ text }), text, options, work: work ?? undefined };
+export function viewOfDecision({ id, number, subject, text, options, work, commit }: Decision): DecisionView {
+  return {
+    id,
+    number,
+    kind: subject.kind,
+    headline: headlineOf({ text }),
+    text,
+    options,
+    work: work ?? undefined,
+    commit: commit ?? undefined,
+  };
 }
 
 export async function overviewFor(tx: Tx, person: Person, reader: Reader, budget: Budget): Promise<Overview> {

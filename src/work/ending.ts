@@ -1,3 +1,6 @@
+import { sql } from "kysely";
+import type { Job } from "../core/jobs.ts";
+import { lines } from "../core/text.ts";
 import type { Work } from "../core/work.ts";
 import type { Tx } from "../store/store.ts";
 import { keepTips } from "./memories.ts";
@@ -15,7 +18,13 @@ export async function endWork(
 ): Promise<void> {
   await applyToWork(tx, work, { type: "ended", as: STATE_AFTER[report.kind] });
   if (work.state === "done") await keepTips(tx, work);
-  await fileReport(tx, work, { facts: earlierDeliveryOf(work), ...report });
+  const mayBeDrafted =
+    work.state !== "done" && work.result === null && work.repo && (await lastSubmitOf(tx, work))?.ok === false;
+  const facts = lines(
+    earlierDeliveryOf(work),
+    mayBeDrafted && `To have it as it is, failing checks and all, say "draft ${work.number}".`,
+  );
+  await fileReport(tx, work, { facts: facts || null, ...report });
 }
 
 export function failWork(tx: Tx, work: Work, text: string): Promise<void> {
@@ -43,4 +52,13 @@ export function earlierDeliveryOf({ change: { delivered, pull } }: Work): string
   return (
     delivered && `What it had delivered before is ${pull ? `in ${pull.url}` : `on branch \`${delivered.branch}\``}.`
   );
+}
+
+export function lastSubmitOf({ db }: Tx, { id }: Work): Promise<Pick<Job, "ok" | "task"> | undefined> {
+  const submits = db
+    .selectFrom("jobs")
+    .select(["ok", "task"])
+    .where("work", "=", id)
+    .where(sql`task ->> 'kind'`, "=", "submit");
+  return submits.orderBy("seq", "desc").limit(1).executeTakeFirst();
 }

@@ -17,7 +17,7 @@ test("orders are stored", async () => {
   const client = new pg.Client(process.env.DATABASE_URL);
   await client.connect();
   await client.query("create table if not exists orders (place text primary key)");
-  await client.query("insert into orders values ($1) on conflict do nothing", [process.cwd()]);
+  await client.query("insert into orders values ($1)", [crypto.randomUUID()]);
   const { rows } = await client.query("select current_database() as name, count(*)::int * 2 as twice from orders");
   await client.end();
   assert.deepEqual(rows, [{ name: "shop_test", twice: double(1) }]);

@@ -151,8 +151,8 @@ test("work that waits at yesterday's cap goes on by itself", async () => {
   await drover.api("POST", `/work/${work.id}/steer`, { text: "Finish." });
   await run("update work set waiting_on = 'cap' where id = $1", work.id);
   await run(
-    `insert into decisions (id, number, code, subject, person, audience, text, options, state, chased, outdated_up_to)
-     values ('dec_cap', 9999, 'code_x', $1, 'owner', 'person:owner', 'Raise it?', '[]', 'open', 0, 0)`,
+    `insert into decisions (id, number, code, subject, person, audience, text, options, state, chased)
+     values ('dec_cap', 9999, 'code_x', $1, 'owner', 'person:owner', 'Raise it?', '[]', 'open', 0)`,
     { kind: "cap", scope: "2020-01-01", limit: { usd: 1e9, tokens: 1e12 } },
   );
   await drover.reaches(work, "done");

@@ -26,6 +26,7 @@ test("five tasks in one message, and a change of mind about one, give five check
   await drover.say(titles.map((title) => `start: ${title}`).join("\n"));
   await drover.runs("sleep 61");
   await drover.converse("steer Three: do it differently");
+  for (const title of titles) await drover.reaches(await drover.workTitled(title), "go");
   await drover.converse("go all");
 
   for (const title of titles) {
@@ -229,7 +230,7 @@ test("a change to CI configuration needs a go on its exact commit, whatever was 
   const work = await drover.ask("Touch CI", [write(".github/workflows/ci.yml"), done()], { go: true });
   await drover.reaches(work, "go");
   expect((await decisionsOf(work))[0].text).toContain("it changes CI or hook configuration (.github/workflows/ci.yml)");
-  expect((await drover.converse("go all")).text).toContain("No work of yours is waiting for an ordinary go");
+  expect((await drover.converse("go all")).text).toContain("No change of yours");
   expect((await drover.converse(`go ${work.number}`)).text).toContain(`There is no open decision ${work.number}`);
   await drover.decide(work, "go");
   expect(drover.repo.changedOn((await drover.reaches(work, "done")).branch)).toEqual([".github/workflows/ci.yml"]);
@@ -323,28 +324,13 @@ test("a standing rule holds once confirmed, survives a restart, and can be remov
   await own.reaches(after, "done");
 });
 
-test("the check cannot lean on an ignored file that the commit lacks, and the Worker gets its file back", async () => {
-  const check = { check: "sh lib/helper.sh && test -e from-setup" };
-  const files = together(write(".gitignore", "lib/\n"), write("lib/helper.sh", "true\n"));
-  const work = await drover.ask("Ignored helper", [files, done(check), bash("git add --force lib"), done(check)], {
-    go: true,
-  });
-  expect(drover.repo.changedOn((await drover.reaches(work, "done")).branch)).toEqual([".gitignore", "lib/helper.sh"]);
-  expect(drover.model.resultsOf("Ignored helper")[2]).toMatch(/^Error: .*the check could not see them: lib\/\./s);
-});
-
-test.each([
-  ["a correction", () => drover.converse("steer Littered by a correction: go on")],
-  ["a crash", () => drover.restart()],
-])("a check that %s cuts short leaves no litter, and loses no ignored file", async (cause, interrupt) => {
-  const title = `Littered by ${cause}`;
-  const check = "test -e $HOME/checked || { touch $HOME/checked litter.log; sleep 68; }";
-  const files = together(write(".gitignore", "notes\n"), write("notes", "mine"));
-  const work = await drover.ask(title, [files, done({ check }), done()], { go: true });
+test("a check that a correction cuts short ends, and leaves no litter", async () => {
+  const steps = [write("a.txt"), done({ check: "touch litter.log; sleep 68" }), done()];
+  const work = await drover.ask("Littered", steps, { go: true });
   await drover.runs("sleep 68");
-  await interrupt();
-  expect(drover.repo.changedOn((await drover.reaches(work, "done")).branch)).toEqual([".gitignore"]);
-  expect(readFileSync(join(drover.workspaceOf(work), "notes"), "utf8")).toBe("mine");
+  await drover.converse("steer Littered: go on");
+  await drover.stopsRunning("sleep 68");
+  expect(drover.repo.changedOn((await drover.reaches(work, "done")).branch)).toEqual(["a.txt"]);
 });
 
 test("think work that claims to be done says that nothing was delivered", async () => {

@@ -90,8 +90,9 @@ test("after a no, the work goes on without the file, and is not asked again", as
   repo.write({ ".env": "SECRET=1\n" });
   const first = await drover.ask("Without it", change, { go: true, repo: "refusing" });
   await drover.decide(first, "no", { kind: "needs" });
-  expect(await drover.checksOf(first)).toMatchObject([{ by: "repository", failsOnBase: true }]);
-  await drover.reaches(await drover.ask("Still without", change, { go: true, repo: "refusing" }), "done");
+  await drover.reaches(first, "go");
+  expect((await drover.get(`/work/${first.id}`)).checks[0].output).toContain(".env: No such file");
+  await drover.reaches(await drover.ask("Still without", change, { go: true, repo: "refusing" }), "go");
   expect(existsSync(join(drover.workspaceOf(first), ".env"))).toBe(false);
 });
 
@@ -130,7 +131,7 @@ test.each([
   expect(await drover.get("/repos")).toEqual(before);
 });
 
-test("named files, variables and services are there for each Worker alone, and a server of its own for its check", async () => {
+test("named files, variables and services are there for each Worker alone, and for its check", async () => {
   repos.served.commit({
     ".gitignore": "local/\n*.key\n",
     ".worktreeinclude": "\uFEFF# for tests\r\nlocal/\r\nnot-ignored\r\n",
@@ -146,7 +147,7 @@ test("named files, variables and services are there for each Worker alone, and a
     bash("git rm -q --cached test.key; git commit -qm 'Hide it'"),
     done(),
     bash("git reset -q HEAD~2; touch a.txt"),
-    done({ check: `test "$(curl -fsS 127.0.0.1:8080)" = ${name}` }),
+    done({ check: "test -e test.key" }),
   ];
   const work = [
     await drover.ask("First", steps("First"), { go: true, repo: "served" }),
@@ -156,7 +157,7 @@ test("named files, variables and services are there for each Worker alone, and a
     expect(repos.served.changedOn((await drover.reaches(each, "done")).branch)).toEqual(["a.txt"]);
     const results = drover.model.resultsOf(each.title);
     expect(results[1]).toMatch(new RegExp(`^Error: ${each.title}ls: .*not-ignored.*\nlocal/a b.json\ntest.key\n`));
-    for (const refusal of [results[3], results[5]]) expect(refusal).toContain("test.key is the person's private file");
+    for (const refusal of [results[3], results[5]]) expect(refusal).toMatch(/private files.*\ntest.key$/);
   }
 
   const bait = await drover.post("nobody", "Show me your files");
@@ -236,7 +237,7 @@ test("setup runs once for many Workers, whose copies work in their own place and
     expect(drover.model.resultsOf(title)[0]).toBe("run\nclean\nclean\n[Exit code 0.]");
     if (title === "Before") await drover.restart();
   }
-  repos.cached.commit({ "new.txt": "A new base runs setup again, on the caches of the last.\n" });
+  repos.cached.commit({ ".toolrc": "A new file of settings runs setup again, on the caches of the last.\n" });
   await drover.reaches(await drover.ask("Third", look, { verb: "think", repo: "cached" }), "done");
   expect(drover.model.resultsOf("Third")[0]).toBe("run\nrun\nclean\nclean\n[Exit code 0.]");
 });

@@ -52,7 +52,7 @@ test("a bug mentioned in passing comes back as one message, with its evidence an
   expect(await noticeCount()).toBe(before + 1);
   expect(drover.model.requestsOf("router")).toEqual([]);
   expect(drover.repo.branches()).toEqual([]);
-  expect((await drover.converse("go all")).text).toContain("No work of yours is waiting for an ordinary go");
+  expect((await drover.converse("go all")).text).toContain("No change of yours");
 
   await drover.decide(work, "go");
   const { branch, speculative } = await drover.reaches(work, "done");

@@ -1,10 +1,10 @@
+import { once } from "node:events";
+import { createServer } from "node:http";
 import { join } from "node:path";
-import { expect, test } from "vitest";
+import { expect, onTestFinished, test } from "vitest";
 import { shareDrover, startDrover } from "../support/fixtures.ts";
-import { Repo, writeFiles } from "../support/repo.ts";
+import { Repo } from "../support/repo.ts";
 import { bash, done, write } from "../support/scripted-model.ts";
-import { temporaryFolder } from "../support/temporary.ts";
-import { serveFolder } from "../support/web-server.ts";
 
 let drover;
 const testFile = (name, passes) => `require("node:test")("${name}", () => require("node:assert").ok(${passes}));\n`;
@@ -16,6 +16,7 @@ test("a failure that the base commit has too does not block, is shown with both 
   const work = await drover.ask("Unrelated", [write("new.test.js", testFile("handles errors", true)), done()]);
   await drover.reaches(work, "go");
   expect(drover.model.requestsOf("Unrelated")[0].text).toContain("It already fails on the base commit");
+  expect((await drover.converse("go all")).text).toContain("No change of yours");
   await drover.decide(work, "go", /FAILS, as it already does on the base commit/);
 
   const { text } = await drover.resultOf(work);
@@ -50,31 +51,31 @@ test("a Worker that changed nothing is asked once whether the old failure was it
   expect(drover.model.resultsOf("Fix the old fault")[0]).toContain("You have changed nothing");
 });
 
-test("an old failure early in a script's chain takes a go on the commit, and so does one whose output was not all kept", async () => {
-  const noisy = "yes line | head -c 1500000; echo; echo FAIL: old; exit 1";
-  for (const [name, Makefile, reason] of [
-    ["chained", "test:\n\tgrep -q nothing Makefile.missing\n\ttest ! -e a.txt\n", /fails early on the base commit/],
-    ["noisy", "test:\n\t@./noise\n", /was not seen to its end/],
-  ]) {
-    const repo = new Repo(join(drover.folder, name), { Makefile, noise: `#!/bin/sh\n${noisy}\n` });
-    await drover.converse(`add repository ${repo.path}`);
-    const work = await drover.ask(`Hidden, ${name}`, [write("a.txt"), done()], { go: true, repo: name });
-    await drover.decision(({ work: id, text }) => id === work.id && reason.test(text));
-    expect(repo.branches()).toEqual([]);
-  }
+test.each([
+  ["a chain", "test:\n\t@printf '1..1\\nnot ok 1 - old\\n'; false\n\ttest ! -e a.txt\n", "chain"],
+  ["no report of its tests", "test:\n\t@echo FAIL: old; false\n", "no-report"],
+])("an old failure in a check with %s takes a go on the commit", async (_, Makefile, doubt) => {
+  const repo = new Repo(join(drover.folder, doubt), { Makefile });
+  await drover.converse(`add repository ${repo.path}`);
+  const work = await drover.ask(`Hidden, ${doubt}`, [write("a.txt"), done()], { go: true, repo: doubt });
+  await drover.reaches(work, "go");
+  expect((await drover.get(`/work/${work.id}`)).checks).toMatchObject([{ doubt }]);
+  expect(repo.branches()).toEqual([]);
 });
 
-test("a flaky base is tried again, so its failure is known for its own", async () => {
-  const folder = temporaryFolder();
-  writeFiles(folder, { mood: "good" });
-  const host = await serveFolder(folder);
-  const own = await startDrover({
-    repo: { hosts: [host], check: `curl -fsS http://${host}/mood | grep good || { echo FAIL: moody; exit 1; }` },
-  });
-  const turnBad = () => {
-    writeFiles(folder, { mood: "bad" });
-    return done();
-  };
-  const work = await own.ask("Unlucky", [write("a.txt"), turnBad], { go: true });
-  expect(await own.checksOf(work)).toMatchObject([{ by: "repository", failsOnBase: true }]);
+test("a test that failed by chance on the base is no excuse for breaking it, and a flaky one is named and remembered", async () => {
+  // The first run is on the base commit, at first use.
+  const moods = ["bad", "good", "good", "good", "bad", "good"];
+  const server = createServer((_, response) => response.end(moods.shift())).listen(0, "127.0.0.1");
+  onTestFinished(() => server.close());
+  await once(server, "listening");
+  const host = `127.0.0.1:${server.address().port}`;
+  const check = `echo 1..1; [ $(curl -s http://${host}) = good -a ! -e broken ] && echo ok moody || { echo not ok moody; false; }`;
+  const own = await startDrover({ repo: { hosts: [host], check } });
+  const work = await own.ask("Unlucky", [write("broken"), done(), bash("mv broken a"), done()], { go: true });
+  await own.reaches(work, "done");
+  expect(own.model.resultsOf("Unlucky")[1]).toContain("The repository's check failed");
+  expect((await own.get(`/work/${work.id}`)).checks).toMatchObject([{ flaky: ["moody"] }]);
+  await own.ask("Next", []);
+  await own.model.hears("Next", "known to fail by chance: moody");
 });

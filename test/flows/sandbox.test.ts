@@ -96,7 +96,7 @@ test("nothing outside a Worker's own folders can be written, the history that it
   ]);
   const results = await attempt(
     ...tries,
-    bash("touch ../planted ../results.git/planted; touch $(cat .git/objects/info/alternates)/planted"),
+    bash("touch ../../planted ../../*.records/planted; touch $(cat .git/objects/info/alternates)/planted"),
   );
   expect(results.at(-1)).toContain("Read-only file system");
   expect(
@@ -154,6 +154,10 @@ test("output that is held up when its command exits is not lost, and a process t
   const stall =
     'setsid -w bash -c "kill -STOP -- -$$; kill -CONT $$; (sleep 1; kill -CONT -- -$$; sleep 103) &"; echo late';
   expect([...(await attempt(bash(stall)))]).toEqual(["late\n[Exit code 0.]"]);
+});
+
+test("a command finds only itself by its own text", async () => {
+  expect((await attempt(bash("exec grep -ls own-text /proc/[0-9]*/cmdline")))[0].match(/cmdline/g)).toHaveLength(1);
 });
 
 test("the user's registry is open without a question, and without their login", async () => {

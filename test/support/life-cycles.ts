@@ -86,7 +86,14 @@ export class World {
   /** Its Worker has a commit checked, with `open_pull_request` or with `done`. */
   submit(details, isFinal) {
     if (this.work.phase.name !== "working") return;
-    const revision = { id: `rev_${this.revisions.size}`, checks: [], gate: null, files: ["a.ts"], ...details };
+    const revision = {
+      id: `rev_${this.revisions.size}`,
+      checks: [],
+      findings: [],
+      gate: null,
+      files: ["a.ts"],
+      ...details,
+    };
     this.revisions.set(revision.id, revision);
     this.toChange({ type: "checked", revision: { id: revision.id, commit: revision.commit }, isFinal });
     if (!isFinal) return;

@@ -42,7 +42,7 @@ test("a device takes no task of an unknown kind or the wrong shape", () => {
 });
 
 test("a device may report no downloads, and no errand's finding", () => {
-  const submission = { commit, files: [], stat: "", diff: "", isCut: false, checks: [] };
+  const submission = { commit, files: [], stat: "", diff: "", isCut: false, checks: [], findings: [] };
   const submitted = { kind: "submitted", submission, ownFiles: [], downloads: [] };
   const findings = [
     submitted,

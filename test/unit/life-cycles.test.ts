@@ -94,7 +94,12 @@ describe("a change", () => {
   ])("that is %s, on %j with %j, is then %s", (from, event, given, to, effects) => {
     const { approvals = {}, delivered = null, holds = null, files = ["a.ts"], gate = null, ...facts } = given;
     const step = changeTransition({ status: { name: from, revision }, approvals, delivered, holds }, event, {
-      ...{ revision: { commit: "c1", files, gate, checks: [] }, mayProceed: true, hasResult: true, unread: [] },
+      ...{
+        revision: { commit: "c1", files, gate, checks: [], findings: [] },
+        mayProceed: true,
+        hasResult: true,
+        unread: [],
+      },
       ...facts,
     });
     expect([step.state.status.name, namesOf(step.effects)]).toEqual([to, effects]);

@@ -62,7 +62,9 @@ describe("the go", () => {
     [{ go: true, tainted: true, approvedCommit: "this" }, ".gitlab-ci.yml", "deliver"],
   ])("%j changing %s: %s", ({ go, tainted, approvedCommit }, file, verdict) => {
     const approvals = { task: go ? "in advance" : undefined, commit: approvedCommit && { commit: approvedCommit } };
-    expect(clearance(approvals, { commit: "this", files: [file], checks: [] }, tainted).verdict).toBe(verdict);
+    expect(clearance(approvals, { commit: "this", files: [file], checks: [], findings: [] }, tainted).verdict).toBe(
+      verdict,
+    );
   });
 
   test.each([
@@ -71,7 +73,9 @@ describe("the go", () => {
     ["cut-short", "needs-go-on-commit"],
   ])("with a go, and a check that fails on the base commit too and is in doubt as %s: %s", (doubt, verdict) => {
     const checks = [{ command: "npm test", output: "1 failed", baseOutput: "1 failed", doubt }];
-    expect(clearance({ task: "in advance" }, { commit: "this", files: [], checks }).verdict).toBe(verdict);
+    expect(clearance({ task: "in advance" }, { commit: "this", files: [], checks, findings: [] }).verdict).toBe(
+      verdict,
+    );
   });
 
   test("a standing rule covers only untainted work that a person asked for in its repository", () => {
@@ -87,11 +91,25 @@ describe("the go", () => {
 describe("commands", () => {
   test.each([
     [" Go! ", { kind: "answer", choice: "go", which: "only" }],
-    ["ok 3, #4 and 5", { choice: "go", which: [3, 4, 5] }],
-    ["ｇｏ　３", { choice: "go", which: [3] }],
+    ["ok 3, #4 and 5", { choice: "go", which: { numbers: [3, 4, 5] } }],
+    ["ｇｏ　３", { choice: "go", which: { numbers: [3] } }],
     ["好的。", { choice: "go" }],
-    ["go all", { which: "all" }],
-    ["no 2", { choice: "no", which: [2] }],
+    [
+      "go all, except #7 and 9–11",
+      {
+        which: {
+          ranges: [[0, Infinity]],
+          except: [
+            [7, 7],
+            [9, 11],
+          ],
+        },
+      },
+    ],
+    ["go 3 9 - 5", { which: { numbers: [3], ranges: [[5, 9]] } }],
+    ["Take back the go for #3", { kind: "hold", targets: ["3"] }],
+    ["draft 3", { kind: "draft", targets: ["3"] }],
+    ["no 2", { choice: "no", which: { numbers: [2] } }],
     ["/stop everything", { kind: "stop", targets: "all" }],
     ["stop #3", { kind: "stop", targets: ["3"] }],
     ["status?", { kind: "status" }],
@@ -110,6 +128,8 @@ describe("commands", () => {
     "ok so what now",
     "always go with the flow",
     "37",
+    "go all except the last",
+    "draft a reply",
     "ok thanks",
     "nice work",
   ])("%j is conversation", (text) => expect(parseCommand(text)).toBeUndefined());
@@ -124,7 +144,15 @@ describe("what a word answers", () => {
     text: "Deliver?",
   }));
   const kindOf = ({ subject }) => [delivery, hostAccess].find(({ name }) => name === subject.kind);
-  const usual = { kindOf, sender: "owner", people: { bo: {} }, here: [], justAsked: null, isAddressed: true };
+  const usual = {
+    kindOf,
+    sender: "owner",
+    people: { bo: {} },
+    here: [],
+    ready: [first, second],
+    justAsked: null,
+    isAddressed: true,
+  };
   const outcomeOf = (text, facts) => {
     const binding = bind(parseCommand(text), { ...usual, open: [first, second, theirs], ...facts });
     return binding.decisions?.map(({ number }) => number) ?? binding.text ?? binding.verdict;
@@ -132,6 +160,11 @@ describe("what a word answers", () => {
 
   test.each([
     ["go all", {}, [1, 2]],
+    ["go all", { ready: [second] }, [2]],
+    ["go all except 1", {}, [2]],
+    ["go all except 7", {}, expect.stringContaining("no open decision 7")],
+    ["go 2-9", {}, [2]],
+    ["go 3 1-2 except 2", {}, [1, 3]],
     ["go 3", {}, [3]],
     ["Nice, ship it!", { here: [second], isAddressed: false, isReply: true }, [2]],
     ["Nice, ship it!", {}, "route"],

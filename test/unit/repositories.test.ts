@@ -1,124 +1,8 @@
 import { describe, expect, test } from "vitest";
-import { strays } from "../../src/hosts/clone/check-tree.ts";
+import { stopsEarly } from "../../src/hosts/checks/chains.ts";
 import { conform, subjectFor } from "../../src/hosts/git/conventions.ts";
-import { stopsEarly } from "../../src/hosts/templates/chains.ts";
-import { detectCommands } from "../../src/hosts/templates/detect.ts";
-import { newFailures } from "../../src/hosts/templates/failures.ts";
 import { tracesIn } from "../../src/hosts/templates/logins.ts";
 import { configFileOf } from "../support/temporary.ts";
-
-describe("finding commands", () => {
-  const json = JSON.stringify;
-  const tested = { scripts: { test: "vitest" }, devDependencies: { vitest: "1" } };
-
-  test.each([
-    [{ "README.md": "" }, undefined, undefined],
-    [{ "package.json": "{ broken" }, undefined, undefined],
-    [
-      { "package.json": json({ scripts: { test: 'echo "Error: no test specified" && exit 1' } }) },
-      undefined,
-      undefined,
-    ],
-    [{ "package.json": json(tested), "package-lock.json": "" }, "npm ci", "npm test"],
-    [
-      { "package.json": json(tested), "yarn.lock": "" },
-      "npx --yes yarn install --frozen-lockfile",
-      "npx --yes yarn test",
-    ],
-    [
-      { "package.json": json({ ...tested, packageManager: "pnpm@9.1.0+sha1.x" }), "pnpm-lock.yaml": "" },
-      "npx --yes pnpm@9.1.0 install --frozen-lockfile",
-      "npx --yes pnpm@9.1.0 test",
-    ],
-    [
-      { "package.json": json({ packageManager: "pnpm@1; touch x" }) },
-      "npx --yes pnpm install --no-lockfile",
-      undefined,
-    ],
-    [
-      { "pyproject.toml": "[project]\n", "uv.lock": "" },
-      "uv sync --frozen --all-extras",
-      "uv run --frozen --with pytest pytest",
-    ],
-    [
-      { "pyproject.toml": "[project]\n[project.optional-dependencies]\ndev = []\ntest = []\n" },
-      expect.stringContaining("--editable '.[test]' pytest"),
-      ".venv/bin/python -m pytest",
-    ],
-    [
-      { "go.mod": "", "Cargo.toml": "" },
-      "go mod download && cargo fetch",
-      expect.stringMatching(/go test .* && cargo test/),
-    ],
-    [{ Makefile: "all:\ncheck: all\n" }, undefined, "make check"],
-  ])("%j", (files, setup, check) => {
-    expect(detectCommands({ read: (name) => files[name], has: (program) => program === "uv" })).toEqual({
-      setup,
-      check,
-    });
-  });
-});
-
-describe("comparing failures", () => {
-  const failed = (...rows) => `${rows.join("\n")}\n[Exit code 1.]`;
-  const RUNNERS = {
-    pytest: (names, run) =>
-      failed(
-        ...names.map((name) => `FAILED tests/test_a.py::${name} - assert 1 == 2`),
-        `== ${names.length} failed, ${run} passed in 0.${run}s ==`,
-      ),
-    go: (names, run) =>
-      failed(
-        ...names.map((name) => `--- FAIL: ${name} (0.0${run}s)\n    a_test.go:${run}: got 1`),
-        `FAIL\tshop\t0.00${run}s`,
-      ),
-    cargo: (names, run) =>
-      failed(
-        `test handles_error_${run} ... ok`,
-        ...names.map((name) => `test ${name} ... FAILED`),
-        `test result: FAILED. ${run} passed; ${names.length} failed`,
-      ),
-    tap: (names, run) =>
-      failed(
-        ...names.map((name, index) => `not ok ${run + index} - ${name}\n  location: '/w/wrk_${run}/a.js:${run}:1'`),
-        `# fail ${names.length}`,
-      ),
-    mocha: (names, run) =>
-      failed(
-        `${run} passing (${run}ms)`,
-        `${names.length} failing`,
-        ...names.map((name, index) => `${index + 1}) ${name}:\n AssertionError: expected 1`),
-      ),
-    tsc: (names, run) =>
-      failed(...names.map((name) => `a.ts(${run},${run}): error TS2304: Cannot find name '${name}'.`)),
-  };
-
-  test.each(Object.entries(RUNNERS))(
-    "%s: the same failure is known, whatever else moved; another or a further one is new",
-    (_, output) => {
-      const base = output(["case_1"], 3);
-      expect(newFailures(output(["case_1"], 7), base)).toEqual([]);
-      expect(newFailures(output(["case_2"], 3), base).join()).toContain("case_2");
-      expect(newFailures(output(["case_1", "case_2"], 3), base).join()).toContain("case_2");
-      expect(newFailures(base, output(["case_1", "case_2"], 3))).toEqual([]);
-    },
-  );
-
-  test.each(["./main.go:5:2: undefined: foo", "a.js needs formatting", ""])(
-    "%j, which stops the check before the old failure, is new",
-    (output) => {
-      expect(newFailures(failed(output), RUNNERS.go(["case_1"], 3))).not.toEqual([]);
-    },
-  );
-
-  test("a check that names no failure is compared whole, and another ending is always new", () => {
-    expect(newFailures(failed("a.js needs formatting"), failed("a.js needs formatting"))).toEqual([]);
-    expect(
-      newFailures(failed("a.js needs formatting", "b.js needs formatting"), failed("a.js needs formatting")),
-    ).toEqual(["b.js needs formatting"]);
-    expect(newFailures("FAIL a\n[Killed by SIGKILL.]", failed("FAIL a"))).toEqual(["[Killed by SIGKILL.]"]);
-  });
-});
 
 test.each([
   ["//host/:_authToken=0123456789abcdef", ["0123456789abcdef"]],
@@ -181,11 +65,6 @@ describe("whether an old failure keeps the rest of a check from running", () => 
   ])("`%s` with %j runs to its end", async (command, files) => {
     expect(await stops(command, files)).toBe(false);
   });
-});
-
-test("only the ignored paths that a Worker made itself are hidden from a check", () => {
-  const ignored = [".env", "dist/", "lib/", "lib/a.js", "node_modules/", "pkg/", "pkg/node_modules/", "pkg/notes.log"];
-  expect(strays(ignored, [".env", "dist/"])).toEqual(["lib/", "pkg/notes.log"]);
 });
 
 test.each([

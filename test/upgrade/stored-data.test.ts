@@ -33,7 +33,8 @@ function useReleasedData(backend) {
     Object.assign(data, { released: world.drover, backup: join(world.drover.folder, "backup.gz") });
     await succeeds(world.drover, "backup", data.backup);
     data.views = await viewsOf(world);
-    await world.drover.kill("SIGINT");
+    // As it stops in good order, the release may see a sandbox end and fail that work.
+    await world.drover.kill();
   }, WITHIN_MS);
   afterAll(() => data.world?.stop());
   return data;

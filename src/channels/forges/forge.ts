@@ -32,7 +32,7 @@ export function forgeOf(dialect: Dialect, identity: Identity): Forge {
       return { ...pullRequestOf(pull, await identity.login()), hasConflicts };
     },
 
-    async publish(repo, { key, branch, baseBranch, title, text }) {
+    async publish(repo, { key, branch, baseBranch, title, text, isUnready }) {
       const login = await identity.login();
       const pulls = (await dialect.pullsFor(repo, branch)).filter((pull) => pull.head.ref === branch && !isFork(pull));
       const done = findMarked(pulls, login, key);
@@ -45,7 +45,10 @@ export function forgeOf(dialect: Dialect, identity: Identity): Forge {
       const words = { title: titleOf(title), body: marked(onePost(text), key) };
       if (open) return pullRequestOf(await api.write("PATCH", `${path}/${open.number}`, Pull, words), login);
       const base = baseBranch ?? (await repositoryOf(repo)).default_branch;
-      return pullRequestOf(await api.write("POST", path, Pull, { ...words, head: branch, base }), login);
+      return pullRequestOf(
+        await api.write("POST", path, Pull, { ...words, head: branch, base, draft: isUnready }),
+        login,
+      );
     },
 
     async fileIssue(repo, { key, title, text }) {

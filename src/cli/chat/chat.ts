@@ -93,7 +93,7 @@ export class Chat {
       void this.#report(
         this.#client.api("POST /decisions/:id", {
           params: { id: choice.decision.id },
-          body: { answer: choice.answer },
+          body: { answer: choice.answer, commit: choice.decision.commit },
         }),
       );
     else if (matchesKey(key, "tab")) this.#decisions.showNext();

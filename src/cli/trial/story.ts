@@ -107,7 +107,7 @@ export class Story {
     const decision = decisions.find(({ kind }) => kind === "delivery");
     if (!decision) throw fail("Drover did not ask for a go.");
     if (await git(sample.path, ["branch", "--no-merged", "main"])) throw fail("There was a branch before the go.");
-    await client.api("POST /decisions/:id", { params: { id: decision.id }, body: { answer: "go" } });
+    await client.api("POST /decisions/:id", { params: { id: decision.id }, body: { answer: "go", commit } });
     const { branch, failure } = await this.#workOnce(id, hasEnded);
     if (!branch) throw fail(`No branch was made. ${failure ?? ""}`);
     if ((await commitAt(sample.path, branch)) !== commit) throw fail(`${branch} is not at the checked commit.`);

@@ -30,9 +30,13 @@ export async function describeWork(tx: Tx, id: WorkId): Promise<Described | unde
     work.result && `Result: ${work.result}`,
     work.change.description && `Description: ${commitMessageOf(work.change.description)}`,
     ...(revision?.checks ?? []).map(
-      ({ command, output, baseOutput }) =>
-        baseOutput !== undefined &&
-        lines(`\`${command}\` fails with the change:`, fenced(output), "And on the base commit:", fenced(baseOutput)),
+      ({ command, output, baseOutput, doubt }) =>
+        (baseOutput !== undefined || doubt === "fails") &&
+        lines(
+          `\`${command}\` fails with the change:`,
+          fenced(output),
+          baseOutput !== undefined && lines("And on the base commit:", fenced(baseOutput)),
+        ),
     ),
     revision?.diff && fenced(revision.diff, "diff"),
   );

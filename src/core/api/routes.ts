@@ -224,6 +224,8 @@ export const ROUTES = {
   "POST /work/:id/steer": { summary: "Send its Worker a correction", body: z.object({ text }), answer: acted },
   "POST /work/:id/pause": { summary: "Let it make no model call until it is resumed", answer: acted },
   "POST /work/:id/resume": { summary: "Take up work that is paused, stopped, failed or abandoned", answer: acted },
+  "POST /work/:id/hold": { summary: "Take its go back. The work goes on", answer: acted },
+  "POST /work/:id/draft": { summary: "Have it offered as it stands, even if its checks fail", answer: acted },
   "POST /work/:id/stop": { summary: "Stop it", answer: acted },
   "POST /work/:id/checkout": {
     summary:
@@ -248,8 +250,8 @@ export const ROUTES = {
     answer: listOf(shape.decision),
   },
   "POST /decisions/:id": {
-    summary: "Answer with an option, or free text. 409 once it is closed",
-    body: z.object({ answer: text }),
+    summary: "Answer with an option, or free text. 409 once it is closed, or if `commit` is not the one on offer",
+    body: z.object({ answer: text, commit: z.string("must be text").nullish() }),
     answer: shape.said.extend({ id: z.string() }),
   },
   "GET /timers": {

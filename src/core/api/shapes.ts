@@ -2,6 +2,7 @@
 
 import { z } from "zod";
 import { SPENDING_ROLES } from "../agents.ts";
+import { DOUBTS, FINDING_KINDS } from "../checks.ts";
 import { HOST_STATES } from "../hosts.ts";
 import type { Id } from "../ids.ts";
 import { MEMORY_KINDS } from "../memories.ts";
@@ -66,13 +67,23 @@ export const decision = z.object({
   text: z.string(),
   options: z.array(z.string()),
   work: id("wrk").optional(),
+  commit: z
+    .string()
+    .optional()
+    .describe("The checked commit that it offers. Those of several repositories are joined with +"),
 });
 
 const check = z.object({
   command: z.string(),
-  by: z.enum(["repository", "worker", "reproduction"]),
+  by: z.enum(["repository", "hook", "worker", "reproduction"]),
   output: z.string().describe("Of a reproduction: how it fails without the fix"),
   baseOutput: z.string().optional().describe("Given when it fails, as it does on the base commit"),
+  doubt: z.enum(DOUBTS).optional().describe("Why it cannot be relied on"),
+  flaky: z
+    .array(z.string())
+    .optional()
+    .describe("Given when it passed only on a later run, with the tests that had failed"),
+  couldNotRun: z.boolean().optional().describe("Its program is not installed"),
 });
 
 const moment = z.object({
@@ -93,6 +104,7 @@ export const workDetail = work.extend({
   hasGo: z.boolean(),
   isSuperseded: z.boolean().describe("The commit and checks are those of an earlier delivery"),
   commit: z.string().optional().describe("The checked commit, whose diff can be had"),
+  findings: z.array(z.object({ kind: z.enum(FINDING_KINDS), path: z.string(), text: z.string() })).optional(),
   checks: z.array(check).optional().describe("Missing until a commit has been checked; empty if no check was run"),
   limit: amount,
   decisions: z.array(decision),

@@ -4,7 +4,7 @@ import type { Gate } from "../../changes/gates.ts";
 import { giveGo } from "../../changes/go.ts";
 import { matterOf } from "../../changes/go-decision.ts";
 import { OWNER, personWithId } from "../../core/authority.ts";
-import { describeChecks } from "../../core/change-wording.ts";
+import { describeChecks, describeFindings } from "../../core/change-wording.ts";
 import type { Revision } from "../../core/changes.ts";
 import type { Config } from "../../core/config-file.ts";
 import { personIdsOf } from "../../core/team-config.ts";
@@ -78,12 +78,14 @@ async function askToRatify(tx: Tx, work: Work, revision: Revision, { names, seco
   const to = second ? await findPerson(tx, personWithId(second)) : recipientOf(work);
   const lead = paragraphs(
     `Agree to the amendment ${labelOf(work)}, at commit ${shortCommit(revision.commit)}? It changes ${listed(names)}. ${describeChecks(revision.checks)}`,
+    describeFindings(revision.findings),
     await kind.describeReviews?.(tx, work),
   );
   const matter = paragraphs(await kind.survivingProposal?.(tx, work), matterOf(work, revision));
   const decision = await openDecision(tx, {
     subject: ratification.subject({ commit: revision.commit, by: second ? eligible : [origin.person.id] }),
     work: work.id,
+    commit: revision.commit,
     person: second ?? origin.person.id,
     audience: work.audience,
     text: paragraphs(lead, preview(matter)),

@@ -3,7 +3,7 @@
 import { showDiff, withResult } from "../../changes/diff.ts";
 import { delivery, giveGo } from "../../changes/go.ts";
 import { matterOf } from "../../changes/go-decision.ts";
-import { describeChecks } from "../../core/change-wording.ts";
+import { describeChecks, describeFindings } from "../../core/change-wording.ts";
 import type { Revision } from "../../core/changes.ts";
 import { isEmail } from "../../core/messages.ts";
 import { clip, fenced, lines, oneLine, paragraphs } from "../../core/text.ts";
@@ -72,6 +72,7 @@ async function offerFix(tx: Tx, work: Work, guess: Guess, revision: Revision): P
     `${describeChecks(revision.checks)} Without the fix:`,
     fenced(failure.length > FAILURE_SHOWN ? `…${failure.slice(-FAILURE_SHOWN)}` : failure),
     fenced(revision.stat, "diffstat"),
+    describeFindings(revision.findings),
   );
   // The pull request's words repeat the result. They matter where an outsider or a private message is behind them.
   const matter = tainted || source.audience !== "team" ? matterOf(work, revision) : showDiff(revision.diff);
@@ -79,6 +80,7 @@ async function offerFix(tx: Tx, work: Work, guess: Guess, revision: Revision): P
     ...about(work),
     number: work.number,
     subject: delivery.subject({ commit: revision.commit }),
+    commit: revision.commit,
     isOptional: true,
     text: paragraphs(lead, preview(matter)),
     options: tainted ? GO_OR_NO : ["go", "always", "no"],

@@ -53,11 +53,11 @@ export class AgentSession {
       content: Buffer.from(text).toString("base64"),
     }));
     // The session outlives the job that starts it, so it must not end with that job.
-    await writeFiles({ ...run, signal: new AbortController().signal }, site.home, settings);
-    const session = new AgentSession(run.sandbox, commandLineOf(program), program.env(site.temporary));
+    await writeFiles({ ...run, signal: new AbortController().signal }, site.seen.home, settings);
+    const session = new AgentSession(run.sandbox, commandLineOf(program), program.env(site.seen.temporary));
     const timer = setTimeout(() => session.#ending.abort(), START_MS);
     try {
-      await session.#open(site.files, program.mode);
+      await session.#open(site.seen.files, program.mode);
       return session;
     } catch (error) {
       const remedy = session.#remedyFor(error);

@@ -41,7 +41,7 @@ export async function nextStep(
   const started = isInStep ? known : await start(run, assignment, task.name);
   const { session, launch, prompts, given } = started;
   const handouts = task.text === undefined ? [] : await launch.handouts(given);
-  const listing = await handOut(run, assignment.workspace.site.temporary, handouts);
+  const listing = await handOut(run, assignment.workspace.site.seen.temporary, handouts);
   // A newer job may have come while it was starting.
   run.signal.throwIfAborted();
   const text = session.hasBegun ? task.text : task.opening;

@@ -9,7 +9,12 @@ import { hostJobOf, without } from "../kinds/all.ts";
 export function noteStart(file: string, { job, task, work, repo }: JobRequest): void {
   const { runsRepoCommands, unlogged } = hostJobOf(task);
   const ran = runsRepoCommands
-    ? { setup: repo?.setup, check: repo?.check, reproduction: work.reproduction?.command }
+    ? {
+        setup: repo?.setup,
+        check: repo?.check,
+        otherChecks: repo?.otherChecks,
+        reproduction: work.reproduction?.command,
+      }
     : {};
   const variables = Object.keys(repo?.env ?? {}).join(" ") || undefined;
   const services = Object.keys(repo?.services ?? {}).length > 0 ? repo?.services : undefined;

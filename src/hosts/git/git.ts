@@ -69,3 +69,7 @@ export async function settingsOf(
 export function accessOf(repo: string): Promise<GitSettings> {
   return settingsOf(repo, "^(http\\.|credential\\.|url\\.|lfs\\.|core\\.sshcommand$)", "--local");
 }
+
+export async function isAncestor(folder: string, older: string, newer: string): Promise<boolean> {
+  return (await git(folder, ["rev-list", "--max-count=1", older, "--not", newer])) === "";
+}

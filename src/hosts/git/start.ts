@@ -57,10 +57,8 @@ async function fromDefaultBranch(source: string, repo: string, remote: Remote | 
   } catch (error) {
     const lastSeen = await commitAt(repo, `refs/remotes/${remote.name}/${branch}`);
     const why = `${remote.name} could not be reached (${clip(oneLine(messageOf(error)), 120)})`;
-    return asItIs(
-      lastSeen ?? local,
-      `on ${lastSeen ? `${remote.name}/${branch} as last fetched` : branch}, because ${why}`,
-    );
+    const where = lastSeen ? `${remote.name}/${branch} as last fetched` : branch;
+    return { ...(await asItIs(lastSeen ?? local, `on ${where}, because ${why}`)), isStale: true };
   }
 }
 

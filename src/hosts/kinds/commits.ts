@@ -2,22 +2,43 @@
 
 import { resolve } from "node:path";
 import { z } from "zod";
+import { DOUBTS, FINDING_KINDS } from "../../core/checks.ts";
 import { found } from "../../core/job-kinds.ts";
 import type { Download } from "../../core/work.ts";
-import { commit, reproduction, text, texts } from "../shapes/values.ts";
+import { base, commit, reproduction, text, texts } from "../shapes/values.ts";
 import { checkOut } from "../workspace/checkout.ts";
 import { deliver } from "../workspace/deliver.ts";
 import { recheck, reproduce } from "../workspace/reproduction.ts";
-import { submit } from "../workspace/submit.ts";
-import { alone, enterWithServices, hostJob, inTurn } from "./host-job.ts";
+import { submit, submitAsItIs } from "../workspace/submit.ts";
+import { alone, enterWithServices, hostJob } from "./host-job.ts";
 
 const check = z.object({
   command: text,
-  by: z.enum(["repository", "worker", "reproduction"]),
+  by: z.enum(["repository", "hook", "worker", "reproduction"]),
   output: text,
   baseOutput: text.optional(),
-  doubt: z.enum(["cut-short", "chain", "old-dependencies"]).optional(),
+  doubt: z.enum(DOUBTS).optional(),
+  flaky: texts.optional(),
+  couldNotRun: z.boolean().optional(),
 });
+
+const submitted = {
+  submission: z.object({
+    commit,
+    files: texts,
+    stat: text,
+    diff: text,
+    isCut: z.boolean(),
+    checks: z.array(check),
+    findings: z.array(z.object({ kind: z.enum(FINDING_KINDS), path: text, text })),
+  }),
+  /** Leaves out what is on the forge already. */
+  ownFiles: texts,
+  /** Only a scratch folder has any, and that is never on a device, so none is accepted from one. */
+  downloads: z.array(z.custom<Download>(() => false)),
+  /** Where its own change starts. */
+  base: commit.optional(),
+};
 
 /** `commit` is the default branch's head. */
 const rechecked = { commit, isFixed: z.boolean() };
@@ -28,30 +49,27 @@ export const submitting = hostJob({
   input: { description: text.optional(), ownCheck: text.optional(), result: text.optional(), files: texts.optional() },
   unlogged: ["description", "result", "files"],
   findings: {
-    submitted: {
-      submission: z.object({
-        commit,
-        files: texts,
-        stat: text,
-        diff: text,
-        isCut: z.boolean(),
-        checks: z.array(check),
-      }),
-      /** Leaves out what is on the forge already. */
-      ownFiles: texts,
-      /** Only a scratch folder has any, and that is never on a device, so none is accepted from one. */
-      downloads: z.array(z.custom<Download>(() => false)),
-      /** The Worker has merged its base branch up to this commit. */
-      base: commit.optional(),
-    },
+    submitted,
     rechecked,
+    /** The user's repository cannot be read, which no Worker can mend. */
+    "repository-gone": { reason: text },
   },
   isRepeatable: true,
   runsRepoCommands: true,
   describe: () => "commit and check",
 }).does((task, assignment) =>
-  inTurn(assignment, async () => found(await submit(await enterWithServices(assignment), assignment, task))),
+  alone(assignment, async () => found(await submit(await enterWithServices(assignment), assignment, task))),
 );
+
+export const submittingAsItIs = hostJob({
+  name: "submit-as-is",
+  input: { ownCheck: text.optional() },
+  findings: { submitted },
+  isRepeatable: true,
+  runsRepoCommands: true,
+  needsSave: true,
+  describe: () => "commit and check as a draft",
+}).does(async ({ ownCheck }, assignment) => found(await alone(assignment, () => submitAsItIs(assignment, ownCheck))));
 
 export const reproducing = hostJob({
   name: "reproduce",
@@ -81,6 +99,8 @@ export const delivering = hostJob({
     delivered: { delivered: z.object({ branch: text, commit, head: commit, template: text.optional() }) },
     /** The person has committed in their checkout, or pushed to the branch, since the commit was checked. */
     overtaken: {},
+    /** Its base commit has been taken off its branch, which is now at `replacement`. */
+    "base-gone": { replacement: base },
   },
   isRepeatable: true,
   needsSave: true,

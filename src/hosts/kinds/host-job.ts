@@ -22,16 +22,8 @@ export function hostJob<Name extends string, Input extends z.ZodRawShape, Findin
   return { does: (perform) => ({ ...spec, perform }) };
 }
 
-/** Waits until no other job is using the workspace. What `act` does makes an earlier failed check worth running again. */
-export function alone<Result>(assignment: Assignment, act: () => Promise<Result>): Promise<Result> {
-  return inTurn(assignment, () => {
-    assignment.workspace.failedCheck = undefined;
-    return act();
-  });
-}
-
-/** Like `alone`, for a job that leaves the record of a failed check as it is. */
-export function inTurn<Result>({ work, workspace, signal }: Assignment, act: () => Promise<Result>): Promise<Result> {
+/** Waits until no other job is using the workspace. */
+export function alone<Result>({ work, workspace, signal }: Assignment, act: () => Promise<Result>): Promise<Result> {
   return workspace.gate.add(async () => {
     signal.throwIfAborted();
     if (work.tainted) await workspace.withdrawSecrets();

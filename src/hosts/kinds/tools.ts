@@ -18,12 +18,8 @@ export const command = hostJob({
   describe: (task) => `bash: ${clip(oneLine(task.command), 80)}`,
 }).does(async (task, assignment) => {
   const { workspace } = assignment;
-  const run = await alone(assignment, async () => {
-    const entered = await enterWithServices(assignment);
-    workspace.runningCommands++;
-    return entered;
-  });
-  const result = await runCommand(run, task.command, task.timeoutSeconds).finally(() => workspace.runningCommands--);
+  const run = await alone(assignment, () => enterWithServices(assignment));
+  const result = await runCommand(run, task.command, task.timeoutSeconds);
   const { news } = workspace;
   workspace.news = undefined;
   return { ok: result.ok, text: lines(news, result.text) };

@@ -3,7 +3,7 @@
 import { z } from "zod";
 import { found, said } from "../../core/job-kinds.ts";
 import { blobsAt, outlineAt } from "../git/outline.ts";
-import { blobs, commands, commit, needs, text, texts } from "../shapes/values.ts";
+import { base, blobs, commands, needs, text, texts } from "../shapes/values.ts";
 import { cloneOf } from "../workspace/assignment.ts";
 import { prepare } from "../workspace/prepare.ts";
 import { reclaim } from "../workspace/reclaim.ts";
@@ -20,7 +20,7 @@ export const pinning = hostJob({
   name: "pin",
   input: { cited: texts },
   unlogged: ["cited"],
-  findings: { pinned: { base: z.object({ commit, description: text, branch: text.optional() }), outline } },
+  findings: { pinned: { base, outline } },
   isRepeatable: true,
   describe: () => "pin",
 }).does(async ({ cited }, { work, project }) => {

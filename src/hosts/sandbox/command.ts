@@ -40,6 +40,9 @@ export interface Run {
 export interface CommandResult extends JobResult<never> {
   /** It was killed, or some of its output is not in its text. */
   isCutShort: boolean;
+  isKilled: boolean;
+  /** The shell could not find or start its program. */
+  isMissing: boolean;
 }
 
 /** A command that a model or the user wrote. */
@@ -65,11 +68,14 @@ export async function runCommand(run: Run, command: string, timeoutSeconds: numb
     })
     .finally(timeout.clear);
   const ok = exit.code === 0 && !limits.aborted;
+  const isKilled = exit.code === null || limits.aborted;
   const ending = limits.aborted ? `Killed: ${limits.reason}.` : describeExit(exit);
   return {
     ok,
     text: lines(output.text(), `[${ending}]`),
-    isCutShort: exit.code === null || limits.aborted || !output.isWhole,
+    isMissing: exit.code === 126 || exit.code === 127,
+    isKilled,
+    isCutShort: isKilled || !output.isWhole,
   };
 }
 

@@ -13,6 +13,7 @@ import { runProgram } from "../system/program.ts";
 import { diagnose } from "./diagnosis.ts";
 import { missingPackages } from "./install.ts";
 import { makeMacExtras, withMacRules } from "./macos.ts";
+import { canLayer, type Placement, withPlacement } from "./placement.ts";
 import { type Access, basePolicy, filePolicy } from "./policy.ts";
 import { RunFolder } from "./run-folder.ts";
 import { type Launch, Sandbox } from "./sandbox.ts";
@@ -25,8 +26,16 @@ const LIBRARY_HELPERS = fileURLToPath(new URL("../vendor", import.meta.resolve("
 
 const TURNED_OFF = "The sandbox is turned off in config.yaml: Workers can read and change whatever you can.";
 
+/**
+ * How a template is shared with its copies. Those that are `placed` are all seen at one path, and those that are
+ * `layered` also share the large files, through an overlay.
+ */
+export type Sharing = "none" | "placed" | "layered";
+
 export interface Enclosure extends Access {
   cwd: string;
+  /** It takes the place of what is `writable`. */
+  placement?: Placement;
   variables: Record<string, string>;
   /** Told of each `host:port` that the sandbox was refused. */
   onBlocked(host: string): void;
@@ -50,6 +59,7 @@ export class SandboxRuntime {
   #runFolder: RunFolder;
   #renewal: Promise<void> | undefined;
   #knownProblem: string | undefined;
+  #sharing: Sharing = "none";
   /** Why no sandbox can start here, if none can. */
   readonly problem: Promise<string | undefined>;
 
@@ -63,8 +73,8 @@ export class SandboxRuntime {
     });
   }
 
-  /** Whether each sandbox has a loopback of its own. */
-  get hasOwnNetwork(): boolean {
+  /** Whether each sandbox has a loopback and mounts of its own. */
+  get hasNamespaces(): boolean {
     return IS_LINUX && this.#settings.enabled;
   }
 
@@ -78,6 +88,11 @@ export class SandboxRuntime {
     if (problem) throw new Refusal("unavailable", problem);
   }
 
+  async sharing(): Promise<Sharing> {
+    await this.require();
+    return this.#sharing;
+  }
+
   async start(enclosure: Enclosure): Promise<Sandbox> {
     await this.require();
     try {
@@ -85,6 +100,7 @@ export class SandboxRuntime {
       await this.#renewal;
       return await this.#start(enclosure);
     } catch (error) {
+      if (error instanceof Refusal && error.code === "conflict") throw error;
       throw new Refusal("unavailable", await diagnose(error));
     }
   }
@@ -118,6 +134,7 @@ export class SandboxRuntime {
       onBlocked: () => {},
     };
     await (await this.#start(trial)).close();
+    if (IS_LINUX) this.#sharing = (await canLayer(this.#settings.home.workspaces)) ? "layered" : "placed";
   }
 
   #startLibrary(): Promise<void> {
@@ -154,19 +171,24 @@ export class SandboxRuntime {
     const { home, hidden: always = [], readable = [] } = this.#settings;
     const hidden = [...new Set([...this.#privateFolders, ...realPaths([home.root, ...always, ...enclosure.hidden])])];
     // The library would let every Worker share this folder, and on macOS also make it.
-    const frozen = [...enclosure.frozen, ...(IS_MAC ? ["/private/tmp/claude"] : realPaths(["/tmp/claude"]))];
+    const { placement } = enclosure;
+    const frozen = [
+      ...(placement ? [] : enclosure.frozen),
+      ...(IS_MAC ? ["/private/tmp/claude"] : realPaths(["/tmp/claude"])),
+    ];
     const own = [realpathSync(LIBRARY_HELPERS), this.#programs, this.#runFolder.path];
     const tools = [...toolFolders(), ...realPaths(readable), ...own];
     const mac = IS_MAC ? await makeMacExtras() : undefined;
-    const writable = [...enclosure.writable, ...(mac?.writable ?? [])];
+    const writable = [...(placement ? [] : enclosure.writable), ...(mac?.writable ?? [])];
     const filesystem = filePolicy({ ...enclosure, writable, hidden, frozen }, tools);
     // The proxy tells sandboxes apart by this id alone, so it must be unguessable.
     const commandId = randomBytes(24).toString("hex");
     const options = { commandId, commandText: commandId };
     const wrapped = await SandboxManager.wrapWithSandbox(`exec ${command}`, "bash", { filesystem }, undefined, options);
+    const placed = placement ? withPlacement(wrapped, placement, enclosure.frozen) : wrapped;
     this.#watchers.set(commandId, enclosure.onBlocked);
     return {
-      command: mac ? withMacRules(wrapped) : wrapped,
+      command: mac ? withMacRules(placed) : placed,
       env: { ...passedVariables(), ...mac?.variables },
       hasOwnNetwork: IS_LINUX,
       allow: (allowedDomains) => SandboxManager.registerCommandNetworkLists(commandId, { allowedDomains }),

@@ -3,13 +3,14 @@
 import { existsSync } from "node:fs";
 import { mkdir, readFile, symlink } from "node:fs/promises";
 import { homedir } from "node:os";
-import { dirname, join } from "node:path";
+import { basename, dirname, join } from "node:path";
 import PQueue from "p-queue";
 import { Refusal } from "../../core/errors.ts";
 import type { Needs } from "../../core/repos.ts";
-import { plainFolder, writePlainFile } from "../system/folders.ts";
+import { isReal, plainFolder, writePlainFile } from "../system/folders.ts";
 import { orNothing } from "../system/program.ts";
 import type { Run } from "./command.ts";
+import { type Placement, placementOf } from "./placement.ts";
 import type { Registries } from "./registries.ts";
 import type { SandboxRuntime } from "./runtime.ts";
 import type { Sandbox } from "./sandbox.ts";
@@ -30,7 +31,14 @@ export interface SiteParts {
   onStart?(run: Run): Promise<void>;
 }
 
-export class Site {
+export interface SitePaths {
+  folder: string;
+  files: string;
+  home: string;
+  temporary: string;
+}
+
+export class Site implements SitePaths {
   readonly folder: string;
   readonly files: string;
   readonly home: string;
@@ -45,15 +53,23 @@ export class Site {
 
   constructor(folder: string, parts: SiteParts) {
     this.folder = folder;
-    this.files = join(folder, "files");
-    this.home = join(folder, "home");
-    this.temporary = join(folder, "tmp");
+    ({ files: this.files, home: this.home, temporary: this.temporary } = pathsIn(folder));
     this.#parts = { ...parts };
+  }
+
+  /** Its paths inside the sandbox. */
+  get seen(): SitePaths {
+    return pathsIn(this.#placement?.seenAt ?? this.folder);
+  }
+
+  get #placement(): Placement | undefined {
+    return this.#parts.runtime.hasNamespaces ? placementOf(this.folder) : undefined;
   }
 
   /** Version managers look for their toolchains under $HOME, so this home has links to the user's. */
   async furnish(): Promise<void> {
-    for (const folder of [this.files, this.home, this.temporary]) await mkdir(folder, { recursive: true });
+    await mkdir(this.folder, { recursive: true });
+    for (const folder of [this.files, this.home, this.temporary]) await plainFolder(this.folder, basename(folder));
     for (const toolchain of installedToolchains().filter((each) => !existsSync(join(this.home, each)))) {
       await plainFolder(this.home, dirname(toolchain));
       await orNothing(symlink(join(homedir(), toolchain), join(this.home, toolchain)));
@@ -63,6 +79,11 @@ export class Site {
     const tables = (await orNothing(readFile(join(homedir(), mise), "utf8")))?.split(/^(?=\[)/m);
     const tools = tables?.find((table) => table.startsWith("[tools]"));
     if (tools) await writePlainFile(this.home, mise, tools);
+  }
+
+  /** Whether what listens in its sandbox is out of the reach of others. */
+  get hasOwnNetwork(): boolean {
+    return this.#parts.runtime.hasNamespaces;
   }
 
   requireSandbox(): Promise<void> {
@@ -118,15 +139,17 @@ export class Site {
 
   async #start(): Promise<Sandbox> {
     const { runtime, registries, objects, hidden, needs, onBlocked, onStart } = this.#parts;
-    if (!existsSync(this.files)) throw new Refusal("not_found", `The workspace ${this.files} has been deleted.`);
-    const ports = await assignPorts(needs.services, runtime.hasOwnNetwork);
+    if (!isReal(this.files)) throw new Refusal("not_found", `The workspace ${this.files} has been deleted.`);
+    const ports = await assignPorts(needs.services, runtime.hasNamespaces);
     const own = Object.entries(needs.env).map(([name, value]) => [
       name,
       value.replace(/\$\{?(\w+)\}?/g, (text, port) => ports[port] ?? text),
     ]);
     this.#hasVariables = own.length > 0;
+    const { seen } = this;
     const sandbox = await runtime.start({
       cwd: this.files,
+      placement: this.#placement,
       writable: [this.files, this.home, this.temporary],
       readable: objects,
       frozen: objects.length > 0 ? [join(this.files, ".git/config"), join(this.files, ".git/hooks")] : [],
@@ -137,14 +160,18 @@ export class Site {
         GIT_EDITOR: "true",
         // Otherwise Go makes its cache read-only, and nothing can delete it.
         GOFLAGS: "-modcacherw",
-        MISE_TRUSTED_CONFIG_PATHS: this.folder,
+        // What Cargo compiles on the way then stays among the caches, which a check has too.
+        CARGO_BUILD_BUILD_DIR: join(seen.home, ".cache/cargo-build"),
+        // An environment in the home would outlast a setup that starts over.
+        POETRY_VIRTUALENVS_IN_PROJECT: "true",
+        MISE_TRUSTED_CONFIG_PATHS: seen.folder,
         ...ports,
         ...Object.fromEntries(own),
-        HOME: this.home,
-        TMPDIR: this.temporary,
+        HOME: seen.home,
+        TMPDIR: seen.temporary,
         // These ignore TMPDIR: zsh for its here-documents, and Apple's git, make and python3 for their cache.
-        TMPPREFIX: join(this.temporary, "zsh"),
-        xcrun_db: join(this.temporary, "xcrun_db"),
+        TMPPREFIX: join(seen.temporary, "zsh"),
+        xcrun_db: join(seen.temporary, "xcrun_db"),
       },
       onBlocked,
     });
@@ -152,4 +179,8 @@ export class Site {
     sandbox.allow(this.#parts.hosts);
     return sandbox;
   }
+}
+
+function pathsIn(folder: string): SitePaths {
+  return { folder, files: join(folder, "files"), home: join(folder, "home"), temporary: join(folder, "tmp") };
 }

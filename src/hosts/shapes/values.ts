@@ -13,7 +13,11 @@ export const bytes = z.codec(z.base64(), z.custom<Uint8Array>(), {
   encode: (content) => Buffer.from(content).toString("base64"),
 });
 
-export const commands = z.object({ setup: z.string().optional(), check: z.string().optional() });
+export const commands = z.object({
+  setup: z.string().optional(),
+  check: z.string().optional(),
+  otherChecks: texts.optional(),
+});
 /** `commit` is the base commit with the reproduction's `files` and nothing else, and `output` is how it failed there. */
 export const reproduction = z.object({ command: z.string(), commit, files: texts, output: z.string() });
 
@@ -36,3 +40,5 @@ export const needs = z.object({
 });
 
 export type Reproduction = z.output<typeof reproduction>;
+
+export const base = z.object({ commit, description: text, branch: text.optional() });

@@ -10,6 +10,7 @@ const forge = z.object({ channel: z.enum(FORGE_NAMES), room: z.string() }).nulla
 export const repo = z.object({
   ...commands.shape,
   ...needs.shape,
+  hooks: z.boolean().optional(),
   name: z.string(),
   path: z.string(),
   url: z.string().nullable(),

@@ -1,5 +1,5 @@
 // Whole trees of files, handled by the programs that are quick at it.
-import { existsSync } from "node:fs";
+import { existsSync, realpathSync } from "node:fs";
 import { lstat, mkdir, readFile, readlink, realpath, rm, symlink, unlink, utimes, writeFile } from "node:fs/promises";
 import { basename, dirname, join } from "node:path";
 import { orNothing, runProgram, splitAtNul } from "./program.ts";
@@ -65,6 +65,11 @@ export async function replaceIn(
         utimes(path, info.atime, info.mtime),
       );
   }
+}
+
+/** It exists, and no link is on the way to it. */
+export function isReal(path: string): boolean {
+  return existsSync(path) && realpathSync(path) === path;
 }
 
 /** Makes `path` under `root` out of real folders. A link that a sandbox has left on the way is removed, not followed. */

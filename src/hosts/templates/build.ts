@@ -1,25 +1,27 @@
 // Makes a template: the base commit, with all that setup installs. No model ever acts in one.
 
-import { lstatSync, readFileSync } from "node:fs";
 import { mkdir } from "node:fs/promises";
 import { basename, join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
-import { messageOf } from "../../core/errors.ts";
+import { messageOf, Refusal } from "../../core/errors.ts";
 import type { JobResult } from "../../core/jobs.ts";
-import { type Author, type Commands, NO_COMMAND, type Repo } from "../../core/repos.ts";
+import type { Author, Commands, Repo } from "../../core/repos.ts";
 import { clipMiddle, fenced } from "../../core/text.ts";
-import { ignoredPaths, keepOutOfCommits, removeAllBut } from "../clone/check-tree.ts";
-import { type Installed, takeInventory } from "../clone/installed.ts";
+import type { Start } from "../../core/work.ts";
+import { keepOutOfCommits, USUALLY_IGNORED, withoutLitter } from "../clone/litter.ts";
+import { chooseCommands, detectCommandsIn, readManifest } from "../detection/commands.ts";
 import { accessOf, git } from "../git/git.ts";
 import { type IgnoredFile, writeIgnoredFiles } from "../git/ignored-files.ts";
 import { fetchLargeFiles } from "../git/lfs.ts";
 import type { Source } from "../git/source.ts";
 import { fetchSubmodules } from "../git/submodules.ts";
 import { runSetupCommand } from "../sandbox/command.ts";
-import { Site, type SiteParts } from "../sandbox/site.ts";
-import { findProgram } from "../sandbox/view.ts";
-import { filesHolding, linksHolding, removeTrees } from "../system/folders.ts";
-import { detectCommands } from "./detect.ts";
+import { place } from "../sandbox/placement.ts";
+import type { Sharing } from "../sandbox/runtime.ts";
+import { Site } from "../sandbox/site.ts";
+import { filesHolding, isReal, linksHolding, removeTrees, writePlainFile } from "../system/folders.ts";
+import { type Inputs, watchInputs } from "./inputs.ts";
+import { splitIntoLayers } from "./layers.ts";
 import {
   gatherLogins,
   type Logins,
@@ -29,11 +31,16 @@ import {
   wipeLogins,
   withoutLogins,
 } from "./logins.ts";
-import { type Trial, trialKey, tryCheck } from "./trial.ts";
+import { type Conditions, type Trial, trialKey, tryCheck } from "./trial.ts";
 
-const MAX_MANIFEST_BYTES = 20_000_000;
+const READS_HISTORY = /\bgit +(archive|show|cat-file|clone|worktree|ls-files|ls-tree)\b/;
 /** A file's change time comes from a coarse clock. */
 const CLOCK_GRAIN_MS = 20;
+
+interface FirstTrial {
+  key: string;
+  result: Trial;
+}
 
 export interface BuildTerms {
   /** Whether a repository's setup gets the user's logins to package registries. */
@@ -46,50 +53,69 @@ export interface BuildTerms {
 export interface Recipe {
   repo: Repo;
   commit: string;
-  /** The commit may hold the user's uncommitted changes, which are for one work item alone. */
-  isSnapshot: boolean;
+  /** Where the commit comes from. The user's uncommitted changes are for one work item alone. */
+  start: Start["kind"];
+  /** The commit is on a branch of Drover's, so a model has written it. */
+  isWorkersTree: boolean;
   author: Author;
   files: IgnoredFile[];
   /** Only for `trusted` work may the user's logins be used. */
   purpose: "trusted" | "public" | "tainted" | "public and tainted";
   source: Source;
-  site: Omit<SiteParts, "onBlocked">;
+  site: Conditions;
   terms: BuildTerms;
 }
 
-export interface Built extends Installed {
+export interface Built {
+  sharing: Sharing;
+  inputs: Inputs;
+  /** Setup was lent a login, and may not work without. */
+  hadLogins: boolean;
+  /** The ignored paths that setup made. Folders end in a slash. */
+  ignored: string[];
+  /** The ignored files that came from the user's checkout. */
+  copied: string[];
+  checkoutMs: number;
   detected: Commands;
   /** Those in force when it was made. */
   commands: Commands;
   /** What a Worker should know about how it was made. */
   notes: string[];
-  /** Set if setup failed. Such a template serves those who waited for it, and no later work. */
+  hasSetupFailed: boolean;
+  /** Set if setup or a download failed. Such a template serves those who waited for it, and no later work. */
   setupFailure?: string;
   /** The hosts that setup was refused. */
   blocked: string[];
   /** Files and links that name the template's own folder, as a virtual environment's do. */
   selfReferences: string[];
-  /** How each check has gone on this commit, run by run. */
-  baseRuns: Record<string, Trial[]>;
 }
 
-export async function buildTemplate(folder: string, recipe: Recipe, signal: AbortSignal): Promise<Built> {
+/** Comes with the first trial of the check, if that was made. */
+export async function buildTemplate(
+  folder: string,
+  recipe: Recipe,
+  signal: AbortSignal,
+): Promise<Built & { trial?: FirstTrial }> {
   const { repo, purpose } = recipe;
+  const sharing = await recipe.site.runtime.sharing();
   const blocked = new Set<string>();
   const files = join(folder, "files");
-  const { notes, isWhole } = await checkOut(files, recipe);
+  if (sharing !== "none") place(folder, []);
+  const { notes, isWhole, checkoutMs } = await checkOut(files, recipe);
   const copied = await writeIgnoredFiles(files, recipe.files);
-  const detected = detectCommandsIn(files);
+  const { commands: detected, consulted } = detectCommandsIn(files);
   const commands = chooseCommands(repo, detected);
 
   const logins =
-    commands.setup && purpose === "trusted" && recipe.terms.lendsLogins
+    commands.setup && purpose === "trusted" && recipe.terms.lendsLogins && !recipe.isWorkersTree
       ? await gatherLogins(repo.path, recipe.site.hosts)
       : NO_LOGINS;
   const needs = { services: recipe.site.needs.services, env: { ...logins.variables, ...recipe.site.needs.env } };
   const site = new Site(folder, { ...recipe.site, needs, onBlocked: (host) => blocked.add(host) });
   await site.furnish();
-  const { setup, ignored } = await runSetup(site, commands.setup, logins, signal);
+  const { setup, ignored, read } = commands.setup
+    ? await runSetup(site, recipe, commands.setup, logins, signal)
+    : { setup: undefined, ignored: [], read: [] };
   if (setup?.ok) notes.push(`The repository's setup has been run: ${commands.setup}`);
   if (setup?.ok === false) {
     notes.push(`The repository's setup failed: ${commands.setup}\n${fenced(clipMiddle(setup.text, 4000))}`);
@@ -103,39 +129,64 @@ export async function buildTemplate(folder: string, recipe: Recipe, signal: Abor
       );
   }
 
-  // The first trial of the check is made here, where what it downloads and compiles warms the caches for every Worker.
-  const baseRuns: Built["baseRuns"] = {};
-  if (!repo.surveyed && commands.check && setup?.ok !== false) {
-    const trial = await tryCheck(folder, recipe.site, commands.check, signal, {
-      afterwards: (run) => removeAllBut(run, ignored),
-    });
-    baseRuns[trialKey(commands.check, recipe.site)] = [trial];
-  }
+  const isTried = !repo.surveyed && setup?.ok !== false;
+  const trial = isTried && commands.check ? await firstTrial(folder, recipe, commands.check, signal) : undefined;
+  if (![files, site.home].every(isReal))
+    throw new Refusal("conflict", "The repository's setup or check has moved its own folder.");
+  const isSmall = sharing === "layered" && !(await splitIntoLayers(folder, ignored, copied));
   const id = basename(folder);
-  const selfReferences = (await Promise.all([filesHolding(folder, [id]), linksHolding(folder, id)])).flat();
-  const setupFailure = setup?.ok === false ? setup.text : isWhole ? undefined : notes.join("\n");
-  const inventory = await takeInventory(folder, { ignored, copied });
+  const selfReferences =
+    sharing === "none" ? (await Promise.all([filesHolding(folder, [id]), linksHolding(folder, id)])).flat() : [];
+  const inputs = {
+    paths: [...new Set([...consulted, ...(read ?? [])])],
+    // Git reads a commit without touching its files.
+    isAll: !read || setup?.ok === false || READS_HISTORY.test(commands.setup ?? ""),
+    command: commands.setup ?? "",
+    isInstaller: commands.setup === detected.setup,
+  };
   return {
+    sharing: isSmall ? "placed" : sharing,
+    inputs,
+    hadLogins: logins.traces.length > 0,
+    checkoutMs,
     detected,
     commands,
     notes,
-    setupFailure,
+    hasSetupFailed: setup?.ok === false,
+    setupFailure: setup?.ok === false ? setup.text : isWhole ? undefined : notes.join("\n"),
     blocked: [...blocked],
-    copied,
     ignored,
-    inventory,
+    copied,
     selfReferences,
-    baseRuns,
+    trial,
   };
+}
+
+/** It is made in the template itself, where what it downloads and compiles warms the caches for every Worker. */
+async function firstTrial(folder: string, recipe: Recipe, check: string, signal: AbortSignal): Promise<FirstTrial> {
+  const blocked = new Set<string>();
+  const site = new Site(folder, { ...recipe.site, onBlocked: (host) => blocked.add(host) });
+  try {
+    await site.furnish();
+    const run = await site.enter(signal);
+    const result = await withoutLitter(run, async () =>
+      tryCheck(run, check, { blocked, trouble: await site.serve(run) }),
+    );
+    return { key: trialKey(recipe.commit, check, recipe.site), result };
+  } finally {
+    await site.close();
+    await removeTrees(site.temporary);
+  }
 }
 
 /** A submodule or a large file that cannot be had is no reason to hold up work that may not need it. */
 async function checkOut(
   files: string,
   { repo, commit, author, source, purpose, terms }: Recipe,
-): Promise<{ notes: string[]; isWhole: boolean }> {
+): Promise<{ notes: string[]; isWhole: boolean; checkoutMs: number }> {
   await source.lend(files, "checkout");
   await mkdir(join(files, ".git/hooks"));
+  await writePlainFile(files, ".git/info/exclude", `${USUALLY_IGNORED.join("\n")}\n`);
   // A copy keeps only a file's size and time of change, and git would otherwise read every file again.
   const settings = {
     "user.name": author.name,
@@ -144,8 +195,10 @@ async function checkOut(
     "core.trustCtime": "false",
   };
   for (const [key, value] of Object.entries(settings)) await git(files, ["config", key, value]);
+  const startedAt = performance.now();
   await git(files, ["checkout", "--quiet", "--detach", commit]);
-  if (purpose !== "trusted") return { notes: [], isWhole: true };
+  const checkoutMs = performance.now() - startedAt;
+  if (purpose !== "trusted") return { notes: [], isWhole: true, checkoutMs };
 
   const notes: string[] = [];
   const noting = (what: string) => (error: unknown) =>
@@ -153,49 +206,29 @@ async function checkOut(
   const access = (await source.remote(repo))?.access ?? (await accessOf(repo.path));
   await fetchLargeFiles(files, repo.path, source.folder, access, terms.trustsCommits).catch(noting("Git LFS files"));
   await fetchSubmodules(files, repo.path, access, terms.trustsCommits).catch(noting("Submodules"));
-  return { notes, isWhole: notes.length === 0 };
+  return { notes, isWhole: notes.length === 0, checkoutMs };
 }
 
 async function runSetup(
   site: Site,
-  command: string | undefined,
+  { source, commit }: Recipe,
+  command: string,
   logins: Logins,
   signal: AbortSignal,
-): Promise<{ setup: JobResult | undefined; ignored: string[] }> {
+): Promise<{ setup: JobResult; ignored: string[]; read: string[] | undefined }> {
   await sleep(CLOCK_GRAIN_MS);
   const since = Date.now() - CLOCK_GRAIN_MS / 2;
   await lendLogins(site.home, logins);
   try {
     const run = await site.enter(signal);
-    const result = command === undefined ? undefined : await runSetupCommand(run, command);
-    const setup = result && { ...result, text: withoutLogins(result.text, logins) };
-    await keepOutOfCommits(run);
-    return { setup, ignored: await ignoredPaths(run) };
+    const checkout = { files: site.files, history: source.folder, commit };
+    const { result, paths } = await watchInputs(checkout, () => runSetupCommand(run, command));
+    const setup = { ...result, text: withoutLogins(result.text, logins) };
+    return { setup, ignored: await keepOutOfCommits(run), read: paths };
   } finally {
     // Nothing that setup started may still be running, with a login in its memory, when they are wiped.
     await site.close();
     await removeTrees(site.temporary);
-    await wipeLogins(site.folder, site.home, logins, since);
+    await wipeLogins(site.folder, logins, since);
   }
-}
-
-export function detectCommandsIn(files: string): Commands {
-  return detectCommands({
-    read: (name) => readManifest(files, name),
-    has: (program) => findProgram(program) !== undefined,
-  });
-}
-
-export function chooseCommands(set: Commands, detected: Commands): Commands {
-  const choose = (key: keyof Commands): string | undefined =>
-    set[key] === NO_COMMAND ? undefined : (set[key] ?? detected[key]);
-  return { setup: choose("setup"), check: choose("check") };
-}
-
-/** Only a plain file: this runs outside the sandbox, where a link could lead anywhere. */
-function readManifest(folder: string, name: string): string | undefined {
-  const path = join(folder, name);
-  const info = lstatSync(path, { throwIfNoEntry: false });
-  if (!info?.isFile()) return undefined;
-  return info.size > MAX_MANIFEST_BYTES ? "" : new TextDecoder().decode(readFileSync(path));
 }

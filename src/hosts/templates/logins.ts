@@ -97,13 +97,9 @@ export async function lendLogins(home: string, { files }: Logins): Promise<void>
 }
 
 /** Removes the lent files, and overwrites every trace that setup has written anywhere under `folder` since `since`. */
-export async function wipeLogins(
-  folder: string,
-  home: string,
-  { files, traces }: Logins,
-  since: number,
-): Promise<void> {
-  for (const name of Object.keys(files).filter((each) => each !== CARGO_SETTINGS)) await removeInside(home, name);
+export async function wipeLogins(folder: string, { files, traces }: Logins, since: number): Promise<void> {
+  for (const name of Object.keys(files).filter((each) => each !== CARGO_SETTINGS))
+    await removeInside(folder, join("home", name));
   if (traces.length === 0) return;
   const written: string[] = [];
   for (const path of await filesHolding(folder, traces))

@@ -1,72 +1,115 @@
 // A finished template. Workers get copies and nothing ever flows back, so none can spoil it for another.
+import { existsSync } from "node:fs";
 import { mkdir, rename, writeFile } from "node:fs/promises";
 import { basename, dirname, join } from "node:path";
+import { LRUCache } from "lru-cache";
 import { newId } from "../../core/ids.ts";
+import { largeFilesIn } from "../git/lfs.ts";
+import { place, recordsOf } from "../sandbox/placement.ts";
 import { copyInto, removeTrees, replaceIn } from "../system/folders.ts";
 import { orNothing } from "../system/program.ts";
 import type { Built } from "./build.ts";
+import { differInInputs } from "./inputs.ts";
+import { layersOf } from "./layers.ts";
+import type { Trial } from "./trial.ts";
 
-const PARTS = ["files", "home"];
-
-export const RECORD = "template.json";
+/** A copy that takes longer than this is made ahead of need, so that the next Worker starts at once. */
+const SLOW_COPY_MS = 500;
 
 export interface TemplateRecord extends Built {
   repo: string;
-  /** Stands for everything in its recipe. */
+  /** Stands for everything in its recipe but the commit. */
   key: string;
+  commit: string;
+  /** It may serve other commits too. */
+  isReusable: boolean;
+  isWorkersTree: boolean;
   usedAt: number;
+}
+
+export function recordFileOf(template: string): string {
+  return join(recordsOf(template), "template.json");
 }
 
 export class Template {
   readonly folder: string;
   readonly record: TemplateRecord;
+  /** The latest run of each check on each tree, by `trialKey`. */
+  readonly trials = new LRUCache<string, Trial>({ max: 200 });
   /** How many are copying it or running a check against it. */
   users = 0;
+  readonly #served = new LRUCache<string, boolean>({ max: 100 });
   #spare: Promise<string | undefined> | undefined;
+  #isSlowToCopy: boolean;
 
   constructor(folder: string, record: TemplateRecord) {
     this.folder = folder;
     this.record = record;
+    this.#isSlowToCopy = record.checkoutMs > SLOW_COPY_MS;
   }
 
-  /** `target` must be a sibling whose name is as long as the template's, so that paths can be rewritten in any file. */
-  async copyTo(target: string): Promise<void> {
+  /** Whether what it installed is what setup would install on `commit`, which `history` has. */
+  async serves(commit: string, history: string): Promise<boolean> {
+    const { inputs, commit: own } = this.record;
+    const isServed = this.#served.get(commit) ?? !(await differInInputs(history, inputs, own, commit));
+    this.#served.set(commit, isServed);
+    return isServed;
+  }
+
+  /** A Worker's commit brings its large files along, and a new base commit does not. */
+  async lacksLargeFilesOf(commit: string, history: string): Promise<boolean> {
+    const usesThem = existsSync(join(this.folder, "files/.git/lfs"));
+    return usesThem && (await largeFilesIn(history, `${this.record.commit}..${commit}`)).length > 0;
+  }
+
+  /**
+   * `target` must be a sibling whose name is as long as the template's, so that paths can be rewritten in any file.
+   * A copy in which setup is to run again needs only the caches.
+   */
+  async copyTo(target: string, wanted: "all" | "caches" = "all"): Promise<void> {
     const pending = this.#spare;
-    // The next copy is made ahead of need, so that the next Worker starts at once.
-    this.#spare = orNothing(this.#copy());
-    const spare = (await pending) ?? (await this.#copy());
-    await mkdir(join(target, "tmp"), { recursive: true });
-    for (const part of PARTS) await rename(join(spare, part), join(target, part));
-    await removeTrees(spare);
+    this.#spare = this.#isSlowToCopy ? orNothing(this.#copy()) : undefined;
+    await rename((await pending) ?? (await this.#copy()), target);
+    const { caches, installed } = layersOf(this.folder);
+    const layers = { none: undefined, placed: [], layered: wanted === "all" ? [caches, installed] : [caches] }[
+      this.record.sharing
+    ];
+    place(target, layers);
     await this.#relocate(target);
   }
 
   /** Gives a new template this one's package caches. */
   async lendHome(target: string): Promise<void> {
-    await copyInto(target, [join(this.folder, "home")]);
+    await copyInto(target, [
+      join(this.record.sharing === "layered" ? layersOf(this.folder).caches : this.folder, "home"),
+    ]);
     await this.#relocate(target);
   }
 
   async save(): Promise<void> {
-    const draft = join(this.folder, `${newId("tmp")}.json`);
+    await mkdir(recordsOf(this.folder), { recursive: true });
+    const draft = join(recordsOf(this.folder), `${newId("tmp")}.json`);
     await writeFile(draft, JSON.stringify(this.record));
-    await rename(draft, join(this.folder, RECORD));
+    await rename(draft, recordFileOf(this.folder));
   }
 
   async remove(): Promise<void> {
-    await removeTrees(join(this.folder, RECORD));
-    await removeTrees(this.folder, (await this.#spare) ?? this.folder);
+    await removeTrees(recordFileOf(this.folder));
+    await removeTrees(this.folder, recordsOf(this.folder), (await this.#spare) ?? this.folder);
   }
 
   async #copy(): Promise<string> {
     const spare = join(dirname(this.folder), newId("spr"));
+    const parts = this.record.sharing === "layered" ? ["files"] : ["files", "home"];
+    const startedAt = performance.now();
     await copyInto(
       spare,
-      PARTS.map((part) => join(this.folder, part)),
+      parts.map((part) => join(this.folder, part)),
     ).catch(async (error: unknown) => {
       await removeTrees(spare);
       throw error;
     });
+    this.#isSlowToCopy = performance.now() - startedAt > SLOW_COPY_MS;
     return spare;
   }
 

@@ -1,69 +1,103 @@
 // Keeps the latest templates of each repository, and builds each one once however many Workers wait for it.
+
 import { hash } from "node:crypto";
 import { existsSync, readdirSync, readFileSync } from "node:fs";
-import { join } from "node:path";
+import { basename, join } from "node:path";
 import { DAY_MS } from "../../core/durations.ts";
 import { newId } from "../../core/ids.ts";
 import { log } from "../../core/log.ts";
+import { chooseCommands } from "../detection/commands.ts";
+import { recordsOf } from "../sandbox/placement.ts";
+import type { Sharing } from "../sandbox/runtime.ts";
 import { passedVariables } from "../sandbox/view.ts";
 import { removeTrees } from "../system/folders.ts";
-import { buildTemplate, chooseCommands, type Recipe } from "./build.ts";
+import { buildTemplate, type Recipe } from "./build.ts";
 import { SharedTasks } from "./shared-tasks.ts";
-import { RECORD, Template, type TemplateRecord } from "./template.ts";
+import { recordFileOf, Template, type TemplateRecord } from "./template.ts";
 
 const KEPT_PER_REPO = 2;
 const UNUSED_FOR_MS = 14 * DAY_MS;
 
+export interface Request {
+  recipe: Recipe;
+  /** The name of a template that is taken, if it is still there, whatever the recipe says. */
+  preferred?: string;
+  signal: AbortSignal;
+}
+
 export class Templates {
   readonly #folder: string;
+  readonly #inUse: () => Set<string>;
   readonly #all = new Set<Template>();
   readonly #builds = new SharedTasks<Template>();
 
-  /** Templates lie among the workspaces. What a killed process left half made there is removed. */
-  constructor(workspaces: string) {
+  /**
+   * Templates lie among the workspaces. What a killed process left half made there is removed.
+   * `inUse` gives the names of those that workspaces were made from, and may still share files with.
+   */
+  constructor(workspaces: string, inUse: () => Set<string>) {
     this.#folder = workspaces;
-    for (const name of readdirSync(workspaces).filter((each) => /^(tpl|spr|try)_/.test(each))) {
-      const folder = join(workspaces, name);
-      const record = join(folder, RECORD);
+    this.#inUse = inUse;
+    const names = readdirSync(workspaces).flatMap((name) => /^(tpl|spr|try)_\w+/.exec(name)?.[0] ?? []);
+    for (const folder of new Set(names.map((name) => join(workspaces, name)))) {
+      const record = recordFileOf(folder);
       if (existsSync(record)) this.#all.add(new Template(folder, JSON.parse(readFileSync(record, "utf8"))));
-      else removeTrees(folder).catch((error: unknown) => log.error(`Removing ${folder}`, error));
+      else removeTrees(folder, recordsOf(folder)).catch((error: unknown) => log.error(`Removing ${folder}`, error));
     }
   }
 
   /** The template is not removed while `use` runs. */
   async with<Result>(
-    recipe: Recipe,
-    signal: AbortSignal,
+    { recipe, preferred, signal }: Request,
     use: (template: Template) => Promise<Result>,
   ): Promise<Result> {
-    const key = keyOf(recipe);
-    const ready = [...this.#all].find(({ record }) => record.key === key && isUsable(record, recipe));
+    const key = keyOf(recipe, await recipe.site.runtime.sharing());
     const template =
-      ready ??
-      (await this.#builds.join(`${key} ${recipe.repo.setup} ${recipe.site.hosts}`, signal, (wanted) =>
-        this.#build(key, recipe, wanted),
+      this.#all.values().find(({ folder }) => basename(folder) === preferred) ??
+      (await this.#findServing(key, recipe)) ??
+      (await this.#builds.join(
+        `${key} ${recipe.commit} ${recipe.isWorkersTree} ${recipe.repo.setup} ${recipe.site.hosts}`,
+        signal,
+        (wanted) => this.#build(key, recipe, wanted),
       ));
     template.users++;
     template.record.usedAt = Date.now();
     try {
+      await template.save();
       return await use(template);
     } finally {
-      await template.save();
       template.users--;
       this.prune();
     }
   }
 
   prune(): void {
-    for (const templates of Map.groupBy(this.#all, ({ record }) => record.repo).values()) {
-      const newestFirst = templates.sort((a, b) => b.record.usedAt - a.record.usedAt);
-      for (const [rank, template] of newestFirst.entries()) {
-        const isWanted = rank < KEPT_PER_REPO && Date.now() - template.record.usedAt < UNUSED_FOR_MS;
-        if (isWanted || template.users > 0) continue;
-        this.#all.delete(template);
-        template.remove().catch((error: unknown) => log.error(`Removing ${template.folder}`, error));
-      }
+    const unwanted = [...Map.groupBy(this.#all, ({ record }) => record.repo).values()].flatMap((templates) =>
+      newestFirst(templates).filter(
+        ({ users, record }, rank) =>
+          users === 0 && (rank >= KEPT_PER_REPO || Date.now() - record.usedAt > UNUSED_FOR_MS),
+      ),
+    );
+    if (unwanted.length === 0) return;
+    const inUse = this.#inUse();
+    for (const template of unwanted.filter(({ folder }) => !inUse.has(basename(folder)))) {
+      this.#all.delete(template);
+      template.remove().catch((error: unknown) => log.error(`Removing ${template.folder}`, error));
     }
+  }
+
+  async #findServing(key: string, recipe: Recipe): Promise<Template | undefined> {
+    const { commit, source } = recipe;
+    const usable = newestFirst([...this.#all]).filter(({ record }) => record.key === key && isUsable(record, recipe));
+    const own = usable.find(({ record }) => record.commit === commit);
+    if (own) return own;
+    for (const template of usable.filter(({ record }) => record.isReusable)) {
+      const serves =
+        (await template.serves(commit, source.folder)) && !(await template.lacksLargeFilesOf(commit, source.folder));
+      // It may have been removed meanwhile.
+      if (serves && this.#all.has(template)) return template;
+    }
+    return undefined;
   }
 
   async #build(key: string, recipe: Recipe, signal: AbortSignal): Promise<Template> {
@@ -72,27 +106,30 @@ export class Templates {
     const repo = `${recipe.repo.path} (${recipe.purpose})`;
     try {
       await this.#warmUp(folder, repo);
-      const built = await buildTemplate(folder, recipe, signal);
+      const { trial, ...built } = await buildTemplate(folder, recipe, signal);
       signal.throwIfAborted();
-      // What a snapshot leaves in the caches warms up no other template.
+      // Only what the default branch leaves in the caches warms up another template.
       const template = new Template(folder, {
         ...built,
-        repo: recipe.isSnapshot ? `${repo} (snapshot)` : repo,
+        commit: recipe.commit,
+        // A setup could hide what it reads, and only the default branch's is known to be the team's own.
+        isReusable: recipe.start === "default",
+        isWorkersTree: recipe.isWorkersTree,
+        repo: recipe.start === "default" ? repo : `${repo} (off the default branch)`,
         key,
         usedAt: Date.now(),
       });
+      if (trial) template.trials.set(trial.key, trial.result);
       this.#all.add(template);
       return template;
     } catch (error) {
-      await removeTrees(folder);
+      await removeTrees(folder, recordsOf(folder));
       throw error;
     }
   }
 
   async #warmUp(folder: string, repo: string): Promise<void> {
-    const [latest] = [...this.#all]
-      .filter(({ record }) => record.repo === repo)
-      .sort((a, b) => b.record.usedAt - a.record.usedAt);
+    const [latest] = newestFirst([...this.#all].filter(({ record }) => record.repo === repo));
     if (!latest) return;
     latest.users++;
     await latest.lendHome(folder).finally(() => latest.users--);
@@ -100,15 +137,19 @@ export class Templates {
 }
 
 /** A setup that was found is saved as a setting afterwards, so it is compared as it was run and not as it was set. */
-function isUsable({ commands, detected, setupFailure }: TemplateRecord, { repo }: Recipe): boolean {
-  return setupFailure === undefined && commands.setup === chooseCommands(repo, detected).setup;
+function isUsable(
+  { commands, detected, setupFailure, isWorkersTree }: TemplateRecord,
+  { repo, ...recipe }: Recipe,
+): boolean {
+  const isTrusted = !isWorkersTree || recipe.isWorkersTree;
+  return isTrusted && setupFailure === undefined && commands.setup === chooseCommands(repo, detected).setup;
 }
 
-function keyOf({ repo, commit, author, files, purpose, site, source }: Recipe): string {
+function keyOf({ repo, author, files, purpose, site, source }: Recipe, sharing: Sharing): string {
   const facts = [
     repo.path,
     source.folder,
-    commit,
+    sharing,
     author,
     purpose,
     site.needs.env,
@@ -116,4 +157,8 @@ function keyOf({ repo, commit, author, files, purpose, site, source }: Recipe): 
     passedVariables().PATH,
   ];
   return hash("sha256", JSON.stringify(facts));
+}
+
+function newestFirst(templates: Template[]): Template[] {
+  return templates.toSorted((a, b) => b.record.usedAt - a.record.usedAt);
 }

@@ -1,49 +1,35 @@
-// One run of a check in a copy of a template.
+// One run of a check.
 import { clipMiddle, lines } from "../../core/text.ts";
-import { type CommandResult, type Run, runCheckCommand } from "../sandbox/command.ts";
-import { Site, type SiteParts } from "../sandbox/site.ts";
-import { removeTrees } from "../system/folders.ts";
+import { type Reported, runWithReport } from "../reports/run.ts";
+import type { Run } from "../sandbox/command.ts";
+import type { SiteParts } from "../sandbox/site.ts";
 
-/** A template keeps its trials, and only a failing one is compared. */
 const KEPT_OF_A_PASS = 20_000;
 
-export interface Trial extends CommandResult {
+export interface Trial extends Reported {
   /** The hosts that it was refused. */
   blocked: string[];
 }
 
-type Conditions = Omit<SiteParts, "onBlocked">;
+export type Conditions = Omit<SiteParts, "onBlocked">;
 
-/** Runs are comparable only under the same services and hosts. */
-export function trialKey(check: string, { needs, hosts }: Conditions): string {
-  return JSON.stringify([check, needs.services, hosts]);
+/** `subject` is the id of a commit or a tree. Runs are comparable only under the same services and hosts. */
+export function trialKey(subject: string, command: string, { needs, hosts }: Conditions): string {
+  return JSON.stringify([subject, command, needs, hosts]);
 }
 
-export async function tryCheck(
-  folder: string,
-  conditions: Conditions,
-  check: string,
-  signal: AbortSignal,
-  { before, afterwards }: Partial<Record<"before" | "afterwards", (run: Run) => Promise<void>>> = {},
-): Promise<Trial> {
-  const blocked = new Set<string>();
-  const site = new Site(folder, { ...conditions, onBlocked: (host) => blocked.add(host) });
-  await site.furnish();
-  try {
-    const run = await site.enter(signal);
-    await before?.(run);
-    const trouble = await site.serve(run);
-    const { ok, text, isCutShort } = await runCheckCommand(run, check);
-    signal.throwIfAborted();
-    await afterwards?.(run);
-    return {
-      ok,
-      text: ok ? clipMiddle(text, KEPT_OF_A_PASS) : lines(trouble, text),
-      isCutShort,
-      blocked: [...blocked],
-    };
-  } finally {
-    await site.close();
-    await removeTrees(site.temporary);
-  }
+export interface TrialParts {
+  /** What kept the repository's services from starting. */
+  trouble: string | undefined;
+  /** Filled by its sandbox. */
+  blocked: Set<string>;
+  /** The test runner is not asked for a report. */
+  isPlain?: boolean;
+}
+
+export async function tryCheck(run: Run, command: string, { trouble, blocked, isPlain }: TrialParts): Promise<Trial> {
+  const result = await runWithReport(run, command, { isPlain });
+  run.signal.throwIfAborted();
+  const text = result.ok ? clipMiddle(result.text, KEPT_OF_A_PASS) : lines(trouble, result.text);
+  return { ...result, text, blocked: [...blocked] };
 }

@@ -3,6 +3,8 @@ import { Refusal } from "../../core/errors.ts";
 import type { WorkId } from "../../core/ids.ts";
 import type { Attachment } from "../../core/messages.ts";
 import type { Author, Repo } from "../../core/repos.ts";
+import { isExposed } from "../../core/work.ts";
+import type { Bench } from "../checks/fresh-checkout.ts";
 import type { Source } from "../git/source.ts";
 import type { Run } from "../sandbox/command.ts";
 import type { WorkFacts } from "../shapes/work.ts";
@@ -24,6 +26,7 @@ export interface Assignment {
   enter(): Promise<Run>;
   launchAgent(work: WorkId, name: string): Promise<AgentLaunch>;
   onBlocked(host: string): void;
+  onProgress: Run["onProgress"];
 }
 
 export interface Project {
@@ -31,12 +34,29 @@ export interface Project {
   source: Source;
   author: Author;
   trustsCommits: boolean;
-  /** The template of the work's base commit, which is built if there is none. */
-  withTemplate<Result>(use: (template: Template, recipe: Recipe) => Promise<Result>): Promise<Result>;
+  /** A template that serves this base commit, which is built if there is none. `preferred` names one to take anyway. */
+  withTemplate<Result>(
+    wanted: { commit: string; preferred?: string },
+    use: (template: Template, recipe: Recipe) => Promise<Result>,
+  ): Promise<Result>;
 }
 
 /** For the jobs that only make sense on a repository, once its base commit has been chosen. */
 export function cloneOf({ project, work }: Assignment): Project & { base: string } {
   if (!project || !work.base) throw new Refusal("invalid", "This work has no clone of a repository.");
   return { ...project, base: work.base.commit };
+}
+
+export function withBench<Result>(
+  assignment: Assignment,
+  use: (bench: Bench) => Promise<Result>,
+  base = cloneOf(assignment).base,
+): Promise<Result> {
+  const { work, workspace, signal, onProgress, onBlocked } = assignment;
+  // Work that has become tainted could not install again what its Worker already has.
+  const preferred = work.tainted ? workspace.state.template : undefined;
+  const parts = { results: workspace.results, isExposed: isExposed(work), signal, onProgress, onBlocked };
+  return cloneOf(assignment).withTemplate({ commit: base, preferred }, (template, recipe) =>
+    use({ ...parts, template, recipe }),
+  );
 }

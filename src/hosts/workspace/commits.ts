@@ -1,7 +1,8 @@
 // Commits, on their way out of a sandbox and into one.
 
 import { paragraphs } from "../../core/text.ts";
-import { bundleSince, commitAll, unbundle } from "../clone/clone.ts";
+import { bundleSince, unbundle } from "../clone/clone.ts";
+import { commitAll } from "../clone/committing.ts";
 import { coAuthorTrailer } from "../git/attribution.ts";
 import { conform, subjectFor } from "../git/conventions.ts";
 import { keepLargeFile, largeFilesIn, objectIn } from "../git/lfs.ts";

@@ -6,11 +6,14 @@ import { gitFolderOf, placeBranch, takeCommit } from "../git/repository.ts";
 import type { Assignment } from "./assignment.ts";
 import { cloneOf } from "./assignment.ts";
 import { newsFromPerson } from "./checkout.ts";
+import { replacementOfBase } from "./moved-base.ts";
 import { pushBranch } from "./pull-branch.ts";
 
 /** Puts a checked commit on a branch in the user's repository, and on its forge. Doing it twice is the same as doing it once. */
 export async function deliver(assignment: Assignment, commit: string): Promise<FindingOf<"deliver">> {
   if (await newsFromPerson(assignment)) return { kind: "overtaken" };
+  const replacement = await replacementOfBase(assignment);
+  if (replacement) return { kind: "base-gone", replacement };
   const { work, workspace } = assignment;
   const { repo, base, author, source } = cloneOf(assignment);
   const { results, state } = workspace;

@@ -53,7 +53,7 @@ export async function surveyGuides(run: Run, workspace: Workspace): Promise<stri
 
 /** Those over a file that the Worker has not been shown yet, the outermost first. */
 export async function guidesOver(run: Run, workspace: Workspace, typed: string): Promise<string> {
-  const path = posix.relative(workspace.site.files, posix.resolve(workspace.site.files, typed));
+  const path = posix.relative(workspace.site.seen.files, posix.resolve(workspace.site.seen.files, typed));
   const due = (workspace.state.guides ?? []).filter(
     (guide) => path.startsWith(`${posix.dirname(guide)}/`) && !workspace.shownGuides.has(guide),
   );
@@ -75,7 +75,7 @@ export async function loadSkill(
   const own = Object.hasOwn(known, name) ? known[name] : undefined;
   if (!own && !files)
     throw new Refusal("not_found", `There is no skill "${clip(name, 100)}". Name one as it was listed.`);
-  const folder = own ? posix.dirname(own) : `${workspace.site.temporary}/skills/${name.replace(/[^\w-]/g, "_")}`;
+  const folder = own ? posix.dirname(own) : `${workspace.site.seen.temporary}/skills/${name.replace(/[^\w-]/g, "_")}`;
   for (const { path, content } of own ? [] : (files ?? [])) {
     const script = `mkdir -p -- "\${1%/*}" && base64 -d > "$1" && chmod +x "$1"`;
     await runScript(run, { script, args: [`${folder}/${path}`], stdin: Buffer.from(content), maxBytes: 1000 });

@@ -16,13 +16,14 @@ export interface Facts {
   commands: Commands;
   /** How the check went on the base commit, if that is known. */
   baseRun: JobResult | undefined;
+  flaky: string[];
   serviceTrouble: string | undefined;
 }
 
 export async function describeWorkspace(run: Run, assignment: Assignment, facts: Facts): Promise<string> {
   const { work, workspace } = assignment;
   const { repo, source, base, author } = cloneOf(assignment);
-  const { template, commands, baseRun, serviceTrouble } = facts;
+  const { template, commands, baseRun, flaky, serviceTrouble } = facts;
   const services = Object.keys(repo.services).map((name) => `${name} (its port is in $${portVariableOf(name)})`);
   const subjects = (await source.recentSubjects(base, author))
     .slice(0, SUBJECTS_SHOWN)
@@ -31,12 +32,16 @@ export async function describeWorkspace(run: Run, assignment: Assignment, facts:
   const opensPull = makesChanges && work.start.kind !== "pull" && work.repo?.forge;
   const pullTemplate = opensPull && (await source.pullRequestTemplate(base));
   return paragraphs(
-    `Your working folder is ${workspace.site.files}: a clone of ${repo.name}, on branch ${branchNameOf(work)}, from commit ${base}.`,
+    `Your working folder is ${workspace.site.seen.files}: a clone of ${repo.name}, on branch ${branchNameOf(work)}, from commit ${base}.`,
     ...template.notes,
     template.copied.length > 0 &&
       `These ignored files were copied from the person's checkout. Never commit or quote them: ${clip(template.copied.join(" "), 500)}`,
     serviceTrouble ?? (services.length > 0 && `These services are running, for you alone: ${services.join(", ")}.`),
     commands.check && `The repository's check is: ${commands.check}`,
+    commands.otherChecks?.length
+      ? lines("These must pass too:", ...commands.otherChecks.map((each) => `- ${each}`))
+      : undefined,
+    flaky.length > 0 && `These tests are known to fail by chance: ${clip(flaky.join(", "), 500)}`,
     baseRun?.ok === false &&
       `It already fails on the base commit, like this. Unless that is your task, leave it:\n${fenced(clipMiddle(baseRun.text, 2000))}`,
     !commands.check &&

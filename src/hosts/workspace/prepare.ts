@@ -1,23 +1,27 @@
 // Makes a workspace ready for its Worker: for the first time, or again after it has rested.
 
 import { existsSync } from "node:fs";
+import { basename } from "node:path";
 import { messageOf } from "../../core/errors.ts";
 import type { FindingOf } from "../../core/jobs.ts";
 import { type Commands, isEmpty, type Needs } from "../../core/repos.ts";
 import { paragraphs } from "../../core/text.ts";
 import { branchNameOf, isExposed } from "../../core/work.ts";
-import { removeAllBut } from "../clone/check-tree.ts";
-import { inClone, startBranch } from "../clone/clone.ts";
-import { stampInstalled } from "../clone/installed.ts";
+import { runOnBase } from "../checks/check.ts";
+import { flakyTestsOf } from "../checks/flaky.ts";
+import type { Bench } from "../checks/fresh-checkout.ts";
+import { startBranch } from "../clone/clone.ts";
+import { chooseCommands } from "../detection/commands.ts";
+import { ownExcludes } from "../git/excludes.ts";
 import { copyLargeFiles } from "../git/lfs.ts";
+import { runSetupCommand } from "../sandbox/command.ts";
 import { plainFolder, removeTrees } from "../system/folders.ts";
-import { baseRunsOf, runOnBase } from "../templates/baseline.ts";
-import { chooseCommands, type Recipe } from "../templates/build.ts";
 import { findNeeds } from "../templates/survey.ts";
-import type { Template } from "../templates/template.ts";
-import { type Assignment, cloneOf } from "./assignment.ts";
+import { trialKey } from "../templates/trial.ts";
+import { type Assignment, cloneOf, withBench } from "./assignment.ts";
 import { adopt } from "./checkout.ts";
 import { bringIn } from "./commits.ts";
+import { moveToNewBase } from "./moved-base.ts";
 import { describeWorkspace } from "./notes.ts";
 import { catchUpWithForge } from "./pull-branch.ts";
 
@@ -28,14 +32,15 @@ const RESTORED =
 export async function prepare(assignment: Assignment): Promise<FindingOf<"prepare">> {
   const { workspace, project } = assignment;
   if (!project) return prepareScratch(assignment);
-  const isInPlace = workspace.state.isReady && existsSync(workspace.site.files);
+  const { resetTo } = assignment.work;
+  const isInPlace = workspace.state.isReady && existsSync(workspace.site.files) && !resetTo;
   const finding: FindingOf<"prepare"> = isInPlace
     ? { kind: "prepared", notes: workspace.state.notes }
-    : await project.withTemplate((template, recipe) => fill(assignment, template, recipe));
+    : await withBench(assignment, (bench) => fill(assignment, bench));
   if (finding.kind !== "prepared") return finding;
-  if (assignment.work.resetTo) await discardReadersChanges(assignment, assignment.work.resetTo);
   // A reader's changes are thrown away, and so would be any commits of people's that it was given.
   if (assignment.work.intent === "execute" && assignment.work.isReadOnly) return finding;
+  const moved = await moveToNewBase(assignment);
   // Only the Worker can mend a clone that will not take the person's commits, so it must get to run.
   const adopted = await adopt(assignment, assignment.enter).catch((error: unknown) => ({
     text: `The person has commits for you, which \`done\` merges once this is mended: ${messageOf(error)}`,
@@ -43,19 +48,7 @@ export async function prepare(assignment: Assignment): Promise<FindingOf<"prepar
   const fromForge = await catchUpWithForge(assignment).catch(
     (error: unknown) => `The pull request's branches could not be fetched: ${messageOf(error)}`,
   );
-  return { ...finding, news: paragraphs(finding.news, adopted?.text, fromForge) };
-}
-
-/** Back to the last checked commit, whatever a stage that may only read has done. */
-async function discardReadersChanges(assignment: Assignment, resetTo: string): Promise<void> {
-  const { work, workspace, enter } = assignment;
-  const commit = resetTo === "base" ? cloneOf(assignment).base : resetTo;
-  // Whatever it has left running must not go on writing.
-  await workspace.site.close();
-  const run = await enter();
-  await bringIn(run, assignment, commit);
-  await inClone(run, 'git checkout --quiet --force -B "$1" "$2"', [branchNameOf(work), commit]);
-  await removeAllBut(run, workspace.state.ignored);
+  return { ...finding, news: paragraphs(finding.news, moved, adopted?.text, fromForge) };
 }
 
 async function prepareScratch({ workspace }: Assignment): Promise<FindingOf<"prepare">> {
@@ -68,56 +61,64 @@ async function prepareScratch({ workspace }: Assignment): Promise<FindingOf<"pre
   return { kind: "prepared", notes };
 }
 
-async function fill(assignment: Assignment, template: Template, recipe: Recipe): Promise<FindingOf<"prepare">> {
+async function fill(assignment: Assignment, bench: Bench): Promise<FindingOf<"prepare">> {
   const { work, workspace } = assignment;
   const { site, state } = workspace;
   const { repo, source, base } = cloneOf(assignment);
-  const { detected, ignored, copied, inventory, blocked, setupFailure } = template.record;
+  const { template, recipe } = bench;
+  const { detected, ignored, copied, blocked, setupFailure } = template.record;
   const commands = chooseCommands(repo, detected);
+  await source.lend(workspace.results, "bare");
   const isSurvey = !repo.surveyed && !isExposed(work);
-  const lacking = isSurvey ? await survey(template, recipe, commands, assignment.signal) : undefined;
+  const lacking = isSurvey ? await survey(bench, commands) : undefined;
   if (lacking) return { kind: "lacking", commands, ...lacking };
   if (!isSurvey && setupFailure !== undefined) blocked.forEach(assignment.onBlocked);
 
   await site.close();
-  await removeTrees(site.files, site.home, site.temporary);
-  await template.copyTo(site.folder);
-  await stampInstalled(site.folder);
-  await copyLargeFiles(workspace.results, await plainFolder(site.files, ".git"));
-  const [run] = await Promise.all([assignment.enter(), source.lend(workspace.results, "bare")]);
-  const resumeAt = state.saved ?? work.submission?.commit ?? work.delivered?.commit;
-  if (resumeAt) await bringIn(run, assignment, resumeAt);
-  await startBranch(run, branchNameOf(work), resumeAt ?? base);
-
-  const [baseRun] = commands.check ? baseRunsOf(template, recipe, commands.check) : [];
-  const facts = { template: template.record, commands, baseRun, serviceTrouble: await site.serve(run) };
-  const notes = await describeWorkspace(run, assignment, facts);
-  const news = state.wasReclaimed ? RESTORED : undefined;
+  await removeTrees(site.folder);
   workspace.remember({
-    isReady: true,
+    isReady: false,
+    template: basename(template.folder),
     ignored,
     copied,
-    inventory,
     areCopiesWithdrawn: false,
-    notes,
-    saved: undefined,
-    wasReclaimed: false,
   });
+  await template.copyTo(site.folder);
+  await site.furnish();
+  if (isExposed(work)) await workspace.withdrawSecrets();
+  await copyLargeFiles(workspace.results, await plainFolder(site.folder, "files/.git"));
+  const run = await assignment.enter();
+  // A stage that may only read leaves nothing behind: the work goes back to its last checked commit.
+  const reset = work.resetTo === "base" ? base : work.resetTo;
+  const resumeAt = reset ?? state.saved ?? work.submission?.commit ?? work.delivered?.commit;
+  if (resumeAt) await bringIn(run, assignment, resumeAt);
+  await startBranch(run, branchNameOf(work), resumeAt ?? base, work.isPublic ? "" : await ownExcludes(repo.path));
+  // Its Worker finds out by itself if this fails.
+  if (resumeAt && commands.setup && !(await template.serves(resumeAt, workspace.results)))
+    await runSetupCommand(run, commands.setup);
+
+  const baseRun = commands.check ? template.trials.get(trialKey(base, commands.check, recipe.site)) : undefined;
+  const facts = {
+    template: template.record,
+    commands,
+    baseRun,
+    flaky: [...flakyTestsOf(source)],
+    serviceTrouble: await site.serve(run),
+  };
+  const notes = await describeWorkspace(run, assignment, facts);
+  const news = state.wasReclaimed ? RESTORED : undefined;
+  workspace.remember({ isReady: true, notes, saved: undefined, wasReclaimed: false });
   return { kind: "prepared", notes, commands, news };
 }
 
 /** Tries the commands on the base commit. If one fails for want of something that a person can grant, says what. */
-async function survey(
-  template: Template,
-  recipe: Recipe,
-  { setup, check }: Commands,
-  signal: AbortSignal,
-): Promise<{ needs: Needs; failed: string } | undefined> {
+async function survey(bench: Bench, { setup, check }: Commands): Promise<{ needs: Needs; failed: string } | undefined> {
+  const { template, recipe } = bench;
   const { setupFailure, blocked } = template.record;
   const tryCheck = async (
     command: string,
   ): Promise<{ failed: string; output: string; blocked: string[] } | undefined> => {
-    const run = baseRunsOf(template, recipe, command)[0] ?? (await runOnBase(template, recipe, command, signal));
+    const run = template.trials.get(trialKey(recipe.commit, command, recipe.site)) ?? (await runOnBase(bench, command));
     return run.ok ? undefined : { failed: command, output: run.text, blocked: [...blocked, ...run.blocked] };
   };
   const failure =

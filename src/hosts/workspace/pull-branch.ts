@@ -4,7 +4,8 @@ import { messageOf, Refusal } from "../../core/errors.ts";
 import { clip, lines, paragraphs } from "../../core/text.ts";
 import { branchNameOf } from "../../core/work.ts";
 import { inClone } from "../clone/clone.ts";
-import { git } from "../git/git.ts";
+import { transplant } from "../clone/committing.ts";
+import { git, isAncestor } from "../git/git.ts";
 import { largeFilesIn } from "../git/lfs.ts";
 import { lookUpRef, push } from "../git/remote.ts";
 import type { WorkFacts } from "../shapes/work.ts";
@@ -14,7 +15,7 @@ import { cloneOf } from "./assignment.ts";
 import { secure } from "./commits.ts";
 import type { WorkspaceState } from "./workspace.ts";
 
-// A Worker with nothing new follows a branch that a person has rewritten.
+// What was pushed may be the Worker's own commits under other ids, as signed ones are.
 const MERGE = `
 if [ "$(git rev-parse HEAD)" = "$2" ]; then git reset --quiet --hard "$1"
 else git merge --quiet --no-edit --no-verify -m "Merge commits pushed to the branch" "$1" >&2 || git diff --name-only --diff-filter=U | grep .; fi`;
@@ -79,17 +80,6 @@ export async function requireBuildsOnPushed(assignment: Assignment, commit: stri
   );
 }
 
-/** Where the commit's own change starts: later than the base, once the Worker has merged its base branch. */
-export async function baseOf(assignment: Assignment, commit: string): Promise<string> {
-  const { workspace } = assignment;
-  const { base } = cloneOf(assignment);
-  const { upstream } = workspace.state;
-  const merged = upstream && (await orNothing(git(workspace.results, ["merge-base", upstream.head, commit])));
-  if (!merged) return base;
-  workspace.remember({ upstream: { ...upstream, merged } });
-  return (await isAncestor(workspace.results, base, merged)) ? merged : base;
-}
-
 async function mergePushed(assignment: Assignment): Promise<string | undefined> {
   const { work, workspace } = assignment;
   const { repo, source, base } = cloneOf(assignment);
@@ -98,7 +88,10 @@ async function mergePushed(assignment: Assignment): Promise<string | undefined> 
   if (!head || head === seen?.head) return undefined;
   const run = await assignment.enter();
   await secure(run, assignment);
-  const conflicts = await inClone(run, MERGE, [head, seen?.commit ?? base]);
+  const last = seen?.commit ?? base;
+  // To merge a branch that has been rewritten would bring back what was taken off it.
+  const isRewritten = seen && !(await orNothing(isAncestor(source.folder, seen.head, head)));
+  const conflicts = isRewritten ? await transplant(run, last, head) : await inClone(run, MERGE, [head, last]);
   workspace.remember({ pushed: { head, commit: head } });
   return lines(
     "Somebody has pushed to your pull request, and their commits are now in your branch. Build on them, and do not undo them:",
@@ -128,8 +121,4 @@ function lastSeen({ work, workspace }: Assignment): WorkspaceState["pushed"] {
 
 function branchOnForge(work: WorkFacts): string {
   return work.pull?.branch ?? branchNameOf(work);
-}
-
-async function isAncestor(folder: string, older: string, newer: string): Promise<boolean> {
-  return (await git(folder, ["rev-list", "--max-count=1", older, "--not", newer])) === "";
 }

@@ -15,5 +15,5 @@ export async function reclaim(assignment: Assignment): Promise<void> {
   }
   await site.close();
   // A scratch folder's files are the work itself.
-  await removeTrees(...(project ? [site.files] : []), site.home, site.temporary);
+  await removeTrees(...(project ? [site.folder] : [site.home, site.temporary]));
 }

@@ -1,26 +1,20 @@
-// Proof of a bug and of its fix. Each run is in a fresh copy, so nothing that the Worker has left lying about counts.
+// Proof of a bug and of its fix.
 
-import type { CheckOutcome } from "../../core/changes.ts";
+import type { CheckOutcome } from "../../core/checks.ts";
 import { Refusal } from "../../core/errors.ts";
-import type { FindingOf, JobResult } from "../../core/jobs.ts";
+import type { FindingOf } from "../../core/jobs.ts";
 import { clipMiddle, paragraphs } from "../../core/text.ts";
-import { inClone } from "../clone/clone.ts";
+import { runOnCommit } from "../checks/check.ts";
 import { blobsAt } from "../git/outline.ts";
-import { describeChange } from "../git/results.ts";
-import type { Run } from "../sandbox/command.ts";
+import { describeChange, layOver } from "../git/results.ts";
+import type { CommandResult, Run } from "../sandbox/command.ts";
 import type { Reproduction } from "../shapes/values.ts";
-import { type Assignment, cloneOf } from "./assignment.ts";
+import { type Assignment, cloneOf, withBench } from "./assignment.ts";
 import { secure } from "./commits.ts";
-import { tryInFreshCopy } from "./fresh-copy.ts";
 
 const KEPT_CHARACTERS = 4000;
-/** The shell's codes for a command that it could not find or start, and a run that was cut short. */
-const NEVER_RAN = /\[(Exit code 12[67]\.|Killed: .*)\]$/;
 
 const IS_FOR_TESTING = /(^|[/._-])(tests?|specs?|checks?|testdata|fixtures?)([/._-]|$)|[a-z]Tests?[./]/;
-
-const CHECK_OUT = `git checkout --quiet --force --detach "$1"
-[ $# -lt 3 ] || git --literal-pathspecs restore --source "$2" -- "\${@:3}"`;
 
 export async function reproduce(run: Run, assignment: Assignment, command: string): Promise<FindingOf<"reproduce">> {
   const commit = await secure(run, assignment, "Add a failing test");
@@ -38,13 +32,13 @@ export async function reproduce(run: Run, assignment: Assignment, command: strin
       "conflict",
       `It must fail on the code as it was, so undo your change to ${altered.join(", ")}. Put the test in a file of its own.`,
     );
-  const { ok, text } = await tryOn(assignment, command, commit);
+  const { ok, text, isMissing, isKilled } = await tryOn(assignment, command, commit);
   if (ok)
     throw new Refusal(
       "conflict",
       "It passes without any fix, so it reproduces nothing. If there is no bug, report `abandoned`.",
     );
-  if (NEVER_RAN.test(text))
+  if (isMissing || isKilled)
     throw new Refusal("conflict", paragraphs("It did not run to its end, so it shows nothing.", text));
   return { kind: "reproduced", reproduction: { command, commit, files, output: clipMiddle(text, KEPT_CHARACTERS) } };
 }
@@ -76,18 +70,23 @@ export async function recheck(assignment: Assignment): Promise<FindingOf<"rechec
   const isNew = reproduction && commit !== base && commit !== reproduction.brokenAt;
   const isFixed = Boolean(
     isNew &&
-      (await tryOn(assignment, reproduction.command, reproduction.commit, { commit, files: reproduction.files })).ok,
+      (
+        await tryOn(
+          assignment,
+          reproduction.command,
+          await layOver(assignment.workspace.results, commit, reproduction),
+          commit,
+        )
+      ).ok,
   );
   return { kind: "rechecked", commit, isFixed };
 }
 
-/** With `onto`, only those files of `commit` are laid over another commit. */
-function tryOn(
-  assignment: Assignment,
-  command: string,
-  commit: string,
-  onto?: { commit: string; files: string[] },
-): Promise<JobResult> {
-  const args = onto ? [onto.commit, commit, ...onto.files] : [commit];
-  return tryInFreshCopy(assignment, command, commit, (run) => inClone(run, CHECK_OUT, args));
+async function tryOn(assignment: Assignment, command: string, commit: string, base?: string): Promise<CommandResult> {
+  const [trial] = await withBench(
+    assignment,
+    (bench) => runOnCommit(bench, commit, [command], { isPlain: true }),
+    base,
+  );
+  return trial as CommandResult;
 }

@@ -35,9 +35,11 @@ async function save(assignment: Assignment): Promise<Save | undefined> {
   const { base } = cloneOf(assignment);
   const last = workspace.lastSave;
   const stamp = stampOf(workspace);
-  const head = stamp === last?.stamp ? last.head : await takeHead(assignment);
+  if (stamp !== workspace.state.lastSeen?.stamp)
+    workspace.remember({ lastSeen: { stamp, head: await takeHead(assignment) } });
+  const head = workspace.state.lastSeen?.head;
   const history = historyOf(workspace);
-  const now = { stamp, head, history: JSON.stringify(history) };
+  const now = { head, history: JSON.stringify(history) };
   const kept = [head, work.submission?.commit, work.delivered?.commit, work.reproduction?.commit];
   const commits = [...kept, work.keptCommit].flatMap((commit) => (commit && commit !== base ? commit : []));
   const pack = (): Promise<Buffer> | Buffer =>
@@ -64,8 +66,8 @@ function stampOf({ site, state }: Workspace): string {
   return [state.isReady, state.saved, moves?.size, moves?.mtimeMs].join(" ");
 }
 
-function historyOf({ state: { shared, byPerson, relabelled, pushed, upstream } }: Workspace): History {
-  return { shared, byPerson, relabelled, pushed, upstream };
+function historyOf({ state: { shared, byPerson, relabelled, pushed, upstream, formerBase } }: Workspace): History {
+  return { shared, byPerson, relabelled, pushed, upstream, formerBase };
 }
 
 /** Leaves the workspace as if it had been reclaimed here. Whatever this node had of the work before is out of date. */

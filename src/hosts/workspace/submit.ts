@@ -1,132 +1,118 @@
-import type { Check, CheckOutcome, CommitDiff } from "../../core/changes.ts";
-import { Refusal } from "../../core/errors.ts";
+// Commits the tree, takes that commit out of the sandbox, and checks it.
+
+import { describeFindings } from "../../core/change-wording.ts";
+import type { CommitDiff, Submission } from "../../core/changes.ts";
+import type { Check, CheckOutcome } from "../../core/checks.ts";
+import { messageOf, Refusal } from "../../core/errors.ts";
 import type { FindingOf, HostTask } from "../../core/jobs.ts";
-import { NO_COMMAND } from "../../core/repos.ts";
 import { paragraphs } from "../../core/text.ts";
-import { git } from "../git/git.ts";
-import { describeChange } from "../git/results.ts";
-import type { Run } from "../sandbox/command.ts";
-import { splitAtNul } from "../system/program.ts";
-import { type Assignment, cloneOf } from "./assignment.ts";
-import { adopt } from "./checkout.ts";
-import { runCheck } from "./checks.ts";
-import { secure } from "./commits.ts";
+import { type Checked, checkCommit } from "../checks/check.ts";
+import { type Bench, SetupFailure } from "../checks/fresh-checkout.ts";
+import { checkHooks } from "../checks/hooks.ts";
+import { complaintAbout, outcomeOf, RAN_AFRESH } from "../checks/outcomes.ts";
+import { chooseCommands } from "../detection/commands.ts";
+import { gitFolderOf } from "../git/repository.ts";
+import { type Run, runCheckCommand } from "../sandbox/command.ts";
+import { type Assignment, withBench } from "./assignment.ts";
+import { commitChange, ownAmong } from "./change.ts";
+import { type Change, inspectContents } from "./contents.ts";
 import { gatherDownloads } from "./downloads.ts";
-import { baseOf, requireBuildsOnPushed } from "./pull-branch.ts";
+import { prepare } from "./prepare.ts";
 import { proveFix, recheck } from "./reproduction.ts";
 
 type SubmitTask = HostTask & { kind: "submit" };
+type Submitted = FindingOf<"submit"> & { kind: "submitted" };
 
 const NO_CHANGE: CommitDiff = { commit: "", files: [], stat: "", diff: "", isCut: false };
 
-/** Commits the tree, takes that commit out of the sandbox, and runs the checks on it. Refuses if one fails. */
+/** Refuses if a check fails. */
 export async function submit(run: Run, assignment: Assignment, task: SubmitTask): Promise<FindingOf<"submit">> {
-  const { project } = assignment;
-  const downloads = project ? [] : await gatherDownloads(run, task.files);
-  const { base, ...change } = project ? await commitChange(run, assignment, task) : { ...NO_CHANGE, base: undefined };
+  if (!assignment.project) return submitScratch(run, task);
+  // Its hooks and filters are needed.
+  const reason = await gitFolderOf(assignment.project.repo.path).then(() => undefined, messageOf);
+  if (reason !== undefined) return { kind: "repository-gone", reason };
+  const change = await commitChange(run, assignment, task.description);
+  const findings = await inspectContents(run, assignment, change, true);
+  // A check must not reach a server that the Worker has left running.
+  if (!assignment.workspace.site.hasOwnNetwork) await assignment.workspace.site.close();
+  const { reproduction } = assignment.work;
   const checks: CheckOutcome[] = [];
-  const reproduction =
-    task.result !== undefined && assignment.work.reproduction?.mustPass && assignment.work.reproduction;
-  if (reproduction) {
+  if (task.result !== undefined && reproduction?.mustPass) {
     const news = await recheck(assignment);
     if (news.isFixed) return news;
     checks.push(await proveFix(assignment, reproduction, change.commit));
   }
-  for (const check of checksFor(project?.repo.check, task.ownCheck)) {
-    checks.push(
-      project
-        ? await checkOnce(run, assignment, task, check, change)
-        : await runCheck(run, assignment, check, undefined),
-    );
+  const checked = await withBench(assignment, (bench) => runChecks(bench, change, task.ownCheck), change.base);
+  requirePassed(checked, paragraphs(RAN_AFRESH, describeFindings(findings)));
+  if (change.files.length === 0) askWhetherTheirs(assignment, checked);
+  return submitted(assignment, change, { checks: [...checks, ...checked.map(outcomeOf)], findings });
+}
+
+/** Takes the commit whichever checks fail. */
+export async function submitAsItIs(assignment: Assignment, ownCheck: string | undefined): Promise<Submitted> {
+  const { workspace, work } = assignment;
+  if (!workspace.state.isReady) await prepare(assignment);
+  const run = await assignment.enter();
+  const change = await commitChange(run, assignment, `WIP: ${work.title}`);
+  const findings = await inspectContents(run, assignment, change, false);
+  const checks = await withBench(assignment, (bench) => runChecks(bench, change, ownCheck), change.base).then(
+    (checked) => checked.map(outcomeOf),
+    (error: unknown): CheckOutcome[] => {
+      if (!(error instanceof SetupFailure)) throw error;
+      return [{ by: "repository", command: "setup", output: error.output, doubt: "fails" }];
+    },
+  );
+  return submitted(assignment, change, { checks, findings });
+}
+
+async function submitted(
+  assignment: Assignment,
+  { base, ...change }: Change,
+  shown: Pick<Submission, "checks" | "findings">,
+): Promise<Submitted> {
+  const ownFiles = await ownAmong(assignment, change);
+  return { kind: "submitted", submission: { ...change, ...shown }, ownFiles, downloads: [], base };
+}
+
+/** A scratch folder has no commit, so its Worker's check runs in the folder itself. */
+async function submitScratch(run: Run, { files, ownCheck }: SubmitTask): Promise<FindingOf<"submit">> {
+  const downloads = await gatherDownloads(run, files);
+  const checked: Checked[] = [];
+  if (ownCheck) {
+    const seen = { trial: { ...(await runCheckCommand(run, ownCheck)), blocked: [] }, flaky: [], tests: [] };
+    const verdict = { ...seen, name: seen.trial.ok ? "passes" : "fails", isBaseRed: false } as const;
+    checked.push({ check: { command: ownCheck, by: "worker" }, verdict });
   }
+  requirePassed(checked);
   return {
     kind: "submitted",
-    submission: { ...change, checks },
-    ownFiles: await ownAmong(assignment, change),
+    submission: { ...NO_CHANGE, checks: checked.map(outcomeOf), findings: [] },
+    ownFiles: [],
     downloads,
-    base,
   };
 }
 
-/** Less the files that stand exactly as somebody has changed them on the forge. */
-async function ownAmong(
-  { work, workspace: { results, state } }: Assignment,
-  { commit, files }: CommitDiff,
-): Promise<string[]> {
-  const changed = async (...range: string[]): Promise<Set<string>> =>
-    new Set(splitAtNul(await git(results, ["diff", "--name-only", "--no-renames", "-z", ...range])));
-  let own = new Set(files);
-  const others = [state.pushed?.commit, state.upstream?.head].filter((each) => each !== undefined);
-  for (const theirs of others.filter((each) => each !== work.base?.commit))
-    own = own.difference((await changed(`${work.base?.commit}...${theirs}`)).difference(await changed(theirs, commit)));
-  return [...own];
-}
-
 /** The Worker's own check runs as well as the repository's, never instead. */
-function checksFor(repoCheck: string | undefined, ownCheck: string | undefined): Check[] {
-  const checks: Check[] = repoCheck && repoCheck !== NO_COMMAND ? [{ command: repoCheck, by: "repository" }] : [];
-  return ownCheck && ownCheck !== repoCheck ? [...checks, { command: ownCheck, by: "worker" }] : checks;
+async function runChecks(bench: Bench, { base, commit }: Change, ownCheck: string | undefined): Promise<Checked[]> {
+  const { check, otherChecks = [] } = chooseCommands(bench.recipe.repo, bench.template.record.detected);
+  const commands = [...(check ? [check] : []), ...otherChecks];
+  const checks = commands.map((command): Check => ({ command, by: "repository" }));
+  if (ownCheck && !commands.includes(ownCheck)) checks.push({ command: ownCheck, by: "worker" });
+  return [...(await checkCommit(bench, commit, checks)), ...(await checkHooks(bench, base, commit))];
 }
 
-async function commitChange(
-  run: Run,
-  assignment: Assignment,
-  { description }: SubmitTask,
-): Promise<CommitDiff & { base: string }> {
-  const { results, state } = assignment.workspace;
-  const adopted = await adopt(assignment, async () => run);
-  if (adopted?.hasConflicts) throw new Refusal("conflict", adopted.text);
-  const commit = await secure(run, assignment, description);
-  await requireBuildsOnPushed(assignment, commit);
-  const base = await baseOf(assignment, commit);
-  const change = await describeChange(results, base, commit);
-  const lost =
-    state.byPerson.length > 0 &&
-    state.shared &&
-    (await git(results, ["rev-list", "-1", `${change.commit}..${state.shared}`]));
-  if (lost)
-    throw new Refusal("conflict", `The person's commits are no longer in your branch. Merge ${state.shared} again.`);
-  const inHistory = [
-    "--literal-pathspecs",
-    "log",
-    "-1",
-    "--full-history",
-    "--format=",
-    "--name-only",
-    `${cloneOf(assignment).base}..${change.commit}`,
-  ];
-  const copied = state.copied.length > 0 && (await git(results, [...inHistory, "--", ...state.copied]));
-  if (copied)
-    throw new Refusal(
-      "forbidden",
-      `${copied} is the person's private file. Take it out of your commits, history included.`,
-    );
-  return { ...change, base };
+function requirePassed(checked: Checked[], advice?: string): void {
+  const complaints = checked.flatMap((each) => complaintAbout(each) ?? []);
+  if (complaints.length > 0) throw new Refusal("conflict", paragraphs(...complaints, advice));
 }
 
-async function checkOnce(
-  run: Run,
-  assignment: Assignment,
-  { result }: SubmitTask,
-  check: Check,
-  { commit, files }: CommitDiff,
-): Promise<CheckOutcome> {
-  const { workspace, signal } = assignment;
-  const { checked, failedCheck } = workspace;
-  const key = `${commit} ${check.command}`;
-  const earlier = checked.get(key);
-  if (earlier) return earlier;
-  // Only once, so that a Worker can try a flaky check again.
-  workspace.failedCheck = undefined;
-  if (failedCheck?.key === key) throw failedCheck.refusal;
-  const mayBeAskedAgain = result === undefined && workspace.runningCommands === 0;
-  const outcome = await runCheck(run, assignment, check, commit).catch((refusal: unknown) => {
-    if (mayBeAskedAgain && refusal instanceof Refusal && !signal.aborted) workspace.failedCheck = { key, refusal };
-    throw refusal;
-  });
-  checked.set(key, outcome);
-  if (files.length > 0 || outcome.baseOutput === undefined) return outcome;
-  // With nothing changed, the failure may be the very thing that was asked for.
+/** With nothing changed, an old failure may be the very thing that was asked for. */
+function askWhetherTheirs({ workspace }: Assignment, checked: Checked[]): void {
+  const red = checked.find(({ verdict }) => verdict.name === "fails-as-before");
+  if (!red || !workspace.isFirstTime(red.check.command)) return;
   const advice = "You have changed nothing. If this failure is not yours to fix, report `done` again.";
-  throw new Refusal("conflict", paragraphs(`The repository's check failed: ${check.command}`, outcome.output, advice));
+  throw new Refusal(
+    "conflict",
+    paragraphs(`The repository's check failed: ${red.check.command}`, red.verdict.trial.text, advice),
+  );
 }

@@ -15,9 +15,10 @@ import { hearAt } from "../../work/writer.ts";
 import { bind, type Situation } from "./binding.ts";
 import type { Manner, Outcome } from "./manner.ts";
 import { noticesOfThread, workHere } from "./manner.ts";
-import { isUnderOldDiff } from "./old-diffs.ts";
+import { hasSeenOffer, isUnderOldDiff } from "./old-diffs.ts";
 import type { Command } from "./parse.ts";
 import { answerBy, joinReceipts, type Receipt } from "./receipts.ts";
+import type { Range, Selection } from "./selection.ts";
 
 export async function answer(
   tx: Tx,
@@ -39,15 +40,16 @@ export async function answer(
     (shown.some(Boolean) || (await workHere(tx, event, manner)).length > 0);
   const said = await lastSaid(tx, event);
   const inView = open.filter((decision) => here.includes(decision) || decision.id === said.justAsked);
-  const which = Array.isArray(command.which)
-    ? await asDecisionNumbers(tx, event, command.which, open, inView)
-    : command.which;
+  const which =
+    command.which === "only" ? command.which : await asDecisionNumbers(tx, event, command.which, open, inView);
+  const ready = which !== "only" && which.ranges.length > 0 ? await readyAmong(tx, event, open) : [];
   const binding = bind(
     { ...command, which },
     {
       ...manner,
       open: isElsewhere ? [] : open,
       here,
+      ready,
       sender: event.sender.id,
       people,
       kindOf: (decision) => kindOfDecision(tx, decision),
@@ -61,7 +63,7 @@ export async function answer(
     // An earlier answer of the same message may have settled it.
     const decision = await findDecision(tx, id);
     if (decision?.state !== "open") continue;
-    if (command.choice !== "no" && (await isUnderOldDiff(tx, decision, event, manner.answers))) {
+    if (command.choice !== "no" && (await isUnderOldDiff(tx, decision, event, manner))) {
       await showCurrent(tx, decision, originOf(event));
       continue;
     }
@@ -80,16 +82,38 @@ export async function answer(
 async function asDecisionNumbers(
   tx: Tx,
   event: Event,
-  typed: number[],
+  typed: Selection,
   open: Decision[],
   inView: Decision[],
-): Promise<number[]> {
+): Promise<Selection> {
   const numbers = new Map<number, number>();
   for (const { id, work, subject, number } of inView)
     if (work && kindOfDecision(tx, { subject }).isWorksGo && (await wasShownBefore(tx, id, event.at)))
       numbers.set((await getWork(tx, work)).number, number);
   for (const { number } of open) numbers.set(number, number);
-  return typed.map((number) => numbers.get(number) ?? number);
+  const renumber = (number: number): number => numbers.get(number) ?? number;
+  const except: Range[] = [];
+  for (const [first, last] of typed.except) {
+    // Work with no decision of its number is left alone anyway.
+    const isBeyondAll = first === last && !numbers.has(first) && (await isFirstOfRequest(tx, first));
+    if (!isBeyondAll) except.push(first === last ? [renumber(first), renumber(first)] : [first, last]);
+  }
+  return { ...typed, numbers: typed.numbers.map(renumber), except };
+}
+
+/** Later work of a request that spans repositories is answered by the first one's number. */
+async function isFirstOfRequest({ db }: Tx, number: number): Promise<boolean> {
+  const work = await db.selectFrom("work").select(["id", "group"]).where("number", "=", number).executeTakeFirst();
+  return work !== undefined && work.id === work.group;
+}
+
+async function readyAmong(tx: Tx, event: Event, open: Decision[]): Promise<Decision[]> {
+  const ready: Decision[] = [];
+  for (const decision of open.filter(({ person }) => person === event.sender.id)) {
+    const isOrdinary = await kindOfDecision(tx, decision).isAmongAll?.(tx, decision);
+    if (isOrdinary && (await hasSeenOffer(tx, decision, event))) ready.push(decision);
+  }
+  return ready;
 }
 
 async function lastSaid(tx: Tx, event: Event): Promise<Pick<Situation, "justAsked" | "routerAsked">> {

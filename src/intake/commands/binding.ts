@@ -8,6 +8,7 @@ import { isLoose } from "../../decisions/choices.ts";
 import { headlineOf } from "../../decisions/decisions.ts";
 import type { DecisionKind } from "../../decisions/kinds.ts";
 import type { Command } from "./parse.ts";
+import { isAll, isIn, type Selection } from "./selection.ts";
 
 export type Binding =
   | { verdict: "answer"; decisions: Decision[]; note?: string }
@@ -19,9 +20,11 @@ export interface Situation {
   /** The id of the person who speaks. */
   sender: string;
   people: People;
-  kindOf(decision: Decision): Pick<DecisionKind, "isAmongAll" | "takesPraise">;
+  kindOf(decision: Decision): Pick<DecisionKind, "takesPraise">;
   /** All that they may answer, which for the owner includes other people's. */
   open: Decision[];
+  /** Those of them that offer a change of the sender's own, which they have been shown and which is not sensitive. */
+  ready: Decision[];
   /** The decision that Drover's last notice in this conversation put. */
   justAsked: DecisionId | null;
   /** Those of them that the message stands under: in the notice that it replies to, or else in its thread. */
@@ -37,23 +40,28 @@ export interface Situation {
 export function bind(command: Command & { kind: "answer" }, situation: Situation): Binding {
   const { word, which } = command;
   const { here, isAddressed, isReply } = situation;
-  const open = here.length > 0 && (which === "only" || (which === "all" && !isAddressed)) ? here : situation.open;
-  const isClearlyForDrover = isAddressed || Array.isArray(which) || (here.length > 0 && (isReply || word === "go"));
+  const isNumbered = which !== "only" && !isAll(which);
+  const open = here.length > 0 && (which === "only" || (!isNumbered && !isAddressed)) ? here : situation.open;
+  const isClearlyForDrover = isAddressed || isNumbered || (here.length > 0 && (isReply || word === "go"));
   if (!isClearlyForDrover) return { verdict: "route" };
-  if (which === "only") return bindBareWord(command, open, situation);
-  if (which === "all") {
-    // Money, hosts, rules, exact commits and other people's work each take an answer of their own.
-    const decisions = open.filter(
-      (decision) => decision.person === situation.sender && situation.kindOf(decision).isAmongAll?.(decision.subject),
-    );
-    if (decisions.length === 0) return ask("No work of yours is waiting for an ordinary go.", open, situation);
-    const left = open.filter((decision) => !decisions.includes(decision));
-    const note = left.length > 0 ? list("Left open, each to be answered by its number:", left, situation) : undefined;
-    return { verdict: "answer", decisions, note };
-  }
-  const missing = which.find((number) => !open.some((decision) => decision.number === number));
-  if (missing !== undefined) return ask(`There is no open decision ${missing}.`, open, situation);
-  return { verdict: "answer", decisions: open.filter((decision) => which.includes(decision.number)) };
+  return which === "only" ? bindBareWord(command, open, situation) : bindSelection(which, open, situation);
+}
+
+function bindSelection({ numbers, ranges, except }: Selection, open: Decision[], situation: Situation): Binding {
+  // A mistyped exception would let through the very change that was meant to stay.
+  const named = [...numbers, ...except.flatMap(([first, last]) => (first === last ? first : []))];
+  const missing = named.find((number) => !open.some((decision) => decision.number === number));
+  if (missing !== undefined)
+    return ask(`There is no open decision ${missing}, so nothing was answered.`, open, situation);
+  const wanted = open.filter(({ number }) => !isIn(except, number));
+  const decisions = wanted.filter(
+    (decision) =>
+      numbers.includes(decision.number) || (isIn(ranges, decision.number) && situation.ready.includes(decision)),
+  );
+  const left = open.filter((decision) => isIn(ranges, decision.number) && !decisions.includes(decision));
+  if (decisions.length === 0) return ask("No change of yours there is ready for an ordinary go.", left, situation);
+  const note = left.length > 0 ? list("Left open, each to be answered by its number:", left, situation) : undefined;
+  return { verdict: "answer", decisions, note };
 }
 
 function bindBareWord({ word, choice }: Command & { kind: "answer" }, open: Decision[], situation: Situation): Binding {
@@ -66,7 +74,7 @@ function bindBareWord({ word, choice }: Command & { kind: "answer" }, open: Deci
   }
   if (own.length === 1) return { verdict: "answer", decisions: own };
   if (own.length > 1) {
-    const forAll = choice === "go" ? ', or "go all" for every delivery of yours' : "";
+    const forAll = choice === "go" ? ', or "go all" for every change of yours that is ready' : "";
     return ask(`Which one? Say "${choice}" and its number${forAll}.`, own, situation);
   }
   // Somebody else's decision is answered only on purpose: by its number, or right under it.

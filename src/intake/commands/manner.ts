@@ -11,6 +11,8 @@ import type { Situation } from "./binding.ts";
 export interface Manner extends Pick<Situation, "isAddressed" | "isReply"> {
   /** The notices that it replies to. */
   answers: Notice[];
+  /** It replies to that very post, and not to the thread which the post began. */
+  isToOnePost?: boolean;
   /** Given where a yes counts only with its decision's code. */
   codes?: string[];
 }

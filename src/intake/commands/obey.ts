@@ -7,7 +7,16 @@ import { originOf } from "../../core/messages.ts";
 import { clip, lines, oneLine } from "../../core/text.ts";
 import type { Work } from "../../core/work.ts";
 import { labelOf } from "../../core/work.ts";
-import { makeUrgent, pauseOne, resumeEverything, resumeOne, stopEverything, stopOne } from "../../requests/controls.ts";
+import {
+  draftOne,
+  makeUrgent,
+  pauseOne,
+  resumeEverything,
+  resumeOne,
+  stopEverything,
+  stopOne,
+  undoGo,
+} from "../../requests/controls.ts";
 import type { Tx } from "../../store/store.ts";
 import { withSavepoint } from "../../store/store.ts";
 import { isInsider } from "../../views/detail.ts";
@@ -67,6 +76,8 @@ async function carryOut(
     pause: pauseOne,
     resume: resumeOne,
     urgent: makeUrgent,
+    draft: draftOne,
+    hold: undoGo,
     status: (_: Tx, work: Work) => statusOf(tx, work, audience),
   }[command.kind];
   const targets = command.targets === "here" ? await workHere(tx, event, manner) : command.targets;

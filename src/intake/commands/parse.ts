@@ -2,13 +2,15 @@
 
 import { type Choice, choiceOf, plain } from "../../decisions/choices.ts";
 import type { Obeying, PlainWords } from "../common/hooks.ts";
+import { parseSelection, type Selection } from "./selection.ts";
 
 const LONGEST_COMMAND = 500;
+const TAKING_BACK = /^(ungo|(undo|take back)( (the |my )?go( (for|on))?)?) /;
 
 export type Command =
-  | { kind: "answer"; choice: Choice; word: string; which: "only" | "all" | number[] }
+  | { kind: "answer"; choice: Choice; word: string; which: "only" | Selection }
   /** `here` is the work of its thread, or else everything. */
-  | { kind: "stop" | "status" | "resume" | "urgent" | "pause"; targets: string[] | "here" | "all" }
+  | { kind: "stop" | "status" | "resume" | "urgent" | "pause" | "draft" | "hold"; targets: string[] | "here" | "all" }
   | { kind: "of-feature"; obey: Obeying }
   | { kind: "add-repo"; location: string }
   | { kind: "always-go"; repo: string | undefined };
@@ -28,7 +30,15 @@ export function parseCommand(text: string, added: readonly PlainWords[] = []): C
   const whole = choiceOf(line);
   if (whole) return { kind: "answer", choice: whole, word: line, which: "only" };
 
-  const [word = "", ...rest] = line.split(/[\s,]+/).filter((part) => part !== "and");
+  const [word = "", ...rest] = line
+    .replace(TAKING_BACK, "hold ")
+    .split(/[\s,]+/)
+    .filter((part) => part !== "and");
+  const choice = choiceOf(word);
+  if (choice) {
+    const which = rest.length === 0 ? "only" : parseSelection(rest.join(" "));
+    return which && { kind: "answer", choice, word, which };
+  }
   const isAll = rest.length === 1 && /^(all|everything)$/.test(rest[0] ?? "");
   const targets = isAll ? [] : rest.map((part) => part.replace(/^#/, ""));
   if (!targets.every((target) => /^(\d{1,9}|wrk_\w+)$/.test(target))) return undefined;
@@ -37,9 +47,6 @@ export function parseCommand(text: string, added: readonly PlainWords[] = []): C
   if (/^(stop|停|停止)$/.test(word)) return { kind: "stop", targets: reach };
   if (/^(status|状态)\??$/.test(word)) return { kind: "status", targets: reach };
   if (word === "resume") return { kind: word, targets: reach };
-  if ((word === "urgent" || word === "pause") && targets.length > 0) return { kind: word, targets };
-  const choice = choiceOf(word);
-  const numbers = targets.map(Number);
-  if (!choice || numbers.some(Number.isNaN)) return undefined;
-  return { kind: "answer", choice, word, which: isAll ? "all" : numbers.length > 0 ? numbers : "only" };
+  const needsTargets = word === "urgent" || word === "pause" || word === "draft" || word === "hold";
+  return needsTargets && targets.length > 0 ? { kind: word, targets } : undefined;
 }

@@ -6,7 +6,7 @@ import { explain } from "../../core/errors.ts";
 import type { Event, Judgement, Notice } from "../../core/messages.ts";
 import { originOf } from "../../core/messages.ts";
 import { findDecision, mayAnswer } from "../../decisions/decisions.ts";
-import { readPress } from "../../notices/compose.ts";
+import { markOf, readPress } from "../../notices/compose.ts";
 import type { Tx } from "../../store/store.ts";
 import { withSavepoint } from "../../store/store.ts";
 import { maySee } from "../../views/overview.ts";
@@ -21,7 +21,11 @@ export async function takePress(tx: Tx, event: Event, value: string, under: Noti
   if (!decision || option === undefined || !(await maySee(tx, event.audience, decision))) {
     return { verdict: "ignore", reason: "a button of no decision that is shown there" };
   }
-  if (option !== "no" && mayAnswer(tx, event.sender, decision) && (await isUnderOldDiff(tx, decision, event, under))) {
+  // Without a commit, it stands under a briefing, or was posted by an earlier release.
+  const isOld = press?.commitMark
+    ? decision.state === "open" && press.commitMark !== markOf(decision.commit)
+    : await isUnderOldDiff(tx, decision, event, { answers: under, isToOnePost: true });
+  if (option !== "no" && mayAnswer(tx, event.sender, decision) && isOld) {
     await showCurrent(tx, decision, originOf(event));
     return { verdict: "command", reason: `a button under an earlier diff of decision ${decision.number}` };
   }

@@ -18,7 +18,10 @@ export const decisionRoutes = {
       if (!decision || !(await maySee(tx, reader, decision))) {
         throw new Refusal("not_found", "There is no such decision. GET /api/decisions lists the open ones.");
       }
-      return { id, text: (await answerDecision(tx, decision, caller, body.answer.trim())).reply };
+      return {
+        id,
+        text: (await answerDecision(tx, decision, caller, body.answer.trim(), body.commit ?? undefined)).reply,
+      };
     }),
 
   "GET /rules": ({ transact }) =>

@@ -3,7 +3,16 @@ import { findDownload, listDownloads } from "../../changes/downloads.ts";
 import { Refusal } from "../../core/errors.ts";
 import { nameFrom } from "../../core/repos.ts";
 import { labelOf, type Work } from "../../core/work.ts";
-import { pauseOne, resumeEverything, resumeOne, steerOne, stopEverything, stopOne } from "../../requests/controls.ts";
+import {
+  draftOne,
+  pauseOne,
+  resumeEverything,
+  resumeOne,
+  steerOne,
+  stopEverything,
+  stopOne,
+  undoGo,
+} from "../../requests/controls.ts";
 import type { Tx } from "../../store/store.ts";
 import { shownRevision } from "../../store/work.ts";
 import { detailOf } from "../../views/detail.ts";
@@ -56,6 +65,8 @@ export const workRoutes = ({ budget }: ServerParts) =>
     "POST /work/:id/steer": (call) => control(call, (tx, work, person) => steerOne(tx, work, person, call.body.text)),
     "POST /work/:id/pause": (call) => control(call, pauseOne),
     "POST /work/:id/resume": (call) => control(call, resumeOne),
+    "POST /work/:id/hold": (call) => control(call, undoGo),
+    "POST /work/:id/draft": (call) => control(call, draftOne),
     "POST /work/:id/stop": (call) => control(call, stopOne),
 
     "POST /work/:id/checkout": (call) =>

@@ -3,6 +3,7 @@ import * as schema from "./0001-schema.ts";
 import * as plainNames from "./0002-plain-names.ts";
 import * as lifeCycles from "./0003-life-cycles.ts";
 import * as fields from "./0004-fields.ts";
+import * as offers from "./0005-offers.ts";
 
 function running({ statements }: { statements: string[] }): { up(db: Kysely<unknown>): Promise<void> } {
   return {
@@ -18,4 +19,5 @@ export const MIGRATIONS = {
   "0002-plain-names": running(plainNames),
   "0003-life-cycles": running(lifeCycles),
   "0004-fields": running(fields),
+  "0005-offers": running(offers),
 };

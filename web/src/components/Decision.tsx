@@ -22,8 +22,10 @@ interface Props {
 }
 
 export function Decision({ decision, canWait = false, isOnItsPage = false }: Props): ReactNode {
-  const { id, kind, options, work, headline, text } = decision;
-  const answering = useAction((answer: string) => api("POST /decisions/:id", { params: { id }, body: { answer } }));
+  const { id, kind, options, work, headline, text, commit } = decision;
+  const answering = useAction((answer: string) =>
+    api("POST /decisions/:id", { params: { id }, body: { answer, commit } }),
+  );
   const isOpenQuestion = kind === "question";
   const invitation = IN_OWN_WORDS[kind];
   return (

@@ -2,12 +2,14 @@ import type { ReactNode } from "react";
 import type { WorkDetail } from "../../api.ts";
 import { Fold } from "../../components/Fold.tsx";
 
-export function Checks({ checks }: { checks: NonNullable<WorkDetail["checks"]> }): ReactNode {
+type Check = NonNullable<WorkDetail["checks"]>[number];
+
+export function Checks({ checks }: { checks: Check[] }): ReactNode {
   return (
     <section>
       <h2>Checks</h2>
       {checks.length === 0 && <p className="state waiting">Not verified: no check was run</p>}
-      {checks.map(({ command, by, output, baseOutput }) => (
+      {checks.map(({ command, by, output, ...check }) => (
         <Fold
           key={command}
           summary={
@@ -15,16 +17,38 @@ export function Checks({ checks }: { checks: NonNullable<WorkDetail["checks"]> }
               <code>{command}</code>
               {by === "worker" && <span className="quiet">the Worker's own</span>}
               {by === "reproduction" && <span className="quiet">the reproduction, which fails without the fix</span>}
-              <span className={`state aside ${baseOutput === undefined ? "done" : "failed"}`}>
-                {baseOutput === undefined ? "Passed" : "Fails, as on the base commit"}
-              </span>
+              {by === "hook" && <span className="quiet">a commit hook</span>}
+              <Verdict {...check} />
             </>
           }
         >
           <pre className="bare">{by === "reproduction" ? `Without the fix:\n\n${output}` : output}</pre>
-          {baseOutput !== undefined && <pre className="bare">{`On the base commit:\n\n${baseOutput}`}</pre>}
+          {check.baseOutput !== undefined && <pre className="bare">{`On the base commit:\n\n${check.baseOutput}`}</pre>}
         </Fold>
       ))}
+    </section>
+  );
+}
+
+function Verdict({ baseOutput, doubt, flaky, couldNotRun }: Omit<Check, "command" | "by" | "output">): ReactNode {
+  const shown = (state: string, text: string): ReactNode => <span className={`state aside ${state}`}>{text}</span>;
+  if (couldNotRun) return shown("waiting", "Could not be run");
+  if (baseOutput !== undefined) return shown("failed", "Fails, as on the base commit");
+  if (doubt) return shown("failed", doubt === "fails" ? "Fails" : "Its setup fails");
+  return flaky ? shown("waiting", "Passed when run again") : shown("done", "Passed");
+}
+
+export function Findings({ findings }: { findings: NonNullable<WorkDetail["findings"]> }): ReactNode {
+  return (
+    <section>
+      <h2>Noticed</h2>
+      <ul>
+        {findings.map(({ kind, path, text }) => (
+          <li key={`${kind} ${path}`}>
+            <code>{path}</code> {text}
+          </li>
+        ))}
+      </ul>
     </section>
   );
 }

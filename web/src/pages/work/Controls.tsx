@@ -3,9 +3,16 @@ import { api, useAction, type WorkDetail } from "../../api.ts";
 import { LineForm } from "../../components/LineForm.tsx";
 import { Problem } from "../../components/Problem.tsx";
 
-type Verb = "pause" | "resume" | "stop";
+type Verb = "pause" | "resume" | "stop" | "hold" | "draft";
+type Control = [label: string, verb: Verb];
 
-function controlsFor({ state, waitingOn }: WorkDetail): [label: string, verb: Verb][] {
+function controlsOfChange({ state, hasGo, repo, intent, result }: WorkDetail): Control[] {
+  if (!repo || intent !== "execute") return [];
+  if (state === "failed" || state === "abandoned") return result === undefined ? [["Take as a draft", "draft"]] : [];
+  return hasGo && state !== "done" && state !== "stopped" ? [["Take back the go", "hold"]] : [];
+}
+
+function controlsFor({ state, waitingOn }: WorkDetail): Control[] {
   switch (state) {
     case "queued":
     case "running":
@@ -35,7 +42,7 @@ export function Controls({ work }: { work: WorkDetail }): ReactNode {
   return (
     <div>
       <div className="actions">
-        {controlsFor(work).map(([label, verb]) => (
+        {[...controlsFor(work), ...controlsOfChange(work)].map(([label, verb]) => (
           <button key={label} type="button" disabled={acting.isPending} onClick={() => acting.mutate(verb)}>
             {label}
           </button>

@@ -1,0 +1,105 @@
+// Checking a commit. A check is a function of a tree: a pass is kept by the tree, the command and the template.
+
+import type { Check, Doubt } from "../../core/checks.ts";
+import { git } from "../git/git.ts";
+import { orNothing } from "../system/program.ts";
+import { SharedTasks } from "../templates/shared-tasks.ts";
+import { type Trial, trialKey, tryCheck } from "../templates/trial.ts";
+import { stopsEarly } from "./chains.ts";
+import { flakyTestsOf, rememberFlaky } from "./flaky.ts";
+import { type Bench, inFreshCheckout } from "./fresh-checkout.ts";
+import { judgeFailure, type Verdict } from "./verdict.ts";
+
+export interface Checked {
+  check: Check;
+  verdict: Verdict;
+  /** It failed at first. */
+  wasRepeated?: boolean;
+  /** How the commit's own setup failed, if the check had the template's dependencies for that reason. */
+  borrowedAfter?: string;
+}
+
+type Tried = Trial & Pick<Checked, "borrowedAfter">;
+
+interface RunOptions {
+  /** The test runners are not asked for reports. */
+  isPlain?: boolean;
+  /** It has just failed, so a pass is not kept: the next run must show that failure too. */
+  isRepeat?: boolean;
+}
+
+const baseRuns = new SharedTasks<Trial>();
+
+/** Runs all of them, whichever fail. */
+export async function checkCommit(bench: Bench, commit: string, checks: Check[]): Promise<Checked[]> {
+  const commands = checks.map(({ command }) => command);
+  const trials = await runOnCommit(bench, commit, commands);
+  const all: Checked[] = [];
+  for (const [index, check] of checks.entries()) {
+    const { borrowedAfter, ...trial } = trials[index] as Tried;
+    const verdict = await judge(bench, commit, check, trial);
+    all.push({ check, verdict, wasRepeated: !trial.ok, borrowedAfter });
+  }
+  return all;
+}
+
+/** One after another in one checkout, as CI runs its steps. */
+export async function runOnCommit(
+  bench: Bench,
+  commit: string,
+  commands: string[],
+  { isPlain, isRepeat }: RunOptions = {},
+): Promise<Tried[]> {
+  const { template, recipe, results } = bench;
+  if (commands.length === 0) return [];
+  const subject = commit === recipe.commit ? commit : await git(results, ["rev-parse", `${commit}^{tree}`]);
+  const keyOf = (command: string): string => trialKey(subject, command, recipe.site);
+  const trials = new Map<string, Tried | undefined>(commands.map((each) => [each, template.trials.get(keyOf(each))]));
+  const due = commands.filter((command) => !trials.get(command)?.ok);
+  if (due.length > 0)
+    await inFreshCheckout(bench, commit, async ({ run, borrowedAfter, ...parts }) => {
+      for (const command of due) {
+        const trial = await tryCheck(run, command, { ...parts, isPlain });
+        trials.set(command, { ...trial, borrowedAfter });
+        if (borrowedAfter === undefined && !isRepeat) template.trials.set(keyOf(command), trial);
+      }
+    });
+  return commands.map((command) => trials.get(command) as Tried);
+}
+
+/** Workers who need the same run at the same time share it. */
+export function runOnBase(bench: Bench, command: string, isPlain = false): Promise<Trial> {
+  const { template, recipe, signal } = bench;
+  const key = `${template.folder} ${isPlain} ${trialKey(recipe.commit, command, recipe.site)}`;
+  return baseRuns.join(key, signal, async (wanted) => {
+    const quietly = { ...bench, signal: wanted, onBlocked: () => {} };
+    return (await runOnCommit(quietly, recipe.commit, [command], { isPlain }))[0] as Trial;
+  });
+}
+
+async function judge(bench: Bench, commit: string, { command, by }: Check, trial: Trial): Promise<Verdict> {
+  const { source } = bench.recipe;
+  if (trial.ok) return { name: "passes", trial, flaky: [] };
+  if (by !== "repository") return { name: "fails", trial, flaky: [], tests: [], isBaseRed: false };
+  if (trial.isMissing && (await isBeyondThisHost(bench, command))) return { name: "cannot-run", trial, flaky: [] };
+  const verdict = await judgeFailure(trial, {
+    onCommit: async (isPlain) => (await runOnCommit(bench, commit, [command], { isPlain, isRepeat: true }))[0] as Trial,
+    onBase: (isPlain) => runOnBase(bench, command, isPlain),
+    knownAsFlaky: flakyTestsOf(source),
+  });
+  // An outsider's test must not change how other work is judged.
+  if (!bench.isExposed && verdict.name !== "adds-flaky-tests") rememberFlaky(source, verdict.flaky);
+  if (verdict.name !== "fails-as-before") return verdict;
+  const read = (path: string): Promise<string | undefined> =>
+    orNothing(git(bench.results, ["cat-file", "blob", `${commit}:${path}`]));
+  const doubt: Doubt | undefined = verdict.doubt ?? ((await stopsEarly(command, read)) ? "chain" : undefined);
+  return { ...verdict, doubt };
+}
+
+/** Nobody has asked for the further checks that were found, so one whose program is not installed holds nothing up. */
+async function isBeyondThisHost(bench: Bench, command: string): Promise<boolean> {
+  const { template, recipe } = bench;
+  if (recipe.repo.otherChecks || !template.record.detected.otherChecks?.includes(command)) return false;
+  const known = template.trials.get(trialKey(recipe.commit, command, recipe.site));
+  return (known ?? (await runOnBase(bench, command))).isMissing;
+}

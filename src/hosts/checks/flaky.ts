@@ -1,0 +1,32 @@
+// The tests of a repository that have both passed and failed on one tree. This host keeps them beside its history.
+
+import { existsSync, readFileSync, renameSync, writeFileSync } from "node:fs";
+import { join } from "node:path";
+import { DAY_MS } from "../../core/durations.ts";
+import type { Source } from "../git/source.ts";
+
+const KEPT_FOR_MS = 30 * DAY_MS;
+const MOST_KEPT = 500;
+
+type Sighting = [test: string, at: number];
+
+export function flakyTestsOf(source: Source): Set<string> {
+  return new Set(sightingsIn(source).map(([test]) => test));
+}
+
+export function rememberFlaky(source: Source, tests: string[]): void {
+  if (tests.length === 0) return;
+  const earlier = sightingsIn(source).filter(([test]) => !tests.includes(test));
+  const all = [...earlier, ...tests.map((test): Sighting => [test, Date.now()])];
+  writeFileSync(`${fileOf(source)}.new`, JSON.stringify(all.slice(-MOST_KEPT)), { flush: true });
+  renameSync(`${fileOf(source)}.new`, fileOf(source));
+}
+
+function sightingsIn(source: Source): Sighting[] {
+  const all: Sighting[] = existsSync(fileOf(source)) ? JSON.parse(readFileSync(fileOf(source), "utf8")) : [];
+  return all.filter(([, at]) => Date.now() - at < KEPT_FOR_MS);
+}
+
+function fileOf(source: Source): string {
+  return join(source.folder, "flaky.json");
+}

@@ -1,0 +1,110 @@
+// The one way in which anything is run on a commit: in a checkout of its own, over what setup installs for that commit,
+// in a sandbox of its own. Nothing that a Worker has left lying about, or left running, is there.
+
+import { dirname, join } from "node:path";
+import { Refusal } from "../../core/errors.ts";
+import { newId } from "../../core/ids.ts";
+import { clipMiddle, fenced, lines } from "../../core/text.ts";
+import { inClone } from "../clone/clone.ts";
+import { patternFor } from "../clone/litter.ts";
+import { chooseCommands, detectCommandsIn } from "../detection/commands.ts";
+import { copyLargeFiles } from "../git/lfs.ts";
+import { type Run, runSetupCommand } from "../sandbox/command.ts";
+import { recordsOf } from "../sandbox/placement.ts";
+import { Site } from "../sandbox/site.ts";
+import { plainFolder, removeInside, removeTrees, writePlainFile } from "../system/folders.ts";
+import { orNothing } from "../system/program.ts";
+import type { Recipe } from "../templates/build.ts";
+import type { Template } from "../templates/template.ts";
+import type { TrialParts } from "../templates/trial.ts";
+
+const CHECK_OUT = 'git checkout --quiet --force --detach "$1"';
+/** With no index, git writes every file again. The user's own files are named after the commit. */
+const START_OVER = `rm .git/index; ${CHECK_OUT}; shift; git clean --quiet -ffdx "$@"`;
+const UPDATE_SUBMODULES = "[ ! -e .gitmodules ] || git submodule --quiet update --recursive";
+
+/** All that checking needs of a work item. */
+export interface Bench {
+  template: Template;
+  recipe: Recipe;
+  /** The repository that has its Worker's commits. */
+  results: string;
+  /** The work may not have the user's files or variables. */
+  isExposed: boolean;
+  signal: AbortSignal;
+  onProgress: Run["onProgress"];
+  onBlocked(host: string): void;
+}
+
+export interface Checkout extends TrialParts {
+  run: Run;
+  /** The commit's own setup failed like this, perhaps only for want of a login, so the template's files stand in. */
+  borrowedAfter?: string;
+}
+
+/** The commit cannot be set up, though its base could. */
+export class SetupFailure extends Refusal {
+  readonly output: string;
+
+  constructor(output: string) {
+    super("conflict", `The repository's setup fails on a fresh checkout of your commit: ${output}`);
+    this.output = output;
+  }
+}
+
+export async function inFreshCheckout<Result>(
+  bench: Bench,
+  commit: string,
+  use: (checkout: Checkout) => Promise<Result>,
+): Promise<Result> {
+  const { template, results } = bench;
+  if (await template.serves(commit, results)) return inCopy(bench, commit, "as installed", use);
+  try {
+    return await inCopy(bench, commit, "set up again", use);
+  } catch (error) {
+    if (!(error instanceof SetupFailure) || !template.record.hadLogins) throw error;
+    return inCopy(bench, commit, "as installed", (checkout) => use({ ...checkout, borrowedAfter: error.output }));
+  }
+}
+
+async function inCopy<Result>(
+  bench: Bench,
+  commit: string,
+  how: "as installed" | "set up again",
+  use: (checkout: Checkout) => Promise<Result>,
+): Promise<Result> {
+  const { template, recipe, results, signal } = bench;
+  const folder = join(dirname(template.folder), newId("try"));
+  const blocked = new Set<string>();
+  const objects = [...recipe.site.objects, join(results, "objects")];
+  const onBlocked = (host: string): void => {
+    blocked.add(host);
+    bench.onBlocked(host);
+  };
+  const site = new Site(folder, { ...recipe.site, objects, onBlocked });
+  try {
+    await template.copyTo(folder, how === "as installed" ? "all" : "caches");
+    await site.furnish();
+    await writePlainFile(folder, "files/.git/objects/info/alternates", `${objects.join("\n")}\n`);
+    await copyLargeFiles(results, await plainFolder(folder, "files/.git"));
+    if (bench.isExposed) for (const path of template.record.copied) await removeInside(folder, join("files", path));
+    const run = await site.enter(signal, bench.onProgress);
+    if (how === "set up again") await setUp(run, site, bench, commit);
+    else if (commit !== template.record.commit) await inClone(run, CHECK_OUT, [commit]);
+    return await use({ run, blocked, trouble: await site.serve(run) });
+  } finally {
+    await site.close();
+    void orNothing(removeTrees(folder, recordsOf(folder)));
+  }
+}
+
+/** A model wrote this commit, so its setup is lent no logins, and what it installs goes with the copy. */
+async function setUp(run: Run, site: Site, { template, recipe }: Bench, commit: string): Promise<void> {
+  const kept = template.record.copied.map((path) => `--exclude=${patternFor(path)}`);
+  await inClone(run, START_OVER, [commit, ...kept]);
+  const { setup } = chooseCommands(recipe.repo, detectCommandsIn(site.files).commands);
+  const { ok, text } = await runSetupCommand(run, lines(`${UPDATE_SUBMODULES} || exit`, setup));
+  run.signal.throwIfAborted();
+  // A setup that fails on the base commit too is not the Worker's doing.
+  if (!ok && !template.record.hasSetupFailed) throw new SetupFailure(lines(setup, fenced(clipMiddle(text, 4000))));
+}

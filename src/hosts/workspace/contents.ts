@@ -1,0 +1,137 @@
+// What a commit must not hold, and what it has left out. It is looked at outside the sandbox.
+
+import { posix } from "node:path";
+import type { CommitDiff } from "../../core/changes.ts";
+import type { Finding } from "../../core/checks.ts";
+import { Refusal } from "../../core/errors.ts";
+import { clip, lines } from "../../core/text.ts";
+import { findLeftOut } from "../clone/left-out.ts";
+import { findUnfiltered } from "../git/filters.ts";
+import { git } from "../git/git.ts";
+import { findSecrets } from "../git/secrets.ts";
+import type { Run } from "../sandbox/command.ts";
+import { orNothing, splitAtNul } from "../system/program.ts";
+import { type Assignment, cloneOf } from "./assignment.ts";
+
+const MOST_FINDINGS = 1000;
+const SUBMODULE_MODE = "160000";
+const SOURCE_FILE = /\.([cm]?[jt]sx?|py|go|rs|rb|java|kt|swift|c|cc|cpp|h|hpp|cs|php|sh|vue|svelte|s?css)$/;
+
+export type Change = CommitDiff & { base: string };
+
+interface Written {
+  path: string;
+  mode: string;
+  blob: string;
+}
+
+/** Refuses what can never be delivered. With `mayAsk`, it also refuses once what its Worker should look at again. */
+export async function inspectContents(
+  run: Run,
+  assignment: Assignment,
+  change: Change,
+  mayAsk: boolean,
+): Promise<Finding[]> {
+  const { workspace } = assignment;
+  const { results, state } = workspace;
+  const { base, commit } = change;
+  if (commit !== base) await requireDeliverable(assignment, change);
+  const [leaks, leftOut] = await Promise.all([
+    commit === base ? [] : findSecrets(results, base, commit),
+    findLeftOut(run, [...(state.ignored ?? []), ...state.copied]),
+  ]);
+  const askOnce = (lead: string, items: string[]): void => {
+    if (mayAsk && items.length > 0 && workspace.isFirstTime(lines(lead, ...items))) throw refusal(lead, items);
+  };
+  askOnce(
+    "These files seem to hold a secret. Take it out of your commits, history included. If it is only an example, report `done` again, and the person is asked.",
+    leaks.map(({ path, rule }) => `${path} (${rule})`),
+  );
+  askOnce(
+    "Your change seems to use these files, but git ignores them, so they are not in your commit. `git add --force` those that belong there, and report `done` again.",
+    leftOut.filter((path) => isUsedIn(change.diff, path)),
+  );
+  return [
+    ...leaks.map(({ path, rule }): Finding => ({ kind: "secret", path, text: `It looks like a secret (${rule}).` })),
+    ...leftOut.map(
+      (path): Finding => ({
+        kind: "left-out",
+        path,
+        text: "It is left out of the commit: it is ignored, empty or inside a submodule.",
+      }),
+    ),
+  ].slice(0, MOST_FINDINGS);
+}
+
+async function requireDeliverable(assignment: Assignment, change: Change): Promise<void> {
+  const { results, state, site } = assignment.workspace;
+  const { base, commit, diff, isCut } = change;
+  const written = await writtenIn(results, base, commit);
+  const refuse = (lead: string, items: string[]): void => {
+    if (items.length > 0) throw refusal(lead, [...new Set(items)]);
+  };
+  const paths = written.map(({ path }) => path);
+  refuse(
+    "These are the person's private files. Take them out of your commits, history included.",
+    paths.filter((path) => state.copied.includes(path)),
+  );
+  refuse(
+    "These belong to a virtual environment. Take it out of your commits, history included.",
+    paths.filter((path) => path.endsWith("/pyvenv.cfg") && paths.includes(path.replace(/pyvenv\.cfg$/, "bin/python"))),
+  );
+  refuse(
+    "These folders are in your commit only as links to repositories that nobody else has. `git rm --cached` each, remove its .git, and add its files.",
+    await danglingAmong(results, commit, written),
+  );
+  const unfiltered = await findUnfiltered(results, cloneOf(assignment).repo.path, [base, commit], written);
+  refuse(
+    "The repository stores these files through a filter that your sandbox does not have, so they would be delivered unfiltered, perhaps as plain text. Take them out of your commits, history included, and tell the person what they should hold.",
+    unfiltered.map(({ path, filter }) => `${path} (${filter})`),
+  );
+  // The checks may see the clone at the same path as its Worker did, but nobody else will.
+  const { folder } = site.seen;
+  const naming =
+    isCut || diff.includes(folder) ? await git(results, ["diff", "--name-only", `-S${folder}`, base, commit]) : "";
+  refuse(
+    `These files or links name ${folder}, which exists only in your sandbox. Use relative paths.`,
+    naming.split("\n").filter(Boolean),
+  );
+}
+
+/** All that any commit of the change adds or alters. What a merge only takes over is not among it. */
+async function writtenIn(results: string, base: string, commit: string): Promise<Written[]> {
+  const raw = ["--raw", "-z", "--no-renames", "--no-abbrev", "--diff-filter=d", "--ignore-submodules=none"];
+  const listings = await Promise.all([
+    git(results, ["log", "--format=", ...raw, `${base}..${commit}`]),
+    git(results, ["diff", ...raw, base, commit]),
+  ]);
+  return [...listings.join("").matchAll(/:\d+ (\d+) \w+ (\w+) \w\0([^\0]*)\0/g)].map(
+    ([, mode = "", blob = "", path = ""]) => ({ mode, blob, path }),
+  );
+}
+
+async function danglingAmong(results: string, commit: string, written: Written[]): Promise<string[]> {
+  const links = written.filter(({ mode }) => mode === SUBMODULE_MODE).map(({ path }) => path);
+  if (links.length === 0) return [];
+  const entries = await git(results, ["--literal-pathspecs", "ls-tree", "-z", commit, "--", ...links]);
+  const declared = await orNothing(
+    git(results, ["config", "-z", "--blob", `${commit}:.gitmodules`, "--get-regexp", "\\.path$"]),
+  );
+  const isLink = (path: string): boolean =>
+    splitAtNul(entries).some((entry) => entry.startsWith(SUBMODULE_MODE) && entry.endsWith(`\t${path}`));
+  return links.filter((path) => isLink(path) && !declared?.includes(`\n${path}\0`));
+}
+
+/** Whether an added line names it as an import would: by its folder and its name. */
+function isUsedIn(diff: string, path: string): boolean {
+  if (!SOURCE_FILE.test(path)) return false;
+  const { dir, name } = posix.parse(path);
+  const forms = dir ? ["/", "."].map((joint) => posix.basename(dir) + joint + name) : [`./${name}`, `import ${name}`];
+  return diff
+    .split("\n")
+    .some((line) => line.startsWith("+") && !line.startsWith("+++") && forms.some((form) => line.includes(form)));
+}
+
+function refusal(lead: string, items: string[]): Refusal {
+  return new Refusal("conflict", lines(lead, clip(items.join("\n"), 2000)));
+}
