@@ -1,5 +1,6 @@
 // Reports speed and size against their targets, on the embedded database. Exits with 1 if any is missed. Linux only.
 // With arguments, it runs only the parts of those names.
+
 import { cpus } from "node:os";
 import { Drover } from "../test/support/drover.ts";
 import { startPostgres } from "../test/support/postgres.ts";
@@ -26,6 +27,7 @@ import { searchSpeed } from "./search-speed.ts";
 import { percentile } from "./statistics.ts";
 import { threadOverlaps } from "./threads.ts";
 import { triageCalls } from "./triage-calls.ts";
+import { workspaceCosts } from "./workspaces.ts";
 
 const data = process.env.DROVER_TEST_DATA;
 
@@ -54,6 +56,12 @@ const PARTS = {
     figure("The first Worker on 50,000 files", first, "ms", "a fifth of that, and 5 s, bound the next");
     atMost("The next Worker, asked for that very moment", atOnce, target, "ms");
     atMost("The next Worker, asked for 15 s later", later, target, "ms");
+  },
+
+  async workspaces() {
+    const folder = process.env.DROVER_BENCH_REPOS;
+    if (!folder) return console.log("Skipped: DROVER_BENCH_REPOS names no folder of clones.");
+    await workspaceCosts(folder);
   },
 
   async console() {
