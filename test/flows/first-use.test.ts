@@ -226,6 +226,26 @@ test("setup may use the user's logins, and the Worker cannot find them afterward
   expect(readFileSync(join(home, ".npmrc"), "utf8")).toContain(token);
 });
 
+test("setup on a Worker's commit gets no login; if it then fails, the check has the old dependencies and takes a go", async () => {
+  const token = "npm-token-0123456789";
+  const host = await serveGreeting(`Bearer ${token}`);
+  const install = `curl -fsS -H "Authorization: Bearer $NPM_TOKEN" http://${host}/hello > installed\n`;
+  const own = await startDrover({
+    files: { "install.sh": install },
+    repo: { setup: "sh install.sh", check: "grep hello installed", hosts: [host] },
+    env: { NPM_TOKEN: token },
+  });
+  const work = await own.reaches(await own.ask("Edited", [write("install.sh", `: newer\n${install}`), done()], { go: true }), "go");
+  expect((await own.get(`/work/${work.id}`)).checks).toMatchObject([{ doubt: "old-dependencies" }]);
+});
+
+test("where a clone is seen at its own path, as on macOS, what setup made is rewritten for that", async () => {
+  const check = 'test "$(cat deps/where deps/link)" = "$PWD\nclean"';
+  const own = await startDrover({ repo: { ...SETTINGS.cached, check }, config: { sandbox: { enabled: false } } });
+  const work = await own.ask("Unplaced", [bash(`${check} && touch a.txt`), done()], { go: true });
+  expect(own.repo.changedOn((await own.reaches(work, "done")).branch)).toEqual(["a.txt"]);
+});
+
 test("setup runs once for many Workers, whose copies work in their own place and cannot spoil each other", async () => {
   const look = [
     bash('cat ~/runs ~/cache deps/link; git status --short; test "$(cat deps/where)" = "$PWD"'),
