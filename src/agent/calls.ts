@@ -4,11 +4,16 @@ import { log } from "../core/log.ts";
 import { withSavepoint } from "../store/store.ts";
 import { updateAgent } from "./agents.ts";
 import { deferMail, waitingMail } from "./mailbox.ts";
+import type { Role } from "./role.ts";
 import { parseInput, type Step, type Tools, toolFor } from "./tool.ts";
-import { answerCall, skipCalls } from "./transcript.ts";
+import { answerCall, hasFailedInAnswer, skipCall, skipCalls } from "./transcript.ts";
 
 /** Moves the agent's first open call on. Returns false if there is nothing to do but wait for its job. */
-export async function serveCall(step: Step, tools: Tools, call: ToolCall): Promise<boolean> {
+export async function serveCall(
+  step: Step,
+  { tools, stopsAtFailure }: Pick<Role, "tools" | "stopsAtFailure">,
+  call: ToolCall,
+): Promise<boolean> {
   const { tx, agent } = step;
   const mail = await waitingMail(tx, agent.id);
   if (agent.awaiting) {
@@ -18,6 +23,8 @@ export async function serveCall(step: Step, tools: Tools, call: ToolCall): Promi
     await skipCalls(tx, agent, "a message came first");
   } else if (mail.some(({ kind }) => ["correction", "trouble", "loss"].includes(kind))) {
     await skipCalls(tx, agent, "a message came first");
+  } else if (stopsAtFailure && !toolFor(call.tool, tools)?.onlyLooks && (await hasFailedInAnswer(tx, agent))) {
+    await skipCall(tx, agent, "an earlier call of this answer failed");
   } else {
     await runCall(step, tools, call);
     if (agent.awaiting && mail.length > 0) await deferMail(tx, agent.id);

@@ -5,7 +5,7 @@ import { inline } from "../context/window/inline.ts";
 
 import { OUTSIDE } from "../core/errands.ts";
 import { type AgentId, type JobId, newId, type WorkId } from "../core/ids.ts";
-import type { Job, JobResult, Task } from "../core/jobs.ts";
+import { type Job, type JobResult, PAGE_CHARACTERS, type Task } from "../core/jobs.ts";
 import { lines } from "../core/text.ts";
 import type { Work } from "../core/work.ts";
 import { describeTask } from "../jobs/kinds.ts";
@@ -74,7 +74,12 @@ export async function endJob(
   if (!job.agent) return;
   if (job.task.kind === "command") await markChanged(tx, [job.id]);
   const agent = await getAgent(tx, job.agent);
-  const shown = inline(job.id, text);
+  // A page is cut to size already, and may have guides after it.
+  const shown = inline(
+    job.id,
+    text,
+    job.task.kind === "read" ? 2 * (job.task.room ?? PAGE_CHARACTERS.least) : undefined,
+  );
   if (agent.awaiting === job.id) {
     await answerCall(tx, agent, { ok, text: shown, found: finding?.kind });
     tx.wake(agent.id);

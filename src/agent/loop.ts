@@ -98,10 +98,10 @@ export async function runAgent(
 async function advance(step: Step, role: Role, models: Models): Promise<Next> {
   const { tx, agent } = step;
   if (!(await role.mayRun(step))) return { kind: "sleep" };
-  const [call] = agent.calls;
-  if (call) return { kind: (await serveCall(step, role.tools, call)) ? "again" : "sleep" };
-
   const budget = Math.min(role.windowTokens, models.windowOf(agent) * 0.6);
+  const [call] = agent.calls;
+  if (call) return { kind: (await serveCall({ ...step, windowTokens: budget }, role, call)) ? "again" : "sleep" };
+
   if ((await role.beforeRequest?.(step)) !== "carry-on")
     await takeMail(tx, agent, budget * (role.batchShare ?? Infinity), async (batch) => role.background?.(step, batch));
   if (!agent.due) return { kind: "sleep" };

@@ -16,6 +16,8 @@ export interface Role {
   windowTokens: number;
   /** Where its transactions stand in the queue. By default with those of work. */
   priority?: Priority;
+  /** Once a call fails, those after it in the same answer are skipped, unless they only look. */
+  stopsAtFailure?: boolean;
   /** The share of its window that one batch of mail may fill, if there is a limit. */
   batchShare?: number;
   /** Patterns that show an answer to be a call of one of its tools, written as text. */

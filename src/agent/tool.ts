@@ -4,11 +4,14 @@ import type { Agent } from "../core/agents.ts";
 import { Refusal } from "../core/errors.ts";
 import type { JobId } from "../core/ids.ts";
 import type { Tx } from "../store/store.ts";
+import { requireKnownArguments } from "./arguments.ts";
 
 /** One transaction of one agent. */
 export interface Step {
   tx: Tx;
   agent: Agent;
+  /** How large its window may grow. The loop gives this to tools. */
+  windowTokens?: number;
 }
 
 /** Text for the model, or the job whose result that will be. A `Refusal` becomes a tool error. */
@@ -19,6 +22,8 @@ export interface Tool<Input = unknown> {
   input: z.ZodType<Input>;
   /** When it succeeds, there is nothing in its result that is worth a model call. */
   needsNoLook?: boolean;
+  /** It changes nothing, so it runs even after an earlier call of its answer has failed. */
+  onlyLooks?: boolean;
   /** Only code calls it, so no model is told of it. */
   isHidden?: boolean;
   /** How a call is listed once it has left the window. By default, one that succeeded is listed with its arguments. */
@@ -82,7 +87,9 @@ export function declare(tools: Record<string, Pick<Tool, "description" | "input"
 export function parseInput<Input>({ input: schema }: Tool<Input>, input: unknown): Input {
   if (typeof input !== "object" || input === null) throw new Refusal("invalid", "The arguments must be a JSON object.");
   // Models often write null for an argument that they mean to leave out.
-  const parsed = schema.safeParse(Object.fromEntries(Object.entries(input).filter(([, value]) => value !== null)));
+  const given = Object.fromEntries(Object.entries(input).filter(([, value]) => value !== null));
+  requireKnownArguments(given, schema);
+  const parsed = schema.safeParse(given);
   if (parsed.success) return parsed.data;
   throw new Refusal("invalid", `Wrong arguments.\n${z.prettifyError(parsed.error)}`);
 }

@@ -96,8 +96,25 @@ export async function answerCall(tx: Tx, agent: Agent, result: CallResult, needs
 
 /** Providers refuse a transcript in which a call has no result. */
 export async function skipCalls(tx: Tx, agent: Agent, why: string): Promise<void> {
-  while (agent.calls.length > 0)
-    await answerCall(tx, agent, { ok: false, isSkipped: true, text: `Skipped, not run: ${why}.` });
+  while (agent.calls.length > 0) await skipCall(tx, agent, why);
+}
+
+export function skipCall(tx: Tx, agent: Agent, why: string): Promise<void> {
+  return answerCall(tx, agent, { ok: false, isSkipped: true, text: `Skipped, not run: ${why}.` });
+}
+
+/** Whether a call of its latest answer has failed. */
+export async function hasFailedInAnswer(tx: Tx, agent: Agent): Promise<boolean> {
+  const transcript = transcriptOf(tx, agent);
+  const answer = transcript.select("seq").where(sql`body ->> 'kind'`, "=", "answer").orderBy("seq", "desc").limit(1);
+  const failed = transcript.select("id").where("seq", ">", answer).where(sql`body ->> 'ok'`, "=", "false");
+  return (await failed.limit(1).executeTakeFirst()) !== undefined;
+}
+
+/** Stands for its present window. */
+export async function windowNumberOf(tx: Tx, agent: Agent): Promise<number> {
+  const latest = transcriptOf(tx, agent).select("seq").where("checkpoint", "=", true).orderBy("seq", "desc").limit(1);
+  return (await latest.executeTakeFirst())?.seq ?? 0;
 }
 
 /** Tells the model that its answer will not do, unless it has been told already. Returns whether it was told now. */

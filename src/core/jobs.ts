@@ -38,3 +38,6 @@ export interface Job {
   output: string;
   endedAt?: Date | null;
 }
+
+/** How much of a file `read` shows at once, by the size of the model's window. */
+export const PAGE_CHARACTERS = { least: 11_500, most: 60_000 };

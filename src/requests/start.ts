@@ -9,10 +9,11 @@ import { insertChange } from "../changes/writer.ts";
 import { chooseHost } from "../cluster/placement.ts";
 import type { Agent } from "../core/agents.ts";
 import type { Cause } from "../core/authority.ts";
+import { readableBy } from "../core/authority.ts";
 import { newId } from "../core/ids.ts";
-import { paragraphs } from "../core/text.ts";
+import { clip, count, lines, paragraphs } from "../core/text.ts";
 import type { Work, WorkRow } from "../core/work.ts";
-import { canDeliver } from "../core/work.ts";
+import { canDeliver, readerOf } from "../core/work.ts";
 import { allRules } from "../decisions/standing-rules.ts";
 import { nextNumber } from "../store/numbers.ts";
 import type { Tx } from "../store/store.ts";
@@ -96,7 +97,12 @@ export async function comesWithGo(
 
 /** Gives its Worker the brief, followed by these paragraphs, and queues it. */
 export async function beginWork(tx: Tx, work: Work, ...instructions: (string | false)[]): Promise<void> {
-  const text = paragraphs(`Your task, ${work.id}: ${work.title}`, work.brief, ...instructions);
+  const text = paragraphs(
+    `Your task, ${work.id}: ${work.title}`,
+    work.brief,
+    await listAttachments(tx, work),
+    ...instructions,
+  );
   await post(tx, {
     agent: work.worker,
     audience: work.origin.audience,
@@ -159,4 +165,26 @@ export async function createWork(
   await createAgent(tx, { id: work.worker, role, work: id, audience: origin.audience, person: payer });
   await wanted.onCreated?.(tx, work);
   return work;
+}
+
+/** An outsider's are opened only on purpose, by an id that the Router passes on. */
+async function listAttachments({ db }: Tx, work: Work): Promise<string | false> {
+  const files = await db
+    .selectFrom("attachments")
+    .innerJoin("events", "events.id", "attachments.event")
+    .select(["attachments.id", "name", "bytes"])
+    .where("event", "=", work.origin.event)
+    .where("tainted", "=", false)
+    .where("attachments.audience", "in", readableBy(readerOf(work)))
+    .where("name", "<>", "original.eml")
+    .orderBy("attachments.seq")
+    .execute();
+  const named = files.map(({ id, name, bytes }) => `- ${id}: ${clip(name, 100)}, ${count(bytes, "byte")}`);
+  return (
+    files.length > 0 &&
+    lines(
+      "The request came with these files. `recall` reads one, and `open_attachment` puts it into your sandbox:",
+      ...named,
+    )
+  );
 }

@@ -199,14 +199,14 @@ test("subagents share the clone, cannot deliver, and go only two deep", async ()
 });
 
 test("a wrong call is a tool error that says what is wrong, and the Worker goes on", async () => {
-  const mistakes = together(
+  const mistakes = [
     call("teleport", {}),
     call("constructor", {}),
-    call("bash", { cmd: "ls" }),
+    call("bash", {}),
     call("bash", "{not json"),
     bash("true", { background: null }),
-  );
-  await drover.reaches(await drover.ask("Clumsy", [mistakes, done()]), "done");
+  ];
+  await drover.reaches(await drover.ask("Clumsy", [...mistakes, done()]), "done");
   expect(drover.model.resultsOf("Clumsy")).toEqual([
     expect.stringContaining('There is no tool "teleport"'),
     expect.stringContaining('There is no tool "constructor"'),

@@ -2,12 +2,13 @@ import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
 import { shareDrover } from "../support/fixtures.ts";
-import { bash, call, report, write } from "../support/scripted-model.ts";
+import { bash, call, report, together, write } from "../support/scripted-model.ts";
 
 let drover;
 const files = {
   "windows.txt": "\uFEFFone\r\ntwo\r\nthree",
   "long.txt": Array.from({ length: 5000 }, (_, index) => `line ${index + 1}\n`).join(""),
+  "latin.txt": Buffer.from("Hello, señor Müller, schöne Grüße\n", "latin1"),
   "picture.bin": Buffer.from([137, 80, 0, 1, 2]),
 };
 shareDrover({ files }, (shared) => {
@@ -30,15 +31,47 @@ test("edits and rewrites keep a file's line endings, and touch nothing else", as
     write("windows.txt", "a\nb\n"),
   );
   expect(results.file("edited.txt")).toBe("\uFEFF1\r\n$&\r\n2\r\nthree");
-  expect(results.file("windows.txt")).toBe("a\r\nb\r\n");
+  expect(results.file("windows.txt")).toBe("\uFEFFa\r\nb\r\n");
+});
+
+test("what would damage a file is refused, with the cause", async () => {
+  const attempts = [
+    [call("write", { path: "windows.txt", content: "more", append: true }), "no argument `append`"],
+    [call("edit", { path: "latin.txt", old: "Hello", new: "Grüße" }), /not UTF-8 \(it looks like/],
+    [write("latin.txt", "Grüße"), "not UTF-8"],
+    [write("picture.bin"), "binary file"],
+    [call("read", { path: "long.txt", limit: 10 }), "10→line 10"],
+    [write("long.txt", "line 1\n"), "would lose 4,990 lines"],
+    [write("copy.txt", "line 1\n[Lines 1-1 of 5000. Read on with offset 2.]"), "notes from `read`"],
+    [write("$OUT/a.txt"), "are expanded"],
+    [together(write("~/.toolrc"), write("$TMPDIR/probe.py")), "Wrote"],
+  ];
+  const results = await run(
+    ...attempts.map(([step]) => step),
+    bash("git status --short; cat ~/.toolrc $TMPDIR/probe.py"),
+  );
+  for (const [index, [, said]] of attempts.entries()) expect(results[index]).toMatch(said);
+  expect(results.at(-1)).toBe("new\nnew\n[Exit code 0.]");
+});
+
+test("after a call has failed, the rest of its answer only looks", async () => {
+  const results = await run(
+    together(bash("false"), call("read", { path: "windows.txt" }), write("after.txt")),
+    bash("ls after.txt"),
+  );
+  expect(results.slice(1)).toEqual([
+    "1→one\n2→two\n3→three",
+    expect.stringContaining("Skipped"),
+    expect.stringContaining("No such file"),
+  ]);
 });
 
 test("an edit that is not exact or not unique changes nothing, and says why", async () => {
   const edit = (path, old) => call("edit", { path, old, new: "x" });
   const results = await run(edit("long.txt", "line 12"), edit("long.txt", "Line 12\n"), edit("missing.txt", "x"));
   expect([...results]).toEqual([
-    expect.stringContaining("more than once"),
-    expect.stringContaining("not in the file"),
+    expect.stringContaining("111 times, at line 12, 120, 121"),
+    expect.stringMatching(/not in the file.*nearest is:\n12→line 12$/s),
     expect.stringContaining("no file at missing.txt"),
   ]);
   expect(results.file("long.txt")).toBe(files["long.txt"]);
@@ -47,7 +80,7 @@ test("an edit that is not exact or not unique changes nothing, and says why", as
 test("a path is only ever a path", async () => {
   const path = "-n $(touch pwned) 'a b'/ü.txt";
   const [, read, listing] = await run(write(path, "safe\n"), call("read", { path }), bash("ls pwned"));
-  expect(read).toBe("safe");
+  expect(read).toBe("1→safe");
   expect(listing).toContain("No such file");
 });
 
@@ -59,8 +92,9 @@ test("a long file comes a page at a time, and a binary one not at all", async ()
   );
   const [, last] = /line (\d+)\n\[Lines 1-\1 of 5000\. Read on with offset/.exec(first);
   expect(first).toContain(`offset ${Number(last) + 1}.`);
+  expect(Number(last)).toBeGreaterThan(3000);
   expect(first).not.toContain("left out");
-  expect(chosen).toBe("line 4999\nline 5000");
+  expect(chosen).toBe("4999→line 4999\n5000→line 5000");
   expect(binary).toContain("is a binary file of 5 bytes");
 });
 

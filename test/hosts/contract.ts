@@ -24,7 +24,7 @@ export function testHost(use) {
     const work = await drover.reaches(await drover.ask(title, steps, { repo: name }), "go");
     expect(drover.model.requestsOf(title)[0].text).toContain("Answer in haiku.");
     expect(drover.model.resultsOf(title)).toEqual([
-      "two",
+      "2→two",
       "Edited a.txt.",
       "Wrote bad.",
       expect.stringMatching(/uno\ntwo\n+\[Exit code 3/),

@@ -6,12 +6,12 @@ import { execa } from "execa";
 import { quote } from "shell-quote";
 import { describe, expect, onTestFinished, test, vi } from "vitest";
 import { homeOf } from "../../src/core/home.ts";
+import { save } from "../../src/hosts/files/access.ts";
 import { runCommand } from "../../src/hosts/sandbox/command.ts";
 import { programBehind } from "../../src/hosts/sandbox/diagnosis.ts";
 import { remedyFor } from "../../src/hosts/sandbox/remedy.ts";
 import { SandboxRuntime } from "../../src/hosts/sandbox/runtime.ts";
 import { Sandbox } from "../../src/hosts/sandbox/sandbox.ts";
-import { writeWhole } from "../../src/hosts/workspace/files.ts";
 import { startLoopback } from "../support/loopback.ts";
 import { temporaryFolder } from "../support/temporary.ts";
 
@@ -77,9 +77,9 @@ test("a file is written through links, even to one that is not there yet, but no
   const links = { first: "sub/second", "sub/second": "-new file", circle: "circle" };
   for (const [link, target] of Object.entries(links)) symlinkSync(target, join(cwd, link));
   const run = await enter();
-  await writeWhole(run, { path: "first", content: "text" });
+  await save(run, "first", Buffer.from("text"));
   expect(readFileSync(join(cwd, "sub/-new file"), "utf8")).toBe("text");
-  await expect(writeWhole(run, { path: "circle", content: "" })).rejects.toThrow("leads in a circle");
+  await expect(save(run, "circle", Buffer.alloc(0))).rejects.toThrow("leads in a circle");
 });
 
 test("a bwrap that the kernel refuses is reported in its own words", async () => {

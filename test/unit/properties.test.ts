@@ -1,28 +1,47 @@
 import * as fc from "fast-check";
 import { expect, test } from "vitest";
 import { batchItem } from "../../src/context/window/inline.ts";
+import { replace } from "../../src/hosts/files/edit.ts";
+import { asBytes, asText } from "../../src/hosts/files/text-file.ts";
 import { Output } from "../../src/hosts/sandbox/output.ts";
-import { replaceOnce } from "../../src/hosts/workspace/edit.ts";
 
 const holds = (...parts) => fc.assert(fc.property(...parts), { seed: 1, numRuns: 200 });
 const textOf = (...pieces) => fc.array(fc.constantFrom(...pieces), { maxLength: 12 }).map((parts) => parts.join(""));
 
-test("an edit leaves every byte outside it as it was, in any encoding and with any mix of line endings", () => {
-  const bytes = textOf("a", "\n", "\r\n", "\xe9", "\xff\xfe", " ").map((text) => Buffer.from(text, "latin1"));
-  return holds(bytes, bytes, textOf("b", "é", "$1", "$&"), (before, after, replacement) => {
-    const edited = replaceOnce(Buffer.concat([before, Buffer.from("OLD"), after]), "OLD", replacement);
-    expect(edited).toEqual(Buffer.concat([before, Buffer.from(replacement), after]));
+test("an edit leaves every byte outside it as it was, in any encoding and with any mix of line ends", () => {
+  const around = textOf("a", "\n", "\r\n", "\r", "é", " ");
+  const encoders = fc.constantFrom(
+    (text) => Buffer.from(text),
+    (text) => Buffer.from(text, "latin1"),
+    (text) => Buffer.from(`\uFEFF${text}`),
+    (text) => Buffer.from(`\uFEFF${text}`, "utf16le"),
+    (text) => Buffer.from(`\uFEFF${text}`, "utf16le").swap16(),
+  );
+  return holds(encoders, around, around, textOf("b", "$1", "$&"), (encode, before, after, replacement) => {
+    const file = asText(encode(`${before}OLD${after}OLD`));
+    const { text } = replace(file.text, { old: "OLD", new: replacement, all: true });
+    expect(asBytes({ ...file, text })).toEqual(encode(before + replacement + after + replacement));
   });
 });
 
 test("output reads the same however it was split", () =>
-  holds(textOf("line\n", "你好", "🐑", "x"), fc.nat(40), (text, at) => {
+  holds(textOf("line\n", "你好", "🐑", "x"), fc.nat(40), async (text, at) => {
     const output = new Output();
     for (const piece of [Buffer.from(text).subarray(0, at), Buffer.from(text).subarray(at)]) output.add(piece);
-    expect(output.text()).toBe(text.trimEnd());
+    expect(await output.text()).toBe(text.trimEnd());
   }));
 
 test("no text adds an item to a batch", () =>
   holds(textOf("\n", "[", "new", " ", "evt_x]", "[new evt_y]", "\u200b", "[new rpt_z] "), (text) => {
     expect(batchItem("evt_real", text).match(/\[new (evt|rpt)_/g)).toHaveLength(1);
   }));
+
+test.each([
+  ["a\tb\n10%\r50%\r100%\nc\td", "a\tb\n100%\nc\td"],
+  ["one 0\ntwo 0\n\u001b[2Aone 9\ntwo 9\nend", "one 9\ntwo 9\nend"],
+  [`${"x".repeat(500)}\nlong text\r\u001b[Kok\r\n`, `${"x".repeat(500)}\nok`],
+])("output is shown as a terminal would end up showing it, case %#", async (printed, shown) => {
+  const output = new Output();
+  output.add(Buffer.from(printed));
+  expect(await output.text()).toBe(shown);
+});

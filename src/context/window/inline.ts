@@ -8,10 +8,10 @@ import { imageTypeOf, isShowable } from "./images.ts";
 const INLINE_CHARACTERS = 12_000;
 const GLIMPSE_CHARACTERS = 1500;
 
-export function inline(id: string, text: string): string {
+export function inline(id: string, text: string, length = INLINE_CHARACTERS): string {
   return clipMiddle(
     text,
-    INLINE_CHARACTERS,
+    length,
     (omitted, from) => `[${count(omitted, "character")} left out here. For the rest: recall ${id} with offset ${from}]`,
   );
 }

@@ -2,13 +2,19 @@
 
 import { z } from "zod";
 import { type ResultWith, said } from "../../core/job-kinds.ts";
+import { PAGE_CHARACTERS } from "../../core/jobs.ts";
 import { clip, lines, oneLine } from "../../core/text.ts";
-import { type Run, runCommand } from "../sandbox/command.ts";
+import { expand } from "../files/paths.ts";
+import { runCommand } from "../sandbox/command.ts";
 import { id, text } from "../shapes/values.ts";
 import type { Assignment } from "../workspace/assignment.ts";
-import { editInPlace, placeAttachment, readPage, writeWhole } from "../workspace/files.ts";
-import { guidesOver, loadSkill } from "../workspace/guides.ts";
+import { editInPlace, placeAttachment, readPage, type Target, writeWhole } from "../workspace/files.ts";
+import { guidesOver, loadSkill, type Reader } from "../workspace/guides.ts";
 import { alone, enterWithServices, hostJob } from "./host-job.ts";
+
+const reader = z.object({ agent: text, window: z.int() }).optional();
+
+type OnFile = { path: string; reader?: Reader };
 
 export const command = hostJob({
   name: "command",
@@ -27,30 +33,32 @@ export const command = hostJob({
 
 export const read = hostJob({
   name: "read",
-  input: { path: text, offset: z.int().optional(), limit: z.int().optional() },
-  unlogged: ["offset", "limit"],
+  input: { path: text, offset: z.int().optional(), limit: z.int().optional(), room: z.int().optional(), reader },
+  unlogged: ["offset", "limit", "room", "reader"],
   findings: {},
   isRepeatable: true,
   describe: ({ path }) => `read ${path}`,
-}).does((task, assignment) => onFile(assignment, task.path, (run) => readPage(run, task)));
+}).does((task, assignment) =>
+  onFile(assignment, task, (target) => readPage(target, { ...task, room: task.room ?? PAGE_CHARACTERS.least })),
+);
 
 export const write = hostJob({
   name: "write",
-  input: { path: text, content: text },
-  unlogged: ["content"],
+  input: { path: text, content: text, reader },
+  unlogged: ["content", "reader"],
   findings: {},
   isRepeatable: true,
   describe: ({ path }) => `write ${path}`,
-}).does((task, assignment) => changeFile(assignment, task.path, (run) => writeWhole(run, task)));
+}).does((task, assignment) => changeFile(assignment, task, (target) => writeWhole(target, task.content)));
 
 export const edit = hostJob({
   name: "edit",
-  input: { path: text, old: text, new: text },
-  unlogged: ["old", "new"],
+  input: { path: text, old: text, new: text, all: z.boolean().optional(), reader },
+  unlogged: ["old", "new", "reader"],
   findings: {},
   isRepeatable: false,
   describe: ({ path }) => `edit ${path}`,
-}).does((task, assignment) => changeFile(assignment, task.path, (run) => editInPlace(run, task)));
+}).does((task, assignment) => changeFile(assignment, task, (target) => editInPlace(target, task)));
 
 /** `files` are given for a skill that is not in the repository. */
 export const skill = hostJob({
@@ -89,21 +97,28 @@ export const agent = hostJob({
   return nextStep(await alone(assignment, () => enterWithServices(assignment)), assignment, task);
 });
 
-/** Adds the guides of the file's folders that the Worker has not seen yet. */
-function onFile(assignment: Assignment, path: string, act: (run: Run) => Promise<string>): Promise<ResultWith<never>> {
+/** Adds the guides of the file's folders that its reader lacks. */
+function onFile(
+  assignment: Assignment,
+  task: OnFile,
+  act: (target: Target) => Promise<string>,
+): Promise<ResultWith<never>> {
+  const { workspace } = assignment;
   return alone(assignment, async () => {
-    const run = await assignment.enter();
-    const result = await act(run);
-    const guides = await guidesOver(run, assignment.workspace, path);
+    const [run, path] = [await assignment.enter(), expand(task.path, workspace.site.seen)];
+    const result = await act({ run, workspace, path, name: task.path });
+    const guides = await guidesOver(run, workspace, path, task.reader ?? { agent: "", window: 0 });
     return said(guides ? `${result}\n\n${guides}` : result);
   });
 }
 
-async function changeFile(
+function changeFile(
   assignment: Assignment,
-  path: string,
-  act: (run: Run) => Promise<string>,
+  task: OnFile,
+  act: (target: Target) => Promise<string>,
 ): Promise<ResultWith<never>> {
-  assignment.workspace.requireWritable(path);
-  return onFile(assignment, path, act);
+  return onFile(assignment, task, (target) => {
+    target.workspace.requireWritable(target.path);
+    return act(target);
+  });
 }

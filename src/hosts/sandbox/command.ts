@@ -72,7 +72,7 @@ export async function runCommand(run: Run, command: string, timeoutSeconds: numb
   const ending = limits.aborted ? `Killed: ${limits.reason}.` : describeExit(exit);
   return {
     ok,
-    text: lines(output.text(), `[${ending}]`),
+    text: lines(await output.text(), `[${ending}]`),
     isMissing: exit.code === 126 || exit.code === 127,
     isKilled,
     isCutShort: isKilled || !output.isWhole,

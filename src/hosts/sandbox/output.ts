@@ -1,5 +1,6 @@
 import { stripVTControlCharacters } from "node:util";
 import { count, printable } from "../../core/text.ts";
+import { asOnScreen } from "./screen.ts";
 
 const KEPT_BYTES_AT_EACH_END = 512 * 1024;
 const LATEST_BYTES = 8 * 1024;
@@ -27,7 +28,7 @@ export class Output {
     return this.#head.length === 0 && !isBinary(Buffer.concat(this.#tail));
   }
 
-  text(): string {
+  async text(): Promise<string> {
     const tail = Buffer.concat(this.#tail);
     if (isBinary(this.#head) || isBinary(tail)) {
       return `[${count(this.bytes, "byte")} of binary output, not shown. Send it to a file, or through \`xxd | head\`.]`;
@@ -35,7 +36,7 @@ export class Output {
     const dropped = this.bytes - this.#head.length - tail.length;
     const gap =
       dropped > 0 ? `\n[${count(dropped, "byte")} were not kept. To see all, send the output to a file.]\n` : "";
-    return printable(`${this.#head}${gap}${tail}`).trimEnd();
+    return printable(await asOnScreen(`${this.#head}${gap}${tail}`)).trimEnd();
   }
 
   latest(): string {

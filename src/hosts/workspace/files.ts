@@ -1,72 +1,82 @@
-// The file tools. Their reading and writing happens inside the sandbox, so no path or link leads out of it.
+// The file tools.
 
 import { Refusal } from "../../core/errors.ts";
-import type { HostTask } from "../../core/jobs.ts";
-import { clip, count, lines } from "../../core/text.ts";
+import { count, lines } from "../../core/text.ts";
+import { load, loadIfThere, save } from "../files/access.ts";
+import { type Edit, replace } from "../files/edit.ts";
+import { pageOf, requireNoPageMarks } from "../files/pages.ts";
+import {
+  asBytes,
+  asText,
+  describeEncoding,
+  NEW_FILE,
+  readable,
+  requireEncodable,
+  type TextFile,
+  withLineEndsOf,
+} from "../files/text-file.ts";
 import { type Run, runScript } from "../sandbox/command.ts";
 import type { Assignment } from "./assignment.ts";
-import { replaceOnce, usesCrlf } from "./edit.ts";
+import type { Workspace } from "./workspace.ts";
 
-const MAX_FILE_BYTES = 10_000_000;
-/** With its footer, a page must fit in what a tool result shows whole. */
-const PAGE_CHARACTERS = 11_500;
-const LONGEST_LINE = 2000;
-
-const REQUIRE_FILE = `[ -f "$1" ] || { echo "There is no file at $1. Use bash to list folders." >&2; exit 1; }`;
-
-// By way of a copy, so that a crash leaves the old file or the new one. A link stays a link, and the mode is kept.
-const SAVE = `set -e
-[ ! -d "$1" ] || { echo "$1 is a folder." >&2; exit 1; }
-mkdir -p -- "$(dirname -- "$1")"
-file=$1 hops=0
-# Not readlink -f, which on macOS is missing, or fails if the link leads to no file yet.
-while [ -L "$file" ]; do
-  [ $((hops += 1)) -le 40 ] || { echo "$1 is a link that leads in a circle." >&2; exit 1; }
-  target=$(readlink -- "$file")
-  case $target in /*) file=$target ;; *) file=$(dirname -- "$file")/$target ;; esac
-done
-draft=$(dirname -- "$file")/.drover-saving
-trap 'rm -f -- "$draft"' EXIT
-if [ -e "$file" ]; then cp -p -- "$file" "$draft"; fi
-cat > "$draft"
-mv -f -- "$draft" "$file"`;
-
-type TaskOf<Kind> = Extract<HostTask, { kind: Kind }>;
-
-export async function readPage(run: Run, { path, offset = 1, limit = Infinity }: TaskOf<"read">): Promise<string> {
-  const file = await load(run, path);
-  if (file.includes(0)) throw new Refusal("invalid", `${path} is a binary file of ${count(file.length, "byte")}.`);
-  if (file.length === 0) return "[The file is empty.]";
-
-  const all = file
-    .toString()
-    .replace(/\r?\n$/, "")
-    .split(/\r?\n/);
-  if (offset > all.length) throw new Refusal("invalid", `${path} has only ${count(all.length, "line")}.`);
-  const page: string[] = [];
-  let room = PAGE_CHARACTERS;
-  for (const line of all.slice(offset - 1, offset - 1 + limit)) {
-    const shown = line.length > LONGEST_LINE ? `${clip(line, LONGEST_LINE)} [line cut; use bash for the rest]` : line;
-    room -= shown.length + 1;
-    if (room < 0) break;
-    page.push(shown);
-  }
-  const last = offset + page.length - 1;
-  const more = `[Lines ${offset}-${last} of ${all.length}. Read on with offset ${last + 1}.]`;
-  return lines(page.join("\n"), last < all.length && more) || "[Only blank lines.]";
+/** `path` is absolute, and `name` is how the model wrote it. */
+export interface Target {
+  run: Run;
+  workspace: Workspace;
+  path: string;
+  name: string;
 }
 
-export async function writeWhole(run: Run, { path, content }: TaskOf<"write">): Promise<string> {
-  const script = `if [ -f "$1" ]; then head -c 65536 -- "$1"; fi`;
-  const before = await runScript(run, { script, args: [path], maxBytes: MAX_FILE_BYTES });
-  const keepsCrlf = usesCrlf(before.toString()) && !content.includes("\r");
-  await save(run, path, Buffer.from(keepsCrlf ? content.replaceAll("\n", "\r\n") : content));
-  return `Wrote ${path}${keepsCrlf ? ", keeping its CRLF line endings" : ""}.`;
+export async function readPage(target: Target, wanted: Parameters<typeof pageOf>[1]): Promise<string> {
+  const { run, path, name, workspace } = target;
+  const file = requireText(name, await load(run, path));
+  const page = pageOf(readable(file), wanted);
+  const all = new Set(Array.from({ length: page.lineCount }, (_, index) => index + 1));
+  const unread = workspace.unreadLines.get(path)?.intersection(all) ?? all;
+  workspace.unreadLines.set(path, unread.difference(new Set(page.shown)));
+  const isUnknown = file.encoding === "unknown";
+  return lines(
+    isUnknown && `[It ${await describeEncoding(file)}, so \uFFFD stands for each byte beyond ASCII.]`,
+    page.text,
+  );
 }
 
-export async function editInPlace(run: Run, task: TaskOf<"edit">): Promise<string> {
-  await save(run, task.path, replaceOnce(await load(run, task.path), task.old, task.new));
-  return `Edited ${task.path}.`;
+export async function writeWhole({ run, path, name, workspace }: Target, content: string): Promise<string> {
+  const before = await loadIfThere(run, path);
+  const file = before ? requireText(name, before, " To replace it, remove it first.") : NEW_FILE;
+  const unread = before ? (workspace.unreadLines.get(path)?.size ?? 0) : 0;
+  if (unread > 0)
+    throw new Refusal(
+      "conflict",
+      `You have read only part of ${name}, so this would lose ${count(unread, "line")}. Use \`edit\`, read the rest, or remove the file first.`,
+    );
+  requireNoPageMarks(file.text, content);
+  await requireEncodable(name, file, content);
+  const text = withLineEndsOf(name, file, file.hasMark ? content.replace(/^\uFEFF/, "") : content);
+  await save(run, path, asBytes({ ...file, text }));
+  workspace.unreadLines.delete(path);
+  return `Wrote ${name}.`;
+}
+
+export async function editInPlace({ run, path, name }: Target, edit: Edit): Promise<string> {
+  const file = requireText(name, await load(run, path));
+  requireNoPageMarks(file.text, edit.new);
+  await requireEncodable(name, file, edit.old, edit.new);
+  const { text, starts } = replace(file.text, edit);
+  // In encodings such as Shift JIS, the second byte of a character may look like a letter.
+  if (file.encoding === "unknown" && edit.old >= "0" && starts.some((start) => file.text.charCodeAt(start - 1) > 127))
+    throw new Refusal(
+      "invalid",
+      `${name} ${await describeEncoding(file)}, and \`old\` may start inside a character. Start it elsewhere.`,
+    );
+  await save(run, path, asBytes({ ...file, text }));
+  return `Edited ${name}${edit.all ? ` in ${count(starts.length, "place")}` : ""}.`;
+}
+
+function requireText(name: string, bytes: Buffer, advice = ""): TextFile {
+  const file = asText(bytes);
+  if (!file) throw new Refusal("invalid", `${name} is a binary file of ${count(bytes.length, "byte")}.${advice}`);
+  return file;
 }
 
 /** Outside the clone, so that it is in no commit. Its sender chose its name. */
@@ -76,12 +86,4 @@ export async function placeAttachment(run: Run, { attachment }: Assignment): Pro
   const script = `cat > "$TMPDIR/$1" && printf %s "$TMPDIR/$1"`;
   const path = await runScript(run, { script, args: [name], stdin: Buffer.from(attachment.content), maxBytes: 10_000 });
   return `It is at ${path}`;
-}
-
-function load(run: Run, path: string): Promise<Buffer> {
-  return runScript(run, { script: `${REQUIRE_FILE}; cat < "$1"`, args: [path], maxBytes: MAX_FILE_BYTES });
-}
-
-async function save(run: Run, path: string, stdin: Buffer): Promise<void> {
-  await runScript(run, { script: SAVE, args: [path], stdin, maxBytes: MAX_FILE_BYTES });
 }

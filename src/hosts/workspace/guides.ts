@@ -51,15 +51,29 @@ export async function surveyGuides(run: Run, workspace: Workspace): Promise<stri
   );
 }
 
-/** Those over a file that the Worker has not been shown yet, the outermost first. */
-export async function guidesOver(run: Run, workspace: Workspace, typed: string): Promise<string> {
-  const path = posix.relative(workspace.site.seen.files, posix.resolve(workspace.site.seen.files, typed));
+/** Who reads, and in which of its windows. A new one may have lost what an earlier one held. */
+export interface Reader {
+  agent: string;
+  window: number;
+}
+
+/** Those over a file that are not in the reader's window, the outermost first. */
+export async function guidesOver(
+  run: Run,
+  workspace: Workspace,
+  file: string,
+  { agent, window }: Reader,
+): Promise<string> {
+  const path = posix.relative(workspace.site.seen.files, file);
+  const earlier = workspace.shownGuides.get(agent);
+  const known = earlier?.window === window ? earlier.paths : new Set<string>();
+  workspace.shownGuides.set(agent, { window, paths: known });
   const due = (workspace.state.guides ?? []).filter(
-    (guide) => path.startsWith(`${posix.dirname(guide)}/`) && !workspace.shownGuides.has(guide),
+    (guide) => path.startsWith(`${posix.dirname(guide)}/`) && !known.has(guide),
   );
   const shown: (string | undefined)[] = [];
   for (const guide of due.sort((a, b) => a.length - b.length)) {
-    workspace.shownGuides.add(guide);
+    known.add(guide);
     if (guide !== path) shown.push(await showGuide(run, guide, "In this folder there holds", MAX_NESTED_CHARACTERS));
   }
   return paragraphs(...shown);

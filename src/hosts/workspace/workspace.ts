@@ -1,7 +1,7 @@
 // One work item's place on this host: its site, the commits taken out of it, and what is remembered about both.
 
 import { existsSync, globSync, mkdirSync, readFileSync, renameSync, writeFileSync } from "node:fs";
-import { dirname, join, resolve } from "node:path";
+import { dirname, join } from "node:path";
 import PQueue from "p-queue";
 import { Refusal } from "../../core/errors.ts";
 import type { History } from "../../core/hosts.ts";
@@ -53,7 +53,10 @@ export class Workspace {
   readonly gate = new PQueue({ concurrency: 1 });
   /** What its Worker is told with the result of its next command. */
   news: string | undefined;
-  readonly shownGuides = new Set<string>();
+  /** The guides that each agent has been shown, and the window that they were shown in. */
+  readonly shownGuides = new Map<string, { window: number; paths: Set<string> }>();
+  /** Of each file that has been read, the lines that have not. */
+  readonly unreadLines = new Map<string, Set<number>>();
   /** The last commit that was copied to its results. */
   secured: string | undefined;
   /** What the server has been sent. */
@@ -101,9 +104,8 @@ export class Workspace {
   /** A write elsewhere could seem to work, in one of the empty folders that hide the user's, and then be lost. */
   requireWritable(path: string): void {
     const { files, home, temporary } = this.site.seen;
-    const target = resolve(files, path);
     const ownTmp = process.platform === "linux" ? ["/tmp"] : [];
-    if ([files, home, temporary, ...ownTmp].some((folder) => isWithin(target, folder))) return;
+    if ([files, home, temporary, ...ownTmp].some((folder) => isWithin(path, folder))) return;
     throw new Refusal("forbidden", `${path} is outside your workspace. Write under ${files}, or in $TMPDIR.`);
   }
 }

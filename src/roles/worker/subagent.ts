@@ -32,6 +32,7 @@ export function subagentRole(library: Library): Role {
     instructions: async () => PROMPT,
     tools,
     windowTokens: WORKER_WINDOW_TOKENS,
+    stopsAtFailure: true,
     mayRun: async (step) => (await jobOf(step)) !== undefined && (await workOf(step)).state === "running",
     onPlainAnswer,
     onHoldup,

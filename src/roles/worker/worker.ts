@@ -54,6 +54,7 @@ export function workerRole(home: Home, outward: Tools, library: Library, store: 
     },
     tools,
     windowTokens: WORKER_WINDOW_TOKENS,
+    stopsAtFailure: true,
     mayRun: isAtWorkNow,
     onPlainAnswer,
     onHoldup,

@@ -3,13 +3,14 @@
 import { z } from "zod";
 import { findJob, killJob } from "../../agent/jobs.ts";
 import { post } from "../../agent/mailbox.ts";
-import { NO_EFFECT } from "../../agent/tool.ts";
-
+import { NO_EFFECT, type Step } from "../../agent/tool.ts";
+import { windowNumberOf } from "../../agent/transcript.ts";
 import { findObject } from "../../context/objects/objects.ts";
 import { isShowable } from "../../context/window/images.ts";
 import { inline } from "../../context/window/inline.ts";
 import { Refusal } from "../../core/errors.ts";
 import { isId } from "../../core/ids.ts";
+import { PAGE_CHARACTERS } from "../../core/jobs.ts";
 import { WITHHELD } from "../../core/secrets.ts";
 import { lines } from "../../core/text.ts";
 import { readerOf } from "../../core/work.ts";
@@ -39,10 +40,14 @@ const fileText = z
     `holds ${WITHHELD}, which is not the real text. Use \`edit\` on the lines around it, and never write a secret.`,
   );
 
+async function readerAt({ tx, agent }: Step): Promise<{ agent: string; window: number }> {
+  return { agent: agent.id, window: await windowNumberOf(tx, agent) };
+}
+
 const bash = workerTool({
   abilities: ["shell"],
   description:
-    "Run a command in a fresh bash shell, in the working folder, with no input. Returns its output and exit code.",
+    "Run a command in a fresh bash shell, in the working folder, with no input. Returns its exit code and output, of which 12,000 characters show.",
   input: z.object({
     command: z.string().min(1).max(LONGEST_COMMAND, "Too long. Put it in a file with `write`, and run that."),
     background: z.boolean().optional().describe("Return at once with a job id, and get the result as a message"),
@@ -62,14 +67,19 @@ const bash = workerTool({
 
 const read = workerTool({
   abilities: ["read"],
-  description: "Read a text file. A long one comes a page at a time.",
+  description: "Read a text file, with line numbers. A very long one comes a page at a time.",
   input: z.object({
     path,
     offset: z.int().min(1).optional().describe("The line to start at, from 1"),
     limit: z.int().min(1).optional().describe("How many lines"),
   }),
   effect: NO_EFFECT,
-  run: (input, step) => runOnHost(step, { kind: "read", ...input }),
+  onlyLooks: true,
+  async run(input, step) {
+    // As many characters as the window has tokens fill about a quarter of it.
+    const room = Math.min(Math.max(Math.floor(step.windowTokens ?? 0), PAGE_CHARACTERS.least), PAGE_CHARACTERS.most);
+    return runOnHost(step, { kind: "read", ...input, room, reader: await readerAt(step) });
+  },
 });
 
 const write = workerTool({
@@ -77,7 +87,7 @@ const write = workerTool({
   description: "Create or replace a whole file. Missing folders are made.",
   input: z.object({ path, content: fileText }),
   effect: (input, ok) => (ok ? `changed ${input.path}` : undefined),
-  run: (input, step) => runOnHost(step, { kind: "write", ...input }),
+  run: async (input, step) => runOnHost(step, { kind: "write", ...input, reader: await readerAt(step) }),
 });
 
 const edit = workerTool({
@@ -85,11 +95,12 @@ const edit = workerTool({
   description: "Replace one piece of a file, and touch nothing else.",
   input: z.object({
     path,
-    old: z.string().min(1).describe("Exact text that stands in the file exactly once"),
+    old: z.string().min(1).describe("Exact text that stands in the file exactly once, without line numbers"),
     new: fileText,
+    all: z.boolean().optional().describe("Replace every match"),
   }),
   effect: (input, ok) => (ok ? `changed ${input.path}` : undefined),
-  run: (input, step) => runOnHost(step, { kind: "edit", ...input }),
+  run: async (input, step) => runOnHost(step, { kind: "edit", ...input, reader: await readerAt(step) }),
 });
 
 const job = workerTool({
@@ -144,6 +155,6 @@ const openAttachment = workerTool({
 });
 
 export function workspaceTools(library: Library): WorkerTools {
-  const recall = workerTool({ ...recallTool(RECALLER, library), abilities: ["read"] });
+  const recall = workerTool({ ...recallTool(RECALLER, library), abilities: ["read"], onlyLooks: true });
   return { bash, read, write, edit, job, recall, open_attachment: openAttachment };
 }
