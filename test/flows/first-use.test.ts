@@ -235,7 +235,10 @@ test("setup on a Worker's commit gets no login; if it then fails, the check has 
     repo: { setup: "sh install.sh", check: "grep hello installed", hosts: [host] },
     env: { NPM_TOKEN: token },
   });
-  const work = await own.reaches(await own.ask("Edited", [write("install.sh", `: newer\n${install}`), done()], { go: true }), "go");
+  const work = await own.reaches(
+    await own.ask("Edited", [write("install.sh", `: newer\n${install}`), done()], { go: true }),
+    "go",
+  );
   expect((await own.get(`/work/${work.id}`)).checks).toMatchObject([{ doubt: "old-dependencies" }]);
 });
 

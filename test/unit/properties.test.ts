@@ -38,10 +38,23 @@ test("no text adds an item to a batch", () =>
 
 test.each([
   ["a\tb\n10%\r50%\r100%\nc\td", "a\tb\n100%\nc\td"],
+  ["1%\r9%\nFAIL a\n\u001bc\u001b[2Jok\n1%\r2%", "9%\nFAIL a\nok\n2%"],
   ["one 0\ntwo 0\n\u001b[2Aone 9\ntwo 9\nend", "one 9\ntwo 9\nend"],
   [`${"x".repeat(500)}\nlong text\r\u001b[Kok\r\n`, `${"x".repeat(500)}\nok`],
 ])("output is shown as a terminal would end up showing it, case %#", async (printed, shown) => {
   const output = new Output();
   output.add(Buffer.from(printed));
   expect(await output.text()).toBe(shown);
+});
+
+test.each([
+  ['tr -d "\r"\n', "tr -d", "set -e\ntr -d", 'set -e\ntr -d "\r"\n'],
+  ["a\rb\r", "a\nb", "c\nd", "c\rd\r"],
+  ["a\r\nb\nc", "b", "x\ny", "a\r\nx\ny\nc"],
+])("an edit of %j takes the line end of its own line", (text, old, inserted, edited) => {
+  expect(replace(text, { old, new: inserted }).text).toBe(edited);
+});
+
+test("an edit across mixed line ends is refused", () => {
+  expect(() => replace("a\r\nb\nc", { old: "a\nb\nc", new: "x" })).toThrow("mixed line ends");
 });

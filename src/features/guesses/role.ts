@@ -44,6 +44,10 @@ export const reproduced = jobHandler("reproduce", {
 
 /** `worker` is a Worker's role, with no platform's tools. */
 export function speculationRole(worker: Role): Role {
-  const tools: Tools = { ...worker.tools, report: reportTool(["check", "files", "options", "lessons"]), reproduce };
+  const tools: Tools = {
+    ...worker.tools,
+    report: reportTool(["check", "files", "options", "lessons", "stakes"]),
+    reproduce,
+  };
   return { ...worker, tools };
 }

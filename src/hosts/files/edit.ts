@@ -4,6 +4,7 @@ import { distance } from "fastest-levenshtein";
 import { Refusal } from "../../core/errors.ts";
 import { clip, lines, listed } from "../../core/text.ts";
 import { numbered } from "./pages.ts";
+import { lineEndsIn } from "./text-file.ts";
 
 const MOST_LINES_NAMED = 10;
 /** Longer lines are compared by their starts. */
@@ -18,8 +19,9 @@ export interface Edit {
 
 /** Any line end matches any other, and the new text takes the file's. Also gives where each match began. */
 export function replace(text: string, edit: Edit): { text: string; starts: number[] } {
-  const unix = toUnix(text);
-  const sought = toUnix(edit.old);
+  const lineEnds = lineEndsIn(text);
+  const unix = text.replace(lineEnds, "\n");
+  const [sought, inserted] = [edit.old.replaceAll("\r\n", "\n"), edit.new.replaceAll("\r\n", "\n")];
   const matches = placesOf(sought, unix, edit.all ? sought.length : 1);
   if (matches.length === 0)
     throw new Refusal(
@@ -37,15 +39,23 @@ export function replace(text: string, edit: Edit): { text: string; starts: numbe
 
   const parts: string[] = [];
   const starts: number[] = [];
+  const breaks = text.matchAll(lineEnds);
+  let nextBreak = breaks.next().value;
   let [end, unixEnd] = [0, 0];
+  let lineEnd = nextBreak?.[0] ?? "\n";
   for (const at of matches) {
     const start = advance(text, end, at - unixEnd);
-    parts.push(
-      text.slice(end, start),
-      edit.new.includes("\n") ? toUnix(edit.new).replaceAll("\n", lineEndNear(text, start)) : edit.new,
-    );
-    starts.push(start);
+    const before = text.slice(end, start);
     [end, unixEnd] = [advance(text, start, sought.length), at + sought.length];
+    if (new Set(text.slice(start, end).match(lineEnds)).size > 1)
+      throw new Refusal(
+        "conflict",
+        "Those lines have mixed line ends, which this would lose. Edit them one at a time.",
+      );
+    while (nextBreak && nextBreak.index < start) nextBreak = breaks.next().value;
+    lineEnd = nextBreak?.[0] ?? lineEnd;
+    parts.push(before, inserted.replaceAll("\n", lineEnd));
+    starts.push(start);
   }
   return { text: parts.join("") + text.slice(end), starts };
 }
@@ -76,19 +86,9 @@ function nearestMiss(text: string, sought: string): string | undefined {
   )}`;
 }
 
-function toUnix(text: string): string {
-  return text.replace(/\r\n?/g, "\n");
-}
-
 /** Moves on by `length` characters, counting CRLF as one. */
 function advance(text: string, from: number, length: number): number {
   let position = from;
   for (let moved = 0; moved < length; moved++) position += text.startsWith("\r\n", position) ? 2 : 1;
   return position;
-}
-
-function lineEndNear(text: string, position: number): string {
-  const next = /\r\n?|\n/g;
-  next.lastIndex = position;
-  return (next.exec(text) ?? /\r\n?|\n/.exec(text))?.[0] ?? "\n";
 }

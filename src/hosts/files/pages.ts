@@ -2,11 +2,13 @@
 
 import { Refusal } from "../../core/errors.ts";
 import { clip, count, lines } from "../../core/text.ts";
+import { lineEndsIn } from "./text-file.ts";
 
 const LONGEST_LINE = 2000;
 const CUT = "[line cut; use bash for the rest]";
-/** What only a page has. Text that holds it was copied from one. */
-const OF_A_PAGE = /^\d+→.*\n\d+→|^\[Lines \d+-\d+ of \d+\. Read on with|\[line cut; use bash/m;
+/** What only a tool's result has. Text that holds it was copied from one. */
+const OF_A_PAGE =
+  /^\d+→|characters left out here\. For the rest: recall|^\[Lines \d+-\d+ of \d+\. Read on with|\[line cut; use bash/m;
 
 export interface Page {
   text: string;
@@ -19,12 +21,17 @@ export function numbered(number: number, line: string): string {
   return `${number}→${line}`;
 }
 
+export function linesOf(text: string): string[] {
+  const all = text.split(lineEndsIn(text));
+  return all.at(-1) === "" ? all.slice(0, -1) : all;
+}
+
 export function pageOf(
   text: string,
   { offset = 1, limit = Infinity, room }: { offset?: number; limit?: number; room: number },
 ): Page {
   if (text === "") return { text: "[The file is empty.]", shown: [], lineCount: 0 };
-  const all = text.replace(/(\r\n?|\n)$/, "").split(/\r\n?|\n/);
+  const all = linesOf(text);
   if (offset > all.length) throw new Refusal("invalid", `It has only ${count(all.length, "line")}.`);
   const rows: string[] = [];
   const shown: number[] = [];

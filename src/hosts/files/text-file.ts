@@ -21,13 +21,13 @@ export function asText(bytes: Buffer): TextFile | undefined {
   const encoding = wide ?? (isUtf8(bytes) ? "UTF-8" : "unknown");
   const whole =
     encoding === "unknown" ? bytes.toString("latin1") : new TextDecoder(encoding, { ignoreBOM: true }).decode(bytes);
-  const hasMark = whole.startsWith(MARK);
-  const file: TextFile = { text: whole.slice(Number(hasMark)), encoding, hasMark };
+  const hasMark = whole.startsWith(markIn(encoding));
+  const file: TextFile = { text: hasMark ? whole.slice(markIn(encoding).length) : whole, encoding, hasMark };
   return whole.includes("\0") || !asBytes(file).equals(bytes) ? undefined : file;
 }
 
 export function asBytes({ text, encoding, hasMark }: TextFile): Buffer {
-  const whole = hasMark ? MARK + text : text;
+  const whole = hasMark ? markIn(encoding) + text : text;
   if (encoding === "UTF-16BE") return Buffer.from(whole, "utf16le").swap16();
   return Buffer.from(whole, ({ "UTF-8": "utf8", "UTF-16LE": "utf16le", unknown: "latin1" } as const)[encoding]);
 }
@@ -52,14 +52,23 @@ export async function requireEncodable(path: string, file: TextFile, ...texts: s
   );
 }
 
+/** A lone carriage return ends a line only in a file that has no line feed. */
+export function lineEndsIn(text: string): RegExp {
+  return text.includes("\n") ? /\r?\n/g : /\r/g;
+}
+
 /** `content` with the line ends of the file that it replaces. */
 export function withLineEndsOf(path: string, { text }: TextFile, content: string): string {
-  const [ending, ...others] = new Set(text.match(/\r\n?|\n/g));
+  const [ending, ...others] = new Set(text.match(lineEndsIn(text)));
   if (others.length > 0)
     throw new Refusal(
       "conflict",
       `${path} has mixed line ends, which \`write\` would lose. Use \`edit\`, or remove the file first.`,
     );
-  // A model that writes a carriage return means it.
-  return ending === undefined || content.includes("\r") ? content : content.replaceAll("\n", ending);
+  return ending === undefined ? content : content.replace(/\r?\n/g, ending);
+}
+
+/** A file may have UTF-8's mark and yet a byte that is not UTF-8. */
+function markIn(encoding: TextFile["encoding"]): string {
+  return encoding === "unknown" ? Buffer.from(MARK).toString("latin1") : MARK;
 }

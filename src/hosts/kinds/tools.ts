@@ -106,8 +106,9 @@ function onFile(
   const { workspace } = assignment;
   return alone(assignment, async () => {
     const [run, path] = [await assignment.enter(), expand(task.path, workspace.site.seen)];
-    const result = await act({ run, workspace, path, name: task.path });
-    const guides = await guidesOver(run, workspace, path, task.reader ?? { agent: "", window: 0 });
+    const { reader = { agent: "", window: 0 } } = task;
+    const result = await act({ run, workspace, path, name: task.path, agent: reader.agent });
+    const guides = await guidesOver(run, workspace, path, reader);
     return said(guides ? `${result}\n\n${guides}` : result);
   });
 }

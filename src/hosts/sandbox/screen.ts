@@ -1,8 +1,11 @@
 // Output as a terminal would end up showing it, so that a progress bar is one line and not three hundred.
 
+import { stripVTControlCharacters } from "node:util";
+
 const ESCAPE = "\u001b";
 /** A return without a line feed, a backspace, or a move of the cursor. */
 const REDRAWS = new RegExp(`\\r(?![\\r\\n])|[\\b]|${ESCAPE}\\[\\d*[ADFG]`);
+const NEARBY_MOVE = new RegExp(`(${ESCAPE}\\[(?:\\d*[A-GK]|0?J))`);
 const SCREEN = { cols: 200, rows: 100 };
 const MOST_ROWS = 20_000;
 
@@ -26,7 +29,7 @@ async function render(text: string): Promise<string> {
     allowProposedApi: true,
     logLevel: "off",
   });
-  await new Promise<void>((resolve) => terminal.write(text, resolve));
+  await new Promise<void>((resolve) => terminal.write(withoutWiping(text), resolve));
   const { active } = terminal.buffer;
   let shown = "";
   for (let index = 0; index < active.length; index++) {
@@ -35,4 +38,13 @@ async function render(text: string): Promise<string> {
   }
   terminal.dispose();
   return shown.trimEnd();
+}
+
+/** Leaves only what redraws nearby text. To clear the screen would hide a failure that was printed before. */
+function withoutWiping(text: string): string {
+  const plain = (part: string): string => stripVTControlCharacters(part).replace(/[^\P{Cc}\n\r\t\b]/gu, "");
+  return text
+    .split(NEARBY_MOVE)
+    .map((part, index) => (index % 2 === 1 ? part : plain(part)))
+    .join("");
 }

@@ -4,7 +4,7 @@ import { Refusal } from "../../core/errors.ts";
 import { count, lines } from "../../core/text.ts";
 import { load, loadIfThere, save } from "../files/access.ts";
 import { type Edit, replace } from "../files/edit.ts";
-import { pageOf, requireNoPageMarks } from "../files/pages.ts";
+import { linesOf, pageOf, requireNoPageMarks } from "../files/pages.ts";
 import {
   asBytes,
   asText,
@@ -25,15 +25,17 @@ export interface Target {
   workspace: Workspace;
   path: string;
   name: string;
+  agent: string;
 }
 
 export async function readPage(target: Target, wanted: Parameters<typeof pageOf>[1]): Promise<string> {
   const { run, path, name, workspace } = target;
   const file = requireText(name, await load(run, path));
   const page = pageOf(readable(file), wanted);
-  const all = new Set(Array.from({ length: page.lineCount }, (_, index) => index + 1));
-  const unread = workspace.unreadLines.get(path)?.intersection(all) ?? all;
-  workspace.unreadLines.set(path, unread.difference(new Set(page.shown)));
+  const earlier = workspace.readings.get(keyOf(target));
+  // Lines that have come or gone have moved the others.
+  const seen = earlier?.lineCount === page.lineCount ? earlier.seen : [];
+  workspace.readings.set(keyOf(target), { lineCount: page.lineCount, seen: new Set([...seen, ...page.shown]) });
   const isUnknown = file.encoding === "unknown";
   return lines(
     isUnknown && `[It ${await describeEncoding(file)}, so \uFFFD stands for each byte beyond ASCII.]`,
@@ -41,10 +43,12 @@ export async function readPage(target: Target, wanted: Parameters<typeof pageOf>
   );
 }
 
-export async function writeWhole({ run, path, name, workspace }: Target, content: string): Promise<string> {
+export async function writeWhole(target: Target, content: string): Promise<string> {
+  const { run, path, name, workspace } = target;
   const before = await loadIfThere(run, path);
   const file = before ? requireText(name, before, " To replace it, remove it first.") : NEW_FILE;
-  const unread = before ? (workspace.unreadLines.get(path)?.size ?? 0) : 0;
+  const reading = before && workspace.readings.get(keyOf(target));
+  const unread = reading ? reading.lineCount - reading.seen.size : 0;
   if (unread > 0)
     throw new Refusal(
       "conflict",
@@ -54,7 +58,8 @@ export async function writeWhole({ run, path, name, workspace }: Target, content
   await requireEncodable(name, file, content);
   const text = withLineEndsOf(name, file, file.hasMark ? content.replace(/^\uFEFF/, "") : content);
   await save(run, path, asBytes({ ...file, text }));
-  workspace.unreadLines.delete(path);
+  const seen = new Set(linesOf(text).map((_, index) => index + 1));
+  workspace.readings.set(keyOf(target), { lineCount: seen.size, seen });
   return `Wrote ${name}.`;
 }
 
@@ -71,6 +76,10 @@ export async function editInPlace({ run, path, name }: Target, edit: Edit): Prom
     );
   await save(run, path, asBytes({ ...file, text }));
   return `Edited ${name}${edit.all ? ` in ${count(starts.length, "place")}` : ""}.`;
+}
+
+function keyOf({ agent, path }: Target): string {
+  return `${agent} ${path}`;
 }
 
 function requireText(name: string, bytes: Buffer, advice = ""): TextFile {

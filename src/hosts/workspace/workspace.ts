@@ -55,8 +55,8 @@ export class Workspace {
   news: string | undefined;
   /** The guides that each agent has been shown, and the window that they were shown in. */
   readonly shownGuides = new Map<string, { window: number; paths: Set<string> }>();
-  /** Of each file that has been read, the lines that have not. */
-  readonly unreadLines = new Map<string, Set<number>>();
+  /** Which lines of a file an agent has read or written. */
+  readonly readings = new Map<string, { lineCount: number; seen: Set<number> }>();
   /** The last commit that was copied to its results. */
   secured: string | undefined;
   /** What the server has been sent. */

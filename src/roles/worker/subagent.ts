@@ -1,10 +1,12 @@
 // A subagent is a job of its parent's. Whatever ends it becomes that job's result.
 
+import { z } from "zod";
 import { dismiss, endJob, findJob, openJobs } from "../../agent/jobs.ts";
 import type { Role } from "../../agent/role.ts";
 import { type Step, tool } from "../../agent/tool.ts";
 import { warnOnce } from "../../agent/transcript.ts";
 import type { Job, JobResult } from "../../core/jobs.ts";
+import { paragraphs } from "../../core/text.ts";
 import { readPrompt } from "../common/prompt.ts";
 import type { Library } from "../common/recall-tool.ts";
 import { delegate } from "./delegate.ts";
@@ -17,9 +19,10 @@ const PROMPT = readPrompt(import.meta.dirname, "subagent.md", "sandbox.md");
 
 const report = tool({
   description: "End your part, and give its result to the agent that asked for it.",
-  input: reportInput,
-  async run({ kind, text }, step) {
+  input: reportInput.extend({ check: z.string().optional().describe("A command that shows your part to work") }),
+  async run({ kind, text: said, check }, step) {
     if (kind === "progress") return "Noted.";
+    const text = paragraphs(said, check && `It names this check, which has not been run: ${check}`);
     const ok = kind === "done" || kind === "answer";
     await finish(step, { ok, text: ok ? text : `The subagent reports ${kind}: ${text}` });
     return "Reported.";
