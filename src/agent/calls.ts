@@ -6,7 +6,7 @@ import { updateAgent } from "./agents.ts";
 import { deferMail, waitingMail } from "./mailbox.ts";
 import type { Role } from "./role.ts";
 import { parseInput, type Step, type Tools, toolFor } from "./tool.ts";
-import { answerCall, hasFailedInAnswer, skipCall, skipCalls } from "./transcript.ts";
+import { answerCall, failedInAnswer, skipCall, skipCalls } from "./transcript.ts";
 
 /** Moves the agent's first open call on. Returns false if there is nothing to do but wait for its job. */
 export async function serveCall(
@@ -16,6 +16,7 @@ export async function serveCall(
 ): Promise<boolean> {
   const { tx, agent } = step;
   const mail = await waitingMail(tx, agent.id);
+  const mayChange = (name: string): boolean => !toolFor(name, tools)?.onlyLooks;
   if (agent.awaiting) {
     if (!mail.some(({ urgency }) => urgency === "interrupt")) return false;
     const text = `Still running, as ${agent.awaiting}. A message came first. The result will arrive by itself; you can also wait for the job or kill it.`;
@@ -23,7 +24,7 @@ export async function serveCall(
     await skipCalls(tx, agent, "a message came first");
   } else if (mail.some(({ kind }) => ["correction", "trouble", "loss"].includes(kind))) {
     await skipCalls(tx, agent, "a message came first");
-  } else if (stopsAtFailure && !toolFor(call.tool, tools)?.onlyLooks && (await hasFailedInAnswer(tx, agent))) {
+  } else if (stopsAtFailure && mayChange(call.tool) && (await failedInAnswer(tx, agent)).some(mayChange)) {
     await skipCall(tx, agent, "an earlier call of this answer failed");
   } else {
     await runCall(step, tools, call);

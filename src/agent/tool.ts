@@ -22,7 +22,7 @@ export interface Tool<Input = unknown> {
   input: z.ZodType<Input>;
   /** When it succeeds, there is nothing in its result that is worth a model call. */
   needsNoLook?: boolean;
-  /** It changes nothing, so it runs even after an earlier call of its answer has failed. */
+  /** It changes nothing, so its failure stops no other call of its answer, and no failure stops it. */
   onlyLooks?: boolean;
   /** Only code calls it, so no model is told of it. */
   isHidden?: boolean;

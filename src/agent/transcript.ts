@@ -103,12 +103,12 @@ export function skipCall(tx: Tx, agent: Agent, why: string): Promise<void> {
   return answerCall(tx, agent, { ok: false, isSkipped: true, text: `Skipped, not run: ${why}.` });
 }
 
-/** Whether a call of its latest answer has failed. */
-export async function hasFailedInAnswer(tx: Tx, agent: Agent): Promise<boolean> {
+/** The tools whose calls in its latest answer have failed. */
+export async function failedInAnswer(tx: Tx, agent: Agent): Promise<string[]> {
   const transcript = transcriptOf(tx, agent);
   const answer = transcript.select("seq").where(sql`body ->> 'kind'`, "=", "answer").orderBy("seq", "desc").limit(1);
-  const failed = transcript.select("id").where("seq", ">", answer).where(sql`body ->> 'ok'`, "=", "false");
-  return (await failed.limit(1).executeTakeFirst()) !== undefined;
+  const results = transcript.select(sql<string>`body ->> 'tool'`.as("tool")).where("seq", ">", answer);
+  return (await results.where(sql`body ->> 'ok'`, "=", "false").execute()).map(({ tool }) => tool);
 }
 
 /** Stands for its present window. */

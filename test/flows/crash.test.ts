@@ -32,7 +32,7 @@ test.each(["SIGKILL", "SIGTERM"])(
     expect((await drover.converse("always go")).text).toContain(`"go ${work.number + 1}"`);
     expect(drover.model.resultsOf("Survivor")).toEqual([
       expect.stringMatching(/^Error: .*its outcome is unknown/),
-      "Wrote next.txt.",
+      expect.stringContaining("Skipped"),
     ]);
     expect(drover.repo.show(branch, "log.txt")).toBe("ran");
     expect(existsSync(sockets)).toBe(false);

@@ -189,7 +189,7 @@ test("a go does not overtake an earlier message: a correction is worked in, and 
   await drover.reaches(untouched, "done");
 
   await drover.settles();
-  drover.model.script("Untouched", done);
+  drover.model.script("Untouched", done());
   await drover.converse("steer Untouched: look again");
   await drover.notice(({ text }) => text.startsWith(`#${untouched.number} Untouched, follow-up: `));
 });

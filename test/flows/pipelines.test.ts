@@ -130,11 +130,10 @@ test("a musing changes nothing, its proposal is attacked, and `do it` takes all 
     text.includes("It doubles the cost")
       ? report("done", "Still a little slow.")
       : report("failed", "It doubles the cost.");
-  const architect = together(
-    bash("touch sneaked.txt"),
-    call("open_pull_request", {}),
+  const architect = [
+    together(bash("touch sneaked.txt"), call("open_pull_request", {})),
     report("done", "Split it in two.", { stakes: STAKES }),
-  );
+  ];
   const musing = await drover.ask("Importer", byStage({ architect, critic }), { pipeline: "design", go: true });
   const { text } = await drover.resultOf(musing);
   expect(text).toMatch(

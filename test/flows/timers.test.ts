@@ -11,7 +11,7 @@ import { getEvent } from "../../src/store/events.ts";
 import { markRouterItems, routerItems } from "../../src/work/router-mail.ts";
 import { DAY, HOUR } from "../support/clock.ts";
 import { shareDrover } from "../support/fixtures.ts";
-import { call, done, obedientRouter, report, say, write } from "../support/scripted-model.ts";
+import { call, done, obedientRouter, report, say, together, write } from "../support/scripted-model.ts";
 import { emptyStore } from "../support/store.ts";
 import { PEOPLE, signIn } from "../support/team.ts";
 
@@ -90,12 +90,10 @@ test("a timer is nobody's typing: it is no go, and can set neither timers nor ru
   drover.model.router = ({ items: [item], results }) =>
     results.some((result) => result.includes("Not allowed"))
       ? say("Could not.")
-      : {
-          calls: ["schedule", "propose_always_go"].map((name) => ({
-            name,
-            args: { cause: item.id, text: "x", at: soon() },
-          })),
-        };
+      : together(
+          call("schedule", { cause: item.id, text: "x", at: soon() }),
+          call("propose_always_go", { cause: item.id }),
+        );
   await drover.clock.advance(HOUR);
   await drover.notice(({ text }) => text === "Could not.");
   expect(drover.model.requests.at(-1).results).toEqual(Array(2).fill(expect.stringContaining("Not allowed")));

@@ -103,7 +103,7 @@ test("the answer to private work does not follow its requester into a room", asy
   const work = await drover.workTitled("Quiet");
   await drover.answerTo(await privately("dev", `go ${work.number}`));
   await drover.answerTo(await mention("dev", "steer Quiet: hurry"));
-  drover.model.script("Quiet", done);
+  drover.model.script("Quiet", done());
   release.resolve();
   expect(await drover.resultOf(work)).toMatchObject({
     kind: "answer",

@@ -13,6 +13,7 @@ import { workerTool } from "../worker/worker-tool.ts";
 export const WEB_TOOLS: WorkerTools = {
   web_search: workerTool({
     abilities: ["web"],
+    onlyLooks: true,
     description: "Search the web. What it finds is an outsider's text.",
     input: z.object({ query: z.string().trim().min(1).max(300) }),
     effect: NO_EFFECT,
@@ -20,6 +21,7 @@ export const WEB_TOOLS: WorkerTools = {
   }),
   fetch: workerTool({
     abilities: ["web"],
+    onlyLooks: true,
     description:
       "Read a public page, by an address exactly as it stands in the person's message, a search result or a page that you have read.",
     input: z.object({ url: z.string().trim().max(2000) }),
