@@ -6,7 +6,7 @@ import { clip, lines, listed, oneLine, paragraphs } from "./text.ts";
 
 const MOST_NAMED = 8;
 
-const OWNERS = {
+export const CHECK_OWNERS = {
   repository: "The repository's check",
   hook: "The repository's hook",
   worker: "The Worker's own check",
@@ -14,7 +14,7 @@ const OWNERS = {
 };
 
 export function describeChecks(checks: CheckOutcome[]): string {
-  const told = checks.map((check) => `${OWNERS[check.by]} \`${oneLine(check.command)}\` ${verdictOf(check)}.`);
+  const told = checks.map((check) => `${CHECK_OWNERS[check.by]} \`${oneLine(check.command)}\` ${verdictOf(check)}.`);
   const isVerified = checks.some(({ by, couldNotRun }) => by !== "hook" && !couldNotRun);
   const lead = isDraft(checks)
     ? "This is a DRAFT, not ready to merge."

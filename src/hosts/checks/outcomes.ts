@@ -1,5 +1,6 @@
 // What is kept of a check, and what its Worker is told.
 
+import { CHECK_OWNERS } from "../../core/change-wording.ts";
 import type { CheckOutcome } from "../../core/checks.ts";
 import { clip, clipMiddle, fenced, paragraphs } from "../../core/text.ts";
 import type { Checked } from "./check.ts";
@@ -7,12 +8,7 @@ import type { Checked } from "./check.ts";
 const KEPT_CHARACTERS = 20_000;
 const MOST_NAMED = 20;
 
-const OWNERS = {
-  repository: "The repository's check",
-  worker: "Your check",
-  hook: "The repository's hook",
-  reproduction: "The reproduction",
-};
+const OWNERS = { ...CHECK_OWNERS, worker: "Your check" };
 
 export const RAN_AFRESH =
   "Checks run in a fresh checkout of your commit, after the setup. They have none of your ignored files, empty folders, " +

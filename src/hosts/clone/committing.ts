@@ -99,3 +99,10 @@ export function transplant(run: Run, from: string, onto: string): Promise<string
     git cherry-pick --no-commit "$whole" >&2 || git diff --name-only --diff-filter=U | grep .`;
   return inClone(run, script, [from, onto]);
 }
+
+/** Merges `theirs`, or just moves there if the branch still stands at `shared`. Returns the files that then have conflicts. */
+export function mergeIn(run: Run, theirs: string, shared: string, message: string): Promise<string> {
+  const script = `if [ "$(git rev-parse HEAD)" = "$2" ]; then git reset --quiet --hard "$1"
+    else git merge --quiet --no-edit --no-verify -m "$3" "$1" >&2 || git diff --name-only --diff-filter=U | grep .; fi`;
+  return inClone(run, script, [theirs, shared, message]);
+}

@@ -1,6 +1,8 @@
 // Git outside the sandbox. Never point it at a clone in which a Worker or a setup has run: its files could run code here.
 import { orNothing, type ProgramOptions, runProgram, splitAtNul } from "../system/program.ts";
 
+export const SUBMODULE_MODE = "160000";
+
 export type GitSettings = [key: string, value: string][];
 
 export interface GitOptions extends ProgramOptions {

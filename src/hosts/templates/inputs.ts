@@ -3,12 +3,11 @@
 import { lstat, lutimes, readFile } from "node:fs/promises";
 import { basename, dirname, join } from "node:path";
 import PQueue from "p-queue";
-import { git } from "../git/git.ts";
+import { git, SUBMODULE_MODE } from "../git/git.ts";
 import { orNothing, splitAtNul } from "../system/program.ts";
 
 /** A file system that updates access times sparingly still does so for one that is older than the file. */
 const LONG_AGO = new Date("2000-01-01");
-const SUBMODULE_MODE = "160000";
 const MOST_FILES_SEARCHED = 200;
 
 /** These decide what a checkout holds. */

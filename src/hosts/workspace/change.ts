@@ -2,7 +2,7 @@
 
 import type { CommitDiff } from "../../core/changes.ts";
 import { Refusal } from "../../core/errors.ts";
-import { git } from "../git/git.ts";
+import { git, isAncestor } from "../git/git.ts";
 import { describeChange } from "../git/results.ts";
 import type { Run } from "../sandbox/command.ts";
 import { splitAtNul } from "../system/program.ts";
@@ -24,10 +24,7 @@ export async function commitChange(
   await requireBuildsOnPushed(assignment, commit);
   const base = await baseOf(assignment, commit);
   const change = await describeChange(results, base, commit);
-  const lost =
-    state.byPerson.length > 0 &&
-    state.shared &&
-    (await git(results, ["rev-list", "-1", `${change.commit}..${state.shared}`]));
+  const lost = state.byPerson.length > 0 && state.shared && !(await isAncestor(results, state.shared, change.commit));
   if (lost)
     throw new Refusal("conflict", `The person's commits are no longer in your branch. Merge ${state.shared} again.`);
   return { ...change, base };

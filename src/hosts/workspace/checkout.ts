@@ -6,7 +6,7 @@ import { join } from "node:path";
 import { Refusal } from "../../core/errors.ts";
 import { clip, count, lines } from "../../core/text.ts";
 import { branchNameOf } from "../../core/work.ts";
-import { inClone } from "../clone/clone.ts";
+import { mergeIn } from "../clone/committing.ts";
 import type { GitSettings } from "../git/git.ts";
 import { commitAt, git, userGit } from "../git/git.ts";
 import { readIgnoredFiles, writeIgnoredFiles } from "../git/ignored-files.ts";
@@ -16,11 +16,6 @@ import type { Run } from "../sandbox/command.ts";
 import { orNothing } from "../system/program.ts";
 import { type Assignment, cloneOf } from "./assignment.ts";
 import { bringIn, secure } from "./commits.ts";
-
-// Someone who amended the Worker's last commit meant to replace it.
-const MERGE = `
-if [ "$(git rev-parse HEAD)" = "$2" ]; then git reset --quiet --hard "$1"
-else git merge --quiet --no-edit --no-verify -m "Merge changes made by hand" "$1" >&2 || git diff --name-only --diff-filter=U | grep .; fi`;
 
 /** Makes the checkout, or brings it up to date. */
 export async function checkOut(assignment: Assignment, folder: string): Promise<void> {
@@ -80,7 +75,8 @@ export async function adopt(
   const run = await enter();
   await secure(run, assignment);
   await bringIn(run, assignment, head);
-  const conflicts = await inClone(run, MERGE, [head, shared]);
+  // Someone who amended the Worker's last commit meant to replace it.
+  const conflicts = await mergeIn(run, head, shared, "Merge changes made by hand");
   workspace.remember({ shared: head });
   const text = lines(
     `The person has made ${count(theirs.length, "commit")} of their own, now in your branch. Build on them, and do not undo them:`,

@@ -7,14 +7,13 @@ import { Refusal } from "../../core/errors.ts";
 import { clip, lines } from "../../core/text.ts";
 import { findLeftOut } from "../clone/left-out.ts";
 import { findUnfiltered } from "../git/filters.ts";
-import { git } from "../git/git.ts";
+import { git, SUBMODULE_MODE } from "../git/git.ts";
 import { findSecrets } from "../git/secrets.ts";
 import type { Run } from "../sandbox/command.ts";
 import { orNothing, splitAtNul } from "../system/program.ts";
 import { type Assignment, cloneOf } from "./assignment.ts";
 
 const MOST_FINDINGS = 1000;
-const SUBMODULE_MODE = "160000";
 const SOURCE_FILE = /\.([cm]?[jt]sx?|py|go|rs|rb|java|kt|swift|c|cc|cpp|h|hpp|cs|php|sh|vue|svelte|s?css)$/;
 
 export type Change = CommitDiff & { base: string };

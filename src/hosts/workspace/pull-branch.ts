@@ -4,7 +4,7 @@ import { messageOf, Refusal } from "../../core/errors.ts";
 import { clip, lines, paragraphs } from "../../core/text.ts";
 import { branchNameOf } from "../../core/work.ts";
 import { inClone } from "../clone/clone.ts";
-import { transplant } from "../clone/committing.ts";
+import { mergeIn, transplant } from "../clone/committing.ts";
 import { git, isAncestor } from "../git/git.ts";
 import { largeFilesIn } from "../git/lfs.ts";
 import { lookUpRef, push } from "../git/remote.ts";
@@ -14,11 +14,6 @@ import type { Assignment } from "./assignment.ts";
 import { cloneOf } from "./assignment.ts";
 import { secure } from "./commits.ts";
 import type { WorkspaceState } from "./workspace.ts";
-
-// What was pushed may be the Worker's own commits under other ids, as signed ones are.
-const MERGE = `
-if [ "$(git rev-parse HEAD)" = "$2" ]; then git reset --quiet --hard "$1"
-else git merge --quiet --no-edit --no-verify -m "Merge commits pushed to the branch" "$1" >&2 || git diff --name-only --diff-filter=U | grep .; fi`;
 
 /** Returns false if somebody else has pushed in the meantime. */
 export async function pushBranch(assignment: Assignment, commit: string, head: string): Promise<boolean> {
@@ -91,7 +86,10 @@ async function mergePushed(assignment: Assignment): Promise<string | undefined> 
   const last = seen?.commit ?? base;
   // To merge a branch that has been rewritten would bring back what was taken off it.
   const isRewritten = seen && !(await orNothing(isAncestor(source.folder, seen.head, head)));
-  const conflicts = isRewritten ? await transplant(run, last, head) : await inClone(run, MERGE, [head, last]);
+  // What was pushed may be the Worker's own commits under other ids, as signed ones are.
+  const conflicts = isRewritten
+    ? await transplant(run, last, head)
+    : await mergeIn(run, head, last, "Merge commits pushed to the branch");
   workspace.remember({ pushed: { head, commit: head } });
   return lines(
     "Somebody has pushed to your pull request, and their commits are now in your branch. Build on them, and do not undo them:",
