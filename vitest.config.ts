@@ -13,8 +13,8 @@ const withServer = (name: string, files: string) => ({
 
 // A server on PostgreSQL takes a third less processor time, so most flows run there.
 const ON_EMBEDDED = "api,crash,memory,router,search-index";
-const ON_POSTGRES = "!(api|crash|memory|router)";
-// With ALL_TESTS, every flow runs on both, and the slow trials of real toolchains and coding agents run too.
+const ON_POSTGRES = "!(api|crash|memory|router|long-story)";
+// With ALL_TESTS, every flow runs on both, and so do the long runs and the trials of real toolchains and coding agents.
 const isAll = Boolean(process.env.ALL_TESTS);
 const DEMO = "test/unit/demo.test.ts";
 
@@ -22,12 +22,12 @@ const DEMO = "test/unit/demo.test.ts";
 const projects = [
   withServer("upgrade", "upgrade/*"),
   withServer("install", "install/*"),
-  { test: { name: "demo", include: [DEMO] } },
+  ...(isAll ? [{ test: { name: "demo", include: [DEMO] } }] : []),
   withServer("team", "team/*"),
   withServer("console", "console/*"),
-  withServer("ecosystems", `ecosystems/${isAll ? "*" : "{javascript,lfs}"}`),
+  withServer("ecosystems", `ecosystems/${isAll ? "*" : "lfs"}`),
   ...(isAll ? [withServer("agents", "agents/*")] : []),
-  withServer("hosts", "hosts/*"),
+  withServer("hosts", `hosts/${isAll ? "*" : "!(chaos)"}`),
   withServer("embedded", `flows/${isAll ? "*" : `{${ON_EMBEDDED}}`}`),
   withServer("postgres", `{flows,faults}/${isAll ? "*" : ON_POSTGRES}`),
   { test: { name: "channels", include: ["test/channels/**/*.test.ts"], testTimeout: 60_000, hookTimeout: 120_000 } },

@@ -187,7 +187,7 @@ test("whatever a Worker does to its tree, a check that is said to pass also pass
     maxLength: 3,
     selector: ({ name }) => name,
   });
-  const runs = process.env.ALL_TESTS ? 100 : 8;
+  const runs = process.env.ALL_TESTS ? 100 : 5;
   const outcomes = [];
   for (const [index, sample] of (await fc.sample(steps, { seed: 21, numRuns: runs })).entries()) {
     const naming = (name) => `p=$'./${name.replaceAll("\n", "\\n")}'`;

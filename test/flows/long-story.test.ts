@@ -2,7 +2,7 @@ import { expect, inject, test } from "vitest";
 import { STAND_INS } from "../support/providers/index.ts";
 import { SHORT, tellStory } from "../support/providers/story.ts";
 
-test.each(process.env.ALL_TESTS ? STAND_INS : ["anthropic"])(
+test.each(STAND_INS)(
   "%s refuses no request of a long task, and drops no reasoning",
   async (provider) => {
     const story = await tellStory(inject("backend"), provider, SHORT);

@@ -30,9 +30,9 @@ async function consult(...calls) {
   );
 }
 
-test("twenty healthy slow Workers see no intervention, and cost the Watchdog no call", async () => {
+test("healthy slow Workers see no intervention, and cost the Watchdog no call", async () => {
   const steps = [bash("sleep 4"), bash("sleep 3", { background: true }), say("Waiting."), report("answer")];
-  const titles = Array.from({ length: 20 }, (_, index) => `Slow ${index}`);
+  const titles = Array.from({ length: process.env.ALL_TESTS ? 20 : 6 }, (_, index) => `Slow ${index}`);
   for (const title of titles) drover.model.script(title, steps);
   await drover.say(titles.map((title) => `think: ${title}`).join("\n"));
   for (const title of titles)

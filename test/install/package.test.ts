@@ -7,7 +7,7 @@ import { temporaryFolder } from "../support/temporary.ts";
 
 const INSTALL_MS = 600_000;
 
-test.each(Object.keys(SOURCES))(
+test.each(process.env.ALL_TESTS ? Object.keys(SOURCES) : ["npm pack's file"])(
   "installed from %s, it runs a task and serves the console",
   { timeout: INSTALL_MS },
   async (source) => {
