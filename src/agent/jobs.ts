@@ -2,7 +2,6 @@
 
 import { markChanged } from "../context/indexing.ts";
 import { inline } from "../context/window/inline.ts";
-
 import { OUTSIDE } from "../core/errands.ts";
 import { type AgentId, type JobId, newId, type WorkId } from "../core/ids.ts";
 import { type Job, type JobResult, PAGE_CHARACTERS, type Task } from "../core/jobs.ts";
@@ -12,6 +11,7 @@ import { describeTask } from "../jobs/kinds.ts";
 import type { Tx } from "../store/store.ts";
 import { getAgent, halt } from "./agents.ts";
 import { post } from "./mailbox.ts";
+import { showPicture } from "./pictures.ts";
 import { answerCall } from "./transcript.ts";
 
 export async function startJob(tx: Tx, work: Work, agent: AgentId | null, task: Task): Promise<JobId> {
@@ -74,6 +74,7 @@ export async function endJob(
   if (!job.agent) return;
   if (job.task.kind === "command") await markChanged(tx, [job.id]);
   const agent = await getAgent(tx, job.agent);
+  if (finding?.kind === "picture") await showPicture(tx, agent, job.work, finding);
   // A page is cut to size already, and may have guides after it.
   const shown = inline(
     job.id,

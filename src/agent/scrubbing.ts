@@ -15,6 +15,7 @@ import { isAmong } from "../store/filters.ts";
 import { inPages } from "../store/pages.ts";
 import type { Tx } from "../store/store.ts";
 import { getAgent, halt, isPerAudience } from "./agents.ts";
+import { dropPictures } from "./pictures.ts";
 import { eraseSummaries } from "./summaries.ts";
 
 export async function scrubTranscripts(tx: Tx, forgotten: Forgotten): Promise<void> {
@@ -139,6 +140,7 @@ export async function eraseAgentsOf(tx: Tx, work: WorkId): Promise<void> {
     await db.deleteFrom("mail").where("agent", "=", agent.id).execute();
     await reindex(tx, await eraseSummaries(tx, agent, new Date(0)));
   }
+  await dropPictures(tx, { work });
   const jobs = db
     .selectFrom("jobs")
     .select(["seq", "id", "task"])

@@ -11,7 +11,7 @@ import { kindOf } from "../work/kinds.ts";
 import type { WorkNews } from "../work/transition.ts";
 import { allUnread } from "../work/unread.ts";
 import { applyToWork } from "../work/writer.ts";
-import { listDownloads } from "./downloads.ts";
+import { describeDownloads } from "./downloads.ts";
 import { describeCautions, describeResult } from "./facts.ts";
 import { askAtGate } from "./gates.ts";
 import { askForGoOnCommit, refreshGo } from "./go-decision.ts";
@@ -75,11 +75,10 @@ async function conclude(tx: Tx, work: Work): Promise<void> {
   const { result } = work;
   if ((await publish(tx, work)) || result === null) return;
   const revision = await requireRevision(tx, work);
-  const downloads = (await listDownloads(tx, work.id)).map(({ path }) => path);
   const reviews = await kindOf(tx, work).describeReviews?.(tx, work);
   // Reviewed work got its go before there was a diff.
   const cautions = reviews !== undefined && describeCautions(work.change, revision.diff);
-  const facts = lines(describeResult(work, revision, downloads), reviews, cautions) || null;
+  const facts = lines(await describeDownloads(tx, work), describeResult(work, revision), reviews, cautions) || null;
   await endWork(tx, work, { kind: work.intent === "think" ? "answer" : "done", text: result, facts });
 }
 

@@ -1,21 +1,68 @@
-import type { WorkId } from "../core/ids.ts";
-import type { Download } from "../core/work.ts";
-import type { Tx } from "../store/store.ts";
+// The files that work hands to its person: those of its result, and those that its Worker shows on the way.
 
-export async function replaceDownloads({ db }: Tx, work: WorkId, downloads: Download[]): Promise<void> {
-  await db.deleteFrom("downloads").where("work", "=", work).execute();
-  for (const download of downloads)
-    await db
-      .insertInto("downloads")
-      .values({ work, ...download })
-      .execute();
+import { posix } from "node:path";
+import { sql } from "kysely";
+import { endJob } from "../agent/jobs.ts";
+import type { WorkDetail } from "../core/api/shapes.ts";
+import type { WorkId } from "../core/ids.ts";
+import { imageTypeOf } from "../core/images.ts";
+import type { FindingOf, JobResult } from "../core/jobs.ts";
+import { redactBytes } from "../core/secret-bytes.ts";
+import { clip, oneLine } from "../core/text.ts";
+import { DOWNLOAD_LIMITS, type Download, type Work } from "../core/work.ts";
+import type { Tx } from "../store/store.ts";
+import type { JobOf } from "../work/job-handlers.ts";
+
+const FULL =
+  "You have shown 50 files or 25 MB already, so this was not shown. To replace one, use its path and caption.";
+
+/** What has been shown stays. */
+export async function replaceDownloads(tx: Tx, work: WorkId, downloads: Download[]): Promise<void> {
+  await tx.db.deleteFrom("downloads").where("work", "=", work).where("caption", "is", null).execute();
+  for (const download of downloads) await store(tx, work, download, null);
 }
 
-export function listDownloads({ db }: Tx, work: WorkId): Promise<{ path: string; bytes: number }[]> {
-  const query = db
+/** A file that is shown again under another caption, as "before" and "after" may be, is kept beside the first. */
+export async function takeShown(
+  tx: Tx,
+  work: Work,
+  job: JobOf<"show">,
+  result: JobResult<FindingOf<"show">>,
+): Promise<void> {
+  if (!result.finding) return endJob(tx, job, result);
+  const { download } = result.finding;
+  const caption = oneLine(job.task.caption);
+  const others = (await listDownloads(tx, work.id)).filter((each) => each.caption && each.caption !== caption);
+  const bytes = others.reduce((sum, each) => sum + each.bytes, download.content.length);
+  const { dir, name, ext } = posix.parse(download.path);
+  let { path } = download;
+  for (let copy = 2; others.some((each) => each.path === path); copy++) path = posix.join(dir, `${name}-${copy}${ext}`);
+  if (others.length >= DOWNLOAD_LIMITS.files || bytes > DOWNLOAD_LIMITS.bytes)
+    return endJob(tx, job, { ok: false, text: FULL });
+  await store(tx, work.id, { ...download, path }, caption);
+  tx.signal("work");
+  await endJob(tx, job, { ok: true, text: `The person gets it as ${path}, with your next question or your result.` });
+}
+
+export async function listDownloads({ db }: Tx, work: WorkId): Promise<WorkDetail["files"]> {
+  const rows = await db
     .selectFrom("downloads")
-    .select(({ fn }) => ["path", fn<number>("octet_length", ["content"]).as("bytes")]);
-  return query.where("work", "=", work).orderBy("path").execute();
+    .select(["path", "caption", sql<number>`octet_length(content)`.as("bytes")])
+    .select(sql<Uint8Array>`substring(content for 12)`.as("start"))
+    .where("work", "=", work)
+    .orderBy("path")
+    .execute();
+  return rows.map(({ start, caption, ...file }) => ({
+    ...file,
+    caption: caption ?? undefined,
+    isImage: imageTypeOf(start) !== undefined,
+  }));
+}
+
+/** A line for a notice, which is empty if there are none. */
+export async function describeDownloads(tx: Tx, { id, number }: Work): Promise<string> {
+  const names = (await listDownloads(tx, id)).map(({ path, caption }) => (caption ? `${path} (${caption})` : path));
+  return names.length > 0 ? `Get its files with \`drover download ${number}\`: ${clip(names.join(", "), 300)}.` : "";
 }
 
 export function findDownload({ db }: Tx, work: WorkId, path: string): Promise<Download | undefined> {
@@ -25,4 +72,13 @@ export function findDownload({ db }: Tx, work: WorkId, path: string): Promise<Do
     .where("work", "=", work)
     .where("path", "=", path)
     .executeTakeFirst();
+}
+
+async function store({ db }: Tx, work: WorkId, download: Download, caption: string | null): Promise<void> {
+  const content = redactBytes(download.content);
+  await db
+    .insertInto("downloads")
+    .values({ work, path: download.path, content, caption })
+    .onConflict((taken) => taken.columns(["work", "path"]).doUpdateSet({ content, ...(caption && { caption }) }))
+    .execute();
 }

@@ -3,7 +3,7 @@
 import { describeChecks, describeFindings, describeStakes } from "../core/change-wording.ts";
 import type { Change, Submission } from "../core/changes.ts";
 import type { CheckOutcome } from "../core/checks.ts";
-import { clip, fenced, lines, listed, oneLine, paragraphs } from "../core/text.ts";
+import { fenced, lines, listed, oneLine, paragraphs } from "../core/text.ts";
 import type { Work } from "../core/work.ts";
 
 const LARGE_DIFF_LINES = 300;
@@ -37,17 +37,12 @@ export function describeCautions({ stakes, neighbours }: Pick<Change, "stakes" |
   );
 }
 
-export function describeResult(work: Work, { stat, checks, findings }: Submission, downloads: string[]): string {
+export function describeResult(work: Work, { stat, checks, findings }: Submission): string {
   const {
     repo,
     change: { delivered, pull },
   } = work;
-  if (!repo) {
-    const files =
-      downloads.length > 0 &&
-      `Get its files with \`drover download ${work.number}\`: ${clip(downloads.join(", "), 300)}.`;
-    return lines(files, work.intent === "execute" && describeChecks(checks));
-  }
+  if (!repo) return work.intent === "execute" ? describeChecks(checks) : "";
   const size = oneLine(stat.split("\n").at(-1) ?? "") || "no change";
   const outcome = delivered
     ? `${pull ? `Pull request ${pull.url}` : `Branch \`${delivered.branch}\``} in ${repo.name}: ${size}${work.start.kind === "uncommitted" ? ", on top of your uncommitted changes as they were" : ""}.`

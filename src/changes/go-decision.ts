@@ -26,6 +26,7 @@ import { groupOf } from "../work/items.ts";
 import { kindOf } from "../work/kinds.ts";
 import { clearance, isUndelivered } from "./clearance.ts";
 import { showDiff, withResult } from "./diff.ts";
+import { describeDownloads } from "./downloads.ts";
 import { describeCautions, describeFailures } from "./facts.ts";
 import { delivery } from "./go.ts";
 
@@ -33,6 +34,7 @@ interface Asking {
   work: Work;
   /** What the go would let out, once there is something. */
   revision?: Revision;
+  downloads?: string;
 }
 
 /** Keeps the request's one go true to its work items, and puts it to the requester once all of them wait for it. */
@@ -86,7 +88,7 @@ export async function showCurrent(tx: Tx, decision: Decision, to: Recipient): Pr
 
 function offerOf(asking: Asking[]): { lead: string; diff: string; results: string } {
   const items = asking.map(({ work }) => work);
-  const shown = asking.flatMap(({ work, revision }) => (revision ? { work, revision } : []));
+  const shown = asking.flatMap(({ revision, ...rest }) => (revision ? { ...rest, revision } : []));
   const question = `Deliver ${listed(items.map(labelOf))} as ${formOf(items)}`;
   const lead =
     shown.length > 0 ? `${question}? ${factsOf(shown, asking.length > 1)}` : `${question} once its checks pass?`;
@@ -97,7 +99,8 @@ function offerOf(asking: Asking[]): { lead: string; diff: string; results: strin
 /** A go on one commit is a decision of its own, so that it cannot come to mean another commit while it is being read. */
 export async function askForGoOnCommit(tx: Tx, work: Work, revision: Revision, reason: string): Promise<void> {
   const { commit } = revision;
-  const lead = `Deliver commit ${shortCommit(commit)} of ${labelOf(work)}? It needs a go of its own, because ${reason}. ${factsOf([{ work, revision }], false)}`;
+  const downloads = await describeDownloads(tx, work);
+  const lead = `Deliver commit ${shortCommit(commit)} of ${labelOf(work)}? It needs a go of its own, because ${reason}. ${factsOf([{ work, revision, downloads }], false)}`;
   const matter = matterOf(work, revision);
   const text = paragraphs(lead, preview(matter));
   const decision = await openDecision(tx, {
@@ -132,20 +135,21 @@ async function askingIn(tx: Tx, group: Work[]): Promise<Asking[]> {
       revision &&
       isUndelivered(change, revision) &&
       clearance(change.approvals, revision, tainted).verdict === "needs-go";
-    if (isToShow) asking.push({ work, revision });
+    if (isToShow) asking.push({ work, revision, downloads: await describeDownloads(tx, work) });
     else if (result === null) asking.push({ work });
   }
   return asking;
 }
 
-function factsOf(items: Required<Asking>[], namesRepos: boolean): string {
+function factsOf(items: (Asking & { revision: Revision })[], namesRepos: boolean): string {
   return paragraphs(
-    ...items.flatMap(({ work, revision: { checks, findings, stat, diff } }) => [
+    ...items.flatMap(({ work, downloads, revision: { checks, findings, stat, diff } }) => [
       `${namesRepos ? `In ${work.repo?.name}: ` : ""}${describeChecks(checks)}`,
       describeFailures(work, checks),
       fenced(stat, "diffstat"),
       describeFindings(findings),
       describeCautions(work.change, diff),
+      downloads,
     ]),
   );
 }

@@ -17,6 +17,7 @@ import { steerWork } from "../work/steer.ts";
 import { setBase } from "../work/writer.ts";
 import { finishDraft } from "./as-it-is.ts";
 import { advanceChange } from "./delivery.ts";
+import { takeShown } from "./downloads.ts";
 import { noteChanged } from "./neighbours.ts";
 import { attachPull, moveHead, publish } from "./publishing.ts";
 import { repairChecks } from "./pull-news.ts";
@@ -30,6 +31,7 @@ const BASE_GONE =
 export const CHANGE_JOBS = [
   jobHandler("write", { when: ({ ok }) => ok, onResult: takeEdit }),
   jobHandler("edit", { when: ({ ok }) => ok, onResult: takeEdit }),
+  jobHandler("show", { onResult: takeShown }),
   jobHandler("submit", { onResult: finishSubmit }),
   jobHandler("submit-as-is", { onResult: finishDraft }),
   jobHandler("checkout", {

@@ -36,10 +36,6 @@ async function takePull(tx: Tx, work: Work, { pull, isStrangers }: Finding & { k
 
 async function takeBase(tx: Tx, work: Work, { base, outline }: Finding & { kind: "pinned" }): Promise<void> {
   await setBase(tx, work, base);
-  const folders = outline.folders.map(({ name, files }) => `${name} (${files})`).join(", ");
-  const text = `Beside its top-level files, the repository has these folders, with their counts of files: ${folders}`;
-  if (folders)
-    await post(tx, { agent: work.worker, audience: work.origin.audience, kind: "memories", text, urgency: "ride" });
   await notify(tx, (hooks) => hooks.onOutline?.(tx, work, outline));
   await kindOf(tx, work).onBase?.(tx, work);
   await briefOncePinned(tx, work);

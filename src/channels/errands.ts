@@ -5,9 +5,9 @@ import { TAINT_WARNING } from "../context/recall.ts";
 import { defuse } from "../context/window/inline.ts";
 import type { RoomAddress } from "../core/authority.ts";
 import type { Draft, EmailQuery, ToolUse } from "../core/errands.ts";
+import { Refusal } from "../core/errors.ts";
 import type { FailedCheck, ForgeRef, PullRequest } from "../core/forge.ts";
 import { found, said } from "../core/job-kinds.ts";
-import type { JobResult } from "../core/jobs.ts";
 import { paragraphs } from "../core/text.ts";
 
 import { getWork } from "../store/work.ts";
@@ -104,25 +104,31 @@ export const searchingWeb = errand({
   findings: {},
   isRepeatable: true,
   describe: () => "web-search",
-}).does(({ query }, context) => browse(context, (web) => web.searchWeb(context.surroundings.config.web.search, query)));
+}).does(async ({ query }, context) => {
+  const { searchWeb } = await import("./web/pages.ts");
+  // Even an error may quote the other side.
+  await taintWork(context);
+  return said(defuse(paragraphs(TAINT_WARNING, await searchWeb(context.surroundings.config.web.search, query))));
+});
 
+/** An address that `isComposed` by a model may hold anything that it knows, so it must not lead out of the sources. */
 export const fetchingPage = errand({
   name: "web-fetch",
-  input: { url: z.string() },
+  input: { url: z.string(), isComposed: z.boolean().optional() },
   findings: {},
   isRepeatable: true,
   describe: () => "web-fetch",
-}).does(({ url }, context) => browse(context, (web) => web.fetchPage(url)));
-
-async function browse(
-  context: ErrandContext,
-  act: (web: typeof import("./web/pages.ts")) => Promise<string>,
-): Promise<JobResult<never>> {
-  const web = await import("./web/pages.ts");
-  // Even an error may quote the other side.
-  await taintWork(context);
-  return said(defuse(paragraphs(TAINT_WARNING, await act(web))));
-}
+}).does(async ({ url, isComposed }, context) => {
+  const { fetchPage } = await import("./web/pages.ts");
+  let hasLeft = false;
+  const beforeLeaving = (): Promise<void> => {
+    if (isComposed) throw new Refusal("forbidden", "That address leads out of the owner's sources.");
+    hasLeft = true;
+    return taintWork(context);
+  };
+  const page = await fetchPage(url, { sources: context.surroundings.config.web.sources, beforeLeaving });
+  return said(defuse(paragraphs(hasLeft && TAINT_WARNING, page)));
+});
 
 function taintWork({ store, job }: ErrandContext): Promise<void> {
   return store.transact("work", async (tx) => taint(tx, await getWork(tx, job.work)));

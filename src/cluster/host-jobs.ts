@@ -2,6 +2,7 @@
 
 import { claimJobs, killJob } from "../agent/jobs.ts";
 import { advanceChange } from "../changes/delivery.ts";
+import { privateTo } from "../core/authority.ts";
 import { hasGo, revisionOf } from "../core/changes.ts";
 import type { JobId } from "../core/ids.ts";
 import type { HostTask } from "../core/jobs.ts";
@@ -92,6 +93,7 @@ async function factsOf(tx: Tx, work: Work): Promise<WorkFacts> {
   const { checkout, delivered, pull } = change;
   return {
     ...{ id, number, title, intent, origin, tainted, isPublic, repo, start, base, round, checkout, delivered, pull },
+    isPrivate: origin.audience === privateTo(origin.person),
     go: hasGo(change),
     submission: revisionOf(change),
     ...(await kindOf(tx, work).hostNeeds?.(tx, work)),

@@ -9,6 +9,7 @@ import type { Author } from "./repos.ts";
 import type { SpecialistModel } from "./specialists.ts";
 import { channelsConfig, peopleConfig } from "./team-config.ts";
 import { agentsConfig, commandsConfig, mcpServersConfig } from "./tool-config.ts";
+import { webSource } from "./web-sources.ts";
 import type { YamlFile } from "./yaml-file.ts";
 import { readYamlFile } from "./yaml-file.ts";
 
@@ -96,7 +97,7 @@ export const configSchema = section({
       for: text,
     }),
   ),
-  web: section({ search: url.optional() }).prefault({}),
+  web: section({ search: url.optional(), sources: listOf(webSource) }).prefault({}),
   learning: section({ offersPerDay: amount.default(1) }).prefault({}),
   decisions: section({ remindAfterMinutes: amount.default(240) }).prefault({}),
   context: section({ inlineTokens: amount.default(1500) }).prefault({}),

@@ -1,4 +1,4 @@
-import { statfsSync } from "node:fs";
+import { renameSync, statfsSync, writeFileSync } from "node:fs";
 import { Refusal } from "./errors.ts";
 
 /** What is already under way needs room to end in. */
@@ -27,4 +27,10 @@ export function requireRoom(folder: string): void {
     "unavailable",
     `The disk of Drover's home is full (${free} MB are free), so this was not stored. ${remedy}.`,
   );
+}
+
+/** By way of a draft, so that a crash leaves the old file or the new one. */
+export function replaceFile(file: string, content: string | Uint8Array): void {
+  writeFileSync(`${file}.new`, content, { flush: true });
+  renameSync(`${file}.new`, file);
 }

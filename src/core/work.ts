@@ -57,6 +57,9 @@ export interface Round {
   head: string | null;
 }
 
+/** For the files of a result, and again for those that its Worker shows. */
+export const DOWNLOAD_LIMITS = { files: 50, bytes: 25_000_000 };
+
 export interface Download {
   path: string;
   content: Uint8Array;

@@ -20,7 +20,7 @@ const lent = z.object({
 }) satisfies z.ZodType<LentRepo>;
 
 /** Goes up with any change here, in to-host.ts or in a kind of job that the other end could not follow. */
-export const PROTOCOL = 3;
+export const PROTOCOL = 4;
 
 export const fromDevice = z.discriminatedUnion("kind", [
   tagged("hello", { life: text, jobs: z.array(id("job")), repos: z.array(lent) }),

@@ -9,6 +9,7 @@ import type { WorkId } from "../core/ids.ts";
 import { newId } from "../core/ids.ts";
 import { NO_NEEDS, type Repo } from "../core/repos.ts";
 import { isExposed } from "../core/work.ts";
+import type { Branches } from "./git/branches.ts";
 import { readIgnoredFiles } from "./git/ignored-files.ts";
 import { locateRepository } from "./git/repository.ts";
 import { Source } from "./git/source.ts";
@@ -80,6 +81,11 @@ export class Places {
     return source;
   }
 
+  #branchesOf(repo: Repo, work: WorkFacts): Branches {
+    const isOwn = work.isPrivate && work.origin.person.id === this.#parts.terms.person();
+    return this.#sourceOf(repo, work).branches(work.isPublic ? "pushed" : isOwn ? "own" : "team");
+  }
+
   hasFilesOf(work: WorkId): boolean {
     return existsSync(join(this.#folder, work, "files"));
   }
@@ -111,10 +117,11 @@ export class Places {
       if (!refused.has(host)) this.#parts.onBlocked(work.id, host);
       refused.add(host);
     };
-    const workspace =
-      this.workspaces.get(work.id) ?? new Workspace(join(this.#folder, work.id), { ...site, onBlocked });
+    // Setup and checks depend on a commit alone, so only the Worker's own sandbox is shown other branches.
+    const own = { ...site, objects: repo ? [...site.objects, this.#branchesOf(repo, work).folder] : [] };
+    const workspace = this.workspaces.get(work.id) ?? new Workspace(join(this.#folder, work.id), { ...own, onBlocked });
     this.workspaces.set(work.id, workspace);
-    workspace.site.update(site);
+    workspace.site.update(own);
     const project = repo && this.#projectOf(work, repo, site, signal);
     return {
       work,
@@ -137,6 +144,7 @@ export class Places {
     return {
       repo,
       source,
+      branches: this.#branchesOf(repo, work),
       author,
       trustsCommits: terms.trustsCommits,
       withTemplate: async ({ commit, preferred }, use) => {

@@ -1,5 +1,6 @@
 // On what terms a machine takes work. A node does as it is told; a device has terms of its own, in daemon/lending.ts.
 
+import { OWNER } from "../core/authority.ts";
 import type { AgentLaunch } from "../core/coding-agents.ts";
 import { clonePathOf, type Home } from "../core/home.ts";
 import type { WorkId } from "../core/ids.ts";
@@ -15,6 +16,8 @@ export interface Terms extends BuildTerms {
   /** What a sandbox may reach here. */
   hostsFor(reach: Reach, registries: string[]): string[];
   author(): Author;
+  /** Whose checkouts are on this machine. */
+  person(): string;
   forgeLogin: ForgeLogin;
   launchAgent(work: WorkId, name: string): Promise<AgentLaunch>;
   /** Whether Workers' commits go to the server with their results. */
@@ -26,6 +29,7 @@ export function termsOfNode(home: Home, author: Author, parts: Pick<Terms, "forg
     admit: (request) => ({ ...request, repo: request.repo && onThisNode(home, request.repo) }),
     hostsFor: ({ hosts, usual }, registries) => (usual === "none" ? hosts : [...registries, ...hosts]),
     author: () => author,
+    person: () => OWNER.id,
     ...parts,
     lendsLogins: true,
     trustsCommits: true,

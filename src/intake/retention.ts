@@ -1,6 +1,7 @@
 // Keeps the disk from filling. What people said, and what was decided and delivered, is never touched.
 
 import { sql } from "kysely";
+import { dropPictures } from "../agent/pictures.ts";
 import { dropOldCheckpoints, trimEntries, trimJobs, trimMail } from "../agent/retention.ts";
 import { dropSuperseded } from "../changes/writer.ts";
 import { dropOldSaves } from "../cluster/saves.ts";
@@ -25,6 +26,7 @@ export async function applyRetention(store: Store, days: number, now: Date): Pro
   }
   await store.transact("work", async (tx) => {
     await dropOldCheckpoints(tx, now);
+    await dropPictures(tx, { before: cutoff });
     await dropOldRates(tx, now);
     await dropOldSaves(tx, cutoff);
     await dropSuperseded(tx, { endedBefore: cutoff });

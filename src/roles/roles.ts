@@ -25,7 +25,9 @@ import { outsideTools } from "./worker/outside-tools.ts";
 import { forWorker } from "./worker/personal-tools.ts";
 import { platformTools } from "./worker/platform-tools.ts";
 import { subagentRole } from "./worker/subagent.ts";
+import { webTools } from "./worker/web-tools.ts";
 import { workerRole } from "./worker/worker.ts";
+import { withAbility } from "./worker/worker-tool.ts";
 
 export interface RolesParts extends Omit<WatchdogParts, "library" | "restart" | "shell"> {
   store: Store;
@@ -53,8 +55,13 @@ export function buildRoles(parts: RolesParts): Roles {
     locate,
   });
   const personal = personalTools(holdings, config);
-  const onAccounts = forWorker(personal, holdings);
-  const beyondSandbox = { ...onPlatforms, ...onAccounts, ...outsideTools(parts.toolServers) };
+  const onAccounts = withAbility("platforms", forWorker(personal, holdings));
+  const beyondSandbox = {
+    ...withAbility("platforms", onPlatforms),
+    ...onAccounts,
+    ...withAbility("platforms", outsideTools(parts.toolServers)),
+    ...webTools(config.web),
+  };
   const worker = withCodingAgents(workerRole(home, beyondSandbox, library, store), parts.codingAgents);
   const restart: Restart = (step) => startAfresh(step, worker.tools, worker.windowTokens);
   const shell = async (command: string): Promise<string> =>

@@ -4,7 +4,7 @@ import type { Agent, Checkpoint, Mail, Passage, SpendingRole, Summary } from "..
 import type { Audience, Origin } from "../core/authority.ts";
 import type { Change, Revision } from "../core/changes.ts";
 import type { HostRow, Save } from "../core/hosts.ts";
-import type { AgentId, EntryId, MeetingId, NoticeId, ThreadId, WorkId } from "../core/ids.ts";
+import type { AgentId, EntryId, Id, MeetingId, NoticeId, ThreadId, WorkId } from "../core/ids.ts";
 import type { Job } from "../core/jobs.ts";
 import type { Occurrence, StoredMeeting } from "../core/meetings.ts";
 import type { Memory } from "../core/memories.ts";
@@ -53,7 +53,9 @@ export interface RepoRow extends RepoRef {
 export interface Tables extends SearchTables {
   counters: { name: string; last: number };
   repos: Row<RepoRow>;
-  downloads: Download & { work: WorkId };
+  /** Those that a Worker has shown have a caption. The others are files of its result. */
+  downloads: Download & { work: WorkId; caption: string | null };
+  pictures: Row<{ id: Id<"fil">; work: WorkId; content: Uint8Array }>;
   /** `tries` counts the triage calls that have given it no verdict. One that `isPressing` is triaged at once. */
   events: Event & {
     seq: Generated<number>;

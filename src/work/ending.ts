@@ -20,11 +20,14 @@ export async function endWork(
   if (work.state === "done") await keepTips(tx, work);
   const mayBeDrafted =
     work.state !== "done" && work.result === null && work.repo && (await lastSubmitOf(tx, work))?.ok === false;
+  // The facts of a result name its branch themselves.
+  const namesBranch = work.state === "done" && report.facts;
   const facts = lines(
-    earlierDeliveryOf(work),
+    report.facts,
+    !namesBranch && earlierDeliveryOf(work),
     mayBeDrafted && `To have it as it is, failing checks and all, say "draft ${work.number}".`,
   );
-  await fileReport(tx, work, { facts: facts || null, ...report });
+  await fileReport(tx, work, { ...report, facts: facts || null });
 }
 
 export function failWork(tx: Tx, work: Work, text: string): Promise<void> {

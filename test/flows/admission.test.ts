@@ -34,6 +34,16 @@ test("rules settle most of a room with no model, and every event keeps its reaso
   expect((await drover.cli(["why", ids[1]])).stdout).toMatch(/api bugs {2}pest \(outsider\).*ignore: .*block list/s);
 });
 
+test("a verdict with an argument that the tool lacks is refused, and triage is told", async () => {
+  drover.model.triage = ({ step, text }) => {
+    const [, event] = /\[new (evt_\w+)/.exec(text);
+    const verdict = step === 0 ? { verdict: "request", dryRun: true } : { verdict: "ignore" };
+    return call("admit", { verdicts: [{ event, reason: "a guess", ...verdict }] });
+  };
+  expect(await verdictsOn(await drover.postAll([inBugs("dev", "the lunch place has moved")]))).toEqual(["ignore"]);
+  expect(drover.model.resultsOf("triage")).toEqual([expect.stringContaining("verdicts.dryRun")]);
+});
+
 test("a member who addresses Drover skips triage, and is answered in their room", async () => {
   const event = await drover.post("dev", "@drover what is up?", { room: "elsewhere", mention: true });
   expect(await drover.answerTo(event)).toMatchObject({ text: "Heard: what is up?", room: "elsewhere" });

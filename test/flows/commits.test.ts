@@ -4,12 +4,15 @@ import { join } from "node:path";
 import { describe, expect, test } from "vitest";
 import { shareDrover } from "../support/fixtures.ts";
 import { Repo } from "../support/repo.ts";
-import { bash, done, report, write } from "../support/scripted-model.ts";
+import { bash, done, report, together, write } from "../support/scripted-model.ts";
 
 let drover;
-shareDrover({ config: { commits: { author: "Shop Bot <bot@localhost>" } } }, (shared) => {
-  drover = shared;
-});
+shareDrover(
+  { config: { commits: { author: "Shop Bot <bot@localhost>" }, people: { lead: { role: "owner", api: "lead" } } } },
+  (shared) => {
+    drover = shared;
+  },
+);
 
 async function addRepo(name, files = { "README.md": "Hi\n" }) {
   const repo = new Repo(join(drover.folder, name), files);
@@ -84,6 +87,45 @@ describe("where work starts", () => {
   });
 });
 
+describe("other branches", () => {
+  test("a clone has them fresh, as far as its audience may see them, and what it merges stays its author's", async () => {
+    const upstream = new Repo(join(drover.folder, "shared"), { "a.txt": "1\n" });
+    const forkPoint = upstream.git("rev-parse", "HEAD");
+    execFileSync("git", ["clone", "--quiet", upstream.path, join(drover.folder, "branching")]);
+    const repo = await addRepo("branching");
+    repo.git("switch", "--quiet", "--create", "draft");
+    const draft = repo.commit({ "unpushed.txt": "mine\n" });
+    upstream.git("switch", "--quiet", "--create", "feature");
+    const theirs = upstream.commit({ "feature.txt": "1\n" });
+    upstream.git("switch", "--quiet", "main");
+    upstream.commit({ "a.txt": "2\n" });
+
+    const review = await lookAt(
+      "branching",
+      "git diff --name-only main...HEAD; git show draft:unpushed.txt",
+      "feature",
+    );
+    expect(review.seen).toBe("feature.txt\nmine\n[Exit code 0.]");
+    expect(drover.model.requests.findLast(({ task }) => task).text).toContain(`origin/main is ${forkPoint}`);
+
+    drover.model.script("Catch up", [
+      () => {
+        upstream.commit({ "later.txt": "1\n" });
+        return bash(`git cat-file -e ${draft} || echo hidden; git push -q origin HEAD:x 2>/dev/null || echo closed`);
+      },
+      bash("git fetch -q && git merge -q origin/main && git merge -q --no-edit origin/feature"),
+      together(write("own.txt"), done()),
+    ]);
+    await drover.post("lead", `start ${encodeURIComponent('{"repo":"branching"}')}: Catch up`, { mention: true });
+    const work = await drover.reaches(await drover.workTitled("Catch up"), "go");
+    expect(drover.model.resultsOf("Catch up")[0]).toMatch(/hidden\nclosed/);
+    expect((await drover.get(`/work/${work.id}/diff`)).files).toEqual(["feature.txt", "own.txt"]);
+    await drover.decide(work, "go");
+    const { branch } = await drover.reaches(work, "done");
+    expect(repo.git("rev-list", branch)).toContain(theirs);
+  });
+});
+
 describe("drover checkout", () => {
   const checkOut = async (work, ...folder) =>
     new Repo((await drover.cli(["checkout", String(work.number), ...folder])).stdout.trim());
@@ -154,8 +196,8 @@ describe("commits", () => {
       await drover.ask("Fix the rounding", [ownCommit, write("b.txt"), done()], { repo: "conventional", go: true }),
       "done",
     );
-    expect(drover.model.requestsOf("Fix the rounding")[0].text).toContain(
-      "ones:\n- fix: round them\n- feat(cart): add totals",
+    expect(drover.model.requestsOf("Fix the rounding")[0].text).toMatch(
+      /subject:\n.* fix: round them\n.* feat\(cart\): add totals/,
     );
     expect(
       repo

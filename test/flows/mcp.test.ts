@@ -64,6 +64,7 @@ test("tools are searched for, not listed, and those that only read run at once, 
     use("notes", "read_text_file", { path: join(notes, "plan.txt") }),
     use("remote", "get-sum", { a: 40, b: 2 }),
     use("dead", "anything"),
+    use("remote", "get-sum", { a: 40, b: 2, round: true }),
   );
   expect(JSON.stringify(first.body)).not.toContain("read_text_file");
   expect(results[0]).toMatch(/read_text_file, on notes: .*All on notes: .*write_file.*Not searched: wiki and dead/s);
@@ -71,6 +72,7 @@ test("tools are searched for, not listed, and those that only read run at once, 
     expect.stringContaining("Ship on Friday."),
     expect.stringContaining("42"),
     expect.stringContaining("dead failed"),
+    expect.stringContaining("no argument `round`"),
   ]);
 });
 

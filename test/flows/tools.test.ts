@@ -1,25 +1,40 @@
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
-import { expect, test } from "vitest";
+import { afterAll, expect, test } from "vitest";
 import { shareDrover } from "../support/fixtures.ts";
-import { bash, call, report, together, write } from "../support/scripted-model.ts";
+import { startLoopback } from "../support/loopback.ts";
+import { bash, call, done, report, together, write } from "../support/scripted-model.ts";
+
+const DOT = "iVBORw0KGgoAAAANSUhEUgAAAAEAAAABCAYAAAAfFcSJAAAADUlEQVR42mNk+M9QDwADhgGAWjR9awAAAABJRU5ErkJggg==";
 
 let drover;
+let docs;
+const visited = [];
 const files = {
   "windows.txt": "\uFEFFone\r\ntwo\r\nthree",
   "long.txt": Array.from({ length: 5000 }, (_, index) => `line ${index + 1}\n`).join(""),
   "latin.txt": Buffer.from("Hello, señor Müller, schöne Grüße\n", "latin1"),
+  "dot.png": Buffer.from(DOT, "base64"),
+  "tall.png": Buffer.from(DOT, "base64").fill(0x23, 22, 23),
+  "package.json": '{"scripts":{"build":"tsc"}}',
   "picture.bin": Buffer.from([137, 80, 0, 1, 2]),
 };
-shareDrover({ files }, (shared) => {
+shareDrover({ files }, async (shared) => {
   drover = shared;
+  docs = await startLoopback(({ url }) => {
+    visited.push(new URL(url).pathname);
+    return url.endsWith("/away") ? Response.redirect(`${docs.origin}/forum`) : new Response("How to use it");
+  });
+  drover.configure({ web: { sources: `${docs.origin}/docs` } });
 });
+afterAll(() => docs.close());
 
 /** Runs the steps in a new Worker, and resolves to their results and a way to read its files. */
 async function run(...steps) {
   const title = `Tools ${crypto.randomUUID()}`;
   const work = await drover.reaches(await drover.ask(title, [...steps, report("answer")], { verb: "think" }), "done");
   return Object.assign(drover.model.resultsOf(title), {
+    work,
     file: (name) => readFileSync(join(drover.workspaceOf(work), name), "utf8"),
   });
 }
@@ -161,4 +176,46 @@ test("an edit keeps a script executable, and a link a link", async () => {
     bash("./run; readlink link; git status --short"),
   );
   expect(results[2]).toBe("new\nrun\n?? link\n?? run\n[Exit code 0.]");
+});
+
+test("a Worker starts out knowing the project, and is shown an image that it reads", async () => {
+  const results = await run(together(call("read", { path: "dot.png" }), call("read", { path: "tall.png" })));
+  expect(results.slice(0, 2)).toEqual([
+    expect.stringContaining("1 × 1"),
+    expect.stringContaining("smaller or cropped"),
+  ]);
+  const [first, second] = drover.model.requestsOf(results.work.title);
+  for (const known of [/\.\/: dot\.png latin\.txt/, /\d{4}-\d\d-\d\d Add files/, /node: v\d/, "scripts: build"])
+    expect(first.text).toMatch(known);
+  expect(JSON.stringify(second.chat.messages.at(-1))).toContain(`data:image/png;base64,${DOT}`);
+});
+
+test("what a Worker shows or names reaches its person with the offer, and is in no commit", async () => {
+  const show = (caption) => call("show", { path: "$TMPDIR/page.png", caption });
+  const work = await drover.ask("Restyle", [
+    together(bash("cp dot.png $TMPDIR/page.png; echo 1 > ~/sizes.csv"), show("Before"), show("After"), show("After")),
+    together(write("style.css"), done({ files: ["~/sizes.csv"] })),
+  ]);
+  await drover.reaches(work, "go");
+  expect((await drover.decisionOn(work)).text).toContain("page.png (Before)");
+  const files = await drover.get(`/work/${work.id}/files`);
+  expect(files.toSorted((a, b) => (a.path < b.path ? -1 : 1))).toMatchObject([
+    { path: "page-2.png", caption: "After", isImage: true },
+    { path: "page.png", caption: "Before", isImage: true },
+    { path: "sizes.csv", bytes: 2, isImage: false },
+  ]);
+  expect((await drover.get(`/work/${work.id}/diff`)).files).toEqual(["style.css"]);
+});
+
+test("the owner's sources can be read by any address, taint nothing, and lead nowhere else", async () => {
+  const paths = ["/docs/api", "/docs/away", "/docs/../forum", "/docs/..%2Fforum", "/docs-old", "/docs/api"];
+  const results = await run(together(...paths.map((path) => call("fetch", { url: docs.origin + path }))));
+  expect(results.slice(0, 6)).toEqual([
+    "How to use it",
+    expect.stringContaining("leads out"),
+    ...Array(3).fill(expect.stringContaining("has shown you")),
+    // Tainted work would be refused this.
+    "How to use it",
+  ]);
+  expect(visited).toEqual(["/docs/api", "/docs/away", "/docs/api"]);
 });

@@ -143,9 +143,10 @@ test("a page is read as text with its links, and a redirect to a file is refused
     return Response.redirect(url.endsWith("/moved") ? `${server.url}/page` : "file:///nowhere");
   });
   onTestFinished(server.stop);
-  expect(await fetchPage(`${server.url}/moved`, ["127.0.0.1"])).toMatch(
+  const visit = { sources: [`${server.url}/`], beforeLeaving: async () => {} };
+  expect(await fetchPage(`${server.url}/moved`, visit)).toMatch(
     new RegExp(`^Café.*Its links:\n${server.url}/next$`, "s"),
   );
-  await expect(fetchPage(`${server.url}/file`, ["127.0.0.1"])).rejects.toThrow("Only plain http");
-  await expect(fetchPage(`${server.url.replace("127.0.0.1", "localhost")}/page`)).rejects.toThrow("private IP");
+  await expect(fetchPage(`${server.url}/file`, visit)).rejects.toThrow("Only plain http");
+  await expect(fetchPage(`${server.url.replace("127.0.0.1", "localhost")}/page`, visit)).rejects.toThrow("private IP");
 });

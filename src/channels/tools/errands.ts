@@ -1,5 +1,6 @@
 // A Worker's search for an outside tool, and its call of one: at once if it may, and otherwise after a person's go.
 
+import { requireArgumentsOf } from "../../agent/arguments.ts";
 import { TAINT_WARNING } from "../../context/recall.ts";
 import { defuse } from "../../context/window/inline.ts";
 import type { ToolUse } from "../../core/errands.ts";
@@ -53,6 +54,15 @@ export async function useTool(
 ): Promise<JobResult<never>> {
   const tool = await toolbox.find(use.server, use.tool);
   const { isReadOnly, isSource } = tool;
+  try {
+    requireArgumentsOf(use.input, tool.input);
+  } catch (error) {
+    // The error lists the server's own names, and nothing has tainted the work yet.
+    return {
+      ok: false,
+      text: isSource ? messageOf(error) : `${use.tool} lacks an argument that you gave. Look with \`find_tools\`.`,
+    };
+  }
   const waiting = await store.transact("work", async (tx) => {
     const work = await getWork(tx, job.work);
     const leave = isApproved ? {} : await leaveToUse(tx, work, use, tool);

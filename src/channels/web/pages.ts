@@ -1,4 +1,4 @@
-// The web, for the Researcher: GET only, with no cookies and no credentials, and only from public addresses.
+// The web, for Workers: GET only, with no cookies and no credentials, and only from public addresses and the owner's sources.
 
 import { once } from "node:events";
 import type { IncomingMessage } from "node:http";
@@ -10,6 +10,7 @@ import { useAgent } from "request-filtering-agent";
 import { z } from "zod";
 import { Refusal } from "../../core/errors.ts";
 import { clip, lines, oneLine, paragraphs } from "../../core/text.ts";
+import { isUnderSource } from "../../core/web-sources.ts";
 import { readLimited } from "../common/download.ts";
 import { htmlToText } from "../email/reading/html.ts";
 
@@ -38,15 +39,24 @@ export async function searchWeb(server: string | undefined, query: string): Prom
   return paragraphs(...described) || "Nothing was found.";
 }
 
+export interface Visit {
+  /** Their pages may lie on private addresses. */
+  sources: string[];
+  /** Called before each request to any other place. It may refuse. */
+  beforeLeaving(): Promise<void>;
+}
+
 /** Each hop is checked as it connects, so neither a redirect nor a name that resolves inward gets past. */
-export async function fetchPage(address: string, alsoAllowed: string[] = []): Promise<string> {
+export async function fetchPage(address: string, { sources, beforeLeaving }: Visit): Promise<string> {
   const signal = AbortSignal.timeout(TIMEOUT_MS);
   let url = new URL(address);
   for (let hops = 0; hops <= MOST.redirects; hops++) {
     if (!/^https?:$/.test(url.protocol) || url.username || url.password)
       throw new Refusal("forbidden", "Only plain http and https addresses are opened.");
+    const isSource = isUnderSource(url.href, sources);
+    if (!isSource) await beforeLeaving();
     const options = {
-      agent: useAgent(url.href, { allowIPAddressList: alsoAllowed }),
+      agent: useAgent(url.href, { allowPrivateIPAddress: isSource }),
       signal,
       headers: { "user-agent": "Drover" },
     };

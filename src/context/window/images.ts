@@ -1,32 +1,18 @@
-// Screenshots. A transcript holds only their ids, and a request gets the latest of them whole.
+// Screenshots that people attach, and images that agents read. A transcript holds only their ids, and a request gets the latest of them whole.
 
 import { sql } from "kysely";
 import type { Entry, Mail } from "../../core/agents.ts";
 import { isBoard } from "../../core/agents.ts";
 import { type Audience, readableBy } from "../../core/authority.ts";
 import { type Id, isId } from "../../core/ids.ts";
+import { IMAGE_LIMITS, imageTypeOf } from "../../core/images.ts";
 import type { Tx } from "../../store/store.ts";
 import type { Picture } from "./window.ts";
 
-/** Providers take 5 MB, as base64. */
-const MAX_BYTES = 3_700_000;
 const MOST_IN_A_REQUEST = 4;
 
-const SIGNATURES = {
-  "image/png": /^89504e47/,
-  "image/jpeg": /^ffd8ff/,
-  "image/gif": /^47494638/,
-  "image/webp": /^52494646.{8}57454250/,
-};
-
-/** Of an image that models take, by its content, whatever its name says. */
-export function imageTypeOf(content: Uint8Array): string | undefined {
-  const start = Buffer.from(content.subarray(0, 12)).toString("hex");
-  return Object.entries(SIGNATURES).find(([, signature]) => signature.test(start))?.[0];
-}
-
 export function isShowable({ bytes, content }: { bytes: number; content: Uint8Array }): boolean {
-  return bytes <= MAX_BYTES && imageTypeOf(content) !== undefined;
+  return bytes <= IMAGE_LIMITS.bytes && imageTypeOf(content) !== undefined;
 }
 
 /** Those of the message that the mail brings or is about. An outsider's show only when they are opened by id. */
@@ -72,7 +58,12 @@ export function withFewerPictures(window: Entry[], seesBack = Infinity): Entry[]
 export async function picturesIn({ db }: Tx, entries: Entry[]): Promise<Picture[]> {
   const pictures: Picture[] = [];
   for (const id of imagesIn(entries).slice(-MOST_IN_A_REQUEST)) {
-    const file = await db.selectFrom("attachments").select("content").where("id", "=", id).executeTakeFirst();
+    const file = await db
+      .selectFrom("attachments")
+      .select("content")
+      .where("id", "=", id)
+      .unionAll(db.selectFrom("pictures").select("content").where("id", "=", id))
+      .executeTakeFirst();
     const mediaType = file && imageTypeOf(file.content);
     if (file && mediaType) pictures.push({ id, mediaType, data: file.content });
   }

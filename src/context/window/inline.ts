@@ -1,9 +1,10 @@
 // How stored text enters a window: bounded, and with the way to the rest.
 
 import type { EventId, ReportId } from "../../core/ids.ts";
+import { imageTypeOf } from "../../core/images.ts";
 import type { Attachment } from "../../core/messages.ts";
 import { clipMiddle, count, decodeText, fenced, printable } from "../../core/text.ts";
-import { imageTypeOf, isShowable } from "./images.ts";
+import { isShowable } from "./images.ts";
 
 const INLINE_CHARACTERS = 12_000;
 const GLIMPSE_CHARACTERS = 1500;

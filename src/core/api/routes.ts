@@ -217,7 +217,7 @@ export const ROUTES = {
     answer: shape.transcript,
   },
   "GET /work/:id/files": {
-    summary: "The files of work with no repository",
+    summary: "The files that its Worker has shown, and those of its result",
     answer: listOf(shape.workDetail.shape.files.element),
   },
   "GET /work/:id/files/:path": { summary: "One of those files", answer: "bytes" },

@@ -108,7 +108,7 @@ export const workDetail = work.extend({
   checks: z.array(check).optional().describe("Missing until a commit has been checked; empty if no check was run"),
   limit: amount,
   decisions: z.array(decision),
-  files: z.array(z.object({ path: z.string(), bytes: z.int() })),
+  files: z.array(z.object({ path: z.string(), bytes: z.int(), caption: z.string().optional(), isImage: z.boolean() })),
   timeline: z.array(moment),
 });
 

@@ -1,7 +1,8 @@
 // The tests of a repository that have both passed and failed on one tree. This host keeps them beside its history.
 
-import { existsSync, readFileSync, renameSync, writeFileSync } from "node:fs";
+import { existsSync, readFileSync } from "node:fs";
 import { join } from "node:path";
+import { replaceFile } from "../../core/disk.ts";
 import { DAY_MS } from "../../core/durations.ts";
 import type { Source } from "../git/source.ts";
 
@@ -18,8 +19,7 @@ export function rememberFlaky(source: Source, tests: string[]): void {
   if (tests.length === 0) return;
   const earlier = sightingsIn(source).filter(([test]) => !tests.includes(test));
   const all = [...earlier, ...tests.map((test): Sighting => [test, Date.now()])];
-  writeFileSync(`${fileOf(source)}.new`, JSON.stringify(all.slice(-MOST_KEPT)), { flush: true });
-  renameSync(`${fileOf(source)}.new`, fileOf(source));
+  replaceFile(fileOf(source), JSON.stringify(all.slice(-MOST_KEPT)));
 }
 
 function sightingsIn(source: Source): Sighting[] {

@@ -31,6 +31,7 @@ export function termsOfDevice(device: Device): Terms {
       return [...unasked, ...hosts.filter((host) => lent.some((pattern) => covers(pattern, host)))];
     },
     author: () => device.welcome().author,
+    person: () => device.welcome().person,
     // Git goes on with the user's own ways.
     forgeLogin: async () => [],
     launchAgent: () => Promise.reject(new Refusal("forbidden", "A device runs no other coding agent.")),

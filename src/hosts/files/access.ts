@@ -23,8 +23,8 @@ if [ -e "$file" ]; then cp -p -- "$file" "$draft"; fi
 cat > "$draft"
 mv -f -- "$draft" "$file"`;
 
-export function load(run: Run, path: string): Promise<Buffer> {
-  return runScript(run, { script: `${REQUIRE_FILE}; cat < "$1"`, args: [path], maxBytes: MAX_FILE_BYTES });
+export function load(run: Run, path: string, maxBytes = MAX_FILE_BYTES): Promise<Buffer> {
+  return runScript(run, { script: `${REQUIRE_FILE}; cat < "$1"`, args: [path], maxBytes });
 }
 
 export async function loadIfThere(run: Run, path: string): Promise<Buffer | undefined> {

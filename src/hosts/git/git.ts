@@ -1,4 +1,6 @@
 // Git outside the sandbox. Never point it at a clone in which a Worker or a setup has run: its files could run code here.
+import { glob, rm } from "node:fs/promises";
+import { join } from "node:path";
 import { orNothing, type ProgramOptions, runProgram, splitAtNul } from "../system/program.ts";
 
 export const SUBMODULE_MODE = "160000";
@@ -74,4 +76,9 @@ export function accessOf(repo: string): Promise<GitSettings> {
 
 export async function isAncestor(folder: string, older: string, newer: string): Promise<boolean> {
   return (await git(folder, ["rev-list", "--max-count=1", older, "--not", newer])) === "";
+}
+
+/** For a repository that only this process writes to, where any lock is from one that was killed. */
+export async function removeStaleLocks(folder: string): Promise<void> {
+  for await (const lock of glob("{*,refs/**/*}.lock", { cwd: folder })) await rm(join(folder, lock));
 }

@@ -5,6 +5,7 @@ import { LRUCache } from "lru-cache";
 import type { DecisionRecord, Outline } from "../../core/records.ts";
 import { splitAtNul } from "../system/program.ts";
 import { git } from "./git.ts";
+import { describeLayout } from "./layout.ts";
 
 const MOST_RECORDS = 1000;
 const MOST_FOLDERS = 40;
@@ -12,16 +13,25 @@ const USUAL_FOLDER =
   /(^|\/)(adrs?|decisions|(architecture[-_])?decision[-_](records?|log)|architecture[-_]decisions)\//i;
 const NO_RECORD = /(^|\/)(readme|index|[^/]*template[^/]*)\.\w+$|(^|\/)(node_modules|vendor|fixtures|testdata)\//i;
 
-type Survey = Omit<Outline, "blobs">;
+type Survey = Omit<Outline, "blobs"> & { layout: string };
 
 const surveys = new LRUCache<string, Promise<Survey>>({ max: 8 });
 const records = new LRUCache<string, DecisionRecord>({ max: 5000 });
 
 export async function outlineAt(folder: string, commit: string, paths: string[]): Promise<Outline> {
+  const { layout: _, ...survey } = await surveyAt(folder, commit);
+  return { ...survey, blobs: await blobsAt(folder, commit, paths) };
+}
+
+export async function layoutAt(folder: string, commit: string): Promise<string> {
+  return (await surveyAt(folder, commit)).layout;
+}
+
+function surveyAt(folder: string, commit: string): Promise<Survey> {
   const survey = surveys.get(commit) ?? surveyOf(folder, commit);
   surveys.set(commit, survey);
   survey.catch(() => surveys.delete(commit));
-  return { ...(await survey), blobs: await blobsAt(folder, commit, paths) };
+  return survey;
 }
 
 export async function blobsAt(folder: string, commit: string, paths: string[]): Promise<Outline["blobs"]> {
@@ -50,7 +60,7 @@ async function surveyOf(folder: string, commit: string): Promise<Survey> {
     name,
     files: length,
   }));
-  return { records: found, folders: folders.slice(0, MOST_FOLDERS) };
+  return { records: found, folders: folders.slice(0, MOST_FOLDERS), layout: describeLayout([...files.keys()]) };
 }
 
 async function list(folder: string, commit: string, paths: string[]): Promise<Map<string, string>> {

@@ -5,7 +5,7 @@ import { join } from "node:path";
 import type { GitSettings } from "./git.ts";
 import { git, userGit } from "./git.ts";
 
-const ANSWER_SECONDS = 20;
+export const ANSWER_SECONDS = 20;
 
 export interface Remote {
   name: string;

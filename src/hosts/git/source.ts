@@ -2,7 +2,7 @@
 // Borrowing from the user's own objects would break at their next `git gc`, and show their stashes.
 
 import { existsSync } from "node:fs";
-import { copyFile, glob, mkdir, rm, writeFile } from "node:fs/promises";
+import { copyFile, mkdir, writeFile } from "node:fs/promises";
 import { join } from "node:path";
 import { LRUCache } from "lru-cache";
 import PQueue from "p-queue";
@@ -12,18 +12,26 @@ import type { Author, Repo } from "../../core/repos.ts";
 import { clip } from "../../core/text.ts";
 import type { Base, Start } from "../../core/work.ts";
 import { orNothing } from "../system/program.ts";
+import { Branches, type BranchScope } from "./branches.ts";
 import type { GitSettings } from "./git.ts";
-import { accessOf, commitAt, git, userGit } from "./git.ts";
+import { accessOf, commitAt, git, removeStaleLocks, userGit } from "./git.ts";
 import type { Remote } from "./remote.ts";
 import { fetchRemote, isKept, keeperOf } from "./remote.ts";
 import { cloneRepository, remoteOf } from "./repository.ts";
 import { findStart, fromRemoteAlone, SNAPSHOT_SUBJECT } from "./start.ts";
 
 const MAX_TEMPLATE_CHARACTERS = 10_000;
-const RECENT_SUBJECTS = 20;
+const RECENT_COMMITS = 20;
 
 /** The git settings that log in to a repository's forge. */
 export type ForgeLogin = (on: ForgeRef) => Promise<GitSettings>;
+
+interface Logged {
+  id: string;
+  day: string;
+  email: string;
+  subject: string;
+}
 
 export class Source {
   readonly folder: string;
@@ -32,13 +40,14 @@ export class Source {
   readonly #lender: Source | undefined;
   readonly #fetches = new PQueue({ concurrency: 1 });
   readonly #pending = new Map<string, Promise<Base>>();
+  readonly #branches = new Map<BranchScope, Branches>();
   readonly #isPublic: boolean;
   readonly #forgeLogin: ForgeLogin;
   /** What never changes of a commit is asked of git once. */
-  readonly #subjects = new LRUCache<string, string[]>({
+  readonly #logs = new LRUCache<string, Logged[]>({
     max: 16,
     ignoreFetchAbort: true,
-    fetchMethod: (commit) => this.#readSubjects(commit),
+    fetchMethod: (commit) => this.#readLog(commit),
   });
   readonly #templates = new LRUCache<string, string>({
     max: 16,
@@ -109,6 +118,12 @@ export class Source {
     return remote && { ...remote, login, access: [...(await accessOf(repo.path)), ...login] };
   }
 
+  branches(scope: BranchScope): Branches {
+    const branches = this.#lender?.branches(scope) ?? this.#branches.get(scope) ?? new Branches(this, scope);
+    this.#branches.set(scope, branches);
+    return branches;
+  }
+
   /** Brings a branch of the remote here, where every clone can read it. Returns its head. */
   fetchBranch(repo: Repo, branch: string): Promise<string | undefined> {
     return this.#fetches.add(async () => {
@@ -124,13 +139,11 @@ export class Source {
     return (await this.#templates.forceFetch(commit)) || undefined;
   }
 
-  async recentSubjects(commit: string, drover: Author): Promise<string[]> {
-    const all = await this.#subjects.forceFetch(commit);
+  async recentCommits(commit: string, drover: Author): Promise<Logged[]> {
+    const all = await this.#logs.forceFetch(commit);
     // Drover's own commits are no evidence of the custom.
-    const others = all.filter((line) => !line.startsWith(`${drover.email}\0`));
-    return (others.length > 0 ? others : all)
-      .slice(0, RECENT_SUBJECTS)
-      .map((line) => line.slice(line.indexOf("\0") + 1));
+    const others = all.filter(({ email }) => email !== drover.email);
+    return (others.length > 0 ? others : all).slice(0, RECENT_COMMITS);
   }
 
   async #readTemplate(commit: string): Promise<string> {
@@ -161,18 +174,20 @@ export class Source {
     if (tags) await writeFile(join(gitFolder, "packed-refs"), `${tags}\n`);
   }
 
-  async #readSubjects(commit: string): Promise<string[]> {
-    return (
-      await git(this.folder, [
-        "log",
-        `--max-count=${RECENT_SUBJECTS * 10}`,
-        "--no-merges",
-        "--invert-grep",
-        `--grep=^${SNAPSHOT_SUBJECT}$`,
-        "--format=%ae%x00%s",
-        commit,
-      ])
-    ).split("\n");
+  async #readLog(commit: string): Promise<Logged[]> {
+    const log = await git(this.folder, [
+      "log",
+      `--max-count=${RECENT_COMMITS * 10}`,
+      "--no-merges",
+      "--invert-grep",
+      `--grep=^${SNAPSHOT_SUBJECT}$`,
+      "--format=%h%x00%as%x00%ae%x00%s",
+      commit,
+    ]);
+    return log.split("\n").map((line) => {
+      const [id = "", day = "", email = "", subject = ""] = line.split("\0");
+      return { id, day, email, subject };
+    });
   }
 
   async #keep(commit: string): Promise<void> {
@@ -188,8 +203,7 @@ export class Source {
     await this.#lender?.open(repo);
     if (url && !existsSync(path)) await cloneRepository(url, path, await this.#login(repo));
     if (this.#isReady) return;
-    // This process alone writes here, so any lock is from one that was killed.
-    for await (const lock of glob("{*,refs/**/*}.lock", { cwd: this.folder })) await rm(join(this.folder, lock));
+    await removeStaleLocks(this.folder);
     if (this.#lender && !existsSync(join(this.folder, "objects/info/alternates"))) {
       const head = await commitAt(path, "HEAD");
       if (head) await this.#lender.obtain(repo, head);

@@ -122,7 +122,7 @@ async function fromSnapshot(source: string, repo: string): Promise<Base> {
   return { commit, description: `on ${branch}, with your uncommitted changes to ${count(paths.length, "file")}` };
 }
 
-async function localDefaultBranch(repo: string, remote: Remote | undefined): Promise<string | undefined> {
+export async function localDefaultBranch(repo: string, remote: Remote | undefined): Promise<string | undefined> {
   const tracked = remote && (await orNothing(userGit(repo, ["symbolic-ref", `refs/remotes/${remote.name}/HEAD`])));
   if (tracked) return tracked.slice(`refs/remotes/${remote.name}/`.length);
   const current = await currentBranchOf(repo);

@@ -4,8 +4,7 @@ import { resolve } from "node:path";
 import { z } from "zod";
 import { DOUBTS, FINDING_KINDS } from "../../core/checks.ts";
 import { found } from "../../core/job-kinds.ts";
-import type { Download } from "../../core/work.ts";
-import { base, commit, reproduction, text, texts } from "../shapes/values.ts";
+import { base, commit, download, reproduction, text, texts } from "../shapes/values.ts";
 import { checkOut } from "../workspace/checkout.ts";
 import { deliver } from "../workspace/deliver.ts";
 import { recheck, reproduce } from "../workspace/reproduction.ts";
@@ -34,8 +33,7 @@ const submitted = {
   }),
   /** Leaves out what is on the forge already. */
   ownFiles: texts,
-  /** Only a scratch folder has any, and that is never on a device, so none is accepted from one. */
-  downloads: z.array(z.custom<Download>(() => false)),
+  downloads: z.array(download),
   /** Where its own change starts. */
   base: commit.optional(),
 };

@@ -1,15 +1,17 @@
 // The jobs behind a Worker's tools.
 
 import { z } from "zod";
-import { type ResultWith, said } from "../../core/job-kinds.ts";
+import { found, type ResultWith, said } from "../../core/job-kinds.ts";
 import { PAGE_CHARACTERS } from "../../core/jobs.ts";
-import { clip, lines, oneLine } from "../../core/text.ts";
+import { clip, lines, oneLine, paragraphs } from "../../core/text.ts";
 import { expand } from "../files/paths.ts";
 import { runCommand } from "../sandbox/command.ts";
-import { id, text } from "../shapes/values.ts";
+import { bytes, download, id, text } from "../shapes/values.ts";
 import type { Assignment } from "../workspace/assignment.ts";
-import { editInPlace, placeAttachment, readPage, type Target, writeWhole } from "../workspace/files.ts";
+import { takeFile } from "../workspace/downloads.ts";
+import { editInPlace, placeAttachment, readFile, type Target, writeWhole } from "../workspace/files.ts";
 import { guidesOver, loadSkill, type Reader } from "../workspace/guides.ts";
+import { freshenBranchesFor } from "../workspace/other-branches.ts";
 import { alone, enterWithServices, hostJob } from "./host-job.ts";
 
 const reader = z.object({ agent: text, window: z.int() }).optional();
@@ -25,6 +27,7 @@ export const command = hostJob({
 }).does(async (task, assignment) => {
   const { workspace } = assignment;
   const run = await alone(assignment, () => enterWithServices(assignment));
+  await freshenBranchesFor(task.command, run, assignment);
   const result = await runCommand(run, task.command, task.timeoutSeconds);
   const { news } = workspace;
   workspace.news = undefined;
@@ -35,11 +38,11 @@ export const read = hostJob({
   name: "read",
   input: { path: text, offset: z.int().optional(), limit: z.int().optional(), room: z.int().optional(), reader },
   unlogged: ["offset", "limit", "room", "reader"],
-  findings: {},
+  findings: { picture: { name: text, content: bytes } },
   isRepeatable: true,
   describe: ({ path }) => `read ${path}`,
 }).does((task, assignment) =>
-  onFile(assignment, task, (target) => readPage(target, { ...task, room: task.room ?? PAGE_CHARACTERS.least })),
+  onFile(assignment, task, (target) => readFile(target, { ...task, room: task.room ?? PAGE_CHARACTERS.least })),
 );
 
 export const write = hostJob({
@@ -59,6 +62,19 @@ export const edit = hostJob({
   isRepeatable: false,
   describe: ({ path }) => `edit ${path}`,
 }).does((task, assignment) => changeFile(assignment, task, (target) => editInPlace(target, task)));
+
+export const show = hostJob({
+  name: "show",
+  input: { path: text, caption: text },
+  unlogged: ["caption"],
+  findings: { shown: { download } },
+  isRepeatable: true,
+  describe: ({ path }) => `show ${path}`,
+}).does(({ path }, assignment) =>
+  alone(assignment, async () =>
+    found({ kind: "shown", download: await takeFile(await assignment.enter(), assignment.workspace.site.seen, path) }),
+  ),
+);
 
 /** `files` are given for a skill that is not in the repository. */
 export const skill = hostJob({
@@ -98,18 +114,17 @@ export const agent = hostJob({
 });
 
 /** Adds the guides of the file's folders that its reader lacks. */
-function onFile(
+function onFile<Found>(
   assignment: Assignment,
   task: OnFile,
-  act: (target: Target) => Promise<string>,
-): Promise<ResultWith<never>> {
+  act: (target: Target) => Promise<ResultWith<Found>>,
+): Promise<ResultWith<Found>> {
   const { workspace } = assignment;
   return alone(assignment, async () => {
     const [run, path] = [await assignment.enter(), expand(task.path, workspace.site.seen)];
     const { reader = { agent: "", window: 0 } } = task;
     const result = await act({ run, workspace, path, name: task.path, agent: reader.agent });
-    const guides = await guidesOver(run, workspace, path, reader);
-    return said(guides ? `${result}\n\n${guides}` : result);
+    return { ...result, text: paragraphs(result.text, await guidesOver(run, workspace, path, reader)) };
   });
 }
 
@@ -118,8 +133,8 @@ function changeFile(
   task: OnFile,
   act: (target: Target) => Promise<string>,
 ): Promise<ResultWith<never>> {
-  return onFile(assignment, task, (target) => {
+  return onFile(assignment, task, async (target) => {
     target.workspace.requireWritable(target.path);
-    return act(target);
+    return said(await act(target));
   });
 }

@@ -42,3 +42,10 @@ export const needs = z.object({
 export type Reproduction = z.output<typeof reproduction>;
 
 export const base = z.object({ commit, description: text, branch: text.optional() });
+
+/** Its path becomes one in a folder of the person's. */
+export const download = z.object({ path: text.refine(isPlainPath), content: bytes });
+
+export function isPlainPath(path: string): boolean {
+  return !/\p{Cc}|\\/u.test(path) && path.split("/").every((part) => !["", ".", ".."].includes(part));
+}

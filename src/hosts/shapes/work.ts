@@ -29,6 +29,8 @@ export const work = z.object({
   origin: z.object({ person: z.object({ id: z.string() }) }),
   tainted: z.boolean(),
   isPublic: z.boolean(),
+  /** Only its requester reads what goes on in it. */
+  isPrivate: z.boolean(),
   go: z.boolean(),
   repo: z.object({ forge }).nullable(),
   start: z.discriminatedUnion("kind", [

@@ -5,6 +5,7 @@ import type { Attachment } from "../../core/messages.ts";
 import type { Author, Repo } from "../../core/repos.ts";
 import { isExposed } from "../../core/work.ts";
 import type { Bench } from "../checks/fresh-checkout.ts";
+import type { Branches } from "../git/branches.ts";
 import type { Source } from "../git/source.ts";
 import type { Run } from "../sandbox/command.ts";
 import type { WorkFacts } from "../shapes/work.ts";
@@ -32,6 +33,8 @@ export interface Assignment {
 export interface Project {
   repo: Repo;
   source: Source;
+  /** Those that its audience may see. */
+  branches: Branches;
   author: Author;
   trustsCommits: boolean;
   /** A template that serves this base commit, which is built if there is none. `preferred` names one to take anyway. */

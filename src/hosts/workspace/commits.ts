@@ -18,8 +18,9 @@ export async function secure(run: Run, assignment: Assignment, description?: str
   const { work, workspace } = assignment;
   const { base, repo, source, author } = cloneOf(assignment);
   const requester = await identityIn(repo.path);
+  const subjects = (await source.recentCommits(base, author)).map(({ subject }) => subject);
   const message = paragraphs(
-    conform(description ?? subjectFor(work), await source.recentSubjects(base, author)),
+    conform(description ?? subjectFor(work), subjects),
     requester && coAuthorTrailer(requester),
   );
   const settled = [

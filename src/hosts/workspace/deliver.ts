@@ -7,6 +7,7 @@ import type { Assignment } from "./assignment.ts";
 import { cloneOf } from "./assignment.ts";
 import { newsFromPerson } from "./checkout.ts";
 import { replacementOfBase } from "./moved-base.ts";
+import { takenFromBranches } from "./other-branches.ts";
 import { pushBranch } from "./pull-branch.ts";
 
 /** Puts a checked commit on a branch in the user's repository, and on its forge. Doing it twice is the same as doing it once. */
@@ -20,9 +21,10 @@ export async function deliver(assignment: Assignment, commit: string): Promise<F
   await takeCommit(repo.path, results, commit);
   await copyLargeFiles(results, await gitFolderOf(repo.path));
   const { byPerson, relabelled } = state;
-  const pushed = [state.pushed?.head, state.upstream?.merged].filter((each) => each !== undefined);
-  const head =
-    (await relabel(repo.path, results, `${base}..${commit}`, { author, byPerson, pushed, relabelled })) ?? commit;
+  const range = `${base}..${commit}`;
+  const others = [state.pushed?.head, state.upstream?.merged, ...(await takenFromBranches(assignment, range))];
+  const pushed = others.filter((each) => each !== undefined);
+  const head = (await relabel(repo.path, results, range, { author, byPerson, pushed, relabelled })) ?? commit;
   workspace.remember({ relabelled });
   if (work.repo?.forge && !(await pushBranch(assignment, commit, head))) return { kind: "overtaken" };
   const branch = await placeBranch(repo.path, work.delivered?.branch ?? branchNameOf(work), head, work.delivered?.head);

@@ -1,35 +1,52 @@
-// What work in a scratch folder leaves for its person.
+// Files that a Worker hands to its person.
+
 import { posix } from "node:path";
 import { Refusal } from "../../core/errors.ts";
-import type { Download } from "../../core/work.ts";
+import { DOWNLOAD_LIMITS, type Download } from "../../core/work.ts";
+import { load } from "../files/access.ts";
+import { expand } from "../files/paths.ts";
 import { type Run, runScript } from "../sandbox/command.ts";
+import type { SitePaths } from "../sandbox/site.ts";
+import { isWithin } from "../sandbox/view.ts";
+import { isPlainPath } from "../shapes/values.ts";
 import { splitAtNul } from "../system/program.ts";
 
-const MAX_FILES = 50;
-const MAX_BYTES = 25_000_000;
-
-const LIST = `find . -mindepth 1 \\( -name '.*' -o -name node_modules -o -name __pycache__ -o -name venv \\) -prune -o -type f -print0`;
+const LIST = `find "$PWD" -mindepth 1 \\( -name '.*' -o -name node_modules -o -name __pycache__ -o -name venv \\) -prune -o -type f -print0`;
 const ADVICE = "Name the ones that are the result in `files`, or pack them into one archive.";
 
-/** The files that the Worker names, or else all that it has left. */
-export async function gatherDownloads(run: Run, named: string[] | undefined): Promise<Download[]> {
-  const listed = named ?? splitAtNul((await runScript(run, { script: LIST, maxBytes: 10_000_000 })).toString()).sort();
-  const paths = [...new Set(listed.map((path) => posix.normalize(path)))];
-  if (paths.length > MAX_FILES) throw new Refusal("too_large", `The folder holds over ${MAX_FILES} files. ${ADVICE}`);
+/** All that a Worker has left in its scratch folder. */
+export async function listLeftFiles(run: Run): Promise<string[]> {
+  return splitAtNul((await runScript(run, { script: LIST, maxBytes: 10_000_000 })).toString()).sort();
+}
 
-  const downloads: Download[] = [];
-  let room = MAX_BYTES;
-  for (const path of paths) {
-    if (/^(\/|\.\.(\/|$))|\p{Cc}/u.test(path))
-      throw new Refusal("invalid", `${JSON.stringify(path)} is not a plain path inside the working folder.`);
-    const script = `[ -f "$1" ] || { echo "There is no file at $1." >&2; exit 1; }; cat < "$1"`;
-    const content = await runScript(run, { script, args: [path], maxBytes: room }).catch((error: unknown) => {
-      throw error instanceof Refusal && error.code === "too_large"
-        ? new Refusal("too_large", `The files hold over 25 MB. ${ADVICE}`)
-        : error;
-    });
-    room -= content.length;
-    downloads.push({ path, content });
+export async function takeFiles(run: Run, site: SitePaths, paths: string[]): Promise<Download[]> {
+  if (paths.length > DOWNLOAD_LIMITS.files)
+    throw new Refusal("too_large", `There are over ${DOWNLOAD_LIMITS.files} files. ${ADVICE}`);
+  const downloads = new Map<string, Download>();
+  let room = DOWNLOAD_LIMITS.bytes;
+  for (const path of new Set(paths.map((each) => expand(each, site)))) {
+    const download = await takeFile(run, site, path, room);
+    if (downloads.has(download.path))
+      throw new Refusal("invalid", `Two files would be called ${download.path}. Rename one.`);
+    room -= download.content.length;
+    downloads.set(download.path, download);
   }
-  return downloads;
+  return [...downloads.values()];
+}
+
+/** One in the working folder keeps its path, and any other only its name. */
+export async function takeFile(
+  run: Run,
+  site: SitePaths,
+  typed: string,
+  room = DOWNLOAD_LIMITS.bytes,
+): Promise<Download> {
+  const file = expand(typed, site);
+  const path = isWithin(file, site.files) ? posix.relative(site.files, file) : posix.basename(file);
+  if (!isPlainPath(path)) throw new Refusal("invalid", `${JSON.stringify(path)} is not the plain name of a file.`);
+  const content = await load(run, file, room).catch((error: unknown) => {
+    const isTooLarge = error instanceof Refusal && error.code === "too_large";
+    throw isTooLarge ? new Refusal("too_large", `The files hold over 25 MB. ${ADVICE}`) : error;
+  });
+  return { path, content };
 }

@@ -1,10 +1,13 @@
 // The file tools.
 
 import { Refusal } from "../../core/errors.ts";
+import { imageTypeOf } from "../../core/images.ts";
+import { found, type ResultWith, said } from "../../core/job-kinds.ts";
 import { count, lines } from "../../core/text.ts";
 import { load, loadIfThere, save } from "../files/access.ts";
 import { type Edit, replace } from "../files/edit.ts";
 import { linesOf, pageOf, requireNoPageMarks } from "../files/pages.ts";
+import { requireShowable } from "../files/picture.ts";
 import {
   asBytes,
   asText,
@@ -28,9 +31,20 @@ export interface Target {
   agent: string;
 }
 
-export async function readPage(target: Target, wanted: Parameters<typeof pageOf>[1]): Promise<string> {
-  const { run, path, name, workspace } = target;
-  const file = requireText(name, await load(run, path));
+type Wanted = Parameters<typeof pageOf>[1];
+
+export async function readFile(
+  target: Target,
+  wanted: Wanted,
+): Promise<ResultWith<{ kind: "picture"; name: string; content: Uint8Array }>> {
+  const { run, path, name } = target;
+  const content = await load(run, path);
+  if (!imageTypeOf(content)) return said(await readPage(target, requireText(name, content), wanted));
+  return found({ kind: "picture", name, content }, `An image of ${requireShowable(name, content)}, which follows.`);
+}
+
+async function readPage(target: Target, file: TextFile, wanted: Wanted): Promise<string> {
+  const { workspace } = target;
   const page = pageOf(readable(file), wanted);
   const earlier = workspace.readings.get(keyOf(target));
   // Lines that have come or gone have moved the others.

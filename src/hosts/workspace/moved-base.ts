@@ -10,6 +10,7 @@ import { SNAPSHOT_SUBJECT } from "../git/start.ts";
 import { orNothing } from "../system/program.ts";
 import { type Assignment, cloneOf } from "./assignment.ts";
 import { secure } from "./commits.ts";
+import { headOfStart } from "./other-branches.ts";
 
 /** Where the commit's own change starts: later than the base, once it holds more of the branch that it started from. */
 export async function baseOf(assignment: Assignment, commit: string): Promise<string> {
@@ -21,9 +22,12 @@ export async function baseOf(assignment: Assignment, commit: string): Promise<st
       "conflict",
       `${formerBase} has been taken off its branch, and must not come back. Run \`git rebase --onto ${base} ${formerBase}\`.`,
     );
-  // Only people bring in commits that the Worker's clone did not have.
-  const target = byPerson.length > 0 ? ((await targetOf(assignment))?.commit ?? upstream?.head) : upstream?.head;
-  const merged = target && (await orNothing(git(workspace.results, ["merge-base", target, commit])));
+  // A person may have merged more of it than the Worker was shown.
+  const seenByPerson = byPerson.length > 0 ? (await targetOf(assignment))?.commit : undefined;
+  const heads = [seenByPerson, headOfStart(assignment), upstream?.head].flatMap((head) =>
+    head && head !== base ? head : [],
+  );
+  const merged = heads.length > 0 && (await orNothing(git(workspace.results, ["merge-base", commit, ...heads])));
   if (!merged) return base;
   if (upstream) workspace.remember({ upstream: { ...upstream, merged } });
   return (await isAncestor(workspace.results, base, merged)) ? merged : base;

@@ -2,14 +2,17 @@
 
 import type { JobResult } from "../../core/jobs.ts";
 import { type Commands, portVariableOf } from "../../core/repos.ts";
-import { clip, clipMiddle, fenced, lines, paragraphs } from "../../core/text.ts";
+import { clip, clipMiddle, fenced, lines, paragraphs, shortCommit } from "../../core/text.ts";
 import { branchNameOf } from "../../core/work.ts";
+import { layoutAt } from "../git/outline.ts";
 import type { Run } from "../sandbox/command.ts";
 import type { Built } from "../templates/build.ts";
 import { type Assignment, cloneOf } from "./assignment.ts";
 import { surveyGuides } from "./guides.ts";
+import { forkPointOf } from "./other-branches.ts";
+import { describeToolchains } from "./toolchains.ts";
 
-const SUBJECTS_SHOWN = 6;
+const COMMITS_SHOWN = 6;
 
 export interface Facts {
   template: Built;
@@ -22,17 +25,27 @@ export interface Facts {
 
 export async function describeWorkspace(run: Run, assignment: Assignment, facts: Facts): Promise<string> {
   const { work, workspace } = assignment;
-  const { repo, source, base, author } = cloneOf(assignment);
+  const { repo, source, branches, base, author } = cloneOf(assignment);
   const { template, commands, baseRun, flaky, serviceTrouble } = facts;
   const services = Object.keys(repo.services).map((name) => `${name} (its port is in $${portVariableOf(name)})`);
-  const subjects = (await source.recentSubjects(base, author))
-    .slice(0, SUBJECTS_SHOWN)
-    .map((subject) => `- ${clip(subject, 100)}`);
+  const history = (await source.recentCommits(base, author))
+    .slice(0, COMMITS_SHOWN)
+    .map(({ id, day, subject }) => `${id} ${day} ${clip(subject, 100)}`);
+  const fork = await forkPointOf(assignment);
   const makesChanges = work.intent === "execute";
   const opensPull = makesChanges && work.start.kind !== "pull" && work.repo?.forge;
   const pullTemplate = opensPull && (await source.pullRequestTemplate(base));
   return paragraphs(
     `Your working folder is ${workspace.site.seen.files}: a clone of ${repo.name}, on branch ${branchNameOf(work)}, from commit ${base}.`,
+    lines(
+      branches.headOf(branches.defaultBranch ?? "") &&
+        `The repository's branches are under origin/, to read and merge. The default one is ${branches.defaultBranch}.`,
+      fork &&
+        `Your commit's merge base with origin/${fork.branch} is ${fork.commit}. What it adds to that: git diff ${shortCommit(fork.commit)} ${shortCommit(base)}`,
+    ),
+    lines("Its files and folders:", await layoutAt(source.folder, base)),
+    lines(`Its latest commits${makesChanges ? ", which show how to word a subject" : ""}:`, ...history),
+    await describeToolchains(run, workspace.site.files, template),
     ...template.notes,
     template.copied.length > 0 &&
       `These ignored files were copied from the person's checkout. Never commit or quote them: ${clip(template.copied.join(" "), 500)}`,
@@ -47,7 +60,6 @@ export async function describeWorkspace(run: Run, assignment: Assignment, facts:
     !commands.check &&
       makesChanges &&
       "The repository has no check set. Find the command that runs its tests, and give it as `check` with `done`.",
-    makesChanges && lines("Word any commit subject of yours like its latest ones:", ...subjects),
     opensPull &&
       `Your change becomes a pull request on ${opensPull.room}. Describe it with \`open_pull_request\` before \`done\`, for readers who have not seen your brief and may be outside the team.`,
     pullTemplate &&

@@ -23,6 +23,7 @@ import { adopt } from "./checkout.ts";
 import { bringIn } from "./commits.ts";
 import { moveToNewBase } from "./moved-base.ts";
 import { describeWorkspace } from "./notes.ts";
+import { addOrigin, giveBranches, refreshBranches } from "./other-branches.ts";
 import { catchUpWithForge } from "./pull-branch.ts";
 
 const RESTORED =
@@ -33,11 +34,14 @@ export async function prepare(assignment: Assignment): Promise<FindingOf<"prepar
   const { workspace, project } = assignment;
   if (!project) return prepareScratch(assignment);
   const { resetTo } = assignment.work;
+  const refreshed = refreshBranches(assignment);
   const isInPlace = workspace.state.isReady && existsSync(workspace.site.files) && !resetTo;
   const finding: FindingOf<"prepare"> = isInPlace
     ? { kind: "prepared", notes: workspace.state.notes }
-    : await withBench(assignment, (bench) => fill(assignment, bench));
+    : await withBench(assignment, (bench) => fill(assignment, bench, refreshed));
   if (finding.kind !== "prepared") return finding;
+  await refreshed;
+  await giveBranches(await assignment.enter(), assignment);
   // A reader's changes are thrown away, and so would be any commits of people's that it was given.
   if (assignment.work.intent === "execute" && assignment.work.isReadOnly) return finding;
   const moved = await moveToNewBase(assignment);
@@ -61,7 +65,7 @@ async function prepareScratch({ workspace }: Assignment): Promise<FindingOf<"pre
   return { kind: "prepared", notes };
 }
 
-async function fill(assignment: Assignment, bench: Bench): Promise<FindingOf<"prepare">> {
+async function fill(assignment: Assignment, bench: Bench, refreshed: Promise<void>): Promise<FindingOf<"prepare">> {
   const { work, workspace } = assignment;
   const { site, state } = workspace;
   const { repo, source, base } = cloneOf(assignment);
@@ -82,9 +86,11 @@ async function fill(assignment: Assignment, bench: Bench): Promise<FindingOf<"pr
     ignored,
     copied,
     areCopiesWithdrawn: false,
+    hasOrigin: true,
   });
   await template.copyTo(site.folder);
   await site.furnish();
+  await addOrigin(assignment);
   if (isExposed(work)) await workspace.withdrawSecrets();
   await copyLargeFiles(workspace.results, await plainFolder(site.folder, "files/.git"));
   const run = await assignment.enter();
@@ -105,6 +111,7 @@ async function fill(assignment: Assignment, bench: Bench): Promise<FindingOf<"pr
     flaky: [...flakyTestsOf(source)],
     serviceTrouble: await site.serve(run),
   };
+  await refreshed;
   const notes = await describeWorkspace(run, assignment, facts);
   const news = state.wasReclaimed ? RESTORED : undefined;
   workspace.remember({ isReady: true, notes, saved: undefined, wasReclaimed: false });

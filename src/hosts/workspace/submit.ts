@@ -16,7 +16,7 @@ import { type Run, runCheckCommand } from "../sandbox/command.ts";
 import { type Assignment, withBench } from "./assignment.ts";
 import { commitChange, ownAmong } from "./change.ts";
 import { type Change, inspectContents } from "./contents.ts";
-import { gatherDownloads } from "./downloads.ts";
+import { listLeftFiles, takeFiles } from "./downloads.ts";
 import { prepare } from "./prepare.ts";
 import { proveFix, recheck } from "./reproduction.ts";
 
@@ -27,10 +27,11 @@ const NO_CHANGE: CommitDiff = { commit: "", files: [], stat: "", diff: "", isCut
 
 /** Refuses if a check fails. */
 export async function submit(run: Run, assignment: Assignment, task: SubmitTask): Promise<FindingOf<"submit">> {
-  if (!assignment.project) return submitScratch(run, task);
+  if (!assignment.project) return submitScratch(run, assignment, task);
   // Its hooks and filters are needed.
   const reason = await gitFolderOf(assignment.project.repo.path).then(() => undefined, messageOf);
   if (reason !== undefined) return { kind: "repository-gone", reason };
+  const downloads = await takeFiles(run, assignment.workspace.site.seen, task.files ?? []);
   const change = await commitChange(run, assignment, task.description);
   const findings = await inspectContents(run, assignment, change, true);
   // A check must not reach a server that the Worker has left running.
@@ -45,7 +46,8 @@ export async function submit(run: Run, assignment: Assignment, task: SubmitTask)
   const checked = await withBench(assignment, (bench) => runChecks(bench, change, task.ownCheck), change.base);
   requirePassed(checked, paragraphs(RAN_AFRESH, describeFindings(findings)));
   if (change.files.length === 0) askWhetherTheirs(assignment, checked);
-  return submitted(assignment, change, { checks: [...checks, ...checked.map(outcomeOf)], findings });
+  const shown = { checks: [...checks, ...checked.map(outcomeOf)], findings };
+  return { ...(await submitted(assignment, change, shown)), downloads };
 }
 
 /** Takes the commit whichever checks fail. */
@@ -75,8 +77,12 @@ async function submitted(
 }
 
 /** A scratch folder has no commit, so its Worker's check runs in the folder itself. */
-async function submitScratch(run: Run, { files, ownCheck }: SubmitTask): Promise<FindingOf<"submit">> {
-  const downloads = await gatherDownloads(run, files);
+async function submitScratch(
+  run: Run,
+  { workspace }: Assignment,
+  { files, ownCheck }: SubmitTask,
+): Promise<FindingOf<"submit">> {
+  const downloads = await takeFiles(run, workspace.site.seen, files ?? (await listLeftFiles(run)));
   const checked: Checked[] = [];
   if (ownCheck) {
     const seen = { trial: { ...(await runCheckCommand(run, ownCheck)), blocked: [] }, flaky: [], tests: [] };

@@ -1,8 +1,9 @@
 // One work item's place on this host: its site, the commits taken out of it, and what is remembered about both.
 
-import { existsSync, globSync, mkdirSync, readFileSync, renameSync, writeFileSync } from "node:fs";
+import { existsSync, globSync, mkdirSync, readFileSync, renameSync } from "node:fs";
 import { dirname, join } from "node:path";
 import PQueue from "p-queue";
+import { replaceFile } from "../../core/disk.ts";
 import { Refusal } from "../../core/errors.ts";
 import type { History } from "../../core/hosts.ts";
 import { removeLocks } from "../clone/clone.ts";
@@ -31,6 +32,8 @@ export interface WorkspaceState extends History {
   isReady: boolean;
   /** The files that were copied from the user's checkout have been taken away again. */
   areCopiesWithdrawn?: boolean;
+  /** Its clone can read other branches, which one that the first release made cannot. */
+  hasOrigin?: boolean;
   /** What its Worker is told before its first step. */
   notes: string;
   /** The guides of the repository's folders, and its skills' files by their names. */
@@ -57,6 +60,8 @@ export class Workspace {
   readonly shownGuides = new Map<string, { window: number; paths: Set<string> }>();
   /** Which lines of a file an agent has read or written. */
   readonly readings = new Map<string, { lineCount: number; seen: Set<number> }>();
+  /** The refs of other branches that its clone was last given. */
+  givenBranches: string | undefined;
   /** The last commit that was copied to its results. */
   secured: string | undefined;
   /** What the server has been sent. */
@@ -77,8 +82,7 @@ export class Workspace {
   }
 
   remember(changes: Partial<WorkspaceState>): void {
-    writeFileSync(`${this.#stateFile}.new`, JSON.stringify(Object.assign(this.state, changes)), { flush: true });
-    renameSync(`${this.#stateFile}.new`, this.#stateFile);
+    replaceFile(this.#stateFile, JSON.stringify(Object.assign(this.state, changes)));
   }
 
   /** For what its Worker is asked to think over once, and may then insist on. */

@@ -10,7 +10,6 @@ import { reportFields, workerTools } from "../common/slots.ts";
 import { reportTool } from "../worker/report-tool.ts";
 import type { WorkerRole } from "../worker/worker.ts";
 import { toolsFor } from "../worker/worker-tool.ts";
-import { WEB_TOOLS } from "./web-tools.ts";
 
 const FOR_READERS = readPrompt(import.meta.dirname, "stage.md", "../worker/sandbox.md");
 
@@ -21,7 +20,7 @@ export function specialistRole(
 ): Role {
   const added = workerTools.in(store).flatMap(({ tools, ability }) => (abilities.includes(ability) ? [tools] : []));
   const isReader = !abilities.includes("edit");
-  const tools: Tools = Object.assign(toolsFor(abilities, { ...worker.tools, ...WEB_TOOLS }), ...added);
+  const tools: Tools = Object.assign(toolsFor(abilities, worker.tools), ...added);
   // Whether a stage's changes are kept is its pipeline's to say, so one that may edit can be asked for either.
   tools.report = isReader
     ? reportTool(["check", "options", "lessons", "stakes", "contradicts"])

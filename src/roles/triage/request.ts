@@ -42,12 +42,12 @@ const hint = z.object({
   same: z.string().optional().describe("The wrk_ id of what Drover is looking into already, if it is about that"),
 });
 
-const TOOLS = declare({
-  admit: {
-    description: "Give each new message its verdict.",
-    input: z.object({ verdicts: z.array(verdict.extend(hint.shape)) }),
-  },
-});
+export const ADMIT = {
+  description: "Give each new message its verdict.",
+  input: z.object({ verdicts: z.array(verdict.extend(hint.shape)) }),
+};
+
+const TOOLS = declare({ admit: ADMIT });
 
 const PROMPT = readPrompt(import.meta.dirname, "triage.md");
 

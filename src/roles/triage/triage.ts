@@ -1,5 +1,6 @@
 // The second stage of admission: a cheap model sorts a watched room's messages, a batch at a time. If it fails, they wait.
 
+import { askForVerdict } from "../../agent/single-request.ts";
 import { nap } from "../../core/durations.ts";
 import type { Home } from "../../core/home.ts";
 import { TRIAGE } from "../../core/ids.ts";
@@ -11,7 +12,7 @@ import type { Priority, Store } from "../../store/store.ts";
 import { Sweeper } from "../../store/sweeper.ts";
 import { textInForce } from "../common/editable.ts";
 import { GATHER, keepsGathering, pace } from "./pace.ts";
-import { requestFor, verdictsIn } from "./request.ts";
+import { ADMIT, requestFor, verdictsIn } from "./request.ts";
 
 const HELD_UP_MS = 30_000;
 const RETRY_LOOK_MS = 2000;
@@ -66,7 +67,11 @@ export class Triage {
       work: null,
       person: this.#lane === "outsiders" ? OUTSIDERS : null,
     } as const;
-    const outcome = await models.ask(spender, request, this.#priority, this.#shutdown.signal);
+    const outcome = await askForVerdict(
+      (each) => models.ask(spender, each, this.#priority, this.#shutdown.signal),
+      request,
+      ADMIT.input,
+    );
     if (outcome.kind === "aborted") return;
     if (outcome.kind === "unavailable") await this.#rest(Math.min(outcome.until - Date.now(), HELD_UP_MS));
     else if (outcome.kind === "cap" || outcome.kind === "no-model") await this.#rest(HELD_UP_MS);

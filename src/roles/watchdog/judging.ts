@@ -1,6 +1,7 @@
 // A model compares a suspect Worker's steps with what was asked. Each look is a request of its own, so that no
 // audience's text and no outsider's reaches another work item or the Watchdog's transcript.
 
+import { askForVerdict } from "../../agent/single-request.ts";
 import { declare } from "../../agent/tool.ts";
 import { defuse } from "../../context/window/inline.ts";
 import { callsIn } from "../../context/window/window.ts";
@@ -108,7 +109,7 @@ async function hear(
 ): Promise<void> {
   const spender = { id: WATCHDOG, role: "watchdog", work: work.id, person: work.origin.person.id } as const;
   const request = { instructions: PROMPT, tools: TOOLS, messages: [{ role: "user" as const, content: text }] };
-  const outcome = await models.ask(spender, request, "work", signal);
+  const outcome = await askForVerdict((each) => models.ask(spender, each, "work", signal), request, JUDGE.input);
   if (["aborted", "unavailable", "cap", "no-model"].includes(outcome.kind)) return;
   const verdicts =
     outcome.kind === "answer" ? callsIn(outcome.message).map(({ input }) => JUDGE.input.safeParse(input).data) : [];

@@ -2,9 +2,11 @@ import { z } from "zod";
 import { killJob, openJobs } from "../../agent/jobs.ts";
 import type { Tool } from "../../agent/tool.ts";
 import { type Step, type ToolOutcome, tool } from "../../agent/tool.ts";
+import { describeDownloads } from "../../changes/downloads.ts";
 import { describeChange } from "../../changes/writer.ts";
 import { Refusal } from "../../core/errors.ts";
 import { LONGEST_MEMORY } from "../../core/memories.ts";
+import { lines } from "../../core/text.ts";
 import type { Work } from "../../core/work.ts";
 import { endWork } from "../../work/ending.ts";
 import { kindOf } from "../../work/kinds.ts";
@@ -94,13 +96,16 @@ async function takeReport(
   const isResult = kind === "done" || (kind === "answer" && work.intent === "think");
   if (isResult && (work.intent === "execute" || !work.repo))
     return submitAsDone(step, work, { result: text, ownCheck: check, files });
+  if (files?.length)
+    throw new Refusal("invalid", "Hand over those files with `show`, and then report without `files`.");
+  const facts = lines(kind === "done" && ONLY_THOUGHT, await describeDownloads(tx, work)) || null;
   if (isResult || kind === "failed" || kind === "abandoned") {
-    await endWork(tx, work, kind === "done" ? { kind, text, facts: ONLY_THOUGHT } : { kind, text });
+    await endWork(tx, work, { kind, text, facts });
     return "Reported. The work has ended.";
   }
   if (asksForHelp({ kind }) && work.question)
     throw new Refusal("conflict", "Your last question has no answer yet. Wait for it, then ask what is still open.");
-  await fileReport(tx, work, { kind, text, options });
+  await fileReport(tx, work, { kind, text, options, facts });
   if (kind === "progress") return "Noted.";
   if (kind === "answer")
     return "Passed on. That does not end this task: report `done` when it is finished, even if nothing needed changing.";

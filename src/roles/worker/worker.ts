@@ -1,7 +1,7 @@
 import { openJobs } from "../../agent/jobs.ts";
 import { waitingMail } from "../../agent/mailbox.ts";
 import type { Holdup, Role } from "../../agent/role.ts";
-import type { Step, Tools } from "../../agent/tool.ts";
+import type { Step } from "../../agent/tool.ts";
 import { warnOnce } from "../../agent/transcript.ts";
 import type { Home } from "../../core/home.ts";
 import { clip, paragraphs } from "../../core/text.ts";
@@ -29,14 +29,19 @@ const NO_CALL =
 
 export type WorkerRole = Omit<Role, "tools"> & { tools: WorkerTools };
 
-/** `outward` are its tools on platforms and accounts. */
-export function workerRole(home: Home, outward: Tools, library: Library, store: Pick<Store, "registry">): WorkerRole {
+/** `outward` are its tools on platforms, accounts and the web. */
+export function workerRole(
+  home: Home,
+  outward: WorkerTools,
+  library: Library,
+  store: Pick<Store, "registry">,
+): WorkerRole {
   const added = workerTools
     .in(store)
     .flatMap(({ tools, ability, isForWorkers }) => (isForWorkers ? Object.entries(withAbility(ability, tools)) : []));
   const tools: WorkerTools = {
     ...workspaceTools(library),
-    ...withAbility("platforms", outward),
+    ...outward,
     ...Object.fromEntries(added),
     delegate,
     open_pull_request: openPullRequest,

@@ -67,7 +67,7 @@ const bash = workerTool({
 
 const read = workerTool({
   abilities: ["read"],
-  description: "Read a text file, with line numbers. A very long one comes a page at a time.",
+  description: "Read a text file, with line numbers, or look at an image. A very long file comes a page at a time.",
   input: z.object({
     path,
     offset: z.int().min(1).optional().describe("The line to start at, from 1"),
@@ -101,6 +101,13 @@ const edit = workerTool({
   }),
   effect: (input, ok) => (ok ? `changed ${input.path}` : undefined),
   run: async (input, step) => runOnHost(step, { kind: "edit", ...input, reader: await readerAt(step) }),
+});
+
+const show = workerTool({
+  abilities: ["read"],
+  description: "Hand the person a picture or a file, such as a screenshot of what you have changed.",
+  input: z.object({ path, caption: z.string().trim().min(1).max(300) }),
+  run: (input, step) => runOnHost(step, { kind: "show", ...input }),
 });
 
 const job = workerTool({
@@ -156,5 +163,5 @@ const openAttachment = workerTool({
 
 export function workspaceTools(library: Library): WorkerTools {
   const recall = workerTool({ ...recallTool(RECALLER, library), abilities: ["read"], onlyLooks: true });
-  return { bash, read, write, edit, job, recall, open_attachment: openAttachment };
+  return { bash, read, write, edit, show, job, recall, open_attachment: openAttachment };
 }

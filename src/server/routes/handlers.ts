@@ -4,6 +4,7 @@ import type { Connections } from "../../channels/connections.ts";
 import type { Embeddings } from "../../context/search/embeddings.ts";
 import type { AnswerOf, FeatureRoute, Route } from "../../core/api/routes.ts";
 import { ROUTES } from "../../core/api/routes.ts";
+import { imageTypeOf } from "../../core/images.ts";
 import type { ApiCall } from "../../features/api.ts";
 import { routeHandlers } from "../../features/api.ts";
 import type { Runner } from "../../hosts/runner.ts";
@@ -33,14 +34,14 @@ export interface Call<Name extends Route> extends ApiCall<Name> {
 
 export type Handlers = { [Name in Exclude<Route, FeatureRoute>]: (call: Call<Name>) => Promise<AnswerOf<Name>> };
 
-/** Somebody else wrote it, so a browser must save it and never show it. */
+/** Somebody else wrote it, so a browser must save it and never open it as a page. */
 export function asDownload(context: Context, path: string, content: Uint8Array): Response {
   const name = encodeURIComponent(posix.basename(path)).replace(
     /['()*]/g,
     (mark) => `%${mark.charCodeAt(0).toString(16)}`,
   );
   return context.body(new Uint8Array(content), 200, {
-    "content-type": "application/octet-stream",
+    "content-type": imageTypeOf(content) ?? "application/octet-stream",
     "content-disposition": `attachment; filename*=UTF-8''${name}`,
   });
 }

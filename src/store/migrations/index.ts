@@ -4,6 +4,7 @@ import * as plainNames from "./0002-plain-names.ts";
 import * as lifeCycles from "./0003-life-cycles.ts";
 import * as fields from "./0004-fields.ts";
 import * as offers from "./0005-offers.ts";
+import * as pictures from "./0006-pictures.ts";
 
 function running({ statements }: { statements: string[] }): { up(db: Kysely<unknown>): Promise<void> } {
   return {
@@ -20,4 +21,5 @@ export const MIGRATIONS = {
   "0003-life-cycles": running(lifeCycles),
   "0004-fields": running(fields),
   "0005-offers": running(offers),
+  "0006-pictures": running(pictures),
 };

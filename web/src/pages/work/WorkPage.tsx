@@ -69,13 +69,23 @@ function Prose({ title, text }: { title: string; text: string }): ReactNode {
 }
 
 function Files({ work: { id, files } }: { work: WorkDetail }): ReactNode {
+  const addressOf = (path: string): string => pathOf("GET /work/:id/files/:path", { params: { id, path } });
   return (
     <section>
       <h2>Files</h2>
+      {files.map(
+        ({ path, bytes, caption, isImage }) =>
+          isImage && (
+            <figure key={`${path} ${bytes}`} className="shown">
+              <img src={addressOf(path)} alt={caption ?? path} loading="lazy" />
+              {caption && <figcaption aria-hidden>{caption}</figcaption>}
+            </figure>
+          ),
+      )}
       <div className="chips">
-        {files.map(({ path, bytes }) => (
-          <a key={path} className="chip" href={pathOf("GET /work/:id/files/:path", { params: { id, path } })}>
-            {path} <span className="quiet">{size(bytes)}</span>
+        {files.map(({ path, bytes, caption, isImage }) => (
+          <a key={path} className="chip" href={addressOf(path)}>
+            {path} <span className="quiet">{[!isImage && caption, size(bytes)].filter(Boolean).join(", ")}</span>
           </a>
         ))}
       </div>
