@@ -41,15 +41,16 @@ test("a device takes no task of an unknown kind or the wrong shape", () => {
   expect(tasks.map((task) => hostTask.safeParse(task).success)).toEqual([true, false, false]);
 });
 
-test("a device may report no downloads, and no errand's finding", () => {
+test("a device may report no download outside its folder, and no errand's finding", () => {
   const submission = { commit, files: [], stat: "", diff: "", isCut: false, checks: [], findings: [] };
   const submitted = { kind: "submitted", submission, ownFiles: [], downloads: [] };
   const findings = [
     submitted,
-    { ...submitted, downloads: [{ name: "a" }] },
+    { ...submitted, downloads: [{ path: "a/b", content: "" }] },
+    { ...submitted, downloads: [{ path: "a/../../b", content: "" }] },
     { kind: "failures", commit, failures: [] },
   ];
-  expect(findings.map((finding) => hostFinding.safeParse(finding).success)).toEqual([true, false, false]);
+  expect(findings.map((finding) => hostFinding.safeParse(finding).success)).toEqual([true, true, false, false]);
 });
 
 test("a job has only the findings that its kind declares", () => {
@@ -58,7 +59,7 @@ test("a job has only the findings that its kind declares", () => {
 });
 
 test.each([
-  [["read"], ["read", "recall", "open_attachment"]],
+  [["read"], ["read", "show", "recall", "open_attachment"]],
   [
     ["edit", "shell"],
     ["bash", "write", "edit", "job"],
