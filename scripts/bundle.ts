@@ -12,7 +12,7 @@ const [SOURCE, DIST] = [join(ROOT, "src"), join(ROOT, "dist")];
 const INSTALLED = Object.keys({ ...manifest.dependencies, ...manifest.peerDependencies });
 /** Libraries look for these, and do without. */
 const ABSENT = ["pg-native", "bufferutil", "utf-8-validate", "encoding"];
-const OWN_PROCESSES = ["hosts/sandbox/supervisor.ts", "hosts/launcher/main.ts"];
+const OWN_PROCESSES = ["hosts/sandbox/supervisor.ts", "hosts/launcher/main.ts", "hosts/browser/loopback.ts"];
 
 /** All chunks lie in dist/ itself, while prompts lie where they do in src/. */
 const ownFolders: Plugin = {

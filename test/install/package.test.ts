@@ -2,7 +2,7 @@ import { execa } from "execa";
 import { expect, test } from "vitest";
 import { prepareDrover } from "../support/fixtures.ts";
 import { installPackage, SOURCES } from "../support/package.ts";
-import { done, write } from "../support/scripted-model.ts";
+import { bash, call, done, write } from "../support/scripted-model.ts";
 import { temporaryFolder } from "../support/temporary.ts";
 
 const INSTALL_MS = 600_000;
@@ -21,9 +21,11 @@ test.each(process.env.ALL_TESTS ? Object.keys(SOURCES) : ["npm pack's file"])(
     drover.main = main;
     expect(drover.main.startsWith(prefix)).toBe(true);
     await drover.start();
-    drover.model.script("Add a file", [write("a.txt"), done()]);
+    const browse = [call("skill", { name: "browser" }), bash("playwright-cli open")];
+    drover.model.script("Add a file", [...browse, write("a.txt"), done()]);
     expect(await drover.cli(["send", "--go", "--wait", "start: Add a file"])).toMatchObject({ code: 0, stderr: "" });
     expect(drover.repo.changedOn(drover.repo.branches()[0])).toEqual(["a.txt"]);
+    expect(drover.model.resultsOf("Add a file").join()).toMatch(/headless Chromium.*Page URL: about:blank/s);
     const [, script] = /src="([^"]+\.js)"/.exec(await (await fetch(drover.url)).text());
     expect((await fetch(new URL(script, drover.url))).headers.get("content-type")).toContain("javascript");
 

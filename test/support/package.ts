@@ -5,7 +5,7 @@ import { execa } from "execa";
 
 const ROOT = join(import.meta.dirname, "../..");
 const TEST_TOOLS =
-  /^(@(biomejs|copilotkit|types|xterm)\/|@modelcontextprotocol\/server-|(axe-core|emulate|fast-check|playwright-core|typescript|vitest)$)/;
+  /^(@(biomejs|copilotkit|types|xterm)\/|@modelcontextprotocol\/server-|(axe-core|emulate|fast-check|typescript|vitest)$)/;
 
 const inherited = Object.entries(process.env).filter(
   ([name]) => !/^(NODE_ENV|npm_(package|lifecycle|config_(local_)?prefix))/.test(name),

@@ -2,13 +2,14 @@
 
 import { randomBytes } from "node:crypto";
 import { existsSync, mkdirSync, readFileSync, realpathSync, writeFileSync } from "node:fs";
-import { extname, join } from "node:path";
+import { delimiter, extname, join } from "node:path";
 import { fileURLToPath } from "node:url";
 import { SandboxManager } from "@anthropic-ai/sandbox-runtime";
 import { quote } from "shell-quote";
 import { Refusal } from "../../core/errors.ts";
 import type { Home } from "../../core/home.ts";
 import { listed } from "../../core/text.ts";
+import { type Browser, writeBrowserCommands } from "../browser/commands.ts";
 import { runProgram } from "../system/program.ts";
 import { diagnose } from "./diagnosis.ts";
 import { missingPackages } from "./install.ts";
@@ -17,7 +18,7 @@ import { canLayer, type Placement, withPlacement } from "./placement.ts";
 import { type Access, basePolicy, filePolicy } from "./policy.ts";
 import { RunFolder } from "./run-folder.ts";
 import { type Launch, Sandbox } from "./sandbox.ts";
-import { passedVariables, privateFolders, realPaths, toolFolders } from "./view.ts";
+import { findProgram, passedVariables, privateFolders, realPaths, toolFolders } from "./view.ts";
 import { writeWrappers } from "./wrappers.ts";
 
 const IS_LINUX = process.platform === "linux";
@@ -60,6 +61,7 @@ export class SandboxRuntime {
   #renewal: Promise<void> | undefined;
   #knownProblem: string | undefined;
   #sharing: Sharing = "none";
+  #browser: Browser | undefined;
   /** Why no sandbox can start here, if none can. */
   readonly problem: Promise<string | undefined>;
 
@@ -76,6 +78,10 @@ export class SandboxRuntime {
   /** Whether each sandbox has a loopback and mounts of its own. */
   get hasNamespaces(): boolean {
     return IS_LINUX && this.#settings.enabled;
+  }
+
+  get hasBrowser(): boolean {
+    return this.#browser !== undefined;
   }
 
   /** Those that are known by now. */
@@ -114,6 +120,8 @@ export class SandboxRuntime {
   async #initialise(): Promise<void> {
     mkdirSync(this.#programs, { recursive: true });
     writeFileSync(join(this.#programs, "supervisor.mjs"), await supervisorSource());
+    const confinement = this.#settings.enabled ? process.platform : "none";
+    this.#browser = writeBrowserCommands(join(this.#programs, "browser"), confinement, findProgram);
     if (!this.#settings.enabled) return;
     const missing = missingPackages();
     if (missing.length > 0) throw new Error(`this machine lacks ${listed(missing)}`);
@@ -157,7 +165,11 @@ export class SandboxRuntime {
   async #start(enclosure: Enclosure): Promise<Sandbox> {
     // The library would route private ranges round its proxy, and so nowhere.
     const noProxy = "localhost,127.0.0.1,::1";
-    const variables = Object.entries({ ...enclosure.variables, NO_PROXY: noProxy, no_proxy: noProxy });
+    const variables = Object.entries({
+      ...this.#withBrowser(enclosure.variables),
+      NO_PROXY: noProxy,
+      no_proxy: noProxy,
+    });
     // Homebrew deletes the running Node when it installs the next.
     const node = existsSync(process.execPath) ? process.execPath : "node";
     const supervisor = [node, "--disable-sigusr1", join(this.#programs, "supervisor.mjs")];
@@ -165,6 +177,12 @@ export class SandboxRuntime {
     const unconfined = { command, env: passedVariables(), hasOwnNetwork: false, allow: () => {}, release: () => {} };
     const confinement = this.#settings.enabled ? await this.#confine(command, enclosure) : unconfined;
     return Sandbox.start({ ...confinement, cwd: enclosure.cwd });
+  }
+
+  #withBrowser(variables: Enclosure["variables"]): Enclosure["variables"] {
+    if (!this.#browser) return variables;
+    const PATH = [this.#browser.commands, variables.PATH ?? passedVariables().PATH].join(delimiter);
+    return { ...this.#browser.variables, ...variables, PATH };
   }
 
   async #confine(command: string, enclosure: Enclosure): Promise<Omit<Launch, "cwd">> {
@@ -177,7 +195,7 @@ export class SandboxRuntime {
       ...(IS_MAC ? ["/private/tmp/claude"] : realPaths(["/tmp/claude"])),
     ];
     const own = [realpathSync(LIBRARY_HELPERS), this.#programs, this.#runFolder.path];
-    const tools = [...toolFolders(), ...realPaths(readable), ...own];
+    const tools = [...toolFolders(), ...realPaths([...readable, ...(this.#browser?.readable ?? [])]), ...own];
     const mac = IS_MAC ? await makeMacExtras() : undefined;
     const writable = [...(placement ? [] : enclosure.writable), ...(mac?.writable ?? [])];
     const filesystem = filePolicy({ ...enclosure, writable, hidden, frozen }, tools);

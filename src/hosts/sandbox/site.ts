@@ -86,6 +86,10 @@ export class Site implements SitePaths {
     return this.#parts.runtime.hasNamespaces;
   }
 
+  get hasBrowser(): boolean {
+    return this.#parts.runtime.hasBrowser;
+  }
+
   requireSandbox(): Promise<void> {
     return this.#parts.runtime.require();
   }

@@ -6,6 +6,7 @@ import { Refusal } from "../../core/errors.ts";
 import type { HostTask } from "../../core/jobs.ts";
 import { listSkills, readSkillHead, SKILL_FILE, SKILL_PLACES } from "../../core/skills.ts";
 import { clip, decodeText, fenced, paragraphs } from "../../core/text.ts";
+import { BROWSER_SKILL, browserSkillText } from "../browser/skill.ts";
 import { type Run, runScript } from "../sandbox/command.ts";
 import type { Workspace } from "./workspace.ts";
 
@@ -48,7 +49,13 @@ export async function surveyGuides(run: Run, workspace: Workspace): Promise<stri
     nested.length > 0 &&
       `These hold for their own folders. Read one before you change anything there: ${clip(nested.join(", "), 2000)}`,
     listSkills("The repository has skills.", distinct),
+    !distinct.some(({ name }) => name === BROWSER_SKILL.name) && listHostSkills(workspace),
   );
+}
+
+/** They hold nothing private, so any work may have them. */
+export function listHostSkills({ site }: Workspace): string | false {
+  return listSkills("This machine has skills.", site.hasBrowser ? [BROWSER_SKILL] : []);
 }
 
 /** Who reads, and in which of its windows. A new one may have lost what an earlier one held. */
@@ -87,6 +94,7 @@ export async function loadSkill(
 ): Promise<string> {
   const known = workspace.state.skills ?? {};
   const own = Object.hasOwn(known, name) ? known[name] : undefined;
+  if (!own && !files && name === BROWSER_SKILL.name && workspace.site.hasBrowser) return browserSkillText();
   if (!own && !files)
     throw new Refusal("not_found", `There is no skill "${clip(name, 100)}". Name one as it was listed.`);
   const folder = own ? posix.dirname(own) : `${workspace.site.seen.temporary}/skills/${name.replace(/[^\w-]/g, "_")}`;

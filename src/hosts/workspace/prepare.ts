@@ -21,6 +21,7 @@ import { trialKey } from "../templates/trial.ts";
 import { type Assignment, cloneOf, withBench } from "./assignment.ts";
 import { adopt } from "./checkout.ts";
 import { bringIn } from "./commits.ts";
+import { listHostSkills } from "./guides.ts";
 import { moveToNewBase } from "./moved-base.ts";
 import { describeWorkspace } from "./notes.ts";
 import { addOrigin, giveBranches, refreshBranches } from "./other-branches.ts";
@@ -62,7 +63,7 @@ async function prepareScratch({ workspace }: Assignment): Promise<FindingOf<"pre
   const notes =
     `Your working folder is ${workspace.site.files}. There is no repository. ` +
     "The files that you leave there are offered to the person as downloads, so keep scratch files in $TMPDIR.";
-  return { kind: "prepared", notes };
+  return { kind: "prepared", notes: paragraphs(notes, listHostSkills(workspace)) };
 }
 
 async function fill(assignment: Assignment, bench: Bench, refreshed: Promise<void>): Promise<FindingOf<"prepare">> {
