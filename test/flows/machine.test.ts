@@ -58,7 +58,7 @@ test("work with no repository leaves files to download, byte for byte and never 
   expect((await drover.resultOf(work)).text).toContain(
     `\`drover download ${work.number}\`: out/dätä 100%.bin, page.html.`,
   );
-  expect(drover.model.resultsOf("Make files")[1]).toContain("is not a plain path inside the working folder");
+  expect(drover.model.resultsOf("Make files")[1]).toContain("There is no file at");
 
   const folder = join(drover.folder, "saved");
   expect((await drover.cli(["download", work.id, folder])).code).toBe(0);
@@ -80,7 +80,7 @@ test("research can end in an answer with a file", async () => {
     { verb: "think", repo: "none" },
   );
   await drover.reaches(work, "done");
-  expect(await drover.get(`/work/${work.id}/files`)).toEqual([{ path: "report.md", bytes: 4 }]);
+  expect(await drover.get(`/work/${work.id}/files`)).toEqual([{ path: "report.md", bytes: 4, isImage: false }]);
 });
 
 test("an idle workspace is reclaimed with its changes kept: it can still be delivered, and its Worker can go on", async () => {
