@@ -75,6 +75,11 @@ export class Models {
   }
 
   /** The model that another coding agent is given. */
+  /** How long another agent's request may be silent. Agents themselves wait five minutes, so it is never less. */
+  get agentsPatienceMs(): number {
+    return Math.max(Math.ceil(this.#lineup.timeoutMs), 300_000);
+  }
+
   modelOfAgent(name: string): Model | undefined {
     return this.modelOfSpecialist(`agent ${name}`);
   }

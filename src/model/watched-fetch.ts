@@ -14,11 +14,17 @@ const watchers = new AsyncLocalStorage<Watcher>();
 /** Where Node's own `fetch` looks for its dispatcher, which may be a proxy's. */
 const SLOT = Symbol.for(`undici.globalDispatcher.${Number.parseInt(process.versions.undici ?? "", 10) >= 8 ? 2 : 1}`);
 
-/** Node gives up after five minutes of silence, whatever timeout the owner has set. A watched call keeps its own time. */
-const PATIENT: Pick<Dispatcher, "dispatch"> = {
-  dispatch: (options, handler) =>
-    (Reflect.get(globalThis, SLOT) as Dispatcher).dispatch({ ...options, headersTimeout: 0, bodyTimeout: 0 }, handler),
-};
+/** Node gives up after five minutes of silence, whatever timeout the owner has set. This waits `ms`, or with 0 for ever. */
+export function fetchWithPatience(ms: number, ...[input, init]: Parameters<typeof fetch>): Promise<Response> {
+  const dispatcher: Pick<Dispatcher, "dispatch"> = {
+    dispatch: (options, handler) =>
+      (Reflect.get(globalThis, SLOT) as Dispatcher).dispatch(
+        { ...options, headersTimeout: ms, bodyTimeout: ms },
+        handler,
+      ),
+  };
+  return fetch(input, { ...init, dispatcher } as RequestInit);
+}
 
 /** Tells `watcher` of all that `call` receives through `watchedFetch`. Headers count as no bytes. */
 export function watching<Result>(watcher: Watcher, call: () => Result): Result {
@@ -28,7 +34,8 @@ export function watching<Result>(watcher: Watcher, call: () => Result): Result {
 export const watchedFetch: typeof fetch = async (input, init) => {
   const watcher = watchers.getStore();
   if (!watcher) return fetch(input, init);
-  const response = await fetch(input, { ...init, dispatcher: PATIENT } as RequestInit);
+  // A watched call keeps its own time.
+  const response = await fetchWithPatience(0, input, init);
   watcher(new Uint8Array());
   return response.body ? new Response(response.body.pipeThrough(tap(watcher)), response) : response;
 };

@@ -79,7 +79,7 @@ async function beginInServer({ api }: Client): Promise<Begun> {
   };
 }
 
-async function readSavedModel(home: Home): Promise<string | undefined> {
+export async function readSavedModel(home: Home): Promise<string | undefined> {
   const { placeOf, readAsItIs } = await import("../../store/store.ts");
   const place = placeOf(process.env, home);
   if ("folder" in place && !existsSync(place.folder)) return undefined;

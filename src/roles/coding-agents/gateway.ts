@@ -21,6 +21,7 @@ import type { Model } from "../../model/lineup.ts";
 import type { Models } from "../../model/models.ts";
 import { estimateTokens } from "../../model/prices.ts";
 import { type Budget, book, bookMore, type Spender, settle } from "../../model/spending.ts";
+import { fetchWithPatience } from "../../model/watched-fetch.ts";
 import { pauseAtCap } from "../../permissions/caps.ts";
 import type { Store, Tx } from "../../store/store.ts";
 import { getWork } from "../../store/work.ts";
@@ -94,7 +95,7 @@ export class Gateway {
         return setback;
       },
       handouts: (given) => handoutsFor(store, work, given),
-      ...agents.programOf(name, { url: `http://127.0.0.1:${port}`, key, model }),
+      ...agents.programOf(name, { url: `http://127.0.0.1:${port}`, key, model, patienceMs: models.agentsPatienceMs }),
     };
   }
 
@@ -128,7 +129,12 @@ export class Gateway {
     const login = key ? { [keyHeader]: keyHeader === "authorization" ? `Bearer ${key}` : key } : {};
     const { signal } = request;
     const send = (): Promise<Response> =>
-      fetch(target, { method: "POST", body, headers: { ...passed(request.headers), ...login }, signal });
+      fetchWithPatience(this.#parts.models.agentsPatienceMs, target, {
+        method: "POST",
+        body,
+        headers: { ...passed(request.headers), ...login },
+        signal,
+      });
     if (!COUNTING.test(path)) return this.#answer(pass, { send, signal, sentTokens: estimateTokens(asked) });
     await this.#parts.store.transact("work", (tx) => agentsWork(tx, work));
     const counted = await send();

@@ -8,6 +8,8 @@ export interface Access {
   url: string;
   key: string;
   model: ModelName & Pick<Model, "isBlind">;
+  /** How long the model may be silent. */
+  patienceMs?: number;
 }
 
 export interface Preset {
@@ -35,7 +37,7 @@ const SEEING = { attachment: true, modalities: { input: ["text", "image"], outpu
 const opencode: Preset = {
   command: "opencode acp",
   package: "opencode-ai@1.19.5",
-  env: ({ url, key, model: { provider, name, isBlind } }) => ({
+  env: ({ url, key, model: { provider, name, isBlind }, patienceMs }) => ({
     ...Object.fromEntries(
       ["AUTOUPDATE", "MODELS_FETCH", "DEFAULT_PLUGINS", "LSP_DOWNLOAD"].map((what) => [
         `OPENCODE_DISABLE_${what}`,
@@ -50,7 +52,7 @@ const opencode: Preset = {
       provider: {
         drover: {
           npm: OPENCODE_PACKAGES[provider] ?? "@ai-sdk/openai-compatible",
-          options: { baseURL: url, apiKey: key },
+          options: { baseURL: url, apiKey: key, headerTimeout: patienceMs, chunkTimeout: patienceMs },
           // It shows a model no image unless it is told to, and a server of one's own may refuse them.
           models: { [name]: OPENCODE_PACKAGES[provider] && !isBlind ? SEEING : {} },
         },
