@@ -51,12 +51,15 @@ export async function describeWorkspace(run: Run, assignment: Assignment, facts:
       `These ignored files were copied from the person's checkout. Never commit or quote them: ${clip(template.copied.join(" "), 500)}`,
     serviceTrouble ?? (services.length > 0 && `These services are running, for you alone: ${services.join(", ")}.`),
     commands.check && `The repository's check is: ${commands.check}`,
-    commands.otherChecks?.length
-      ? lines("These must pass too:", ...commands.otherChecks.map((each) => `- ${each}`))
-      : undefined,
     flaky.length > 0 && `These tests are known to fail by chance: ${clip(flaky.join(", "), 500)}`,
     baseRun?.ok === false &&
       `It already fails on the base commit, like this. Unless that is your task, leave it:\n${fenced(clipMiddle(baseRun.text, 2000))}`,
+    commands.otherChecks?.length
+      ? lines(
+          "Code runs these too at `done`, where their programs are installed:",
+          ...commands.otherChecks.map((each) => `- ${each}`),
+        )
+      : undefined,
     !commands.check &&
       makesChanges &&
       "The repository has no check set. Find the command that runs its tests, and give it as `check` with `done`.",
