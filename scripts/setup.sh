@@ -134,10 +134,17 @@ find_toolchains() {
     say "Without pnpm and git-lfs on PATH, the tests that need them are skipped."
 }
 
+# About 1 GB together, so only the full suite has them.
+find_more_toolchains() {
+  { use more-toolchains || locked conda_install more-toolchains gradle=9.3.1 maven=3.9.16 openjdk=21 uv ruby; } &&
+    { use yarn-and-bun || locked npm_install yarn-and-bun yarn@1.22.22 bun@1.5.0; } ||
+    say "Without Maven, Gradle, uv, Ruby, Yarn and Bun on PATH, the tests that need them are skipped."
+}
+
 # Installs mostly wait for the network, so they run side by side.
 find_test_tools() {
   local finder folder jobs=()
-  for finder in find_gitea find_toolchains find_opencode ${ALL_TESTS:+find_coding_agents}; do
+  for finder in find_gitea find_toolchains find_opencode ${ALL_TESTS:+find_coding_agents find_more_toolchains}; do
     $finder &
     jobs+=($!)
   done
@@ -145,7 +152,7 @@ find_test_tools() {
   find_postgres
   find_debian_tools
   wait "${jobs[@]}"
-  for folder in gitea opencode ${ALL_TESTS:+coding-agents} test-tools; do use "$folder" || true; done
+  for folder in gitea opencode ${ALL_TESTS:+coding-agents} test-tools ${ALL_TESTS:+more-toolchains yarn-and-bun}; do use "$folder" || true; done
 }
 
 packages_are_current() { cmp -s "$ROOT/package-lock.json" "$ROOT/node_modules/.installed"; }

@@ -19,10 +19,12 @@ export async function checkout({ api }: Client, work: string, typed: string | un
   let outcome = await look();
   while (outcome.state !== "ended") outcome = await sleep(POLL_MS).then(look);
   if (!outcome.ok) throw new Refusal("conflict", printable(outcome.text));
+  const [folder, ...trouble] = outcome.text.split("\n");
+  if (trouble.length > 0) console.error(printable(trouble.join("\n")));
   console.error(
     `Try it or edit it there, on ${host}. What you commit on its branch is taken up when you next steer the work or say go.`,
   );
-  console.log(outcome.text);
+  console.log(folder);
 }
 
 export async function download({ api }: Client, work: string, typed: string | undefined): Promise<void> {

@@ -3,21 +3,18 @@
 import { z } from "zod";
 import { flag, listOf, named, positive, section, text, verbatim } from "./config-values.ts";
 import { HOST_NAME } from "./hosts.ts";
+import { readHost } from "./network-hosts.ts";
 import { isCloneUrl, type Service } from "./repos.ts";
 
 export const port = positive.refine((number) => number <= 65_535, "must be a port, up to 65535");
 const word = text.refine((name) => /^[\w-]+$/.test(name), "may hold only letters, digits, _ and -");
 
-/** As people write one: a name, a name and a port, or a URL. */
-export const networkHost = text
-  .transform((typed) => {
-    const url = URL.parse(typed.includes("://") ? typed : `https://${typed}`);
-    return url ? `${decodeURIComponent(url.hostname)}:${url.port || (url.protocol === "http:" ? 80 : 443)}` : "";
-  })
-  .refine(
-    (address) => /^(\*\.[\w-]+\.)?[\w-]+(\.[\w-]+)*:\d+$/.test(address),
-    "must be a host, such as example.com, example.com:8443 or *.example.com",
-  );
+export const networkHost = text.transform((typed, context) => {
+  const read = readHost(typed);
+  if ("address" in read) return read.address;
+  context.addIssue(read.problem);
+  return z.NEVER;
+});
 
 const service = z
   .preprocess(

@@ -1,6 +1,7 @@
 // Which hosts a Worker may reach, and the decision about any other.
 
 import type { Decision, StandingRule } from "../core/messages.ts";
+import { problemWithAddress } from "../core/network-hosts.ts";
 import type { Repo } from "../core/repos.ts";
 import { NO_NEEDS } from "../core/repos.ts";
 import { clip } from "../core/text.ts";
@@ -19,8 +20,6 @@ import { allowHost } from "../work/writer.ts";
 
 /** A Worker that tries a hundred hosts must not raise a hundred decisions. */
 const MAX_OPEN_PER_WORK = 5;
-/** One exact host: a wildcard in a rule would open far more than the person was shown. */
-const PLAIN_HOST = /^[a-z0-9]([a-z0-9._-]{0,251}[a-z0-9])?:\d{1,5}$/;
 
 export const openHostRule = ruleKind<{ host: string }>({
   name: "host",
@@ -38,6 +37,12 @@ export const hostAccess: DecisionKind<{ host: string }> = decisionKind({
     if (choice === "no") {
       await tellWorker(tx, work, `The person keeps ${host} closed. Do without it, or report why you cannot.`, "wake");
       return `${host} stays closed.`;
+    }
+    // An earlier release asked about such hosts too.
+    const problem = problemWithAddress(host);
+    if (problem) {
+      await tellWorker(tx, work, `${host} cannot be opened. It ${problem}.`, "wake");
+      return `${host} cannot be opened. It ${problem}.`;
     }
     await openHost(tx, work, host);
     if (choice === "go" || !work.repo) return `${host} is open for ${labelOf(work)}.`;
@@ -70,7 +75,8 @@ export function reachOf(work: Reacher, repo: Repo | undefined, rules: StandingRu
 
 /** `ownPorts` are those of Drover's API and database, which no answer or setting can open. */
 export function isOpenable(host: string, ownPorts: number[]): boolean {
-  return PLAIN_HOST.test(host) && !isOwn(host, ownPorts);
+  // One exact host: a wildcard in a rule would open far more than the person was shown.
+  return !host.includes("*") && problemWithAddress(host) === undefined && !isOwn(host, ownPorts);
 }
 
 function isOwn(host: string, ownPorts: number[]): boolean {
@@ -86,6 +92,11 @@ export async function takeBlocked(
 ): Promise<void> {
   const work = await selectWork(tx).where("id", "=", news.work).where("host", "=", on).executeTakeFirst();
   if (!work || !isOpen(work)) return;
+  const problem = problemWithAddress(news.host);
+  if (problem) {
+    const text = `The sandbox blocked a connection to ${clip(news.host, 300)}, which nobody can open. It ${problem}.`;
+    return tellWorker(tx, work, text, "ride");
+  }
   if (news.mayOpen) return askForHost(tx, work, news.host, ownPorts);
   const remedy =
     "Only its owner can open that, under `hosts` in its daemon.yaml. If you need it, report `blocked` and say so.";

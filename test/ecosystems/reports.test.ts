@@ -7,6 +7,7 @@ import { findRegistries } from "../../src/hosts/sandbox/registries.ts";
 import { SandboxRuntime } from "../../src/hosts/sandbox/runtime.ts";
 import { Site } from "../../src/hosts/sandbox/site.ts";
 import { SLOW } from "../support/ecosystem.ts";
+import { testedPom } from "../support/maven.ts";
 import { writeFiles } from "../support/repo.ts";
 import { temporaryFolder } from "../support/temporary.ts";
 
@@ -17,6 +18,13 @@ const withNpm = (runner, script, file, source) => [
   runner === "node" ? "true" : `npm install --no-audit ${runner}`,
   "npm test",
 ];
+
+const junit = {
+  "src/test/java/SumsTest.java": `public class SumsTest {
+    @org.junit.Test public void good() {}
+    @org.junit.Test public void bad() { throw new Error("WHY"); }
+  }`,
+};
 
 test.each([
   withNpm("node", "node --test", "a.test.js", `const { describe, it } = require("node:test"); ${suite}`),
@@ -39,6 +47,19 @@ test.each([
     },
     "true",
     "make test",
+  ],
+  ["maven", { ...junit, "pom.xml": testedPom() }, "true", "mvn --batch-mode verify"],
+  [
+    "gradle",
+    {
+      ...junit,
+      "build.gradle": `plugins { id 'java' }
+        repositories { mavenCentral() }
+        dependencies { testImplementation 'junit:junit:4.13.2' }
+        test.testLogging.exceptionFormat = 'full'`,
+    },
+    "true",
+    "gradle --no-daemon check",
   ],
 ])(
   "%s",

@@ -1,16 +1,23 @@
 import { execFileSync } from "node:child_process";
-import { readFileSync, renameSync, rmSync, writeFileSync } from "node:fs";
+import { readdirSync, readFileSync, renameSync, rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { describe, expect, test } from "vitest";
 import { shareDrover } from "../support/fixtures.ts";
 import { Repo } from "../support/repo.ts";
 import { bash, done, report, together, write } from "../support/scripted-model.ts";
+import { until } from "../support/until.ts";
+
+const INSTALL = `mkdir -p node_modules; ln -s "$PWD/needs" node_modules/link; echo "$SANDBOX_RUNTIME" > made.txt
+for name in $(cat needs); do echo "$PWD/$name $(cat version)" > node_modules/$name; done`;
 
 let drover;
 shareDrover(
   { config: { commits: { author: "Shop Bot <bot@localhost>" }, people: { lead: { role: "owner", api: "lead" } } } },
   (shared) => {
     drover = shared;
+    const files = { "install.sh": INSTALL, needs: "a b gone", version: "1" };
+    const { path } = new Repo(join(drover.folder, "installing"), files);
+    drover.configure({ repos: { ...drover.config.repos, installing: { path, setup: "sh install.sh" } } });
   },
 );
 
@@ -166,6 +173,31 @@ describe("drover checkout", () => {
     const { branch } = await drover.reaches(work, "done");
     expect(drover.model.resultsOf("In parallel")[3]).toMatch(/They conflict with your changes.*\na\.txt/);
     expect([drover.repo.show(branch, "a.txt"), drover.repo.show(branch, "b.txt")]).toEqual(["both", "person"]);
+  });
+
+  test("it has what its commit's setup installs, made in a sandbox, and an update keeps the person's files", async () => {
+    const steps = [write("needs", "a b gone more"), done(), bash("echo a b > needs; echo 2 > version"), done()];
+    const work = await drover.ask("Depend", steps, { repo: "installing" });
+    await drover.reaches(work, "go");
+    const { path } = await checkOut(work, join(drover.folder, "a checkout"));
+    const read = (name) => readFileSync(join(path, name), "utf8");
+    expect(["node_modules/more", "node_modules/link", "made.txt"].map(read)).toEqual([
+      `${path}/more 1\n`,
+      "a b gone more",
+      "1\n",
+    ]);
+    expect(new Repo(path).git("status", "--short")).toBe("");
+
+    writeFileSync(join(path, "node_modules/b"), "patched");
+    writeFileSync(join(path, "node_modules/mine"), "mine");
+    await drover.converse("steer Depend: less");
+    await until("the next offer", () => drover.model.resultsOf("Depend").length > 2);
+    await drover.reaches(work, "go");
+    const { stdout, stderr } = await drover.cli(["checkout", work.id]);
+    expect(stdout).toBe(`${path}\n`);
+    expect(stderr).toContain("1 file of yours, such as node_modules/b");
+    expect(readdirSync(join(path, "node_modules"))).toEqual(["a", "b", "link", "mine"]);
+    expect(["node_modules/a", "node_modules/b"].map(read)).toEqual([`${path}/a 2\n`, "patched"]);
   });
 
   test("a folder that is in use is refused, the user's own repository above all", async () => {

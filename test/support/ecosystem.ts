@@ -25,3 +25,9 @@ export async function seeThrough(drover, work) {
   }
   return questions;
 }
+
+/** A command that prints only "searched" if the secret is in no file or variable of a Worker's. */
+export function snoopFor(secret) {
+  const pattern = `'${secret.slice(0, -1)}[${secret.at(-1)}]'`;
+  return `grep -ral ${pattern} . ~ $TMPDIR; env | grep ${pattern}; echo searched`;
+}

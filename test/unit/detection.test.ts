@@ -41,8 +41,23 @@ describe("finding commands", () => {
     ],
     [
       { "pyproject.toml": "[project]\n", "uv.lock": "" },
-      "uv sync --frozen --all-extras",
-      "uv run --frozen --with pytest pytest",
+      "uv sync --frozen --all-extras && uv pip install --quiet pytest",
+      "uv run --no-sync pytest",
+    ],
+    [
+      { "pyproject.toml": "[project]\n[tool.uv.workspace]\n", "uv.lock": 'name = "pytest"\nversion = "8.3.4"\n' },
+      "uv sync --frozen --all-extras --all-packages && uv pip install --quiet pytest==8.3.4",
+      "uv run --no-sync pytest",
+    ],
+    [
+      { "package.json": json({ ...tested, packageManager: "yarn@4.9.1+sha1.x" }), "yarn.lock": "" },
+      "npx --yes @yarnpkg/cli-dist@4.9.1 install --immutable",
+      "npx --yes @yarnpkg/cli-dist@4.9.1 test",
+    ],
+    [
+      { "package.json": json(tested), "bun.lock": "" },
+      "npx --yes bun install --frozen-lockfile",
+      "npx --yes bun run test",
     ],
     [
       { "pyproject.toml": "[project]\n[project.optional-dependencies]\ndev = []\ntest = []\n" },

@@ -23,7 +23,7 @@ export async function openTrialSession(
   const runtime = new SandboxRuntime({ ...settings, home, hidden: [settings.home.root] });
   const site = new Site(join(home.root, "trial"), {
     runtime,
-    registries: Promise.resolve({ hosts: [], variables: {} }),
+    registries: Promise.resolve({ hosts: [], variables: {}, files: {} }),
     objects: [],
     hidden: [],
     needs: { env: {}, services: {} },

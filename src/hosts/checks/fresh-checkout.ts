@@ -11,8 +11,8 @@ import { chooseCommands, detectCommandsIn } from "../detection/commands.ts";
 import { copyLargeFiles } from "../git/lfs.ts";
 import { type Run, runSetupCommand } from "../sandbox/command.ts";
 import { recordsOf } from "../sandbox/placement.ts";
-import { Site } from "../sandbox/site.ts";
-import { plainFolder, removeInside, removeTrees, writePlainFile } from "../system/folders.ts";
+import { Site, type SitePaths } from "../sandbox/site.ts";
+import { isReal, plainFolder, removeInside, removeTrees, writePlainFile } from "../system/folders.ts";
 import { orNothing } from "../system/program.ts";
 import type { Recipe } from "../templates/build.ts";
 import type { Template } from "../templates/template.ts";
@@ -22,6 +22,9 @@ const CHECK_OUT = 'git checkout --quiet --force --detach "$1"';
 /** With no index, git writes every file again. The user's own files are named after the commit. */
 const START_OVER = `rm .git/index; ${CHECK_OUT}; shift; git clean --quiet -ffdx "$@"`;
 const UPDATE_SUBMODULES = "[ ! -e .gitmodules ] || git submodule --quiet update --recursive";
+/** Only the sandbox sees a template's layers as one tree. The arguments are the user's own files, which are left out. */
+const GATHER_INSTALLED = `rm -rf -- "$@" "$TMPDIR/installed"; mkdir "$TMPDIR/installed"
+git ls-files -z --others --directory | tar -c -f - --null -T - | tar -x -f - -C "$TMPDIR/installed"`;
 
 /** All that checking needs of a work item. */
 export interface Bench {
@@ -42,6 +45,8 @@ export interface Checkout extends TrialParts {
   borrowedAfter?: string;
 }
 
+type Copy = Omit<Checkout, "trouble"> & { site: Site };
+
 /** The commit cannot be set up, though its base could. */
 export class SetupFailure extends Refusal {
   readonly output: string;
@@ -52,10 +57,36 @@ export class SetupFailure extends Refusal {
   }
 }
 
-export async function inFreshCheckout<Result>(
+export function inFreshCheckout<Result>(
   bench: Bench,
   commit: string,
   use: (checkout: Checkout) => Promise<Result>,
+): Promise<Result> {
+  return withSetUpCopy(bench, commit, async ({ site, ...copy }) =>
+    use({ ...copy, trouble: await site.serve(copy.run) }),
+  );
+}
+
+/** `use` gets a folder with all that setup adds to the commit, in which nothing runs any more, and the paths that setup saw. */
+export function takeInstalled<Result>(
+  bench: Bench,
+  commit: string,
+  use: (installed: { folder: string; seen: SitePaths; borrowedAfter?: string }) => Promise<Result>,
+): Promise<Result> {
+  return withSetUpCopy(bench, commit, async ({ site, run, borrowedAfter }) => {
+    const theirs = bench.template.record.copied;
+    await inClone(run, GATHER_INSTALLED, theirs);
+    await site.close();
+    const folder = join(site.temporary, "installed");
+    if (!isReal(folder)) throw new Refusal("conflict", "The repository's setup has moved its own folder.");
+    return use({ folder, seen: site.seen, borrowedAfter });
+  });
+}
+
+async function withSetUpCopy<Result>(
+  bench: Bench,
+  commit: string,
+  use: (copy: Copy) => Promise<Result>,
 ): Promise<Result> {
   const { template, results } = bench;
   if (await template.serves(commit, results)) return inCopy(bench, commit, "as installed", use);
@@ -63,7 +94,7 @@ export async function inFreshCheckout<Result>(
     return await inCopy(bench, commit, "set up again", use);
   } catch (error) {
     if (!(error instanceof SetupFailure) || !template.record.hadLogins) throw error;
-    return inCopy(bench, commit, "as installed", (checkout) => use({ ...checkout, borrowedAfter: error.output }));
+    return inCopy(bench, commit, "as installed", (copy) => use({ ...copy, borrowedAfter: error.output }));
   }
 }
 
@@ -71,7 +102,7 @@ async function inCopy<Result>(
   bench: Bench,
   commit: string,
   how: "as installed" | "set up again",
-  use: (checkout: Checkout) => Promise<Result>,
+  use: (copy: Copy) => Promise<Result>,
 ): Promise<Result> {
   const { template, recipe, results, signal } = bench;
   const folder = join(dirname(template.folder), newId("try"));
@@ -91,7 +122,7 @@ async function inCopy<Result>(
     const run = await site.enter(signal, bench.onProgress);
     if (how === "set up again") await setUp(run, site, bench, commit);
     else if (commit !== template.record.commit) await inClone(run, CHECK_OUT, [commit]);
-    return await use({ run, blocked, trouble: await site.serve(run) });
+    return await use({ site, run, blocked });
   } finally {
     await site.close();
     void orNothing(removeTrees(folder, recordsOf(folder)));

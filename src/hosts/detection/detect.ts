@@ -65,13 +65,13 @@ function gradle({ read }: Project): Ecosystem | undefined {
   return { checks: [`${read("gradlew") === undefined ? "gradle" : "./gradlew"} --no-daemon --continue check`] };
 }
 
-/** The system's folder of gems cannot be written. */
+/** The gems go into the project, where a person's checkout can have them too. */
 function ruby({ read, list }: Project): Ecosystem | undefined {
   if (read("Gemfile") === undefined) return undefined;
   const hasSpecs = read(".rspec") !== undefined || list("spec").length > 0;
   const test = read("bin/rails") === undefined ? read("Rakefile") && "bundle exec rake" : "bin/rails test";
   return {
-    setup: 'bundle config set --global path "$HOME/.gem/bundle" && bundle install',
+    setup: "bundle config set --local path vendor/bundle && bundle install",
     checks: hasSpecs ? ["bundle exec rspec"] : test ? [test] : [],
   };
 }

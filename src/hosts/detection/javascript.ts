@@ -20,7 +20,7 @@ export function javascript(project: Project): Ecosystem | undefined {
   if (!manifest) return undefined;
   const { manager, install, inEachPackage } = managerOf(project, manifest);
   const hasTest = manifest.scripts?.test?.includes("no test specified") === false;
-  const test = hasTest ? `${manager} ${manager === "bun" ? "run test" : "test"}` : inEachPackage;
+  const test = hasTest ? `${manager} ${/\bbun\b/.test(manager) ? "run test" : "test"}` : inEachPackage;
   return { setup: install, checks: test ? [test] : [] };
 }
 
@@ -62,11 +62,18 @@ function managerOf(
     };
   }
   if (exists("yarn.lock")) {
-    const manager = exists(".yarnrc.yml") && !has("yarn") ? "corepack yarn" : via("yarn");
-    return { manager, install: `${manager} install ${exists(".yarnrc.yml") ? "--immutable" : "--frozen-lockfile"}` };
+    const [, version] = /^yarn@((?:[2-9]|\d\d)[\w.-]*)$/.exec(declared ?? "") ?? [];
+    if (!version && !/^__metadata:/m.test(read("yarn.lock") ?? ""))
+      return { manager: via("yarn"), install: `${via("yarn")} install --frozen-lockfile` };
+    // Any Yarn hands over to one that the project brings. The package `yarn` ends at version 1.
+    const isBrought = /^yarnPath:/m.test(read(".yarnrc.yml") ?? "");
+    const manager = isBrought && has("yarn") ? "yarn" : `npx --yes @yarnpkg/cli-dist${version ? `@${version}` : ""}`;
+    return { manager, install: `${manager} install --immutable` };
   }
-  if (exists("bun.lock") || exists("bun.lockb"))
-    return { manager: "bun", install: "bun install --frozen-lockfile", inEachPackage: "bun test" };
+  if (exists("bun.lock") || exists("bun.lockb")) {
+    const manager = via("bun");
+    return { manager, install: `${manager} install --frozen-lockfile`, inEachPackage: `${manager} test` };
+  }
 
   const hasDependencies =
     manifest.workspaces || Object.keys({ ...manifest.dependencies, ...manifest.devDependencies }).length > 0;

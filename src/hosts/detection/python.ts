@@ -13,7 +13,7 @@ export function python({ read, has }: Project): Ecosystem | undefined {
   const isPackage = /^\[(project|build-system)\]/m.test(pyproject) || read("setup.py") !== undefined;
   if (!isPackage && requirements.length === 0) return undefined;
   if (read("uv.lock") !== undefined && has("uv"))
-    return { setup: "uv sync --frozen --all-extras", checks: ["uv run --frozen --with pytest pytest"] };
+    return { setup: uvSetup(pyproject, read("uv.lock") ?? ""), checks: ["uv run --no-sync pytest"] };
   if (read("poetry.lock") !== undefined && has("poetry"))
     return { setup: "poetry install --no-interaction", checks: ["poetry run pytest"] };
 
@@ -37,6 +37,14 @@ export function python({ read, has }: Project): Ecosystem | undefined {
     `${pip} ${wanted.filter(Boolean).join(" ")}`,
   ];
   return { setup: steps.filter(Boolean).join(" && "), checks: [".venv/bin/python -m pytest"] };
+}
+
+/** It installs pytest too, since the check has no login to fetch that with. */
+function uvSetup(pyproject: string, lock: string): string {
+  const sync = `uv sync --frozen --all-extras${/^\[tool\.uv\.workspace\]/m.test(pyproject) ? " --all-packages" : ""}`;
+  // The lock may have it in a group that is not installed by default.
+  const [, version] = /^name = "pytest"\r?\nversion = "([\w.]+)"/m.exec(lock) ?? [];
+  return `${sync} && uv pip install --quiet pytest${version ? `==${version}` : ""}`;
 }
 
 /** A workflow calls the tools that it has installed by their names, and setup puts them into an environment. */

@@ -110,10 +110,11 @@ export const checkingOut = hostJob({
   input: { folder: text },
   findings: { "checked-out": { folder: text } },
   isRepeatable: true,
+  runsRepoCommands: true,
   needsSave: true,
   describe: () => "checkout",
 }).does(async (task, assignment) => {
   const folder = resolve(assignment.checkouts, task.folder);
-  await alone(assignment, () => checkOut(assignment, folder));
-  return found({ kind: "checked-out", folder }, folder);
+  const trouble = await alone(assignment, () => checkOut(assignment, folder));
+  return found({ kind: "checked-out", folder }, trouble ? `${folder}\n${trouble}` : folder);
 });

@@ -3,6 +3,7 @@ import { type ChildProcessWithoutNullStreams, spawn } from "node:child_process";
 import { createInterface } from "node:readline";
 import { z } from "zod";
 import { Refusal } from "../../core/errors.ts";
+import { problemWithAddress } from "../../core/network-hosts.ts";
 import { clip } from "../../core/text.ts";
 import type { Instruction, News } from "./supervisor.ts";
 
@@ -104,7 +105,8 @@ export class Sandbox {
 
   allow(hosts: string[]): void {
     if (!this.isOpen) return;
-    this.#launch.allow(hosts);
+    // The proxy refuses a whole list for one such entry, which a registry's address or an old grant may be.
+    this.#launch.allow(hosts.filter((host) => problemWithAddress(host) === undefined));
     for (const address of hosts) {
       const [, host, port] = LOOPBACK.exec(address) ?? [];
       if (!host || !this.#launch.hasOwnNetwork || this.#relayed.has(address)) continue;

@@ -10,6 +10,7 @@ import type { Needs } from "../../core/repos.ts";
 import { isReal, plainFolder, writePlainFile } from "../system/folders.ts";
 import { orNothing } from "../system/program.ts";
 import type { Run } from "./command.ts";
+import { prepareJava } from "./java.ts";
 import { type Placement, placementOf } from "./placement.ts";
 import type { Registries } from "./registries.ts";
 import type { SandboxRuntime } from "./runtime.ts";
@@ -79,6 +80,8 @@ export class Site implements SitePaths {
     const tables = (await orNothing(readFile(join(homedir(), mise), "utf8")))?.split(/^(?=\[)/m);
     const tools = tables?.find((table) => table.startsWith("[tools]"));
     if (tools) await writePlainFile(this.home, mise, tools);
+    for (const [name, text] of Object.entries((await this.#parts.registries).files))
+      await writePlainFile(this.home, name, text);
   }
 
   /** Whether what listens in its sandbox is out of the reach of others. */
@@ -151,15 +154,17 @@ export class Site implements SitePaths {
     ]);
     this.#hasVariables = own.length > 0;
     const { seen } = this;
+    const java = await prepareJava(join(dirname(this.folder), "java"));
     const sandbox = await runtime.start({
       cwd: this.files,
       placement: this.#placement,
       writable: [this.files, this.home, this.temporary],
-      readable: objects,
+      readable: [...objects, ...java.readable],
       frozen: objects.length > 0 ? [join(this.files, ".git/config"), join(this.files, ".git/hooks")] : [],
       hidden,
       variables: {
         ...(await registries).variables,
+        ...java.variablesFor(seen),
         TERM: "dumb",
         GIT_EDITOR: "true",
         // Otherwise Go makes its cache read-only, and nothing can delete it.
@@ -168,6 +173,8 @@ export class Site implements SitePaths {
         CARGO_BUILD_BUILD_DIR: join(seen.home, ".cache/cargo-build"),
         // An environment in the home would outlast a setup that starts over.
         POETRY_VIRTUALENVS_IN_PROJECT: "true",
+        // The system's folder of gems cannot be written.
+        BUNDLE_PATH: "vendor/bundle",
         MISE_TRUSTED_CONFIG_PATHS: seen.folder,
         ...ports,
         ...Object.fromEntries(own),

@@ -2,6 +2,7 @@
 import { existsSync, readdirSync, realpathSync } from "node:fs";
 import { homedir, tmpdir } from "node:os";
 import { basename, delimiter, dirname, isAbsolute, join } from "node:path";
+import { parse } from "shell-quote";
 
 /** Workers find every other folder at the top empty, such as /home, /srv and /var. */
 const SYSTEM = /^(s?bin|lib\w*|usr|etc|opt|dev|proc|sys|nix|gnu|snap|private|System|Library|Applications)$/;
@@ -10,6 +11,7 @@ const SYSTEM = /^(s?bin|lib\w*|usr|etc|opt|dev|proc|sys|nix|gnu|snap|private|Sys
 const TOOLCHAINS = [
   ".asdf",
   ".bun/bin",
+  ".jdks",
   ".cargo/bin",
   ".local/share/fnm",
   ".local/share/mise/installs",
@@ -51,7 +53,7 @@ const CERTIFICATE_VARIABLES = [
   "GIT_SSL_CAINFO",
 ];
 const OTHER_VARIABLES =
-  /^(LANG|LC_\w+|TZ|USER|LOGNAME|(PYENV|RBENV)_VERSION|RUSTUP_TOOLCHAIN|UV_NATIVE_TLS|SDKROOT|DEVELOPER_DIR)$/;
+  /^(LANG|LC_\w+|TZ|USER|LOGNAME|(PYENV|RBENV)_VERSION|RUSTUP_TOOLCHAIN|UV_(NATIVE_TLS|SYSTEM_CERTS)|SDKROOT|DEVELOPER_DIR)$/;
 
 /** Homebrew on Linux lives among the homes, and SUSE keeps its certificates in /var. */
 const STRAY_TOOLS = ["/home/linuxbrew/.linuxbrew", "/var/lib/ca-certificates"];
@@ -79,7 +81,40 @@ export function toolFolders(): string[] {
   const programs = [dirname(process.execPath), ...searchPath()].filter(isForPrograms);
   const named = [...TOOLCHAIN_VARIABLES, ...CERTIFICATE_VARIABLES].flatMap((name) => process.env[name] ?? []);
   const toolchains = installedToolchains().map((folder) => join(homedir(), folder));
-  return realPaths([...toolchains, ...named, ...programs, ...realPaths(programs).flatMap(supportOf), ...STRAY_TOOLS]);
+  const stores = trustStoreOptions().flatMap((option) => /trustStore=(.*)/.exec(option)?.[1] ?? []);
+  const forJava = [jdksOfUser().onPath ?? [], stores, partsOfMaven()].flat();
+  const support = realPaths(programs).flatMap(supportOf);
+  return realPaths([...toolchains, ...named, ...programs, ...support, ...forJava, ...STRAY_TOOLS]);
+}
+
+/** Those of PATH and of JAVA_HOME. A version manager's shim chooses by the project, so it stands for none. */
+export function jdksOfUser(): { onPath?: string; named?: string } {
+  const isJdk = (folder: string): boolean => ["release", "bin/java"].every((name) => existsSync(join(folder, name)));
+  const onPath = [installationOf("java") ?? []].flat().flatMap((folder) => [dirname(folder), folder]);
+  return { onPath: onPath.find(isJdk), named: realPaths([process.env.JAVA_HOME ?? ""]).find(isJdk) };
+}
+
+/** The folder above the `bin` in which the program really lies. */
+export function installationOf(program: string): string | undefined {
+  const path = findProgram(program);
+  return path && dirname(dirname(realpathSync(path)));
+}
+
+/** Not its settings.xml, which may hold logins. */
+function partsOfMaven(): string[] {
+  const maven = installationOf("mvn");
+  return maven ? ["bin", "boot", "lib", "conf/logging"].map((part) => join(maven, part)) : [];
+}
+
+/** The options that name the user's own store of certificates for Java, if they have one. */
+export function trustStoreOptions(): string[] {
+  const names = ["GRADLE_OPTS", "MAVEN_OPTS", "JAVA_OPTS", "JDK_JAVA_OPTIONS", "JAVA_TOOL_OPTIONS", "_JAVA_OPTIONS"];
+  const words = names.flatMap((name) => parse(process.env[name] ?? "").filter((word) => typeof word === "string"));
+  return words.filter((word) => /^-Djavax\.net\.ssl\.trustStore(Type|Password)?=/.test(word));
+}
+
+export function certificateFiles(): string[] {
+  return realPaths(CERTIFICATE_VARIABLES.flatMap((name) => process.env[name] ?? []));
 }
 
 /** What programs load from beside their folder. In a plain `~/.local`, `share` is the user's data, not theirs. */

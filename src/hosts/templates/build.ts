@@ -5,7 +5,7 @@ import { basename, join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { messageOf, Refusal } from "../../core/errors.ts";
 import type { JobResult } from "../../core/jobs.ts";
-import type { Author, Commands, Repo } from "../../core/repos.ts";
+import { type Author, type Commands, NO_COMMAND, type Repo } from "../../core/repos.ts";
 import { clipMiddle, fenced } from "../../core/text.ts";
 import type { Start } from "../../core/work.ts";
 import { keepOutOfCommits, USUALLY_IGNORED, withoutLitter } from "../clone/litter.ts";
@@ -20,6 +20,7 @@ import { place } from "../sandbox/placement.ts";
 import type { Sharing } from "../sandbox/runtime.ts";
 import { Site } from "../sandbox/site.ts";
 import { filesHolding, isReal, linksHolding, removeTrees, writePlainFile } from "../system/folders.ts";
+import { checksThatDownload, downloadCommands } from "./downloads.ts";
 import { type Inputs, watchInputs } from "./inputs.ts";
 import { splitIntoLayers } from "./layers.ts";
 import {
@@ -40,6 +41,13 @@ const CLOCK_GRAIN_MS = 20;
 interface FirstTrial {
   key: string;
   result: Trial;
+}
+
+interface SetupOutcome {
+  setup?: JobResult;
+  failedDownload?: string;
+  ignored: string[];
+  read: string[] | undefined;
 }
 
 export interface BuildTerms {
@@ -106,16 +114,21 @@ export async function buildTemplate(
   const { commands: detected, consulted } = detectCommandsIn(files);
   const commands = chooseCommands(repo, detected);
 
+  const mayNeedLogins = commands.setup || (repo.setup !== NO_COMMAND && checksThatDownload(commands).length > 0);
   const logins =
-    commands.setup && purpose === "trusted" && recipe.terms.lendsLogins && !recipe.isWorkersTree
+    mayNeedLogins && purpose === "trusted" && recipe.terms.lendsLogins && !recipe.isWorkersTree
       ? await gatherLogins(repo.path, recipe.site.hosts)
       : NO_LOGINS;
   const needs = { services: recipe.site.needs.services, env: { ...logins.variables, ...recipe.site.needs.env } };
   const site = new Site(folder, { ...recipe.site, needs, onBlocked: (host) => blocked.add(host) });
   await site.furnish();
-  const { setup, ignored, read } = commands.setup
-    ? await runSetup(site, recipe, commands.setup, logins, signal)
-    : { setup: undefined, ignored: [], read: [] };
+  const steps = { command: commands.setup, downloads: downloadCommands(commands, logins) };
+  const { setup, failedDownload, ignored, read }: SetupOutcome =
+    steps.command || steps.downloads.length > 0
+      ? await runSetup(site, recipe, steps, logins, signal)
+      : { ignored: [], read: [] };
+  // Once the host is open, only a new template has the logins to try again.
+  const refusal = blocked.size > 0 ? failedDownload : undefined;
   if (setup?.ok) notes.push(`The repository's setup has been run: ${commands.setup}`);
   if (setup?.ok === false) {
     notes.push(`The repository's setup failed: ${commands.setup}\n${fenced(clipMiddle(setup.text, 4000))}`);
@@ -153,7 +166,7 @@ export async function buildTemplate(
     commands,
     notes,
     hasSetupFailed: setup?.ok === false,
-    setupFailure: setup?.ok === false ? setup.text : isWhole ? undefined : notes.join("\n"),
+    setupFailure: setup?.ok === false ? setup.text : isWhole ? refusal : notes.join("\n"),
     blocked: [...blocked],
     ignored,
     copied,
@@ -212,19 +225,27 @@ async function checkOut(
 async function runSetup(
   site: Site,
   { source, commit }: Recipe,
-  command: string,
+  { command, downloads }: { command?: string; downloads: string[] },
   logins: Logins,
   signal: AbortSignal,
-): Promise<{ setup: JobResult; ignored: string[]; read: string[] | undefined }> {
+): Promise<SetupOutcome> {
   await sleep(CLOCK_GRAIN_MS);
   const since = Date.now() - CLOCK_GRAIN_MS / 2;
   await lendLogins(site.home, logins);
   try {
     const run = await site.enter(signal);
     const checkout = { files: site.files, history: source.folder, commit };
-    const { result, paths } = await watchInputs(checkout, () => runSetupCommand(run, command));
-    const setup = { ...result, text: withoutLogins(result.text, logins) };
-    return { setup, ignored: await keepOutOfCommits(run), read: paths };
+    const runStep = async (step: string): Promise<JobResult> => {
+      const result = await runSetupCommand(run, step);
+      return { ...result, text: withoutLogins(result.text, logins) };
+    };
+    const { result, paths } = await watchInputs(checkout, async () => {
+      const setup = command ? await runStep(command) : undefined;
+      const results: JobResult[] = [];
+      for (const download of downloads) results.push(await withoutLitter(run, () => runStep(download)));
+      return { setup, failedDownload: results.find(({ ok }) => !ok)?.text };
+    });
+    return { ...result, ignored: await keepOutOfCommits(run), read: paths };
   } finally {
     // Nothing that setup started may still be running, with a login in its memory, when they are wiped.
     await site.close();

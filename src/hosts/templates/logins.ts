@@ -1,35 +1,38 @@
 // The user's registry and git logins. Setup may use them, before any model has acted; afterwards they are gone.
 
-import { lstat, readFile } from "node:fs/promises";
+import { glob, lstat, readFile } from "node:fs/promises";
 import { homedir } from "node:os";
 import { join } from "node:path";
 import { unescape as percentDecode } from "node:querystring";
 import { accessOf, settingsOf, userGit } from "../git/git.ts";
+import { settingsForSetup } from "../sandbox/tool-settings.ts";
+import { readUserSettings } from "../sandbox/user-settings.ts";
 import { filesHolding, removeInside, replaceIn, writePlainFile } from "../system/folders.ts";
 import { orNothing } from "../system/program.ts";
 
 /** Cargo needs its registries' names even to build offline, so this one stays, with any login in it overwritten. */
 const CARGO_SETTINGS = ".cargo/config.toml";
 
-/** Relative to the user's home. */
+/** Relative to the user's home. Beside these, setup gets the files of tool-settings.ts. */
 const LOGIN_FILES = [
   ".npmrc",
-  ".yarnrc.yml",
   ".config/pnpm/rc",
   ".netrc",
   ".pip/pip.conf",
   ".config/pip/pip.conf",
   "Library/Application Support/pip/pip.conf",
-  ".config/uv/uv.toml",
   ".config/pypoetry/auth.toml",
   ".cargo/credentials.toml",
   CARGO_SETTINGS,
-  ".m2/settings.xml",
-  ".bundle/config",
+  ".m2/settings-security.xml",
+  ".local/share/uv/credentials/credentials.toml",
 ];
 
 const LOGIN_VARIABLES =
-  /^(NPM_TOKEN|NODE_AUTH_TOKEN|YARN_NPM_AUTH_\w+|PIP_(EXTRA_)?INDEX_URL|UV_(DEFAULT_|EXTRA_)?INDEX\w*|POETRY_HTTP_BASIC_\w+|CARGO_REGISTRIES_\w+|GOPROXY|GOPRIVATE|GONOSUMDB)$/;
+  /^(NPM_TOKEN|NODE_AUTH_TOKEN|YARN_NPM_AUTH_\w+|BUN_CONFIG_(TOKEN|REGISTRY)|BUNDLE_\w+__\w+|ORG_GRADLE_PROJECT_\w+|MVNW_(USERNAME|PASSWORD)|PIP_(EXTRA_)?INDEX_URL|UV_(DEFAULT_|EXTRA_)?INDEX\w*|POETRY_HTTP_BASIC_\w+|CARGO_REGISTRIES_\w+|GOPROXY|GOPRIVATE|GONOSUMDB)$/;
+
+/** Gradle keeps compiled scripts in archives, where no login can be found. `modules-2` holds the downloads. */
+const GRADLE_TRACES = ["home/.gradle/caches/!(modules-2)", "home/.gradle/daemon"];
 
 /** A value this long cannot be an ordinary word, so it is wiped wherever it stands. */
 const DISTINCTIVE_LENGTH = 12;
@@ -45,7 +48,7 @@ export const NO_LOGINS: Logins = { files: {}, variables: {}, traces: [] };
 
 /** `hosts` are those that setup may reach; git is asked for a login to no other. */
 export async function gatherLogins(repo: string, hosts: string[]): Promise<Logins> {
-  const files: Record<string, string> = {};
+  const files = await readUserSettings(settingsForSetup);
   for (const name of LOGIN_FILES) {
     const text = await orNothing(readFile(join(homedir(), name), "utf8"));
     if (text) files[name] = text;
@@ -55,7 +58,8 @@ export async function gatherLogins(repo: string, hosts: string[]): Promise<Login
   // Only the user's own files choose variables. A repository's could name any, and send it to a host of its choice.
   const named = variablesNamedIn(Object.values(files));
   const isWanted = (name: string): boolean =>
-    LOGIN_VARIABLES.test(name) || (named.includes(name) && !/^DROVER_|_API_KEY$|^(HOME|PATH|TMPDIR|PWD)$/.test(name));
+    LOGIN_VARIABLES.test(name) ||
+    (named.includes(name) && !/^DROVER_|_API_KEY$|^(HOME|PATH|TMPDIR|PWD|JAVA_HOME|HTTPS?_PROXY)$/.test(name));
   const variables = Object.fromEntries(
     Object.entries(process.env).flatMap(([name, value]) => (value && isWanted(name) ? [[name, value]] : [])),
   );
@@ -72,7 +76,9 @@ export async function gatherLogins(repo: string, hosts: string[]): Promise<Login
 }
 
 export function variablesNamedIn(settings: string[]): string[] {
-  return [...new Set(settings.flatMap((text) => text.match(/(?<=\$\{)\w+/g) ?? []))];
+  return [
+    ...new Set(settings.flatMap((text) => text.match(/(?<=\$\{(?:env\.)?|"\$|getenv\(["'])(?!env\.)\w+/g) ?? [])),
+  ];
 }
 
 export function tracesIn(text: string): string[] {
@@ -84,7 +90,7 @@ export function tracesIn(text: string): string[] {
     return [...(user === undefined ? [] : [`${user}:${secret}@`, basic]), ...forms.filter(isDistinctive)];
   });
   const assignment =
-    /(?:token|password|passwd|secret|_auth|authident|authorization|_pat|_key|BUNDLE_\w+__\w+)["']?(?:\s*[=:>]\s*|[ \t]+)["']?(?:(?:Bearer|Basic) )?([^\s"'<]+)/gi;
+    /(?:token|password|passwd|secret|_auth|authident|authorization|_pat|_key|BUNDLE_(?!MIRROR|BUILD|GEM__|LOCAL)\w+__\w+)["']?(?:\s*[=:>]\s*|[ \t]+)["']?(?:(?:Bearer|Basic) )?([^\s"'<]+)/gi;
   const assigned = [...text.matchAll(assignment)].flatMap(([whole, value = ""]) => {
     if (value.startsWith("$") || /^(true|false)$/.test(value)) return [];
     return isDistinctive(value) ? [value] : [whole];
@@ -101,6 +107,8 @@ export async function wipeLogins(folder: string, { files, traces }: Logins, sinc
   for (const name of Object.keys(files).filter((each) => each !== CARGO_SETTINGS))
     await removeInside(folder, join("home", name));
   if (traces.length === 0) return;
+  if (Object.keys(files).some((name) => name.startsWith(".gradle/")))
+    for await (const path of glob(GRADLE_TRACES, { cwd: folder })) await removeInside(folder, path);
   const written: string[] = [];
   for (const path of await filesHolding(folder, traces))
     if ((await lstat(join(folder, path))).ctimeMs >= since) written.push(path);

@@ -26,9 +26,22 @@ const MANIFESTS = [
   "pyproject.toml",
   "Cargo.toml",
   ".cargo/config.toml",
+  "bunfig.toml",
+  "Gemfile",
+  "*.gradle",
+  "*.gradle.kts",
+  "*-wrapper.properties",
 ];
 /** Lines that say where something is downloaded from, as opposed to a project's home page. */
-const DOWNLOADS = `"?(resolved|tarball)"?:? |registry"? *[=:]|index(-url)?[ =]|--find-links|^-[if] |^http|git\\+http| @ http|git *= *"http`;
+const DOWNLOADS = `"?(resolved|tarball)"?:? |registry"? *[=:]|index(-url)?[ =]|--find-links|^-[if] |^http|git\\+http| @ http|git *= *"http|npmRegistryServer:|^ *(source|remote:) |(distribution|wrapper)Url *=|maven *[({].*http|^[[:space:]]*url *=? *uri[(]| url = "http[^"]*", hash`;
+
+/** A host that is refused, and one from which its files then come, which only shows once the first is open. */
+const TWINS: [RegExp, string[]][] = [
+  [/^index\./, ["static."]],
+  [/^plugins(?=\.gradle\.)/, ["plugins-artifacts"]],
+  // The wrapper's download is redirected twice.
+  [/^services\.gradle\.org:443$/, ["github.com:443", "release-assets.githubusercontent.com:443"]],
+];
 
 export interface Failure {
   output: string;
@@ -42,8 +55,9 @@ export async function findNeeds(recipe: Recipe, { output, blocked }: Failure): P
   const texts = await Promise.all(envFiles.map((path) => orNothing(readFile(join(repo.path, path), "utf8"))));
   const variables = Object.assign({}, ...texts.map((text) => parseEnv(text ?? "")), repo.env) as Record<string, string>;
 
-  // Cargo fetches from a second host, which only shows once the first is open.
-  const twins = blocked.filter((host) => host.startsWith("index.")).map((host) => host.replace("index.", "static."));
+  const twins = blocked.flatMap((host) =>
+    TWINS.flatMap(([first, others]) => (first.test(host) ? others.map((other) => host.replace(first, other)) : [])),
+  );
   const hosts = [...new Set([...blocked, ...twins, ...(await hostsInManifests(recipe))])].filter(
     (host) => !site.hosts.includes(host),
   );
@@ -118,7 +132,11 @@ async function hostsInManifests({ source, commit }: Recipe): Promise<string[]> {
   });
   // A manifest's own `repository` is no download, and Cargo names its default index by a URL that it does not use.
   const downloads = found.split("\n").filter((line) => !/"(url|repository)":|registry\+http/.test(line));
-  return downloads.flatMap(hostsIn);
+  const inPoms = await git(source.folder, ["grep", "-h", "-I", "-e", "", commit, "--", ":(glob)**/pom.xml"], {
+    alsoFine: [1],
+  });
+  const repositories = inPoms.match(/<(repositories|pluginRepositories)>.*?<\/\1>/gs) ?? [];
+  return [...downloads, ...repositories].flatMap(hostsIn);
 }
 
 async function isListening(port: number): Promise<boolean> {

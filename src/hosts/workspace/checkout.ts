@@ -1,24 +1,27 @@
 // A person's own copy of a Worker's result, to try or to edit. What they commit there, the Worker goes on from.
 
 import { existsSync } from "node:fs";
-import { readdir } from "node:fs/promises";
+import { readdir, realpath } from "node:fs/promises";
 import { join } from "node:path";
-import { Refusal } from "../../core/errors.ts";
+import { messageOf, Refusal } from "../../core/errors.ts";
 import { clip, count, lines } from "../../core/text.ts";
 import { branchNameOf } from "../../core/work.ts";
+import { SetupFailure } from "../checks/fresh-checkout.ts";
 import { mergeIn } from "../clone/committing.ts";
 import type { GitSettings } from "../git/git.ts";
-import { commitAt, git, userGit } from "../git/git.ts";
+import { accessOf, commitAt, git, userGit } from "../git/git.ts";
 import { readIgnoredFiles, writeIgnoredFiles } from "../git/ignored-files.ts";
 import { copyLargeFiles } from "../git/lfs.ts";
 import { currentBranchOf, takeCommit } from "../git/repository.ts";
+import { fetchSubmodules } from "../git/submodules.ts";
 import type { Run } from "../sandbox/command.ts";
-import { orNothing } from "../system/program.ts";
-import { type Assignment, cloneOf } from "./assignment.ts";
+import { orNothing, splitAtNul } from "../system/program.ts";
+import { type Assignment, cloneOf, withBench } from "./assignment.ts";
 import { bringIn, secure } from "./commits.ts";
+import { install, uninstall } from "./installed.ts";
 
-/** Makes the checkout, or brings it up to date. */
-export async function checkOut(assignment: Assignment, folder: string): Promise<void> {
+/** Makes the checkout, or brings it up to date. Returns what keeps it from being ready to run, if anything does. */
+export async function checkOut(assignment: Assignment, folder: string): Promise<string | undefined> {
   const { work, workspace } = assignment;
   const { repo, trustsCommits } = cloneOf(assignment);
   const settings: GitSettings = trustsCommits ? [] : [["lfs.url", `file://${repo.path}`]];
@@ -40,15 +43,38 @@ export async function checkOut(assignment: Assignment, folder: string): Promise<
   if (isNew) {
     await userGit(folder, ["checkout", "--quiet", "-B", branch, commit], { settings });
     await writeIgnoredFiles(folder, await readIgnoredFiles(repo.path, repo.copy));
-  } else if (
-    (await orNothing(userGit(folder, ["merge", "--quiet", "--ff-only", commit], { settings }))) === undefined
-  ) {
-    throw new Refusal(
-      "conflict",
-      `${folder} has changes of yours that the Worker has not taken up yet. Commit them, and tell it to go on.`,
+  } else await moveForward(folder, commit, settings);
+  workspace.remember({ shared: commit });
+
+  const troubles: (string | undefined)[] = [];
+  const noting = (): unknown =>
+    troubles.push("Its submodules were not fetched. Run `git submodule update --init` there.");
+  try {
+    // A model has written this commit, so it may name no submodule that the person's repository does not have.
+    if (isNew) await fetchSubmodules(folder, repo.path, await accessOf(repo.path), false).catch(noting);
+    const real = await realpath(folder);
+    troubles.push(await withBench(assignment, (bench) => install(bench, commit, real)));
+  } catch (error) {
+    assignment.signal.throwIfAborted();
+    troubles.push(
+      `Its dependencies could not be installed. ${error instanceof SetupFailure ? error.output : messageOf(error)}`,
     );
   }
-  workspace.remember({ shared: commit });
+  return lines(...troubles) || undefined;
+}
+
+async function moveForward(folder: string, commit: string, settings: GitSettings): Promise<void> {
+  // The commit may now track a file that setup had made, such as a lock file.
+  await uninstall(
+    folder,
+    splitAtNul(await userGit(folder, ["diff", "-z", "--name-only", "--no-renames", "--diff-filter=A", "HEAD", commit])),
+  );
+  const merge = ["merge", "--quiet", "--ff-only", "--no-overwrite-ignore", commit];
+  if ((await orNothing(userGit(folder, merge, { settings }))) !== undefined) return;
+  throw new Refusal(
+    "conflict",
+    `${folder} has changes of yours that the Worker has not taken up yet. Commit them, and tell it to go on.`,
+  );
 }
 
 /** The head of the person's checkout, if it has commits that the Worker lacks. */
