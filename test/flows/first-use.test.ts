@@ -218,7 +218,8 @@ test("setup may use the user's logins, and the Worker cannot find them afterward
   expect(own.model.requestsOf("Snoop")[0].text).toContain("_authToken=***");
   expect(own.model.requestsOf("Snoop")[0].text).toContain("Setup is not given CLOUD_LOGIN");
   const workspaces = readdirSync(join(own.home, "workspaces"), { recursive: true, withFileTypes: true }).filter(
-    (entry) => entry.isFile(),
+    // The JDK's stand-in links to the machine's own files.
+    (entry) => entry.isFile() && !entry.parentPath.includes("/workspaces/java/"),
   );
   expect(
     workspaces.filter((file) => readFileSync(join(file.parentPath, file.name), "latin1").includes("0123456789")),

@@ -29,7 +29,7 @@ shareDrover({}, (shared) => {
   drover = shared;
   userHome = drover.useHome({
     ".ssh/id_ed25519": "PRIVATE-SSH-KEY",
-    ".npmrc": `registry=http://me:REGISTRY-LOGIN@${registry}/\n`,
+    ".npmrc": `registry=http://me:REGISTRY-LOGIN@${registry}/\n@dotless:registry=http://nexus:8081/\n`,
   });
   writeFileSync(join(drover.home, "notes.txt"), "PRIVATE-IN-HOME");
   drover.repo.write({ ".env": "PRIVATE-IN-CHECKOUT" });
@@ -164,6 +164,14 @@ test("the user's registry is open without a question, and without their login", 
   const results = await attempt(bash("curl -sS $(npm config get registry)"), bash("env | grep -c REGISTRY-LOGIN"));
   expect(results[0]).toContain("a package");
   expect(results[1]).toMatch(/^Error: 0/);
+});
+
+test("a host with no dot cannot be opened, so the Worker is told the remedy and nobody is asked", async () => {
+  await attempt(viaProxy("nexus:8081"), bash("true"));
+  expect(drover.model.requests.map(({ text }) => text).join()).toContain(
+    "nexus:8081, which nobody can open. It has no dot",
+  );
+  expect(JSON.stringify(await drover.get("/notices"))).not.toContain("tried to reach nexus");
 });
 
 test("another host is a decision: a no keeps it closed, a go opens it for one work item, and always for good", async () => {

@@ -45,7 +45,7 @@ interface FirstTrial {
 
 interface SetupOutcome {
   setup?: JobResult;
-  failedDownload?: string;
+  hasDownloadFailed?: boolean;
   ignored: string[];
   read: string[] | undefined;
 }
@@ -94,6 +94,8 @@ export interface Built {
   setupFailure?: string;
   /** The hosts that setup was refused. */
   blocked: string[];
+  /** The hosts that were open, if a download with logins failed. With any more, only a new template can try again. */
+  downloadFailedWith?: string[];
   /** Files and links that name the template's own folder, as a virtual environment's do. */
   selfReferences: string[];
 }
@@ -123,12 +125,10 @@ export async function buildTemplate(
   const site = new Site(folder, { ...recipe.site, needs, onBlocked: (host) => blocked.add(host) });
   await site.furnish();
   const steps = { command: commands.setup, downloads: downloadCommands(commands, logins) };
-  const { setup, failedDownload, ignored, read }: SetupOutcome =
+  const { setup, hasDownloadFailed, ignored, read }: SetupOutcome =
     steps.command || steps.downloads.length > 0
       ? await runSetup(site, recipe, steps, logins, signal)
       : { ignored: [], read: [] };
-  // Once the host is open, only a new template has the logins to try again.
-  const refusal = blocked.size > 0 ? failedDownload : undefined;
   if (setup?.ok) notes.push(`The repository's setup has been run: ${commands.setup}`);
   if (setup?.ok === false) {
     notes.push(`The repository's setup failed: ${commands.setup}\n${fenced(clipMiddle(setup.text, 4000))}`);
@@ -166,8 +166,9 @@ export async function buildTemplate(
     commands,
     notes,
     hasSetupFailed: setup?.ok === false,
-    setupFailure: setup?.ok === false ? setup.text : isWhole ? refusal : notes.join("\n"),
+    setupFailure: setup?.ok === false ? setup.text : isWhole ? undefined : notes.join("\n"),
     blocked: [...blocked],
+    downloadFailedWith: hasDownloadFailed ? recipe.site.hosts : undefined,
     ignored,
     copied,
     selfReferences,
@@ -243,7 +244,7 @@ async function runSetup(
       const setup = command ? await runStep(command) : undefined;
       const results: JobResult[] = [];
       for (const download of downloads) results.push(await withoutLitter(run, () => runStep(download)));
-      return { setup, failedDownload: results.find(({ ok }) => !ok)?.text };
+      return { setup, hasDownloadFailed: results.some(({ ok }) => !ok) };
     });
     return { ...result, ignored: await keepOutOfCommits(run), read: paths };
   } finally {

@@ -138,9 +138,10 @@ export class Templates {
 
 /** A setup that was found is saved as a setting afterwards, so it is compared as it was run and not as it was set. */
 function isUsable(
-  { commands, detected, setupFailure, isWorkersTree }: TemplateRecord,
+  { commands, detected, setupFailure, downloadFailedWith, isWorkersTree }: TemplateRecord,
   { repo, ...recipe }: Recipe,
 ): boolean {
+  if (downloadFailedWith && recipe.site.hosts.some((host) => !downloadFailedWith.includes(host))) return false;
   const isTrusted = !isWorkersTree || recipe.isWorkersTree;
   return isTrusted && setupFailure === undefined && commands.setup === chooseCommands(repo, detected).setup;
 }
