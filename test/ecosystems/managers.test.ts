@@ -126,6 +126,22 @@ test.runIf(findProgram("bun"))(
   SLOW,
 );
 
+test.runIf(findProgram("pnpm"))(
+  "pnpm, with a private package",
+  async () => {
+    const host = await serveNpm();
+    const questions = await tryOut({
+      files: javascript(),
+      home: { ".npmrc": `@shop:registry=http://${host}/\n//${host}/:_authToken=${SECRET}\n` },
+      lock: "pnpm install",
+      change: "echo >> rate.js && pnpm test",
+      use: "pnpm test",
+    });
+    expect(questions).toEqual([]);
+  },
+  SLOW,
+);
+
 test.runIf(findProgram("uv"))(
   "uv, with a private index",
   async () => {
