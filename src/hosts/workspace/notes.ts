@@ -10,9 +10,11 @@ import type { Built } from "../templates/build.ts";
 import { type Assignment, cloneOf } from "./assignment.ts";
 import { surveyGuides } from "./guides.ts";
 import { forkPointOf } from "./other-branches.ts";
-import { describeToolchains } from "./toolchains.ts";
+import { describeToolchains, runnableAmong } from "./toolchains.ts";
 
 const COMMITS_SHOWN = 6;
+/** Under root, the kernel lets no sandbox mount a /proc for its inner namespace. */
+const HAS_WRONG_PIDS = process.getuid?.() === 0;
 
 export interface Facts {
   template: Built;
@@ -32,6 +34,7 @@ export async function describeWorkspace(run: Run, assignment: Assignment, facts:
     .slice(0, COMMITS_SHOWN)
     .map(({ id, day, subject }) => `${id} ${day} ${clip(subject, 100)}`);
   const fork = await forkPointOf(assignment);
+  const otherChecks = await runnableAmong(run, commands.otherChecks ?? []);
   const makesChanges = work.intent === "execute";
   const opensPull = makesChanges && work.start.kind !== "pull" && work.repo?.forge;
   const pullTemplate = opensPull && (await source.pullRequestTemplate(base));
@@ -44,8 +47,9 @@ export async function describeWorkspace(run: Run, assignment: Assignment, facts:
         `Your commit's merge base with origin/${fork.branch} is ${fork.commit}. What it adds to that: git diff ${shortCommit(fork.commit)} ${shortCommit(base)}`,
     ),
     lines("Its files and folders:", await layoutAt(source.folder, base)),
-    lines(`Its latest commits${makesChanges ? ", which show how to word a subject" : ""}:`, ...history),
+    lines(`Its latest commits but for merges${makesChanges ? ", which show how to word a subject" : ""}:`, ...history),
     await describeToolchains(run, workspace.site.files, template),
+    HAS_WRONG_PIDS && workspace.site.hasOwnNetwork && "`ps` does not work here, and /proc has other process ids than your commands see.",
     ...template.notes,
     template.copied.length > 0 &&
       `These ignored files were copied from the person's checkout. Never commit or quote them: ${clip(template.copied.join(" "), 500)}`,
@@ -53,18 +57,14 @@ export async function describeWorkspace(run: Run, assignment: Assignment, facts:
     commands.check && `The repository's check is: ${commands.check}`,
     flaky.length > 0 && `These tests are known to fail by chance: ${clip(flaky.join(", "), 500)}`,
     baseRun?.ok === false &&
-      `It already fails on the base commit, like this. Unless that is your task, leave it:\n${fenced(clipMiddle(baseRun.text, 2000))}`,
-    commands.otherChecks?.length
-      ? lines(
-          "Code runs these too at `done`, where their programs are installed:",
-          ...commands.otherChecks.map((each) => `- ${each}`),
-        )
-      : undefined,
+      `It already fails on the base commit, like this. Unless that is your task, leave it, and if it keeps your own tests from running, give a `check` that runs them:\n${fenced(clipMiddle(baseRun.text, 2000))}`,
+    otherChecks.length > 0 && lines("These must pass too:", ...otherChecks.map((each) => `- ${each}`)),
     !commands.check &&
       makesChanges &&
       "The repository has no check set. Find the command that runs its tests, and give it as `check` with `done`.",
     opensPull &&
       `Your change becomes a pull request on ${opensPull.room}. Describe it with \`open_pull_request\` before \`done\`, for readers who have not seen your brief and may be outside the team.`,
+    makesChanges && !work.repo?.forge && "Your change becomes a branch, with no pull request.",
     pullTemplate &&
       lines(
         "Code puts your description into its template. If that asks for more, give it as `body`, and tick only what is true:",

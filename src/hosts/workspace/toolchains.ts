@@ -3,7 +3,7 @@
 import { lines, oneLine, parseOrNothing } from "../../core/text.ts";
 import { readManifest } from "../detection/commands.ts";
 import { type Run, runScript } from "../sandbox/command.ts";
-import { orNothing } from "../system/program.ts";
+import { orNothing, splitAtNul } from "../system/program.ts";
 
 const MOST_COMMANDS = 30;
 
@@ -40,4 +40,11 @@ export async function describeToolchains(run: Run, files: string, template: obje
     some("Its package.json has the scripts", Object.keys(Object(scripts))),
     some("Its Makefile has the targets", targets),
   );
+}
+
+/** Leaves out those whose program is not installed, which a Worker would only waste steps on. */
+export async function runnableAmong(run: Run, commands: string[]): Promise<string[]> {
+  if (commands.length === 0) return [];
+  const script = `for each; do name=\${each%% *}; [[ $name = *[=\\(]* ]] || command -v "$name" >/dev/null && printf '%s\\0' "$each"; done; true`;
+  return splitAtNul((await runScript(run, { script, args: commands, maxBytes: 1_000_000 })).toString());
 }

@@ -15,7 +15,7 @@ export const openPullRequest = workerTool({
   description:
     "Describe your change for its reviewers. Code commits what is uncommitted with this as its message, checks it, " +
     "and delivers it once the person agrees. Returns at once. " +
-    "`done` alone does the same, with the task's title as the whole message, so use this for a pull request, or when the title does not fit the repository's style or the change needs explaining. " +
+    "`done` alone does the same, with the task's title as the whole message, so use this if you are told that your change becomes a pull request, or when the title does not fit the repository's style or the change needs explaining. " +
     "Calling it again replaces the pull request's title and text, so describe the whole change. A follow-up needs only `done`; to word its commit, use `git commit`.",
   input: z.object({
     title: words.describe("The pull request's title and the commit's subject, in the repository's style"),
