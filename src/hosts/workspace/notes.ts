@@ -49,7 +49,9 @@ export async function describeWorkspace(run: Run, assignment: Assignment, facts:
     lines("Its files and folders:", await layoutAt(source.folder, base)),
     lines(`Its latest commits but for merges${makesChanges ? ", which show how to word a subject" : ""}:`, ...history),
     await describeToolchains(run, workspace.site.files, template),
-    HAS_WRONG_PIDS && workspace.site.hasOwnNetwork && "`ps` does not work here, and /proc has other process ids than your commands see.",
+    HAS_WRONG_PIDS &&
+      workspace.site.hasOwnNetwork &&
+      "`ps` does not work here, and /proc has other process ids than your commands see.",
     ...template.notes,
     template.copied.length > 0 &&
       `These ignored files were copied from the person's checkout. Never commit or quote them: ${clip(template.copied.join(" "), 500)}`,
@@ -57,7 +59,7 @@ export async function describeWorkspace(run: Run, assignment: Assignment, facts:
     commands.check && `The repository's check is: ${commands.check}`,
     flaky.length > 0 && `These tests are known to fail by chance: ${clip(flaky.join(", "), 500)}`,
     baseRun?.ok === false &&
-      `It already fails on the base commit, like this. Unless that is your task, leave it, and if it keeps your own tests from running, give a `check` that runs them:\n${fenced(clipMiddle(baseRun.text, 2000))}`,
+      `It already fails on the base commit, like this. Unless that is your task, leave it, and if it keeps your own tests from running, give a \`check\` that runs them:\n${fenced(clipMiddle(baseRun.text, 2000))}`,
     otherChecks.length > 0 && lines("These must pass too:", ...otherChecks.map((each) => `- ${each}`)),
     !commands.check &&
       makesChanges &&

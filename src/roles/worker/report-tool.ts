@@ -32,7 +32,9 @@ const FIELDS = {
     .trim()
     .max(LONGEST_COMMAND)
     .optional()
-    .describe("With `done`: a further command for code to run, if the repository's check does not cover your change"),
+    .describe(
+      "With `done`: a further command for code to run, if the repository's check does not cover your change. It must pass, whatever the base does",
+    ),
   files: z
     .array(z.string())
     .optional()
