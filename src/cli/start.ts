@@ -1,7 +1,6 @@
-import { once } from "node:events";
 import { flushCompileCache } from "node:module";
 import { setFlagsFromString } from "node:v8";
-import { type Recast, startApp } from "../app.ts";
+import type { Recast } from "../app.ts";
 import { log } from "../core/log.ts";
 import { lines } from "../core/text.ts";
 import type { RepoFlags } from "../hosts/declared-repos.ts";
@@ -15,7 +14,16 @@ export async function start(flags: RepoFlags, recast?: Recast): Promise<void> {
   setFlagsFromString("--heap-growing-percent=100");
   runProgramsByLauncher();
   process.on("unhandledRejection", (error) => log.error("Unhandled", error));
-  const app = await startApp(process.env, flags, recast);
+  // From the very beginning, and for good: under npm, one Ctrl-C arrives twice.
+  const [interrupted, terminated] = [arrivalOf("SIGINT"), arrivalOf("SIGTERM")];
+  const starting = import("../app.ts").then(({ startApp }) => startApp(process.env, flags, recast));
+  const app = await Promise.race([starting, interrupted, terminated]);
+  if (!app) {
+    // A start that waits for its database may never end.
+    setTimeout(() => process.exit(0), STOP_WITHIN_MS);
+    await (await starting).stop();
+    process.exit(0);
+  }
   // Node would write it only at a tidy exit, and a start after a crash is the one that should be quick.
   flushCompileCache();
   const repos = app.repos.map(
@@ -37,12 +45,13 @@ export async function start(flags: RepoFlags, recast?: Recast): Promise<void> {
       ),
     );
 
-  // Under npm, one Ctrl-C arrives twice.
-  for (const signal of ["SIGINT", "SIGTERM"]) process.on(signal, () => {});
-  const interrupted = once(process, "SIGINT").then(() => undefined);
-  const refusal = await Promise.race([app.fatal, interrupted, once(process, "SIGTERM").then(app.drain)]);
+  const refusal = await Promise.race([app.fatal, interrupted, terminated.then(app.drain)]);
   setTimeout(() => process.exit(1), STOP_WITHIN_MS);
   await app.stop();
   if (refusal) throw refusal;
   process.exit(0);
+}
+
+function arrivalOf(signal: NodeJS.Signals): Promise<undefined> {
+  return new Promise((resolve) => process.on(signal, () => resolve(undefined)));
 }

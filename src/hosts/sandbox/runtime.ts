@@ -147,7 +147,7 @@ export class SandboxRuntime {
 
   #startLibrary(): Promise<void> {
     const config = { ...basePolicy(process.platform), ...(IS_LINUX && writeWrappers(this.#programs)) };
-    return this.#runFolder.enter(() => SandboxManager.initialize(config));
+    return this.#runFolder.enter(() => keepingSignals(() => SandboxManager.initialize(config)));
   }
 
   /** For when somebody has emptied the temporary folder. */
@@ -218,6 +218,15 @@ export class SandboxRuntime {
       },
     };
   }
+}
+
+/** The library would take every sandbox's network down at a signal, while commands are still given time to end. */
+async function keepingSignals(initialise: () => Promise<void>): Promise<void> {
+  const dismiss = (event: string, listener: () => void): void => {
+    if (event === "SIGINT" || event === "SIGTERM") queueMicrotask(() => process.off(event, listener));
+  };
+  process.on("newListener", dismiss);
+  await initialise().finally(() => process.off("newListener", dismiss));
 }
 
 /** Stripped once, by a process that then ends: a Node that has stripped types stays 35 MB larger. */
