@@ -264,7 +264,7 @@ export const ROUTES = {
     summary: "Change a timer of the caller's. What is left out stays",
     body: z.object({
       text: words(10_000).optional(),
-      at: words(100).optional().describe("Once, at this time. With no offset it is in the caller's zone"),
+      at: words(100).optional().describe("Once, at this time. With no offset it is in the timer's zone"),
       cron: words(200).optional().describe("Recurring: five fields"),
       go: z.boolean("must be true or false").optional(),
     }),

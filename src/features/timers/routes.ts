@@ -4,11 +4,10 @@ import { mayDecide } from "../../core/authority.ts";
 import type { Config } from "../../core/config-file.ts";
 import { describePlace } from "../../core/messages.ts";
 import { nameOf } from "../../core/team-config.ts";
-import { zoneOf } from "../../core/time.ts";
 import type { FeatureHandlers } from "../api.ts";
 import type { Timer } from "./tables.ts";
 import { cancelTimer, changeTimer, describeTimer, findTimer, timersFor } from "./timers.ts";
-import { describeTiming, timingOf } from "./timing.ts";
+import { changedTiming, describeTiming } from "./timing.ts";
 
 export function timerRoutes(config: Config): FeatureHandlers {
   const viewOf = ({ id, text, cron, zone, dueAt, go, origin }: Timer, caller: Person): TimerView => ({
@@ -33,7 +32,7 @@ export function timerRoutes(config: Config): FeatureHandlers {
     "POST /timers/:id": ({ params: { id }, body: { text, go, ...when }, caller, reader, transact }) =>
       transact(async (tx) => {
         const timer = await findTimer(tx, id, reader);
-        const timing = (when.at || when.cron) && timingOf(when, zoneOf(config, caller.id), new Date());
+        const timing = changedTiming(timer, when, timer.zone, new Date());
         await changeTimer(tx, timer, caller, { ...timing, text: text ?? timer.text, go: go ?? timer.go });
         return { text: describeTimer(timer) };
       }),

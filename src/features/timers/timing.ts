@@ -12,13 +12,28 @@ const JUST_PAST_MS = 2 * 60_000;
 
 export type Timing = Pick<Timer, "cron" | "zone" | "dueAt">;
 
-export function timingOf({ at, cron }: { at?: string; cron?: string }, zone: string, now: Date): Timing {
+interface When {
+  at?: string;
+  cron?: string;
+}
+
+export function timingOf({ at, cron }: When, zone: string, now: Date): Timing {
   if (cron && !at) return { cron: cron.trim(), zone, dueAt: nextAfter(cron.trim(), zone, now) };
   if (!at || cron) throw new Refusal("invalid", "Give either `at` or `cron`.");
   const dueAt = parseTime(at, zone);
   if (now.getTime() - dueAt.getTime() > JUST_PAST_MS)
     throw new Refusal("invalid", `That is in the past: it is now ${describeTime(now, zone)} in ${zone}.`);
   return { cron: null, zone, dueAt };
+}
+
+/** A timer keeps its time and its zone if `when` is empty, or only repeats what the timer shows. */
+export function changedTiming(old: Timing, when: When, zone: string, now: Date): Timing {
+  const { at, cron } = when;
+  const repeatsCron = !at && cron?.trim() === old.cron;
+  // As it is shown, so that its seconds stay, and so does its side of an hour that comes twice.
+  const repeatsTime = !cron && !old.cron && at?.trim().replace("T", " ") === describeTime(old.dueAt, old.zone).slice(4);
+  const isSame = (!at && !cron) || repeatsCron || repeatsTime;
+  return isSame ? { cron: old.cron, zone: old.zone, dueAt: old.dueAt } : timingOf(when, zone, now);
 }
 
 /** At a clock change, a time that is skipped runs right after the gap, and one that comes twice runs once. */

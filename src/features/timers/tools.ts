@@ -5,7 +5,7 @@ import { zoneOf } from "../../core/time.ts";
 import { postNotice } from "../../notices/notices.ts";
 import { actingTool, causeId } from "../../roles/router/acting.ts";
 import { askForTimersGo, cancelTimer, changeTimer, describeTimer, findTimer, setTimer } from "./timers.ts";
-import { timingOf } from "./timing.ts";
+import { changedTiming, timingOf } from "./timing.ts";
 
 export function timerTools(zones: Zones): Tools {
   const schedule = actingTool({
@@ -19,15 +19,16 @@ export function timerTools(zones: Zones): Tools {
         .boolean()
         .optional()
         .describe("Only if they say whether its work is delivered unasked. Code has them confirm"),
-      replaces: z.string().optional().describe("A tmr_ id, to change it"),
+      replaces: z.string().optional().describe("A tmr_ id, to change it. With neither `at` nor `cron`, its time stays"),
     }),
     needsNoLook: true,
     act: "schedule",
     async run({ cause: _, text, go, replaces, ...when }, { tx, cause }) {
       const { origin } = cause;
-      const timing = timingOf(when, zoneOf(zones, origin.person.id), new Date());
       const saysGo = cause.kind === "event" && cause.go;
       const old = replaces ? await findTimer(tx, replaces, origin.audience) : undefined;
+      const [zone, now] = [zoneOf(zones, origin.person.id), new Date()];
+      const timing = old ? changedTiming(old, when, zone, now) : timingOf(when, zone, now);
       // A go was a go on those words. New words may be private, so their answers go where they were said.
       const isSame = old?.text === text;
       const fields = {
