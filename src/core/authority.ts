@@ -25,7 +25,7 @@ export interface Address {
 
 export type RoomAddress = Address & { room: string };
 
-/** The owner through the API, where they act for the whole `api` channel too. */
+/** Whoever holds the owner's token, which acts for the whole `api` channel too. The owner's browser does not. */
 export const OWNER_BY_API = "owner-by-api";
 
 export type Reader = Audience | typeof OWNER_BY_API;
@@ -66,10 +66,6 @@ export function privateTo(person: Person): Audience {
 /** Where a model speaks in a person's name. They read along, and it reads none of their other private matters. */
 export function relayOf(person: string): Audience {
   return `room:relay:${person}`;
-}
-
-export function readerFor(caller: Person): Reader {
-  return caller.trust === "owner" ? OWNER_BY_API : privateTo(caller);
 }
 
 /** The audiences whose objects may be shown to this one. */

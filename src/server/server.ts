@@ -4,7 +4,7 @@ import { secureHeaders } from "hono/secure-headers";
 import PQueue from "p-queue";
 import { createApi, pathOf } from "../core/api/client.ts";
 import { MAX_BODY_BYTES, ROUTES, type Route, type RouteSpec } from "../core/api/routes.ts";
-import { type Person, readerFor, relayOf } from "../core/authority.ts";
+import { relayOf } from "../core/authority.ts";
 import { requireRoom } from "../core/disk.ts";
 import { Interruption, Refusal } from "../core/errors.ts";
 import { log } from "../core/log.ts";
@@ -12,6 +12,7 @@ import { redact } from "../core/secrets.ts";
 import type { FeatureHandlers } from "../features/api.ts";
 import { routeHandlers } from "../features/api.ts";
 import { record } from "../store/audit.ts";
+import type { Identified } from "./auth/auth.ts";
 import { consolePages } from "./console.ts";
 import { hookRoutes } from "./hooks.ts";
 import { bodyOf, queryOf } from "./requests.ts";
@@ -33,12 +34,12 @@ import { watchingRoutes } from "./routes/watching.ts";
 import { workRoutes } from "./routes/work.ts";
 import { STATUSES } from "./statuses.ts";
 
-type Env = { Variables: { caller: Person } };
+type Env = { Variables: { identified: Identified } };
 
 /** Looks go ahead of Workers, but one at a time, so that eager clients cannot starve them. */
 const looks = new PQueue({ concurrency: 1 });
 
-const NOBODY: Person = { id: "nobody", trust: "outsider" };
+const NOBODY: Identified = { caller: { id: "nobody", trust: "outsider" }, reader: "public" };
 
 /** Even if some text did become markup, it could load nothing and run nothing. */
 const HEADERS = secureHeaders({
@@ -79,7 +80,7 @@ export function createServer(parts: ServerParts): Hono<Env> {
     return context.json({ ok: true });
   });
   server.get("/metrics", async (context) => {
-    if ((await parts.auth.identify(context)).trust !== "owner")
+    if ((await parts.auth.identify(context)).caller.trust !== "owner")
       throw new Refusal("forbidden", "Only the owner can do that.");
     const { text, contentType } = await (await import("./metrics.ts")).renderMetrics(parts);
     return context.body(text, 200, { "content-type": contentType });
@@ -134,17 +135,17 @@ function mount(
     `/api${path.replace(":path", ":path{.+}")}`,
     async (context, next) => {
       if (spec.access === "anyone") auth.requireOwnPage(context);
-      const caller = spec.access === "anyone" ? NOBODY : await auth.identify(context);
-      if (spec.access === "owner" && caller.trust !== "owner")
+      const identified = spec.access === "anyone" ? NOBODY : await auth.identify(context);
+      if (spec.access === "owner" && identified.caller.trust !== "owner")
         throw new Refusal("forbidden", "Only the owner can do that.");
       if (spec.needsRoom && !store.isShared) requireRoom(home.root);
-      context.set("caller", caller);
+      context.set("identified", identified);
       context.header("cache-control", "no-store");
       await next();
     },
     bodyLimit({ maxSize, onError: (context) => refuseLargeBody(context, maxSize) }),
     async (context) => {
-      const caller = context.get("caller");
+      const { caller, reader: ownReader } = context.get("identified");
       const input = {
         params: context.req.param(),
         query: queryOf(context, spec.query),
@@ -157,7 +158,7 @@ function mount(
               if (spec.isAudited) await record(tx, "override", { person: caller.id }, describeCall(route, input));
               return act(tx);
             });
-      const reader = context.req.query("relayed") === "true" ? relayOf(caller.id) : readerFor(caller);
+      const reader = context.req.query("relayed") === "true" ? relayOf(caller.id) : ownReader;
       const answer = await handle({ ...input, caller, reader, context, transact } as Call<Route>);
       return answer instanceof Response ? answer : context.json(answer, spec.status ?? 200);
     },

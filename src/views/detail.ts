@@ -4,7 +4,7 @@ import { listDownloads } from "../changes/downloads.ts";
 import { delivery } from "../changes/go.ts";
 import type { Moment, WorkDetail, WorkView } from "../core/api/shapes.ts";
 import type { Reader } from "../core/authority.ts";
-import { mayRead, type Person, readableBy, readerFor } from "../core/authority.ts";
+import { mayRead, type Person, readableBy } from "../core/authority.ts";
 import { hasGo, revisionOf } from "../core/changes.ts";
 import { clip } from "../core/text.ts";
 import { isOpen, mayControl, type Work } from "../core/work.ts";
@@ -18,8 +18,13 @@ import { decisionsFor, listWork, viewOfDecision } from "./overview.ts";
 
 const MOMENT_CHARACTERS = 400;
 
-export async function detailOf(tx: Tx, work: Work, person: Person, budget: Budget): Promise<WorkDetail> {
-  const reader = readerFor(person);
+export async function detailOf(
+  tx: Tx,
+  work: Work,
+  person: Person,
+  reader: Reader,
+  budget: Budget,
+): Promise<WorkDetail> {
   const [view] = (await listWork(tx, reader, { id: work.id, limit: 1 })) as [WorkView];
   const { brief, intent, base } = work;
   const revision = await shownRevision(tx, work);

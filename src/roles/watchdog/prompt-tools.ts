@@ -4,7 +4,7 @@ import { createPatch } from "diff";
 import { z } from "zod";
 import type { Step, Tools } from "../../agent/tool.ts";
 import { NO_EFFECT, slowTool, tool } from "../../agent/tool.ts";
-import { givesOrders, OWNER, OWNER_BY_API } from "../../core/authority.ts";
+import { givesOrders, OWNER, privateTo } from "../../core/authority.ts";
 import type { Config } from "../../core/config-file.ts";
 import { Refusal } from "../../core/errors.ts";
 import type { Home } from "../../core/home.ts";
@@ -108,7 +108,7 @@ async function replay(
     db
       .selectFrom("events")
       .selectAll()
-      .where(saidTo(OWNER_BY_API))
+      .where(saidTo(privateTo(OWNER)))
       .where("isTriaged", "=", true)
       .orderBy("seq", "desc")
       .limit(REPLAYED)

@@ -5,7 +5,7 @@ import { sql } from "kysely";
 import { z } from "zod";
 import type { Tool } from "../../agent/tool.ts";
 import { NO_EFFECT, tool } from "../../agent/tool.ts";
-import { OWNER, OWNER_BY_API, readableBy } from "../../core/authority.ts";
+import { OWNER, privateTo, readableBy } from "../../core/authority.ts";
 import { Refusal } from "../../core/errors.ts";
 import { lines } from "../../core/text.ts";
 import type { Zones } from "../../core/time.ts";
@@ -22,7 +22,7 @@ interface View {
 
 const seconds = (end: string): RawBuilder<number> =>
   sql`round(extract(epoch from coalesce(${sql.ref(end)}, now()) - at), 1)::float8`;
-const ofOwnWork = sql`work in (select id from work where ${workVisibleTo(OWNER_BY_API)})`;
+const ofOwnWork = sql`work in (select id from work where ${workVisibleTo(privateTo(OWNER))})`;
 
 const VIEWS = {
   model_calls: {
@@ -36,22 +36,22 @@ const VIEWS = {
     figures: ["seconds"],
   },
   work: {
-    rows: sql`select at, id, number, state, waiting_on, repo ->> 'name' as repo, not ${REQUESTED} as speculative, ${seconds("ended_at")} as seconds from work where ${workVisibleTo(OWNER_BY_API)}`,
+    rows: sql`select at, id, number, state, waiting_on, repo ->> 'name' as repo, not ${REQUESTED} as speculative, ${seconds("ended_at")} as seconds from work where ${workVisibleTo(privateTo(OWNER))}`,
     columns: ["id", "number", "state", "waiting_on", "repo", "speculative"],
     figures: ["seconds"],
   },
   events: {
-    rows: sql`select at, id, address ->> 'channel' as channel, kind, sender ->> 'trust' as trust, verdict from events where ${saidTo(OWNER_BY_API)}`,
+    rows: sql`select at, id, address ->> 'channel' as channel, kind, sender ->> 'trust' as trust, verdict from events where ${saidTo(privateTo(OWNER))}`,
     columns: ["id", "channel", "kind", "trust", "verdict"],
     figures: [],
   },
   notices: {
-    rows: sql`select at, id, address ->> 'channel' as channel, kind, state, work from notices where ${saidTo(OWNER_BY_API)}`,
+    rows: sql`select at, id, address ->> 'channel' as channel, kind, state, work from notices where ${saidTo(privateTo(OWNER))}`,
     columns: ["id", "channel", "kind", "state", "work"],
     figures: [],
   },
   decisions: {
-    rows: sql`select at, id, subject ->> 'kind' as kind, state, work, ${seconds("closed_at")} as seconds from decisions where audience in (${sql.join(readableBy(OWNER_BY_API))})`,
+    rows: sql`select at, id, subject ->> 'kind' as kind, state, work, ${seconds("closed_at")} as seconds from decisions where audience in (${sql.join(readableBy(privateTo(OWNER)))})`,
     columns: ["id", "kind", "state", "work"],
     figures: ["seconds"],
   },

@@ -5,7 +5,7 @@ import type { Step, Tools } from "../../agent/tool.ts";
 import { NO_EFFECT, slowTool, tool } from "../../agent/tool.ts";
 import { reclaimRested } from "../../cluster/resting.ts";
 import { defuse } from "../../context/window/inline.ts";
-import { mayRead, OWNER_BY_API } from "../../core/authority.ts";
+import { mayRead, OWNER, privateTo } from "../../core/authority.ts";
 import { Refusal } from "../../core/errors.ts";
 import { ROUTER } from "../../core/ids.ts";
 import { clipMiddle } from "../../core/text.ts";
@@ -97,7 +97,7 @@ const repairTool = tool({
 
 async function runningWork(step: Step, name: string): Promise<Work> {
   requireUntainted(step);
-  const work = await findWork(step.tx, name, OWNER_BY_API);
+  const work = await findWork(step.tx, name, privateTo(OWNER));
   if (!isAtWork(work) || work.standing !== "requested")
     throw new Refusal("conflict", `${work.id} is no requested work that is running.`);
   return work;

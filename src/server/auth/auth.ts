@@ -5,7 +5,7 @@ import { isIP } from "node:net";
 import type { Context } from "hono";
 import { deleteCookie, getCookie, setCookie } from "hono/cookie";
 import { holderOfToken } from "../../cluster/roster.ts";
-import { OWNER, type Person } from "../../core/authority.ts";
+import { OWNER, OWNER_BY_API, type Person, privateTo, type Reader } from "../../core/authority.ts";
 import type { Config } from "../../core/config-file.ts";
 import { Refusal } from "../../core/errors.ts";
 import { personNamed, requirePerson } from "../../core/team-config.ts";
@@ -22,6 +22,13 @@ export interface AuthParts {
   instance: string;
 }
 
+export interface Identified {
+  caller: Person;
+  reader: Reader;
+}
+
+const BY_TOKEN: Identified = { caller: OWNER, reader: OWNER_BY_API };
+
 export class Auth {
   /** Where people reach the console. */
   readonly url: string;
@@ -34,7 +41,7 @@ export class Auth {
     this.cookie = `drover-${parts.instance.slice(0, 8)}`;
   }
 
-  async identify(context: Context): Promise<Person> {
+  async identify(context: Context): Promise<Identified> {
     const authorization = context.req.header("authorization") ?? "";
     const [, token] = /^Bearer +(.+)$/i.exec(authorization) ?? [];
     const secret = token === undefined && getCookie(context, this.cookie);
@@ -42,17 +49,17 @@ export class Auth {
       token !== undefined &&
       timingSafeEqual(hash("sha256", token, "buffer"), hash("sha256", this.#parts.token, "buffer"))
     )
-      return OWNER;
+      return BY_TOKEN;
     const { store } = this.#parts;
     if (token && store.isShared && (await store.transact("work", (tx) => holderOfToken(tx, token, "node"))))
-      return OWNER;
+      return BY_TOKEN;
     if (secret) {
       this.requireOwnPage(context);
       const person = personNamed(
         this.#parts.people,
         await this.#parts.store.transact("dispatch", (tx) => holderOf(tx, "cookie", secret)),
       );
-      if (person) return person;
+      if (person) return { caller: person, reader: privateTo(person) };
     }
     context.header("www-authenticate", "Bearer");
     throw new Refusal(

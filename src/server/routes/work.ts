@@ -47,7 +47,7 @@ export const workRoutes = ({ budget }: ServerParts) =>
         listWork(tx, reader, { limit, endedSince: endedSince ? new Date(endedSince) : undefined }),
       ),
     }),
-    "GET /work/:id": (call) => withWork(call, (tx, work) => detailOf(tx, work, call.caller, budget)),
+    "GET /work/:id": (call) => withWork(call, (tx, work) => detailOf(tx, work, call.caller, call.reader, budget)),
     "GET /work/:id/diff": (call) =>
       withWork(call, async (tx, work) => {
         const { diff = "", isCut = false, files = [] } = (await shownRevision(tx, work)) ?? {};
