@@ -42,6 +42,7 @@ import { termsOfNode } from "./hosts/terms.ts";
 import { ModelConnection } from "./model/connect.ts";
 import { chooseModels } from "./model/lineup.ts";
 import { Models, type ModelsParts } from "./model/models.ts";
+import { endRaisesOfLoweredCaps } from "./model/spending.ts";
 import { saveContacts } from "./notices/whereabouts.ts";
 import { liftRaisedCaps } from "./permissions/caps.ts";
 import { CodingAgents, modelsOfAgents } from "./roles/coding-agents/agents.ts";
@@ -305,6 +306,7 @@ async function join(tx: Tx, settings: Settings): Promise<{ repos: Repo[]; instan
   );
   await enrolNode(tx, name, token, paths);
   await saveContacts(tx, config.people, Object.keys(channels));
+  await endRaisesOfLoweredCaps(tx, budget);
   await liftRaisedCaps(tx, budget);
   wakeRouter(tx);
   const instance = (await readSetting(tx, "instance")) ?? randomUUID();

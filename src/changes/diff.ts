@@ -1,6 +1,6 @@
 // A diff as a message shows it: source files first, and nothing that only `git apply` needs. Pure.
 
-import { fenced, lines, paragraphs } from "../core/text.ts";
+import { fencedDiff, lines, paragraphs } from "../core/text.ts";
 import { countWords, MAX_REPLY_WORDS, preview } from "../notices/density.ts";
 import type { Wording } from "../notices/notices.ts";
 
@@ -14,14 +14,14 @@ const NOISE = /^(index |--- |\+\+\+ |(dis)?similarity |rename )/;
 
 /** Every changed line, with fewer lines around them if it then shows whole. */
 export function showDiff(diff: string): string {
-  if (!diff.startsWith("diff --git ")) return fenced(diff, "diff");
+  if (!diff.startsWith("diff --git ")) return fencedDiff(diff);
   const files = `\n${diff}`
     .split("\ndiff --git ")
     .slice(1)
     .map(readFile)
     .sort((a, b) => a.rank - b.rank);
   const withContext = (context: number): string =>
-    fenced(lines(...files.map(({ heading, rows }) => [heading, ...nearChanges(rows, context)].join("\n"))), "diff");
+    fencedDiff(lines(...files.map(({ heading, rows }) => [heading, ...nearChanges(rows, context)].join("\n"))));
   const fits = (shown: string): boolean => preview(shown) === shown;
   const barest = withContext(0);
   return fits(barest) ? ([3, 1].map(withContext).find(fits) ?? barest) : withContext(1);

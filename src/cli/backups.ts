@@ -6,7 +6,7 @@ import { ownFilesOf } from "../cluster/backups/home-files.ts";
 import { Refusal } from "../core/errors.ts";
 import { type Home, homeOf } from "../core/home.ts";
 import { lockHome } from "../core/lock.ts";
-import { count, lines, listed, printable } from "../core/text.ts";
+import { count, forTerminal, lines, listed } from "../core/text.ts";
 import { verifyBackup, writeWhole } from "../store/backup-file.ts";
 import { dump } from "../store/dump.ts";
 import { placeOf, readAsItIs } from "../store/store.ts";
@@ -54,9 +54,9 @@ export async function restoreFrom(typed: string): Promise<Report> {
     text: lines(
       `Restored ${count(data.rows, "row")}, as of ${minuteOf(data.at)}, into ${home.root}.`,
       data.setAside.length > 0 &&
-        printable(`Files that the home already had stay as they were. Compare them with ${listed(data.setAside)}.`),
+        forTerminal(`Files that the home already had stay as they were. Compare them with ${listed(data.setAside)}.`),
       data.withheld.length > 0 &&
-        printable(`What may be secret was left out of the backup. Write in again: ${listed(data.withheld)}.`),
+        forTerminal(`What may be secret was left out of the backup. Write in again: ${listed(data.withheld)}.`),
       "Keys and sign-ins are in no backup: give them again, such as with `drover init`. Stop the old Drover before you start this one.",
     ),
   };

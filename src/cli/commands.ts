@@ -1,7 +1,7 @@
 // Every command, with its help. One that needs much of Drover loads it only when it is run.
 
 import { Command, Option } from "commander";
-import { count, printable } from "../core/text.ts";
+import { count, forTerminal, jsonForTerminal } from "../core/text.ts";
 import { TRIAL_CAP } from "../core/trial.ts";
 import { VERSION } from "../core/version.ts";
 import { Client } from "./common/client.ts";
@@ -16,7 +16,7 @@ import { watchdog } from "./watchdog.ts";
 
 const client = new Client(process.env);
 const { api } = client;
-const print = (text: string): void => console.log(printable(text));
+const print = (text: string): void => console.log(forTerminal(text));
 const collect = (value: string, earlier: string[] = []): string[] => [...earlier, value];
 
 export const drover = new Command("drover")
@@ -30,7 +30,7 @@ function reporting(usage: string, description: string, action: (...args: any[]) 
   const command = drover.command(usage).description(description).option("--json", "print it as JSON");
   return command.action(async (...args) => {
     const { data, text, isBad } = await action(...args);
-    print(command.opts().json ? JSON.stringify(data, null, 2) : text);
+    print(command.opts().json ? jsonForTerminal(data, 2) : text);
     if (isBad) process.exitCode = 1;
   });
 }

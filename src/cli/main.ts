@@ -4,6 +4,7 @@ import { Refusal } from "../core/errors.ts";
 import { homeOf } from "../core/home.ts";
 import { keepSecretsOf, redact } from "../core/secrets.ts";
 import { readSecrets } from "../core/secrets-file.ts";
+import { forTerminal } from "../core/text.ts";
 import { useInstalledPrograms } from "../hosts/sandbox/install.ts";
 import { drover } from "./commands.ts";
 import { showProgress } from "./common/progress.ts";
@@ -26,6 +27,7 @@ try {
   await drover.parseAsync();
 } catch (error) {
   showProgress("");
-  console.error(redact(error instanceof Refusal ? `drover: ${error.message}` : String((error as Error).stack)));
+  const complaint = error instanceof Refusal ? `drover: ${error.message}` : String((error as Error).stack);
+  console.error(forTerminal(redact(complaint)));
   process.exit(1);
 }

@@ -4,7 +4,7 @@ import { dirname, join, resolve } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import type { AnswerOf } from "../core/api/routes.ts";
 import { Refusal } from "../core/errors.ts";
-import { printable } from "../core/text.ts";
+import { forTerminal } from "../core/text.ts";
 import type { Client } from "./common/client.ts";
 
 const POLL_MS = 100;
@@ -18,9 +18,9 @@ export async function checkout({ api }: Client, work: string, typed: string | un
   const look = (): Promise<AnswerOf<"GET /objects/:id">> => api("GET /objects/:id", { params: { id: job } });
   let outcome = await look();
   while (outcome.state !== "ended") outcome = await sleep(POLL_MS).then(look);
-  if (!outcome.ok) throw new Refusal("conflict", printable(outcome.text));
+  if (!outcome.ok) throw new Refusal("conflict", forTerminal(outcome.text));
   const [folder, ...trouble] = outcome.text.split("\n");
-  if (trouble.length > 0) console.error(printable(trouble.join("\n")));
+  if (trouble.length > 0) console.error(forTerminal(trouble.join("\n")));
   console.error(
     `Try it or edit it there, on ${host}. What you commit on its branch is taken up when you next steer the work or say go.`,
   );
@@ -39,6 +39,6 @@ export async function download({ api }: Client, work: string, typed: string | un
     await mkdir(dirname(join(folder, path)), { recursive: true });
     const response = await api("GET /work/:id/files/:path", { params: { id: work, path } });
     await writeFile(join(folder, path), await response.bytes(), { flag: "wx" });
-    console.log(printable(join(folder, path)));
+    console.log(forTerminal(join(folder, path)));
   }
 }

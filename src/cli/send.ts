@@ -3,7 +3,7 @@ import { setTimeout as sleep } from "node:timers/promises";
 import type { NoticeView, Progress } from "../core/api/shapes.ts";
 import { Refusal } from "../core/errors.ts";
 import type { EventId, NoticeId } from "../core/ids.ts";
-import { lines, printable } from "../core/text.ts";
+import { forTerminal, jsonForTerminal, lines } from "../core/text.ts";
 import type { Client } from "./common/client.ts";
 
 /** How long a finished work item's report may take to pass the Router before `--wait` returns without it. */
@@ -22,7 +22,7 @@ export async function send(client: Client, words: string[], { go = false, wait =
   const event = await client.send(text, go);
   if (wait) {
     const { model, problems } = await client.api("GET /status");
-    if (model) for (const problem of problems) console.error(printable(problem));
+    if (model) for (const problem of problems) console.error(forTerminal(problem));
   }
   if (wait) process.exitCode = (await follow(client, event, latest?.id, json ? printAsJson : printAsText)) ? 0 : 1;
   else console.log(json ? JSON.stringify({ id: event }) : event);
@@ -80,9 +80,9 @@ function concerns(notice: NoticeView, event: EventId, { work }: Progress): boole
 }
 
 function printAsText({ details, text, work, url }: NoticeView): void {
-  console.log(`${lines(printable(details ?? text), work && url)}\n`);
+  console.log(`${lines(forTerminal(details ?? text), work && url)}\n`);
 }
 
 function printAsJson(notice: NoticeView): void {
-  console.log(JSON.stringify(notice));
+  console.log(jsonForTerminal(notice));
 }

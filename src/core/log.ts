@@ -3,9 +3,11 @@ import { type ConsolaReporter, createConsola, LogLevels } from "consola/basic";
 import type { LoggedError } from "./errors.ts";
 import { Interruption, messageOf } from "./errors.ts";
 import { redactError } from "./secrets.ts";
+import { forTerminal } from "./text.ts";
 
 const LONGEST_FILE_BYTES = 5_000_000;
 const ERRORS_KEPT = 200;
+const REPEAT_WARNING_MS = 60_000;
 
 const FIELDS: Record<string, string> = {
   agt: "agent",
@@ -19,14 +21,26 @@ const FIELDS: Record<string, string> = {
 
 const logger = createConsola({ level: LogLevels.info, throttle: 0 });
 const errors: LoggedError[] = [];
+/** When each recent warning was written, oldest first. */
+const warned = new Map<string, number>();
 
 export const log = {
   /** The course of things, object by object. Only a log in JSON has it. */
   trace(message: string): void {
     if (logger.level > LogLevels.info) logger.debug(message);
   },
-  info: (message: string): void => logger.info(redactError(message)),
-  warn: (message: string): void => logger.warn(redactError(message)),
+  info: (message: string): void => logger.info(cleaned(message)),
+  /** The same words are written once a minute at most. */
+  warn(message: string): void {
+    const now = performance.now();
+    for (const [earlier, at] of warned) {
+      if (now - at < REPEAT_WARNING_MS) break;
+      warned.delete(earlier);
+    }
+    if (warned.has(message)) return;
+    warned.set(message, now);
+    logger.warn(cleaned(message));
+  },
   /** For faults that nobody expected, so the stack is worth showing. A repeat is only counted. */
   error(doing: string, error: unknown, isRepeat = false): void {
     if (error instanceof Interruption) {
@@ -35,9 +49,13 @@ export const log = {
     }
     errors.push({ at: Date.now(), doing, message: messageOf(error) });
     if (errors.length > ERRORS_KEPT) errors.shift();
-    if (!isRepeat) logger.error(redactError(`${doing}: ${error instanceof Error ? error.stack : String(error)}`));
+    if (!isRepeat) logger.error(cleaned(`${doing}: ${error instanceof Error ? error.stack : String(error)}`));
   },
 };
+
+function cleaned(message: string): string {
+  return forTerminal(redactError(message));
+}
 
 export function errorsSince(time: number): LoggedError[] {
   return errors.filter(({ at }) => at >= time);

@@ -1,4 +1,5 @@
 import { stripVTControlCharacters } from "node:util";
+import { showHidden, showReordering } from "./hidden-characters.ts";
 
 /** The start of a text, never ending in half a character. */
 export function clip(text: string, length: number): string {
@@ -28,6 +29,19 @@ export function printable(text: string): string {
     .replace(/[^\P{Cc}\n\t]/gu, "");
 }
 
+/** Text that can neither drive a terminal nor be reordered in one. */
+export function forTerminal(text: string): string {
+  return showReordering(printable(text));
+}
+
+/** The same of JSON, whose reader still gets the very value. */
+export function jsonForTerminal(value: unknown, indent?: number): string {
+  return JSON.stringify(value, null, indent).replace(
+    /[\p{Bidi_Control}\x7F-\x9F]/gu,
+    (character) => `\\u${character.charCodeAt(0).toString(16).padStart(4, "0")}`,
+  );
+}
+
 type Optional = string | false | null | undefined;
 
 export function lines(...parts: Optional[]): string {
@@ -45,12 +59,20 @@ export function fenced(content: string, language = ""): string {
   return `${fence}${language}\n${content.trimEnd()}\n${fence}`;
 }
 
+export function fencedDiff(diff: string): string {
+  return fenced(showHidden(diff), "diff");
+}
+
 export function count(amount: number, noun: string): string {
   return `${amount.toLocaleString("en")} ${noun}${amount === 1 ? "" : "s"}`;
 }
 
 export function dollars(usd: number): string {
   return `$${usd.toFixed(usd > 0 && usd < 0.01 ? 4 : 2)}`;
+}
+
+export function inUnit(amount: { usd: number; tokens: number }, unit: "usd" | "tokens"): string {
+  return unit === "usd" ? dollars(amount.usd) : count(amount.tokens, "token");
 }
 
 export function shortCommit(commit: string): string {

@@ -5,6 +5,7 @@ import type { Agent, SpendingRole } from "../core/agents.ts";
 import type { Config } from "../core/config-file.ts";
 import { isId, type WorkId } from "../core/ids.ts";
 import type { Amount } from "../core/messages.ts";
+import { readSetting, saveSetting } from "../store/settings.ts";
 import type { Tx } from "../store/store.ts";
 import type { ModelName } from "./lineup.ts";
 import { NO_USAGE, priceOf, type Usage } from "./prices.ts";
@@ -189,13 +190,30 @@ function raisedTo(cap: Amount, ceiling: Record<keyof Amount, number | null> | un
   return { usd: Math.max(cap.usd, ceiling?.usd ?? 0), tokens: Math.max(cap.tokens, ceiling?.tokens ?? 0) };
 }
 
-export async function raiseLimit(tx: Tx, scope: Scope, ceiling: Amount): Promise<void> {
+/** A unit that is left out stays with the settings, or with its own earlier raise. */
+export async function raiseLimit(tx: Tx, scope: Scope, ceiling: Partial<Amount>): Promise<void> {
   await tx.db
     .insertInto("ceilings")
-    .values({ scope, ...ceiling })
+    .values({ scope, usd: 0, tokens: 0, ...ceiling })
     .onConflict((conflict) => conflict.column("scope").doUpdateSet(ceiling))
     .execute();
   tx.signal("spending");
+}
+
+/** At each start. A cap that has been lowered in the settings is a later word than any raise of it. */
+export async function endRaisesOfLoweredCaps(
+  tx: Tx,
+  { dayUsd, dayTokens, workUsd, workTokens }: Budget,
+): Promise<void> {
+  const caps = { day: { usd: dayUsd, tokens: dayTokens }, work: { usd: workUsd, tokens: workTokens } };
+  const saved = await readSetting(tx, "caps");
+  const earlier: typeof caps = saved ? JSON.parse(saved) : caps;
+  for (const kind of ["day", "work"] as const) {
+    const raises = tx.db.updateTable("ceilings").where("scope", kind === "work" ? "like" : "not like", "wrk%");
+    for (const unit of ["usd", "tokens"] as const)
+      if (caps[kind][unit] < earlier[kind][unit]) await raises.set(unit, 0).execute();
+  }
+  await saveSetting(tx, "caps", JSON.stringify(caps));
 }
 
 /** From 0 to 1. */

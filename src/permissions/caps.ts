@@ -3,12 +3,12 @@
 import { OWNER, privateTo } from "../core/authority.ts";
 import { isId, ROUTER } from "../core/ids.ts";
 import type { Amount } from "../core/messages.ts";
-import { count, dollars } from "../core/text.ts";
+import { inUnit } from "../core/text.ts";
 import { labelOf, recipientOf, type Work } from "../core/work.ts";
 import { about, askPerson, closeDecision, GO_OR_NO, openOfKind } from "../decisions/decisions.ts";
 import { decisionKind } from "../decisions/kinds.ts";
 import { type Budget, type CapReached, limitOf, raiseLimit, type Scope, today } from "../model/spending.ts";
-import type { Recipient } from "../notices/notices.ts";
+import { postNotice, type Recipient } from "../notices/notices.ts";
 import { findPerson } from "../notices/whereabouts.ts";
 import type { Tx } from "../store/store.ts";
 import { failWork, stopWork } from "../work/ending.ts";
@@ -23,9 +23,11 @@ export const raisingCap = decisionKind<{ scope: Scope; limit: Amount; ceiling: A
   mayAnswer: "person-or-owner",
   withdrawnWhen: ["ended"],
   holds: "no-words",
-  async onAnswer(tx, { subject: { scope, ceiling } }, choice) {
+  async onAnswer(tx, { subject }, choice) {
+    const { scope, ceiling } = subject;
     if (choice === "go") {
-      await raiseLimit(tx, scope, ceiling);
+      const unit = unitAtCap(subject);
+      await raiseLimit(tx, scope, { [unit]: ceiling[unit] });
       await release(tx, scope);
       return "The cap is raised, and the work goes on.";
     }
@@ -38,14 +40,18 @@ export const raisingCap = decisionKind<{ scope: Scope; limit: Amount; ceiling: A
 export async function pauseAtCap(tx: Tx, work: Work, cap: CapReached): Promise<void> {
   if (!kindOf(tx, work).mayAskPerson) return failWork(tx, work, "It reached a spending cap.");
   await applyToWork(tx, work, { type: "blocked", on: "cap" });
-  await askToRaise(tx, cap, isId("wrk", cap.scope) ? work : undefined);
+  if (isId("wrk", cap.scope)) return askToRaise(tx, cap, work);
+  await askToRaise(tx, cap);
+  if (work.origin.person.id === OWNER.id) return;
+  const lead = `${labelOf(work)} is paused at today's spending cap. The owner has been asked to raise it.`;
+  await postNotice(tx, { kind: "blocked", to: recipientOf(work), work: work.id, lead });
 }
 
 /** Without `work`, it is the day's cap, which is the owner's to raise. Asks once, however many wait on it. */
 export async function askToRaise(tx: Tx, cap: CapReached, work?: Work, owner?: Recipient): Promise<void> {
   const { scope, unit, spent, limit, ceiling } = cap;
   if ((await openCapScopes(tx)).includes(scope)) return;
-  const amount = (value: Amount): string => (unit === "usd" ? dollars(value.usd) : count(value.tokens, "token"));
+  const amount = (value: Amount): string => inUnit(value, unit);
   const text =
     `${work ? `${labelOf(work)} is paused at its` : "Drover is paused at today's"} spending cap of ${amount(limit)}, ` +
     `having used ${amount(spent)}. Raise the cap to ${amount(ceiling)}? A no stops ${work ? "it" : "the paused work"}.`;
@@ -59,7 +65,16 @@ export async function askToRaise(tx: Tx, cap: CapReached, work?: Work, owner?: R
 }
 
 export async function isDayCapped(tx: Tx): Promise<boolean> {
-  return (await openOfKind(tx, raisingCap)).some(({ work }) => work === null);
+  return (await unitOfDaysPause(tx)) !== undefined;
+}
+
+export async function unitOfDaysPause(tx: Tx): Promise<keyof Amount | undefined> {
+  const decision = (await openOfKind(tx, raisingCap)).find(({ work }) => work === null);
+  return decision && unitAtCap(decision.subject);
+}
+
+function unitAtCap({ limit, ceiling }: { limit: Amount; ceiling: Amount }): keyof Amount {
+  return ceiling.usd > limit.usd ? "usd" : "tokens";
 }
 
 async function release(tx: Tx, scope: Scope): Promise<void> {

@@ -3,7 +3,15 @@
 import type { Tx } from "./store.ts";
 
 export type SettingName =
-  "instance" | "term" | "model" | "contacts" | "backed up" | "restored" | "router held up on" | `grant ${string}`;
+  | "instance"
+  | "term"
+  | "model"
+  | "contacts"
+  | "caps"
+  | "backed up"
+  | "restored"
+  | "router held up on"
+  | `grant ${string}`;
 
 export async function readSetting({ db }: Tx, name: SettingName): Promise<string | undefined> {
   const row = await db.selectFrom("settings").select("value").where("name", "=", name).executeTakeFirst();

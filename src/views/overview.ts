@@ -6,6 +6,7 @@ import type { Decision } from "../core/messages.ts";
 import { OPEN_STATES, type WorkState } from "../core/work.ts";
 import { headlineOf, mayAnswer, openDecisions } from "../decisions/decisions.ts";
 import { type Budget, limitOf, spentOn, spentOnEach, today } from "../model/spending.ts";
+import { unitOfDaysPause } from "../permissions/caps.ts";
 import { workVisibleTo } from "../store/filters.ts";
 import type { Tx } from "../store/store.ts";
 
@@ -86,6 +87,10 @@ export async function overviewFor(tx: Tx, person: Person, reader: Reader, budget
   return {
     work: await listWork(tx, reader, { limit: MAX_OPEN_WORK, states: OPEN_STATES, isForAttention: true }),
     decisions: decisions.map(viewOfDecision),
-    today: { spent: await spentOn(tx, day), limit: await limitOf(tx, budget, day) },
+    today: {
+      spent: await spentOn(tx, day),
+      limit: await limitOf(tx, budget, day),
+      pausedAt: await unitOfDaysPause(tx),
+    },
   };
 }

@@ -7,7 +7,7 @@ import type { Reader } from "../core/authority.ts";
 import { DAY_MS } from "../core/durations.ts";
 import type { People } from "../core/team-config.ts";
 import { nameOf } from "../core/team-config.ts";
-import { type Budget, GUESSES, OUTSIDERS, TOTALS, today } from "../model/spending.ts";
+import { type Budget, GUESSES, limitOf, OUTSIDERS, TOTALS, today } from "../model/spending.ts";
 import { workVisibleTo } from "../store/filters.ts";
 import type { Tx } from "../store/store.ts";
 
@@ -55,6 +55,10 @@ export async function spendingReport(
     .where("estimated", "=", false)
     .executeTakeFirstOrThrow();
 
+  const work: Spending["work"] = [];
+  for (const { usd, tokens, ...item } of costliest)
+    work.push({ ...item, spent: { usd, tokens }, limit: await limitOf(tx, budget, item.id) });
+
   const rolesOn = (day: string): Spending["days"][number]["roles"] => {
     const amounts = SPENDING_ROLES.map((role) => {
       const { usd = 0, tokens = 0 } = byRole.find((row) => row.day === day && row.role === role) ?? {};
@@ -64,13 +68,13 @@ export async function spendingReport(
   };
   return {
     days: days.map((day) => ({ day, roles: rolesOn(day) })),
-    work: costliest.map(({ usd, tokens, ...work }) => ({ ...work, spent: { usd, tokens } })),
+    work,
     people: byPerson.map(({ person, ...spent }) => ({
       name: person === null ? "shared" : (NOBODY_IN_PARTICULAR.get(person) ?? nameOf(people, person)),
       spent,
     })),
     caps: {
-      day: { usd: budget.dayUsd, tokens: budget.dayTokens },
+      day: await limitOf(tx, budget, today(budget)),
       work: { usd: budget.workUsd, tokens: budget.workTokens },
     },
     ...cache,

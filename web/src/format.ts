@@ -1,6 +1,7 @@
 import { useEffect } from "react";
+import { type Unit, unitAgainst, unitOf } from "../../src/core/amounts.ts";
 
-export type Unit = "usd" | "tokens";
+export { type Unit, unitOf };
 export type Amount = Record<Unit, number>;
 
 const compact = new Intl.NumberFormat("en", { notation: "compact", maximumFractionDigits: 1 });
@@ -10,13 +11,7 @@ export function inUnit(value: number, unit: Unit): string {
   return value > 0 && value < 0.01 ? "<$0.01" : `$${value.toFixed(2)}`;
 }
 
-/** A model with no known price counts in tokens alone. */
-export function unitOf({ usd, tokens }: Amount): Unit {
-  return usd === 0 && tokens > 0 ? "tokens" : "usd";
-}
-
-export function costAgainst(spent: Amount, limit: Amount): string {
-  const unit = unitOf(spent);
+export function costAgainst(spent: Amount, limit: Amount, unit = unitAgainst(spent, limit)): string {
   return `${inUnit(spent[unit], unit).replace(" tokens", "")} of ${inUnit(limit[unit], unit)}`;
 }
 

@@ -1,7 +1,7 @@
 // The decision in front, and the one key that answers it. No key is a plain letter, so typing can never say yes.
 import { type Component, type KeyId, matchesKey, truncateToWidth, wrapTextWithAnsi } from "@earendil-works/pi-tui";
 import type { DecisionView } from "../../core/api/shapes.ts";
-import { printable } from "../../core/text.ts";
+import { forTerminal } from "../../core/text.ts";
 import { bold, dim, warning } from "./theme.ts";
 
 const LINES_SHOWN = 3;
@@ -34,8 +34,10 @@ export class DecisionBar implements Component {
     const decision = this.#front;
     if (!decision) return [];
     const position = this.#decisions.findIndex(({ id }) => id === decision.id) + 1;
-    const question = `${warning(`Needs you ${position}/${this.#decisions.length}`)}  ${printable(decision.headline)}`;
-    const keys = decision.options.map((option, index) => `${bold(nameOf(keyFor(option, index)))} ${printable(option)}`);
+    const question = `${warning(`Needs you ${position}/${this.#decisions.length}`)}  ${forTerminal(decision.headline)}`;
+    const keys = decision.options.map(
+      (option, index) => `${bold(nameOf(keyFor(option, index)))} ${forTerminal(option)}`,
+    );
     const hints = [
       ...keys,
       keys.length === 0 && dim("type your answer"),

@@ -1,6 +1,6 @@
 import { type Component, Markdown, Text } from "@earendil-works/pi-tui";
 import type { NoticeView } from "../../core/api/shapes.ts";
-import { paragraphs, printable } from "../../core/text.ts";
+import { forTerminal, paragraphs } from "../../core/text.ts";
 import { bold, dim, MARKS, markdownTheme } from "./theme.ts";
 
 const GUTTER = 2;
@@ -18,7 +18,7 @@ export class History implements Component {
 
   addNotice({ kind, text, details, foldMark, work, url }: NoticeView): void {
     const markdown = (source: string): Component =>
-      new Markdown(paragraphs(printable(source), work && kind !== "acceptance" && url), 0, 0, markdownTheme);
+      new Markdown(paragraphs(forTerminal(source), work && kind !== "acceptance" && url), 0, 0, markdownTheme);
     const folded = foldMark ? text.replace(foldMark, "*Ctrl+O unfolds the rest.*") : text;
     this.#items.push({
       mark: MARKS[kind],
@@ -28,17 +28,17 @@ export class History implements Component {
   }
 
   addOwn(text: string): void {
-    this.#items.push({ mark: bold("›"), folded: new Text(bold(printable(text)), 0, 0) });
+    this.#items.push({ mark: bold("›"), folded: new Text(bold(forTerminal(text)), 0, 0) });
   }
 
   addAside(text: string, paint = dim): void {
-    this.#items.push({ mark: " ", folded: new Text(paint(printable(text)), 0, 0) });
+    this.#items.push({ mark: " ", folded: new Text(paint(forTerminal(text)), 0, 0) });
   }
 
   render(width: number): string[] {
     return this.#items.flatMap(({ mark, folded, unfolded }) => {
       const rows = ((this.isUnfolded && unfolded) || folded).render(Math.max(width - GUTTER, 1));
-      const isBlank = (index: number): boolean => printable(rows[index] ?? "").trim() === "";
+      const isBlank = (index: number): boolean => forTerminal(rows[index] ?? "").trim() === "";
       const tight = rows.filter((_, index) => !isBlank(index) || !isBlank(index + 1));
       return ["", ...tight.map((row, index) => `${index === 0 ? mark : " "} ${row}`)];
     });

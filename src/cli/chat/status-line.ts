@@ -1,6 +1,7 @@
 import { type Component, truncateToWidth, wrapTextWithAnsi } from "@earendil-works/pi-tui";
+import { unitAgainst } from "../../core/amounts.ts";
 import type { Status } from "../../core/api/shapes.ts";
-import { count, dollars, oneLine, printable } from "../../core/text.ts";
+import { forTerminal, inUnit, oneLine } from "../../core/text.ts";
 import { labelOf } from "../../core/work.ts";
 import { danger, dim, warning } from "./theme.ts";
 
@@ -16,16 +17,22 @@ export class StatusLine implements Component {
       const items = work.filter((item) => item.state === state);
       return items.length > 0 ? `${items.length} ${state}` : [];
     });
-    const { usd, tokens } = today.spent;
-    const cost = `${usd > 0 ? `${dollars(usd)} of ${dollars(today.limit.usd)}` : count(tokens, "token")} today`;
+    const { spent, limit, pausedAt } = today;
+    const unit = pausedAt ?? unitAgainst(spent, limit);
+    const cost = `${inUnit(spent, unit)}${spent.usd > 0 || pausedAt ? ` of ${inUnit(limit, unit)}` : ""} today`;
     const running = work
       .filter(({ state }) => state === "running")
       .map(labelOf)
       .join(", ");
-    const parts = [unhandled > 0 && "thinking…", ...(tally.length > 0 ? tally : ["nothing running"]), cost, running];
+    const parts = [
+      pausedAt ? "paused at today's cap" : unhandled > 0 && "thinking…",
+      ...(tally.length > 0 ? tally : ["nothing running"]),
+      cost,
+      running,
+    ];
     return [
-      truncateToWidth(dim(oneLine(printable(parts.filter(Boolean).join(" · ")))), width),
-      ...problems.flatMap((problem) => wrapTextWithAnsi(warning(printable(problem)), width)),
+      truncateToWidth(dim(oneLine(forTerminal(parts.filter(Boolean).join(" · ")))), width),
+      ...problems.flatMap((problem) => wrapTextWithAnsi(warning(forTerminal(problem)), width)),
     ];
   }
 

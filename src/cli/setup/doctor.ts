@@ -10,7 +10,7 @@ import { messageOf, Refusal } from "../../core/errors.ts";
 import { type Home, homeOf } from "../../core/home.ts";
 import { lockHome } from "../../core/lock.ts";
 import { redact } from "../../core/secrets.ts";
-import { count, lines, printable } from "../../core/text.ts";
+import { count, forTerminal, lines } from "../../core/text.ts";
 import { runProgram } from "../../hosts/system/program.ts";
 import type { CodingAgents } from "../../roles/coding-agents/agents.ts";
 import { requireKnownSchema } from "../../store/migrate.ts";
@@ -43,7 +43,7 @@ export async function doctor(client: Client): Promise<Report> {
         (text) => ({ ok: true, text }),
         (error: unknown) => ({ ok: false, text: messageOf(error) }),
       );
-    checks.push({ name, ok: finding.ok, text: printable(redact(finding.text)) });
+    checks.push({ name, ok: finding.ok, text: forTerminal(redact(finding.text)) });
   }
 
   await check("node", () => process.version);

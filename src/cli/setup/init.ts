@@ -1,7 +1,7 @@
 import { readConfigFile } from "../../core/config-file.ts";
 import { Refusal } from "../../core/errors.ts";
 import { type Home, homeOf } from "../../core/home.ts";
-import { printable } from "../../core/text.ts";
+import { forTerminal } from "../../core/text.ts";
 import type { RepoFlags } from "../../hosts/declared-repos.ts";
 import { PROVIDERS } from "../../model/providers.ts";
 import { problemWithSandbox } from "./sandbox.ts";
@@ -22,7 +22,7 @@ export async function init(flags: Flags): Promise<void> {
 }
 
 async function setUpFrom({ repo, setup, check, channel = [], ...flags }: Flags, home: Home): Promise<void> {
-  const tell = (name: string, found: string): void => console.log(printable(`${name}: ${found}`));
+  const tell = (name: string, found: string): void => console.log(forTerminal(`${name}: ${found}`));
   if (repo === undefined && (setup ?? check))
     throw new Refusal("invalid", "--setup and --check are for the repository in --repo. Add --repo PATH.");
   const isNamed = Boolean(flags.model ?? flags.modelUrl);

@@ -7,7 +7,7 @@ import { messageOf, Refusal } from "../../core/errors.ts";
 import { FORGE_NAMES } from "../../core/forge.ts";
 import type { Home } from "../../core/home.ts";
 import { PLATFORM_NAMES } from "../../core/platforms.ts";
-import { listed, printable } from "../../core/text.ts";
+import { forTerminal, listed } from "../../core/text.ts";
 import { locateRepository } from "../../hosts/git/repository.ts";
 import { findInstaller, missingPackages } from "../../hosts/sandbox/install.ts";
 import { PROVIDERS } from "../../model/providers.ts";
@@ -38,7 +38,7 @@ export async function interview(home: Home): Promise<void> {
   await untilItWorks(() => askToInstall(home));
   const problem = await problemWithSandbox(home);
   // With no frame around it, so that its commands can be copied.
-  if (problem) console.log(`\n${printable(problem)}\n`);
+  if (problem) console.log(`\n${forTerminal(problem)}\n`);
   if (!hasModel) ask.log.warn("No model was set up. Run `drover init` again, or connect one in the console.");
   else if (!problem) await offerTrial();
   const linking = connected.includes(true) ? " Then `drover link` tells it which account is yours." : "";
@@ -52,10 +52,10 @@ async function untilItWorks(step: (earlier: Earlier) => Promise<Trial | undefine
     const spinner = ask.spinner();
     spinner.start("Trying it");
     try {
-      spinner.stop(printable(await trial()));
+      spinner.stop(forTerminal(await trial()));
       return true;
     } catch (error) {
-      spinner.error(printable(messageOf(error)));
+      spinner.error(forTerminal(messageOf(error)));
     }
     if (!(await answerTo(ask.confirm({ message: "Try again?" })))) return false;
   }

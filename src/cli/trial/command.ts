@@ -7,7 +7,7 @@ import { describeOutcome } from "../../core/api/trial-outcome.ts";
 import { Refusal } from "../../core/errors.ts";
 import { type Home, homeOf } from "../../core/home.ts";
 import { lockHome } from "../../core/lock.ts";
-import { lines, printable } from "../../core/text.ts";
+import { forTerminal, lines } from "../../core/text.ts";
 import { TRIAL_STEPS } from "../../core/trial.ts";
 import { TrialRun } from "../../server/trial/run.ts";
 import { namesModel } from "../../server/trial/settings.ts";
@@ -41,7 +41,7 @@ export async function trial(client: Client, { json = false }: { json?: boolean }
       const now = await (isStopped ? begun.stop() : begun.look());
       const rows = now.steps.flatMap((step) => describeStep(step) ?? []);
       showProgress("");
-      if (!json) for (const row of rows.slice(shown)) console.log(printable(row));
+      if (!json) for (const row of rows.slice(shown)) console.log(forTerminal(row));
       shown = rows.length;
       const ok = now.state === "passed";
       if (now.state !== "running") return { data: { ok, ...now }, text: describeEnd(now), isBad: !ok };

@@ -1,7 +1,7 @@
 import * as ask from "@clack/prompts";
 import { homeOf } from "../../core/home.ts";
 import { readSecrets } from "../../core/secrets-file.ts";
-import { printable } from "../../core/text.ts";
+import { forTerminal } from "../../core/text.ts";
 import { TRIAL_OFFER } from "../../core/trial.ts";
 import { Client } from "../common/client.ts";
 import { trial } from "./command.ts";
@@ -15,6 +15,6 @@ export async function offerTrial(): Promise<void> {
   // Set-up has saved keys since this process read them.
   Object.assign(process.env, readSecrets(homeOf(process.env)));
   const { text, isBad } = await trial(new Client(process.env));
-  console.log(printable(text));
+  console.log(forTerminal(text));
   if (isBad) process.exitCode = 1;
 }

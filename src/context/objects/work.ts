@@ -5,7 +5,7 @@ import { readableBy } from "../../core/authority.ts";
 import { commitMessageOf } from "../../core/change-wording.ts";
 import type { DecisionId, JobId, ReportId, WorkId } from "../../core/ids.ts";
 import { threadAt } from "../../core/messages.ts";
-import { fenced, lines, paragraphs } from "../../core/text.ts";
+import { fenced, fencedDiff, lines, paragraphs } from "../../core/text.ts";
 import type { Work } from "../../core/work.ts";
 import { addressOfPull, labelOf } from "../../core/work.ts";
 import type { Tx } from "../../store/store.ts";
@@ -38,7 +38,7 @@ export async function describeWork(tx: Tx, id: WorkId): Promise<Described | unde
           baseOutput !== undefined && lines("And on the base commit:", fenced(baseOutput)),
         ),
     ),
-    revision?.diff && fenced(revision.diff, "diff"),
+    revision?.diff && fencedDiff(revision.diff),
   );
   const { number, at, audience, origin, tainted } = work;
   return {

@@ -1,7 +1,8 @@
 // What is going on, as people read it.
 
+import { describePause } from "../amounts.ts";
 import type { Amount } from "../messages.ts";
-import { count, dollars, lines, listed, paragraphs } from "../text.ts";
+import { count, dollars, inUnit, lines, listed, paragraphs } from "../text.ts";
 import { labelOf, type WaitingReason, type WorkState } from "../work.ts";
 import type { HostView, Overview, WorkView } from "./shapes.ts";
 
@@ -42,7 +43,9 @@ export function describeHost({ name, kind, state, since, person, isLead, repos, 
 }
 
 export function describeOverview({ work, decisions, today }: Overview): string {
+  const mayRaise = decisions.some(({ kind, work }) => kind === "cap" && !work);
   return paragraphs(
+    today.pausedAt && describePause(inUnit(today.limit, today.pausedAt), mayRaise),
     work.length > 0 ? lines("Open work:", ...work.map((item) => `- ${describeWork(item)}`)) : "No open work.",
     decisions.length > 0 && lines("Needs you:", ...decisions.map(({ number, headline }) => `- ${number}: ${headline}`)),
     `Today: ${describeAmount(today.spent)}. Caps: ${describeAmount(today.limit)}.`,

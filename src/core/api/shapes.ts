@@ -128,7 +128,11 @@ export const transcript = z.object({
 const overview = z.object({
   work: z.array(work),
   decisions: z.array(decision),
-  today: z.object({ spent: amount, limit: amount }),
+  today: z.object({
+    spent: amount,
+    limit: amount,
+    pausedAt: z.enum(["usd", "tokens"]).optional().describe("The cap at which Drover waits for the owner"),
+  }),
 });
 
 export const host = z.object({
@@ -268,12 +272,12 @@ export const repo = z.object({
 export const spending = z.object({
   days: z.array(z.object({ day: z.iso.date(), roles: z.record(z.enum(SPENDING_ROLES), amount) })),
   work: z
-    .array(z.object({ id: id("wrk"), number: z.int(), title: z.string(), spent: amount }))
+    .array(z.object({ id: id("wrk"), number: z.int(), title: z.string(), spent: amount, limit: amount }))
     .describe("The costliest"),
   people: z
     .array(z.object({ name: z.string(), spent: amount }))
     .describe("`shared` is triage of members' talk, and `outsiders` that of everyone else's"),
-  caps: z.object({ day: amount, work: amount }),
+  caps: z.object({ day: amount, work: amount }).describe("Today's, with any raise, and what a work item starts with"),
   inputTokens: z.number(),
   cachedTokens: z.number(),
   attention: z

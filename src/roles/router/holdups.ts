@@ -17,11 +17,6 @@ import { routerItems } from "../../work/router-mail.ts";
 import { handleInCode } from "../../work/unhandled.ts";
 import { noteRouterHeldUp } from "../../work/unread.ts";
 
-const KEPT = {
-  "no-model": `No model is connected yet. Your message is kept, and is handled as soon as one is. ${HOW_TO_CONNECT}`,
-  cap: "Your message is kept, but waits for your answer about today's spending cap.",
-};
-
 export async function holdMail(tx: Tx, holdup: Holdup): Promise<void> {
   if (holdup.kind === "unavailable" && !holdup.lasting) return;
   const reports = (await routerItems(tx, "taken", "waiting")).filter(({ source }) => isId("rpt", source));
@@ -35,8 +30,16 @@ export async function holdMail(tx: Tx, holdup: Holdup): Promise<void> {
   if (holdup.kind === "cap" && requests.length > 0) await askToRaise(tx, holdup, undefined, ownersOrigin(requests));
   for (const event of requests) {
     const told = await tx.db.selectFrom("notices").select("id").where("replyTo", "=", event.id).executeTakeFirst();
-    if (!told) await postNotice(tx, { kind: "blocked", to: originOf(event), lead: KEPT[holdup.kind] });
+    if (!told) await postNotice(tx, { kind: "blocked", to: originOf(event), lead: whyKept(holdup.kind, event) });
   }
+}
+
+/** Only the owner can connect a model, or raise the day's cap. */
+function whyKept(holdup: "no-model" | "cap", { sender }: Event): string {
+  const isOwner = sender.trust === "owner";
+  if (holdup === "no-model")
+    return `No model is connected yet. Your message is kept, and is handled as soon as one is. ${isOwner ? HOW_TO_CONNECT : "The owner can connect one."}`;
+  return `Your message is kept, but waits for ${isOwner ? "your" : "the owner's"} answer about today's spending cap.`;
 }
 
 export async function announceOutage(

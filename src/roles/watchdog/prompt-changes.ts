@@ -3,7 +3,7 @@
 import { OWNER } from "../../core/authority.ts";
 import { Refusal } from "../../core/errors.ts";
 import { newId } from "../../core/ids.ts";
-import { clip, fenced, paragraphs } from "../../core/text.ts";
+import { clip, fencedDiff, paragraphs } from "../../core/text.ts";
 import type { PromptChange } from "../../core/watching.ts";
 import { askPerson, GO_OR_NO } from "../../decisions/decisions.ts";
 import { decisionKind } from "../../decisions/kinds.ts";
@@ -36,7 +36,7 @@ export async function proposePromptChange(
     person: OWNER.id,
     audience: to.audience,
     work: null,
-    text: paragraphs(`Change ${fields.name}, as the Watchdog proposes?`, fenced(fields.diff, "diff"), effect),
+    text: paragraphs(`Change ${fields.name}, as the Watchdog proposes?`, fencedDiff(fields.diff), effect),
     options: GO_OR_NO,
   });
 }

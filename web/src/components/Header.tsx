@@ -1,7 +1,8 @@
 import type { ReactNode } from "react";
 import { Link, useLocation } from "wouter";
+import { describePause } from "../../../src/core/amounts.ts";
 import { api, type Status, useAction } from "../api.ts";
-import { costAgainst, plural } from "../format.ts";
+import { costAgainst, inUnit, plural } from "../format.ts";
 import mark from "../mark.svg";
 import { useFocusKey } from "../use-focus-key.ts";
 import { Markdown } from "./Markdown.tsx";
@@ -22,6 +23,7 @@ export function Header({
   const stopping = useAction(() => api("POST /stop"));
   const resuming = useAction(() => api("POST /resume"));
   const leaving = useAction(() => api("DELETE /resume"));
+  const { spent, limit, pausedAt } = status.today;
   const current = (path: string): "page" | undefined => (location === path ? "page" : undefined);
   return (
     <header className="header">
@@ -40,8 +42,7 @@ export function Header({
             </Link>
           ))}
           <Link href="/spending" aria-current={current("/spending")}>
-            Spending{" "}
-            <span className="wide-only quiet">{costAgainst(status.today.spent, status.today.limit)} today</span>
+            Spending <span className="wide-only quiet">{costAgainst(spent, limit, pausedAt)} today</span>
           </Link>
         </nav>
         <Jump />
@@ -53,6 +54,9 @@ export function Header({
       </div>
       <div role="status">
         {!isLive && <p className="banner">Not connected. Trying again…</p>}
+        {pausedAt && (
+          <p className="banner">{describePause(inUnit(limit[pausedAt], pausedAt), status.person.isOwner)}</p>
+        )}
         {status.resumable > 0 && (
           <p className="banner">
             {plural(status.resumable, "work item")} stopped. Nothing is lost.

@@ -1,7 +1,9 @@
 // Markdown becomes React elements, never HTML, so tags in anybody's text show as they were typed.
+
 import { isValidElement, memo, type ReactNode } from "react";
 import ReactMarkdown, { type Components } from "react-markdown";
 import remarkGfm from "remark-gfm";
+import { showHidden } from "../../../src/core/hidden-characters.ts";
 import { Anchor } from "./Anchor.tsx";
 
 const PLUGINS = [remarkGfm];
@@ -22,9 +24,9 @@ const COMPONENTS: Components = {
   input: ({ checked }) => (checked ? "☑" : "☐"),
   code: ({ className, children }) =>
     className === "language-diff" ? (
-      <code>{String(children).trimEnd().split("\n").map(diffLine)}</code>
+      <code>{showHidden(String(children)).trimEnd().split("\n").map(diffLine)}</code>
     ) : (
-      <code>{children}</code>
+      <code>{showHidden(String(children ?? ""))}</code>
     ),
 };
 

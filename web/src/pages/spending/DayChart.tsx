@@ -32,8 +32,8 @@ export function DayChart({ days, cap, unit }: { days: Day[]; cap: number; unit: 
       <div className="plot">
         <div className="limit" style={{ bottom: share(showsCap ? cap : highest) }}>
           {showsCap
-            ? `Daily cap ${inUnit(cap, unit)}`
-            : `Highest ${inUnit(highest, unit)}, of a daily cap of ${inUnit(cap, unit)}`}
+            ? `Today's cap ${inUnit(cap, unit)}`
+            : `Highest ${inUnit(highest, unit)}, of today's cap of ${inUnit(cap, unit)}`}
         </div>
         {days.map((day) => {
           const label = `${nameOf(day)}: ${ROLE_NAMES.map((role) => `${ROLES[role]} ${inUnit(day.roles[role][unit], unit)}`).join(", ")}`;

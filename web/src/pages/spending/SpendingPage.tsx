@@ -74,16 +74,16 @@ function ByWork({ spending: { work, caps }, unit }: { spending: Spending; unit: 
   return (
     <section>
       <h2>
-        Costliest work <span className="quiet">against its cap of {inUnit(caps.work[unit], unit)}</span>
+        Costliest work <span className="quiet">against its cap, which starts at {inUnit(caps.work[unit], unit)}</span>
       </h2>
       {work.length === 0 && <p className="quiet">None yet.</p>}
       <ul className="list">
-        {work.map(({ id, number, title, spent }) => (
+        {work.map(({ id, number, title, spent, limit }) => (
           <li key={id}>
             <Link href={`/work/${id}`} className="work-line">
               <span className="number">#{number}</span>
               <span className="title">{title}</span>
-              <meter aria-label="Share of its cap" value={spent[unit]} max={caps.work[unit]} />
+              <meter aria-label="Share of its cap" value={spent[unit]} max={limit[unit]} />
               <span className="amount">{inUnit(spent[unit], unit)}</span>
             </Link>
           </li>

@@ -1,4 +1,5 @@
 import { memo, type ReactNode, useEffect, useMemo, useRef, useState } from "react";
+import { showHidden } from "../../../../src/core/hidden-characters.ts";
 import { useApi } from "../../api.ts";
 import { Fold } from "../../components/Fold.tsx";
 import { Problem } from "../../components/Problem.tsx";
@@ -29,7 +30,7 @@ export const Diff = memo(({ id, commit }: { id: string; commit: string }): React
       {isCut && <p className="problem">This diff is too large to show whole. Use drover checkout to see all of it.</p>}
       {unshown.length > 0 && (
         <Fold isOpenAtFirst summary={`${plural(unshown.length, "changed file")} not shown`}>
-          <pre>{unshown.join("\n")}</pre>
+          <pre>{showHidden(unshown.join("\n"))}</pre>
         </Fold>
       )}
       {files.map((file) => (

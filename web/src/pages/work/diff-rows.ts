@@ -1,5 +1,7 @@
 // From a patch to the rows of the viewer. Pure.
+
 import parseDiff from "parse-diff";
+import { showHidden } from "../../../../src/core/hidden-characters.ts";
 
 export interface Row {
   kind: "hunk" | "add" | "del" | "normal";
@@ -22,7 +24,7 @@ export interface FileDiff {
 const KINDS: Record<string, string> = { 100755: "executable", 120000: "a symbolic link", 160000: "a submodule" };
 
 export function filesOf(patch: string): FileDiff[] {
-  return parseDiff(patch).map((file) => {
+  return parseDiff(showHidden(patch)).map((file) => {
     const { from = "", to = "", additions, deletions } = file;
     const rows = file.chunks.flatMap((chunk) => [
       { kind: "hunk" as const, text: chunk.content },
@@ -42,10 +44,7 @@ function noteOn(file: parseDiff.File): string {
 
 function rowOf(change: parseDiff.Change): Row {
   if (change.content.startsWith("\\")) return { kind: "hunk", text: change.content.slice(2) };
-  // Characters that reorder or hide text could make the code read as something that it is not.
-  const text = change.content
-    .slice(1)
-    .replace(/[\u202A-\u202E\u2066-\u2069\u200B]/g, (mark) => `⟨U+${mark.charCodeAt(0).toString(16).toUpperCase()}⟩`);
+  const text = change.content.slice(1);
   if (change.type === "normal") return { kind: "normal", before: change.ln1, after: change.ln2, text };
   return change.type === "add" ? { kind: "add", after: change.ln, text } : { kind: "del", before: change.ln, text };
 }
