@@ -34,7 +34,7 @@ import { lessons } from "./features/lessons/feature.ts";
 import { pipelines } from "./features/pipelines/feature.ts";
 import { skills } from "./features/skills/feature.ts";
 import { timers } from "./features/timers/feature.ts";
-import { findDeclaredRepos, type RepoFlags } from "./hosts/declared-repos.ts";
+import { findDeclaredRepos, MissingRepos, type RepoFlags } from "./hosts/declared-repos.ts";
 import type { ForgeLogin } from "./hosts/git/source.ts";
 import { Runner } from "./hosts/runner.ts";
 import { SandboxRuntime } from "./hosts/sandbox/runtime.ts";
@@ -52,13 +52,15 @@ import { announceOutage } from "./roles/router/holdups.ts";
 import { loadTeam, modelsOf } from "./roles/team/team.ts";
 import { Vitals } from "./roles/watchdog/vitals.ts";
 import { Auth } from "./server/auth/auth.ts";
+import { seeOffFormerMembers } from "./server/auth/former-members.ts";
 import { Daemons } from "./server/daemons.ts";
 import { type Listener, listen } from "./server/listen.ts";
 import { createServer } from "./server/server.ts";
 import { type ServiceParts, startDuties, startOwnServices, wakeRouter } from "./services.ts";
 import { readSetting, saveSetting } from "./store/settings.ts";
 import { openStore, placeOf, type Store, type Tx } from "./store/store.ts";
-import { declareRepos, findForges, listRepos } from "./work/repos.ts";
+import { Vault } from "./store/vault.ts";
+import { declareRepos, findForges, knownRepos, listRepos } from "./work/repos.ts";
 
 /** Drover runs without any of these. */
 const FEATURES: Feature[] = [guesses, pipelines, governance, lessons, skills, timers];
@@ -143,10 +145,12 @@ async function readSettings(env: NodeJS.ProcessEnv, flags: RepoFlags, atStop: At
   const files = readFiles(home, models);
   const { file, config, codingAgents } = files;
   const toolbox = new Toolbox(config, home, env);
-  const grants = new Grants(store, home);
+  const vault = new Vault(home, env);
+  const grants = new Grants(store, home, vault);
   const accounts = openAccounts(file, { env, grants });
   const channels = await connectChannels(config.channels, env, accounts);
-  const declared = await findDeclaredRepos(file, home, flags, (on) => cloneUrlOf(channels, on));
+  const missingRepos = new MissingRepos();
+  const declared = await findDeclaredRepos(file, home, flags, (on) => cloneUrlOf(channels, on), missingRepos);
   const lineup = await chooseModels(file, env);
   codingAgents.requireFittingModels(lineup);
   const token = findToken(home, env) ?? makeToken(home);
@@ -158,10 +162,12 @@ async function readSettings(env: NodeJS.ProcessEnv, flags: RepoFlags, atStop: At
     port,
     name,
     toolbox,
+    vault,
     grants,
     accounts,
     channels,
     declared,
+    missingRepos,
     lineup,
     token,
     databaseUrl,
@@ -173,7 +179,9 @@ async function buildParts(settings: Settings, store: Store, atStop: AtStop): Pro
   const onOutage: ModelsParts["onOutage"] = (outage, fallback) =>
     store.transact("conversation", (tx) => announceOutage(tx, outage, fallback));
   const models = new Models({ store, lineup, budget, onOutage });
-  const modelConnection = new ModelConnection({ store, file, env, models, lineup });
+  const { vault, missingRepos } = settings;
+  await store.transact("conversation", (tx) => vault.renew(tx));
+  const modelConnection = new ModelConnection({ store, vault, file, env, models, lineup });
   await modelConnection.adopt();
   store.registry.register([...BUILT_IN, ...settings.additions]);
 
@@ -208,7 +216,7 @@ async function buildParts(settings: Settings, store: Store, atStop: AtStop): Pro
     everyMs: config.watchdog.everySeconds * 1000,
     settings: hash("sha256", JSON.stringify([{ ...config, repos: null }, [...team]])),
     channels: () => connections.health.list(),
-    otherProblems: () => [embeddings.problem() ?? []].flat(),
+    otherProblems: () => [modelConnection.problem() ?? [], missingRepos.problems(), embeddings.problem() ?? []].flat(),
   });
   void runtime.problem.then(() => vitals.own().problems?.forEach(log.warn));
   const parts = { ...settings, store, models, modelConnection, runner, embeddings, connections, vitals };
@@ -298,6 +306,7 @@ async function join(tx: Tx, settings: Settings): Promise<{ repos: Repo[]; instan
   await createAgent(tx, { id: ROUTER, role: "router", audience: privateTo(OWNER) });
   await createAgent(tx, { id: WATCHDOG, role: "watchdog", audience: privateTo(OWNER), person: OWNER.id });
   await leaveRestoredHosts(tx);
+  settings.missingRepos.requireSome(declared, [...(await knownRepos(tx)).values()]);
   const others = (await connectedNodes(tx)).filter((node) => node.name !== name);
   const paths = await declareRepos(
     tx,
@@ -306,6 +315,7 @@ async function join(tx: Tx, settings: Settings): Promise<{ repos: Repo[]; instan
   );
   await enrolNode(tx, name, token, paths);
   await saveContacts(tx, config.people, Object.keys(channels));
+  await seeOffFormerMembers(tx, config.people);
   await endRaisesOfLoweredCaps(tx, budget);
   await liftRaisedCaps(tx, budget);
   wakeRouter(tx);

@@ -16,6 +16,7 @@ import { OUTSIDE } from "./core/errands.ts";
 import type { Home } from "./core/home.ts";
 import { ROUTER } from "./core/ids.ts";
 import { chaseDecisions } from "./decisions/reminders.ts";
+import type { MissingRepos } from "./hosts/declared-repos.ts";
 import type { Runner } from "./hosts/runner.ts";
 import { applyRetention } from "./intake/retention.ts";
 import type { ModelConnection } from "./model/connect.ts";
@@ -56,16 +57,20 @@ export interface ServiceParts {
   config: Config;
   budget: Budget;
   modelConnection: ModelConnection;
+  missingRepos: MissingRepos;
 }
 
 export function startOwnServices(parts: ServiceParts): Service[] {
-  const { store, vitals, config, modelConnection } = parts;
+  const { store, vitals, config, modelConnection, missingRepos } = parts;
   const everyMs = config.watchdog.everySeconds * 1000;
   const own = [
     new Sweeper("Adopting the model", store, ["settings"], async () => {
       if (await modelConnection.adopt()) await store.transact("conversation", async (tx) => wakeRouter(tx));
     }),
-    new Sweeper("Taking readings", store, ["channels", "repos"], () => vitals.publish()).every(everyMs),
+    new Sweeper("Taking readings", store, ["channels", "repos"], async () => {
+      if (await missingRepos.lookAgain()) await store.transact("work", async (tx) => tx.signal("repos"));
+      await vitals.publish();
+    }).every(everyMs),
     tellCaveats(parts).every(everyMs),
   ];
   return store.isShared ? [...own, shareFiles(parts)] : own;

@@ -39,14 +39,15 @@ export async function people({ api }: Client, flags: { unlink?: string }): Promi
     if (!channel || !account) throw new Refusal("invalid", "Name the account as the list does, such as slack:U0123.");
     await api("DELETE /accounts/:channel/:account", { params: { channel, account } });
   }
-  const { items } = await api("GET /people");
+  const { items, former } = await api("GET /people");
   const text = lines(
     ...items.map(
       ({ name, isOwner, accounts }) =>
         `${name}${isOwner && name !== "owner" ? " (owner)" : ""}: ${accounts.map(({ channel, account }) => `${channel}:${account}`).join(", ") || "no account linked"}`,
     ),
+    ...former.map((name) => `${name}: no longer a member. \`drover forget ${name}\` erases what they said`),
   );
-  return { data: { items }, text };
+  return { data: { items, former }, text };
 }
 
 export function describeChannels({ channels, untriaged }: Status): string {

@@ -20,6 +20,8 @@ export interface Home {
   secrets: string;
   backups: string;
   token: string;
+  /** Encrypts the secrets in the database. */
+  key: string;
   /** Holds the name by which other nodes know this one. */
   node: string;
   /** What signing in to a mailbox or calendar has granted, until the server has taken it. */
@@ -49,6 +51,7 @@ export function homeOf(env: NodeJS.ProcessEnv): Home {
     backups: join(root, "backups"),
     log: join(root, "log"),
     token: join(root, "token"),
+    key: join(root, "key"),
     node: join(root, "node"),
     accounts: join(root, "accounts"),
     url: join(root, "url"),

@@ -1,5 +1,7 @@
 // The repositories that the settings and the command line name.
 
+import { existsSync, realpathSync } from "node:fs";
+import { basename, dirname, join } from "node:path";
 import type { ConfigFile } from "../core/config-file.ts";
 import { messageOf, Refusal } from "../core/errors.ts";
 import type { ForgeRef } from "../core/forge.ts";
@@ -14,8 +16,10 @@ import {
   LOGIN_IN_URL,
   NO_NEEDS,
   nameFrom,
+  type Repo,
 } from "../core/repos.ts";
 import { locateRepository } from "./git/repository.ts";
+import { orNothing } from "./system/program.ts";
 
 export interface RepoFlags {
   repo?: string;
@@ -23,12 +27,49 @@ export interface RepoFlags {
   check?: string;
 }
 
-/** `cloneUrlOf` gives nothing for a forge that is not connected. */
+/** Those of the settings that cannot be opened, as when their disk is not mounted. They hold up only their own work. */
+export class MissingRepos {
+  readonly #faults = new Map<string, Refusal>();
+
+  /** Returns the path that it will have once it is there. */
+  add(typed: string, fault: Refusal): string {
+    const path = realPathOf(typed);
+    this.#faults.set(path, fault);
+    return path;
+  }
+
+  problems(): string[] {
+    return [...this.#faults.values()].map(({ message }) => `${message} Until then, work on that repository fails.`);
+  }
+
+  /** Returns whether any is back. */
+  async lookAgain(): Promise<boolean> {
+    const before = this.#faults.size;
+    for (const path of this.#faults.keys())
+      if ((await orNothing(locateRepository(path))) === path) this.#faults.delete(path);
+    return this.#faults.size < before;
+  }
+
+  /** If none can be opened and none ever could, the settings are simply wrong. */
+  requireSome(declared: DeclaredRepo[], known: Repo[]): void {
+    const [fault] = this.#faults.values();
+    const hasWorked = ({ name, path }: DeclaredRepo): boolean =>
+      !this.#faults.has(path) || known.some((repo) => repo.name === name);
+    if (fault && !declared.some(hasWorked)) throw fault;
+  }
+}
+
+function realPathOf(path: string): string {
+  return existsSync(path) ? realpathSync(path) : join(realPathOf(dirname(path)), basename(path));
+}
+
+/** `cloneUrlOf` gives nothing for a forge that is not connected. Without `missing`, any that is missing is refused. */
 export async function findDeclaredRepos(
   file: ConfigFile,
   home: Home,
   flags: RepoFlags,
   cloneUrlOf: (on: ForgeRef) => string | undefined,
+  missing?: MissingRepos,
 ): Promise<DeclaredRepo[]> {
   const repos: DeclaredRepo[] = [];
   for (const [
@@ -54,7 +95,9 @@ export async function findDeclaredRepos(
     const place =
       onDevice ??
       (await locate(location ?? "", home, home.root).catch((error: unknown) => {
-        throw file.faultAt(["repos", name, path ? "path" : "url"], messageOf(error));
+        const fault = file.faultAt(["repos", name, path ? "path" : "url"], messageOf(error));
+        if (!missing || !location || holdsLogin(location)) throw fault;
+        return { path: missing.add(resolvePath(location, home.root), fault), url: null, host: null };
       }));
     repos.push({
       name,

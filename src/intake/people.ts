@@ -97,6 +97,14 @@ export async function unlink({ db }: Tx, caller: Person, channel: string, accoun
     );
 }
 
+export async function unlinkAll({ db }: Tx, person: string): Promise<void> {
+  await db.deleteFrom("identities").where("person", "=", person).execute();
+}
+
+export async function dropPairingCodes({ db }: Tx, person: string): Promise<void> {
+  await db.deleteFrom("pairings").where("person", "=", person).execute();
+}
+
 /** On `api` a sender is whatever another system calls it, where two names may differ only in case. */
 function accountKey(channel: string, account: string): string {
   return channel === "api" ? account : plainName(account);

@@ -3,8 +3,8 @@
 import type { Agent } from "../core/agents.ts";
 import type { ConfigFile } from "../core/config-file.ts";
 import { Refusal } from "../core/errors.ts";
-import { readSetting, saveSetting } from "../store/settings.ts";
 import type { Store } from "../store/store.ts";
+import type { Vault } from "../store/vault.ts";
 import { chooseModels, type Lineup, modelsIn } from "./lineup.ts";
 import type { Models } from "./models.ts";
 import { PROVIDERS } from "./providers.ts";
@@ -18,6 +18,7 @@ export interface ModelChoice {
 
 interface Parts {
   store: Store;
+  vault: Vault;
   file: ConfigFile;
   env: NodeJS.ProcessEnv;
   models: Models;
@@ -31,6 +32,7 @@ export class ModelConnection {
   readonly #isGiven: boolean;
   #adopted: string | undefined;
   #lineup: Lineup;
+  #problem: string | undefined;
 
   constructor(parts: Parts) {
     this.#parts = parts;
@@ -43,11 +45,26 @@ export class ModelConnection {
     return modelsIn(this.#lineup).flatMap(({ ollama }) => ollama?.caveats() ?? []);
   }
 
+  /** Why the saved model cannot be read, if it cannot. */
+  problem(): string | undefined {
+    return this.#problem;
+  }
+
+  /** Its variables, as JSON. */
+  readSaved(): Promise<string | undefined> {
+    return this.#parts.store.transact("dispatch", (tx) => this.#parts.vault.read(tx, "model"));
+  }
+
   /** Takes up what has been saved on any node. Returns whether that was news. */
   async adopt(): Promise<boolean> {
-    const { store, file, env } = this.#parts;
-    const saved = this.#isGiven ? undefined : await store.transact("dispatch", (tx) => readSetting(tx, "model"));
-    if (saved === undefined || saved === this.#adopted) return false;
+    if (this.#isGiven) return false;
+    const { file, env } = this.#parts;
+    const saved = await this.readSaved().catch((error: unknown) => {
+      if (error instanceof Refusal && error.code === "unauthorized") return error;
+      throw error;
+    });
+    this.#problem = saved instanceof Refusal ? saved.message : undefined;
+    if (typeof saved !== "string" || saved === this.#adopted) return false;
     this.#use(await chooseModels(file, { ...env, ...JSON.parse(saved) }));
     this.#adopted = saved;
     return true;
@@ -55,7 +72,7 @@ export class ModelConnection {
 
   /** Saves nothing unless the model has answered. Returns its id. */
   async connect(choice: ModelChoice, router: Agent): Promise<string> {
-    const { store, file, env, models } = this.#parts;
+    const { store, vault, file, env, models } = this.#parts;
     if (this.#isGiven)
       throw new Refusal("conflict", "The model is set in Drover's environment or in config.yaml. Change it there.");
     const variables = variablesFor(choice);
@@ -64,7 +81,8 @@ export class ModelConnection {
     const problem = model ? await models.probe(router, model) : "no model was named";
     if (!model || problem)
       throw new Refusal("invalid", `That did not work (${problem}). Check the key, the address and the model's name.`);
-    await store.transact("conversation", (tx) => saveSetting(tx, "model", JSON.stringify(variables)));
+    await store.transact("conversation", (tx) => vault.save(tx, "model", JSON.stringify(variables)));
+    this.#problem = undefined;
     this.#use(lineup);
     return model.id;
   }

@@ -1,17 +1,17 @@
-// Small values that all nodes share. They are stored as bytes, which keeps a secret among them from being redacted.
+// Small values that all nodes share. Secrets go through vault.ts.
 
 import type { Tx } from "./store.ts";
 
 export type SettingName =
   | "instance"
   | "term"
-  | "model"
+  | "people"
   | "contacts"
   | "caps"
   | "backed up"
   | "restored"
   | "router held up on"
-  | `grant ${string}`;
+  | `sealed ${string}`;
 
 export async function readSetting({ db }: Tx, name: SettingName): Promise<string | undefined> {
   const row = await db.selectFrom("settings").select("value").where("name", "=", name).executeTakeFirst();

@@ -12,6 +12,7 @@ import { accountsConfig } from "../../src/core/accounts.ts";
 import { homeOf } from "../../src/core/home.ts";
 import { redact, WITHHELD } from "../../src/core/secrets.ts";
 import { openStore } from "../../src/store/store.ts";
+import { Vault } from "../../src/store/vault.ts";
 import { startMailServer } from "../support/mail-server.ts";
 import { startOAuthServer } from "../support/oauth.ts";
 import { createDatabase, startPostgres } from "../support/postgres.ts";
@@ -31,7 +32,7 @@ beforeEach(() => store.transact("work", ({ db }) => db.deleteFrom("settings").ex
 
 function surroundingsOf(env = {}) {
   const home = homeOf({ DROVER_HOME: temporaryFolder() });
-  return { env, home, grants: new Grants(store, home) };
+  return { env, home, grants: new Grants(store, home, new Vault(home, env)) };
 }
 const open = (settings, env) => openAccount(NAME, configOf(settings), surroundingsOf(env));
 const refusal = (code, words) => ({ code, message: expect.stringContaining(words) });

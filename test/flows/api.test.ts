@@ -1,10 +1,12 @@
 import { mkdirSync, readFileSync, rmSync, statSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
+import { homeOf, readHomeFile } from "../../src/core/home.ts";
 import { TOKEN } from "../support/drover.ts";
 import { prepareDrover, shareDrover, startDrover } from "../support/fixtures.ts";
 import { Repo } from "../support/repo.ts";
 import { bash, done, report, write } from "../support/scripted-model.ts";
+import { until } from "../support/until.ts";
 
 let drover;
 shareDrover({ env: { DATABASE_URL: "postgres://someone-else" } }, (shared) => {
@@ -142,6 +144,34 @@ test("a path that is no repository, an empty repository and wrong settings each 
   );
   writeFileSync(join(own.home, "config.yaml"), `# Mine\nrepos:\n  shop:\n    path: ${folder}\n`);
   expect(await errorOf()).toContain("config.yaml, line 4: repos.shop.path is not a git repository");
+});
+
+test("one missing repository holds up only its own work, until it is back", async () => {
+  const own = await prepareDrover({ config: { watchdog: { everySeconds: 1 } } });
+  const path = join(own.folder, "unmounted");
+  own.configure({ repos: { ...own.config.repos, away: { path } } });
+  await own.start();
+  const problems = async () => (await own.get("/status")).problems.join();
+  expect(await problems()).toContain("repos.away.path does not exist");
+  const early = await own.ask("Early", [write("a.txt"), done()], { repo: "away" });
+  expect((await own.resultOf(early)).text).toContain(path);
+  const repo = new Repo(path, { "README.md": "# Away\n" });
+  await until("the problem to clear", async () => (await problems()) === "");
+  const work = await own.ask("Late", [write("a.txt"), done()], { go: true, repo: "away" });
+  expect(repo.changedOn((await own.reaches(work, "done")).branch)).toEqual(["a.txt"]);
+});
+
+test.each(["Drover is starting", "healthz"])("SIGTERM ends a start that has come as far as %s", async (moment) => {
+  const own = await prepareDrover();
+  const started = own.start().catch(() => {});
+  const { log, url } = homeOf(own.env);
+  const isThere = async () =>
+    moment === "healthz" ? readHomeFile(url) && (await fetch(`${readHomeFile(url)}/healthz`)).ok : readHomeFile(log);
+  await until(moment, isThere);
+  await own.kill("SIGTERM");
+  await started;
+  expect(await own.exited).toEqual([0, null]);
+  expect(own.log).not.toContain("No sandbox");
 });
 
 test("a repository that goes missing fails the work with its reason, and the work can go on once it is back", async () => {

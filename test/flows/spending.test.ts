@@ -1,6 +1,9 @@
 import { expect, test } from "vitest";
+import { endRaisesOfLoweredCaps, limitOf, raiseLimit } from "../../src/model/spending.ts";
 import { startDrover } from "../support/fixtures.ts";
 import { bash, call, obedientRouter, report, say } from "../support/scripted-model.ts";
+import { emptyStore } from "../support/store.ts";
+import { PEOPLE } from "../support/team.ts";
 
 const using = (tokens, answer) => ({ ...answer, usage: { prompt_tokens: tokens, completion_tokens: 0 } });
 const forEver = (tokens) => () => using(tokens, bash("true"));
@@ -44,7 +47,7 @@ test("the default cap on money pauses a runaway Worker behind a decision; a go r
 });
 
 test("the day's cap on tokens holds for a model with no price, over all Workers and the Router, with one decision", async () => {
-  const drover = await startDrover({ config: { budget: { dayTokens: 100_000 } } });
+  const drover = await startDrover({ config: { budget: { dayTokens: 100_000 }, people: PEOPLE } });
   const proceed = Promise.withResolvers();
   const work = [];
   for (const title of ["A", "B"])
@@ -57,12 +60,32 @@ test("the day's cap on tokens holds for a model with no price, over all Workers 
   expect(await drover.get("/decisions")).toEqual([
     expect.objectContaining({ text: expect.stringContaining("today's spending cap of 100,000 tokens") }),
   ]);
+  const members = await drover.answerTo(await drover.post("dev", "and me?", { mention: true }));
+  expect(members.text).toContain("waits for the owner's answer");
+  expect((await drover.get("/status")).today.pausedAt).toBe("tokens");
   expect(drover.model.requests).toHaveLength(calls);
 
   for (const title of ["A", "B"]) drover.model.script(title, report("answer"));
   await drover.converse("go");
   for (const each of work) await drover.reaches(each, "done");
   await drover.notice(({ kind, replyTo }) => kind === "answer" && replyTo === kept.replyTo);
+  const { limit, pausedAt } = (await drover.get("/status")).today;
+  expect([limit.tokens > 100_000, pausedAt]).toEqual([true, undefined]);
+  expect((await drover.get("/spending")).caps.day).toEqual(limit);
+});
+
+test("a raise holds for its own unit, until the settings lower that cap", async () => {
+  const store = await emptyStore();
+  const budget = { dayUsd: 20, dayTokens: 1000, workUsd: 5, workTokens: 100 };
+  const startWith = (changes) =>
+    store.transact("work", async (tx) => {
+      await endRaisesOfLoweredCaps(tx, { ...budget, ...changes });
+      return limitOf(tx, { ...budget, ...changes }, "2027-03-01");
+    });
+  await startWith({});
+  await store.transact("work", (tx) => raiseLimit(tx, "2027-03-01", { usd: 40 }));
+  expect(await startWith({ dayTokens: 10, workUsd: 1 })).toEqual({ usd: 40, tokens: 10 });
+  expect(await startWith({ dayUsd: 10 })).toEqual({ usd: 10, tokens: 1000 });
 });
 
 test("a call that a crash cut short is still counted", async () => {

@@ -5,7 +5,7 @@ import { ROUTER } from "../../src/core/ids.ts";
 import { originOf } from "../../src/core/messages.ts";
 import { fireTimers } from "../../src/features/timers/firing.ts";
 import { setTimer } from "../../src/features/timers/timers.ts";
-import { timingOf } from "../../src/features/timers/timing.ts";
+import { changedTiming, timingOf } from "../../src/features/timers/timing.ts";
 import { receiveMessage } from "../../src/intake/receive.ts";
 import { getEvent } from "../../src/store/events.ts";
 import { markRouterItems, routerItems } from "../../src/work/router-mail.ts";
@@ -64,6 +64,18 @@ test("timers are listed, changed and cancelled, in conversation and by their cre
   expect((await asOps("DELETE", `/timers/${id}`)).status).toBe(403);
   expect((await routes("cancel_timer", { timer: id })).text).toContain('Cancelled the timer "Check it all"');
   expect(await drover.get("/timers")).toEqual([]);
+});
+
+test("a timer keeps its zone and its time when only its words change", async () => {
+  await routes("schedule", { text: "Call home", at: "2099-03-01T09:00:30[America/Lima]" });
+  const { id, zone, dueAt } = await timerOf("Call home");
+  await routes("schedule", { text: "Call mother", replaces: id });
+  await drover.api("POST", `/timers/${id}`, { text: "Call father", at: "2099-03-01T15:00" });
+  expect(await timerOf("Call father")).toMatchObject({ zone, dueAt });
+  await drover.api("DELETE", `/timers/${id}`);
+
+  const old = { cron: "0 9 * * *", zone: "Asia/Tokyo", dueAt: new Date(0) };
+  expect(changedTiming(old, { cron: old.cron }, "Europe/Berlin", new Date())).toEqual(old);
 });
 
 test("a timer carries a go only if its creator gave one, and loses it with new words", async () => {

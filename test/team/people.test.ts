@@ -148,3 +148,64 @@ test("a decision goes to its requester, with one reminder, and then once to the 
   await drover.decide(work, "go");
   await drover.reaches(work, "done");
 });
+
+test("the owner's browser reads no member's private words on the api channel, and cannot speak for it", async () => {
+  const event = await privately("dev", "my quokka salary");
+  await drover.answerTo(event);
+  const browser = await signIn(drover, "lead");
+  for (const path of ["/events", "/notices", "/search?q=quokka", `/objects/${event}`]) {
+    expect(JSON.stringify(await drover.get(path))).toContain("quokka salary");
+    expect(JSON.stringify(await browser("GET", path))).not.toContain("quokka salary");
+  }
+  const events = [{ key: "forged", room: "general", sender: "dev", text: "go" }];
+  expect((await browser("POST", "/events", { events })).status).toBe(403);
+});
+
+test("characters that reorder text are shown in the terminal, and kept in JSON", async () => {
+  const event = await drover.post("dev", "pay \u202Eevil\u2066 now");
+  expect((await drover.cli(["show", event])).stdout).toContain("pay ⟨U+202E⟩evil⟨U+2066⟩ now");
+  const { stdout } = await drover.cli(["show", event, "--json"]);
+  expect(stdout).not.toMatch(/\p{Bidi_Control}/u);
+  expect(JSON.parse(stdout).text).toContain("\u202Eevil");
+});
+
+test("all that acts for a member ends for good when they are taken out of the settings", async () => {
+  drover.model.script("Private matter", () => bash("sleep 73"));
+  await privately("ops", "start: Private matter");
+  const work = await drover.workTitled("Private matter");
+  await drover.runs("sleep 73");
+  drover.model.router = ({ items }) => call("schedule", { cause: items[0].id, text: "Daily", cron: "0 9 * * *" });
+  await drover.answerTo(await privately("ops", "every day"));
+  drover.model.router = obedientRouter;
+  const browser = await signIn(drover, "ops");
+  const pair = async () => (await browser("POST", "/pairing-codes", {})).body.message;
+  await drover.answerTo(await privately("ops-phone", await pair()));
+  const code = await pair();
+  await drover.api("POST", "/hosts", { name: "ops-laptop", person: "ops" });
+  drover.model.intercept = () => ({ hang: true });
+  await privately("ops", "one more wish");
+  await drover.model.hears("router", "one more wish");
+
+  await drover.kill();
+  Object.assign(drover.model, { intercept: () => undefined, requests: [] });
+  drover.configure({ people: { lead: PEOPLE.lead, dev: PEOPLE.dev } });
+  await drover.start();
+  const { text } = await drover.notice(({ text }) => text.includes("ops is no longer"));
+  expect(text).toContain(`work #${work.number}, the device ops-laptop and 1 timer`);
+  expect((await drover.api("GET", "/people")).body.former).toEqual(["ops"]);
+  await drover.settles();
+  expect((await drover.answerTo(await privately("dev", "still here"))).text).toBe("Heard: still here");
+  expect(drover.model.requests.filter(({ text }) => /one more wish|sleep 73/.test(text))).toEqual([]);
+  await drover.reaches(work, "stopped");
+  expect(await drover.get("/timers")).toEqual([]);
+
+  drover.configure({ people: { lead: PEOPLE.lead, ops: PEOPLE.ops } });
+  await drover.restart();
+  expect((await browser("GET", "/status")).status).toBe(401);
+  expect((await drover.judged(await privately("ops-phone", "me again"))).verdict).toBe("ignore");
+  expect((await drover.answerTo(await privately("ops-tablet", code))).text).toContain("wrong, used");
+  expect((await drover.get("/hosts")).map(({ name }) => name)).not.toContain("ops-laptop");
+
+  expect((await drover.api("DELETE", "/people/dev")).status).toBe(200);
+  expect((await drover.api("GET", "/people")).body.former).toEqual([]);
+});

@@ -5,8 +5,8 @@ import { join } from "node:path";
 import { z } from "zod";
 import { type Home, readHomeFile } from "../../core/home.ts";
 import { keepSecret } from "../../core/secrets.ts";
-import { readSetting, saveSetting } from "../../store/settings.ts";
 import type { Store } from "../../store/store.ts";
+import type { Vault } from "../../store/vault.ts";
 
 const grantShape = z.object({
   /** The settings that it was given under. It is not used under any others. */
@@ -28,22 +28,25 @@ export function leaveGrant(home: Home, account: string, grant: Grant): void {
 export class Grants {
   readonly #store: Pick<Store, "transact">;
   readonly #home: Home;
+  readonly #vault: Vault;
 
-  constructor(store: Pick<Store, "transact">, home: Home) {
+  constructor(store: Pick<Store, "transact">, home: Home, vault: Vault) {
+    this.#vault = vault;
     this.#store = store;
     this.#home = home;
   }
 
   async read(account: string): Promise<Grant | undefined> {
     await this.takeIn(account);
-    return parse(await this.#store.transact("work", (tx) => readSetting(tx, `grant ${account}`)));
+    return parse(await this.#store.transact("work", (tx) => this.#vault.read(tx, `grant ${account}`)));
   }
 
   /** A sign-in that was made meanwhile stands. */
   replace(account: string, old: Grant, fresh: Grant): Promise<void> {
     return this.#store.transact("conversation", async (tx) => {
-      const current = parse(await readSetting(tx, `grant ${account}`));
-      if (current?.refreshToken === old.refreshToken) await saveSetting(tx, `grant ${account}`, JSON.stringify(fresh));
+      const current = parse(await this.#vault.read(tx, `grant ${account}`));
+      if (current?.refreshToken === old.refreshToken)
+        await this.#vault.save(tx, `grant ${account}`, JSON.stringify(fresh));
     });
   }
 
@@ -52,7 +55,7 @@ export class Grants {
     if (!existsSync(file)) return;
     const taken = await this.#store.transact("work", async (tx) => {
       const content = readHomeFile(file);
-      if (content && parse(content)) await saveSetting(tx, `grant ${account}`, content);
+      if (content && parse(content)) await this.#vault.save(tx, `grant ${account}`, content);
       return content;
     });
     if (readHomeFile(file) === taken) rmSync(file, { force: true });

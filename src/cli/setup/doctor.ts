@@ -18,7 +18,7 @@ import { placeOf, readAsItIs } from "../../store/store.ts";
 import type { Client } from "../common/client.ts";
 import { showProgress } from "../common/progress.ts";
 import type { Report } from "../common/report.ts";
-import { savedModelIn } from "../common/saved-model.ts";
+import { openSavedModel, savedModelIn } from "../common/saved-model.ts";
 import { trySandbox } from "./sandbox.ts";
 import { caveatOnPrices, inTime, type Settings, tryAgent, tryChannel, tryModels, tryRepos } from "./trials.ts";
 
@@ -62,7 +62,7 @@ export async function doctor(client: Client): Promise<Report> {
     if (status?.problems.length) throw new Refusal("unavailable", lines(...status.problems));
     return status ? "It is running." : "It is not running. `drover start` starts it.";
   });
-  let savedModel: NodeJS.ProcessEnv = {};
+  let savedModel: string | undefined;
   await check("database", async () => {
     const place = placeOf(env, home);
     const kind = "url" in place ? "PostgreSQL" : "The embedded one";
@@ -70,7 +70,7 @@ export async function doctor(client: Client): Promise<Report> {
     const unlock = lockHome(home);
     const found = await readAsItIs(place, async (query) => {
       requireKnownSchema((await query("select name from drover.kysely_migration")).map(({ name = "" }) => name));
-      savedModel = JSON.parse((await savedModelIn(query)) ?? "{}");
+      savedModel = await savedModelIn(query);
       return true;
     }).finally(unlock);
     return found ? `${kind} opens.` : `${kind} is filled at the first start.`;
@@ -84,7 +84,7 @@ export async function doctor(client: Client): Promise<Report> {
         if (!(error instanceof Refusal && error.code === "not_found")) throw error;
         return status?.model
           ? `${status.model} is in use.${caveatOnPrices([status.model])}`
-          : tryModels({ ...given, env: { ...env, ...savedModel } });
+          : tryModels({ ...given, env: { ...env, ...JSON.parse(openSavedModel(home, savedModel) ?? "{}") } });
       }),
     );
     await check("repositories", () => tryRepos(given));

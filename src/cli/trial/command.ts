@@ -14,7 +14,7 @@ import { namesModel } from "../../server/trial/settings.ts";
 import type { Client } from "../common/client.ts";
 import { showProgress } from "../common/progress.ts";
 import type { Report } from "../common/report.ts";
-import { savedModelIn } from "../common/saved-model.ts";
+import { openSavedModel, savedModelIn } from "../common/saved-model.ts";
 
 const LOOK_EVERY_MS = 250;
 const STOPS = ["SIGINT", "SIGTERM", "SIGHUP"];
@@ -84,7 +84,7 @@ export async function readSavedModel(home: Home): Promise<string | undefined> {
   const place = placeOf(process.env, home);
   if ("folder" in place && !existsSync(place.folder)) return undefined;
   const unlock = lockHome(home);
-  return readAsItIs(place, savedModelIn).finally(unlock);
+  return openSavedModel(home, await readAsItIs(place, savedModelIn).finally(unlock));
 }
 
 function describeStep({ name, state, text = "", seconds }: Trial["steps"][number]): string | undefined {

@@ -20,7 +20,7 @@ import { ownFilesOf, putBack } from "./home-files.ts";
 
 const DAILY = /^daily-.*\.gz$/;
 const SETTINGS =
-  /^(config\.yaml|config\.schema\.json|secrets\.env|mcp\.json|token|lock|backups|admission\.md|roles|prompts|policies|skills)$/;
+  /^(config\.yaml|config\.schema\.json|secrets\.env|mcp\.json|token|key|lock|backups|admission\.md|roles|prompts|policies|skills)$/;
 const HOLDS_DATA = new Refusal(
   "conflict",
   "The database in DROVER_DATABASE_URL already holds a Drover's data. Restore into an empty one.",

@@ -126,7 +126,14 @@ export const ROUTES = {
     answer: listOf(shape.event).extend({ problems: z.array(z.string()) }),
     access: "owner",
   },
-  "GET /people": { summary: "The owner and the members, with their accounts", answer: listOf(shape.person) },
+  "GET /people": {
+    summary: "The owner and the members, with their accounts",
+    answer: listOf(shape.person).extend({
+      former: z
+        .array(z.string())
+        .describe("For the owner: those who were taken out of the settings, and are not forgotten"),
+    }),
+  },
   "POST /pairing-codes": {
     isAudited: true,
     summary: "Make a message that links the account that sends it, once and within an hour",

@@ -1,5 +1,5 @@
 import { objectKinds } from "../../context/objects/described.ts";
-import { clip, oneLine } from "../../core/text.ts";
+import { clip, count, oneLine } from "../../core/text.ts";
 import { decisionKinds } from "../../decisions/kinds.ts";
 import { intakeHooks } from "../../intake/common/hooks.ts";
 import { boardSections, routerTools } from "../../roles/common/slots.ts";
@@ -34,6 +34,11 @@ export const timers: Feature = ({ config }) => [
     run: (tx) => fireTimers(tx, config, new Date()),
   }),
   intakeHooks.add({
+    async onPersonRemoved(tx, person) {
+      const theirs = (await allTimers(tx)).filter(({ origin }) => origin.person.id === person);
+      for (const timer of theirs) await removeTimer(tx, timer);
+      return theirs.length > 0 ? [count(theirs.length, "timer")] : [];
+    },
     async onForgotten(tx, ids) {
       for (const timer of await allTimers(tx)) if (ids.has(timer.origin.event)) await removeTimer(tx, timer);
     },

@@ -1,6 +1,5 @@
 // A timer that is due becomes its creator's request, in the transaction that moves it on. After downtime it fires once.
 
-import { OWNER } from "../../core/authority.ts";
 import { newId, ROUTER } from "../../core/ids.ts";
 import type { Event } from "../../core/messages.ts";
 import { personNamed } from "../../core/team-config.ts";
@@ -9,8 +8,6 @@ import { describeTime, zoneOf } from "../../core/time.ts";
 import { OPEN_STATES } from "../../core/work.ts";
 import { insertEvents } from "../../intake/common/events.ts";
 import { route } from "../../intake/routing.ts";
-import { postNotice } from "../../notices/notices.ts";
-import { findPerson } from "../../notices/whereabouts.ts";
 import { getEvent } from "../../store/events.ts";
 import type { Tx } from "../../store/store.ts";
 import type { Timer } from "./tables.ts";
@@ -22,10 +19,7 @@ export async function fireTimers(tx: Tx, zones: Zones, now: Date): Promise<Date 
   for (const timer of (await allTimers(tx)).filter(({ dueAt }) => dueAt <= now)) {
     const { cron, origin } = timer;
     const sender = personNamed(zones.people, origin.person.id);
-    if (!sender) {
-      const lead = `A timer of ${origin.person.id} was cancelled, since they are no longer under \`people\`.`;
-      await postNotice(tx, { kind: "abandoned", to: await findPerson(tx, OWNER), lead });
-    } else if (!(await isStillWaiting(tx, timer))) await fire(tx, timer, sender, now);
+    if (sender && !(await isStillWaiting(tx, timer))) await fire(tx, timer, sender, now);
 
     const zone = zoneOf(zones, origin.person.id);
     await (sender && cron

@@ -8,6 +8,7 @@ import { flag, listOf, section, text } from "../../core/config-values.ts";
 import { messageOf, Refusal } from "../../core/errors.ts";
 import { type Home, resolvePath } from "../../core/home.ts";
 import type { LentRepo } from "../../core/hosts.ts";
+import { log } from "../../core/log.ts";
 import { networkHost, port } from "../../core/repo-config.ts";
 import { nameFrom } from "../../core/repos.ts";
 import { readYamlFile } from "../../core/yaml-file.ts";
@@ -52,14 +53,17 @@ export async function readDeviceSettings(home: Home, paths: string[]): Promise<D
         copy,
       });
   };
+  const faults: Refusal[] = [];
   for (const [index, { path, copy }] of values.repos.entries())
     await lend(resolvePath(path, home.root), copy).catch((error: unknown) => {
-      throw faultAt(["repos", index], messageOf(error));
+      faults.push(faultAt(["repos", index], messageOf(error)));
     });
   for (const path of paths)
     await lend(resolvePath(path, process.cwd()), []).catch((error: unknown) => {
-      throw new Refusal("invalid", `--repo ${messageOf(error)}`);
+      faults.push(new Refusal("invalid", `--repo ${messageOf(error)}`));
     });
+  if (faults[0] && repos.size === 0) throw faults[0];
+  for (const { message } of faults) log.warn(`${message} It is not lent until the daemon is started again.`);
   const hosts = [...values.hosts, ...values.ports.flatMap((number) => [`127.0.0.1:${number}`, `localhost:${number}`])];
   return { ...values, file, repos: [...repos.values()], hosts };
 }

@@ -26,3 +26,7 @@ export async function holderOf({ db }: Tx, kind: Kind, secret: string): Promise<
 export async function revoke({ db }: Tx, secret: string): Promise<void> {
   await db.deleteFrom("sessions").where("digest", "=", hash("sha256", secret)).execute();
 }
+
+export async function revokeAll({ db }: Tx, person: string): Promise<void> {
+  await db.deleteFrom("sessions").where("person", "=", person).execute();
+}

@@ -10,6 +10,7 @@ import { forgetEvent, forgetMemory } from "../../intake/forgetting/forget.ts";
 import { forgetPerson } from "../../intake/forgetting/people.ts";
 import { eraseOrphanedAdvice } from "../../roles/watchdog/forgetting.ts";
 import { getEvent } from "../../store/events.ts";
+import { strikeFormerMember } from "../auth/former-members.ts";
 import type { Handlers, ServerParts } from "./handlers.ts";
 
 const SNIPPET_CHARACTERS = 1000;
@@ -87,6 +88,7 @@ export const memoryRoutes = ({ config, embeddings }: ServerParts) =>
       return transact(async (tx) => {
         const text = await forgetPerson(tx, person);
         await eraseOrphanedAdvice(tx);
+        await strikeFormerMember(tx, person);
         return { text };
       });
     },

@@ -13,6 +13,7 @@ import { listIdentities, makePairingCode, unlink } from "../../intake/people.ts"
 import { receiveArrivals, STORED_AT_ONCE } from "../../intake/receive.ts";
 import { listVerdicts } from "../../intake/views/verdicts.ts";
 import { getEvent } from "../../store/events.ts";
+import { formerMembers } from "../auth/former-members.ts";
 import type { Handlers, ServerParts } from "./handlers.ts";
 
 export const teamRoutes = (parts: ServerParts) =>
@@ -64,7 +65,7 @@ export const teamRoutes = (parts: ServerParts) =>
       ),
     }),
 
-    async "GET /people"({ transact }) {
+    async "GET /people"({ caller, transact }) {
       const { people } = parts.config;
       const identities = await transact((tx) => listIdentities(tx, people));
       return {
@@ -73,6 +74,7 @@ export const teamRoutes = (parts: ServerParts) =>
           isOwner: id === OWNER.id,
           accounts: identities.filter(({ person }) => person === id).map(({ person: _, ...account }) => account),
         })),
+        former: caller.trust === "owner" ? await transact(formerMembers) : [],
       };
     },
 

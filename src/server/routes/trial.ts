@@ -1,15 +1,13 @@
 import { readFile } from "node:fs/promises";
 import { Refusal } from "../../core/errors.ts";
-import { readSetting } from "../../store/settings.ts";
 import { TrialRun } from "../trial/run.ts";
 import { asDownload, type Handlers, type ServerParts } from "./handlers.ts";
 
-export function trialRoutes({ home }: ServerParts) {
+export function trialRoutes({ home, modelConnection }: ServerParts) {
   let run: TrialRun | undefined;
   return {
-    async "POST /setup/trial"({ transact }) {
-      const saved = await transact((tx) => readSetting(tx, "model"));
-      if (run?.trial.state !== "running") run = new TrialRun(home, async () => saved);
+    async "POST /setup/trial"() {
+      if (run?.trial.state !== "running") run = new TrialRun(home, () => modelConnection.readSaved());
       return run.trial;
     },
 

@@ -77,14 +77,30 @@ export function Person({ person: { name, isOwner, accounts }, isViewer, mayChang
         )}
         <p className="quiet outcome">{linked ? `Linked ${linked.account} on ${linked.channel}.` : unlinking.data}</p>
       </div>
-      {mayChange && (
-        <Erase
-          label="Forget what they said"
-          warning={`All that ${name} has said, and all that was private to them, is erased.`}
-          erase={() => api("DELETE /people/:name", { params: { name } })}
-        />
-      )}
+      {mayChange && <Forget name={name} />}
       <Problem error={pairing.error ?? unlinking.error} />
     </article>
+  );
+}
+
+export function FormerMember({ name }: { name: string }): ReactNode {
+  return (
+    <article className="card person" aria-label={name}>
+      <div className="actions">
+        <h3>{name}</h3>
+        <span className="quiet">no longer a member</span>
+      </div>
+      <Forget name={name} />
+    </article>
+  );
+}
+
+function Forget({ name }: { name: string }): ReactNode {
+  return (
+    <Erase
+      label="Forget what they said"
+      warning={`All that ${name} has said, and all that was private to them, is erased.`}
+      erase={() => api("DELETE /people/:name", { params: { name } })}
+    />
   );
 }

@@ -4,7 +4,7 @@ import { ChannelHealth } from "../../components/ChannelHealth.tsx";
 import { Problem } from "../../components/Problem.tsx";
 import { useTitle } from "../../format.ts";
 import { Hosts } from "./Hosts.tsx";
-import { Person } from "./Person.tsx";
+import { FormerMember, Person } from "./Person.tsx";
 import { Rules } from "./Rules.tsx";
 
 export function TeamPage({ status: { person: viewer, channels, hosts } }: { status: Status }): ReactNode {
@@ -28,6 +28,9 @@ export function TeamPage({ status: { person: viewer, channels, hosts } }: { stat
               <Person key={person.name} person={person} isViewer={isViewer} mayChange={isViewer || viewer.isOwner} />
             );
           })}
+          {data?.former.map((name) => (
+            <FormerMember key={name} name={name} />
+          ))}
         </div>
         <p className="quiet outcome">
           On a channel, only these accounts give orders. Members are added under <code>people</code> in config.yaml.
