@@ -160,10 +160,15 @@ test("a command finds only itself by its own text", async () => {
   expect((await attempt(bash("exec grep -ls own-text /proc/[0-9]*/cmdline")))[0].match(/cmdline/g)).toHaveLength(1);
 });
 
-test("the user's registry is open without a question, and without their login", async () => {
-  const results = await attempt(bash("curl -sS $(npm config get registry)"), bash("env | grep -c REGISTRY-LOGIN"));
+test("the user's registry is open without a question and without their login, and a project's own comes first", async () => {
+  const results = await attempt(
+    bash("curl -sS $(npm config get registry)"),
+    bash("(env; cat ~/.npmrc) | grep -c REGISTRY-LOGIN"),
+    bash("cd $TMPDIR; echo {} > package.json; echo registry=http://own.example/ > .npmrc; npm config get registry"),
+  );
   expect(results[0]).toContain("a package");
   expect(results[1]).toMatch(/^Error: 0/);
+  expect(results[2]).toContain("http://own.example/");
 });
 
 test("a host with no dot cannot be opened, so the Worker is told the remedy and nobody is asked", async () => {

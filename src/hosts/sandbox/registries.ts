@@ -23,6 +23,8 @@ interface Finding {
   files?: Record<string, string>;
 }
 
+export const NPM_SETTINGS = ".npmrc";
+
 const REGISTRY_VARIABLES =
   /^(UV_(DEFAULT_INDEX|INDEX|(EXTRA_)?INDEX_URL)|YARN_(REGISTRY|NPM_REGISTRY_SERVER)|BUN_CONFIG_REGISTRY|COREPACK_NPM_REGISTRY|MVNW_REPOURL|BUNDLE_MIRROR__\w+)$/;
 
@@ -41,8 +43,15 @@ export async function findRegistries(): Promise<Registries> {
 async function npm(): Promise<Finding> {
   // With --json, npm leaves out a registry whose URL holds a login.
   const registries = [...(await ask("npm", "config", "list", "--long")).matchAll(/^((?:@\S+:)?registry) = "(.+)"/gm)];
-  const variables = Object.fromEntries(registries.map(([, name, url = ""]) => [`npm_config_${name}`, url]));
-  return { urls: Object.values(variables), variables };
+  const urls = registries.map(([, , url = ""]) => url);
+  // A variable comes before a project's own .npmrc, so only what the user has as one stays one.
+  const set = new Set(Object.keys(process.env).map((name) => name.toLowerCase()));
+  const variables = registries.map(([, name, url = ""]): [string, string] => [`npm_config_${name}`, url]);
+  return {
+    urls,
+    variables: Object.fromEntries(variables.filter(([name]) => set.has(name))),
+    files: { [NPM_SETTINGS]: withoutUrlLogins(registries.map(([, name, url]) => `${name}=${url}\n`).join("")) },
+  };
 }
 
 // The default index serves its files from a second host.
@@ -108,7 +117,7 @@ async function settingsFiles(): Promise<Finding> {
     ...(await readUserSettings(settingsForWorkers)),
   };
   const urls = Object.entries(files).flatMap(([name, text]) => (name.endsWith(".xml") ? mavenUrlsIn(text) : text));
-  // Bun would put npm's variable before its own file.
+  // Bun would put npm's registry before its own file.
   const [, forBun] = /^(?:registry|\[install\.registry\]\nurl) = "(.+)"/m.exec(files[".bunfig.toml"] ?? "") ?? [];
   return { urls, files, variables: forBun ? { BUN_CONFIG_REGISTRY: forBun } : {} };
 }

@@ -225,14 +225,14 @@ async function checkOut(
 
 async function runSetup(
   site: Site,
-  { source, commit }: Recipe,
+  { source, commit, site: { registries } }: Recipe,
   { command, downloads }: { command?: string; downloads: string[] },
   logins: Logins,
   signal: AbortSignal,
 ): Promise<SetupOutcome> {
   await sleep(CLOCK_GRAIN_MS);
   const since = Date.now() - CLOCK_GRAIN_MS / 2;
-  await lendLogins(site.home, logins);
+  await lendLogins(site.home, logins, await registries);
   try {
     const run = await site.enter(signal);
     const checkout = { files: site.files, history: source.folder, commit };

@@ -5,6 +5,7 @@ import { homedir } from "node:os";
 import { join } from "node:path";
 import { unescape as percentDecode } from "node:querystring";
 import { accessOf, settingsOf, userGit } from "../git/git.ts";
+import { NPM_SETTINGS, type Registries } from "../sandbox/registries.ts";
 import { settingsForSetup } from "../sandbox/tool-settings.ts";
 import { readUserSettings } from "../sandbox/user-settings.ts";
 import { filesHolding, removeInside, replaceIn, writePlainFile } from "../system/folders.ts";
@@ -15,7 +16,7 @@ const CARGO_SETTINGS = ".cargo/config.toml";
 
 /** Relative to the user's home. Beside these, setup gets the files of tool-settings.ts. */
 const LOGIN_FILES = [
-  ".npmrc",
+  NPM_SETTINGS,
   ".config/pnpm/rc",
   ".netrc",
   ".pip/pip.conf",
@@ -98,8 +99,11 @@ export function tracesIn(text: string): string[] {
   return [...inUrls, ...assigned];
 }
 
-export async function lendLogins(home: string, { files }: Logins): Promise<void> {
-  for (const [name, text] of Object.entries(files)) await writePlainFile(home, name, text);
+export async function lendLogins(home: string, { files }: Logins, registries: Registries): Promise<void> {
+  // The user's own file may hold only logins, for a registry that npm's global settings name. Later lines win.
+  const known = registries.files[NPM_SETTINGS] ?? "";
+  for (const [name, text] of Object.entries(files))
+    await writePlainFile(home, name, name === NPM_SETTINGS ? known + text : text);
 }
 
 /** Removes the lent files, and overwrites every trace that setup has written anywhere under `folder` since `since`. */
