@@ -19,8 +19,8 @@ export async function checkout({ api }: Client, work: string, typed: string | un
   let outcome = await look();
   while (outcome.state !== "ended") outcome = await sleep(POLL_MS).then(look);
   if (!outcome.ok) throw new Refusal("conflict", forTerminal(outcome.text));
-  const [folder, ...trouble] = outcome.text.split("\n");
-  if (trouble.length > 0) console.error(forTerminal(trouble.join("\n")));
+  if (outcome.text) console.error(forTerminal(outcome.text));
+  const { checkout: folder } = await api("GET /work/:id", { params: { id: work } });
   console.error(
     `Try it or edit it there, on ${host}. What you commit on its branch is taken up when you next steer the work or say go.`,
   );

@@ -42,6 +42,7 @@ export async function detailOf(
     commit: revision?.commit || undefined,
     checks: revision?.checks,
     findings: revision?.findings,
+    checkout: (mayControl(work, person) && work.change.checkout) || undefined,
     limit: await limitOf(tx, budget, work.id),
     decisions: (await decisionsFor(tx, person, reader))
       .filter(

@@ -148,11 +148,11 @@ test("it moves and pushes no branch but Drover's, and makes checkouts only in it
     );
   expect([app.git("rev-parse", "release"), origin.git("branch", "--list", "release")]).toEqual([base, ""]);
 
-  const { text } = await run(
+  const { finding } = await run(
     { ...work, submission: { commit } },
     { kind: "checkout", folder: join(elsewhere, "planted") },
   );
-  expect([text, existsSync(join(elsewhere, "planted"))]).toEqual([
+  expect([finding.folder, existsSync(join(elsewhere, "planted"))]).toEqual([
     join(daemon.home, "daemons/laptop/checkouts/planted"),
     false,
   ]);

@@ -236,7 +236,7 @@ export const ROUTES = {
   "POST /work/:id/stop": { summary: "Stop it", answer: acted },
   "POST /work/:id/checkout": {
     summary:
-      "Start making a checkout of it on its host. The job, as an object, tells when that is over, and its text is then the folder. Any further lines say why it is not ready to run",
+      "Start making a checkout of it on its host. The job, as an object, tells when that is over, and the work item's `checkout` is then the folder. The job's text, if any, says why it is not ready to run",
     body: z.object({ folder: z.string("must be text").startsWith("/", "must be an absolute path").optional() }),
     answer: z.object({ job: z.string(), host: z.string() }),
     status: 202,

@@ -104,6 +104,7 @@ export const workDetail = work.extend({
   hasGo: z.boolean(),
   isSuperseded: z.boolean().describe("The commit and checks are those of an earlier delivery"),
   commit: z.string().optional().describe("The checked commit, whose diff can be had"),
+  checkout: z.string().optional().describe("The folder of its latest checkout, on its host. Only if `isYours`"),
   findings: z.array(z.object({ kind: z.enum(FINDING_KINDS), path: z.string(), text: z.string() })).optional(),
   checks: z.array(check).optional().describe("Missing until a commit has been checked; empty if no check was run"),
   limit: amount,

@@ -116,5 +116,5 @@ export const checkingOut = hostJob({
 }).does(async (task, assignment) => {
   const folder = resolve(assignment.checkouts, task.folder);
   const trouble = await alone(assignment, () => checkOut(assignment, folder));
-  return found({ kind: "checked-out", folder }, trouble ? `${folder}\n${trouble}` : folder);
+  return found({ kind: "checked-out", folder }, trouble);
 });
