@@ -130,6 +130,13 @@ describe("other branches", () => {
     await drover.decide(work, "go");
     const { branch } = await drover.reaches(work, "done");
     expect(repo.git("rev-list", branch)).toContain(theirs);
+
+    upstream.git("switch", "--quiet", "--create", "ahead");
+    const ahead = upstream.commit({ "ahead.txt": "1\n" });
+    upstream.git("switch", "--quiet", "main");
+    const steps = [bash("git merge -q --ff-only origin/ahead"), done()];
+    const taken = await drover.reaches(await drover.ask("Take over", steps, { repo: "branching", go: true }), "done");
+    expect(repo.git("rev-parse", taken.branch)).toBe(ahead);
   });
 });
 

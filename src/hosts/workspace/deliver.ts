@@ -22,7 +22,7 @@ export async function deliver(assignment: Assignment, commit: string): Promise<F
   await copyLargeFiles(results, await gitFolderOf(repo.path));
   const { byPerson, relabelled } = state;
   const range = `${base}..${commit}`;
-  const others = [state.pushed?.head, state.upstream?.merged, ...(await takenFromBranches(assignment, range))];
+  const others = [state.pushed?.head, state.upstream?.merged, ...(await takenFromBranches(assignment, commit))];
   const pushed = others.filter((each) => each !== undefined);
   const head = (await relabel(repo.path, results, range, { author, byPerson, pushed, relabelled })) ?? commit;
   workspace.remember({ relabelled });

@@ -75,13 +75,16 @@ export async function forkPointOf(assignment: Assignment): Promise<{ branch: str
   return branch && commit && commit !== base ? { branch, commit } : undefined;
 }
 
-/** The newest commits in the range that come from other branches. */
-export async function takenFromBranches(assignment: Assignment, range: string): Promise<string[]> {
-  const input = cloneOf(assignment).branches.commits.map((commit) => `^${commit}\n`);
+/** The newest commits of the work's history that come from other branches. */
+export async function takenFromBranches(assignment: Assignment, commit: string): Promise<string[]> {
+  const { branches, base } = cloneOf(assignment);
+  const input = branches.commits.map((head) => `^${head}\n`);
   const listed = await git(
     assignment.workspace.results,
-    ["rev-list", "--boundary", "--ignore-missing", "--stdin", range],
+    ["rev-list", "--boundary", "--ignore-missing", "--stdin", `${base}..${commit}`],
     { input: input.join("") },
   );
+  // After a fast-forward none is the work's own, so there is no boundary.
+  if (!listed) return [commit];
   return listed.split("\n").flatMap((line) => (line.startsWith("-") ? line.slice(1) : []));
 }
