@@ -22,7 +22,9 @@ const files = {
 shareDrover({ files }, async (shared) => {
   drover = shared;
   docs = await startLoopback(({ url }) => {
-    visited.push(new URL(url).pathname);
+    const { pathname, searchParams } = new URL(url);
+    if (searchParams.has("q")) return new Response(`Nothing about ${searchParams.get("q")}`);
+    visited.push(pathname);
     return url.endsWith("/away") ? Response.redirect(`${docs.origin}/forum`) : new Response("How to use it");
   });
   drover.configure({ web: { sources: `${docs.origin}/docs` } });
@@ -217,5 +219,20 @@ test("the owner's sources can be read by any address, taint nothing, and lead no
     // Tainted work would be refused this.
     "How to use it",
   ]);
+
+  const outside = `${docs.origin}/forum/secret`;
+  const echoed = await run(
+    call("fetch", { url: `${docs.origin}/docs/?q=${outside}` }),
+    call("fetch", { url: outside }),
+  );
+  expect(echoed.slice(0, 2)).toEqual([`Nothing about ${outside}`, expect.stringContaining("has shown you")]);
   expect(visited).toEqual(["/docs/api", "/docs/away", "/docs/api"]);
+});
+
+test("a brief lists the files that came with its request", async () => {
+  const { body } = await drover.api("POST", "/attachments?name=crash.log", "It broke");
+  drover.model.script("Read the log", [report("answer")]);
+  await drover.say("think: Read the log", { attachments: [body.id] });
+  await drover.reaches(await drover.workTitled("Read the log"), "done");
+  expect(drover.model.requestsOf("Read the log")[0].text).toContain(`- ${body.id}: crash.log, 8 bytes`);
 });

@@ -45,7 +45,7 @@ export function webTools({ search, sources }: Config["web"]): WorkerTools {
   return search ? { web_search: webSearch, fetch } : { fetch };
 }
 
-/** Not those of a brief, a file or a command's output, which a model could have put there. */
+/** Not those of a brief, a file, a command's output or a page at a composed address, which a model could have put there. */
 async function addressesShownTo({ db }: Tx, { id, origin, worker }: Work): Promise<Set<string>> {
   const corrections = db.selectFrom("mail").select("source").where("agent", "=", worker).$castTo<typeof origin.event>();
   const said = await db
@@ -60,6 +60,8 @@ async function addressesShownTo({ db }: Tx, { id, origin, worker }: Work): Promi
     .where("work", "=", id)
     .where("ok", "=", true)
     .where(sql`task -> 'errand' ->> 'kind'`, "in", ["web-search", "web-fetch"])
+    // A source's search page repeats what its address holds.
+    .where(sql`task -> 'errand' ->> 'isComposed'`, "is distinct from", "true")
     .execute();
   const typed = await db
     .selectFrom("mail")
