@@ -9,8 +9,9 @@ import { until } from "../support/until.ts";
 
 let drover;
 let slack;
+const files = { "README.md": "# Shop\n", "api/AGENTS.md": "The API speaks JSON.\n", "api/routes.js": "// routes\n" };
 // Small, so that a few messages fill it.
-shareDrover({ config: { models: { windowTokens: 10_000 } }, hasClock: true }, async (shared) => {
+shareDrover({ files, config: { models: { windowTokens: 10_000 } }, hasClock: true }, async (shared) => {
   drover = shared;
   slack = await startSlack();
   Object.assign(drover.env, slack.env);
@@ -181,6 +182,18 @@ test("a correction and an upload survive twenty compactions word for word, and a
   for (const kept of ["The brief of Marathon.", correction, "- ran: echo uploaded release.tgz"])
     expect(text).toContain(kept);
   expect(drover.model.requestsOf("summary").length).toBeLessThan(steps);
+});
+
+test("a nested AGENTS.md comes again after a compaction", async () => {
+  const read = call("read", { path: "api/routes.js" });
+  const afterwards = [read, report("answer")];
+  const script = ({ step, text }) => {
+    if (/sum_\w+/.test(text)) return afterwards.shift();
+    return step === 0 ? read : { ...report("progress", "On."), text: `${step} ${"musing ".repeat(900)}` };
+  };
+  await drover.reaches(await drover.ask("Guided", script, { verb: "think" }), "done");
+  const requests = drover.model.requestsOf("Guided");
+  for (const { results } of [requests[1], requests.at(-1)]) expect(results.at(-1)).toContain("The API speaks JSON.");
 });
 
 test("a deleted message goes from all that could repeat it, and its work goes on", async () => {
