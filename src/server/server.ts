@@ -4,7 +4,7 @@ import { secureHeaders } from "hono/secure-headers";
 import PQueue from "p-queue";
 import { createApi, pathOf } from "../core/api/client.ts";
 import { MAX_BODY_BYTES, ROUTES, type Route, type RouteSpec } from "../core/api/routes.ts";
-import { relayOf } from "../core/authority.ts";
+import { OWNER_BY_API, relayOf } from "../core/authority.ts";
 import { requireRoom } from "../core/disk.ts";
 import { Interruption, Refusal } from "../core/errors.ts";
 import { log } from "../core/log.ts";
@@ -136,6 +136,11 @@ function mount(
     async (context, next) => {
       if (spec.access === "anyone") auth.requireOwnPage(context);
       const identified = spec.access === "anyone" ? NOBODY : await auth.identify(context);
+      if (spec.access === "token" && identified.reader !== OWNER_BY_API)
+        throw new Refusal(
+          "forbidden",
+          "Only the owner can do that, with their token. A browser's sign-in is not enough.",
+        );
       if (spec.access === "owner" && identified.caller.trust !== "owner")
         throw new Refusal("forbidden", "Only the owner can do that.");
       if (spec.needsRoom && !store.isShared) requireRoom(home.root);

@@ -146,7 +146,7 @@ test("a path that is no repository, an empty repository and wrong settings each 
   expect(await errorOf()).toContain("config.yaml, line 4: repos.shop.path is not a git repository");
 });
 
-test("one missing repository holds up only its own work, until it is back", async () => {
+test.runIf(process.env.ALL_TESTS)("one missing repository holds up only its own work, until it is back", async () => {
   const own = await prepareDrover({ config: { watchdog: { everySeconds: 1 } } });
   const path = join(own.folder, "unmounted");
   own.configure({ repos: { ...own.config.repos, away: { path } } });
@@ -161,18 +161,21 @@ test("one missing repository holds up only its own work, until it is back", asyn
   expect(repo.changedOn((await own.reaches(work, "done")).branch)).toEqual(["a.txt"]);
 });
 
-test.each(["Drover is starting", "healthz"])("SIGTERM ends a start that has come as far as %s", async (moment) => {
-  const own = await prepareDrover();
-  const started = own.start().catch(() => {});
-  const { log, url } = homeOf(own.env);
-  const isThere = async () =>
-    moment === "healthz" ? readHomeFile(url) && (await fetch(`${readHomeFile(url)}/healthz`)).ok : readHomeFile(log);
-  await until(moment, isThere);
-  await own.kill("SIGTERM");
-  await started;
-  expect(await own.exited).toEqual([0, null]);
-  expect(own.log).not.toContain("No sandbox");
-});
+test.each(process.env.ALL_TESTS ? ["its log", "healthz"] : ["healthz"])(
+  "SIGTERM ends a start that has come as far as %s",
+  async (moment) => {
+    const own = await prepareDrover();
+    const started = own.start().catch(() => {});
+    const { log, url } = homeOf(own.env);
+    const isThere = async () =>
+      moment === "healthz" ? readHomeFile(url) && (await fetch(`${readHomeFile(url)}/healthz`)).ok : readHomeFile(log);
+    await until(moment, isThere);
+    await own.kill("SIGTERM");
+    await started;
+    expect(await own.exited).toEqual([0, null]);
+    expect(own.log).not.toContain("No sandbox");
+  },
+);
 
 test("a repository that goes missing fails the work with its reason, and the work can go on once it is back", async () => {
   const own = await startDrover();

@@ -36,18 +36,21 @@ test("plain secrets of the first release are encrypted, for every node, and one 
   expect(() => new Vault(home, { DROVER_SECRET_KEY: "short" })).toThrow("openssl rand");
 });
 
-test("with its key lost, Drover starts, says what to do, and takes the model again", async () => {
-  const env = { DROVER_MODEL_URL: "", DROVER_MODEL: "", DROVER_MODEL_KEY: "", DROVER_SECRET_KEY: long("key") };
-  const drover = await (await prepareDrover({ env })).start();
-  drover.model.summary = () => say("OK");
-  const connect = () =>
-    drover.api("POST", "/setup/model", { provider: "server", url: drover.model.url, key: MODEL_KEY });
-  await connect();
-  drover.env.DROVER_SECRET_KEY = "";
-  await drover.restart();
-  expect((await drover.get("/status")).problems.join()).toContain("If those are lost, connect the model again.");
-  await connect();
-  expect((await drover.get("/status")).problems).toEqual([]);
-  await drover.restart();
-  expect((await drover.converse("hello")).text).toBe("Heard: hello");
-});
+test.runIf(process.env.ALL_TESTS)(
+  "with its key lost, Drover starts, says what to do, and takes the model again",
+  async () => {
+    const env = { DROVER_MODEL_URL: "", DROVER_MODEL: "", DROVER_MODEL_KEY: "", DROVER_SECRET_KEY: long("key") };
+    const drover = await (await prepareDrover({ env })).start();
+    drover.model.summary = () => say("OK");
+    const connect = () =>
+      drover.api("POST", "/setup/model", { provider: "server", url: drover.model.url, key: MODEL_KEY });
+    await connect();
+    drover.env.DROVER_SECRET_KEY = "";
+    await drover.restart();
+    expect((await drover.get("/status")).problems.join()).toContain("If those are lost, connect the model again.");
+    await connect();
+    expect((await drover.get("/status")).problems).toEqual([]);
+    await drover.restart();
+    expect((await drover.converse("hello")).text).toBe("Heard: hello");
+  },
+);

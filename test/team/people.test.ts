@@ -159,6 +159,8 @@ test("the owner's browser reads no member's private words on the api channel, an
   }
   const events = [{ key: "forged", room: "general", sender: "dev", text: "go" }];
   expect((await browser("POST", "/events", { events })).status).toBe(403);
+  expect((await browser("POST", "/sign-in-links", { person: "dev" })).status).toBe(403);
+  expect((await browser("GET", "/backup")).status).toBe(403);
 });
 
 test("characters that reorder text are shown in the terminal, and kept in JSON", async () => {

@@ -1,11 +1,13 @@
 // The released daemon and node beside today's, and the other way round.
+
 import { readdirSync } from "node:fs";
 import { join } from "node:path";
 import { expect, onTestFinished, test } from "vitest";
 import { Daemon, hostIs } from "../support/daemon.ts";
-import { MAIN } from "../support/drover.ts";
+import { MAIN, MODEL_KEY } from "../support/drover.ts";
 import { prepareDrover } from "../support/fixtures.ts";
 import { freePort } from "../support/forge.ts";
+import { say } from "../support/scripted-model.ts";
 import { hasRelease, releasedMain } from "./release.ts";
 
 const UPGRADE_THIS_NODE =
@@ -40,3 +42,20 @@ test.skipIf(!hasRelease)("a daemon or a node that cannot follow ends, and says w
   Object.assign(daemon, { main: MAIN }).start();
   await hostIs(fresh, "laptop", "present");
 });
+
+test.runIf(process.env.ALL_TESTS)(
+  "a model that the release saved goes on working, and its key is encrypted",
+  async () => {
+    const drover = await prepareDrover({ env: { DROVER_MODEL_URL: "", DROVER_MODEL: "", DROVER_MODEL_KEY: "" } });
+    await Object.assign(drover, { main: releasedMain() }).start();
+    drover.model.summary = () => say("OK");
+    await drover.api("POST", "/setup/model", { provider: "server", url: drover.model.url, key: MODEL_KEY });
+    drover.main = MAIN;
+    await drover.restart();
+    await drover.whileDown(async (db) => {
+      const rows = await db.selectFrom("settings").select("value").execute();
+      expect(Buffer.concat(rows.map(({ value }) => value)).includes(MODEL_KEY)).toBe(false);
+    });
+    expect((await drover.converse("hello")).text).toBe("Heard: hello");
+  },
+);

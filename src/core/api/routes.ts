@@ -27,7 +27,11 @@ export interface RouteSpec {
   /** A feature handles it, and without that feature there is no such route. */
   isOfFeature?: true;
   /** Who may call it, if not everybody who is signed in. */
-  access?: "owner" | "anyone";
+  access?:
+    | "owner"
+    /** The owner's, and not their browser: it would let them speak as a member, or read a member's private words. */
+    | "token"
+    | "anyone";
 }
 
 const words = (limit: number, remedy = "") =>
@@ -92,7 +96,7 @@ export const ROUTES = {
     maxBytes: MAX_BATCH_BYTES,
     answer: z.object({ ids: z.array(shape.event.shape.id) }),
     status: 202,
-    access: "owner",
+    access: "token",
   },
   "GET /events": {
     summary: "The newest events, each with its verdict and reason",
@@ -329,7 +333,7 @@ export const ROUTES = {
     answer: z.object({}),
     access: "owner",
   },
-  "GET /backup": { summary: "A backup, as of now", answer: "bytes", access: "owner" },
+  "GET /backup": { summary: "A backup, as of now", answer: "bytes", access: "token" },
   "GET /hosts": { summary: "The nodes and the devices", answer: listOf(shape.host) },
   "POST /hosts": {
     isAudited: true,
@@ -422,7 +426,7 @@ export const ROUTES = {
     body: z.object({ person: words(200).optional().describe("A name from the settings; the owner if left out") }),
     answer: z.object({ url: z.string() }),
     status: 201,
-    access: "owner",
+    access: "token",
   },
   "POST /session": {
     summary: "Trade a sign-in link's code for a cookie",

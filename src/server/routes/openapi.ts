@@ -41,6 +41,7 @@ function describeRoute(pattern: string, { summary, query, body, answer, status, 
   return {
     summary,
     ...(access === "owner" && { description: "Only for the owner." }),
+    ...(access === "token" && { description: "Only with the owner's token." }),
     ...(access === "anyone" && { security: [] }),
     parameters: [...inPath, ...inQuery],
     ...(body && { requestBody: { required: true, content: contentOf(body, "input") } }),

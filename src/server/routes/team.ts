@@ -1,7 +1,7 @@
 import { arrivalOf } from "../../channels/api/arrivals.ts";
 import { indexSome } from "../../context/indexing.ts";
 import { findObject } from "../../context/objects/objects.ts";
-import { OWNER, OWNER_BY_API } from "../../core/authority.ts";
+import { OWNER } from "../../core/authority.ts";
 import { batchesOf } from "../../core/batches.ts";
 import { Refusal } from "../../core/errors.ts";
 import { isForge } from "../../core/forge.ts";
@@ -18,9 +18,7 @@ import type { Handlers, ServerParts } from "./handlers.ts";
 
 export const teamRoutes = (parts: ServerParts) =>
   ({
-    async "POST /events"({ body: { events, history }, reader }) {
-      if (reader !== OWNER_BY_API)
-        throw new Refusal("forbidden", "Only the owner's token acts for the channel `api`. Send it as a bearer token.");
+    async "POST /events"({ body: { events, history } }) {
       const ids: EventId[] = [];
       const { store, config } = parts;
       const members = new Set(Object.values(config.people).map(({ api }) => api));

@@ -1,4 +1,5 @@
 import type { ReactNode } from "react";
+import { showHidden } from "../../../src/core/hidden-characters.ts";
 import { api, type Status, useAction, useApi, type WatchdogReport } from "../api.ts";
 import { Decision } from "../components/Decision.tsx";
 import { LineForm } from "../components/LineForm.tsx";
@@ -60,7 +61,7 @@ function Amendment({ amendment: { id, name, diff } }: { amendment: WatchdogRepor
   return (
     <article className="card editable" aria-label={name}>
       <p>{name}</p>
-      <p className="as-typed quiet">{diff}</p>
+      <p className="as-typed quiet">{showHidden(diff)}</p>
       <div className="actions">
         <button
           type="button"
