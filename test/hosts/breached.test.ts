@@ -60,6 +60,7 @@ function workAt(commit, more = {}) {
     intent: "execute",
     tainted: false,
     isPublic: false,
+    isPrivate: false,
     go: true,
     round: null,
     repo: { forge: null },
