@@ -14,7 +14,7 @@ import { readCursor, roomsOf, saveCursor } from "../intake/common/cursors.ts";
 import type { Surroundings } from "../intake/common/surroundings.ts";
 import type { Landed } from "../intake/intake.ts";
 import { listIdentities, personWith } from "../intake/people.ts";
-import { receiveArrivals, STORED_AT_ONCE } from "../intake/receive.ts";
+import { needsNoRoom, receiveArrivals, STORED_AT_ONCE } from "../intake/receive.ts";
 import { settingsOf, strangerOf } from "../intake/rooms.ts";
 import type { Outbox } from "../notices/outbox.ts";
 import type { Priority, Store } from "../store/store.ts";
@@ -120,7 +120,7 @@ export class ChannelInbox implements Inbox {
   async #store(arrivals: Landed[], priority: Priority, isHistory: boolean): Promise<void> {
     const { store, surroundings } = this.#parts;
     // It is not acknowledged then, so the platform gives it again.
-    if (!store.isShared) requireRoom(surroundings.home.root);
+    if (!store.isShared && !arrivals.every(({ text }) => needsNoRoom(text))) requireRoom(surroundings.home.root);
     for (const some of batchesOf(arrivals, STORED_AT_ONCE)) {
       await store.transact(priority, (tx) => receiveArrivals(tx, some, surroundings, isHistory));
     }

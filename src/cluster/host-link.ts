@@ -17,6 +17,7 @@ import { jobsFor } from "./host-jobs.ts";
 import { finishJob } from "./job-results.ts";
 import { findHost, saveReadings } from "./roster.ts";
 import { keepSave } from "./saves.ts";
+import { makeRoom, takeOveruse } from "./shortages.ts";
 
 export interface HostLinkParts {
   store: Store;
@@ -104,6 +105,8 @@ export class HostLink {
     const { name, bounds } = this.#parts;
     if (news.kind === "condition") return saveReadings(tx, name, news.condition);
     if (news.kind === "blocked") return takeBlocked(tx, name, news, this.#ownPorts);
+    if (news.kind === "overuse") return takeOveruse(tx, name, news);
+    if (news.kind === "wants-room") return makeRoom(tx, name, news.isStuck);
     const job = await findJob(tx, news.job);
     if (job?.host !== name) return;
     if (news.kind === "progress") return recordProgress(tx, job.id, news.output);

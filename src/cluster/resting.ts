@@ -6,11 +6,12 @@ import { markReclaimed } from "../work/writer.ts";
 /** A few at a time, since each starts a sandbox to save its changes. */
 const AT_ONCE = 4;
 
-/** Has the workspaces of work that has rested since before `cutoff` reclaimed. */
-export async function reclaimRested(tx: Tx, cutoff: Date): Promise<void> {
+/** Has the workspaces of work that has rested since before `cutoff` reclaimed, on one host or on all. */
+export async function reclaimRested(tx: Tx, cutoff: Date, host?: string): Promise<void> {
   const rested = await selectWork(tx)
     .where("restingSince", "<", cutoff)
     .where("host", "in", tx.db.selectFrom("hosts").select("name").where("state", "=", "present"))
+    .$if(host !== undefined, (query) => query.where("host", "=", host ?? ""))
     .orderBy("restingSince")
     .execute();
   let started = 0;

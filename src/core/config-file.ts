@@ -70,6 +70,8 @@ export const configSchema = section({
   nodes: section({ drainSeconds: amount.default(8), lostAfterSeconds: amount.default(30) }).prefault({}),
   sandbox: section({
     enabled: flag.default(true),
+    memoryMegabytes: positive.optional(),
+    processes: positive.optional(),
     readable: listOf(
       text.refine(
         (path) => /^\/[^/]+\/[^/]/.test(path),

@@ -2,7 +2,7 @@ import { renameSync, statfsSync, writeFileSync } from "node:fs";
 import { Refusal } from "./errors.ts";
 
 /** What is already under way needs room to end in. */
-const RESERVE_MEGABYTES = 100;
+export const RESERVE_MEGABYTES = 100;
 
 export function freeMegabytesIn(folder: string): number {
   const { bavail, bsize } = statfsSync(folder);

@@ -27,6 +27,10 @@ export interface HostRow {
   readings: Readings;
 }
 
+/** What a sandbox can take too much of. */
+export const RESOURCES = ["disk", "memory", "processes"] as const;
+export type Resource = (typeof RESOURCES)[number];
+
 /** How a host is, by its own account. */
 export interface Condition {
   /** Each with its remedy. */

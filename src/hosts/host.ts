@@ -1,6 +1,6 @@
 // A host as the server sees it, whether it is this process or a daemon at the other end of a WebSocket.
 
-import type { Condition, Save, SaveNews } from "../core/hosts.ts";
+import type { Condition, Resource, Save, SaveNews } from "../core/hosts.ts";
 import type { JobId, WorkId } from "../core/ids.ts";
 import type { JobResult } from "../core/jobs.ts";
 import type { DesiredState, WireRequest } from "./to-host.ts";
@@ -17,6 +17,10 @@ export type News =
   /** A sandbox was refused this address. Without `mayOpen`, no decision can allow it. */
   | { kind: "blocked"; work: WorkId; host: string; mayOpen: boolean }
   | { kind: "result"; job: JobId; result: JobResult; save?: SaveNews }
+  /** A sandbox was ended. With no `work`, it was a setup's or a check's. `untold` is why, if no command's result says so. */
+  | { kind: "overuse"; resource: Resource; work?: WorkId; untold?: string }
+  /** Jobs wait for room on its disk. It `isStuck` if none has been let in for a long while. */
+  | { kind: "wants-room"; isStuck: boolean }
   | { kind: "condition"; condition: Condition };
 
 export interface Host {

@@ -15,6 +15,7 @@ import { locateRepository } from "./git/repository.ts";
 import { Source } from "./git/source.ts";
 import type { JobRequest } from "./host.ts";
 import { runOnLog } from "./log-shell.ts";
+import { MovedHome } from "./moved-home.ts";
 import type { Run } from "./sandbox/command.ts";
 import { findRegistries, type Registries } from "./sandbox/registries.ts";
 import type { SandboxRuntime } from "./sandbox/runtime.ts";
@@ -41,6 +42,7 @@ export class Places {
   readonly workspaces = new Map<WorkId, Workspace>();
   readonly #parts: PlacesParts;
   readonly #folder: string;
+  readonly #moved: MovedHome;
   readonly #templates: Templates;
   readonly #sources = new Map<string, Source>();
   #registries: Promise<Registries> | undefined;
@@ -49,12 +51,27 @@ export class Places {
     this.#parts = parts;
     mkdirSync(parts.home.workspaces, { recursive: true });
     this.#folder = realpathSync(parts.home.workspaces);
+    this.#moved = new MovedHome(parts.home);
     this.#templates = new Templates(this.#folder, () => templatesInUse(this.#folder));
   }
 
   registries(): Promise<Registries> {
     this.#registries ??= findRegistries();
     return this.#registries;
+  }
+
+  /** The request with its paths as they are now, once the files have followed a move of the home. */
+  async located({ work, task, ...rest }: JobRequest): Promise<JobRequest> {
+    await this.#moved.mended;
+    return {
+      ...rest,
+      work: { ...work, checkout: work.checkout && this.#moved.checkoutNow(work.checkout) },
+      task: task.kind === "checkout" ? { ...task, folder: this.#moved.checkoutNow(task.folder) } : task,
+    };
+  }
+
+  dropUnusedTemplates(): void {
+    this.#templates.prune(0);
   }
 
   /** Clones the repository if it has a URL. Refuses if work could not start on it. */
@@ -73,7 +90,8 @@ export class Places {
     const { home, terms } = this.#parts;
     const isPublic = work?.isPublic ?? false;
     const owner = work?.start.kind === "uncommitted" ? work.id : undefined;
-    const key = owner || isPublic ? `${repo.path} (${owner ?? "public"})` : repo.path;
+    const path = this.#moved.firstPathOf(repo.path);
+    const key = owner || isPublic ? `${path} (${owner ?? "public"})` : path;
     const folder = join(home.sources, `${hash("sha256", key).slice(0, 16)}.git`);
     const lender = owner && !isPublic ? this.#sourceOf(repo) : undefined;
     const source = this.#sources.get(key) ?? new Source(folder, isPublic, terms.forgeLogin, lender);
@@ -130,6 +148,7 @@ export class Places {
       attachment,
       launchAgent: this.#parts.terms.launchAgent,
       checkouts: this.#parts.home.checkouts,
+      room: this.#parts.runtime.room,
       signal,
       onBlocked,
       onProgress,

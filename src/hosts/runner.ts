@@ -9,7 +9,7 @@ import type { JobId, WorkId } from "../core/ids.ts";
 import type { JobResult } from "../core/jobs.ts";
 import { log } from "../core/log.ts";
 import type { Host, JobRequest, News } from "./host.ts";
-import { performOnHost } from "./kinds/all.ts";
+import { hostJobOf, performOnHost } from "./kinds/all.ts";
 import { Places } from "./places.ts";
 import type { SandboxRuntime } from "./sandbox/runtime.ts";
 import type { Terms } from "./terms.ts";
@@ -17,6 +17,8 @@ import type { DesiredState, Reach } from "./to-host.ts";
 import { restore, saveCommits } from "./workspace/saves.ts";
 
 const PROGRESS_EVERY_MS = 500;
+/** How long jobs wait for room before templates are given up, and before the owner is told. */
+const WANTING_MS = { templates: 10_000, owner: 70_000 };
 
 export interface RunnerParts {
   home: Home;
@@ -43,6 +45,19 @@ export class Runner implements Host {
       this.#tell({ kind: "blocked", work, host, mayOpen });
     };
     this.places = new Places({ ...parts, onBlocked });
+    parts.runtime.onOveruse = (cwd, { resource, text }, isTold) => {
+      const [work] = this.places.workspaces.entries().find(([, { site }]) => site.files === cwd) ?? [];
+      this.#tell({
+        kind: "overuse",
+        resource,
+        work,
+        untold: isTold ? undefined : `What you had running was killed. ${text}`,
+      });
+    };
+    parts.runtime.room.onWanted = (stuckMs) => {
+      if (stuckMs > WANTING_MS.templates) this.places.dropUnusedTemplates();
+      this.#tell({ kind: "wants-room", isStuck: stuckMs > WANTING_MS.owner });
+    };
   }
 
   listen(listener: (news: News) => void): JobId[] {
@@ -77,7 +92,7 @@ export class Runner implements Host {
     const { home, runtime } = this.#parts;
     const atWork = [...this.#desiredWork.values()].filter(({ isAtWork }) => isAtWork);
     return {
-      problems: runtime.problems(),
+      problems: [...runtime.problems(), ...(runtime.room.waiting > 0 ? ["Work is waiting for room on the disk."] : [])],
       freeMegabytes: freeMegabytesIn(home.root),
       missing: atWork.map(({ id }) => id).filter((id) => !this.places.hasFilesOf(id)),
     };
@@ -96,7 +111,7 @@ export class Runner implements Host {
   }
 
   async #run(given: JobRequest, signal: AbortSignal): Promise<{ result: JobResult; save?: SaveNews }> {
-    const { terms } = this.#parts;
+    const { terms, runtime } = this.#parts;
     const failure = (error: unknown): JobResult => {
       if (!(error instanceof Refusal) && !signal.aborted) log.error(`Running ${given.job}`, error);
       return { ok: false, text: messageOf(error) };
@@ -109,7 +124,7 @@ export class Runner implements Host {
       }, PROGRESS_EVERY_MS);
     };
     try {
-      const request = terms.admit(given);
+      const request = terms.admit(await this.places.located(given));
       this.#registries = (await this.places.registries()).hosts;
       const wanted = this.#desiredWork.get(request.work.id);
       const hosts = this.#hostsFor(wanted?.reach ?? { hosts: [], usual: "none" });
@@ -117,7 +132,9 @@ export class Runner implements Host {
       const work = { ...request.work, tainted: request.work.tainted || wanted?.tainted === true };
       const assignment = this.places.assign({ ...request, work }, hosts, signal, onProgress);
       if (request.save) await restore(assignment, request.save);
-      const result = await performOnHost(request.task, assignment).catch(failure);
+      const perform = (): Promise<JobResult> => performOnHost(request.task, assignment);
+      const { waitsForRoom } = hostJobOf(request.task);
+      const result = await (waitsForRoom ? runtime.room.outlast(signal, perform) : perform()).catch(failure);
       return { result, save: terms.savesCommits ? await saveCommits(assignment) : undefined };
     } catch (error) {
       return { result: failure(error) };
@@ -136,6 +153,7 @@ export class Runner implements Host {
       workspace?.withdrawSecrets().catch((error: unknown) => log.error(`Taking the user's files from ${work}`, error));
     if (wanted || this.#running.values().some((job) => job.work === work)) return;
     this.places.workspaces.delete(work);
+    this.#parts.runtime.room.release(work);
     void site?.close();
   }
 

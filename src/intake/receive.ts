@@ -30,6 +30,11 @@ export type Message = Pick<Event, "key" | "address" | "sender" | "text" | "go"> 
   isRelayed?: boolean;
 };
 
+/** A plain command, such as "stop" or "status", is taken even while the disk is full. It may be the remedy. */
+export function needsNoRoom(text: string): boolean {
+  return parseCommand(text) !== undefined;
+}
+
 /** What a signed-in person says to Drover. Nothing is screened. */
 export async function receiveMessage(tx: Tx, message: Message, surroundings: Surroundings): Promise<EventId> {
   const { attachments = [], isRelayed, ...fields } = message;

@@ -12,6 +12,7 @@ import { redact } from "../core/secrets.ts";
 import type { FeatureHandlers } from "../features/api.ts";
 import { routeHandlers } from "../features/api.ts";
 import { record } from "../store/audit.ts";
+import { probeOf } from "../store/probe.ts";
 import type { Identified } from "./auth/auth.ts";
 import { consolePages } from "./console.ts";
 import { hookRoutes } from "./hooks.ts";
@@ -74,9 +75,11 @@ export function createServer(parts: ServerParts): Hono<Env> {
   };
   const handlers: Handlers & FeatureHandlers = Object.assign(own, ...routeHandlers.in(parts.store));
   const server = new Hono<Env>().use(HEADERS);
+  const databaseAnswers = probeOf(parts.store);
   server.get("/livez", (context) => context.json({ ok: true }));
-  server.get("/healthz", (context) => {
-    if (!parts.isReady()) throw new Refusal("unavailable", "This node is draining, or cannot reach the database.");
+  server.get("/healthz", async (context) => {
+    if (!parts.isReady() || !(await databaseAnswers()))
+      throw new Refusal("unavailable", "This node is draining, or cannot reach the database.");
     return context.json({ ok: true });
   });
   server.get("/metrics", async (context) => {

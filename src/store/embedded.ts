@@ -21,6 +21,7 @@ import { requireRoomForBackup } from "../core/disk.ts";
 import { Refusal } from "../core/errors.ts";
 import { type Backend, type Presence, SESSION_SETTINGS } from "./backend.ts";
 import type { Query } from "./dump.ts";
+import { SpareRoom, watchForDeath } from "./embedded-faults.ts";
 import { withPreparedStatements } from "./prepared-pglite.ts";
 
 const POSTGRES_VERSION = "19";
@@ -41,8 +42,12 @@ export async function openEmbedded(folder: string): Promise<Backend> {
   checkVersion(folder);
   for (const copy of globSync(`${basename(folder)}.copy-*`, { cwd: dirname(folder) }))
     rmSync(join(dirname(folder), copy), { recursive: true });
+  const spare = new SpareRoom(folder);
+  spare.releaseIfShort();
   const pglite = await PGlite.create(folder, { startParams: START_PARAMS });
+  const died = watchForDeath(pglite, folder);
   enableSync(pglite);
+  spare.serve(pglite);
   await pglite.exec(`create schema if not exists drover; ${SESSION_SETTINGS}`);
   return {
     dialect: new PGliteDialect({ pglite: withPreparedStatements(pglite) }),
@@ -60,13 +65,18 @@ export async function openEmbedded(folder: string): Promise<Backend> {
           await pglite.runExclusive(() => cp(folder, copy, { recursive: true, mode: constants.COPYFILE_FICLONE }));
         });
         const reader = await PGlite.create(copy, { startParams: START_PARAMS });
+        void watchForDeath(reader, copy);
         await use(queryOn(reader)).finally(() => reader.close());
       } finally {
         await rm(copy, { recursive: true, force: true });
       }
     },
     announce: () => {},
-    attend: async (node) => alone(node),
+    async attend(node, { onFatal }) {
+      // Whether its last commit took effect is unknown, which a start sorts out as it does after any crash.
+      void died.then(onFatal);
+      return alone(node, spare.keepFilled());
+    },
   };
 }
 
@@ -80,13 +90,13 @@ function bytesIn(folder: string): number {
 }
 
 /** The lock on the home makes this node the only one. */
-function alone(node: string): Presence {
+function alone(node: string, onClose: () => void): Presence {
   return {
     tenure: Symbol(),
     isLeader: true,
     absentAmong: async (_, nodes) => nodes.filter((name) => name !== node),
     resign: () => {},
-    close: async () => {},
+    close: async () => onClose(),
   };
 }
 

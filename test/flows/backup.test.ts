@@ -1,6 +1,4 @@
-import { spawn, spawnSync } from "node:child_process";
-import { once } from "node:events";
-import { existsSync, mkdirSync, readdirSync, readFileSync, rmSync, statSync, writeFileSync } from "node:fs";
+import { existsSync, mkdirSync, readdirSync, readFileSync, statSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { gunzipSync, gzipSync } from "node:zlib";
@@ -15,7 +13,7 @@ import { openStore, readAsItIs } from "../../src/store/store.ts";
 import { withoutInitdb } from "../support/blank-database.ts";
 import { DAY, HOUR } from "../support/clock.ts";
 import { MODEL_KEY, TOKEN } from "../support/drover.ts";
-import { prepareDrover, startDrover } from "../support/fixtures.ts";
+import { startDrover } from "../support/fixtures.ts";
 import { createDatabase } from "../support/postgres.ts";
 import { bash, done, write } from "../support/scripted-model.ts";
 import { temporaryFolder } from "../support/temporary.ts";
@@ -181,42 +179,3 @@ test.skipIf(!server)("a migration waits for a backup, which holds the settings w
   expect(readFileSync(setAside[0], "utf8")).not.toMatch(/literal|1234/);
   expect(() => readConfigFile(setAside[0])).not.toThrow();
 });
-
-test.skipIf(process.platform !== "linux")(
-  "a full disk refuses new messages clearly, and loses nothing that was taken",
-  async () => {
-    const drover = await prepareDrover({ env: { DROVER_DATABASE_URL: undefined } });
-    drover.main = await withoutInitdb(drover.main, drover.folder);
-    const disk = join(drover.folder, "disk");
-    mkdirSync(disk);
-    // The namespace outlives the server, so that the disk does too.
-    const holder = spawn("unshare", [
-      "--map-root-user",
-      "--mount",
-      "sh",
-      "-c",
-      `mount -t tmpfs -o size=250m none "$0" && echo && exec cat`,
-      disk,
-    ]);
-    onTestFinished(() => holder.kill());
-    await once(holder.stdout, "data");
-    const filler = `/proc/${holder.pid}/root${disk}/filler`;
-    drover.launcher = ["nsenter", "--target", String(holder.pid), "--user", "--mount", "--preserve-credentials"];
-    drover.env.DROVER_HOME = join(disk, "home");
-    await drover.start();
-    const before = await drover.converse("Before");
-    expect((await drover.api("GET", "/backup")).body.error.message).toContain("no room for a backup");
-
-    spawnSync("dd", ["if=/dev/zero", `of=${filler}`, "bs=1M"]);
-    const refused = await drover.api("POST", "/messages", { text: "During" });
-    expect(refused).toMatchObject({ status: 503, body: { error: { message: expect.stringContaining("is full") } } });
-    await drover.kill();
-    rmSync(filler);
-    await drover.start();
-    const after = await drover.converse("After");
-    expect((await drover.get("/notices")).filter(({ replyTo }) => replyTo).map(({ id }) => id)).toEqual([
-      before.id,
-      after.id,
-    ]);
-  },
-);

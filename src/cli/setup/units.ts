@@ -33,6 +33,8 @@ ${Object.entries(variables)
   .map(([name, value]) => `Environment=${quoted(`${name}=${value}`)}`)
   .join("\n")}
 Restart=on-failure
+# Otherwise systemd stops Drover too when the kernel kills a Worker's process for want of memory.
+OOMPolicy=continue
 RestartSec=5
 KillMode=mixed
 

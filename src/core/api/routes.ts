@@ -73,7 +73,6 @@ const postedEvent = z.object(
 
 export const ROUTES = {
   "POST /messages": {
-    needsRoom: true,
     summary: "Say something. Answers once it is stored",
     body: z.object({
       text,

@@ -114,7 +114,11 @@ async function inCopy<Result>(
   };
   const site = new Site(folder, { ...recipe.site, objects, onBlocked });
   try {
-    await template.copyTo(folder, how === "as installed" ? "all" : "caches");
+    await template.copyTo(
+      folder,
+      { room: recipe.site.runtime.room, signal },
+      how === "as installed" ? "all" : "caches",
+    );
     await site.furnish();
     await writePlainFile(folder, "files/.git/objects/info/alternates", `${objects.join("\n")}\n`);
     await copyLargeFiles(results, await plainFolder(folder, "files/.git"));

@@ -102,6 +102,7 @@ export const delivering = hostJob({
   },
   isRepeatable: true,
   needsSave: true,
+  waitsForRoom: true,
   describe: () => "deliver",
 }).does(async (task, assignment) => found(await alone(assignment, () => deliver(assignment, task.commit))));
 

@@ -12,6 +12,8 @@ interface HostOptions<Field = string> {
   runsRepoCommands?: boolean;
   /** It may be the first job on a node that the work has moved to, so it is given the saved commits. */
   needsSave?: boolean;
+  /** Its work would fail with it, so on a full disk it waits and runs again. */
+  waitsForRoom?: boolean;
 }
 
 export type HostJobKind = JobKind<{ kind: string }, unknown, Assignment> & HostOptions;

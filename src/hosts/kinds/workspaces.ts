@@ -22,6 +22,7 @@ export const pinning = hostJob({
   unlogged: ["cited"],
   findings: { pinned: { base, outline } },
   isRepeatable: true,
+  waitsForRoom: true,
   describe: () => "pin",
 }).does(async ({ cited }, { work, project }) => {
   if (!project) throw new Error(`${work.id} has no repository`);
@@ -55,6 +56,7 @@ export const preparing = hostJob({
   isRepeatable: true,
   runsRepoCommands: true,
   needsSave: true,
+  waitsForRoom: true,
   describe: () => "prepare",
 }).does(async (_, assignment) => found(await alone(assignment, () => prepare(assignment))));
 

@@ -3,6 +3,8 @@ import { awakeTimeout } from "../../core/awake.ts";
 import { Refusal } from "../../core/errors.ts";
 import type { JobResult } from "../../core/jobs.ts";
 import { count, lines } from "../../core/text.ts";
+import type { Overuse } from "../limits/guard.ts";
+import { NoRoom } from "../limits/room.ts";
 import { CheckQueue } from "./check-queue.ts";
 import { Output } from "./output.ts";
 import type { Exit, Invocation, Sandbox } from "./sandbox.ts";
@@ -43,6 +45,8 @@ export interface CommandResult extends JobResult<never> {
   isKilled: boolean;
   /** The shell could not find or start its program. */
   isMissing: boolean;
+  /** Its sandbox was ended for this. */
+  overuse?: Overuse;
 }
 
 /** A command that a model or the user wrote. */
@@ -52,7 +56,7 @@ export async function runCommand(run: Run, command: string, timeoutSeconds: numb
   const timeout = awakeTimeout(timeoutSeconds * 1000, `it timed out after ${timeoutSeconds} s`);
   const limits = AbortSignal.any([limit.signal, timeout.signal]);
   const exit = await run.sandbox
-    .run({
+    .runGuarded({
       script: AS_A_COMMAND,
       stdin: Buffer.from(`${command}\0`),
       mayLinger: true,
@@ -67,11 +71,16 @@ export async function runCommand(run: Run, command: string, timeoutSeconds: numb
       },
     })
     .finally(timeout.clear);
-  const ok = exit.code === 0 && !limits.aborted;
-  const isKilled = exit.code === null || limits.aborted;
-  const ending = limits.aborted ? `Killed: ${limits.reason}.` : describeExit(exit);
+  const { overuse } = exit;
+  const isKilled = exit.code === null || limits.aborted || overuse !== undefined;
+  const ending = overuse
+    ? `Killed. ${overuse.text}`
+    : limits.aborted
+      ? `Killed: ${limits.reason}.`
+      : describeExit(exit);
   return {
-    ok,
+    ok: exit.code === 0 && !isKilled,
+    ...(overuse && { overuse }),
     text: lines(await output.text(), `[${ending}]`),
     isMissing: exit.code === 126 || exit.code === 127,
     isKilled,
@@ -80,11 +89,19 @@ export async function runCommand(run: Run, command: string, timeoutSeconds: numb
 }
 
 export function runSetupCommand(run: Run, command: string): Promise<CommandResult> {
-  return runCommand(run, command, SETUP_TIMEOUT_SECONDS);
+  return runCommand(run, command, SETUP_TIMEOUT_SECONDS).then(unlessOutOfRoom("The repository's setup"));
 }
 
 export function runCheckCommand(run: Run, command: string): Promise<CommandResult> {
-  return checks.add(() => runCommand(run, command, CHECK_TIMEOUT_SECONDS), run.signal);
+  return checks.add(() => runCommand(run, command, CHECK_TIMEOUT_SECONDS), run.signal).then(unlessOutOfRoom("A check"));
+}
+
+/** A full disk must not be kept as a failure of the setup or of a commit. */
+function unlessOutOfRoom(what: string): (result: CommandResult) => CommandResult {
+  return (result) => {
+    if (result.overuse?.resource === "disk") throw new NoRoom(`${what} was stopped. ${result.overuse.text}`);
+    return result;
+  };
 }
 
 /** A script of Drover's own. Returns its exact output, or refuses with its complaint. */

@@ -10,6 +10,8 @@ import { Refusal } from "../../core/errors.ts";
 import type { Home } from "../../core/home.ts";
 import { listed } from "../../core/text.ts";
 import { type Browser, writeBrowserCommands } from "../browser/commands.ts";
+import { Guard, type Limits, type Overuse } from "../limits/guard.ts";
+import { Room } from "../limits/room.ts";
 import { runProgram } from "../system/program.ts";
 import { diagnose } from "./diagnosis.ts";
 import { missingPackages } from "./install.ts";
@@ -42,7 +44,7 @@ export interface Enclosure extends Access {
   onBlocked(host: string): void;
 }
 
-export interface SandboxSettings {
+export interface SandboxSettings extends Limits {
   enabled: boolean;
   home: Home;
   /** Beyond the folders that are always private. */
@@ -52,6 +54,10 @@ export interface SandboxSettings {
 }
 
 export class SandboxRuntime {
+  readonly room: Room;
+  /** Told of each sandbox that is ended for what it took, by the folder that it ran in. */
+  onOveruse: (cwd: string, overuse: Overuse, isTold: boolean) => void = () => {};
+  readonly #guard: Guard;
   readonly #settings: SandboxSettings;
   /** Holds the supervisor and the wrappers. It is in the home, where no system clears files away. */
   readonly #programs: string;
@@ -68,6 +74,9 @@ export class SandboxRuntime {
   constructor(settings: SandboxSettings) {
     this.#settings = settings;
     this.#runFolder = new RunFolder(settings.home);
+    mkdirSync(settings.home.workspaces, { recursive: true });
+    this.room = new Room(settings.home.workspaces);
+    this.#guard = new Guard(this.room, settings);
     this.#programs = join(realpathSync(settings.home.root), "sandbox");
     this.problem = this.#initialise().then(() => undefined, diagnose);
     void this.problem.then((problem) => {
@@ -113,6 +122,7 @@ export class SandboxRuntime {
 
   async close(): Promise<void> {
     await this.problem;
+    this.#guard.stop();
     await SandboxManager.reset();
     this.#runFolder.remove();
   }
@@ -176,7 +186,12 @@ export class SandboxRuntime {
     const command = quote(["env", ...variables.map(([name, value]) => `${name}=${value}`), ...supervisor]);
     const unconfined = { command, env: passedVariables(), hasOwnNetwork: false, allow: () => {}, release: () => {} };
     const confinement = this.#settings.enabled ? await this.#confine(command, enclosure) : unconfined;
-    return Sandbox.start({ ...confinement, cwd: enclosure.cwd });
+    const limits: Launch["limits"] = {
+      guard: this.#guard,
+      folders: enclosure.placement ? [enclosure.placement.folder] : enclosure.writable,
+      onOveruse: (...what) => this.onOveruse(enclosure.cwd, ...what),
+    };
+    return Sandbox.start({ limits, ...confinement, cwd: enclosure.cwd });
   }
 
   #withBrowser(variables: Enclosure["variables"]): Enclosure["variables"] {
@@ -202,7 +217,13 @@ export class SandboxRuntime {
     // The proxy tells sandboxes apart by this id alone, so it must be unguessable.
     const commandId = randomBytes(24).toString("hex");
     const options = { commandId, commandText: commandId };
-    const wrapped = await SandboxManager.wrapWithSandbox(`exec ${command}`, "bash", { filesystem }, undefined, options);
+    const wrapped = await SandboxManager.wrapWithSandbox(
+      `${this.#guard.processLimit}exec ${command}`,
+      "bash",
+      { filesystem },
+      undefined,
+      options,
+    );
     const placed = placement ? withPlacement(wrapped, placement, enclosure.frozen) : wrapped;
     this.#watchers.set(commandId, enclosure.onBlocked);
     return {

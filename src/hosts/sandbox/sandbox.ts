@@ -5,9 +5,14 @@ import { z } from "zod";
 import { Refusal } from "../../core/errors.ts";
 import { problemWithAddress } from "../../core/network-hosts.ts";
 import { clip } from "../../core/text.ts";
+import type { Guard, Overuse } from "../limits/guard.ts";
 import type { Instruction, News } from "./supervisor.ts";
 
 const LOOPBACK = /^(localhost|127\.0\.0\.1):(\d+)$/;
+
+/** When memory runs out, Linux then kills any process in a sandbox before it kills Drover. */
+const DIES_FIRST = "{ echo 1000 > /proc/self/oom_score_adj; } 2>/dev/null";
+const ALL_ENDED = "Every process in the sandbox was ended, and its /tmp was emptied.";
 
 const newsSchema: z.ZodType<News> = z.discriminatedUnion("kind", [
   z.object({ kind: z.literal("ready") }),
@@ -24,6 +29,13 @@ export interface Launch {
   hasOwnNetwork: boolean;
   allow(hosts: string[]): void;
   release(): void;
+  limits?: {
+    guard: Guard;
+    /** Where it can write on the disk. */
+    folders: string[];
+    /** It `isTold` if a command was running, whose result says why. */
+    onOveruse(overuse: Overuse, isTold: boolean): void;
+  };
 }
 
 export interface Invocation {
@@ -51,6 +63,8 @@ export class Sandbox {
   readonly #relayed = new Set<string>();
   readonly #ready = Promise.withResolvers<void>();
   readonly #closed = Promise.withResolvers<void>();
+  #overuse: Promise<Overuse> | undefined;
+  #commands = 0;
   #lastId = 0;
   #complaints = "";
   isOpen = true;
@@ -58,13 +72,19 @@ export class Sandbox {
   static async start(launch: Launch): Promise<Sandbox> {
     const sandbox = new Sandbox(launch);
     await sandbox.#ready.promise;
+    sandbox.#beGuarded();
     return sandbox;
   }
 
   private constructor(launch: Launch) {
     this.#launch = launch;
     // `exec` makes the sandbox our own child, so that it dies with us. Detached, it gets no Ctrl-C meant for us.
-    this.#process = spawn(`exec ${launch.command}`, { shell: true, cwd: launch.cwd, env: launch.env, detached: true });
+    this.#process = spawn(`${DIES_FIRST}; exec ${launch.command}`, {
+      shell: true,
+      cwd: launch.cwd,
+      env: launch.env,
+      detached: true,
+    });
     const complain = (text: unknown): void => {
       this.#complaints = clip(`${this.#complaints}${text}`, 1000);
     };
@@ -103,6 +123,18 @@ export class Sandbox {
     return exit;
   }
 
+  /** For a command whose result must say so if the sandbox was ended for what it took. */
+  async runGuarded(invocation: Invocation): Promise<Exit & { overuse?: Overuse }> {
+    this.#commands++;
+    try {
+      const exit = await this.run(invocation);
+      await this.#launch.limits?.guard.lookAtDisk();
+      return { ...exit, overuse: await this.#overuse };
+    } finally {
+      this.#commands--;
+    }
+  }
+
   allow(hosts: string[]): void {
     if (!this.isOpen) return;
     // The proxy refuses a whole list for one such entry, which a registry's address or an old grant may be.
@@ -121,6 +153,22 @@ export class Sandbox {
     const force = setTimeout(() => this.#process.kill("SIGKILL"), 1000);
     await this.#closed.promise;
     clearTimeout(force);
+  }
+
+  #beGuarded(): void {
+    const [{ limits }, { pid }] = [this.#launch, this.#process];
+    if (!limits || pid === undefined) return;
+    limits.guard.watch({
+      pid,
+      folders: limits.folders,
+      isOpen: () => this.isOpen,
+      end: async (resource, explain) => {
+        if (this.#overuse) return;
+        const isTold = this.#commands > 0;
+        this.#overuse = this.close().then(async () => ({ resource, text: `${await explain()} ${ALL_ENDED}` }));
+        limits.onOveruse(await this.#overuse, isTold);
+      },
+    });
   }
 
   #send(instruction: Instruction): void {

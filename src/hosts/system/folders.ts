@@ -14,6 +14,14 @@ export async function copyInto(folder: string, sources: string[]): Promise<void>
   await runProgram("nice", [...copyCommand(process.platform), ...sources, folder]);
 }
 
+/** What cannot be read counts as nothing. */
+export async function sizeOf(folders: string[]): Promise<{ bytes: number; files: number }> {
+  const script = `find "$@" | wc -l; du -skc "$@" | tail -1`;
+  const answer = (await orNothing(runProgram("sh", ["-c", script, "sh", ...folders]))) ?? "";
+  const [files, kilobytes] = answer.split("\n").map((line) => Number.parseInt(line, 10));
+  return { bytes: (kilobytes || 0) * 1024, files: files || 0 };
+}
+
 /** Also where a build has made folders read-only. */
 export async function removeTrees(...paths: string[]): Promise<void> {
   const present = paths.filter((path) => existsSync(path));

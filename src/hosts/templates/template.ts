@@ -5,8 +5,9 @@ import { basename, dirname, join } from "node:path";
 import { LRUCache } from "lru-cache";
 import { newId } from "../../core/ids.ts";
 import { largeFilesIn } from "../git/lfs.ts";
+import type { Room, Space } from "../limits/room.ts";
 import { place, recordsOf } from "../sandbox/placement.ts";
-import { copyInto, removeTrees, replaceIn } from "../system/folders.ts";
+import { copyInto, removeTrees, replaceIn, sizeOf } from "../system/folders.ts";
 import { orNothing } from "../system/program.ts";
 import type { Built } from "./build.ts";
 import { differInInputs } from "./inputs.ts";
@@ -40,6 +41,7 @@ export class Template {
   users = 0;
   readonly #served = new LRUCache<string, boolean>({ max: 100 });
   #spare: Promise<string | undefined> | undefined;
+  #size: Promise<Space> | undefined;
   #isSlowToCopy: boolean;
 
   constructor(folder: string, record: TemplateRecord) {
@@ -62,14 +64,26 @@ export class Template {
     return usesThem && (await largeFilesIn(history, `${this.record.commit}..${commit}`)).length > 0;
   }
 
+  /** What a copy takes at most. */
+  size(): Promise<Space> {
+    this.#size ??= sizeOf(this.#copiedParts());
+    return this.#size;
+  }
+
   /**
-   * `target` must be a sibling whose name is as long as the template's, so that paths can be rewritten in any file.
+   * Waits for room first. `target` must be a sibling whose name is as long as the template's, so that paths can be rewritten in any file.
    * A copy in which setup is to run again needs only the caches.
    */
-  async copyTo(target: string, wanted: "all" | "caches" = "all"): Promise<void> {
+  async copyTo(
+    target: string,
+    { room, signal }: { room: Room; signal: AbortSignal },
+    wanted: "all" | "caches" = "all",
+  ): Promise<void> {
+    const size = await this.size();
+    const copy = (): Promise<string> => room.take(size, signal, () => this.#copy());
     const pending = this.#spare;
-    this.#spare = this.#isSlowToCopy ? orNothing(this.#copy()) : undefined;
-    await rename((await pending) ?? (await this.#copy()), target);
+    this.#spare = this.#isSlowToCopy && room.hasPlentyFor(size) ? orNothing(copy()) : undefined;
+    await rename((await pending) ?? (await copy()), target);
     const { caches, installed } = layersOf(this.folder);
     const layers = { none: undefined, placed: [], layered: wanted === "all" ? [caches, installed] : [caches] }[
       this.record.sharing
@@ -98,14 +112,14 @@ export class Template {
     await removeTrees(this.folder, recordsOf(this.folder), (await this.#spare) ?? this.folder);
   }
 
+  #copiedParts(): string[] {
+    return (this.record.sharing === "layered" ? ["files"] : ["files", "home"]).map((part) => join(this.folder, part));
+  }
+
   async #copy(): Promise<string> {
     const spare = join(dirname(this.folder), newId("spr"));
-    const parts = this.record.sharing === "layered" ? ["files"] : ["files", "home"];
     const startedAt = performance.now();
-    await copyInto(
-      spare,
-      parts.map((part) => join(this.folder, part)),
-    ).catch(async (error: unknown) => {
+    await copyInto(spare, this.#copiedParts()).catch(async (error: unknown) => {
       await removeTrees(spare);
       throw error;
     });

@@ -7,6 +7,7 @@ import { DAY_MS } from "../../core/durations.ts";
 import { newId } from "../../core/ids.ts";
 import { log } from "../../core/log.ts";
 import { chooseCommands } from "../detection/commands.ts";
+import { NO_SPACE } from "../limits/room.ts";
 import { recordsOf } from "../sandbox/placement.ts";
 import type { Sharing } from "../sandbox/runtime.ts";
 import { passedVariables } from "../sandbox/view.ts";
@@ -71,11 +72,10 @@ export class Templates {
     }
   }
 
-  prune(): void {
+  prune(kept = KEPT_PER_REPO): void {
     const unwanted = [...Map.groupBy(this.#all, ({ record }) => record.repo).values()].flatMap((templates) =>
       newestFirst(templates).filter(
-        ({ users, record }, rank) =>
-          users === 0 && (rank >= KEPT_PER_REPO || Date.now() - record.usedAt > UNUSED_FOR_MS),
+        ({ users, record }, rank) => users === 0 && (rank >= kept || Date.now() - record.usedAt > UNUSED_FOR_MS),
       ),
     );
     if (unwanted.length === 0) return;
@@ -105,7 +105,7 @@ export class Templates {
     // Caches that were filled with the user's logins are not for tainted work, and what that fills is for no other.
     const repo = `${recipe.repo.path} (${recipe.purpose})`;
     try {
-      await this.#warmUp(folder, repo);
+      await recipe.site.runtime.room.take(NO_SPACE, signal, () => this.#warmUp(folder, repo));
       const { trial, ...built } = await buildTemplate(folder, recipe, signal);
       signal.throwIfAborted();
       // Only what the default branch leaves in the caches warms up another template.

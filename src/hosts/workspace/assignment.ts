@@ -7,6 +7,7 @@ import { isExposed } from "../../core/work.ts";
 import type { Bench } from "../checks/fresh-checkout.ts";
 import type { Branches } from "../git/branches.ts";
 import type { Source } from "../git/source.ts";
+import type { Room } from "../limits/room.ts";
 import type { Run } from "../sandbox/command.ts";
 import type { WorkFacts } from "../shapes/work.ts";
 import type { Recipe } from "../templates/build.ts";
@@ -22,6 +23,7 @@ export interface Assignment {
   attachment?: Pick<Attachment, "id" | "name" | "content">;
   /** Where a person's checkout goes, unless they name a folder. */
   checkouts: string;
+  room: Room;
   signal: AbortSignal;
   /** Starts the workspace's sandbox if it is not running. */
   enter(): Promise<Run>;

@@ -14,6 +14,7 @@ import { startBranch } from "../clone/clone.ts";
 import { chooseCommands } from "../detection/commands.ts";
 import { ownExcludes } from "../git/excludes.ts";
 import { copyLargeFiles } from "../git/lfs.ts";
+import { NO_SPACE } from "../limits/room.ts";
 import { runSetupCommand } from "../sandbox/command.ts";
 import { plainFolder, removeTrees } from "../system/folders.ts";
 import { findNeeds } from "../templates/survey.ts";
@@ -56,7 +57,8 @@ export async function prepare(assignment: Assignment): Promise<FindingOf<"prepar
   return { ...finding, news: paragraphs(finding.news, moved, adopted?.text, fromForge) };
 }
 
-async function prepareScratch({ workspace }: Assignment): Promise<FindingOf<"prepare">> {
+async function prepareScratch({ work, workspace, room, signal }: Assignment): Promise<FindingOf<"prepare">> {
+  if (!existsSync(workspace.site.files)) await room.admit(work.id, NO_SPACE, signal);
   await workspace.site.furnish();
   // So that a missing sandbox fails the work before any model is paid.
   await workspace.site.requireSandbox();
@@ -89,7 +91,8 @@ async function fill(assignment: Assignment, bench: Bench, refreshed: Promise<voi
     areCopiesWithdrawn: false,
     hasOrigin: true,
   });
-  await template.copyTo(site.folder);
+  const { room, signal } = assignment;
+  await room.admit(work.id, await template.size(), signal, () => template.copyTo(site.folder, { room, signal }));
   await site.furnish();
   await addOrigin(assignment);
   if (isExposed(work)) await workspace.withdrawSecrets();

@@ -1,9 +1,10 @@
 import { findObject, titlesOf } from "../../context/objects/objects.ts";
 import { privateTo, relayOf } from "../../core/authority.ts";
+import { requireRoom } from "../../core/disk.ts";
 import { Refusal } from "../../core/errors.ts";
 import { isId } from "../../core/ids.ts";
 import { getAttachment, storeAttachment } from "../../intake/attachments.ts";
-import { receiveMessage } from "../../intake/receive.ts";
+import { needsNoRoom, receiveMessage } from "../../intake/receive.ts";
 import { listConversation } from "../../intake/views/conversation.ts";
 import { progressOf } from "../../intake/views/progress.ts";
 import { listNotices } from "../../notices/views.ts";
@@ -13,6 +14,7 @@ import { asDownload, type Handlers, type ServerParts } from "./handlers.ts";
 export const conversationRoutes = (parts: ServerParts) =>
   ({
     async "POST /messages"({ body: { text, key, go, relayed, attachments = [] }, caller, transact }) {
+      if (!parts.store.isShared && !needsNoRoom(text)) requireRoom(parts.home.root);
       // The owner's token reads the whole `api` channel, so a member's private words must not be on it.
       const address = { channel: caller.trust === "owner" ? "api" : "console" };
       const ownKey = key && (caller.trust === "owner" ? key : `${caller.id} ${key}`);
