@@ -22,6 +22,8 @@ interface Location {
 export class MovedHome {
   /** Resolves once the files are in order. Until they are, each start tries again. */
   readonly mended: Promise<void>;
+  /** This is the first start at its new place. */
+  readonly isNew: boolean;
   readonly #home: Home;
   readonly #roots: string[];
 
@@ -37,6 +39,7 @@ export class MovedHome {
     const moves = new Map(
       last.folders.flatMap((from, at) => (from === folders[at] ? [] : [[from, folders[at] ?? from]])),
     );
+    this.isNew = moves.size > 0;
     const note = (): void => replaceFile(file, JSON.stringify({ roots: this.#roots, folders } satisfies Location));
     this.mended = (isKnown && moves.size === 0 ? Promise.resolve() : mend(home, moves).then(note)).catch(
       (error: unknown) => log.error("Following the home to its new place", error),

@@ -138,6 +138,8 @@ export class Places {
     // Setup and checks depend on a commit alone, so only the Worker's own sandbox is shown other branches.
     const own = { ...site, objects: repo ? [...site.objects, this.#branchesOf(repo, work).folder] : [] };
     const workspace = this.workspaces.get(work.id) ?? new Workspace(join(this.#folder, work.id), { ...own, onBlocked });
+    if (this.#moved.isNew && !this.workspaces.has(work.id) && this.hasFilesOf(work.id))
+      workspace.news = `[Drover's home has been moved. Your working folder is now ${workspace.site.seen.files}.]`;
     this.workspaces.set(work.id, workspace);
     workspace.site.update(own);
     const project = repo && this.#projectOf(work, repo, site, signal);

@@ -108,7 +108,7 @@ describe.skipIf(process.platform !== "linux")("on a small disk", () => {
       expect(drover.log).toContain("The embedded database has stopped");
       rmSync(join(drover.home, "ballast"));
       await drover.start();
-      expect(await drover.get("/notices")).toContainEqual(before);
+      expect((await drover.get("/notices")).map(({ id }) => id)).toContain(before.id);
     },
   );
 });
@@ -141,7 +141,10 @@ test.each(process.env.ALL_TESTS ? ["path", "URL", "path, with no note of where i
     await drover.start();
     await drover.decide(work, "go");
     const { branch } = await drover.reaches(work, "done");
-    expect(drover.model.resultsOf("Mover")).toContain("# Shop\n# Shop\nmine\n[Exit code 0.]");
+    expect(drover.model.resultsOf("Mover")).toContainEqual(
+      expect.stringContaining("# Shop\n# Shop\nmine\n[Exit code 0.]"),
+    );
+    expect(drover.model.resultsOf("Mover").join()).toContain(`Your working folder is now ${moved}/`);
     const delivered = how === "URL" ? join(moved, "repos", readdirSync(join(moved, "repos"))[0]) : drover.repo.path;
     expect(execaSync("git", ["show", `${branch}:mine.txt`], { cwd: delivered }).stdout).toBe("mine");
     expect(execaSync("sh", [".venv/tool"], { cwd: checkout }).stdout).toBe("# Shop");

@@ -2,26 +2,40 @@
 import assert from "node:assert/strict";
 import { setTimeout as sleep } from "node:timers/promises";
 import * as fc from "fast-check";
+import { FAULTS, LIMITS } from "./crash-faults.ts";
 import { Drover } from "./drover.ts";
 import { bash, call, done, report, write } from "./scripted-model.ts";
+import { putOnSmallDisk } from "./small-disk.ts";
 import { until } from "./until.ts";
 
 /** Every fifth kill comes while the server is still starting. */
 const KILLS_PER_EARLY_ONE = 5;
 
-export async function crashRun(backend, { kills, seed, onKill = () => {} }) {
+/** `faults` are names from FAULTS. Each comes once before any comes again, in the rounds whose kill is not early. */
+export async function crashRun(backend, { kills, seed, faults = [], onKill = () => {} }) {
   const drover = await Drover.prepare(backend, {
     repo: { setup: "sleep 0.1", check: "sleep 0.1; test -e result.txt" },
+    config: faults.length > 0 && {
+      sandbox: { memoryMegabytes: LIMITS.memoryMegabytes },
+      watchdog: { leastFreeMegabytes: 0 },
+    },
   });
+  const disk = faults.length > 0 && (await putOnSmallDisk(drover, LIMITS.diskMegabytes, 200_000));
+  const turns = fc.noBias(fc.shuffledSubarray(faults, { minLength: faults.length }));
+  const due = (await fc.sample(turns, { seed, numRuns: kills })).flat();
   drover.model.intercept = ({ step }) => sleep((step * 37) % 60);
   const moments = await fc.sample(fc.noBias(fc.integer({ min: 0, max: 1500 })), { seed, numRuns: kills });
   const messages = [];
   try {
     for (const [round, moment] of moments.entries()) {
-      const starting = drover.start();
       const isEarly = round % KILLS_PER_EARLY_ONE === KILLS_PER_EARLY_ONE - 1;
-      const talking = starting.then(() => talk(drover, messages, round)).catch(() => {});
+      const fault = (!isEarly && FAULTS[due.shift()]) || {};
+      await fault.before?.({ drover });
+      const starting = drover.start();
+      const talking = starting.then(() => talk(drover, messages, round, fault.command)).catch(() => {});
       if (!isEarly) await starting;
+      await fault.during?.({ drover, disk, moment });
+      if (fault.told) await drover.model.hears(`Task ${round}`, fault.told);
       await sleep(moment);
       await drover.kill();
       await talking;
@@ -32,21 +46,26 @@ export async function crashRun(backend, { kills, seed, onKill = () => {} }) {
     }
     await drover.start();
     await sendUnacknowledged(drover, messages);
-    return await verify(drover, messages);
+    return await verify(drover, messages, faults.length > 0);
   } finally {
+    if (disk) disk.close();
     await drover.dispose();
   }
 }
 
-async function talk(drover, messages, round) {
+async function talk(drover, messages, round, greedyCommand) {
   const title = `Task ${round}`;
   drover.model.script(`Help ${round}`, [bash("sleep 0.1"), report("done")]);
-  drover.model.script(title, [
+  const steps = [
+    ...(greedyCommand ? [greedyCommand] : []),
     bash("echo once >> effects.txt; sleep 0.3"),
     call("delegate", { task: `Help ${round}` }),
-    write("result.txt", title),
-    done(),
-  ]);
+  ];
+  // On a full disk either of the last two may fail, and a Worker then tries again.
+  drover.model.script(
+    title,
+    ({ step }) => steps[step] ?? ((step - steps.length) % 2 ? done() : write("result.txt", title)),
+  );
   messages.push({ key: title, title, text: `start: ${title}` });
   for (let count = 0; count < 12; count++) {
     messages.push({ key: `${round}.${count}`, text: `Question ${round}.${count}` });
@@ -60,14 +79,15 @@ async function sendUnacknowledged(drover, messages) {
   for (const message of messages) message.id ??= await drover.say(message.text, { key: message.key, go: true });
 }
 
-async function verify(drover, messages) {
+async function verify(drover, messages, hadFaults) {
   const isQuiet = async () => {
     const { work, unhandled } = await drover.get("/status");
     return work.length === 0 && unhandled === 0;
   };
   await until("all work to end", isQuiet, 300_000);
   const work = await drover.get("/work?limit=1000");
-  const notices = await drover.get("/notices?limit=1000");
+  const isOfShortage = ({ kind, replyTo }) => hadFaults && kind === "blocked" && !replyTo;
+  const notices = (await drover.get("/notices?limit=1000")).filter((notice) => !isOfShortage(notice));
   const tasks = messages.filter(({ title }) => title);
 
   assert.deepEqual(
@@ -85,6 +105,6 @@ async function verify(drover, messages) {
     assert.deepEqual([text, kinds], [text, title ? ["acceptance", "answer"] : ["answer"]]);
   }
   assert.equal(notices.length, messages.length + tasks.length);
-  assert.doesNotMatch(drover.log, /\[error\]/);
+  assert.doesNotMatch(drover.log, hadFaults ? /\[error\](?!.*ENOSPC)/ : /\[error\]/);
   return { messages: messages.length, branches: work.length };
 }

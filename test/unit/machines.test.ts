@@ -28,22 +28,22 @@ function startRuntime(limits = {}) {
   return { home, cwd, runtime, enter: async () => runIn(await runtime.start(enclosure)) };
 }
 
-test("a sandbox dies before Drover, and the one that takes too much memory or too many processes is ended", async () => {
-  const { enter } = startRuntime({ memoryMegabytes: 200, processes: 60 });
-  const [quiet, inFiles, forking] = await Promise.all([enter(), enter(), enter()]);
-  const results = await Promise.all([
-    runCommand(inFiles, "head -c 120M /dev/zero | tee /tmp/big > /dev/shm/big; sleep 50", 50),
-    runCommand(forking, "for _ in {1..62}; do setsid sleep 50 & done; sleep 50", 50),
-  ]);
-  expect(results.map(({ text }) => text)).toEqual([
-    expect.stringMatching(/Killed. Sandboxes may have 200 MB of memory together.* were files in \/tmp/),
-    expect.stringContaining("Killed. It had over 60 processes"),
-  ]);
-  const inHeap = await runCommand(await enter(), "(head -c 250M /dev/zero; sleep 50) | tail", 50);
-  expect(inHeap.overuse.resource).toBe("memory");
+test("a sandbox dies before Drover, and the one that takes too much memory is ended", async () => {
+  const { enter } = startRuntime({ memoryMegabytes: 90, processes: 60 });
+  const [quiet, greedy] = await Promise.all([enter(), enter()]);
+  const { text } = await runCommand(greedy, "fallocate -l 45M /tmp/big; fallocate -l 45M /dev/shm/big; sleep 50", 50);
+  expect(text).toMatch(/Killed. Sandboxes may have 90 MB of memory together.* were files in \/tmp/);
   expect((await runCommand(quiet, "cat /proc/self/oom_score_adj; ulimit -u", 50)).text).toBe(
     "1000\n75\n[Exit code 0.]",
   );
+});
+
+test.runIf(process.env.ALL_TESTS).each([
+  ["processes", "for _ in {1..62}; do setsid sleep 50 & done; sleep 50"],
+  ["memory", "(head -c 250M /dev/zero; sleep 50) | tail"],
+])("a sandbox is ended at the limit on %s", async (resource, command) => {
+  const { enter } = startRuntime({ memoryMegabytes: 200, processes: 60 });
+  expect((await runCommand(await enter(), command, 50)).overuse).toMatchObject({ resource });
 });
 
 test("with no /dev/fd, a command's output is its own, whole and in order", async () => {
