@@ -89,6 +89,10 @@ async function verify(drover, messages, hadFaults) {
   const isOfShortage = ({ kind, replyTo }) => hadFaults && kind === "blocked" && !replyTo;
   const notices = (await drover.get("/notices?limit=1000")).filter((notice) => !isOfShortage(notice));
   const tasks = messages.filter(({ title }) => title);
+  assert.deepEqual(
+    notices.filter(({ kind }) => kind === "failure").map(({ text }) => text),
+    [],
+  );
 
   assert.deepEqual(
     work.map(({ title, state }) => [title, state]),

@@ -100,6 +100,10 @@ export class Guard {
     return this.#look;
   }
 
+  wasFullSince(time: number): boolean {
+    return this.#room.wasFullSince(time);
+  }
+
   stop(): void {
     this.#isWatching = false;
   }

@@ -9,6 +9,8 @@ import { messageOf, Refusal } from "../../core/errors.ts";
 const RESERVE = { leastBytes: (RESERVE_MEGABYTES + 50) * 1e6, mostBytes: 500e6, share: 0.02, files: 2000 };
 /** What a new workspace is expected to grow by. After a while, its growth shows on the disk itself. */
 const GROWTH = { bytes: 64e6, files: 500, withinMs: 60_000 };
+/** With less than this, any write may have failed. */
+const FULL: Space = { bytes: 4e6, files: 50 };
 const LOOK_MS = 250;
 const ASK_EVERY_MS = 1000;
 const OTHER_DISK_MS = 120_000;
@@ -28,7 +30,7 @@ export class NoRoom extends Refusal {
   }
 }
 
-export function isForWantOfRoom(error: unknown): boolean {
+function isForWantOfRoom(error: unknown): boolean {
   return error instanceof NoRoom || /ENOSPC|EDQUOT|No space left on device|Disk quota exceeded/.test(messageOf(error));
 }
 
@@ -39,6 +41,7 @@ export class Room {
   /** Copies that are being made. */
   readonly #claims = new Set<Space>();
   readonly #promises = new Map<string, Space & { until: number }>();
+  #fullAt = -Infinity;
   #waiting = 0;
   #stuckSince = 0;
   #askedAt = -Infinity;
@@ -54,9 +57,15 @@ export class Room {
   /** What is free beyond the reserve. Below zero, the reserve is being used. */
   left(): Space {
     const { bavail, blocks, bsize, files, ffree } = statfsSync(this.#folder);
+    if (bavail * bsize < FULL.bytes || (files > 0 && ffree < FULL.files)) this.#fullAt = performance.now();
     const reserve = Math.min(Math.max(blocks * bsize * RESERVE.share, RESERVE.leastBytes), RESERVE.mostBytes);
     // Some file systems make inodes as they need them, and count none.
     return { bytes: bavail * bsize - reserve, files: files > 0 ? ffree - RESERVE.files : Infinity };
+  }
+
+  /** Programs fail in many ways on a full disk, and not all say why. */
+  wasFullSince(time: number): boolean {
+    return this.#fullAt >= time;
   }
 
   /** Whether a copy that nobody needs yet would be in nobody's way. */
@@ -90,11 +99,12 @@ export class Room {
   /** For what is safe to repeat. After its second failure it waits for more room than it had, so it never just spins. */
   async outlast<Result>(signal: AbortSignal, attempt: () => Promise<Result>): Promise<Result> {
     for (let failures = 0; ; failures++) {
-      const had = this.left();
+      const [startedAt, had] = [performance.now(), this.left()];
       try {
         return await attempt();
       } catch (error) {
-        if (signal.aborted || !isForWantOfRoom(error)) throw error;
+        this.left();
+        if (signal.aborted || !(isForWantOfRoom(error) || this.wasFullSince(startedAt))) throw error;
         const isOutOfFiles = had.files / GROWTH.files < had.bytes / GROWTH.bytes;
         const more = isOutOfFiles ? { bytes: 0, files: had.files * 1.1 } : { bytes: had.bytes * 1.1, files: 0 };
         // Unless it was stopped at the reserve, the full disk may be another one, such as the repository's.

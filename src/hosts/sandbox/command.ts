@@ -47,6 +47,7 @@ export interface CommandResult extends JobResult<never> {
   isMissing: boolean;
   /** Its sandbox was ended for this. */
   overuse?: Overuse;
+  wasDiskFull?: boolean;
 }
 
 /** A command that a model or the user wrote. */
@@ -71,7 +72,7 @@ export async function runCommand(run: Run, command: string, timeoutSeconds: numb
       },
     })
     .finally(timeout.clear);
-  const { overuse } = exit;
+  const { overuse, wasDiskFull } = exit;
   const isKilled = exit.code === null || limits.aborted || overuse !== undefined;
   const ending = overuse
     ? `Killed. ${overuse.text}`
@@ -81,6 +82,7 @@ export async function runCommand(run: Run, command: string, timeoutSeconds: numb
   return {
     ok: exit.code === 0 && !isKilled,
     ...(overuse && { overuse }),
+    ...(wasDiskFull && { wasDiskFull }),
     text: lines(await output.text(), `[${ending}]`),
     isMissing: exit.code === 126 || exit.code === 127,
     isKilled,
@@ -100,6 +102,7 @@ export function runCheckCommand(run: Run, command: string): Promise<CommandResul
 function unlessOutOfRoom(what: string): (result: CommandResult) => CommandResult {
   return (result) => {
     if (result.overuse?.resource === "disk") throw new NoRoom(`${what} was stopped. ${result.overuse.text}`);
+    if (result.wasDiskFull && !result.ok) throw new NoRoom(`${what} failed while the disk was full. Try again.`);
     return result;
   };
 }

@@ -124,12 +124,13 @@ export class Sandbox {
   }
 
   /** For a command whose result must say so if the sandbox was ended for what it took. */
-  async runGuarded(invocation: Invocation): Promise<Exit & { overuse?: Overuse }> {
+  async runGuarded(invocation: Invocation): Promise<Exit & { overuse?: Overuse; wasDiskFull?: boolean }> {
+    const [guard, startedAt] = [this.#launch.limits?.guard, performance.now()];
     this.#commands++;
     try {
       const exit = await this.run(invocation);
-      await this.#launch.limits?.guard.lookAtDisk();
-      return { ...exit, overuse: await this.#overuse };
+      await guard?.lookAtDisk();
+      return { ...exit, overuse: await this.#overuse, wasDiskFull: guard?.wasFullSince(startedAt) };
     } finally {
       this.#commands--;
     }
