@@ -8,10 +8,14 @@ export const id = <Prefix extends string>(prefix: Prefix) =>
   z.string().regex(new RegExp(`^${prefix}_[a-z0-9]{1,20}$`)) as unknown as z.ZodType<Id<Prefix>, string>;
 export const commit = z.string().regex(/^[0-9a-f]{40,64}$/);
 export const texts = z.array(z.string());
-export const bytes = z.codec(z.base64(), z.custom<Uint8Array>(), {
-  decode: (text) => Buffer.from(text, "base64"),
-  encode: (content) => Buffer.from(content).toString("base64"),
-});
+export const bytes = z.codec(
+  z.base64(),
+  z.custom<Uint8Array>((value) => value instanceof Uint8Array),
+  {
+    decode: (text) => Buffer.from(text, "base64"),
+    encode: (content) => Buffer.from(content).toString("base64"),
+  },
+);
 
 export const commands = z.object({
   setup: z.string().optional(),
