@@ -8,9 +8,11 @@ import { CHANGE_JOBS } from "./changes/results.ts";
 import { STARTING_JOBS } from "./changes/starting.ts";
 import { changeEffects } from "./changes/writer.ts";
 import { ERRANDS } from "./channels/errand-queue.ts";
+import { tableWords } from "./context/words.ts";
 import type { Addition } from "./core/slots.ts";
 import { decisionKinds } from "./decisions/kinds.ts";
 import { ruleKinds } from "./decisions/standing-rules.ts";
+import { TABLE_WORDS } from "./intake/forgetting/tables.ts";
 import { errandKinds } from "./jobs/kinds.ts";
 import { outsideAction, withdrawDrafts } from "./permissions/actions.ts";
 import { raisingCap } from "./permissions/caps.ts";
@@ -40,6 +42,7 @@ export const BUILT_IN: Addition[] = [
     proposedPromptChange,
   ),
   ruleKinds.add(goRule, openHostRule, toolRule),
+  tableWords.add(...TABLE_WORDS),
   errandKinds.add(...ERRANDS),
   jobHandlers.add(...STARTING_JOBS, ...CHANGE_JOBS),
   changeEffects.add(carryOutForChange),

@@ -18,6 +18,7 @@ import { ROUTER } from "./core/ids.ts";
 import { chaseDecisions } from "./decisions/reminders.ts";
 import type { MissingRepos } from "./hosts/declared-repos.ts";
 import type { Runner } from "./hosts/runner.ts";
+import { startEraser } from "./intake/forgetting/eraser.ts";
 import { applyRetention } from "./intake/retention.ts";
 import type { ModelConnection } from "./model/connect.ts";
 import type { Models } from "./model/models.ts";
@@ -84,6 +85,7 @@ export async function startDuties(parts: ServiceParts): Promise<Service[]> {
     ...connections.startAsLeader(store),
     ...startChores(parts),
     startIndexer(store),
+    startEraser(store),
     embeddings.workOffBacklog(),
     new Summariser(store, models),
     new Triage(triage, "askers"),

@@ -7,6 +7,7 @@ import { nap } from "../core/durations.ts";
 import type { Models, Outcome } from "../model/models.ts";
 import type { ModelRequest } from "../model/request.ts";
 import type { Tab } from "../model/tab.ts";
+import { awaitForgetting, mustWait } from "../store/forgettings.ts";
 import type { Store, Tx } from "../store/store.ts";
 import { outlast } from "../store/sweeper.ts";
 import { getAgent, updateAgent } from "./agents.ts";
@@ -35,6 +36,8 @@ export interface LoopParts {
 
 type Next =
   | { kind: "again" | "sleep" }
+  /** Something is being forgotten, for which its next step waits, or the answer that it has just got. */
+  | { kind: "held" | "unheard" }
   | { kind: "ask"; agent: Agent; request: ModelRequest; tab: Tab }
   | { kind: "nap"; until: number };
 
@@ -71,21 +74,28 @@ export async function runAgent(
   const ask = async ({ agent, request, tab }: Next & { kind: "ask" }): Promise<Next> => {
     const outcome = await haltable(shutdown, (signal) => models.ask(agent, request, priority, signal, tab));
     if (outcome.kind === "answer") await prepareCalls(roleOf(agent).tools, callsIn(outcome.message));
+    // It may be written from words that are being forgotten. If so, its epoch is over once they are.
     const take = async (tx: Tx): Promise<Next> => {
+      if (await mustWait(tx, agent)) return { kind: "unheard" };
       await tab.settle(tx);
       return fenced(tx, (step, role) => absorb(step, role, outcome));
     };
-    return store
-      .transact(priority, async (tx) => moveOn(tx, await take(tx)))
-      .catch(async () => {
-        // The answer has been paid for, so neither a lost connection nor a fault in what follows may take it along.
-        const takeOnce = async (tx: Tx): Promise<Next> => ((await tab.isSettled(tx)) ? { kind: "again" } : take(tx));
-        return outlast(() => store.transact(priority, takeOnce), shutdown);
-      });
+    const keep = (): Promise<Next> =>
+      store
+        .transact(priority, async (tx) => moveOn(tx, await take(tx)))
+        .catch(async () => {
+          // The answer has been paid for, so neither a lost connection nor a fault in what follows may take it along.
+          const takeOnce = async (tx: Tx): Promise<Next> => ((await tab.isSettled(tx)) ? { kind: "again" } : take(tx));
+          return outlast(() => store.transact(priority, takeOnce), shutdown);
+        });
+    let next = await keep();
+    while (next.kind === "unheard" && !shutdown.aborted) next = await awaitForgetting(store, shutdown).then(keep);
+    return next;
   };
 
   let next = { kind: "again" } as Next;
   while (next.kind === "ask" || (next.kind !== "sleep" && !leaving.aborted)) {
+    if (next.kind === "held") await awaitForgetting(store, leaving);
     if (next.kind === "nap") {
       const delay = Math.min(Math.max(next.until - Date.now(), 0), LONGEST_NAP_MS);
       await haltable(leaving, (signal) => nap(delay, signal));
@@ -100,6 +110,7 @@ async function advance(step: Step, role: Role, models: Models): Promise<Next> {
   if (!(await role.mayRun(step))) return { kind: "sleep" };
   const budget = Math.min(role.windowTokens, models.windowOf(agent) * 0.6);
   const [call] = agent.calls;
+  if (await mustWait(tx, agent, call && role.tools[call.tool]?.readsHistory)) return { kind: "held" };
   if (call) return { kind: (await serveCall({ ...step, windowTokens: budget }, role, call)) ? "again" : "sleep" };
 
   if ((await role.beforeRequest?.(step)) !== "carry-on")

@@ -17,7 +17,6 @@ export async function showPicture(
   await post(tx, { agent: agent.id, audience: agent.audience, kind: "note", text, about: [id], urgency: "ride" });
 }
 
-export async function dropPictures({ db }: Tx, which: { work: WorkId } | { before: Date }): Promise<void> {
-  const all = db.deleteFrom("pictures");
-  await ("work" in which ? all.where("work", "=", which.work) : all.where("at", "<", which.before)).execute();
+export async function dropPictures({ db }: Tx, { before }: { before: Date }): Promise<void> {
+  await db.deleteFrom("pictures").where("at", "<", before).execute();
 }

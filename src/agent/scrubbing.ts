@@ -1,59 +1,76 @@
 // The one exception to a transcript being append-only, beside retention: what has been deleted, or is to be forgotten.
 
 import { gapEntry } from "../context/compaction.ts";
-import { markChanged, reindex } from "../context/indexing.ts";
+import { refreshIndex } from "../context/indexing.ts";
 import { blanked } from "../context/phrases.ts";
 import type { Forgotten } from "../context/scrubbing.ts";
 import { scrub, withoutThoughts } from "../context/scrubbing.ts";
-import { CLOCK_SLACK_MS, showsAny, within } from "../context/spread.ts";
+import { CLOCK_SLACK_MS, showsAny } from "../context/spread.ts";
+import type { RowOf } from "../context/words.ts";
 import type { Agent, Entry, Passage } from "../core/agents.ts";
 import { isBoard } from "../core/agents.ts";
-import type { Audience } from "../core/authority.ts";
 import type { AgentId, EventId, SummaryId, WorkId } from "../core/ids.ts";
+import { ROUTER } from "../core/ids.ts";
+import type { Job } from "../core/jobs.ts";
 import { FORGOTTEN } from "../core/messages.ts";
 import { isAmong } from "../store/filters.ts";
-import { inPages } from "../store/pages.ts";
 import type { Tx } from "../store/store.ts";
 import { getAgent, halt, isPerAudience } from "./agents.ts";
-import { dropPictures } from "./pictures.ts";
+import { findJob, killJob } from "./jobs.ts";
 import { eraseSummaries } from "./summaries.ts";
 
-export async function scrubTranscripts(tx: Tx, forgotten: Forgotten): Promise<void> {
-  /** The summaries that each transcript has lost, from the first entry that changes. */
-  const touched = new Map<string, SummaryId[]>();
-  const awaitsAnswer = new Set<string>();
-  const scrubNext = <Kind extends Passage>(passage: Kind, transcript: string, isAfter: boolean): Kind => {
-    const clean = scrub(passage, forgotten, awaitsAnswer.has(transcript));
-    if (passage.kind === "answer") awaitsAnswer.delete(transcript);
-    else if (clean !== passage) awaitsAnswer.add(transcript);
-    return isAfter ? withoutThoughts(clean) : clean;
-  };
+/** The longest that an agent is taken to work on one question. */
+const TURN_MS = 30 * 60_000;
 
-  const owners = new Map<AgentId, Agent>();
-  const entries = tx.db.selectFrom("entries").selectAll().where(within(forgotten.spread, "agent"));
-  for await (const { id, agent, audience, body, at } of inPages(entries)) {
-    // It may retell them in a title or a timer, and the next request reads the tables anew.
-    if (isBoard(body)) {
-      await tx.db.deleteFrom("entries").where("id", "=", id).execute();
-      continue;
-    }
-    const owner = owners.get(agent) ?? (await getAgent(tx, agent));
-    owners.set(agent, owner);
-    const transcript = `${agent} ${isPerAudience(owner) ? audience : ""}`;
-    const erased = touched.get(transcript);
-    if (body.kind === "checkpoint" && !erased) continue;
-    const clean =
-      body.kind === "checkpoint"
-        ? { ...body, entries: body.entries.map((entry) => gapFor(entry, erased) ?? scrubNext(entry, id, true)) }
-        : scrubNext(body, transcript, erased !== undefined);
-    if (clean === body) continue;
-    await tx.db.updateTable("entries").set({ body: clean }).where("id", "=", id).execute();
-    if (erased) continue;
-    const summaries = await eraseSummaries(tx, { ...owner, audience }, new Date(+at - CLOCK_SLACK_MS));
-    touched.set(transcript, summaries);
-    await reindex(tx, summaries);
-    await askAgain(tx, { id: agent, audience });
-  }
+/** What has become of one transcript so far. */
+interface Rewriting {
+  agent: AgentId;
+  /** When the first entry that changed was made, in milliseconds. */
+  since: number;
+  /** The summaries that it has lost. */
+  summaries: SummaryId[];
+  /** The next plain answer is to something that is gone. */
+  awaitsAnswer: boolean;
+}
+
+function rewritingsOf({ notes }: Forgotten): Record<string, Rewriting> {
+  notes.transcripts ??= {};
+  return notes.transcripts as Record<string, Rewriting>;
+}
+
+/** Whether the agent had read any of it in the turn that began then, or before. */
+export function hasRewritten(forgotten: Forgotten, agent: AgentId, at: Date): boolean {
+  return Object.values(rewritingsOf(forgotten)).some((each) => each.agent === agent && each.since <= +at + TURN_MS);
+}
+
+/** Must be given the entries of a transcript in their order. */
+export async function scrubEntry(tx: Tx, entry: RowOf<"entries">, forgotten: Forgotten): Promise<void> {
+  const { id, agent, audience, body, at } = entry;
+  // It may retell them in a title or a timer, and the next request reads the tables anew.
+  if (isBoard(body)) return void (await tx.db.deleteFrom("entries").where("id", "=", id).execute());
+  const rewritings = rewritingsOf(forgotten);
+  const transcript = agent === ROUTER ? `${agent} ${audience}` : agent;
+  const earlier = rewritings[transcript];
+  if (body.kind === "checkpoint" && !earlier) return;
+
+  const turn = { awaitsAnswer: body.kind !== "checkpoint" && (earlier?.awaitsAnswer ?? false) };
+  const scrubNext = <Kind extends Passage>(passage: Kind): Kind => {
+    const clean = scrub(passage, forgotten, turn.awaitsAnswer);
+    turn.awaitsAnswer = passage.kind !== "answer" && (turn.awaitsAnswer || clean !== passage);
+    return earlier ? withoutThoughts(clean) : clean;
+  };
+  const clean =
+    body.kind === "checkpoint"
+      ? { ...body, entries: body.entries.map((each) => gapFor(each, earlier?.summaries) ?? scrubNext(each)) }
+      : scrubNext(body);
+  if (earlier && body.kind !== "checkpoint") Object.assign(earlier, turn);
+  if (clean === body) return;
+  await tx.db.updateTable("entries").set({ body: clean }).where("id", "=", id).execute();
+  if (earlier) return;
+  const owner = { ...(await getAgent(tx, agent)), audience };
+  const summaries = await eraseSummaries(tx, owner, new Date(+at - CLOCK_SLACK_MS));
+  rewritings[transcript] = { agent, since: +at, summaries, ...turn };
+  await askAgain(tx, owner);
 }
 
 /** The originals of an erased summary can still be recalled. */
@@ -104,54 +121,26 @@ export async function eraseMailFrom(tx: Tx, sources: EventId[]): Promise<void> {
     .execute();
 }
 
-export async function scrubMail({ db }: Tx, { phrases, spread }: Forgotten): Promise<void> {
-  const mail = db.selectFrom("mail").select(["seq", "text"]).where(within(spread, "agent"));
-  for await (const { seq, text } of inPages(mail)) {
-    const clean = phrases.strikeFrom(text);
-    if (clean !== text) await db.updateTable("mail").set({ text: clean }).where("seq", "=", seq).execute();
-  }
+/** A call that has not begun is not made. What code has yet to do, such as a delivery, must run as it was meant. */
+export async function scrubJob(tx: Tx, job: Job, strike: () => Promise<boolean>): Promise<void> {
+  if (job.state !== "ended" && !job.agent) return;
+  if (!(await strike()) || job.state !== "queued") return;
+  const struck = await findJob(tx, job.id);
+  if (struck) await killJob(tx, struck, "it held words that were forgotten");
 }
 
-/** One that has not ended must run as it was meant. */
-export async function scrubJobs(tx: Tx, { phrases, spread }: Forgotten): Promise<void> {
-  const ended = tx.db.selectFrom("jobs").select(["seq", "id", "task", "output"]).where("state", "=", "ended");
-  for await (const { id, task, output } of inPages(ended.where(within(spread, "work")))) {
-    const clean = phrases.strikeWithin({ task, output });
-    if (!clean) continue;
-    await tx.db.updateTable("jobs").set(clean).where("id", "=", id).execute();
-    if (task.kind === "command") await markChanged(tx, [id]);
-  }
+/** Of work that has ended. */
+export async function eraseJob(tx: Tx, { id, task, state }: Job): Promise<void> {
+  if (state !== "ended") return;
+  await tx.db
+    .updateTable("jobs")
+    .set({ task: blanked(task), output: FORGOTTEN })
+    .where("id", "=", id)
+    .execute();
+  await refreshIndex(tx, [id]);
 }
 
-/** An agent's whole conversation with one audience. */
-export async function eraseTranscript(tx: Tx, agent: AgentId, audience: Audience): Promise<void> {
-  const mail = tx.db.updateTable("mail").where("agent", "=", agent).where("audience", "=", audience);
-  await mail.set({ text: FORGOTTEN, state: "closed" }).execute();
-  await tx.db.deleteFrom("entries").where("agent", "=", agent).where("audience", "=", audience).execute();
-  await reindex(tx, await eraseSummaries(tx, { ...(await getAgent(tx, agent)), audience }, new Date(0)));
-}
-
-/** All that the agents of work that has ended have heard, said and run. */
-export async function eraseAgentsOf(tx: Tx, work: WorkId): Promise<void> {
-  const { db } = tx;
-  const atRest = db.updateTable("agents").set({ calls: [], awaiting: null, due: false }).where("work", "=", work);
-  for (const agent of await atRest.returning(["id", "work", "audience"]).execute()) {
-    await db.deleteFrom("entries").where("agent", "=", agent.id).execute();
-    await db.deleteFrom("mail").where("agent", "=", agent.id).execute();
-    await reindex(tx, await eraseSummaries(tx, agent, new Date(0)));
-  }
-  await dropPictures(tx, { work });
-  const jobs = db
-    .selectFrom("jobs")
-    .select(["seq", "id", "task"])
-    .where("work", "=", work)
-    .where("state", "=", "ended");
-  for await (const { id, task } of inPages(jobs)) {
-    await db
-      .updateTable("jobs")
-      .set({ task: blanked(task), output: FORGOTTEN })
-      .where("id", "=", id)
-      .execute();
-    if (task.kind === "command") await reindex(tx, [id]);
-  }
+/** Of work that has ended. */
+export async function dropCalls({ db }: Tx, work: WorkId): Promise<void> {
+  await db.updateTable("agents").set({ calls: [], awaiting: null, due: false }).where("work", "=", work).execute();
 }

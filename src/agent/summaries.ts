@@ -5,6 +5,7 @@ import { markChanged } from "../context/indexing.ts";
 import type { Entry, Summary } from "../core/agents.ts";
 import type { SummaryId } from "../core/ids.ts";
 import { newId } from "../core/ids.ts";
+import { isForgetting } from "../store/forgettings.ts";
 import type { Tx } from "../store/store.ts";
 import type { Transcript } from "./agents.ts";
 import { getAgent, isPerAudience } from "./agents.ts";
@@ -51,8 +52,9 @@ export async function askForSummary(tx: Tx, agent: Transcript, entries: Entry[])
   return id;
 }
 
-export function wantedSummaries({ db }: Tx): Promise<Summary[]> {
-  return db.selectFrom("summaries").selectAll().where("isWanted", "=", true).orderBy("seq").execute();
+export async function wantedSummaries(tx: Tx): Promise<Summary[]> {
+  if (await isForgetting(tx, "at all")) return [];
+  return tx.db.selectFrom("summaries").selectAll().where("isWanted", "=", true).orderBy("seq").execute();
 }
 
 /** The latest summary that was written before it, and its own entries. */

@@ -24,6 +24,8 @@ export interface Tool<Input = unknown> {
   needsNoLook?: boolean;
   /** It changes nothing, so its failure stops no other call of its answer, and no failure stops it. */
   onlyLooks?: boolean;
+  /** It can read anything that is stored, so it waits while something is being forgotten. */
+  readsHistory?: boolean;
   /** Only code calls it, so no model is told of it. */
   isHidden?: boolean;
   /** How a call is listed once it has left the window. By default, one that succeeded is listed with its arguments. */

@@ -31,6 +31,7 @@ export interface GoScope {
 
 export const goRule = ruleKind<{ scope?: GoScope | null }>({
   name: "go",
+  holds: "no-words",
   describe: ({ scope }, repo) => `Always go in ${repo}${scope ? `, for ${scope.kind} work of ${scope.person}` : ""}`,
 });
 

@@ -153,8 +153,6 @@ export async function eraseChange(tx: Tx, work: Work): Promise<void> {
     stakes: null,
     touched: [],
   });
-  await tx.db.deleteFrom("revisions").where("work", "=", work.id).execute();
-  await tx.db.deleteFrom("downloads").where("work", "=", work.id).execute();
 }
 
 async function updateChange(tx: Tx, work: Work, changes: Partial<Change>): Promise<void> {

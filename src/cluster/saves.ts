@@ -50,7 +50,3 @@ export async function dropOldSaves({ db }: Tx, cutoff: Date): Promise<void> {
     .where(({ not }) => not(hasPull("open")));
   await db.deleteFrom("saves").where("work", "in", over).execute();
 }
-
-export async function eraseSave({ db }: Tx, work: WorkId): Promise<void> {
-  await db.deleteFrom("saves").where("work", "=", work).execute();
-}

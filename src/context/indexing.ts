@@ -58,6 +58,16 @@ export async function reindex(tx: Tx, ids: string[]): Promise<void> {
   await tx.db.deleteFrom("unindexed").where("id", "in", ids).execute();
 }
 
+/** As `reindex`, but it adds nothing that the index does not have. */
+export async function refreshIndex(tx: Tx, ids: string[]): Promise<void> {
+  if (ids.length === 0) return;
+  const known = await tx.db.selectFrom("searchDocuments").select("id").where("id", "in", ids).execute();
+  await reindex(
+    tx,
+    known.map(({ id }) => id),
+  );
+}
+
 export async function documentsOf(tx: Tx, ids: string[]): Promise<Document[]> {
   const eventIds = ids.filter((id): id is EventId => isId("evt", id));
   const events =

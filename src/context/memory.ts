@@ -1,5 +1,6 @@
 // Long-term memory. Callers see to it that no outsider's words get in.
 
+import { type Expression, type SqlBool, sql } from "kysely";
 import type { Audience, Reader } from "../core/authority.ts";
 import { personBehind, readableBy, relayOf } from "../core/authority.ts";
 import { Refusal } from "../core/errors.ts";
@@ -9,7 +10,6 @@ import type { Memory } from "../core/memories.ts";
 import { clip } from "../core/text.ts";
 import type { Tx } from "../store/store.ts";
 import { reindex } from "./indexing.ts";
-import type { Forgotten } from "./scrubbing.ts";
 import { search } from "./search/search.ts";
 
 const MOST = { related: 5, standing: 10 };
@@ -56,21 +56,26 @@ export async function remember(tx: Tx, fields: NewMemory, replaces?: Memory): Pr
   return memory;
 }
 
-export async function deleteMemories(tx: Tx, ids: MemoryId[]): Promise<void> {
-  if (ids.length === 0) return;
-  await tx.db.deleteFrom("memories").where("id", "in", ids).execute();
-  await reindex(tx, ids);
-  tx.signal("memories");
+/** Newest first. */
+export async function withEarlierWordings({ db }: Tx, memory: Memory): Promise<Memory[]> {
+  const all = [memory];
+  for (const { id } of all)
+    all.push(...(await db.selectFrom("memories").selectAll().where("supersededBy", "=", id).execute()));
+  return all;
 }
 
-/** Those that come of something else, such as a Worker's lesson, lose only the words. */
-export async function scrubMemories(tx: Tx, { phrases, spread }: Forgotten): Promise<void> {
-  // Nothing is remembered of an outsider's words, so their deletion changes no memory.
-  if (spread.work) return;
-  for (const { id, text } of await tx.db.selectFrom("memories").selectAll().where("at", ">=", spread.since).execute()) {
-    const clean = phrases.strikeWithin({ text });
-    if (!clean) continue;
-    await tx.db.updateTable("memories").set(clean).where("id", "=", id).execute();
+/** What they said or corrected, and what is private to them. A lesson of work that they only ordered is the team's. */
+export function memoriesOf(person: string, audiences: Audience[]): Expression<SqlBool> {
+  const isCorrection = sql`exists (select from memories earlier
+    where earlier.superseded_by = memories.id and earlier.source = memories.source)`;
+  return sql`audience in (${sql.join(audiences)}) or (person = ${person} and (kind <> 'lesson' or ${isCorrection}))`;
+}
+
+export async function deleteMemories(tx: Tx, memories: Pick<Memory, "id">[]): Promise<void> {
+  for (const { id } of memories) {
+    const gone = await tx.db.deleteFrom("memories").where("id", "=", id).returning("supersededBy").executeTakeFirst();
+    // What it replaced must still go with the latest wording.
+    if (gone?.supersededBy) await tx.db.updateTable("memories").set(gone).where("supersededBy", "=", id).execute();
     await reindex(tx, [id]);
     tx.signal("memories");
   }

@@ -1,8 +1,11 @@
 // Finds any of very many phrases in one pass over a text. Pure.
+import { isUtf8 } from "node:buffer";
 import { FORGOTTEN } from "../core/messages.ts";
 
 /** Anything shorter may stand elsewhere by chance. */
 const SHORTEST = { line: 16, word: 10 };
+/** Up to this many, it is quicker to look for each by itself. */
+const FEW = 32;
 const WORD = /[\w+!#$%^&*~-]+/g;
 /** A name such as OAuth2Client has one short number at most. */
 const UNLIKE_A_NAME = /\d{3}|\d\D+\d|\d.*[!#$%^&*]|[!#$%^&*].*\d/;
@@ -25,22 +28,44 @@ export function keysIn(texts: string[]): string[] {
     );
 }
 
+/** Of a memory, even a short wording counts. */
+export function wordingsOf(texts: string[]): string[] {
+  return [...texts.filter(({ length }) => length >= SHORTEST.word), ...linesIn(texts)];
+}
+
 export class Phrases {
-  readonly #all: Set<string>;
+  readonly #all = new Set<string>();
   /** By their first characters, longest first. */
   readonly #lengths = new Map<string, number[]>();
 
-  /** Each is found as it is, and as it stands in JSON. */
   constructor(phrases: string[]) {
-    this.#all = new Set(phrases.flatMap((phrase) => [phrase, JSON.stringify(phrase).slice(1, -1)]));
-    for (const [start, alike] of Map.groupBy(this.#all, (phrase) => phrase.slice(0, SHORTEST.word)))
+    this.add(phrases);
+  }
+
+  /** Each is found as it is, and as it stands in JSON. */
+  add(phrases: string[]): void {
+    for (const phrase of phrases.flatMap((each) => [each, JSON.stringify(each).slice(1, -1)])) {
+      if (phrase === FORGOTTEN) continue;
+      this.#all.add(phrase);
+      const start = phrase.slice(0, SHORTEST.word);
+      const lengths = new Set(this.#lengths.get(start)).add(phrase.length);
       this.#lengths.set(
         start,
-        [...new Set(alike.map(({ length }) => length))].sort((a, b) => b - a),
+        [...lengths].sort((a, b) => b - a),
       );
+    }
+  }
+
+  /** Only as plain text: not in an image, nor in an archive. */
+  areIn(file: Uint8Array): boolean {
+    const bytes = Buffer.from(file.buffer, file.byteOffset, file.length);
+    if (this.#all.size <= FEW) return this.#all.values().some((phrase) => bytes.includes(phrase));
+    const text = isUtf8(bytes) ? bytes.toString() : "";
+    return this.strikeFrom(text) !== text;
   }
 
   strikeFrom(text: string): string {
+    if (this.#all.size <= FEW && !this.#all.values().some((phrase) => text.includes(phrase))) return text;
     let [clean, from] = ["", 0];
     for (let at = 0; at + SHORTEST.word <= text.length; at = Math.max(at + 1, from)) {
       const length = this.#lengths
@@ -55,8 +80,12 @@ export class Phrases {
 
   /** From every text in plain data. Nothing, if none of them holds a phrase. */
   strikeWithin<Data>(data: Data): Data | undefined {
-    const clean = withTexts(data, (text) => this.strikeFrom(text));
-    return JSON.stringify(clean) === JSON.stringify(data) ? undefined : clean;
+    return this.#areWithin(data) ? withTexts(data, (text) => this.strikeFrom(text)) : undefined;
+  }
+
+  #areWithin(data: unknown): boolean {
+    if (typeof data === "string") return this.strikeFrom(data) !== data;
+    return typeof data === "object" && data !== null && Object.values(data).some((each) => this.#areWithin(each));
   }
 }
 

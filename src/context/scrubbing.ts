@@ -12,7 +12,11 @@ export interface Forgotten {
   isNamedIn(text: string): boolean;
   /** Its words, for where they were copied without its id. */
   phrases: Phrases;
+  /** The fingerprints of its files. */
+  files: ReadonlySet<string>;
   spread: Spread;
+  /** Plain data that is kept from row to row, and over a restart. */
+  notes: Record<string, unknown>;
 }
 
 /** A plain answer names nothing, so it goes if what it `answersForgotten`. Returns the passage itself if nothing changes. */

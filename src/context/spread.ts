@@ -74,11 +74,10 @@ export function showsAny(ids: string[]): Expression<SqlBool> {
   return sql<SqlBool>`shows is not null and shows ?| array(select jsonb_array_elements_text(${ids}::text::jsonb))`;
 }
 
-/** Of rows with a time, and a column that names their agent or their work item. */
-export function within({ since, work }: Spread, by: "agent" | "work"): Expression<SqlBool> {
-  if (!work) return sql<SqlBool>`at >= ${since}`;
+/** Of rows with a column that names their agent or their work item. */
+export function ofWork(work: WorkId[], by: "agent" | "work"): Expression<SqlBool> {
   const isTheirs = isAmong("work", work);
-  return sql<SqlBool>`at >= ${since} and ${by === "work" ? isTheirs : sql`agent in (select id from agents where ${isTheirs})`}`;
+  return by === "work" ? isTheirs : sql<SqlBool>`agent in (select id from agents where ${isTheirs})`;
 }
 
 function earliestOf(rows: { at: Date }[]): number {

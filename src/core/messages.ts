@@ -31,6 +31,8 @@ export interface Event extends Judgement {
   kind: Happening["kind"] | Aside["kind"] | "timer" | "recurring-timer";
   /** The event that this was set apart from. */
   partOf: EventId | null;
+  /** The member's message that this request quotes, since somebody overruled its verdict. */
+  passesOn?: EventId | null;
   /** An email's. Only the answer's header gets it, since it may be an outsider's words. */
   subject: string | null;
   address: Address;

@@ -14,6 +14,8 @@ export const WHERE_RULES_ARE = "The console's page Team lists and removes rules.
 
 interface RuleRules<Details> {
   name: string;
+  /** A rule that holds `words` is removed when any of them are forgotten. */
+  holds: "no-words" | "words";
   /** `repo` is the name of its repository. */
   describe(details: Details, repo: string): string;
 }

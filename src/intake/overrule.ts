@@ -54,6 +54,7 @@ export async function overrule(tx: Tx, event: Event, verdict: Overruling, by: Pe
     key: null,
     kind: "message",
     partOf: null,
+    passesOn: event.tainted ? null : id,
     subject: null,
     address,
     roomName,

@@ -86,13 +86,13 @@ function digestOf(topic: string): string {
 /** Those that are not sent yet never are. */
 export async function eraseNotices(
   { db }: Tx,
-  which: { audience: Audience } | { answering: EventId[] },
+  which: { id: NoticeId } | { answering: EventId[] },
 ): Promise<NoticeId[]> {
   const erased = await db
     .updateTable("notices")
     .set({ text: FORGOTTEN, details: null, state: "sent" })
-    .where((eb) => ("audience" in which ? eb("audience", "=", which.audience) : isAmong("replyTo", which.answering)))
-    .where(({ or, eb }) => or([eb("work", "is", null), eb("kind", "=", "acceptance"), eb.lit("audience" in which)]))
+    .where((eb) => ("id" in which ? eb("id", "=", which.id) : isAmong("replyTo", which.answering)))
+    .where(({ or, eb }) => or([eb("work", "is", null), eb("kind", "=", "acceptance"), eb.lit("id" in which)]))
     .returning("id")
     .execute();
   return erased.map(({ id }) => id);

@@ -2,11 +2,13 @@
 
 import type { Address } from "../core/authority.ts";
 import type { Notice } from "../core/messages.ts";
+import { isForgetting } from "../store/forgettings.ts";
 import type { Tx } from "../store/store.ts";
 import type { Unsent } from "./due.ts";
 
-export async function loadUnsent({ db }: Tx): Promise<Unsent[]> {
-  const rows = await db
+export async function loadUnsent(tx: Tx): Promise<Unsent[]> {
+  if (await isForgetting(tx, "early")) return [];
+  const rows = await tx.db
     .selectFrom("notices")
     .leftJoin("decisions", (join) =>
       join.onRef("decisions.id", "=", "notices.decision").on("decisions.state", "=", "open"),

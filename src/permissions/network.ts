@@ -23,6 +23,7 @@ const MAX_OPEN_PER_WORK = 5;
 
 export const openHostRule = ruleKind<{ host: string }>({
   name: "host",
+  holds: "no-words",
   describe: ({ host }, repo) => `Workers on ${repo} may reach ${host}`,
 });
 

@@ -23,6 +23,7 @@ interface Nature {
 
 export const toolRule = ruleKind<{ tool: string }>({
   name: "tool",
+  holds: "no-words",
   describe: ({ tool }) => `Workers may call ${tool}`,
 });
 

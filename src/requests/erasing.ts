@@ -1,57 +1,27 @@
-// Takes what is forgotten out of work items, their reports and their decisions.
+// Erases a work item. Its transcripts, output and files are too many for one transaction, and follow in slices.
 
-import { sql } from "kysely";
-import { eraseAgentsOf } from "../agent/scrubbing.ts";
-import { describeChange, dropSuperseded, eraseChange } from "../changes/writer.ts";
-import { eraseSave } from "../cluster/saves.ts";
+import { startJob } from "../agent/jobs.ts";
+import { dropCalls } from "../agent/scrubbing.ts";
+import { dropSuperseded, eraseChange } from "../changes/writer.ts";
 import { reindex } from "../context/indexing.ts";
-import type { Forgotten } from "../context/scrubbing.ts";
-import { hasGo } from "../core/changes.ts";
 import { FORGOTTEN } from "../core/messages.ts";
 import type { Work } from "../core/work.ts";
 import { isOpen } from "../core/work.ts";
-import { eraseDecisions, scrubDecisions } from "../decisions/erasing.ts";
+import { eraseDecision } from "../decisions/erasing.ts";
 import { eraseNoticesOf } from "../notices/scrubbing.ts";
-import { isAmong } from "../store/filters.ts";
-import { inPages } from "../store/pages.ts";
 import type { Tx } from "../store/store.ts";
-import { selectWork } from "../store/work.ts";
 import { stopWork } from "../work/ending.ts";
-import { eraseReports, scrubReports } from "../work/erasing.ts";
+import { eraseReports } from "../work/erasing.ts";
 import { notify } from "../work/hooks.ts";
-import { applyToWork, leaveStopped, rewordWork } from "../work/writer.ts";
-
-/** The work goes on without the phrases. Its commits, and so its present diff, stay as they are. */
-export async function scrubWork(tx: Tx, forgotten: Forgotten): Promise<void> {
-  const { phrases, spread } = forgotten;
-  const items = selectWork(tx).where(
-    spread.work ? isAmong("id", spread.work) : sql<boolean>`(ended_at is null or ended_at >= ${spread.since})`,
-  );
-  for await (const work of inPages(items)) {
-    const { title, brief, result, tips, change } = work;
-    // Its branch is named after its title, and may be on its way.
-    const keepsTitle = isOpen(work) && (hasGo(change) || change.delivered || change.checkout);
-    const words = phrases.strikeWithin({ ...(!keepsTitle && { title }), brief, tips });
-    if (words) await rewordWork(tx, work, words);
-    const ending = phrases.strikeWithin({ result });
-    if (ending) await applyToWork(tx, work, { type: "reworded", ...ending });
-    const account = phrases.strikeWithin({ description: change.description, stakes: change.stakes });
-    if (account) await describeChange(tx, work, account);
-    await dropSuperseded(tx, work);
-    await notify(tx, (hooks) => hooks.strike?.(tx, work, phrases));
-  }
-
-  await scrubReports(tx, forgotten);
-  await scrubDecisions(tx, forgotten);
-}
+import { applyToWork, leaveStopped, markReclaimed, rewordWork } from "../work/writer.ts";
 
 /** Stops it, and leaves only that it was, how it ended and what it cost. */
 export async function eraseWork(tx: Tx, work: Work): Promise<void> {
   if (isOpen(work)) await stopWork(tx, work);
-  await eraseInsideOf(tx, work);
-  await eraseDecisions(tx, sql<boolean>`work = ${work.id}`);
+  await eraseInsideOf(tx, work, "wholly");
+  for (const decision of await tx.db.selectFrom("decisions").selectAll().where("work", "=", work.id).execute())
+    await eraseDecision(tx, decision);
   await eraseNoticesOf(tx, work.id);
-  await eraseSave(tx, work.id);
   await eraseChange(tx, work);
   await rewordWork(tx, work, { title: FORGOTTEN, brief: FORGOTTEN });
   await applyToWork(tx, work, { type: "reworded", result: null });
@@ -60,11 +30,21 @@ export async function eraseWork(tx: Tx, work: Work): Promise<void> {
   await reindex(tx, [work.id]);
 }
 
+type Clearing = "wholly" | "but for its commits";
+
 /** Of work that has ended: all that a go does not show the team. */
-export async function eraseInsideOf(tx: Tx, work: Work): Promise<void> {
-  await eraseAgentsOf(tx, work.id);
+export async function eraseInsideOf(tx: Tx, work: Work, clearing: Clearing = "but for its commits"): Promise<void> {
+  await dropCalls(tx, work.id);
   await eraseReports(tx, work.id);
   await dropSuperseded(tx, work);
   await rewordWork(tx, work, { tips: [] });
+  await clearWorkspace(tx, work, clearing);
   await notify(tx, (hooks) => hooks.erase?.(tx, work, "inside"));
+}
+
+/** Of work that has ended. With its commits, a correction can still take it up again. */
+export async function clearWorkspace(tx: Tx, work: Work, clearing: Clearing): Promise<void> {
+  if (work.repo && !work.base) return;
+  await markReclaimed(tx, work);
+  await startJob(tx, work, null, { kind: "discard", keepsCommits: clearing !== "wholly" });
 }

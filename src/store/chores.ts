@@ -1,4 +1,5 @@
 import { slot } from "../core/slots.ts";
+import { isForgetting } from "./forgettings.ts";
 import type { Signal } from "./signals.ts";
 import type { Store, Tx } from "./store.ts";
 import { Sweeper } from "./sweeper.ts";
@@ -17,8 +18,11 @@ export interface Chore {
 export const chores = slot<Chore>();
 
 export function startChore(store: Store, { name, signals = [], everyMs, isUrgent, run }: Chore): Sweeper {
-  const sweeper: Sweeper = new Sweeper(name, store, signals, async () => {
-    const dueAt = await store.transact(isUrgent ? "conversation" : "work", async (tx) => run(tx));
+  const sweeper: Sweeper = new Sweeper(name, store, [...signals, "forgetting"], async () => {
+    const dueAt = await store.transact(isUrgent ? "conversation" : "work", async (tx) =>
+      // It may copy words from one table to another.
+      (await isForgetting(tx, "early")) ? undefined : run(tx),
+    );
     sweeper.at(dueAt instanceof Date ? dueAt : undefined);
   });
   return everyMs ? sweeper.every(everyMs) : sweeper;

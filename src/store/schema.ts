@@ -12,6 +12,7 @@ import type { Amount, Attachment, Decision, Event, Notice, StandingRule } from "
 import type { RepoRef, RepoSettings } from "../core/repos.ts";
 import type { Consultation, Incident, Intervention, PromptChange } from "../core/watching.ts";
 import type { Download, Report, WorkRow } from "../core/work.ts";
+import type { Forgetting, Traces } from "./forgettings.ts";
 import type { SearchTables } from "./search-schema.ts";
 
 export type Row<Shape> = Shape & { seq: Generated<number>; at: Generated<Date> };
@@ -112,5 +113,7 @@ export interface Tables extends SearchTables {
   /** The sums of model calls, by work item, by day, and by person and day. A trigger keeps them. */
   tallies: Amount & { scope: string };
   audit: Row<{ kind: "approval" | "override" | "effect"; person: string | null; work: WorkId | null; text: string }>;
+  forgettings: Omit<Forgetting, "seq"> & { seq: Generated<number> };
+  traces: { seq: Generated<number>; forgetting: number; traces: Traces };
   rates: { key: string; total: number; at: Generated<Date> };
 }

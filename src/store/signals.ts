@@ -27,6 +27,7 @@ export type Signal =
   | "decisions"
   | "spending"
   | "indexed"
+  | "forgetting"
   | keyof FeatureSignals
   | "watchdog"
   | `halt:${AgentId}`;

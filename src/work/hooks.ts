@@ -1,6 +1,5 @@
 // What higher folders and features do at the moments in the life of any work item, whatever its kind.
 
-import type { Phrases } from "../context/phrases.ts";
 import type { Person } from "../core/authority.ts";
 import type { EventId } from "../core/ids.ts";
 import type { Outline, RecordInForce } from "../core/records.ts";
@@ -42,8 +41,6 @@ export interface WorkHooks {
   moments?(tx: Tx, work: Work): Promise<{ at: Date; what: string; text: string }[]>;
   /** These messages are being forgotten, and with them whatever began only because they were said. */
   onMessagesGone?(tx: Tx, events: EventId[]): Promise<void>;
-  /** Takes forgotten words out of what the feature keeps on it. */
-  strike?(tx: Tx, work: Work, phrases: Phrases): Promise<void>;
   /** `inside` is all that a go does not show the team. `all` comes after that. */
   erase?(tx: Tx, work: Work, what: "inside" | "all"): Promise<void>;
 }

@@ -147,7 +147,7 @@ export class Drover {
     await this.kill("SIGINT");
     const url = this.env.DROVER_DATABASE_URL;
     const store = await openStore(url ? { url } : { folder: join(this.home, "database") });
-    await store.transact("work", ({ db }) => change(db));
+    await store.transact("work", (tx) => change(tx.db, tx));
     await store.close();
     await this.start();
   }

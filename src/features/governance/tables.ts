@@ -1,3 +1,4 @@
+import { wordsIn } from "../../context/words.ts";
 import type { WorkId } from "../../core/ids.ts";
 import type { RecordInForce, RecordRef } from "../../core/records.ts";
 
@@ -25,3 +26,12 @@ export interface LoggedGo {
   /** They had been assessed on all that it touches. */
   isInformed: boolean;
 }
+
+const IN_REPOSITORY = { stays: "It copies files of the repository." };
+
+export const GOVERNANCE_WORDS = [
+  wordsIn("outlines", { records: IN_REPOSITORY, repo: "none" }),
+  wordsIn("workRecords", { records: IN_REPOSITORY, amends: "none" }),
+  wordsIn("goLog", { text: "words", person: "none", repo: "none", kind: "none" }, { goesWith: "work" }),
+  wordsIn("steerers", { person: "none" }),
+];

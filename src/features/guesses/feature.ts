@@ -1,3 +1,4 @@
+import { tableWords } from "../../context/words.ts";
 import { ruleKinds } from "../../decisions/standing-rules.ts";
 import { intakeHooks } from "../../intake/common/hooks.ts";
 import { editableTexts } from "../../roles/common/editable.ts";
@@ -10,8 +11,8 @@ import { routeHandlers } from "../api.ts";
 import type { Feature } from "../feature.ts";
 import { adoptFor } from "./adoption.ts";
 import { dropGuessesFrom } from "./dropping.ts";
-import { unsettledGuesses } from "./guesses.ts";
-import { keepHints } from "./hints.ts";
+import { GUESS_WORDS, unsettledGuesses } from "./guesses.ts";
+import { HINT_WORDS, keepHints } from "./hints.ts";
 import { GUESS_HOOKS, TAKEN_GUESS, unaskedGuess } from "./kinds.ts";
 import { POLICY_TEXTS } from "./policies.ts";
 import { reproduced, speculationRole } from "./role.ts";
@@ -23,6 +24,7 @@ import { RECHECKS, reviewGuesses } from "./upkeep.ts";
 export const guesses: Feature = ({ home, config, budget }) => [
   workKinds.add(unaskedGuess(config.speculation.mostLines), TAKEN_GUESS),
   workHooks.add(GUESS_HOOKS),
+  tableWords.add(GUESS_WORDS, HINT_WORDS),
   ruleKinds.add(provenFixRule),
   jobHandlers.add(reproduced, ...RECHECKS),
   workerVariants.add({ role: "speculation", from: speculationRole }),

@@ -2,6 +2,7 @@
 
 import { sql } from "kysely";
 import { reassign } from "../../agent/agents.ts";
+import { wordsIn } from "../../context/words.ts";
 import type { Proposal } from "../../core/actions.ts";
 import type { EventId, WorkId } from "../../core/ids.ts";
 import type { Reproduction } from "../../core/reproduction.ts";
@@ -109,3 +110,5 @@ function selectGuesses(tx: Tx) {
 export function roomOf({ channel, room = "" }: { channel: string; room?: string }): string {
   return `${channel} ${room}`.trim();
 }
+
+export const GUESS_WORDS = wordsIn("guesses", { guess: ["reproduction", "action"] }, { goesWith: "nothing" });

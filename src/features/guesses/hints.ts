@@ -1,6 +1,7 @@
 // A hint from intake waits here until it has been weighed, so a crash loses none.
 
 import type { Generated } from "kysely";
+import { wordsIn } from "../../context/words.ts";
 import type { Hint } from "../../intake/common/hooks.ts";
 import type { Tx } from "../../store/store.ts";
 
@@ -32,3 +33,5 @@ export async function takeHints({ db }: Tx): Promise<Hint[]> {
   const taken = await db.deleteFrom("hints").where("seq", "in", oldest).returningAll().execute();
   return taken.sort((a, b) => a.seq - b.seq).map(({ hint }) => hint);
 }
+
+export const HINT_WORDS = wordsIn("hints", { hint: ["title"] }, { goesWith: "nothing" });

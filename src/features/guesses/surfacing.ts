@@ -32,6 +32,7 @@ const FAILURE_SHOWN = 300;
 /** Proven fixes for what is reported in this room are delivered at once. */
 export const provenFixRule = ruleKind<{ room: string }>({
   name: "proven-fix",
+  holds: "no-words",
   describe: ({ room }, repo) => `Always deliver proven fixes in ${repo} for what is reported in ${room}`,
 });
 

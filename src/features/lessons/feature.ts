@@ -1,3 +1,4 @@
+import { tableWords } from "../../context/words.ts";
 import { isExposed } from "../../core/work.ts";
 import { intakeHooks, plainWords } from "../../intake/common/hooks.ts";
 import { namedStarts, workerTools } from "../../roles/common/slots.ts";
@@ -7,10 +8,11 @@ import { jobHandlers } from "../../work/job-handlers.ts";
 import { workKinds } from "../../work/kinds.ts";
 import { routeHandlers } from "../api.ts";
 import type { Feature } from "../feature.ts";
-import { eraseLearning, mapOfTopics, unassessedTopics } from "./learners.ts";
+import { erasePrivateTopics, mapOfTopics, unassessedTopics } from "./learners.ts";
 import { writeLesson } from "./lesson-tool.ts";
 import { offerLesson, offerLessonApart, offerLessonOnProposal, remindLearners } from "./offers.ts";
 import { startLesson } from "./requests.ts";
+import { LESSON_WORDS } from "./tables.ts";
 import { citedIn, renewTopics } from "./topics.ts";
 import { studyWords } from "./words.ts";
 import { citationsChecked, LESSON_WRITING } from "./writing.ts";
@@ -19,6 +21,7 @@ export const lessons: Feature = ({ config }) => {
   const { offersPerDay } = config.learning;
   const asLines = (offer: string | undefined): string[] => (offer ? [offer] : []);
   return [
+    tableWords.add(...LESSON_WORDS),
     workKinds.add(LESSON_WRITING),
     jobHandlers.add(citationsChecked),
     workerTools.add({ tools: { write_lesson: writeLesson }, ability: "lesson", isForWorkers: false }),
@@ -39,7 +42,7 @@ export const lessons: Feature = ({ config }) => {
       gapsInKnowledge: (tx, work, person) => unassessedTopics(tx, person, work),
     }),
     plainWords.add(studyWords),
-    intakeHooks.add({ onPersonForgotten: eraseLearning }),
+    intakeHooks.add({ onPersonForgotten: erasePrivateTopics }),
     chores.add({
       name: "Reminding of lessons",
       everyMs: 60_000,

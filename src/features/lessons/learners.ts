@@ -92,7 +92,6 @@ export async function mapOfTopics(tx: Tx, person: string): Promise<TopicView[]> 
   });
 }
 
-export async function eraseLearning({ db }: Tx, person: string): Promise<void> {
-  await db.deleteFrom("learners").where("person", "=", person).execute();
+export async function erasePrivateTopics({ db }: Tx, person: string): Promise<void> {
   await db.deleteFrom("topics").where("audience", "=", `person:${person}`).execute();
 }

@@ -1,4 +1,5 @@
 // What a person can be taught, and how far they are with it.
+import { wordsIn } from "../../context/words.ts";
 import type { Audience } from "../../core/authority.ts";
 import type { WorkId } from "../../core/ids.ts";
 
@@ -73,3 +74,16 @@ export interface Learner {
   sitting: Sitting | null;
   touchedAt: Date;
 }
+
+export const LESSON_WORDS = [
+  wordsIn(
+    "topics",
+    { title: "words", subject: "words", course: "words", id: "whole", repo: "none", edition: "none", blobs: "none" },
+    { goesWith: "nothing" },
+  ),
+  wordsIn(
+    "learners",
+    { sitting: ["course"], topic: "whole", person: "none", assessedOn: "none", card: "none" },
+    { goesWith: "person" },
+  ),
+];

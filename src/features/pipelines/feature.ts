@@ -1,3 +1,4 @@
+import { tableWords } from "../../context/words.ts";
 import { decisionKinds } from "../../decisions/kinds.ts";
 import { namedStarts } from "../../roles/common/slots.ts";
 import { workHooks } from "../../work/hooks.ts";
@@ -7,9 +8,11 @@ import { definePipelines } from "./definitions.ts";
 import { PIPELINE, PIPELINE_HOOKS } from "./kind.ts";
 import { previewGo } from "./preview.ts";
 import { startOf } from "./starts.ts";
+import { PIPELINE_WORDS } from "./state.ts";
 
 export const pipelines: Feature = ({ home, file, team, models }) => [
   workKinds.add(PIPELINE),
+  tableWords.add(PIPELINE_WORDS),
   decisionKinds.add(previewGo),
   workHooks.add(PIPELINE_HOOKS),
   namedStarts.add(...definePipelines(home, file, team).map((each) => startOf(each, models))),

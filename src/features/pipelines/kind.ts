@@ -53,13 +53,6 @@ export const PIPELINE_HOOKS: WorkHooks = {
     return (await stages.execute()).map((stage) => ({ ...stage, what: "Stage" }));
   },
 
-  async strike(tx, work, phrases) {
-    if (work.kind !== PIPELINE.name) return;
-    const { handover, endings } = await pipelineOf(tx, work);
-    const clean = phrases.strikeWithin({ handover, endings });
-    if (clean) await updatePipeline(tx, work, clean);
-  },
-
   async erase(tx, work) {
     if (work.kind !== PIPELINE.name) return;
     const endings = (await pipelineOf(tx, work)).endings.map((ending) => ({ ...ending, text: FORGOTTEN }));

@@ -1,5 +1,6 @@
 // Where each work item stands in its pipeline.
 
+import { wordsIn } from "../../context/words.ts";
 import type { WorkId } from "../../core/ids.ts";
 import type { Work } from "../../core/work.ts";
 import type { Tx } from "../../store/store.ts";
@@ -65,3 +66,5 @@ export function isUnfinished({ isOver, stages }: Pipeline): boolean {
 export function titleOfRole(role: string): string {
   return role.charAt(0).toUpperCase() + role.slice(1);
 }
+
+export const PIPELINE_WORDS = wordsIn("pipelines", { state: ["handover", "endings"] }, { goesWith: "nothing" });

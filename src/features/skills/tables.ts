@@ -1,3 +1,4 @@
+import { wordsIn } from "../../context/words.ts";
 import type { WorkId } from "../../core/ids.ts";
 import type { SkillHead } from "../../core/skills.ts";
 
@@ -18,3 +19,9 @@ export interface ProcedureRow extends Procedure {
   /** It is `claimed` until its work is done. */
   state: "claimed" | "seen" | "offered" | "saved" | "declined";
 }
+
+export const PROCEDURE_WORDS = wordsIn(
+  "procedures",
+  { description: "words", steps: "words", name: "whole", repo: "none" },
+  { goesWith: "nothing" },
+);

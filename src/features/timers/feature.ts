@@ -1,4 +1,5 @@
 import { objectKinds } from "../../context/objects/described.ts";
+import { tableWords } from "../../context/words.ts";
 import { clip, count, oneLine } from "../../core/text.ts";
 import { decisionKinds } from "../../decisions/kinds.ts";
 import { intakeHooks } from "../../intake/common/hooks.ts";
@@ -9,12 +10,14 @@ import type { Feature } from "../feature.ts";
 import { fireTimers } from "./firing.ts";
 import { TIMER_OBJECT } from "./object.ts";
 import { timerRoutes } from "./routes.ts";
+import { TIMER_WORDS } from "./tables.ts";
 import { allTimers, removeTimer, timersFor, timersGo } from "./timers.ts";
 import { describeTiming } from "./timing.ts";
 import { timerTools } from "./tools.ts";
 
 export const timers: Feature = ({ config }) => [
   decisionKinds.add(timersGo),
+  tableWords.add(TIMER_WORDS),
   routerTools.add(timerTools(config)),
   boardSections.add({
     heading: "Timers",
@@ -38,6 +41,9 @@ export const timers: Feature = ({ config }) => [
       const theirs = (await allTimers(tx)).filter(({ origin }) => origin.person.id === person);
       for (const timer of theirs) await removeTimer(tx, timer);
       return theirs.length > 0 ? [count(theirs.length, "timer")] : [];
+    },
+    async onPersonForgotten(tx, person) {
+      for (const timer of await allTimers(tx)) if (timer.origin.person.id === person) await removeTimer(tx, timer);
     },
     async onForgotten(tx, ids) {
       for (const timer of await allTimers(tx)) if (ids.has(timer.origin.event)) await removeTimer(tx, timer);

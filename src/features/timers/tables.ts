@@ -1,3 +1,4 @@
+import { wordsIn } from "../../context/words.ts";
 import type { Origin } from "../../core/authority.ts";
 import type { Id } from "../../core/ids.ts";
 
@@ -27,3 +28,9 @@ export interface Timer {
   /** The work that it starts has its creator's go. */
   go: boolean;
 }
+
+export const TIMER_WORDS = wordsIn(
+  "timers",
+  { text: "words", origin: "none", cron: "none", zone: "none" },
+  { goesWith: "nothing" },
+);

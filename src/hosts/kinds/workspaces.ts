@@ -6,7 +6,7 @@ import { blobsAt, outlineAt } from "../git/outline.ts";
 import { base, blobs, commands, needs, text, texts } from "../shapes/values.ts";
 import { cloneOf } from "../workspace/assignment.ts";
 import { prepare } from "../workspace/prepare.ts";
-import { reclaim } from "../workspace/reclaim.ts";
+import { discard, reclaim } from "../workspace/reclaim.ts";
 import { alone, hostJob } from "./host-job.ts";
 
 const outline = z.object({
@@ -69,5 +69,16 @@ export const reclaiming = hostJob({
   describe: () => "reclaim",
 }).does(async (_, assignment) => {
   await alone(assignment, () => reclaim(assignment));
+  return said("");
+});
+
+export const discarding = hostJob({
+  name: "discard",
+  input: { keepsCommits: z.boolean() },
+  findings: {},
+  isRepeatable: true,
+  describe: () => "discard",
+}).does(async ({ keepsCommits }, assignment) => {
+  await alone(assignment, () => discard(assignment, keepsCommits));
   return said("");
 });

@@ -1,8 +1,8 @@
 // A Worker's commits leave its node as it goes, so that another node can take the work up from them.
 import { hash } from "node:crypto";
 
-import { lstatSync } from "node:fs";
-import { join } from "node:path";
+import { existsSync, lstatSync } from "node:fs";
+import { dirname, join } from "node:path";
 import { messageOf, Refusal } from "../../core/errors.ts";
 import type { History, Save, SaveNews } from "../../core/hosts.ts";
 import { log } from "../../core/log.ts";
@@ -21,6 +21,7 @@ export async function saveCommits(assignment: Assignment): Promise<SaveNews | un
   const { work, workspace, project, signal } = assignment;
   // Work that is stopped has its sandbox ended, and one is not started just for this.
   if (!project || !work.base || signal.aborted) return undefined;
+  if (!existsSync(dirname(workspace.results))) return undefined;
   try {
     return await workspace.gate.add(() => save(assignment));
   } catch (error) {

@@ -51,11 +51,6 @@ export async function saveMeeting(tx: Tx, meeting: StoredMeeting, occurrences: O
   tx.signal("meetings");
 }
 
-export async function eraseMeetings({ db }: Tx, person: string): Promise<MeetingId[]> {
-  await db.deleteFrom("occurrences").where("person", "=", person).execute();
-  return (await db.deleteFrom("meetings").where("person", "=", person).returning("id").execute()).map(({ id }) => id);
-}
-
 export async function markVersion({ db }: Tx, account: string, href: string, version: string): Promise<void> {
   await db.updateTable("meetings").set({ version }).where("account", "=", account).where("href", "=", href).execute();
 }

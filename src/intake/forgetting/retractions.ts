@@ -9,7 +9,8 @@ import type { Event } from "../../core/messages.ts";
 import { isAmong } from "../../store/filters.ts";
 import type { Tx } from "../../store/store.ts";
 import { updateEvent } from "../common/events.ts";
-import { forget, linesAndKeys, scrub, withParts } from "./forget.ts";
+import { forget, linesAndKeys, withParts } from "./forget.ts";
+import { begin, NO_TRACES } from "./orders.ts";
 
 /** How many messages on either side of a deleted one are looked at for the same words. */
 const NEIGHBOURS = 100;
@@ -39,7 +40,7 @@ export async function forgetEditedOut(tx: Tx, versions: [Event, ...Event[]], tex
   // A request that nobody has read yet is in the Router's mail.
   const isRequest = versions.some(({ verdict }) => verdict === "request");
   const spread = (await spreadOf(tx, versions, ids)) ?? (isRequest && everywhereAfter(versions));
-  if (spread) await scrub(tx, new Set(), phrases, spread);
+  if (spread) await begin(tx, spread, { ...NO_TRACES, quotes: keys, since: +spread.since });
   for (const version of versions) await updateEvent(tx, version, { text: phrases.strikeFrom(version.text) });
 }
 

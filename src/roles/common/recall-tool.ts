@@ -29,6 +29,7 @@ export interface Library {
 
 export const recallTool = ({ readerFor, taint }: Recaller, { embeddings, zones }: Library) =>
   tool({
+    readsHistory: true,
     description:
       "Read anything by its `id`, with what it links to; agt_ is a Worker's transcript. Or search all that was ever said, done or remembered.",
     input: z.object({

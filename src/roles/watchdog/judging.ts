@@ -10,6 +10,7 @@ import { clipMiddle, fenced, lines, paragraphs } from "../../core/text.ts";
 import type { Work } from "../../core/work.ts";
 import { isAtWork } from "../../core/work.ts";
 import type { Models } from "../../model/models.ts";
+import { isForgetting } from "../../store/forgettings.ts";
 import type { Store, Tx } from "../../store/store.ts";
 import { getWork } from "../../store/work.ts";
 import { failWork } from "../../work/ending.ts";
@@ -51,7 +52,7 @@ export async function judgeSuspects(parts: JudgingParts, signal: AbortSignal): P
 }
 
 async function caseAgainst(tx: Tx, work: Work): Promise<Case | undefined> {
-  if (!isAtWork(work)) return undefined;
+  if (!isAtWork(work) || (await isForgetting(tx, "at all"))) return undefined;
   const last = await lastLookAt(tx, work);
   const newestFirst = await tx.db
     .selectFrom("entries")

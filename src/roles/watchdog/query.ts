@@ -85,6 +85,7 @@ const input = z.object({
 
 export const queryTool = (zones: Zones): Tool<z.output<typeof input>> =>
   tool({
+    readsHistory: true,
     description: lines(
       "Read Drover's records. Each row has `at`, when it began; `seconds` is how long it has lasted. The tables, with their columns; and figures:",
       ...Object.entries(VIEWS).map(

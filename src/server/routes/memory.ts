@@ -7,15 +7,15 @@ import { Refusal } from "../../core/errors.ts";
 import { isId } from "../../core/ids.ts";
 import { nameOf, personNamed } from "../../core/team-config.ts";
 import { forgetEvent, forgetMemory } from "../../intake/forgetting/forget.ts";
+import { untilForgotten } from "../../intake/forgetting/orders.ts";
 import { forgetPerson } from "../../intake/forgetting/people.ts";
-import { eraseOrphanedAdvice } from "../../roles/watchdog/forgetting.ts";
 import { getEvent } from "../../store/events.ts";
 import { strikeFormerMember } from "../auth/former-members.ts";
 import type { Handlers, ServerParts } from "./handlers.ts";
 
 const SNIPPET_CHARACTERS = 1000;
 
-export const memoryRoutes = ({ config, embeddings }: ServerParts) =>
+export const memoryRoutes = ({ config, embeddings, store }: ServerParts) =>
   ({
     async "GET /search"({ query: { q: words = "", ...filters }, caller, reader, transact }) {
       const query = searchQueryOf({ words, ...filters }, config, caller.id);
@@ -64,32 +64,32 @@ export const memoryRoutes = ({ config, embeddings }: ServerParts) =>
         return { id: (await remember(tx, fields, old)).id };
       }),
 
-    "DELETE /memories/:id": ({ params: { id }, reader, transact }) =>
-      transact(async (tx) => {
-        await forgetMemory(tx, await findMemory(tx, id, reader));
-        return { text: "It is forgotten." };
-      }),
+    async "DELETE /memories/:id"({ params: { id }, reader, transact }) {
+      const begun = await transact(async (tx) => forgetMemory(tx, await findMemory(tx, id, reader)));
+      return { text: await untilForgotten(store, begun) };
+    },
 
-    "DELETE /events/:id": ({ params: { id }, caller, reader, transact }) =>
-      transact(async (tx) => {
-        if (!isId("evt", id))
-          throw new Refusal("not_found", "A message's id starts with evt_. `drover search` finds it.");
+    async "DELETE /events/:id"({ params: { id }, caller, reader, transact }) {
+      if (!isId("evt", id))
+        throw new Refusal("not_found", "A message's id starts with evt_. `drover search` finds it.");
+      const begun = await transact(async (tx) => {
         await findObject(tx, id, reader);
         const event = await getEvent(tx, id);
         if (!mayDecide(caller, { person: event.sender.id }))
           throw new Refusal("forbidden", "Only its sender or the owner can have a message forgotten.");
-        return { text: await forgetEvent(tx, event) };
-      }),
+        return forgetEvent(tx, event);
+      });
+      return { text: await untilForgotten(store, begun) };
+    },
 
-    "DELETE /people/:name"({ params: { name }, caller, transact }) {
+    async "DELETE /people/:name"({ params: { name }, caller, transact }) {
       const person = personNamed(config.people, name)?.id ?? name;
       if (!mayDecide(caller, { person }))
         throw new Refusal("forbidden", "Only the owner can have somebody else forgotten.");
-      return transact(async (tx) => {
-        const text = await forgetPerson(tx, person);
-        await eraseOrphanedAdvice(tx);
+      const begun = await transact(async (tx) => {
         await strikeFormerMember(tx, person);
-        return { text };
+        return forgetPerson(tx, person);
       });
+      return { text: await untilForgotten(store, begun) };
     },
   }) satisfies Partial<Handlers>;

@@ -5,6 +5,7 @@ import * as lifeCycles from "./0003-life-cycles.ts";
 import * as fields from "./0004-fields.ts";
 import * as offers from "./0005-offers.ts";
 import * as pictures from "./0006-pictures.ts";
+import * as forgettings from "./0007-forgettings.ts";
 
 function running({ statements }: { statements: string[] }): { up(db: Kysely<unknown>): Promise<void> } {
   return {
@@ -22,4 +23,5 @@ export const MIGRATIONS = {
   "0004-fields": running(fields),
   "0005-offers": running(offers),
   "0006-pictures": running(pictures),
+  "0007-forgettings": running(forgettings),
 };
