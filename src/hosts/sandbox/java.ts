@@ -51,7 +51,7 @@ async function prepare(folder: string): Promise<Java> {
         .join(" ");
       return {
         JAVA_TOOL_OPTIONS: forOthers,
-        DROVER_JAVA_OPTIONS: forOthers,
+        SANDBOX_JAVA_OPTIONS: forOthers,
         ...(forHome && { JAVA_HOME: forHome }),
         ...(forPath && { PATH: [join(forPath, "bin"), passedVariables().PATH].join(delimiter) }),
       };
@@ -94,7 +94,7 @@ async function mirror(original: string, copy: string, options: string[]): Promis
 function launcher(program: string, options: string[], prefix: string): string {
   const fixed = quote(options.map((option) => `${prefix}${option}`));
   return `#!/bin/sh
-[ "$JAVA_TOOL_OPTIONS" != "$DROVER_JAVA_OPTIONS" ] || unset JAVA_TOOL_OPTIONS
+[ "$JAVA_TOOL_OPTIONS" != "$SANDBOX_JAVA_OPTIONS" ] || unset JAVA_TOOL_OPTIONS
 exec ${quote([program])} ${fixed} \${HOME:+"${prefix}-Duser.home=$HOME"} \${TMPDIR:+"${prefix}-Djava.io.tmpdir=$TMPDIR"} "$@"
 `;
 }
