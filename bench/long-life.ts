@@ -9,7 +9,7 @@ const TURNS = 1000;
 const SAMPLES = 100;
 
 /** Seeded words, of which a few are common and most are rare, as in real talk. */
-function talker() {
+export function talker() {
   let seed = 1;
   const random = () => {
     seed = (seed * 48_271) % 2_147_483_647;

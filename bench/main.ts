@@ -24,6 +24,7 @@ import { packageMeasures } from "./package.ts";
 import { recallQuality } from "./recall-quality.ts";
 import { atLeast, atMost, figure, latency } from "./report.ts";
 import { searchSpeed } from "./search-speed.ts";
+import { stalls } from "./stalls.ts";
 import { percentile } from "./statistics.ts";
 import { threadOverlaps } from "./threads.ts";
 import { triageCalls } from "./triage-calls.ts";
@@ -114,6 +115,8 @@ const PARTS = {
     await prefixReuse();
     await recallsSaved();
   },
+
+  stalls,
 
   cache: cachedShares,
 

@@ -13,6 +13,7 @@ const INSTALLED = Object.keys({ ...manifest.dependencies, ...manifest.peerDepend
 /** Libraries look for these, and do without. */
 const ABSENT = ["pg-native", "bufferutil", "utf-8-validate", "encoding"];
 const OWN_PROCESSES = ["hosts/sandbox/supervisor.ts", "hosts/launcher/main.ts", "hosts/browser/loopback.ts"];
+const OWN_THREADS = ["store/dump-thread", "hosts/git/scanning-thread"];
 
 /** All chunks lie in dist/ itself, while prompts lie where they do in src/. */
 const ownFolders: Plugin = {
@@ -47,7 +48,7 @@ function licencesOf(chunks: OutputChunk[]): string {
 rmSync(DIST, { recursive: true, force: true });
 const { output } = await build({
   cwd: ROOT,
-  input: { bin: "src/cli/bin.ts" },
+  input: { bin: "src/cli/bin.ts", ...Object.fromEntries(OWN_THREADS.map((name) => [name, `src/${name}.ts`])) },
   platform: "node",
   external: (id) => [...INSTALLED, ...ABSENT].some((name) => id === name || id.startsWith(`${name}/`)),
   plugins: [ownFolders, ...platforms],

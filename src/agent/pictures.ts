@@ -17,6 +17,8 @@ export async function showPicture(
   await post(tx, { agent: agent.id, audience: agent.audience, kind: "note", text, about: [id], urgency: "ride" });
 }
 
-export async function dropPictures({ db }: Tx, { before }: { before: Date }): Promise<void> {
-  await db.deleteFrom("pictures").where("at", "<", before).execute();
+/** One at a time, since each may have megabytes. Returns whether there was one. */
+export async function dropOldPicture({ db }: Tx, cutoff: Date): Promise<boolean> {
+  const old = db.selectFrom("pictures").select("id").where("at", "<", cutoff).limit(1);
+  return (await db.deleteFrom("pictures").where("id", "in", old).returning("id").execute()).length > 0;
 }

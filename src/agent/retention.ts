@@ -8,7 +8,7 @@ import type { Tables } from "../store/schema.ts";
 import type { Tx } from "../store/store.ts";
 
 const KEPT_CHARACTERS = 2000;
-const ROWS_AT_ONCE = 100;
+const ROWS_AT_ONCE = 8;
 
 const isBulky = (text: string): boolean => text.length > KEPT_CHARACTERS + 200;
 const trimmed = (text: string): string =>
@@ -73,8 +73,12 @@ export async function trimMail({ db }: Tx, after: number, cutoff: Date): Promise
 }
 
 /** A checkpoint only copies entries, so one that a later one has replaced for a day holds nothing. */
-export async function dropOldCheckpoints({ db }: Tx, now: Date): Promise<void> {
+export function oldCheckpoints({ db }: Tx, now: Date) {
   const isReplaced = sql<boolean>`exists (select from entries later where later.checkpoint and later.agent = entries.agent
     and later.audience = entries.audience and later.seq > entries.seq and later.at < ${new Date(+now - DAY_MS)})`;
-  await db.deleteFrom("entries").where("checkpoint", "=", true).where(isReplaced).execute();
+  return db.selectFrom("entries").select("seq").where("checkpoint", "=", true).where(isReplaced).execute();
+}
+
+export async function dropCheckpoint({ db }: Tx, seq: number): Promise<void> {
+  await db.deleteFrom("entries").where("seq", "=", seq).execute();
 }

@@ -131,17 +131,19 @@ export function addNeighbour(tx: Tx, work: Work, number: number): Promise<void> 
 }
 
 /** Deletes the revisions that are neither current nor delivered, of one work item or of all that ended by some time. */
-export async function dropSuperseded({ db }: Tx, of: Pick<Work, "id"> | { endedBefore: Date }): Promise<void> {
-  const items = db.selectFrom("work").select("id");
+export async function dropSuperseded({ db }: Tx, { id }: Pick<Work, "id">): Promise<void> {
   await db
     .deleteFrom("revisions")
     .using("changes")
     .whereRef("changes.work", "=", "revisions.work")
-    .where("changes.work", "in", "id" in of ? [of.id] : items.where("endedAt", "<", of.endedBefore))
-    .where(sql<boolean>`revisions.id is distinct from status -> 'revision' ->> 'id'`)
-    .where(sql<boolean>`revisions.id is distinct from delivered ->> 'revision'`)
+    .where("changes.work", "=", id)
+    .where(isSuperseded)
     .execute();
 }
+
+/** Of a revision that is joined to its change. */
+export const isSuperseded = sql<boolean>`revisions.id is distinct from changes.status -> 'revision' ->> 'id'
+  and revisions.id is distinct from changes.delivered ->> 'revision'`;
 
 /** Of work that has ended. It leaves only where the change was delivered. */
 export async function eraseChange(tx: Tx, work: Work): Promise<void> {

@@ -3,7 +3,6 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import PQueue from "p-queue";
 import type { RoomAddress } from "../core/authority.ts";
-import { batchesOf } from "../core/batches.ts";
 import type { Arrival, Channel, Inbox } from "../core/channel.ts";
 import { requireRoom } from "../core/disk.ts";
 import { messageOf, Refusal } from "../core/errors.ts";
@@ -14,7 +13,7 @@ import { readCursor, roomsOf, saveCursor } from "../intake/common/cursors.ts";
 import type { Surroundings } from "../intake/common/surroundings.ts";
 import type { Landed } from "../intake/intake.ts";
 import { listIdentities, personWith } from "../intake/people.ts";
-import { needsNoRoom, receiveArrivals, STORED_AT_ONCE } from "../intake/receive.ts";
+import { needsNoRoom, portionsOf, receiveArrivals } from "../intake/receive.ts";
 import { settingsOf, strangerOf } from "../intake/rooms.ts";
 import type { Outbox } from "../notices/outbox.ts";
 import type { Priority, Store } from "../store/store.ts";
@@ -121,7 +120,7 @@ export class ChannelInbox implements Inbox {
     const { store, surroundings } = this.#parts;
     // It is not acknowledged then, so the platform gives it again.
     if (!store.isShared && !arrivals.every(({ text }) => needsNoRoom(text))) requireRoom(surroundings.home.root);
-    for (const some of batchesOf(arrivals, STORED_AT_ONCE)) {
+    for (const some of portionsOf(arrivals)) {
       await store.transact(priority, (tx) => receiveArrivals(tx, some, surroundings, isHistory));
     }
   }

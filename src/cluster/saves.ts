@@ -42,11 +42,12 @@ export function lastSaved({ db }: Tx, { id }: Work): Promise<LastSave | undefine
 }
 
 /** Of work that has long been over. Its pull request, if it has one, still holds its commits. */
-export async function dropOldSaves({ db }: Tx, cutoff: Date): Promise<void> {
+export async function dropOldSave({ db }: Tx, cutoff: Date): Promise<boolean> {
   const over = db
     .selectFrom("work")
     .select("id")
     .where("endedAt", "<", cutoff)
     .where(({ not }) => not(hasPull("open")));
-  await db.deleteFrom("saves").where("work", "in", over).execute();
+  const one = db.selectFrom("saves").select("work").where("work", "in", over).limit(1);
+  return (await db.deleteFrom("saves").where("work", "in", one).returning("work").execute()).length > 0;
 }

@@ -16,8 +16,8 @@ import { snippetOf } from "./search/snippet.ts";
 import type { QueryVector } from "./search/vectors.ts";
 import { OUTSIDERS_TEXT } from "./window/threads.ts";
 
-/** So that what was said a moment ago is found. */
-const INDEXED_FIRST = 100;
+/** So that what was said a moment ago is found. In characters. */
+const INDEXED_FIRST = 20_000;
 const SNIPPET_CHARACTERS = 500;
 /** How far down the ranking readable hits are looked for. */
 const DEEPEST = 200;

@@ -5,14 +5,12 @@ import { indexSome } from "./indexing.ts";
 
 /** Many together cost less than each alone, and the turn that a message starts goes first. */
 const GATHER_MS = 500;
-/** The conversation waits for no more than this many. */
-const AT_ONCE = 16;
 
 export function startIndexer(store: Store): { stop(): Promise<void> } {
   const shutdown = new AbortController();
   const sweeper = new Sweeper("Indexing", store, ["unindexed"], async () => {
     await nap(GATHER_MS, shutdown.signal);
-    while (!shutdown.signal.aborted && (await store.transact("work", (tx) => indexSome(tx, AT_ONCE))));
+    while (!shutdown.signal.aborted && (await store.transact("work", indexSome)));
   });
   return {
     stop() {

@@ -1,5 +1,6 @@
 // Whatever is stored or changed is marked in that transaction, and indexed soon after, so that nobody waits for it.
 
+import { sql } from "kysely";
 import { DROVER } from "../core/authority.ts";
 import { batchesOf } from "../core/batches.ts";
 import type { EventId } from "../core/ids.ts";
@@ -24,6 +25,10 @@ const INDEXED: Record<string, [SearchKind, characters: number] | undefined> = {
   job: ["output", 3000],
 };
 
+/** Some fifty short messages. */
+const CHARACTERS_AT_ONCE = 10_000;
+const CHARACTERS_FOR_A_ROW = 100;
+
 /** Also for an object that has been deleted. */
 export async function markChanged(tx: Tx, ids: string[]): Promise<void> {
   for (const some of batchesOf(ids, 5000)) {
@@ -37,20 +42,32 @@ export async function markChanged(tx: Tx, ids: string[]): Promise<void> {
   }
 }
 
-/** Returns whether more may be waiting. */
-export async function indexSome(tx: Tx, limit: number): Promise<boolean> {
-  const waiting = await tx.db.selectFrom("unindexed").select("id").orderBy("seq").limit(limit).execute();
-  await reindex(
-    tx,
-    waiting.map(({ id }) => id),
-  );
-  return waiting.length === limit;
+/** Takes the oldest of those that wait, until they come to so many characters. Returns whether more may be waiting. */
+export async function indexSome(tx: Tx, characters = CHARACTERS_AT_ONCE): Promise<boolean> {
+  const { rows } = await sql<{ id: string; bytes: number | null }>`
+    select id, (select octet_length(text) from events where events.id = unindexed.id) as bytes
+    from unindexed order by seq limit ${Math.ceil(characters / CHARACTERS_FOR_A_ROW)}`.execute(tx.db);
+  const [taken, events, others]: [string[], string[], Document[]] = [[], [], []];
+  let left = characters;
+  for (const { id, bytes } of rows) {
+    if (left <= 0) break;
+    taken.push(id);
+    // Events are read together afterwards. The size of anything else is known only once it is read.
+    if (bytes !== null) events.push(id);
+    const read = bytes === null ? await documentsOf(tx, [id]) : [];
+    others.push(...read);
+    left -= CHARACTERS_FOR_A_ROW + (bytes ?? read[0]?.text.length ?? 0);
+  }
+  if (taken.length > 0) await replaceDocuments(tx, taken, [...(await documentsOf(tx, events)), ...others]);
+  return left <= 0;
 }
 
 /** Makes the index say what these objects say now. */
 export async function reindex(tx: Tx, ids: string[]): Promise<void> {
-  if (ids.length === 0) return;
-  const documents = await documentsOf(tx, ids);
+  if (ids.length > 0) await replaceDocuments(tx, ids, await documentsOf(tx, ids));
+}
+
+async function replaceDocuments(tx: Tx, ids: string[], documents: Document[]): Promise<void> {
   const present = new Set(documents.map(({ id }) => id));
   const gone = ids.filter((id) => !present.has(id));
   if (gone.length > 0) await removeDocuments(tx, gone);

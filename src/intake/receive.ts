@@ -1,6 +1,7 @@
 // Everything that arrives is stored once, with its verdict, in the transaction that acts on it.
 
 import { privateTo, relayOf } from "../core/authority.ts";
+import { batchesByWeight } from "../core/batches.ts";
 import type { Arrival } from "../core/channel.ts";
 import type { EventId } from "../core/ids.ts";
 import { newId } from "../core/ids.ts";
@@ -22,8 +23,9 @@ import { RoomLog } from "./room-log.ts";
 import { route } from "./routing.ts";
 import { shape } from "./shape.ts";
 
-/** Arrivals in one transaction, so that a long import lets the conversation through. */
-export const STORED_AT_ONCE = 200;
+/** What one transaction stores: fifty short messages, or fewer long ones. */
+const CHARACTERS_AT_ONCE = 55_000;
+const CHARACTERS_FOR_A_ROW = 1000;
 
 export type Message = Pick<Event, "key" | "address" | "sender" | "text" | "go"> & {
   attachments?: string[];
@@ -80,7 +82,7 @@ export async function receiveArrivals(
 ): Promise<EventId[]> {
   const identities = await listIdentities(tx, surroundings.config.people);
   const ids = new Map<Arrival, EventId>();
-  for (const inOneRoom of Map.groupBy(arrivals, ({ address }) => `${address.channel} ${address.room}`).values()) {
+  for (const inOneRoom of byRoom(arrivals)) {
     const log = await RoomLog.open(tx, inOneRoom as [Landed]);
     const rates = await countArrivals(tx, isHistory ? [] : inOneRoom.filter(({ key }) => !log.withKey(key)));
     for (const arrival of inOneRoom) {
@@ -102,4 +104,14 @@ export async function receiveArrivals(
     await log.flush();
   }
   return arrivals.flatMap((arrival) => ids.get(arrival) ?? []);
+}
+
+/** A portion for each transaction, so that a long import lets the conversation through. Each room keeps its order. */
+export function portionsOf<Each extends Arrival>(arrivals: Each[]): Each[][] {
+  const weigh = ({ text }: Each): number => CHARACTERS_FOR_A_ROW + text.length;
+  return byRoom(arrivals).flatMap((inOneRoom) => [...batchesByWeight(inOneRoom, CHARACTERS_AT_ONCE, weigh)]);
+}
+
+function byRoom<Each extends Arrival>(arrivals: Each[]): Each[][] {
+  return [...Map.groupBy(arrivals, ({ address }) => `${address.channel} ${address.room}`).values()];
 }

@@ -1,12 +1,14 @@
 // Keeps the disk from filling. What people said, and what was decided and delivered, is never touched.
 
 import { sql } from "kysely";
-import { dropPictures } from "../agent/pictures.ts";
-import { dropOldCheckpoints, trimEntries, trimJobs, trimMail } from "../agent/retention.ts";
-import { dropSuperseded } from "../changes/writer.ts";
-import { dropOldSaves } from "../cluster/saves.ts";
+import { dropOldPicture } from "../agent/pictures.ts";
+import { dropCheckpoint, oldCheckpoints, trimEntries, trimJobs, trimMail } from "../agent/retention.ts";
+import { dropSuperseded, isSuperseded } from "../changes/writer.ts";
+import { dropOldSave } from "../cluster/saves.ts";
 import { markChanged } from "../context/indexing.ts";
 import { DAY_MS } from "../core/durations.ts";
+import type { WorkId } from "../core/ids.ts";
+import { inSlices } from "../store/slices.ts";
 import type { Store, Tx } from "../store/store.ts";
 import { readCursor, saveCursor } from "./common/cursors.ts";
 import { dropOldRates } from "./rate.ts";
@@ -22,15 +24,26 @@ export async function applyRetention(store: Store, days: number, now: Date): Pro
       if (reached) await saveCursor(tx, "retention", name, String(reached));
       return reached !== undefined;
     };
-    while (await store.transact("work", advance));
+    await inSlices(store, "work", advance);
   }
-  await store.transact("work", async (tx) => {
-    await dropOldCheckpoints(tx, now);
-    await dropPictures(tx, { before: cutoff });
-    await dropOldRates(tx, now);
-    await dropOldSaves(tx, cutoff);
-    await dropSuperseded(tx, { endedBefore: cutoff });
-  });
+  for (const { seq } of await store.transact("work", (tx) => oldCheckpoints(tx, now)))
+    await store.transact("work", (tx) => dropCheckpoint(tx, seq));
+  for (const drop of [dropOldPicture, dropOldSave]) await inSlices(store, "work", (tx) => drop(tx, cutoff));
+  await store.transact("work", (tx) => dropOldRates(tx, now));
+  for (const work of await store.transact("work", (tx) => revisedAndOver(tx, cutoff)))
+    await store.transact("work", (tx) => dropSuperseded(tx, work));
+}
+
+function revisedAndOver({ db }: Tx, cutoff: Date): Promise<{ id: WorkId }[]> {
+  return db
+    .selectFrom("work")
+    .innerJoin("changes", "changes.work", "work.id")
+    .innerJoin("revisions", "revisions.work", "work.id")
+    .select("work.id")
+    .distinct()
+    .where("work.endedAt", "<", cutoff)
+    .where(isSuperseded)
+    .execute();
 }
 
 /** The files of a watched inbox, which that inbox still has. */
@@ -46,7 +59,7 @@ async function dropCopiesOfEmail(tx: Tx, after: number, cutoff: Date): Promise<n
     .where("attachments.seq", ">", after)
     .where("attachments.at", "<", cutoff)
     .orderBy("attachments.seq")
-    .limit(100)
+    .limit(1)
     .execute();
   const copies = rows.filter(({ isCopy }) => isCopy).map(({ id }) => id);
   if (copies.length > 0) await tx.db.deleteFrom("attachments").where("id", "in", copies).execute();

@@ -17,20 +17,21 @@ export const SESSION_SETTINGS = [
   .map((setting) => `set ${setting}`)
   .join("; ");
 
+export type Place = { url: string } | { folder: string };
+
+/** Runs something between two transactions. */
+export type InTurn = (act: () => Promise<unknown>) => Promise<unknown>;
+
 /** What differs between the embedded database and a server. */
 export interface Backend {
   dialect: Dialect;
   bossOptions: ConstructorOptions;
   /** A server: it vacuums itself, and other nodes may be using it. */
   isShared: boolean;
-  /**
-   * Lends a connection that sees the data as of one moment. `whileStill` runs something between two transactions.
-   * Without it, the caller is this process's only user of the database.
-   */
-  snapshot(
-    use: (query: Query) => Promise<void>,
-    whileStill?: (act: () => Promise<void>) => Promise<void>,
-  ): Promise<void>;
+  /** Lends a connection that sees the data as of one moment. The caller is this process's only user of the database. */
+  snapshot(use: (query: Query) => Promise<void>): Promise<void>;
+  /** Lends a place where another thread can read the data, while this one goes on with its transactions. */
+  share(use: (place: Place) => Promise<void>, inTurn: InTurn): Promise<void>;
   /** For the other nodes, if the transaction that is under way commits. */
   announce(notifications: string[]): void;
   /** Resolves once the node is present. */

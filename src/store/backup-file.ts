@@ -2,13 +2,14 @@
 // PostgreSQL itself writes and reads the rows, so any version of it takes what any other gave.
 
 import { createReadStream, createWriteStream } from "node:fs";
-import { open, rename, rm } from "node:fs/promises";
+import { open, rename } from "node:fs/promises";
 import { dirname } from "node:path";
 import { pipeline } from "node:stream/promises";
 import { createGunzip, createGzip } from "node:zlib";
 import { z } from "zod";
 import { requireRoomForBackup } from "../core/disk.ts";
 import { messageOf, Refusal } from "../core/errors.ts";
+import { claimDraft, removeDeadDrafts } from "./drafts.ts";
 
 const FORMAT = "drover backup 1";
 
@@ -51,7 +52,6 @@ export async function writeBackup(file: string, fields: Head, batches: AsyncIter
 }
 
 export async function writeWhole(file: string, content: AsyncIterable<Uint8Array>): Promise<void> {
-  const draft = `${file}.partial`;
   // Its size is not known beforehand.
   async function* whileThereIsRoom(): AsyncGenerator<Uint8Array> {
     for await (const chunk of content) {
@@ -60,11 +60,12 @@ export async function writeWhole(file: string, content: AsyncIterable<Uint8Array
     }
   }
   try {
-    await rm(draft, { force: true });
-    await pipeline(whileThereIsRoom, createWriteStream(draft, { mode: 0o600, flush: true, flags: "wx" }));
-    await rename(draft, file);
+    await removeDeadDrafts(dirname(file));
+    const { draft, release } = claimDraft(file);
+    await pipeline(whileThereIsRoom, createWriteStream(draft, { flush: true, flags: "r+" }))
+      .then(() => rename(draft, file))
+      .finally(release);
   } catch (error) {
-    await rm(draft, { force: true });
     if (!(error instanceof Error && "syscall" in error)) throw error;
     throw new Refusal(
       "unavailable",

@@ -1,7 +1,5 @@
-import { randomUUID } from "node:crypto";
 import {
   closeSync,
-  constants,
   existsSync,
   fsyncSync,
   globSync,
@@ -10,18 +8,16 @@ import {
   readFileSync,
   renameSync,
   rmSync,
-  statSync,
 } from "node:fs";
-import { cp, rm } from "node:fs/promises";
 import { basename, dirname, join } from "node:path";
-import { PGlite } from "@electric-sql/pglite";
+import { PGlite, types } from "@electric-sql/pglite";
 import { PGliteDialect } from "kysely";
 import { fromPglite } from "pg-boss";
-import { requireRoomForBackup } from "../core/disk.ts";
 import { Refusal } from "../core/errors.ts";
 import { type Backend, type Presence, SESSION_SETTINGS } from "./backend.ts";
 import type { Query } from "./dump.ts";
 import { SpareRoom, watchForDeath } from "./embedded-faults.ts";
+import { DROP_SLOTS, withLiveCopy } from "./live-copy.ts";
 import { withPreparedStatements } from "./prepared-pglite.ts";
 
 const POSTGRES_VERSION = "19";
@@ -29,8 +25,16 @@ const POSTGRES_VERSION = "19";
 const START_PARAMS = [
   // `-F` turns syncing off.
   ...PGlite.defaultStartParams.filter((param) => param !== "-F"),
-  ...["wal_sync_method=fsync", "shared_buffers=16MB", "max_wal_size=128MB"].flatMap((setting) => ["-c", setting]),
+  ...["wal_sync_method=fsync", "shared_buffers=16MB", "max_wal_size=128MB", "default_statistics_target=10"].flatMap(
+    (setting) => ["-c", setting],
+  ),
 ];
+
+/** PGlite's own take seconds for a file of some megabytes. */
+const BYTES = {
+  serializers: { [types.BYTEA]: (bytes: Uint8Array) => `\\x${Buffer.from(bytes).toString("hex")}` },
+  parsers: { [types.BYTEA]: (text: string) => Buffer.from(text.slice(2), "hex") },
+};
 
 interface EmscriptenFiles {
   realPath(node: unknown): string;
@@ -40,37 +44,22 @@ interface EmscriptenFiles {
 export async function openEmbedded(folder: string): Promise<Backend> {
   if (!existsSync(folder)) await initialise(folder);
   checkVersion(folder);
-  for (const copy of globSync(`${basename(folder)}.copy-*`, { cwd: dirname(folder) }))
+  for (const copy of globSync(`${basename(folder)}.{copy-*,restoring*}`, { cwd: dirname(folder) }))
     rmSync(join(dirname(folder), copy), { recursive: true });
   const spare = new SpareRoom(folder);
   spare.releaseIfShort();
-  const pglite = await PGlite.create(folder, { startParams: START_PARAMS });
+  const pglite = await PGlite.create(folder, { startParams: START_PARAMS, ...BYTES });
   const died = watchForDeath(pglite, folder);
   enableSync(pglite);
   spare.serve(pglite);
-  await pglite.exec(`create schema if not exists drover; ${SESSION_SETTINGS}`);
+  await pglite.exec(`create schema if not exists drover; ${SESSION_SETTINGS}; ${DROP_SLOTS}`);
   return {
     dialect: new PGliteDialect({ pglite: withPreparedStatements(pglite) }),
     bossOptions: { db: fromPglite(pglite), backend: "pglite" },
     isShared: false,
+    snapshot: (use) => use(queryOn(pglite)),
     // Its one connection cannot be spared for a whole backup, so its files are copied, and the copy is read at leisure.
-    async snapshot(use, whileStill) {
-      if (!whileStill) return use(queryOn(pglite));
-      const remedy = "Make room there, or stop Drover and back up to another disk.";
-      requireRoomForBackup(dirname(folder), bytesIn(folder), remedy);
-      const copy = `${folder}.copy-${randomUUID()}`;
-      try {
-        await whileStill(async () => {
-          await pglite.exec("checkpoint");
-          await pglite.runExclusive(() => cp(folder, copy, { recursive: true, mode: constants.COPYFILE_FICLONE }));
-        });
-        const reader = await PGlite.create(copy, { startParams: START_PARAMS });
-        void watchForDeath(reader, copy);
-        await use(queryOn(reader)).finally(() => reader.close());
-      } finally {
-        await rm(copy, { recursive: true, force: true });
-      }
-    },
+    share: (use, inTurn) => withLiveCopy(folder, queryOn(pglite), inTurn, (copy) => use({ folder: copy })),
     announce: () => {},
     async attend(node, { onFatal }) {
       // Whether its last commit took effect is unknown, which a start sorts out as it does after any crash.
@@ -82,11 +71,6 @@ export async function openEmbedded(folder: string): Promise<Backend> {
 
 function queryOn(pglite: PGlite): Query {
   return async (text, values) => (await pglite.query<Record<string, string>>(text, values)).rows;
-}
-
-function bytesIn(folder: string): number {
-  const files = readdirSync(folder, { recursive: true, encoding: "utf8" });
-  return files.reduce((sum, file) => sum + statSync(join(folder, file)).size, 0);
 }
 
 /** The lock on the home makes this node the only one. */

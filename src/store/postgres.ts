@@ -60,6 +60,7 @@ export async function openPostgres(url: string): Promise<Backend> {
       await client.connect();
       await use(async (text, values) => (await client.query(text, values)).rows).finally(() => client.end());
     },
+    share: (use) => use({ url }),
     announce: (notifications) => driver.notifications.push(...notifications),
     attend: (node, attendant) => Session.open({ ...attendant, connection, node, onLost }),
   };

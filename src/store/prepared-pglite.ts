@@ -29,9 +29,10 @@ export function withPreparedStatements(pglite: PGlite): PGliteDialectConfig["pgl
     const statement = statements.nameOf(text, parameters);
     if (!statement) return tx.query(text, parameters);
     const { types, columns } = descriptions.get(statement) ?? (await prepare(statement, text));
-    const values = parameters.map((value, index) =>
-      value === null || value === undefined ? null : (pglite.serializers[types[index] ?? 0] ?? String)(value),
-    );
+    const values = parameters.map((value, index) => {
+      if (value === null || value === undefined) return null;
+      return value instanceof Uint8Array ? value : (pglite.serializers[types[index] ?? 0] ?? String)(value);
+    });
     const answer = await exchange(
       serialize.bind({ statement, values }),
 

@@ -23,7 +23,8 @@ export class Statements {
       return known;
     const sightings = (this.#sightings.get(sql) ?? 0) + 1;
     this.#sightings.set(sql, sightings);
-    if (sightings < USES_BEFORE_PREPARING) return undefined;
+    // Only a prepared one takes a file as it is, and not in hexadecimal.
+    if (sightings < USES_BEFORE_PREPARING && !parameters.some((value) => value instanceof Uint8Array)) return undefined;
     const name = `s${++this.#named}`;
     this.#names.set(sql, name);
     return name;

@@ -7,7 +7,8 @@ import type { Home } from "../core/home.ts";
 import { type AgentId, ROUTER } from "../core/ids.ts";
 import { log } from "../core/log.ts";
 import { Registry } from "../core/slots.ts";
-import type { Attendant, Backend, Presence } from "./backend.ts";
+import { inThread } from "../core/threads.ts";
+import type { Attendant, Backend, Place, Presence } from "./backend.ts";
 import type { HomeFiles } from "./backup-file.ts";
 import { connect } from "./dialect.ts";
 import { dump, type Query } from "./dump.ts";
@@ -18,7 +19,7 @@ import { type Priority, TransactionQueue } from "./transaction-queue.ts";
 import { startVacuuming } from "./vacuuming.ts";
 import { WakeUps } from "./wake-ups.ts";
 
-export type { Priority };
+export type { Place, Priority };
 
 export interface Tx {
   db: Transaction<Tables>;
@@ -50,8 +51,6 @@ export interface Store {
   backUp(file: string, own: HomeFiles): Promise<void>;
   close(): Promise<void>;
 }
-
-export type Place = { url: string } | { folder: string };
 
 export function placeOf(env: NodeJS.ProcessEnv, home: Home): Place {
   const url = env.DROVER_DATABASE_URL?.trim();
@@ -106,7 +105,7 @@ async function openBackend(place: Place): Promise<Backend> {
     : (await import("./embedded.ts")).openEmbedded(place.folder);
 }
 
-function storeOn(database: Kysely<Tables>, wakeUps: WakeUps, { isShared, attend, announce, snapshot }: Backend): Store {
+function storeOn(database: Kysely<Tables>, wakeUps: WakeUps, { isShared, attend, announce, share }: Backend): Store {
   const queue = new TransactionQueue();
   const registry = new Registry();
   const listeners = new EventEmitter().setMaxListeners(0);
@@ -114,7 +113,7 @@ function storeOn(database: Kysely<Tables>, wakeUps: WakeUps, { isShared, attend,
   let sender = "anybody";
   const vacuuming = isShared
     ? undefined
-    : startVacuuming((statement) => queue.run("upkeep", () => sql.raw(statement).execute(database)));
+    : startVacuuming((statement) => queue.run("upkeep", () => sql.raw<never>(statement).execute(database)));
   if (vacuuming) listeners.on("indexed", vacuuming.onIndexed);
 
   async function commit<Result>(change: (tx: Tx) => Promise<Result>): Promise<Result> {
@@ -168,8 +167,8 @@ function storeOn(database: Kysely<Tables>, wakeUps: WakeUps, { isShared, attend,
       return attend(node, { ...attendant, onSignals: hear });
     },
     backUp: (file, own) =>
-      snapshot(
-        (query) => dump(query, file, own),
+      share(
+        (place) => inThread(import.meta.dirname, "dump-thread", { place, file, own }),
         (act) => queue.run("work", act),
       ),
     async close() {

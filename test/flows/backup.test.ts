@@ -1,11 +1,12 @@
 import { existsSync, mkdirSync, readdirSync, readFileSync, statSync, writeFileSync } from "node:fs";
-import { join } from "node:path";
+import { basename, join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { gunzipSync, gzipSync } from "node:zlib";
 import { expect, inject, onTestFinished, test } from "vitest";
 import { backupBeforeUpgrade, restore } from "../../src/cluster/backups/backups.ts";
 import { readConfigFile } from "../../src/core/config-file.ts";
 import { homeOf } from "../../src/core/home.ts";
+import { claimDraft } from "../../src/store/drafts.ts";
 import { dump } from "../../src/store/dump.ts";
 import { MIGRATIONS } from "../../src/store/migrations/index.ts";
 import { saveSetting } from "../../src/store/settings.ts";
@@ -15,6 +16,7 @@ import { DAY, HOUR } from "../support/clock.ts";
 import { MODEL_KEY, TOKEN } from "../support/drover.ts";
 import { startDrover } from "../support/fixtures.ts";
 import { createDatabase } from "../support/postgres.ts";
+import { writeFiles } from "../support/repo.ts";
 import { bash, done, write } from "../support/scripted-model.ts";
 import { temporaryFolder } from "../support/temporary.ts";
 import { until } from "../support/until.ts";
@@ -79,6 +81,8 @@ test.skipIf(!server)(
       expect(gunzipSync(readFileSync(file)).toString()).not.toMatch(new RegExp(`${TOKEN}|${MODEL_KEY}|hunter2`));
 
       drover = newHome(drover, name, databaseUrl);
+      // As a restore that was killed leaves them.
+      writeFiles(drover.home, { "database.restoring/PG_VERSION": "", "config.yaml.from-backup.new": "" });
       await succeeds(drover, "restore", file);
       await succeeds(drover, "backup", `${file}.again`);
       expect(rowsIn(`${file}.again`)).toEqual(rowsIn(file));
@@ -107,8 +111,12 @@ test.skipIf(!server)(
     const folder = join(drover.home, "backups");
     mkdirSync(folder, { recursive: true });
     writeFileSync(join(folder, "daily-2000.gz"), "");
+    writeFiles(folder, { "daily-2001.gz.0a1b2c3d.drover-partial": "killed", "daily-2002.gz.partial": "killed" });
+    const underWay = claimDraft(join(folder, "other.gz"));
     await drover.clock.advance(DAY - HOUR);
-    expect(readdirSync(folder)).toEqual(["daily-2000.gz"]);
+    await until("the drafts of killed backups to go", () => readdirSync(folder).length === 2);
+    expect(readdirSync(folder)).toEqual(["daily-2000.gz", basename(underWay.draft)]);
+    await underWay.release();
     await drover.clock.advance(HOUR);
     await until("the old one to be replaced", () => !existsSync(join(folder, "daily-2000.gz")));
     await drover.kill("SIGINT");

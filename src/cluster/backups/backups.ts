@@ -1,6 +1,7 @@
 // Backups as Drover makes them by itself, and the way back from one.
 
-import { mkdirSync, readdirSync, rmSync } from "node:fs";
+import { mkdirSync, readdirSync } from "node:fs";
+import { rename, rm } from "node:fs/promises";
 import { dirname, join } from "node:path";
 import { CompiledQuery } from "kysely";
 import { OWNER } from "../../core/authority.ts";
@@ -12,6 +13,7 @@ import { listed } from "../../core/text.ts";
 import { postNotice, wasToldLately } from "../../notices/notices.ts";
 import { findPerson } from "../../notices/whereabouts.ts";
 import { batchesIn, type HomeFiles, verifyBackup } from "../../store/backup-file.ts";
+import { removeDeadDrafts } from "../../store/drafts.ts";
 import { isEmpty, load, type Query } from "../../store/dump.ts";
 import { MIGRATIONS } from "../../store/migrations/index.ts";
 import { readSetting, saveSetting } from "../../store/settings.ts";
@@ -21,6 +23,8 @@ import { ownFilesOf, putBack } from "./home-files.ts";
 const DAILY = /^daily-.*\.gz$/;
 const SETTINGS =
   /^(config\.yaml|config\.schema\.json|secrets\.env|mcp\.json|token|key|lock|backups|admission\.md|roles|prompts|policies|skills)$/;
+/** What a restore that was killed may have left. */
+const LEFTOVERS = /^database\.restoring|^(config\.yaml|admission\.md)\.(from-backup|new|from-backup\.new)$/;
 const HOLDS_DATA = new Refusal(
   "conflict",
   "The database in DROVER_DATABASE_URL already holds a Drover's data. Restore into an empty one.",
@@ -35,8 +39,12 @@ export interface Restored {
   setAside: string[];
 }
 
-export function backupFileIn(home: Home, { folder }: Partial<Config["backups"]>, kind: string): string {
-  const place = folder ? resolvePath(folder, home.root) : home.backups;
+function folderOf(home: Home, { folder }: Partial<Config["backups"]>): string {
+  return folder ? resolvePath(folder, home.root) : home.backups;
+}
+
+export function backupFileIn(home: Home, config: Partial<Config["backups"]>, kind: string): string {
+  const place = folderOf(home, config);
   mkdirSync(place, { recursive: true, mode: 0o700 });
   return join(place, `${kind}-${new Date().toISOString().replace(/[:.]/g, "-")}.gz`);
 }
@@ -47,6 +55,7 @@ export function backupBeforeUpgrade(home: Home, config: Config["backups"]): { fi
 
 /** The first is due a day after the first start. */
 export async function backUpIfDue(store: Store, home: Home, config: Config["backups"]): Promise<void> {
+  for (const folder of new Set([home.backups, folderOf(home, config)])) await removeDeadDrafts(folder);
   const last = await store.transact("work", (tx) => readSetting(tx, "backed up"));
   if (config.keep < 1 || (last && Date.now() - Number(last) < DAY_MS)) return;
   if (last) {
@@ -57,7 +66,7 @@ export async function backUpIfDue(store: Store, home: Home, config: Config["back
       .filter((name) => DAILY.test(name))
       .sort()
       .reverse();
-    for (const name of newestFirst.slice(config.keep)) rmSync(join(dirname(file), name));
+    for (const name of newestFirst.slice(config.keep)) await rm(join(dirname(file), name));
   }
   await store.transact("work", (tx) => saveSetting(tx, "backed up", String(Date.now())));
 }
@@ -79,7 +88,9 @@ export async function restore(
   place: Place,
   onProgress: (rows: number) => void,
 ): Promise<Restored> {
-  const inTheWay = readdirSync(home.root).filter((name) => !SETTINGS.test(name) && join(home.root, name) !== file);
+  const inTheWay = readdirSync(home.root).filter(
+    (name) => !SETTINGS.test(name) && !LEFTOVERS.test(name) && join(home.root, name) !== file,
+  );
   if (inTheWay.length > 0)
     throw new Refusal(
       "conflict",
@@ -91,20 +102,24 @@ export async function restore(
   // Opening a store migrates it, so one that is in use must be refused before that.
   if ((await readAsItIs(place, isEmpty)) === false) throw HOLDS_DATA;
 
-  const store = await openStore(place, { upTo: head.migration });
-  const fill = async (tx: Tx): Promise<number> => {
+  // The last step makes it count: a server's commit, or the embedded database's taking its name.
+  const draft = `${home.database}.restoring`;
+  const dropDraft = (): Promise<void> => rm(draft, { recursive: true, force: true });
+  const fill = async (tx: Tx): Promise<Restored> => {
     const query: Query = async (text, values) =>
       (await tx.db.executeQuery<Record<string, string>>(CompiledQuery.raw(text, values))).rows;
     if (!(await isEmpty(query))) throw HOLDS_DATA;
     const rows = await load(query, head, batchesIn(file), onProgress);
     await saveSetting(tx, "restored", head.at);
-    return rows;
+    return { at: head.at, rows, withheld: head.withheld, setAside: putBack(home, head.files) };
   };
   try {
-    const rows = await store.transact("work", fill).finally(store.close);
-    return { at: head.at, rows, withheld: head.withheld, setAside: putBack(home, head.files) };
-  } catch (error) {
-    rmSync(home.database, { recursive: true, force: true });
-    throw error;
+    await dropDraft();
+    const store = await openStore("url" in place ? place : { folder: draft }, { upTo: head.migration });
+    const restored = await store.transact("work", fill).finally(store.close);
+    if ("folder" in place) await rename(draft, place.folder);
+    return restored;
+  } finally {
+    await dropDraft();
   }
 }

@@ -1,6 +1,6 @@
 // What people have written in the home, into a backup and out of one.
 
-import { existsSync, globSync, mkdirSync, readFileSync, statSync, writeFileSync } from "node:fs";
+import { existsSync, globSync, mkdirSync, readFileSync, renameSync, statSync, writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { withoutSecrets } from "../../core/config-secrets.ts";
 import type { Home } from "../../core/home.ts";
@@ -44,7 +44,9 @@ export function putBack({ root }: Home, files: HomeFiles["files"]): string[] {
     if (existsSync(own) && readFileSync(own).equals(content)) continue;
     const target = existsSync(own) ? `${own}.from-backup` : own;
     mkdirSync(dirname(target), { recursive: true });
-    writeFileSync(target, content, { mode: 0o600 });
+    // Half a file would pass for the home's own with the next restore.
+    writeFileSync(`${target}.new`, content, { mode: 0o600 });
+    renameSync(`${target}.new`, target);
     if (target !== own) setAside.push(target);
   }
   return setAside;

@@ -1,5 +1,5 @@
 // Git outside the sandbox. Never point it at a clone in which a Worker or a setup has run: its files could run code here.
-import { glob, rm } from "node:fs/promises";
+import { appendFile, glob, rm, stat } from "node:fs/promises";
 import { join } from "node:path";
 import { orNothing, type ProgramOptions, runProgram, splitAtNul } from "../system/program.ts";
 
@@ -28,6 +28,24 @@ const POINTS_ELSEWHERE =
 /** In a repository of Drover's own, where the user's settings, such as filters and templates, must not apply. */
 export function git(folder: string, args: string[], options: GitOptions = {}): Promise<string> {
   return userGit(folder, args, { ...options, env: { GIT_CONFIG_GLOBAL: "/dev/null", ...options.env } });
+}
+
+/** For a `diff` or a `log` that may be of any size: git writes it to a file, which lasts while `use` runs. */
+export async function withOutputOf<Result>(
+  folder: string,
+  [command, ...args]: [string, ...string[]],
+  use: (file: string, bytes: number) => Promise<Result>,
+  options: GitOptions = {},
+): Promise<Result> {
+  const file = join(folder, `output-${crypto.randomUUID()}`);
+  try {
+    // Git prints a merge's combined diff even so.
+    const printed = await git(folder, [command, `--output=${file}`, ...args], options);
+    if (printed) await appendFile(file, `${printed}\n`);
+    return await use(file, (await stat(file)).size);
+  } finally {
+    await rm(file, { force: true });
+  }
 }
 
 /** With the user's settings and logins. Their hooks still do not run. */

@@ -1,11 +1,13 @@
 // A work item's commits, outside its sandbox. What is shown and delivered comes from here, never from the clone.
 
+import { createReadStream } from "node:fs";
 import { readFile, rm, writeFile } from "node:fs/promises";
 import { join } from "node:path";
+import { text } from "node:stream/consumers";
 import type { CommitDiff } from "../../core/changes.ts";
 import { clip } from "../../core/text.ts";
 import { orNothing, splitAtNul } from "../system/program.ts";
-import { type GitSettings, git } from "./git.ts";
+import { type GitSettings, git, withOutputOf } from "./git.ts";
 
 const MAX_DIFF_CHARACTERS = 1_000_000;
 
@@ -33,7 +35,7 @@ export async function describeChange(results: string, base: string, commit: stri
   const [names, stat, patch] = await Promise.all([
     diff("--name-only", "--no-renames", "-z"),
     diff("--stat=100", "--stat-graph-width=20", "--stat-count=15"),
-    orNothing(diff()),
+    orNothing(withOutputOf(results, ["diff", base, commit], startOf)),
   ]);
   return {
     commit,
@@ -42,6 +44,11 @@ export async function describeChange(results: string, base: string, commit: stri
     diff: clip(patch ?? "The diff is too large to show.", MAX_DIFF_CHARACTERS),
     isCut: patch === undefined || patch.length > MAX_DIFF_CHARACTERS,
   };
+}
+
+/** More than is kept, whatever its characters: none takes over three bytes. */
+async function startOf(patch: string): Promise<string> {
+  return (await text(createReadStream(patch, { end: 4 * MAX_DIFF_CHARACTERS }))).trimEnd();
 }
 
 /** A commit on top of `base` that has these files as they are in `commit`. */

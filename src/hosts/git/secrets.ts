@@ -1,10 +1,15 @@
 // Keys and tokens in the lines that a change adds, in any of its commits.
 
-import { extname } from "node:path";
-import parseDiff from "parse-diff";
-import { git } from "./git.ts";
+import { Refusal } from "../../core/errors.ts";
+import { inThread } from "../../core/threads.ts";
+import { type GitSettings, git, withOutputOf } from "./git.ts";
+import { type Suspect, scanPatches } from "./scanning.ts";
 
-const PRESET = "@secretlint/secretlint-rule-preset-recommend";
+/** Less takes less time to scan than a thread takes to start. */
+const BYTES_FOR_A_THREAD = 50_000;
+const MOST_BYTES = 64 * 1024 * 1024;
+const TOO_LARGE =
+  "Your commits change over 64 MB of text, which is too much to scan for secrets. Take generated files out, history included.";
 
 export interface Leak {
   path: string;
@@ -15,29 +20,15 @@ export interface Leak {
 export async function findSecrets(results: string, base: string, commit: string): Promise<Leak[]> {
   const options = ["--patch", "--cc", "--unified=0", "--format=", "--find-renames", `${base}..${commit}`];
   // Git then takes a larger file for a binary one.
-  const patches = await git(results, ["log", ...options], { settings: [["core.bigFileThreshold", "2m"]] });
-  const byFile = Map.groupBy(parseDiff(patches), ({ to = "" }) => to);
-  if (byFile.size === 0) return [];
-  const { lintSource } = await import("@secretlint/core");
-  const { creator } = await import("@secretlint/secretlint-rule-preset-recommend");
-  const rules = [
-    { id: "@secretlint/secretlint-rule-aws", options: { enableIDScanRule: true } },
-    // A Worker must not be able to turn the scan off with a comment.
-    { id: "@secretlint/secretlint-rule-filter-comments", disabled: true },
-  ];
-  const config = { rules: [{ id: PRESET, rule: creator, rules }] };
-
-  const leaks: Leak[] = [];
-  for (const [path, files] of byFile) {
-    const changes = files.flatMap(({ chunks }) => chunks.flatMap((chunk) => chunk.changes));
-    const content = changes.flatMap(({ type, content }) => (type === "add" ? content.slice(1) : [])).join("\n");
-    const source = { filePath: path, content, ext: extname(path), contentType: "text" } as const;
-    const { messages } = await lintSource({ source, options: { config, noPhysicFilePath: true } });
-    for (const { ruleId, range } of messages)
-      if (!(await isOnBase(results, base, content.slice(...range))))
-        leaks.push({ path, rule: ruleId.replace(/.*-rule-/, "") });
-  }
-  return [...Map.groupBy(leaks, ({ path }) => path).values()].flatMap(([first]) => first ?? []);
+  const settings: GitSettings = [["core.bigFileThreshold", "2m"]];
+  const scan = (file: string, bytes: number): Promise<Suspect[]> => {
+    if (bytes > MOST_BYTES) throw new Refusal("too_large", TOO_LARGE);
+    return bytes < BYTES_FOR_A_THREAD ? scanPatches(file) : inThread(import.meta.dirname, "scanning-thread", file);
+  };
+  const leaks = new Map<string, Leak>();
+  for (const { path, rule, text } of await withOutputOf(results, ["log", ...options], scan, { settings }))
+    if (!leaks.has(path) && !(await isOnBase(results, base, text))) leaks.set(path, { path, rule });
+  return [...leaks.values()];
 }
 
 /** One that was only moved is nothing new. */

@@ -1,8 +1,9 @@
-import { createReadStream, rmSync } from "node:fs";
+import { open } from "node:fs/promises";
 import { Readable } from "node:stream";
 import { backupFileIn } from "../../cluster/backups/backups.ts";
 import { ownFilesOf } from "../../cluster/backups/home-files.ts";
 import { listAudit, record } from "../../store/audit.ts";
+import { claimDraft } from "../../store/drafts.ts";
 import type { Handlers, ServerParts } from "./handlers.ts";
 
 export const keepingRoutes = ({ store, home }: ServerParts) =>
@@ -11,9 +12,12 @@ export const keepingRoutes = ({ store, home }: ServerParts) =>
 
     async "GET /backup"({ caller, context }) {
       await store.transact("dispatch", (tx) => record(tx, "override", { person: caller.id }, "A backup was taken."));
-      const file = backupFileIn(home, {}, `download-${crypto.randomUUID()}`);
-      await store.backUp(file, ownFilesOf(home));
-      const content = createReadStream(file).on("open", () => rmSync(file));
+      // Under a draft's name, so that it does not outlast a server that is killed before it is opened.
+      const { draft, release } = claimDraft(backupFileIn(home, {}, "download"));
+      const content = await store
+        .backUp(draft, ownFilesOf(home))
+        .then(async () => (await open(draft)).createReadStream())
+        .finally(release);
       return context.body(Readable.toWeb(content) as ReadableStream, 200, { "content-type": "application/gzip" });
     },
   }) satisfies Partial<Handlers>;

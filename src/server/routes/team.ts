@@ -2,7 +2,7 @@ import { arrivalOf } from "../../channels/api/arrivals.ts";
 import { indexSome } from "../../context/indexing.ts";
 import { findObject } from "../../context/objects/objects.ts";
 import { OWNER } from "../../core/authority.ts";
-import { batchesOf } from "../../core/batches.ts";
+import type { Arrival } from "../../core/channel.ts";
 import { Refusal } from "../../core/errors.ts";
 import { isForge } from "../../core/forge.ts";
 import type { EventId } from "../../core/ids.ts";
@@ -10,30 +10,30 @@ import { isId } from "../../core/ids.ts";
 import { nameOf, personIdsOf, requirePerson } from "../../core/team-config.ts";
 import { overrule } from "../../intake/overrule.ts";
 import { listIdentities, makePairingCode, unlink } from "../../intake/people.ts";
-import { receiveArrivals, STORED_AT_ONCE } from "../../intake/receive.ts";
+import { portionsOf, receiveArrivals } from "../../intake/receive.ts";
 import { listVerdicts } from "../../intake/views/verdicts.ts";
 import { getEvent } from "../../store/events.ts";
+import { inSlices } from "../../store/slices.ts";
 import { formerMembers } from "../auth/former-members.ts";
 import type { Handlers, ServerParts } from "./handlers.ts";
 
 export const teamRoutes = (parts: ServerParts) =>
   ({
     async "POST /events"({ body: { events, history } }) {
-      const ids: EventId[] = [];
+      const all = events.map(arrivalOf);
+      const ids = new Map<Arrival | undefined, EventId>();
       const { store, config } = parts;
       const members = new Set(Object.values(config.people).map(({ api }) => api));
       // In parts, and behind the conversation unless somebody waits, so that a flood delays no member.
-      for (const some of batchesOf(events, STORED_AT_ONCE)) {
-        const arrivals = some.map(arrivalOf);
+      for (const arrivals of portionsOf(all)) {
         const isAwaited = !history && arrivals.some(({ isAddressed, sender }) => isAddressed && members.has(sender.id));
-        ids.push(
-          ...(await store.transact(isAwaited ? "conversation" : "work", (tx) =>
-            receiveArrivals(tx, arrivals, parts, history ?? false),
-          )),
+        const stored = await store.transact(isAwaited ? "conversation" : "work", (tx) =>
+          receiveArrivals(tx, arrivals, parts, history ?? false),
         );
+        for (const [index, id] of stored.entries()) ids.set(arrivals[index], id);
       }
-      while (history && (await store.transact("work", (tx) => indexSome(tx, STORED_AT_ONCE))));
-      return { ids };
+      if (history) await inSlices(store, "work", indexSome);
+      return { ids: all.flatMap((arrival) => ids.get(arrival) ?? []) };
     },
 
     "GET /events": async ({ query, reader, transact }) => ({
