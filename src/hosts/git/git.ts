@@ -1,5 +1,5 @@
 // Git outside the sandbox. Never point it at a clone in which a Worker or a setup has run: its files could run code here.
-import { appendFile, glob, rm, stat } from "node:fs/promises";
+import { glob, rm, stat } from "node:fs/promises";
 import { join } from "node:path";
 import { orNothing, type ProgramOptions, runProgram, splitAtNul } from "../system/program.ts";
 
@@ -39,9 +39,7 @@ export async function withOutputOf<Result>(
 ): Promise<Result> {
   const file = join(folder, `output-${crypto.randomUUID()}`);
   try {
-    // Git prints a merge's combined diff even so.
-    const printed = await git(folder, [command, `--output=${file}`, ...args], options);
-    if (printed) await appendFile(file, `${printed}\n`);
+    await git(folder, [command, `--output=${file}`, ...args], options);
     return await use(file, (await stat(file)).size);
   } finally {
     await rm(file, { force: true });

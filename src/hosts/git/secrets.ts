@@ -18,7 +18,7 @@ export interface Leak {
 }
 
 export async function findSecrets(results: string, base: string, commit: string): Promise<Leak[]> {
-  const options = ["--patch", "--cc", "--unified=0", "--format=", "--find-renames", `${base}..${commit}`];
+  const options = ["--patch", "--unified=0", "--format=", "--find-renames", `${base}..${commit}`];
   // Git then takes a larger file for a binary one.
   const settings: GitSettings = [["core.bigFileThreshold", "2m"]];
   const scan = (file: string, bytes: number): Promise<Suspect[]> => {
@@ -26,7 +26,12 @@ export async function findSecrets(results: string, base: string, commit: string)
     return bytes < BYTES_FOR_A_THREAD ? scanPatches(file) : inThread(import.meta.dirname, "scanning-thread", file);
   };
   const leaks = new Map<string, Leak>();
-  for (const { path, rule, text } of await withOutputOf(results, ["log", ...options], scan, { settings }))
+  for (const { path, rule, text } of await withOutputOf(
+    results,
+    ["log", "--diff-merges=first-parent", ...options],
+    scan,
+    { settings },
+  ))
     if (!leaks.has(path) && !(await isOnBase(results, base, text))) leaks.set(path, { path, rule });
   return [...leaks.values()];
 }
