@@ -1,8 +1,7 @@
 // How long one operation holds up all the others. Alone: `scripts/node bench/stalls.ts [TIMES [embedded|PostgreSQL]]`.
 import { randomBytes } from "node:crypto";
-import { cpSync, existsSync, readFileSync } from "node:fs";
+import { readFileSync } from "node:fs";
 import { loadavg } from "node:os";
-import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { sql } from "kysely";
 import { Drover, TOKEN } from "../test/support/drover.ts";
@@ -14,9 +13,8 @@ import { atMost } from "./report.ts";
 /** The usual history. Each output has 10 kB, and is stored with its job and in a transcript. */
 const USUAL = { messages: 10_000, outputs: 1000 };
 const TARGET_MS = 100;
+const ANSWER = call("report", { kind: "answer", text: "Seen." });
 const SENDERS = ["ann", "bob", "cy"];
-/** A folder in which the embedded database is kept with its history, for the next run. */
-const KEPT = process.env.DROVER_BENCH_HISTORY;
 
 /** Asks again and again while `operation` runs: `/livez` needs the server's thread, and the other a transaction too. */
 async function measure(drover, name, operation) {
@@ -70,7 +68,7 @@ async function importMessages(drover, total, talk) {
 
 /** Copies of one real command's rows, dated two months back. */
 async function addOutputs(drover, total, talk) {
-  const work = await drover.ask("Old", [bash("echo sample"), call("report", { kind: "answer", text: "Seen." })]);
+  const work = await drover.ask("Old", [bash("echo sample"), ANSWER], { verb: "think" });
   await drover.resultOf(work);
   await drover.whileDown(async (db) => {
     const output = talk(2100).slice(0, 10_000);
@@ -100,24 +98,17 @@ async function runTask(drover, title, steps) {
 }
 
 async function stallsOn(database, backend, times) {
-  const kept = KEPT && !backend.server ? join(KEPT, String(times)) : undefined;
-  const template = kept && existsSync(kept) ? kept : undefined;
   const people = Object.fromEntries(SENDERS.map((name) => [name, { api: name }]));
-  const drover = await Drover.prepare(
-    { ...backend, template },
-    { repo: { check: "true" }, config: { people, retention: { days: 90 } } },
-  );
+  const drover = await Drover.prepare(backend, {
+    repo: { check: "true" },
+    config: { people, retention: { days: 90 } },
+  });
   const [talk, outputs] = [talker(), USUAL.outputs * times];
   const during = (name, operation) => measure(drover, `${name}, ${database}`, operation);
   try {
     await drover.start();
-    if (!template) {
-      await during("Import", () => importMessages(drover, USUAL.messages * times, talk));
-      await addOutputs(drover, outputs, talk);
-      if (kept)
-        await drover.kill("SIGINT").then(() => cpSync(join(drover.home, "database"), kept, { recursive: true }));
-      if (kept) await drover.start();
-    }
+    await during("Import", () => importMessages(drover, USUAL.messages * times, talk));
+    await addOutputs(drover, outputs, talk);
     await sleep(3000);
     await during("The first message after a start", () => drover.converse("Hello"));
     await during("Search", async () => {
@@ -128,10 +119,7 @@ async function stallsOn(database, backend, times) {
     const source = `for f in $(seq 200); do seq -f "export const value%g = compute($f);" 1000 > file$f.js; done`;
     await during("A diff of 200,000 lines", () => runTask(drover, "Diff", [bash(source), done()]));
     await during("100 MB of output", () =>
-      runTask(drover, "Loud", [
-        bash("seq 100000000 | head -c 100000000"),
-        call("report", { kind: "answer", text: "Seen." }),
-      ]),
+      runTask(drover, "Loud", [bash("seq 100000000 | head -c 100000000"), done()]),
     );
     const file = randomBytes(9_900_000);
     await during("An attachment of 10 MB", () => transfer(drover, "/attachments?name=large.bin", file));
@@ -156,6 +144,9 @@ async function stallsOn(database, backend, times) {
       await untilTrimmed(drover, `job_${outputs}`);
       await untilTrimmed(drover, `ent_${outputs}`);
     });
+  } catch (error) {
+    console.error(drover.log);
+    throw error;
   } finally {
     await drover.dispose();
   }
