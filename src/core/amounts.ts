@@ -1,6 +1,9 @@
 // How spending is shown against its caps. The console uses this too.
 
-import type { Amount } from "./messages.ts";
+export interface Amount {
+  usd: number;
+  tokens: number;
+}
 
 export type Unit = keyof Amount;
 

@@ -176,8 +176,3 @@ export interface StandingRule<Details = unknown> {
   details: Details;
   decision: DecisionId;
 }
-
-export interface Amount {
-  usd: number;
-  tokens: number;
-}

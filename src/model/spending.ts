@@ -2,9 +2,9 @@
 
 import { sql } from "kysely";
 import type { Agent, SpendingRole } from "../core/agents.ts";
+import type { Amount } from "../core/amounts.ts";
 import type { Config } from "../core/config-file.ts";
 import { isId, type WorkId } from "../core/ids.ts";
-import type { Amount } from "../core/messages.ts";
 import { readSetting, saveSetting } from "../store/settings.ts";
 import type { Tx } from "../store/store.ts";
 import type { ModelName } from "./lineup.ts";

@@ -1,8 +1,8 @@
 // At a spending cap, work pauses behind a decision that needs no model.
 
+import type { Amount } from "../core/amounts.ts";
 import { OWNER, privateTo } from "../core/authority.ts";
 import { isId, ROUTER } from "../core/ids.ts";
-import type { Amount } from "../core/messages.ts";
 import { inUnit } from "../core/text.ts";
 import { labelOf, recipientOf, type Work } from "../core/work.ts";
 import { about, askPerson, closeDecision, GO_OR_NO, openOfKind } from "../decisions/decisions.ts";

@@ -1,6 +1,7 @@
 import type { Generated } from "kysely";
 import type { QueuedAction } from "../core/actions.ts";
 import type { Agent, Checkpoint, Mail, Passage, SpendingRole, Summary } from "../core/agents.ts";
+import type { Amount } from "../core/amounts.ts";
 import type { Audience, Origin } from "../core/authority.ts";
 import type { Change, Revision } from "../core/changes.ts";
 import type { HostRow, Save } from "../core/hosts.ts";
@@ -8,7 +9,7 @@ import type { AgentId, EntryId, Id, MeetingId, NoticeId, ThreadId, WorkId } from
 import type { Job } from "../core/jobs.ts";
 import type { Occurrence, StoredMeeting } from "../core/meetings.ts";
 import type { Memory } from "../core/memories.ts";
-import type { Amount, Attachment, Decision, Event, Notice, StandingRule } from "../core/messages.ts";
+import type { Attachment, Decision, Event, Notice, StandingRule } from "../core/messages.ts";
 import type { RepoRef, RepoSettings } from "../core/repos.ts";
 import type { Consultation, Incident, Intervention, PromptChange } from "../core/watching.ts";
 import type { Download, Report, WorkRow } from "../core/work.ts";

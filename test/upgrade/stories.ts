@@ -89,7 +89,9 @@ const WORK = {
   async "a scratch folder's files are still there"(world) {
     const work = await world.work("Scratch", [makes("table.csv")], "done", { verb: "scratch" });
     return async () => {
-      expect(await world.as("lead", "GET", `/work/${work.id}/files`)).toEqual([{ path: "table.csv", bytes: 4 }]);
+      expect(await world.as("lead", "GET", `/work/${work.id}/files`)).toEqual([
+        { path: "table.csv", bytes: 4, isImage: false },
+      ]);
     };
   },
 

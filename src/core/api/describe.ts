@@ -1,7 +1,6 @@
 // What is going on, as people read it.
 
-import { describePause } from "../amounts.ts";
-import type { Amount } from "../messages.ts";
+import { type Amount, describePause } from "../amounts.ts";
 import { count, dollars, inUnit, lines, listed, paragraphs } from "../text.ts";
 import { labelOf, type WaitingReason, type WorkState } from "../work.ts";
 import type { HostView, Overview, WorkView } from "./shapes.ts";
