@@ -315,7 +315,7 @@ async function join(tx: Tx, settings: Settings): Promise<{ repos: Repo[]; instan
   );
   await enrolNode(tx, name, token, paths);
   await saveContacts(tx, config.people, Object.keys(channels));
-  await seeOffFormerMembers(tx, config.people);
+  await seeOffFormerMembers(tx, name, config.people);
   await endRaisesOfLoweredCaps(tx, budget);
   await liftRaisedCaps(tx, budget);
   wakeRouter(tx);

@@ -32,6 +32,7 @@ import { Triage } from "./roles/triage/triage.ts";
 import { judgeSuspects } from "./roles/watchdog/judging.ts";
 import { Patrol } from "./roles/watchdog/patrol.ts";
 import type { Vitals } from "./roles/watchdog/vitals.ts";
+import { seeOffUnclaimedMembers } from "./server/auth/former-members.ts";
 import type { Chore } from "./store/chores.ts";
 import { chores, startChore } from "./store/chores.ts";
 import type { Store, Tx } from "./store/store.ts";
@@ -146,6 +147,7 @@ function startChores(parts: ServiceParts): Service[] {
       everyMs: often(restMs),
       run: (tx) => reclaimRested(tx, new Date(Date.now() - restMs)),
     },
+    { name: "Seeing off former members", signals: ["hosts"], run: seeOffUnclaimedMembers },
     {
       name: "Starting queued work",
       signals: ["work"],

@@ -31,7 +31,7 @@ export interface Event extends Judgement {
   kind: Happening["kind"] | Aside["kind"] | "timer" | "recurring-timer";
   /** The event that this was set apart from. */
   partOf: EventId | null;
-  /** The member's message that this request quotes, since somebody overruled its verdict. */
+  /** The member's message that this request stands for: one whose verdict was overruled, or that set its timer. */
   passesOn?: EventId | null;
   /** An email's. Only the answer's header gets it, since it may be an outsider's words. */
   subject: string | null;

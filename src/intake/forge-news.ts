@@ -3,6 +3,7 @@
 import { workWithOpenPulls } from "../changes/publishing.ts";
 import { takeConflict, takeEnding, takeFailure } from "../changes/pull-news.ts";
 import type { ForgeNews } from "../core/forge.ts";
+import type { ThreadId } from "../core/ids.ts";
 import type { Event, Judgement } from "../core/messages.ts";
 import { threadAt } from "../core/messages.ts";
 import type { Work } from "../core/work.ts";
@@ -27,8 +28,13 @@ export async function takeForgeNews(
       return { verdict: "ignore", reason: "a push asks for nothing; Drover's pull requests are checked for conflicts" };
     case "merged":
     case "closed": {
-      const own = (await subscribersOf(tx, event.thread)).filter(
-        (work) => work.change.pull && threadAt(addressOfPull(work, work.change.pull)) === event.thread,
+      const subscribers = await subscribersOf(tx, event.thread);
+      // A former member's work is subscribed to nothing, and must still end with its pull request.
+      const others = (await workWithOpenPulls(tx, { on: event.address })).filter(
+        ({ id }) => !subscribers.some((work) => work.id === id),
+      );
+      const own = [...subscribers, ...(await Promise.all(others.map(({ id }) => getWork(tx, id))))].filter(
+        (work) => threadOfPull(work) === event.thread,
       );
       for (const work of own) await takeEnding(tx, work, news.kind);
       return own.length > 0 ? { verdict: "passed", reason: `a Worker's pull request was ${news.kind}` } : NOT_OURS;
@@ -51,6 +57,10 @@ export async function takeForgeNews(
   }
 }
 
+function threadOfPull(work: Work): ThreadId | null {
+  return work.change.pull && threadAt(addressOfPull(work, work.change.pull));
+}
+
 async function passTrouble(
   tx: Tx,
   event: Event,
@@ -61,7 +71,10 @@ async function passTrouble(
   const owner =
     open.find(({ pull }) => pull?.head === commit) ?? open.find(({ pull }) => pull?.formerHeads.includes(commit));
   if (!owner) return NOT_OURS;
-  const objection = await take(await getWork(tx, owner.id));
+  const work = await getWork(tx, owner.id);
+  const thread = threadOfPull(work);
+  if (!thread || !(await subscribersOf(tx, thread)).some(({ id }) => id === work.id)) return NOT_OURS;
+  const objection = await take(work);
   return objection
     ? { verdict: "ignore", reason: objection }
     : { verdict: "passed", reason: `it is about the pull request of ${owner.id}` };

@@ -1,5 +1,5 @@
 import { setTimeout as sleep } from "node:timers/promises";
-import { type Kysely, sql } from "kysely";
+import { type Kysely, sql, type Transaction } from "kysely";
 import { Migrator } from "kysely/migration";
 import { messageOf, Refusal } from "../core/errors.ts";
 import { log } from "../core/log.ts";
@@ -24,6 +24,12 @@ export interface Migrating {
   upTo?: string;
   /** Runs first, if there is both data and a migration for it. If it fails, none runs. */
   before?(): Promise<void>;
+}
+
+/** Within the caller's transaction, so that a restore which is killed leaves no tables either. */
+export async function migrateWithin(db: Transaction<Tables>, upTo: string): Promise<void> {
+  await sql`select pg_advisory_xact_lock(hashtext('drover upgrade'), 0)`.execute(db);
+  await migrateAlone(db, { upTo });
 }
 
 /** Of nodes that start together, the first migrates and the others wait for it. */

@@ -18,7 +18,7 @@ export async function readSetting({ db }: Tx, name: SettingName): Promise<string
   return row && Buffer.from(row.value).toString();
 }
 
-export async function saveSetting(tx: Tx, name: SettingName, text: string): Promise<void> {
+export async function saveSetting(tx: Pick<Tx, "db" | "signal">, name: SettingName, text: string): Promise<void> {
   const value = Buffer.from(text);
   await tx.db
     .insertInto("settings")

@@ -12,7 +12,7 @@ import type { Attendant, Backend, Place, Presence } from "./backend.ts";
 import type { HomeFiles } from "./backup-file.ts";
 import { connect } from "./dialect.ts";
 import { dump, type Query } from "./dump.ts";
-import { migrate } from "./migrate.ts";
+import { migrate, migrateWithin } from "./migrate.ts";
 import type { Tables } from "./schema.ts";
 import { packSignals, type Signal } from "./signals.ts";
 import { type Priority, TransactionQueue } from "./transaction-queue.ts";
@@ -75,6 +75,24 @@ export async function openStore(
     throw error;
   });
   return storeOn(db, await WakeUps.open(backend.bossOptions), backend);
+}
+
+/** Makes the tables up to that migration and fills them, all in one transaction. */
+export async function fillAnew<Result>(
+  place: Place,
+  upTo: string,
+  fill: (tx: Pick<Tx, "db" | "signal">) => Promise<Result>,
+): Promise<Result> {
+  const database = connect((await openBackend(place)).dialect);
+  try {
+    return await database.transaction().execute(async (db) => {
+      await migrateWithin(db, upTo);
+      // No node runs on it yet, so none needs telling.
+      return fill({ db, signal: () => {} });
+    });
+  } finally {
+    await database.destroy();
+  }
 }
 
 /** Migrates nothing, and makes no database. Gives nothing if there are no tables yet. */

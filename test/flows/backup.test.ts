@@ -179,8 +179,12 @@ test.skipIf(!server)("a migration waits for a backup, which holds the settings w
   await (await openStore(place, { backup: () => ({ file, own }) })).close();
   expect(hasRun).toBe(true);
 
+  const [blank, newer] = [{ url: await createDatabase(server) }, `${file}.newer`];
+  await readAsItIs(place, (query) => dump(query, newer, own));
+  await expect(restore(newer, fresh, blank, () => expect.unreachable("cut short"))).rejects.toThrow("cut short");
+  expect(await readAsItIs(blank, async () => "tables")).toBeUndefined();
   hasRun = false;
-  const { withheld, setAside } = await restore(file, fresh, { url: await createDatabase(server) }, () => {});
+  const { withheld, setAside } = await restore(file, fresh, blank, () => {});
   expect([hasRun, readFileSync(fresh.config, "utf8")]).toEqual([false, "# New\n"]);
   expect(withheld).toEqual(expect.arrayContaining(["mcpServers.tracker.headers.A", "accounts.holidays.feed"]));
   expect(readFileSync(setAside[0], "utf8")).toMatch(/# Mine.*\{MODEL_URL\}\/v1.*Bearer \$\{TRACKER\}/s);

@@ -1,4 +1,3 @@
-import { sql } from "kysely";
 import { expect, test } from "vitest";
 import { readFiles } from "../../src/app.ts";
 import { tableWords } from "../../src/context/words.ts";
@@ -6,6 +5,7 @@ import { homeOf } from "../../src/core/home.ts";
 import { layoutOf } from "../../src/intake/forgetting/catalogue.ts";
 import { forgetEvent } from "../../src/intake/forgetting/forget.ts";
 import { shareDrover } from "../support/fixtures.ts";
+import { dumpOf, tablesIn } from "../support/forgetting.ts";
 import { bash, call, obedientRouter, report, say } from "../support/scripted-model.ts";
 import { emptyStore } from "../support/store.ts";
 import { PEOPLE, signIn } from "../support/team.ts";
@@ -16,23 +16,6 @@ let drover;
 shareDrover({ config: { people: PEOPLE } }, (shared) => {
   drover = shared;
 });
-
-async function tablesIn(db) {
-  const { rows } = await sql`select tablename as name from pg_tables
-    where schemaname = current_schema() and tablename not like 'kysely%'`.execute(db);
-  return rows.map(({ name }) => name);
-}
-
-/** Every row that holds the marker, as text or as bytes, by its table. */
-async function dumpOf(db, marker) {
-  const pattern = `${marker}|${Buffer.from(marker).toString("hex")}`;
-  const found = {};
-  for (const name of await tablesIn(db)) {
-    const { rows } = await sql`select t::text from ${sql.table(name)} t where t::text ~* ${pattern}`.execute(db);
-    if (rows.length > 0) found[name] = rows.map(({ t }) => t.slice(0, 600));
-  }
-  return found;
-}
 
 async function whereIs(marker) {
   let found;

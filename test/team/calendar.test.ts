@@ -1,9 +1,13 @@
 import { writeFileSync } from "node:fs";
 import { join } from "node:path";
-import { expect, test } from "vitest";
+import { expect, onTestFinished, test } from "vitest";
+import { forgetEvent } from "../../src/intake/forgetting/forget.ts";
+import { forgetPerson } from "../../src/intake/forgetting/people.ts";
+import { getEvent } from "../../src/store/events.ts";
 import { compose } from "../support/dkim.ts";
+import { dumpOf, forgetWithKills, storeOf } from "../support/forgetting.ts";
 import { shareOffice } from "../support/office.ts";
-import { call } from "../support/scripted-model.ts";
+import { call, obedientRouter } from "../support/scripted-model.ts";
 import { until } from "../support/until.ts";
 
 const office = shareOffice();
@@ -218,4 +222,34 @@ test("`drover ingest` shows how a file is read, or hands it to the server, where
   expect(await run(ics)).toContain("nothing that is news");
   expect(await run(eml)).toContain("its sender is not verified");
   expect((await drover.cli(["ingest", "missing.eml"])).stderr).toContain("Cannot read missing.eml");
+});
+
+test("markers from an email, its file, its timer and a meeting are forgotten, with a kill after every step", async () => {
+  const { drover } = office;
+  drover.model.router = (request) =>
+    request.items[0]?.text.includes("each hour")
+      ? call("schedule", { cause: request.items[0].id, text: "Feed ZEBRAMARK", cron: "0 * * * *" })
+      : obedientRouter(request);
+  const attachments = [{ filename: "ZEBRAMARK.txt", content: "the file says ZEBRAMARK" }];
+  await email({ subject: "ZEBRAMARK", text: "each hour, see to the ZEBRAMARK", attachments });
+  await office.nextEmail("A timer is set");
+  const [{ id }] = drover.model.requestsOf("router")[0].items;
+  await drover.clock.advance(3600_000);
+  await office.nextEmail("Heard: Feed ZEBRAMARK");
+  await invite("OKAPIMARK", { more: ["DESCRIPTION:About OKAPIMARK", "LOCATION:OKAPIMARK"] });
+  await hasNews("OKAPIMARK", 1);
+  await drover.settles();
+  await drover.kill();
+
+  const store = await storeOf(drover);
+  onTestFinished(() => store.close());
+  const where = (marker) => store.transact("work", ({ db }) => dumpOf(db, marker));
+  expect(Object.keys(await where("ZEBRAMARK"))).toEqual(expect.arrayContaining(["attachments", "entries", "timers"]));
+  await store.transact("work", async (tx) => forgetEvent(tx, await getEvent(tx, id)));
+  expect(await forgetWithKills(store)).toBeGreaterThan(20);
+  expect(await where("ZEBRAMARK")).toEqual({});
+  expect(await where("OKAPIMARK")).toHaveProperty("meetings");
+  await store.transact("work", (tx) => forgetPerson(tx, "owner"));
+  await forgetWithKills(store);
+  expect(await where("OKAPIMARK")).toEqual({});
 });

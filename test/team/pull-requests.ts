@@ -364,4 +364,38 @@ export function testPullRequests(startForge, { usesWebhooks, check, isBrief = fa
       "Always go in shop",
     ]);
   });
+
+  test.skipIf(isBrief)(
+    "a former member's Worker wakes for neither a comment nor CI, and ends with the merge",
+    async () => {
+      drover.model.script("Left behind", reacting({ "Your task": () => write("left.txt") }));
+      const order = { title: "Left behind", brief: "Write it.", intent: "execute", repo: "docs" };
+      drover.model.router = (request) =>
+        request.items[0]?.text.includes("write it")
+          ? call("start_work", { cause: request.items[0].id, ...order })
+          : obedientRouter(request);
+      for (const { id } of await drover.get("/rules")) await drover.api("DELETE", `/rules/${id}`);
+      await drover.post("dev", "write it", { mention: true });
+      const work = await drover.reaches(await drover.workTitled("Left behind"), "go");
+      await drover.decide(work, "go");
+      const pull = await pullTitled("Left behind", docs);
+      await drover.resultOf(work);
+      await drover.settles();
+      drover.configure({ people: { lead: { role: "owner", [forge.name]: "owner" } } });
+      await drover.restart();
+      drover.model.requests = [];
+
+      const owner = polledBy(drover, docs.as("owner"));
+      const verdictOn = (words) =>
+        until(`a verdict on "${words}"`, async () =>
+          (await drover.get(`/events?about=${words}`)).find(({ verdict }) => verdict !== "pending"),
+        );
+      await owner.comment(pull.number, "Rename the quagga");
+      await owner.setStatus(pull.head, { description: "aardvark is misspelt" });
+      for (const words of ["quagga", "aardvark"]) expect((await verdictOn(words)).verdict).toBe("ignore");
+      await owner.merge(pull.number);
+      await until("its workspace to go", () => !drover.hasWorkspace(work));
+      expect(drover.model.requestsOf("Left behind")).toEqual([]);
+    },
+  );
 }

@@ -17,7 +17,7 @@ import { removeDeadDrafts } from "../../store/drafts.ts";
 import { isEmpty, load, type Query } from "../../store/dump.ts";
 import { MIGRATIONS } from "../../store/migrations/index.ts";
 import { readSetting, saveSetting } from "../../store/settings.ts";
-import { openStore, type Place, readAsItIs, type Store, type Tx } from "../../store/store.ts";
+import { fillAnew, type Place, readAsItIs, type Store, type Tx } from "../../store/store.ts";
 import { ownFilesOf, putBack } from "./home-files.ts";
 
 const DAILY = /^daily-.*\.gz$/;
@@ -99,13 +99,13 @@ export async function restore(
   const head = await verifyBackup(file);
   if (!Object.hasOwn(MIGRATIONS, head.migration))
     throw new Refusal("conflict", `${file} was made by a newer Drover. Upgrade this one first.`);
-  // Opening a store migrates it, so one that is in use must be refused before that.
+  // One that is in use is refused before anything takes a lock on it.
   if ((await readAsItIs(place, isEmpty)) === false) throw HOLDS_DATA;
 
   // The last step makes it count: a server's commit, or the embedded database's taking its name.
   const draft = `${home.database}.restoring`;
   const dropDraft = (): Promise<void> => rm(draft, { recursive: true, force: true });
-  const fill = async (tx: Tx): Promise<Restored> => {
+  const fill = async (tx: Pick<Tx, "db" | "signal">): Promise<Restored> => {
     const query: Query = async (text, values) =>
       (await tx.db.executeQuery<Record<string, string>>(CompiledQuery.raw(text, values))).rows;
     if (!(await isEmpty(query))) throw HOLDS_DATA;
@@ -115,8 +115,7 @@ export async function restore(
   };
   try {
     await dropDraft();
-    const store = await openStore("url" in place ? place : { folder: draft }, { upTo: head.migration });
-    const restored = await store.transact("work", fill).finally(store.close);
+    const restored = await fillAnew("url" in place ? place : { folder: draft }, head.migration, fill);
     if ("folder" in place) await rename(draft, place.folder);
     return restored;
   } finally {

@@ -45,6 +45,7 @@ async function fire(
     thread,
     subject,
     partOf: null,
+    passesOn: origin.event,
     post: null,
     url: null,
     sender,

@@ -103,7 +103,7 @@ export async function eraseSources(tx: Tx, sources: Sources): Promise<Traces> {
   await eraseMailFrom(tx, ids);
 
   const gone = new Set<string>([...[...events, ...memories, ...files].map(({ id }) => id), ...notices]);
-  // A request that passes one on adds only words of Drover's, which every such request has.
+  // A request that passes one on adds only words of Drover's or of a timer's, which others may have too.
   const texts = [...events.filter(({ passesOn }) => !passesOn), ...memories].map(({ text }) => text);
   for (const { start } of files) if (!start.includes(0)) texts.push(Buffer.from(start).toString());
   const quotes = spread ? [...quotesOf([...texts, ...ended.map(({ brief }) => brief)]), ...passedOn] : [];
@@ -135,7 +135,7 @@ export async function eraseEchoes({ db }: Tx, notices: string[]): Promise<void> 
   if (notices.length === 0) return;
   await db
     .updateTable("events")
-    .set({ text: FORGOTTEN })
+    .set({ text: FORGOTTEN, subject: null })
     .where("post", "in", db.selectFrom("posts").select("post").where(isAmong("notice", notices)))
     .where(sql`sender ->> 'id'`, "=", DROVER.id)
     .execute();

@@ -9,7 +9,9 @@ import { FORGOTTEN } from "../../core/messages.ts";
 import { type People, personNamed } from "../../core/team-config.ts";
 import { listed } from "../../core/text.ts";
 import { isOpen, OPEN_STATES, type Work } from "../../core/work.ts";
-import { closeDecision, openDecisions } from "../../decisions/decisions.ts";
+import { closeDecision, findDecision, openDecisions } from "../../decisions/decisions.ts";
+import { kindOfDecision } from "../../decisions/kinds.ts";
+import { allRules, describeRule, removeRule } from "../../decisions/standing-rules.ts";
 import { updateEvent } from "../../intake/common/events.ts";
 import { intakeHooks } from "../../intake/common/hooks.ts";
 import { dropPairingCodes, unlinkAll } from "../../intake/people.ts";
@@ -25,28 +27,69 @@ import { getWork, selectWork } from "../../store/work.ts";
 import { stopWork } from "../../work/ending.ts";
 import { kindOf } from "../../work/kinds.ts";
 import { getReport } from "../../work/reports.ts";
+import { listRepos } from "../../work/repos.ts";
 import { markRouterItems, routerItems } from "../../work/router-mail.ts";
+import { unsubscribe } from "../../work/subscriptions.ts";
 import { leaveStopped } from "../../work/writer.ts";
 import { revokeAll } from "./sessions.ts";
 
-/** The names at the last start. `former` ones stay until they are forgotten, or added again. */
-type Roll = Record<"owners" | "members" | "former", string[]>;
+interface Roll {
+  owners: string[];
+  members: string[];
+  /** They stay until they are forgotten, or added again. */
+  former: string[];
+  /** Whom each node named at its last start, and the members that it has lacked ever since its first. */
+  nodes?: Record<string, { names: string[]; lacks: string[] }>;
+}
 
 const SENDER = sql<string>`sender ->> 'id'`;
 
-/** At each start, before anything runs. A node with the older settings may have served them since the last one. */
-export async function seeOffFormerMembers(tx: Tx, people: People): Promise<void> {
+/**
+ * At each start, before anything runs. A node removes only those that it has named itself, since its settings may be
+ * older than another's.
+ */
+export async function seeOffFormerMembers(tx: Tx, node: string, people: People): Promise<void> {
   const before = (await readRoll(tx)) ?? { owners: [], members: await membersInTables(tx), former: [] };
   const named = (role: "owner" | "member"): string[] =>
     Object.keys(people).filter((name) => people[name]?.role === role);
-  const former = [...before.former, ...before.members].filter((name) => !personNamed(people, name));
-  for (const name of former) await seeOff(tx, name, !before.former.includes(name));
+  const unnamed = (names: string[]): string[] => names.filter((name) => !personNamed(people, name));
+  const last = before.nodes?.[node] ?? { names: [], lacks: before.members };
+  const roll = {
+    owners: named("owner"),
+    members: [...new Set([...unnamed(before.members), ...named("member")])],
+    former: unnamed(before.former),
+    nodes: { ...before.nodes, [node]: { names: named("member"), lacks: unnamed(last.lacks) } },
+  };
+  // A node with the older settings may have served them since.
+  for (const name of roll.former) await seeOff(tx, name, false);
   // All owners are one person, so nothing tells whose browser is whose.
-  if (before.owners.some((name) => !named("owner").includes(name))) {
+  if (before.owners.some((name) => !roll.owners.includes(name))) {
     await revokeAll(tx, OWNER.id);
     await dropPairingCodes(tx, OWNER.id);
   }
-  await saveRoll(tx, { owners: named("owner"), members: named("member"), former });
+  await remove(tx, roll, [...unnamed(last.names), ...(await unclaimed(tx, roll, node))]);
+}
+
+/** New nodes may replace the old ones, as containers do, so that none ever sees a name go. */
+export async function seeOffUnclaimedMembers(tx: Tx): Promise<void> {
+  const roll = await readRoll(tx);
+  const names = roll ? await unclaimed(tx, roll) : [];
+  if (roll && names.length > 0) await remove(tx, roll, names);
+}
+
+/** Those that a new node came without, once all nodes that name them are lost. */
+async function unclaimed(tx: Tx, { nodes = {} }: Roll, starting?: string): Promise<string[]> {
+  const hosts = (await listHosts(tx)).filter(({ name, state }) => state !== "lost" || name === starting);
+  const live = hosts.flatMap(({ name }) => (Object.hasOwn(nodes, name) && nodes[name]) || []);
+  return live.flatMap(({ lacks }) => lacks).filter((name) => !live.some(({ names }) => names.includes(name)));
+}
+
+async function remove(tx: Tx, roll: Roll, names: string[]): Promise<void> {
+  const leaving = roll.members.filter((name) => names.includes(name));
+  for (const name of leaving) await seeOff(tx, name, true);
+  const stays = (name: string): boolean => !names.includes(name);
+  for (const node of Object.values(roll.nodes ?? {})) node.lacks = node.lacks.filter(stays);
+  await saveRoll(tx, { ...roll, members: roll.members.filter(stays), former: [...roll.former, ...leaving] });
 }
 
 export async function formerMembers(tx: Tx): Promise<string[]> {
@@ -67,6 +110,8 @@ async function seeOff(tx: Tx, person: string, isNews: boolean): Promise<void> {
   const devices = (await listHosts(tx)).filter((host) => host.person === person);
   for (const { name } of devices) await removeHost(tx, name);
   const ended = [...stopped.map(({ number }) => `work #${number}`), ...devices.map(({ name }) => `the device ${name}`)];
+  const rules = await removeRulesOf(tx, person);
+  ended.push(...rules.map((rule) => `the rule "${rule}"`));
   for (const hooks of intakeHooks.in(tx)) ended.push(...((await hooks.onPersonRemoved?.(tx, person)) ?? []));
   if (!isNews && ended.length === 0) return;
 
@@ -89,6 +134,9 @@ async function stopWorkOf(tx: Tx, person: string, isNews: boolean): Promise<Work
     if (isOpen(work)) await stopWork(tx, work);
     else await leaveStopped(tx, new Date(), id);
   }
+  // Work that has ended would wake again for its pull request.
+  const listening = selectWork(tx).where("id", "in", tx.db.selectFrom("subscriptions").select("work"));
+  for (const work of (await listening.execute()).filter(isToEnd)) await unsubscribe(tx, work);
   for (const decision of await openDecisions(tx))
     if (decision.person === person && (!decision.work || isToEnd(await getWork(tx, decision.work))))
       await closeDecision(tx, decision);
@@ -96,6 +144,18 @@ async function stopWorkOf(tx: Tx, person: string, isNews: boolean): Promise<Work
     if (action.origin.person.id === person && isNews && !action.hasBegun)
       await finishAction(tx, action, { ok: false, text: "Whoever asked for it is no longer a member." });
   return stopped;
+}
+
+/** Those that came of their decisions, but for the kinds that only the owner can make. Returns what they said. */
+async function removeRulesOf(tx: Tx, person: string): Promise<string[]> {
+  const removed: string[] = [];
+  for (const rule of await allRules(tx)) {
+    const decision = rule.decision && (await findDecision(tx, rule.decision));
+    if (!decision || decision.person !== person || kindOfDecision(tx, decision).isRuleTheOwners) continue;
+    removed.push(describeRule(tx, rule, await listRepos(tx)));
+    await removeRule(tx, rule.id);
+  }
+  return removed;
 }
 
 /** A report of their work would let the Router start more in their name. */
