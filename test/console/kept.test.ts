@@ -40,12 +40,14 @@ test("a memory is read, corrected, exported and deleted", async () => {
   const { items } = JSON.parse(readFileSync(await download.path(), "utf8"));
   expect(items).toMatchObject([{ supersededBy: items[1].id }, { text: "Indent with spaces" }]);
 
-  await press(page, "Delete");
+  await press(page, "Show history");
+  await shows(page, "Superseded.");
+
+  await press(page.getByRole("article", { name: "Indent with spaces" }), "Delete");
   await expectAccessible(page);
   await press(page, "Forget for good");
   await shows(page, "Nothing yet");
-  await press(page, "Show history");
-  await shows(page, "Superseded.");
+  expect(await drover.get("/memories")).toEqual([]);
 });
 
 test("a message is found by its words, and forgotten", async () => {

@@ -66,6 +66,7 @@ test("work in stages waits at its preview, takes a correction, and then needs no
     "read",
     "recall",
     "report",
+    "show",
     "skill",
   ]);
   expect(await drover.get("/memories")).toMatchObject([

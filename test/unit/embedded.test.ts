@@ -57,11 +57,11 @@ test("new postings are vacuumed within seconds, and a table is analysed only whe
   const patiently = { timeout: 30_000 };
   await index(0, 1000);
   await expect.poll(await postingsAfter(10_000), patiently).toEqual({ isVisible: true, vacuums: 1, analyses: 0 });
-  await expect.poll(await postingsAfter(600_000), patiently).toMatchObject({ vacuums: 2, analyses: 1 });
+  await expect.poll(await postingsAfter(600_000), patiently).toMatchObject({ vacuums: 1, analyses: 1 });
   await index(1000, 10);
-  await expect.poll(await postingsAfter(600_000), patiently).toMatchObject({ vacuums: 4, analyses: 1 });
+  await expect.poll(await postingsAfter(600_000), patiently).toMatchObject({ vacuums: 2, analyses: 1 });
   await index(1010, 200);
-  await expect.poll(await postingsAfter(600_000), patiently).toMatchObject({ vacuums: 6, analyses: 2 });
+  await expect.poll(await postingsAfter(600_000), patiently).toMatchObject({ vacuums: 3, analyses: 2 });
   // As a crash does.
   await store.transact("work", ({ db }) => sql`select pg_stat_reset()`.execute(db));
   await expect.poll(await postingsAfter(600_000), patiently).toMatchObject({ vacuums: 1, analyses: 1 });
