@@ -6,6 +6,7 @@ import { setTimeout as sleep } from "node:timers/promises";
 import { createAgent } from "./agent/agents.ts";
 import { Dispatcher } from "./agent/dispatcher.ts";
 import { BUILT_IN } from "./built-in.ts";
+import { landingSettings } from "./changes/ahead.ts";
 import { Grants } from "./channels/accounts/grants.ts";
 import { holdingsOf, openAccounts } from "./channels/accounts/holdings.ts";
 import { Connections } from "./channels/connections.ts";
@@ -183,7 +184,7 @@ async function buildParts(settings: Settings, store: Store, atStop: AtStop): Pro
   await store.transact("conversation", (tx) => vault.renew(tx));
   const modelConnection = new ModelConnection({ store, vault, file, env, models, lineup });
   await modelConnection.adopt();
-  store.registry.register([...BUILT_IN, ...settings.additions]);
+  store.registry.register([...BUILT_IN, landingSettings.add(config), ...settings.additions]);
 
   const runtime = new SandboxRuntime({ ...config.sandbox, home, hidden: credentialFilesOf(env) });
   atStop(() => runtime.close());

@@ -1,8 +1,12 @@
 // The kinds that Drover has with no feature at all.
 
-import { carryOutForChange, followWork } from "./changes/delivery.ts";
+import { carryOutForChange, followWork, stackOn } from "./changes/delivery.ts";
 import { delivery } from "./changes/go.ts";
 import { goRule, proposedGoRule } from "./changes/go-rules.ts";
+import { mergeAgain } from "./changes/landing/asking.ts";
+import { QUEUE_JOBS } from "./changes/landing/results.ts";
+import { WATCHING_JOBS } from "./changes/landing/sightings.ts";
+import { giveUpMend } from "./changes/mending.ts";
 import { moreRepairs } from "./changes/pull-news.ts";
 import { CHANGE_JOBS } from "./changes/results.ts";
 import { STARTING_JOBS } from "./changes/starting.ts";
@@ -20,10 +24,12 @@ import { repositoryNeeds } from "./permissions/first-use.ts";
 import { hostAccess, openHostRule } from "./permissions/network.ts";
 import { toolCall, toolRule } from "./permissions/tool-use.ts";
 import { othersCorrection } from "./requests/corrections.ts";
+import { REVERT, REVERTING_JOBS } from "./requests/reverting.ts";
 import { stuckWork } from "./roles/watchdog/interventions.ts";
 import { proposedPromptChange } from "./roles/watchdog/prompt-changes.ts";
 import { workHooks } from "./work/hooks.ts";
 import { jobHandlers } from "./work/job-handlers.ts";
+import { workKinds } from "./work/kinds.ts";
 import { workersQuestion } from "./work/questions.ts";
 
 export const BUILT_IN: Addition[] = [
@@ -33,6 +39,7 @@ export const BUILT_IN: Addition[] = [
     workersQuestion,
     othersCorrection,
     moreRepairs,
+    mergeAgain,
     hostAccess,
     raisingCap,
     repositoryNeeds,
@@ -44,7 +51,8 @@ export const BUILT_IN: Addition[] = [
   ruleKinds.add(goRule, openHostRule, toolRule),
   tableWords.add(...TABLE_WORDS),
   errandKinds.add(...ERRANDS),
-  jobHandlers.add(...STARTING_JOBS, ...CHANGE_JOBS),
+  jobHandlers.add(...STARTING_JOBS, ...CHANGE_JOBS, ...QUEUE_JOBS, ...WATCHING_JOBS, ...REVERTING_JOBS),
+  workKinds.add(REVERT),
   changeEffects.add(carryOutForChange),
-  workHooks.add({ onNews: followWork, beforeCorrection: withdrawDrafts }),
+  workHooks.add({ onNews: followWork, onStacked: stackOn, avertEnding: giveUpMend, beforeCorrection: withdrawDrafts }),
 ];

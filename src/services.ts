@@ -1,5 +1,6 @@
 // All that runs by itself once Drover has started: on every node, and on the one that leads.
 
+import { landingChore } from "./changes/landing/chore.ts";
 import type { Grants } from "./channels/accounts/grants.ts";
 import type { HeldAccount } from "./channels/accounts/holdings.ts";
 import type { Connections } from "./channels/connections.ts";
@@ -148,6 +149,7 @@ function startChores(parts: ServiceParts): Service[] {
       run: (tx) => reclaimRested(tx, new Date(Date.now() - restMs)),
     },
     { name: "Seeing off former members", signals: ["hosts"], run: seeOffUnclaimedMembers },
+    landingChore(config.landing),
     {
       name: "Starting queued work",
       signals: ["work"],

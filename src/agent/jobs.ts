@@ -113,3 +113,8 @@ export async function dismiss(tx: Tx, agent: AgentId, why: string): Promise<void
   await halt(tx, agent);
   for (const job of await openJobs(tx, { agent })) await killJob(tx, job, why);
 }
+
+/** For a job of code's own that recurs, and of which nothing is worth keeping. */
+export async function deleteJob({ db }: Tx, id: JobId): Promise<void> {
+  await db.deleteFrom("jobs").where("id", "=", id).execute();
+}

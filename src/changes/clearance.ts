@@ -48,3 +48,8 @@ export function clearance(
 export function isUndelivered({ delivered }: Pick<Change, "delivered">, { commit, files }: Judged): boolean {
   return delivered ? delivered.commit !== commit : files.length > 0;
 }
+
+/** No earlier approval covers such a commit, not even of one that differs only by a contained mend. */
+export function needsOwnGo(revision: Judged, isTainted: boolean): boolean {
+  return clearance({ task: "in advance" }, revision, isTainted).verdict !== "deliver";
+}

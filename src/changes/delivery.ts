@@ -6,7 +6,7 @@ import { lines } from "../core/text.ts";
 import type { Work } from "../core/work.ts";
 import type { Tx } from "../store/store.ts";
 import { currentRevision, selectWork } from "../store/work.ts";
-import { endWork } from "../work/ending.ts";
+import { endUntold, endWork } from "../work/ending.ts";
 import { kindOf } from "../work/kinds.ts";
 import type { WorkNews } from "../work/transition.ts";
 import { allUnread } from "../work/unread.ts";
@@ -15,9 +15,10 @@ import { describeDownloads } from "./downloads.ts";
 import { describeCautions, describeResult } from "./facts.ts";
 import { askAtGate } from "./gates.ts";
 import { askForGoOnCommit, refreshGo } from "./go-decision.ts";
+import { endMend, startMend, withdrawMerge } from "./mending.ts";
 import { publish } from "./publishing.ts";
 import type { ChangeEffect } from "./transition.ts";
-import { applyToChange } from "./writer.ts";
+import { applyToChange, setLanding, updateMerging } from "./writer.ts";
 
 export async function carryOutForChange(tx: Tx, work: Work, effect: ChangeEffect): Promise<void> {
   switch (effect.type) {
@@ -35,6 +36,10 @@ export async function carryOutForChange(tx: Tx, work: Work, effect: ChangeEffect
       if (!(await openJobs(tx, { work: work.id })).some(({ task }) => task.kind === "deliver"))
         await startJob(tx, work, null, { kind: "deliver", commit: effect.commit });
       return;
+    case "mend":
+      return startMend(tx, work);
+    case "merge-lost":
+      return work.change.merging?.setback ? undefined : updateMerging(tx, work, { setback: { why: effect.why } });
     case "conclude":
       return conclude(tx, work);
   }
@@ -43,6 +48,8 @@ export async function carryOutForChange(tx: Tx, work: Work, effect: ChangeEffect
 export async function followWork(tx: Tx, work: Work, news: WorkNews): Promise<void> {
   switch (news) {
     case "corrected":
+      // A merge that is under way in its clone stays there, and becomes part of the next revision.
+      if (work.change.mend) await setLanding(tx, work, { mend: null });
       return applyToChange(tx, work, { type: "outdated" });
     case "answered":
       return refreshGo(tx, work);
@@ -53,8 +60,15 @@ export async function followWork(tx: Tx, work: Work, news: WorkNews): Promise<vo
       return advanceChange(tx, work);
     case "ended":
     case "stopped":
+      if (work.state !== "done") await withdrawMerge(tx, work, { why: "ended" });
+      if (work.change.mend) await endMend(tx, work, false);
       return applyToChange(tx, work, { type: "work-ended" });
   }
+}
+
+/** It lands where its parent does, and after it. */
+export async function stackOn(tx: Tx, work: Work, parent: Work): Promise<void> {
+  if (work.change.target) await setLanding(tx, work, { target: parent.change.target, parents: [parent.id] });
 }
 
 /** For repairs, where an event may have been missed. It is safe at any time. */
@@ -75,6 +89,9 @@ async function conclude(tx: Tx, work: Work): Promise<void> {
   const { result } = work;
   if ((await publish(tx, work)) || result === null) return;
   const revision = await requireRevision(tx, work);
+  const { merging } = work.change;
+  const isToldWithMerge = merging !== null && (merging.setback?.why ?? "resolved") === "resolved";
+  if (isToldWithMerge || revision.resolution?.wasDone) return endUntold(tx, work);
   const reviews = await kindOf(tx, work).describeReviews?.(tx, work);
   // Reviewed work got its go before there was a diff.
   const cautions = reviews !== undefined && describeCautions(work.change, revision.diff);

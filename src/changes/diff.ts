@@ -1,15 +1,12 @@
 // A diff as a message shows it: source files first, and nothing that only `git apply` needs. Pure.
 
+import { isLockFile, isProse, isTest } from "../core/paths.ts";
 import { fencedDiff, lines, paragraphs } from "../core/text.ts";
 import { countWords, MAX_REPLY_WORDS, preview } from "../notices/density.ts";
 import type { Wording } from "../notices/notices.ts";
 
 /** What matches comes after the source, in this order. */
-const LESSER_FILES = [
-  /(^|[/._-])(tests?|specs?|fixtures?)([/._-]|$)/i,
-  /\.(md|rst|adoc)$|(^|\/)(docs?\/|changelog|changes$|history$)/i,
-  /[.-]lock(\.\w+)?$|go\.sum$/,
-];
+const LESSER_FILES = [isTest, isProse, isLockFile];
 const NOISE = /^(index |--- |\+\+\+ |(dis)?similarity |rename )/;
 
 /** Every changed line, with fewer lines around them if it then shows whole. */
@@ -43,7 +40,7 @@ function readFile(patch: string): { heading: string; rank: number; rows: string[
     .map((row) => row.replace(/ mode 100644$/, (mode) => (/^(new|deleted) file/.test(row) ? "" : mode)));
   return {
     heading: `@@ ${path}${notes.length > 0 ? ` (${notes.join(", ")})` : ""}`,
-    rank: LESSER_FILES.findLastIndex((pattern) => pattern.test(path)),
+    rank: LESSER_FILES.findLastIndex((isOfKind) => isOfKind(path)),
     rows: start < 0 ? [] : rest.slice(start),
   };
 }

@@ -2,8 +2,9 @@
 
 import { describeChecks, describeFindings, describeStakes } from "../core/change-wording.ts";
 import type { Change, Submission } from "../core/changes.ts";
+import { fitOf } from "../core/changes.ts";
 import type { CheckOutcome } from "../core/checks.ts";
-import { fenced, lines, listed, oneLine, paragraphs } from "../core/text.ts";
+import { clip, fenced, lines, listed, oneLine, paragraphs } from "../core/text.ts";
 import type { Work } from "../core/work.ts";
 
 const LARGE_DIFF_LINES = 300;
@@ -27,14 +28,20 @@ export function describeFailures({ number }: Pick<Work, "number">, checks: Check
 }
 
 /** What a person should know before their go, beyond the checks. */
-export function describeCautions({ stakes, neighbours }: Pick<Change, "stakes" | "neighbours">, diff: string): string {
+export function describeCautions({ stakes }: Pick<Change, "stakes">, diff: string): string {
   const isLarge = (diff.match(/^[+-]/gm)?.length ?? 0) > LARGE_DIFF_LINES;
-  return lines(
-    stakes
-      ? describeStakes(stakes)
-      : isLarge && "It is large, and its Worker has not said what it decides or what could break.",
-    neighbours.length > 0 && `It changes files that ${listed(neighbours.map((number) => `#${number}`))} changed too.`,
-  );
+  if (stakes) return describeStakes(stakes);
+  return isLarge ? "It is large, and its Worker has not said what it decides or what could break." : "";
+}
+
+/** Nothing if it merges cleanly, as far as is known. */
+export function describeMisfit({ change }: Work): string {
+  const { verdict = "clean", files = [] } = fitOf(change) ?? {};
+  const target = change.target?.branch ?? "its target";
+  if (verdict === "clean") return "";
+  const fault =
+    verdict === "fails" ? `fails its check on ${target}` : `conflicts with ${target} in ${clip(listed(files), 200)}`;
+  return `It ${fault}. A merge has its Worker resolve that first.`;
 }
 
 export function describeResult(work: Work, { stat, checks, findings }: Submission): string {
@@ -47,5 +54,10 @@ export function describeResult(work: Work, { stat, checks, findings }: Submissio
   const outcome = delivered
     ? `${pull ? `Pull request ${pull.url}` : `Branch \`${delivered.branch}\``} in ${repo.name}: ${size}${work.start.kind === "uncommitted" ? ", on top of your uncommitted changes as they were" : ""}.`
     : "Nothing was changed, so there is no branch.";
-  return paragraphs(`${outcome} ${describeChecks(checks)}`, describeFailures(work, checks), describeFindings(findings));
+  return paragraphs(
+    `${outcome} ${describeChecks(checks)}`,
+    describeFailures(work, checks),
+    describeFindings(findings),
+    describeMisfit(work),
+  );
 }

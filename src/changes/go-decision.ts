@@ -3,10 +3,12 @@
 import { commitMessageOf, describeChecks, describeFindings } from "../core/change-wording.ts";
 import type { Revision } from "../core/changes.ts";
 import { hasGo } from "../core/changes.ts";
+import { newsSince } from "../core/landing.ts";
 import type { Decision } from "../core/messages.ts";
 import { fenced, lines, listed, paragraphs, shortCommit } from "../core/text.ts";
 import type { Work } from "../core/work.ts";
 import { canDeliver, isOpen, labelOf, recipientOf } from "../core/work.ts";
+import { MERGE } from "../decisions/choices.ts";
 import {
   about,
   changeOffer,
@@ -27,8 +29,9 @@ import { kindOf } from "../work/kinds.ts";
 import { clearance, isUndelivered } from "./clearance.ts";
 import { showDiff, withResult } from "./diff.ts";
 import { describeDownloads } from "./downloads.ts";
-import { describeCautions, describeFailures } from "./facts.ts";
+import { describeCautions, describeFailures, describeMisfit } from "./facts.ts";
 import { delivery } from "./go.ts";
+import { objectionToMerge } from "./mergers.ts";
 
 interface Asking {
   work: Work;
@@ -50,8 +53,12 @@ export async function refreshGo(tx: Tx, work: Work): Promise<void> {
   const [oldest = first] = group;
   const commit = asking.flatMap(({ revision }) => revision?.commit ?? []).join("+") || null;
   // Another commit is a new question, even where it reads the same.
-  if (open && open.commit !== commit) await unask(tx, open);
-  if (open && (open.text !== text || open.commit !== commit)) await changeOffer(tx, open, { text, commit });
+  // What only mends have changed is updated in place.
+  const shown = open?.commit?.split("+") ?? [];
+  const isMended = asking.every(({ revision }) => revision && newsSince(revision, shown));
+  const options = optionsFor(commit ? asking.map(({ work }) => work) : []);
+  if (open && open.commit !== commit && !isMended) await unask(tx, open);
+  if (open && (open.text !== text || open.commit !== commit)) await changeOffer(tx, open, { text, commit, options });
   const decision =
     open ??
     (await openDecision(tx, {
@@ -60,9 +67,10 @@ export async function refreshGo(tx: Tx, work: Work): Promise<void> {
       subject: delivery.subject({}),
       commit,
       text,
-      options: GO_OR_NO,
+      options,
     }));
 
+  if (asking.some(({ work }) => work.change.mend)) return;
   if (asking.some(({ work }) => work.waitingOn !== "go")) return unask(tx, decision);
   if (decision.askedAt) return;
   await putToPerson(tx, decision, recipientOf(first), withResult(lead, results, diff));
@@ -108,8 +116,10 @@ export async function askForGoOnCommit(tx: Tx, work: Work, revision: Revision, r
     subject: delivery.subject({ commit }),
     commit,
     text,
-    options: GO_OR_NO,
+    options: optionsFor([work]),
   });
+  // The notice that ends its `merge` asks, and shows only what is new.
+  if (work.change.merging?.setback?.why === "resolved") return;
   await putToPerson(tx, decision, recipientOf(work), withResult(lead, work.result, matter));
 }
 
@@ -121,6 +131,12 @@ export function matterOf({ repo, change: { description } }: Work, revision: Revi
       description &&
       lines("Its pull request will say:", fenced(paragraphs(commitMessageOf(description), description.body))),
   );
+}
+
+/** `merge` is put before those who may say it. */
+function optionsFor(items: Work[]): string[] {
+  const mayMerge = items.length > 0 && items.every((work) => !objectionToMerge(work, work.origin.person));
+  return mayMerge ? [...GO_OR_NO, MERGE] : GO_OR_NO;
 }
 
 /** Those that need the ordinary go. */
@@ -149,6 +165,7 @@ function factsOf(items: (Asking & { revision: Revision })[], namesRepos: boolean
       fenced(stat, "diffstat"),
       describeFindings(findings),
       describeCautions(work.change, diff),
+      describeMisfit(work),
       downloads,
     ]),
   );

@@ -7,17 +7,18 @@ import { threadAt } from "../core/messages.ts";
 import { clip, clipMiddle, fenced, lines, oneLine, paragraphs, shortCommit } from "../core/text.ts";
 import type { Round, Work } from "../core/work.ts";
 import { addressOfPull, isOpen, labelOf, recipientOf } from "../core/work.ts";
-import { about, askPerson, GO_OR_NO, withdrawAt, withdrawKind, workOfDecision } from "../decisions/decisions.ts";
+import { about, askPerson, GO_OR_NO, withdrawKind, workOfDecision } from "../decisions/decisions.ts";
 import { decisionKind } from "../decisions/kinds.ts";
 import { postNotice } from "../notices/notices.ts";
 import { inRoom } from "../store/filters.ts";
 import type { Tx } from "../store/store.ts";
-import { closeWork, stopWork } from "../work/ending.ts";
+import { stopWork } from "../work/ending.ts";
 import { openErrands, startErrand } from "../work/errands.ts";
 import { requeue } from "../work/queue.ts";
 import { steerWork, takeAsCorrection } from "../work/steer.ts";
 import { subscribe, unsubscribe } from "../work/subscriptions.ts";
 import { markReclaimed, setRepairs, shareWith } from "../work/writer.ts";
+import { takeDropped, takeMerged } from "./ending.ts";
 import { applyToChange, setPull, setTroubles } from "./writer.ts";
 
 /** Commits that a Worker may set out to repair before a person is asked. */
@@ -29,7 +30,7 @@ export const CONFLICT = "conflict";
 export const moreRepairs = decisionKind<{ text: string }>({
   name: "repair",
   mayAnswer: "person-or-owner",
-  withdrawnWhen: ["corrected", "pull-request-ended"],
+  withdrawnWhen: ["corrected", "change-ended"],
   holds: "members-words",
   onWords: takeAsCorrection,
   async onAnswer(tx, decision, choice) {
@@ -87,16 +88,15 @@ export async function takeConflict(tx: Tx, work: Work, commit: string): Promise<
 /** Ends the subscription and frees the workspace. */
 export async function takeEnding(tx: Tx, work: Work, state: "merged" | "closed"): Promise<void> {
   if (work.change.pull?.state !== "open") return;
-  const { url } = work.change.pull;
+  const { url, baseBranch } = work.change.pull;
   await setPull(tx, work, { ...work.change.pull, state, closedAt: Date.now() });
-  if (work.intent === "execute") await applyToChange(tx, work, { type: "pull-ended", state });
   await unsubscribe(tx, work);
-  await withdrawAt(tx, work.id, "pull-request-ended");
+  if (work.intent === "execute")
+    return state === "merged" ? takeMerged(tx, work, baseBranch) : takeDropped(tx, work, `closed in ${url}`);
   if (isOpen(work)) {
-    const isOnlyRepairing = work.round?.kind === "repair";
-    await (state === "merged" ? closeWork : stopWork)(tx, work);
-    const lead = `${url} was ${state} while ${labelOf(work)} was still at work on it, so that has ended. What it had not pushed yet is left out.`;
-    if (!isOnlyRepairing) await postNotice(tx, { kind: "abandoned", to: recipientOf(work), work: work.id, lead });
+    await stopWork(tx, work);
+    const lead = `${url} was ${state} while ${labelOf(work)} was still at work on it, so that has ended.`;
+    await postNotice(tx, { kind: "abandoned", to: recipientOf(work), work: work.id, lead });
   }
   await markReclaimed(tx, work);
   if (work.base) await startJob(tx, work, null, { kind: "reclaim" });

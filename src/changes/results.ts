@@ -2,6 +2,7 @@
 
 import { posix } from "node:path";
 import { endJob } from "../agent/jobs.ts";
+import { revisionOf } from "../core/changes.ts";
 import type { Finding, JobResult } from "../core/jobs.ts";
 import { lines, shortCommit } from "../core/text.ts";
 import type { Work } from "../core/work.ts";
@@ -18,10 +19,10 @@ import { setBase } from "../work/writer.ts";
 import { finishDraft } from "./as-it-is.ts";
 import { advanceChange } from "./delivery.ts";
 import { takeShown } from "./downloads.ts";
-import { noteChanged } from "./neighbours.ts";
 import { attachPull, moveHead, publish } from "./publishing.ts";
 import { repairChecks } from "./pull-news.ts";
-import { finishSubmit } from "./submitting.ts";
+import { finishSubmit, finishUpdate } from "./submitting.ts";
+import { noteChanged } from "./touched.ts";
 import { applyToChange, dropApprovals, setCheckout } from "./writer.ts";
 
 const EDITED = "The person has edited your result. Make sure that it still works, and report `done` again.";
@@ -33,11 +34,13 @@ export const CHANGE_JOBS = [
   jobHandler("edit", { when: ({ ok }) => ok, onResult: takeEdit }),
   jobHandler("show", { onResult: takeShown }),
   jobHandler("submit", { onResult: finishSubmit }),
+  jobHandler("update", { onResult: finishUpdate }),
   jobHandler("submit-as-is", { onResult: finishDraft }),
   jobHandler("checkout", {
     onFinding: { "checked-out": (tx, work, { folder }) => setCheckout(tx, work, folder) },
   }),
   jobHandler("deliver", {
+    isWanted: async (_, work, { task }) => isOpen(work) && task.commit === revisionOf(work.change)?.commit,
     failure: "The branch could not be delivered",
     onFinding: {
       delivered: takeDelivered,
@@ -97,7 +100,7 @@ async function takePublished(tx: Tx, work: Work, { pull, draft }: Finding & { ki
   await record(tx, "effect", { work: work.id }, `The pull request ${pull.url} was ${how}.`);
   await attachPull(tx, work, pull, draft);
   // After a crash, the errand finds the pull request that it had opened, which may have ended since.
-  if (pull.state !== "open") await applyToChange(tx, work, { type: "pull-ended", state: pull.state });
+  if (pull.state !== "open") await applyToChange(tx, work, { type: pull.state === "merged" ? "merged" : "dropped" });
   for (const other of await groupOf(tx, work)) if (other !== work && other.change.pull) await publish(tx, other);
   await (isOpen(work) ? advanceChange(tx, work) : publish(tx, work));
 }

@@ -15,6 +15,7 @@ import { notesOnWorkspace } from "../work/telling.ts";
 import { applyToWork, setBase, taint } from "../work/writer.ts";
 import { briefOncePinned, failAndBrief } from "./briefing.ts";
 import { attachPull } from "./publishing.ts";
+import { setLanding } from "./writer.ts";
 
 const COULD_NOT_START = "It could not start";
 
@@ -36,6 +37,8 @@ async function takePull(tx: Tx, work: Work, { pull, isStrangers }: Finding & { k
 
 async function takeBase(tx: Tx, work: Work, { base, outline }: Finding & { kind: "pinned" }): Promise<void> {
   await setBase(tx, work, base);
+  const { target, parents } = work.change;
+  if (target && base.target && parents.length === 0) await setLanding(tx, work, { target: { branch: base.target } });
   await notify(tx, (hooks) => hooks.onOutline?.(tx, work, outline));
   await kindOf(tx, work).onBase?.(tx, work);
   await briefOncePinned(tx, work);

@@ -8,14 +8,19 @@ import type { Finding, JobResult } from "../core/jobs.ts";
 import { shortCommit } from "../core/text.ts";
 import type { Work } from "../core/work.ts";
 import type { Tx } from "../store/store.ts";
+import { currentRevision } from "../store/work.ts";
 import { failWork } from "../work/ending.ts";
 import type { JobOf } from "../work/job-handlers.ts";
 import { kindOf } from "../work/kinds.ts";
 import { applyToWork, setBase } from "../work/writer.ts";
+import { needsOwnGo } from "./clearance.ts";
 import { replaceDownloads } from "./downloads.ts";
 import { passGates } from "./gates.ts";
-import { noteChanged } from "./neighbours.ts";
-import { addRevision, applyToChange } from "./writer.ts";
+import { endMend, giveUpMend, handToWorker } from "./mending.ts";
+import { noteChanged } from "./touched.ts";
+import { addRevision, applyToChange, setLanding } from "./writer.ts";
+
+type Submitted = Finding & { kind: "submitted" };
 
 export async function finishSubmit(
   tx: Tx,
@@ -30,7 +35,7 @@ export async function finishSubmit(
   const latest = (await openJobs(tx, { work: work.id })).findLast(({ task }) => task.kind === "submit");
   const byMail = latest?.id === job.id ? "wake" : "never";
   const refuse = async (reason: string): Promise<void> => {
-    await applyToChange(tx, work, { type: "outdated" });
+    if (!work.change.mend) await applyToChange(tx, work, { type: "outdated" });
     const refusal =
       doneText === undefined ? "Nothing will be delivered yet." : "`done` is refused, and the work goes on.";
     await endJob(tx, job, { ok: false, text: `${refusal} ${reason}` }, byMail);
@@ -44,6 +49,7 @@ export async function finishSubmit(
   if ("refusal" in passed) return refuse(passed.refusal);
 
   await endJob(tx, job, { ok: true, text: describeSubmission(finding.submission, isDone) }, byMail);
+  if (work.change.mend) return isDone ? takeMended(tx, work, finding, passed.gate) : undefined;
   await takeSubmission(tx, work, finding, passed.gate, isDone);
   if (!isDone) return;
 
@@ -52,10 +58,44 @@ export async function finishSubmit(
   await (onDone ? onDone(tx, work, doneText) : applyToWork(tx, work, { type: "finished", result: doneText }));
 }
 
+export async function finishUpdate(tx: Tx, work: Work, job: JobOf<"update">, result: JobResult): Promise<void> {
+  await endJob(tx, job, result);
+  const { finding } = result;
+  if (!work.change.mend) return;
+  if (finding?.kind === "needs-worker") return handToWorker(tx, work, finding);
+  if (finding?.kind !== "submitted") return void (await giveUpMend(tx, work, result.text));
+  const passed = await passGates(tx, work, finding.ownFiles, true);
+  if ("refusal" in passed) return void (await giveUpMend(tx, work, passed.refusal));
+  // Only the target's own lines are new, so what was found before still holds.
+  const findings = (await currentRevision(tx, work))?.findings ?? [];
+  await takeMended(tx, work, { ...finding, submission: { ...finding.submission, findings } }, passed.gate);
+}
+
+async function takeMended(tx: Tx, work: Work, finding: Submitted, gate: Revision["gate"]): Promise<void> {
+  const { resolution: step, submission, base, fit } = finding;
+  const [{ mend }, before] = [work.change, await currentRevision(tx, work)];
+  if (!mend || !step || step.from !== before?.commit)
+    return void (await giveUpMend(tx, work, "Its host did not say what the merge has changed."));
+  if (base && work.base) await setBase(tx, work, { ...work.base, commit: base });
+  await noteChanged(tx, work, submission.files);
+  const resolution = { steps: [...(before.resolution?.steps ?? []), step], wasDone: mend.wasDone };
+  const revision = await addRevision(tx, work, submission, { gate, resolution });
+  const isContained = step.isContained && !needsOwnGo(revision, work.tainted);
+  await setLanding(tx, work, { fit: fit ?? null });
+  const { id, commit } = revision;
+  await applyToChange(tx, work, {
+    type: "checked",
+    revision: { id, commit },
+    isFinal: true,
+    mended: isContained ? "contained" : "beyond",
+  });
+  await endMend(tx, work, true);
+}
+
 export async function takeSubmission(
   tx: Tx,
   work: Work,
-  finding: Finding & { kind: "submitted" },
+  finding: Submitted,
   gate: Revision["gate"],
   isFinal: boolean,
 ): Promise<void> {
@@ -63,7 +103,8 @@ export async function takeSubmission(
   if (finding.base && work.base) await setBase(tx, work, { ...work.base, commit: finding.base });
   await replaceDownloads(tx, work.id, finding.downloads);
   await noteChanged(tx, work, submission.files);
-  const { id, commit } = await addRevision(tx, work, submission, gate);
+  const { id, commit } = await addRevision(tx, work, submission, { gate, resolution: null });
+  await setLanding(tx, work, { fit: finding.fit ?? null, mended: null });
   await applyToChange(tx, work, { type: "checked", revision: { id, commit }, isFinal });
 }
 

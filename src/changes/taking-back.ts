@@ -14,7 +14,7 @@ import { earlierDeliveryOf } from "../work/ending.ts";
 import { groupOf } from "../work/items.ts";
 import { advanceChange } from "./delivery.ts";
 import { refreshGo } from "./go-decision.ts";
-import { dropApprovals } from "./writer.ts";
+import { applyToChange, dropApprovals, setLanding } from "./writer.ts";
 
 export async function takeGoBack(tx: Tx, work: Work, by: Person): Promise<string> {
   const group = (await groupOf(tx, work)).filter(({ change }) => hasGo(change));
@@ -29,13 +29,32 @@ export async function takeGoBack(tx: Tx, work: Work, by: Person): Promise<string
     );
   for (const job of deliveries) await killJob(tx, job, "its go was taken back", "never");
   for (const each of group) {
+    await takeMergeBack(tx, each);
     await dropApprovals(tx, each);
     await record(tx, "override", { person: by.id, work: each.id }, "Its go was taken back.");
   }
   await refreshGo(tx, work);
   for (const each of group) await advanceChange(tx, each);
   return lines(
-    `Nothing more of ${listed(group.map(labelOf))} is delivered without a new go.`,
+    `Nothing more of ${listed(group.map(labelOf))} is delivered or merged without a new word from you.`,
     ...group.map(earlierDeliveryOf),
+  );
+}
+
+/** Whoever takes it back needs no notice of that. Returns false if it had no `merge`. */
+export async function takeMergeBack(tx: Tx, work: Work): Promise<boolean> {
+  if (!work.change.approvals.merge || work.change.status.name === "merged") return false;
+  if (await isLanding(tx, work))
+    throw new Refusal("conflict", `${labelOf(work)} is landing this moment. Say "revert ${work.number}" once it has.`);
+  await applyToChange(tx, work, { type: "approval-lost", scope: "merge" });
+  await setLanding(tx, work, { merging: null });
+  return true;
+}
+
+/** Its target is being moved. */
+export async function isLanding(tx: Tx, work: Work): Promise<boolean> {
+  return (await openJobs(tx, { host: work.host })).some(
+    ({ task, state }) =>
+      state === "running" && task.kind === "advance" && task.passed?.some((each) => each.work === work.id),
   );
 }

@@ -3,7 +3,8 @@
 //   draft → checked → approved → delivered → merged
 //     ▲─────── a correction ─────────┘          or dropped
 //
-// Code delivers a revision once it has both its approval and passed checks, in either order.
+// Code delivers a revision once it has both its approval and passed checks, in either order. One that is delivered and
+// has a `merge` is queued.
 
 import type { Approvals, ChangeLife, Delivered, RevisionRef } from "../core/changes.ts";
 import { revisionOf } from "../core/changes.ts";
@@ -11,11 +12,11 @@ import type { EventId } from "../core/ids.ts";
 import { type Clearance, clearance, isUndelivered, type Judged } from "./clearance.ts";
 
 /** A go for the whole task, or for the one commit that its approver was shown. */
-export type Approval = { scope: "task" } | { scope: "commit" | "gate"; commit: string };
+export type Approval = { scope: "task" } | { scope: "commit" | "gate" | "merge"; commit: string };
 
 export type ChangeEvent =
-  /** With `isFinal`, its Worker has said `done`, and the work will say when it is ready. */
-  | { type: "checked"; revision: RevisionRef; isFinal: boolean }
+  /** With `isFinal`, its Worker has said `done`, and the work will say when it is ready. A `merge` holds for a contained mend. */
+  | { type: "checked"; revision: RevisionRef; isFinal: boolean; mended?: "contained" | "beyond" }
   /** Its revision no longer stands: a correction has come, or a later check has failed. */
   | { type: "outdated" }
   /**
@@ -27,7 +28,7 @@ export type ChangeEvent =
   /** The messages that held it have been handled. */
   | { type: "released" }
   | { type: "delivered"; delivered: Delivered }
-  | { type: "pull-ended"; state: "merged" | "closed" }
+  | { type: "merged" | "dropped" }
   | { type: "pull-reopened" }
   /** Something about its work has changed, so it may be able to go on. */
   | { type: "work-changed" }
@@ -41,12 +42,15 @@ export interface ChangeFacts {
   isTainted: boolean;
   hasResult: boolean;
   isWaitingForGo: boolean;
+  /** It no longer fits its target, and is to be mended before anybody sees it. */
+  isDueForMend: boolean;
   /** What its requester has written that the Router has yet to handle. */
   unread: EventId[];
 }
 
 export type ChangeEffect =
-  | { type: "resume-work" | "await-go" | "refresh-go" | "ask-at-gate" }
+  | { type: "resume-work" | "await-go" | "refresh-go" | "ask-at-gate" | "mend" }
+  | { type: "merge-lost"; why: "corrected" | "replaced" | "resolved" | "dropped" | "taken-back" }
   | { type: "ask-go-on-commit"; reason: string }
   | { type: "deliver"; commit: string }
   /** Nothing is left to deliver: its pull request is brought up to date, and finished work ends. */
@@ -69,11 +73,21 @@ export function transition(state: ChangeLife, event: ChangeEvent, facts: ChangeF
   switch (event.type) {
     case "checked": {
       if (isMerged) return rest({});
-      const checked = rest({ status: { name: "checked", revision: event.revision } });
-      return event.isFinal ? checked : proceed(checked.state, facts);
+      const { revision, mended } = event;
+      const isCovered = mended === "contained" || approvals.merge?.commit === revision.commit;
+      const taken = rest({
+        status: { name: "checked", revision },
+        approvals: { ...approvals, ...(approvals.merge && { merge: revision }) },
+      });
+      const checked = isCovered ? taken : withoutMerge(taken, mended ? "resolved" : "replaced");
+      if (event.isFinal) return checked;
+      const next = proceed(checked.state, facts);
+      return { state: next.state, effects: [...checked.effects, ...next.effects] };
     }
     case "outdated":
-      return isMerged ? rest({}) : rest({ status: { name: "draft" } }, { type: "refresh-go" });
+      return isMerged
+        ? rest({})
+        : withoutMerge(rest({ status: { name: "draft" } }, { type: "refresh-go" }), "corrected");
     case "approved": {
       if (event.scope !== "task" && event.commit !== current?.commit) return rest({});
       // A go on a commit is the task's go too, and what a gate has approved needs no go on its commit.
@@ -85,6 +99,7 @@ export function transition(state: ChangeLife, event: ChangeEvent, facts: ChangeF
       return rest({ approvals: { ...approvals, ...given }, holds });
     }
     case "approval-lost":
+      if (event.scope === "merge") return withoutMerge(rest({}), "taken-back");
       return rest({
         approvals: { ...approvals, [event.scope]: undefined },
         status: status.name === "approved" ? { ...status, name: "checked" } : status,
@@ -101,10 +116,10 @@ export function transition(state: ChangeLife, event: ChangeEvent, facts: ChangeF
         facts,
       );
     }
-    case "pull-ended":
-      return isMerged
-        ? rest({})
-        : rest({ status: { name: event.state === "merged" ? "merged" : "dropped", revision: current } });
+    case "merged":
+      return isMerged ? rest({}) : rest({ status: { name: "merged", revision: current } });
+    case "dropped":
+      return isMerged ? rest({}) : withoutMerge(rest({ status: { name: "dropped", revision: current } }), "dropped");
     case "pull-reopened":
       if (status.name !== "dropped") return rest({});
       if (!current) return rest({ status: { name: "draft" } });
@@ -113,9 +128,21 @@ export function transition(state: ChangeLife, event: ChangeEvent, facts: ChangeF
       });
     case "work-changed":
       return proceed(state, facts);
-    case "work-ended":
-      return rest({ holds: null }, { type: "refresh-go" });
+    case "work-ended": {
+      // What it had delivered before can still be merged.
+      const { revision: id, commit } = state.delivered ?? {};
+      const earlier =
+        status.name === "draft" && id && commit ? ({ name: "delivered", revision: { id, commit } } as const) : status;
+      return rest({ status: earlier, holds: null }, { type: "refresh-go" });
+    }
   }
+}
+
+function withoutMerge(step: ChangeStep, why: (ChangeEffect & { type: "merge-lost" })["why"]): ChangeStep {
+  const { merge, ...approvals } = step.state.approvals;
+  return merge
+    ? { state: { ...step.state, approvals }, effects: [{ type: "merge-lost", why }, ...step.effects] }
+    : step;
 }
 
 /** The next step that the change allows. Taking it twice is the same as once. */
@@ -128,6 +155,7 @@ function proceed(state: ChangeLife, facts: ChangeFacts): ChangeStep {
     const status = { name: state.delivered ? "delivered" : "checked", revision: current } as const;
     return { state: state.status.name === "dropped" ? state : { ...state, status }, effects: [{ type: "conclude" }] };
   }
+  if (facts.isDueForMend && !state.approvals.merge) return { state, effects: [{ type: "mend" }] };
   const verdict = clearance(state.approvals, revision, facts.isTainted);
   const isCleared = verdict.verdict === "deliver";
   // What has been offered already is not taken back for a new message.

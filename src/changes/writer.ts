@@ -6,15 +6,16 @@ import { sql } from "kysely";
 import { markChanged } from "../context/indexing.ts";
 import type { Change, ChangeLife, Revision, Submission, WorkPull } from "../core/changes.ts";
 import { revisionOf } from "../core/changes.ts";
-import type { WorkId } from "../core/ids.ts";
 import { newId } from "../core/ids.ts";
+import type { Merging } from "../core/landing.ts";
 import { slot } from "../core/slots.ts";
-import type { Work } from "../core/work.ts";
-import { isOpen } from "../core/work.ts";
+import type { Work, WorkRow } from "../core/work.ts";
+import { canDeliver, isOpen } from "../core/work.ts";
 import type { Tx } from "../store/store.ts";
 import { getWork } from "../store/work.ts";
 import { kindOf } from "../work/kinds.ts";
 import { unreadFrom } from "../work/unread.ts";
+import { isDueForMend, mayMendUnasked, worksAhead } from "./ahead.ts";
 import type { ChangeEffect, ChangeEvent, ChangeFacts } from "./transition.ts";
 import { transition } from "./transition.ts";
 
@@ -22,8 +23,9 @@ import { transition } from "./transition.ts";
 export const changeEffects = slot<(tx: Tx, work: Work, effect: ChangeEffect) => Promise<void>>();
 
 const SEARCHED: (keyof Change)[] = ["description", "delivered", "pull"];
+const LANDING_DEPENDS_ON: (keyof Change)[] = ["status", "approvals", "holds", "fit", "mend", "merging", "landed"];
 
-export async function insertChange({ db }: Tx, work: WorkId, hasGoInAdvance: boolean): Promise<Change> {
+export async function insertChange({ db }: Tx, work: WorkRow, hasGoInAdvance: boolean): Promise<Change> {
   const change: Change = {
     status: { name: "draft" },
     approvals: hasGoInAdvance ? { task: "in advance" } : {},
@@ -35,20 +37,32 @@ export async function insertChange({ db }: Tx, work: WorkId, hasGoInAdvance: boo
     pull: null,
     troubles: [],
     touched: [],
-    neighbours: [],
+    target: targetOf(work),
+    parents: [],
+    fit: null,
+    mend: null,
+    mended: null,
+    merging: null,
+    landed: null,
   };
   await db
     .insertInto("changes")
-    .values({ work, ...change })
+    .values({ work: work.id, ...change })
     .execute();
   return change;
+}
+
+/** Work on a pull request that it was given has landed once it is pushed there. */
+function targetOf({ start, ...work }: WorkRow): Change["target"] {
+  if (!canDeliver(work)) return null;
+  return start.kind === "default" ? { branch: null } : start.kind === "branch" ? { branch: start.name } : null;
 }
 
 export async function addRevision(
   tx: Tx,
   work: Work,
   submission: Submission,
-  gate: Revision["gate"],
+  { gate, resolution }: Pick<Revision, "gate" | "resolution">,
 ): Promise<Revision> {
   const { commit, files, stat, diff, isCut, checks, findings } = submission;
   const revision = {
@@ -63,6 +77,7 @@ export async function addRevision(
     checks,
     findings,
     gate,
+    resolution,
   };
   await tx.db.insertInto("revisions").values(revision).execute();
   return revision;
@@ -83,17 +98,21 @@ export async function applyToChange(tx: Tx, work: Work, event: ChangeEvent): Pro
 }
 
 export async function dropApprovals(tx: Tx, work: Work): Promise<void> {
-  for (const scope of ["task", "commit", "gate"] as const)
+  for (const scope of ["task", "commit", "gate", "merge"] as const)
     await applyToChange(tx, work, { type: "approval-lost", scope });
 }
 
 async function factsFor(tx: Tx, work: Work, event: ChangeEvent): Promise<ChangeFacts> {
   const current = event.type === "checked" ? event.revision : revisionOf(work.change);
-  const isActive = current !== null && isOpen(work) && work.waitingOn !== "pause" && event.type !== "outdated";
+  const isActive =
+    current !== null && isOpen(work) && work.waitingOn !== "pause" && !work.change.mend && event.type !== "outdated";
   const mayProceed = isActive && ((await kindOf(tx, work).mayDeliver?.(tx, work)) ?? true);
   const judged = tx.db.selectFrom("revisions").select(["commit", "files", "gate", "checks", "findings"]);
+  const revision = mayProceed ? await judged.where("id", "=", current.id).executeTakeFirst() : undefined;
+  const isCurrent = revision !== undefined && event.type !== "checked";
   return {
-    revision: mayProceed ? await judged.where("id", "=", current.id).executeTakeFirst() : undefined,
+    revision,
+    isDueForMend: isCurrent && worksAhead(tx) && isDueForMend(work, Date.now()) && mayMendUnasked(work, revision),
     mayProceed,
     isTainted: work.tainted,
     hasResult: work.result !== null,
@@ -126,8 +145,15 @@ export function setTouched(tx: Tx, work: Work, touched: string[]): Promise<void>
   return updateChange(tx, work, { touched });
 }
 
-export function addNeighbour(tx: Tx, work: Work, number: number): Promise<void> {
-  return updateChange(tx, work, { neighbours: [...new Set([...work.change.neighbours, number])] });
+type LandingFields = Pick<Change, "target" | "parents" | "fit" | "mend" | "mended" | "merging" | "landed">;
+
+export function setLanding(tx: Tx, work: Work, fields: Partial<LandingFields>): Promise<void> {
+  return updateChange(tx, work, fields);
+}
+
+export async function updateMerging(tx: Tx, work: Work, fields: Partial<Merging>): Promise<void> {
+  const { merging } = work.change;
+  if (merging) await updateChange(tx, work, { merging: { ...merging, ...fields } });
 }
 
 /** Deletes the revisions that are neither current nor delivered, of one work item or of all that ended by some time. */
@@ -147,6 +173,7 @@ export const isSuperseded = sql<boolean>`revisions.id is distinct from changes.s
 
 /** Of work that has ended. It leaves only where the change was delivered. */
 export async function eraseChange(tx: Tx, work: Work): Promise<void> {
+  await applyToChange(tx, work, { type: "approval-lost", scope: "merge" });
   const { status, delivered } = work.change;
   await updateChange(tx, work, {
     status: status.name === "merged" || status.name === "dropped" ? { ...status, revision: null } : { name: "draft" },
@@ -154,6 +181,7 @@ export async function eraseChange(tx: Tx, work: Work): Promise<void> {
     description: null,
     stakes: null,
     touched: [],
+    merging: null,
   });
 }
 
@@ -162,4 +190,5 @@ async function updateChange(tx: Tx, work: Work, changes: Partial<Change>): Promi
   Object.assign(work, { change: { ...work.change, ...changes } });
   if (SEARCHED.some((field) => field in changes)) await markChanged(tx, [work.id]);
   tx.signal("work");
+  if (LANDING_DEPENDS_ON.some((field) => field in changes)) tx.signal("landing");
 }

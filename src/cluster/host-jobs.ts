@@ -8,7 +8,7 @@ import type { JobId } from "../core/ids.ts";
 import type { HostTask } from "../core/jobs.ts";
 import type { Attachment } from "../core/messages.ts";
 import type { Work } from "../core/work.ts";
-import { isAtWork, isOpen } from "../core/work.ts";
+import { isAtWork } from "../core/work.ts";
 import { allRules } from "../decisions/standing-rules.ts";
 import type { JobRequest } from "../hosts/host.ts";
 import { hostJobOf } from "../hosts/kinds/all.ts";
@@ -17,6 +17,7 @@ import type { DesiredState } from "../hosts/to-host.ts";
 import { reachOf } from "../permissions/network.ts";
 import type { Tx } from "../store/store.ts";
 import { getWork } from "../store/work.ts";
+import { type JobName, type JobOf, jobHandlers } from "../work/job-handlers.ts";
 import { kindOf } from "../work/kinds.ts";
 import { knownRepos } from "../work/repos.ts";
 import { saveFromElsewhere } from "./saves.ts";
@@ -65,9 +66,11 @@ export async function jobsFor(
     const whole = await db.selectFrom("jobs").selectAll().where("id", "=", job.id).executeTakeFirstOrThrow();
     const task = whole.task as HostTask;
     // It was claimed but never reached the host, and a stop or a correction has come since.
-    if (task.kind === "deliver" && (!isOpen(work) || task.commit !== revisionOf(work.change)?.commit)) {
+    const { isWanted } = jobHandlers.in(tx).findLast((handler) => handler.job === task.kind && handler.isWanted) ?? {};
+    if (isWanted && !(await isWanted(tx, work, whole as JobOf<JobName>))) {
       await killJob(tx, whole, "it was no longer wanted");
       await advanceChange(tx, work);
+      tx.signal("landing");
       continue;
     }
     requests.push({
@@ -90,10 +93,13 @@ function attachmentOf({ db }: Tx, id: Attachment["id"]): Promise<JobRequest["att
 
 async function factsOf(tx: Tx, work: Work): Promise<WorkFacts> {
   const { id, number, title, intent, origin, tainted, isPublic, repo, start, base, round, change } = work;
-  const { checkout, delivered, pull } = change;
+  const { checkout, delivered, pull, target, parents, mend } = change;
   return {
     ...{ id, number, title, intent, origin, tainted, isPublic, repo, start, base, round, checkout, delivered, pull },
     isPrivate: origin.audience === privateTo(origin.person),
+    target,
+    isStacked: parents.length > 0 || Boolean(mend?.parent),
+    mendOnto: mend?.onto ?? undefined,
     go: hasGo(change),
     submission: revisionOf(change),
     ...(await kindOf(tx, work).hostNeeds?.(tx, work)),

@@ -32,6 +32,7 @@ export function describeFindings(findings: Finding[]): string {
   };
   return lines(
     naming("There seems to be a SECRET in", "secret"),
+    naming("It CHANGES TESTS that are on its target, in", "tests-changed"),
     naming("Left out of the commit, as git does not keep them:", "left-out"),
   );
 }

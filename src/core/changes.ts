@@ -4,6 +4,7 @@ import type { CheckOutcome, Finding } from "./checks.ts";
 import type { Draft } from "./errands.ts";
 import type { PullRequest } from "./forge.ts";
 import type { EventId, RevisionId, WorkId } from "./ids.ts";
+import type { Fit, Landed, Mend, Mended, MergeState, Merging, Resolution, Target } from "./landing.ts";
 
 export interface CommitDiff {
   commit: string;
@@ -27,6 +28,7 @@ export interface Revision extends Submission {
   base: string | null;
   /** Set if no ordinary go will do: the gate of this name asks for an approval of its own. */
   gate: { name: string; details: unknown } | null;
+  resolution: Resolution | null;
 }
 
 export type RevisionRef = Pick<Revision, "id" | "commit">;
@@ -64,7 +66,6 @@ export interface WorkPull extends Omit<PullRequest, "author" | "hasConflicts"> {
 export type ChangeStatus =
   | { name: "draft" }
   | { name: "checked" | "approved" | "delivered"; revision: RevisionRef }
-  /** Its pull request was merged, or closed. */
   | { name: "merged" | "dropped"; revision: RevisionRef | null };
 
 /** Each names the revision that its person saw. The same commit, checked again, needs no new one. */
@@ -75,6 +76,8 @@ export interface Approvals {
   commit?: RevisionRef;
   /** What a revision's gate has asked for. */
   gate?: RevisionRef;
+  /** It may land. This never covers a later commit, but moves on to a resolution that is contained. */
+  merge?: RevisionRef;
 }
 
 /** What `changes/transition.ts` decides. */
@@ -102,9 +105,17 @@ export interface Change extends ChangeLife {
   pull: WorkPull | null;
   /** The failures and conflicts that its Worker has been told of, each as its commit and its name. */
   troubles: { commit: string; name: string }[];
-  /** The files that it is known to change, and the numbers of other work that changes one of them. */
+  /** The files that it is known to change. */
   touched: string[];
-  neighbours: number[];
+  /** Null if it lands nowhere, as when its work started from uncommitted changes. */
+  target: Target | null;
+  /** The changes that it stands on, which land before it. */
+  parents: WorkId[];
+  fit: Fit | null;
+  mend: Mend | null;
+  mended: Mended | null;
+  merging: Merging | null;
+  landed: Landed | null;
 }
 
 export function revisionOf({ status }: Pick<Change, "status">): RevisionRef | null {
@@ -113,4 +124,23 @@ export function revisionOf({ status }: Pick<Change, "status">): RevisionRef | nu
 
 export function hasGo({ approvals }: Pick<Change, "approvals">): boolean {
   return approvals.task !== undefined;
+}
+
+export function hasEnded({ status }: Pick<Change, "status">): boolean {
+  return status.name === "merged" || status.name === "dropped";
+}
+
+/** What is known of its revision, if any. */
+export function fitOf(change: Pick<Change, "status" | "fit">): Fit | undefined {
+  return change.fit?.commit === revisionOf(change)?.commit ? (change.fit ?? undefined) : undefined;
+}
+
+/** Nothing for one that has no checked commit, lands nowhere, or was given up before it was delivered. */
+export function mergeStateOf(
+  change: Pick<Change, "status" | "approvals" | "delivered" | "target" | "fit">,
+  isWorkOpen: boolean,
+): MergeState | undefined {
+  if (change.status.name === "merged") return "merged";
+  if (!change.target || !revisionOf(change) || hasEnded(change) || !(change.delivered || isWorkOpen)) return undefined;
+  return change.approvals.merge ? "queued" : (fitOf(change)?.verdict ?? "clean");
 }

@@ -24,7 +24,7 @@ export interface CheckOutcome extends Check {
   couldNotRun?: boolean;
 }
 
-export const FINDING_KINDS = ["left-out", "secret"] as const;
+export const FINDING_KINDS = ["left-out", "secret", "tests-changed"] as const;
 
 /** What code has noticed about a commit, beside its checks. */
 export interface Finding {

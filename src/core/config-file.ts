@@ -67,6 +67,10 @@ export const configSchema = section({
     workTokens: amount.default(10_000_000),
   }).prefault({}),
   workers: section({ atOnce: positive.default(32), reclaimAfterMinutes: amount.default(120) }).prefault({}),
+  landing: section({
+    ahead: flag.default(true),
+    lookSeconds: amount.refine((seconds) => seconds >= 1, "must be at least 1").default(30),
+  }).prefault({}),
   nodes: section({ drainSeconds: amount.default(8), lostAfterSeconds: amount.default(30) }).prefault({}),
   sandbox: section({
     enabled: flag.default(true),

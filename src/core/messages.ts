@@ -124,7 +124,9 @@ export interface Notice {
   replyTo: EventId | null;
   work: WorkId | null;
   decision: DecisionId | null;
-  /** What its decision offered at the time. */
+  /** Given if it speaks for several work items. */
+  works: WorkId[] | null;
+  /** What it showed as ready. Several commits are joined with `+`. */
   commit: string | null;
   /** It says only that a go was heard, which the results of these work items will say too. */
   receiptFor: WorkId[] | null;

@@ -3,6 +3,7 @@
 import { z } from "zod";
 import { flag, listOf, named, positive, section, text, verbatim } from "./config-values.ts";
 import { HOST_NAME } from "./hosts.ts";
+import { HABITS } from "./landing.ts";
 import { readHost } from "./network-hosts.ts";
 import { isCloneUrl, type Service } from "./repos.ts";
 
@@ -61,6 +62,7 @@ export const repoConfig = section({
   setup: text.optional(),
   check: z.union([text, z.array(text).min(1)], "must be a command, or a list of commands").optional(),
   hooks: flag.default(true),
+  merge: z.enum(HABITS, "must be squash, rebase or merge").optional(),
   agent: text.optional(),
   protected: listOf(text),
   copy: listOf(text),

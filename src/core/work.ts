@@ -44,6 +44,8 @@ export interface Base {
   description: string;
   /** The branch that a pull request goes into, if not the default one. */
   branch?: string;
+  /** The branch that it is on, which its change lands on. */
+  target?: string;
   /** The remote could not be reached, so its branch may be further on. */
   isStale?: boolean;
 }
@@ -158,6 +160,11 @@ export function recipientOf(work: Pick<Work, "heardAt" | "origin">): Origin {
 
 export function canDeliver(work: Pick<Work, "intent" | "repo">): boolean {
   return work.intent === "execute" && work.repo !== null;
+}
+
+/** Its Worker is mending it although nobody has asked, so nobody is to be disturbed for that. */
+export function isMendingAhead({ change }: { change: Pick<Change, "mend" | "approvals"> }): boolean {
+  return change.mend !== null && change.approvals.merge === undefined;
 }
 
 export function mayControl(work: Pick<Work, "origin">, person: Person): boolean {

@@ -23,9 +23,7 @@ export async function answerDecision(
   seen?: string,
 ): Promise<Receipt> {
   if (!mayAnswer(tx, by, decision)) throw new Refusal("forbidden", "That decision is someone else's.");
-  if (decision.state !== "open") throw new Refusal("conflict", `That decision is closed: it was ${decision.state}.`);
-  if (seen !== undefined && seen !== decision.commit)
-    throw new Refusal("conflict", "The work has changed since that commit, so nothing was done. Look at it again.");
+  requireOpen(decision, seen);
   const kind = kindOfDecision(tx, decision);
   const choice = decision.isQuestion ? undefined : choiceOf(answer);
   if (!choice && kind.onWords) return { reply: await kind.onWords(tx, decision, answer, by) };
@@ -42,6 +40,12 @@ export async function answerDecision(
   await tellItsPerson(tx, decision, by, choice);
   const receipt = await kind.onAnswer(tx, decision, choice, by);
   return typeof receipt === "string" ? { reply: receipt } : receipt;
+}
+
+export function requireOpen(decision: Decision, seen: string | undefined): void {
+  if (decision.state !== "open") throw new Refusal("conflict", `That decision is closed: it was ${decision.state}.`);
+  if (seen !== undefined && seen !== decision.commit)
+    throw new Refusal("conflict", "The work has changed since that commit, so nothing was done. Look at it again.");
 }
 
 /** Nobody should find their work delivered or stopped without knowing who said so. */

@@ -2,6 +2,9 @@
 
 export type Choice = "go" | "no" | "always";
 
+/** It is no answer to a decision alone, since a change can be merged long after its go. */
+export const MERGE = "merge";
+
 const APPROVALS = ["ship it", "lgtm ship it", "looks good ship it"];
 /** People also say these of things that ask for no answer. */
 const LOOSE_APPROVALS = [
@@ -42,4 +45,8 @@ function phraseOf(text: string): string {
   return plain(text)
     .replace(/\p{Emoji_Modifier}|\uFE0F|:skin-tone-\d:/gu, "")
     .replace(/[\s,.!]+(?=[a-z])/g, " ");
+}
+
+export function saysMerge(text: string): boolean {
+  return /^(please )?merge( it| this| that)?( please)?$/.test(phraseOf(text));
 }

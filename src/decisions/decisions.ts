@@ -61,7 +61,7 @@ export async function putToPerson(
   to: Recipient,
   wording: Wording & { kind?: NoticeKind; tainted?: boolean },
 ): Promise<void> {
-  await update(tx, decision, { askedAt: new Date(), chased: 0 });
+  await markAsked(tx, decision);
   await postNotice(tx, {
     kind: "decision",
     to,
@@ -70,6 +70,11 @@ export async function putToPerson(
     closing: howToAnswer(decision),
     ...wording,
   });
+}
+
+/** For one that a notice of its caller's puts to its person. */
+export function markAsked(tx: Tx, decision: Decision): Promise<void> {
+  return update(tx, decision, { askedAt: new Date(), chased: 0 });
 }
 
 /** It stays open, but nothing waits for it just now. */
@@ -103,7 +108,11 @@ export function workOfDecision(tx: Tx, decision: Decision): Promise<Work> {
   return getWork(tx, decision.work);
 }
 
-export function changeOffer(tx: Tx, decision: Decision, offer: Pick<Decision, "text" | "commit">): Promise<void> {
+export function changeOffer(
+  tx: Tx,
+  decision: Decision,
+  offer: Pick<Decision, "text" | "commit"> & Partial<Pick<Decision, "options">>,
+): Promise<void> {
   return update(tx, decision, offer);
 }
 
@@ -133,8 +142,10 @@ export async function withdrawKind<Details>(tx: Tx, kind: DecisionKind<Details>,
 /** Such as: Say "go 3" or "no 3". */
 export function howToAnswer({ number, options, isQuestion }: Decision): string {
   if (isQuestion) return lines(options.length > 0 && `Options: ${options.join(" | ")}`, "It waits for your answer.");
+  // Buttons go by their place among the options, so one that is added comes last there.
+  const noLast = options.toSorted((a, b) => Number(a === "no") - Number(b === "no"));
   return `Say ${listed(
-    options.map((option) => `"${option} ${number}"`),
+    noLast.map((option) => `"${option} ${number}"`),
     "disjunction",
   )}.`;
 }

@@ -21,7 +21,8 @@ export type WorkMoment =
   | "stopped"
   /** Somebody has said stop when it had already ended. */
   | "stopped-late"
-  | "pull-request-ended";
+  /** Its change has been merged or dropped. */
+  | "change-ended";
 
 export type DecisionOf<Details> = Decision & { subject: Subject & Details };
 

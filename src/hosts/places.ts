@@ -173,13 +173,12 @@ export class Places {
         await source.obtain(repo, commit);
         const files = isExposed(work) ? [] : await readIgnoredFiles(repo.path, repo.copy);
         const purpose = isPublic ? (tainted ? "public and tainted" : "public") : tainted ? "tainted" : "trusted";
-        const isWorkersTree = DROVERS_BRANCH.test(
-          start.kind === "branch" ? start.name : start.kind === "pull" ? (work.pull?.branch ?? "") : "",
-        );
+        const branch = start.kind === "branch" ? start.name : start.kind === "pull" ? (work.pull?.branch ?? "") : "";
+        const isWorkersTree = work.isStacked || DROVERS_BRANCH.test(branch);
         const recipe: Recipe = {
           repo,
           commit,
-          start: start.kind,
+          start: work.isStacked ? "branch" : start.kind,
           isWorkersTree,
           author,
           files,

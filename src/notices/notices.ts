@@ -31,7 +31,10 @@ export interface NewNotice extends Wording {
   kind: NoticeKind;
   to: Recipient;
   work?: WorkId | null;
+  works?: WorkId[];
   decision?: DecisionId;
+  /** The commits that it shows as ready, if not those of its decision. */
+  commits?: string[];
   receiptFor?: WorkId[];
   tainted?: boolean;
   /** Names the fault that it tells of, for `wasToldLately`. */
@@ -41,7 +44,7 @@ export interface NewNotice extends Wording {
 /** Stores the notice in the transaction of its cause. The outbox sends it. */
 export async function postNotice(
   tx: Tx,
-  { kind, to, work, decision, receiptFor, tainted = false, topic, lead, body = "", closing }: NewNotice,
+  { kind, to, work, works, decision, commits, receiptFor, tainted = false, topic, lead, body = "", closing }: NewNotice,
 ): Promise<void> {
   const id = newId("ntc");
   const shown = preview(body);
@@ -60,7 +63,10 @@ export async function postNotice(
       replyTo: to.event ?? null,
       work: work ?? null,
       decision: decision ?? null,
-      commit: decision ? tx.db.selectFrom("decisions").select("commit").where("id", "=", decision) : null,
+      works: works ?? null,
+      commit:
+        commits?.join("+") ||
+        (decision ? tx.db.selectFrom("decisions").select("commit").where("id", "=", decision) : null),
       receiptFor: receiptFor ?? null,
       topic: topic && digestOf(topic),
       state: "pending",

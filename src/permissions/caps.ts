@@ -13,7 +13,7 @@ import { findPerson } from "../notices/whereabouts.ts";
 import type { Tx } from "../store/store.ts";
 import { failWork, stopWork } from "../work/ending.ts";
 import { workWaitingOn } from "../work/items.ts";
-import { kindOf } from "../work/kinds.ts";
+import { mayAskPerson } from "../work/kinds.ts";
 import { requeue } from "../work/queue.ts";
 import { dropRequests } from "../work/unhandled.ts";
 import { applyToWork } from "../work/writer.ts";
@@ -38,7 +38,7 @@ export const raisingCap = decisionKind<{ scope: Scope; limit: Amount; ceiling: A
 });
 
 export async function pauseAtCap(tx: Tx, work: Work, cap: CapReached): Promise<void> {
-  if (!kindOf(tx, work).mayAskPerson) return failWork(tx, work, "It reached a spending cap.");
+  if (!mayAskPerson(tx, work)) return failWork(tx, work, "It reached a spending cap.");
   await applyToWork(tx, work, { type: "blocked", on: "cap" });
   if (isId("wrk", cap.scope)) return askToRaise(tx, cap, work);
   await askToRaise(tx, cap);

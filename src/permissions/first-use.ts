@@ -10,7 +10,7 @@ import { decisionKind } from "../decisions/kinds.ts";
 import type { Tx } from "../store/store.ts";
 import { failWork } from "../work/ending.ts";
 import { workWaitingOn } from "../work/items.ts";
-import { kindOf } from "../work/kinds.ts";
+import { mayAskPerson } from "../work/kinds.ts";
 import { requeue } from "../work/queue.ts";
 import { knownRepos, learn } from "../work/repos.ts";
 import { applyToWork } from "../work/writer.ts";
@@ -38,8 +38,7 @@ export async function askForNeeds(
   finding: Finding & { kind: "lacking" },
   ownPorts: number[],
 ): Promise<void> {
-  if (!kindOf(tx, work).mayAskPerson)
-    return failWork(tx, work, `\`${finding.failed}\` needs what only a person can grant.`);
+  if (!mayAskPerson(tx, work)) return failWork(tx, work, `\`${finding.failed}\` needs what only a person can grant.`);
   const repo = work.repo && (await knownRepos(tx)).get(work.repo.path);
   if (!repo) throw new Error(`${work.id} has no repository`);
   const { hosts, ports } = finding.needs;

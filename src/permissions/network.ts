@@ -14,7 +14,7 @@ import type { News } from "../hosts/host.ts";
 import type { Reach } from "../hosts/to-host.ts";
 import type { Tx } from "../store/store.ts";
 import { selectWork } from "../store/work.ts";
-import { kindOf } from "../work/kinds.ts";
+import { mayAskPerson } from "../work/kinds.ts";
 import { tellWorker } from "../work/telling.ts";
 import { allowHost } from "../work/writer.ts";
 
@@ -120,7 +120,7 @@ async function askForHost(tx: Tx, work: Work, host: string, ownPorts: number[]):
   if (asked.some(({ subject }) => subject.host === host)) return;
 
   const isTooMany = asked.filter(({ state }) => state === "open").length >= MAX_OPEN_PER_WORK;
-  if (isTooMany || !kindOf(tx, work).mayAskPerson || !isOpenable(host, ownPorts)) {
+  if (isTooMany || !mayAskPerson(tx, work) || !isOpenable(host, ownPorts)) {
     return tellWorker(tx, work, `The sandbox blocked a connection to ${host}, and it stays closed.`, "ride");
   }
   const mayStand = work.repo !== null && !work.tainted;

@@ -1,7 +1,8 @@
 // What a person does to work directly, with no model in between. Each returns a line that says what was done.
 
 import { askForDraft } from "../changes/as-it-is.ts";
-import { takeGoBack } from "../changes/taking-back.ts";
+import { takeDropped } from "../changes/ending.ts";
+import { isLanding, takeGoBack, takeMergeBack } from "../changes/taking-back.ts";
 import { describeState } from "../core/api/describe.ts";
 import type { Reader } from "../core/authority.ts";
 import { mayRead, type Person } from "../core/authority.ts";
@@ -10,7 +11,7 @@ import { Refusal } from "../core/errors.ts";
 import { count, lines } from "../core/text.ts";
 import { isOpen, labelOf, mayControl, OPEN_STATES, type Work } from "../core/work.ts";
 import { withdrawAt } from "../decisions/decisions.ts";
-import { RESUMES_WITH_EVERYTHING } from "../store/filters.ts";
+import { IS_UNMERGED, RESUMES_WITH_EVERYTHING } from "../store/filters.ts";
 import type { Tx } from "../store/store.ts";
 import { getWork, selectWork } from "../store/work.ts";
 import { earlierDeliveryOf, stopWork } from "../work/ending.ts";
@@ -26,7 +27,9 @@ const STOPS_ADD_UP_MS = DAY_MS;
 
 export async function stopOne(tx: Tx, work: Work, person: Person): Promise<string> {
   requireTheirs(work, person);
+  const wasQueued = await takeMergeBack(tx, work);
   if (!isOpen(work)) {
+    if (wasQueued) return `${labelOf(work)} is taken out of the merge queue.`;
     if ((await withdrawAt(tx, work.id, "stopped-late")).length === 0)
       return `${labelOf(work)} had already ended: it is ${work.state}.`;
     await kindOf(tx, work).onUnwanted?.(tx, work);
@@ -34,6 +37,16 @@ export async function stopOne(tx: Tx, work: Work, person: Person): Promise<strin
   }
   await stopWork(tx, work);
   return lines(`Stopped ${labelOf(work)}.`, earlierDeliveryOf(work));
+}
+
+/** It leaves the board: a change that is not to be merged, or a failure that needs nothing more. */
+export async function dropOne(tx: Tx, work: Work, person: Person): Promise<string> {
+  requireTheirs(work, person);
+  requireUnmerged(work);
+  await takeMergeBack(tx, work);
+  if (isOpen(work)) await stopWork(tx, work);
+  await takeDropped(tx, work, "dropped");
+  return lines(`Dropped ${labelOf(work)}.`, earlierDeliveryOf(work));
 }
 
 export async function steerOne(tx: Tx, work: Work, person: Person, text: string): Promise<string> {
@@ -99,6 +112,7 @@ export async function stopEverything(
   reader: Reader,
 ): Promise<{ text: string; stopped: number }> {
   const dropped = person.trust === "owner" ? await dropRequests(tx, "everything was stopped before it was handled") : 0;
+  const unqueued = await emptyMergeQueues(tx, person);
   const all = await selectWork(tx).where("state", "in", OPEN_STATES).orderBy("seq").execute();
   const theirs = all.filter((work) => mayControl(work, person));
   for (const work of theirs) await kindOf(tx, work).giveUp?.(tx, work);
@@ -106,14 +120,28 @@ export async function stopEverything(
   if (open.length === 0) {
     const text =
       dropped > 0 ? `Dropped ${count(dropped, "request")} that had not been handled yet.` : "Nothing was running.";
-    return { text, stopped: 0 };
+    return { text: dropped === 0 && unqueued ? unqueued : lines(text, unqueued), stopped: 0 };
   }
 
   await leaveStopped(tx, new Date(Date.now() - STOPS_ADD_UP_MS));
   for (const work of open) await stopWork(tx, work, work.waitingOn === "pause" ? "paused" : "running");
   const visible = open.filter((work) => mayRead(reader, work.audience, work.origin)).map((work) => `#${work.number}`);
   const text = `Stopped ${count(open.length, "work item")}${visible.length > 0 ? `: ${visible.join(", ")}` : ""}. Say "resume" to take them all up again.`;
-  return { text, stopped: open.length };
+  return { text: lines(text, unqueued), stopped: open.length };
+}
+
+/** What is landing this moment cannot be held. Returns a line that says so, if any was queued. */
+async function emptyMergeQueues(tx: Tx, person: Person): Promise<string | false> {
+  let taken = 0;
+  for (const work of await selectWork(tx).where(IS_UNMERGED).execute())
+    if (
+      mayControl(work, person) &&
+      work.change.approvals.merge &&
+      !(await isLanding(tx, work)) &&
+      (await takeMergeBack(tx, work))
+    )
+      taken++;
+  return taken > 0 && `Took ${count(taken, "change")} out of the merge queue.`;
 }
 
 export async function resumeEverything(tx: Tx, person: Person): Promise<string> {

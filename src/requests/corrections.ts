@@ -25,7 +25,7 @@ import { hearAt, moveOrigin, rewordWork, shareWith } from "../work/writer.ts";
 export const othersCorrection = decisionKind<{ text: string }>({
   name: "correction",
   mayAnswer: "person-or-owner",
-  withdrawnWhen: ["stopped", "pull-request-ended"],
+  withdrawnWhen: ["stopped", "change-ended"],
   holds: "members-words",
   async onAnswer(tx, decision, choice) {
     const work = await workOfDecision(tx, decision);

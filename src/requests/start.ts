@@ -40,7 +40,7 @@ export interface NewWork extends Pick<Work, "title" | "brief" | "intent" | "repo
 }
 
 /** What sets work that nobody has asked for apart, from the start. */
-export interface Particulars extends Partial<Pick<Work, "group" | "standing" | "isPublic">> {
+export interface Particulars extends Partial<Pick<Work, "group" | "standing" | "isPublic" | "host">> {
   hasGo?: boolean;
   role?: Agent["role"];
   /** Whose spending its calls are. */
@@ -161,7 +161,7 @@ export async function createWork(
     ...particulars,
   };
   await insertWork(tx, row);
-  const work = { ...row, change: await insertChange(tx, id, go) };
+  const work = { ...row, change: await insertChange(tx, row, go) };
   await createAgent(tx, { id: work.worker, role, work: id, audience: origin.audience, person: payer });
   await wanted.onCreated?.(tx, work);
   return work;

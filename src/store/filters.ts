@@ -4,6 +4,7 @@ import type { Expression, SqlBool } from "kysely";
 import { sql } from "kysely";
 import type { Address, Audience, Reader } from "../core/authority.ts";
 import { OWNER_BY_API, personBehind, readableBy } from "../core/authority.ts";
+import { OPEN_STATES } from "../core/work.ts";
 
 /** Of events and notices. */
 export function inRoom({ channel, room = "" }: Address): Expression<SqlBool> {
@@ -59,3 +60,12 @@ export function isAway(host: Expression<unknown> | string) {
 
 /** Of notices. On `api`, one can be read as soon as it is stored. */
 export const WAS_SHOWN = sql<boolean>`(state = 'sent' or address ->> 'channel' = 'api')`;
+
+/** Of work items: those with a checked change that is neither merged nor dropped, and was not given up before its delivery. */
+export const IS_UNMERGED = sql<boolean>`work.id in (select changes.work from changes join work as own on own.id = changes.work
+  where status ->> 'name' in ('checked', 'approved', 'delivered') and target is not null
+    and (delivered is not null or own.state in (${sql.join(OPEN_STATES.map(sql.lit))})))`;
+
+/** Of work items: it has failed, and nobody has taken it up again or dropped it. */
+export const IS_UNDEALT_WITH = sql<boolean>`work.state = 'failed' and ${REQUESTED}
+  and not exists (select from changes where changes.work = work.id and status ->> 'name' in ('merged', 'dropped'))`;

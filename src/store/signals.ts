@@ -17,6 +17,7 @@ export type Signal =
   | "meetings"
   | "channels"
   | "pulls"
+  | "landing"
   | "repos"
   | "hosts"
   | "standing"

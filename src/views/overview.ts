@@ -1,13 +1,16 @@
+import type { Expression, SqlBool } from "kysely";
 import type { DecisionView, Overview, WorkView } from "../core/api/shapes.ts";
 import type { Reader } from "../core/authority.ts";
 import { mayRead, type Person } from "../core/authority.ts";
+import { type Change, fitOf, mergeStateOf } from "../core/changes.ts";
 import type { WorkId } from "../core/ids.ts";
 import type { Decision } from "../core/messages.ts";
-import { OPEN_STATES, type WorkState } from "../core/work.ts";
+import { isOpen, OPEN_STATES, type WorkState } from "../core/work.ts";
+import { MERGE } from "../decisions/choices.ts";
 import { headlineOf, mayAnswer, openDecisions } from "../decisions/decisions.ts";
 import { type Budget, limitOf, spentOn, spentOnEach, today } from "../model/spending.ts";
 import { unitOfDaysPause } from "../permissions/caps.ts";
-import { workVisibleTo } from "../store/filters.ts";
+import { IS_UNDEALT_WITH, IS_UNMERGED, workVisibleTo } from "../store/filters.ts";
 import type { Tx } from "../store/store.ts";
 
 const MAX_OPEN_WORK = 1000;
@@ -17,6 +20,7 @@ export interface WorkFilter {
   states?: readonly WorkState[];
   id?: WorkId;
   endedSince?: Date;
+  where?: Expression<SqlBool>;
   /** Leaves out the work that nobody has heard of. */
   isForAttention?: boolean;
 }
@@ -25,32 +29,51 @@ export interface WorkFilter {
 export async function listWork(
   tx: Tx,
   reader: Reader,
-  { limit, states, id, endedSince, isForAttention }: WorkFilter,
+  { limit, states, id, endedSince, where, isForAttention }: WorkFilter,
 ): Promise<WorkView[]> {
   let query = tx.db
     .selectFrom("work")
     .innerJoin("changes", "changes.work", "work.id")
-    .select(["id", "number", "title", "state", "waitingOn", "phase", "standing", "repo", "host", "delivered", "pull"])
+    .select(["id", "number", "title", "state", "waitingOn", "phase", "standing", "repo", "host"])
+    .select(["status", "approvals", "delivered", "pull", "target", "fit", "mend", "merging", "landed"])
     .where(workVisibleTo(reader));
   if (states) query = query.where("state", "in", states);
   if (endedSince) query = query.where("endedAt", ">=", endedSince);
   if (isForAttention) query = query.where("standing", "<>", "hidden");
+  if (where) query = query.where(where);
   if (id) query = query.where("id", "=", id);
   const rows = (await query.orderBy("seq", "desc").limit(limit).execute()).reverse();
   const spent = await spentOnEach(
     tx,
     rows.map((row) => row.id),
   );
-  return rows.map(({ waitingOn, repo, delivered, pull, phase, standing, ...work }) => ({
-    ...work,
+  return rows.map(({ id, number, title, state, host, waitingOn, repo, phase, standing, ...change }) => ({
+    ...{ id, number, title, state, host },
     speculative: standing !== "requested",
     isPreparing: phase.name === "preparing" || undefined,
     waitingOn: waitingOn ?? undefined,
     repo: repo?.name,
-    branch: delivered?.branch,
-    pullRequest: pull?.url,
-    spent: spent.get(work.id) ?? { usd: 0, tokens: 0 },
+    branch: change.delivered?.branch,
+    pullRequest: change.pull?.url,
+    ...viewOfLanding(change, isOpen({ state })),
+    spent: spent.get(id) ?? { usd: 0, tokens: 0 },
   }));
+}
+
+type LandingFields = "status" | "approvals" | "delivered" | "target" | "fit" | "mend" | "merging" | "landed";
+
+function viewOfLanding(change: Pick<Change, LandingFields>, isWorkOpen: boolean): Partial<WorkView> {
+  const merge = mergeStateOf(change, isWorkOpen);
+  if (!merge) return {};
+  const { verdict = "untried", rivals = [] } = (merge === "clean" && fitOf(change)?.together) || {};
+  return {
+    merge,
+    target: change.landed?.place ?? change.target?.branch ?? undefined,
+    together: verdict === "untried" ? undefined : verdict,
+    rivals: rivals.length > 0 ? rivals : undefined,
+    isMending: change.mend !== null || undefined,
+    mergeWaitsFor: merge === "queued" ? change.merging?.wait?.text : undefined,
+  };
 }
 
 /** Those that the person may answer, and that `reader` may be shown. */
@@ -75,7 +98,8 @@ export function viewOfDecision({ id, number, subject, text, options, work, commi
     kind: subject.kind,
     headline: headlineOf({ text }),
     text,
-    options,
+    // Only those who may say it are told of it, but anybody's program may look for it.
+    options: commit && !options.includes(MERGE) ? [...options, MERGE] : options,
     work: work ?? undefined,
     commit: commit ?? undefined,
   };
@@ -86,6 +110,8 @@ export async function overviewFor(tx: Tx, person: Person, reader: Reader, budget
   const day = today(budget);
   return {
     work: await listWork(tx, reader, { limit: MAX_OPEN_WORK, states: OPEN_STATES, isForAttention: true }),
+    changes: await listWork(tx, reader, { limit: MAX_OPEN_WORK, where: IS_UNMERGED, isForAttention: true }),
+    failed: await listWork(tx, reader, { limit: MAX_OPEN_WORK, where: IS_UNDEALT_WITH }),
     decisions: decisions.map(viewOfDecision),
     today: {
       spent: await spentOn(tx, day),

@@ -7,6 +7,7 @@ import type { AgentId } from "../core/ids.ts";
 import type { Job } from "../core/jobs.ts";
 import type { Work } from "../core/work.ts";
 import { withdrawAt } from "../decisions/decisions.ts";
+import { hostJobOf } from "../hosts/kinds/all.ts";
 import type { Tx } from "../store/store.ts";
 import { startErrand } from "./errands.ts";
 import { gather, notify } from "./hooks.ts";
@@ -40,7 +41,11 @@ export async function carryOut(tx: Tx, work: Work, effect: WorkEffect): Promise<
     case "drop-checks":
       return kill(
         "a new message came, so report `done` again once you have acted on it",
-        ({ task, state }) => task.kind === "submit" || (task.kind === "deliver" && state === "queued"),
+        ({ task, state }) =>
+          task.kind === "submit" ||
+          task.kind === "update" ||
+          task.kind === "undo" ||
+          (task.kind === "deliver" && state === "queued"),
       );
     case "interrupt":
       await dismiss(tx, work.worker, effect.why);
@@ -78,5 +83,6 @@ async function agentsOf({ db }: Tx, work: Pick<Work, "id">): Promise<AgentId[]> 
 function outlivesWork({ task, state, agent }: Job): boolean {
   if (task.kind === "errand")
     return agent === null && task.errand.kind !== "look-up" && (task.errand.kind !== "publish" || state === "running");
-  return task.kind === "deliver" && state === "running";
+  if (task.kind === "subagent") return false;
+  return hostJobOf(task).outlivesWork ?? (task.kind === "deliver" && state === "running");
 }

@@ -3,6 +3,7 @@ import type { Job } from "../core/jobs.ts";
 import { lines } from "../core/text.ts";
 import type { Work } from "../core/work.ts";
 import type { Tx } from "../store/store.ts";
+import { workHooks } from "./hooks.ts";
 import { keepTips } from "./memories.ts";
 import type { NewReport } from "./reports.ts";
 import { fileReport } from "./reports.ts";
@@ -16,6 +17,8 @@ export async function endWork(
   work: Work,
   report: NewReport & { kind: keyof typeof STATE_AFTER },
 ): Promise<void> {
+  if (STATE_AFTER[report.kind] !== "done")
+    for (const hooks of workHooks.in(tx)) if (await hooks.avertEnding?.(tx, work, report.text)) return;
   await applyToWork(tx, work, { type: "ended", as: STATE_AFTER[report.kind] });
   if (work.state === "done") await keepTips(tx, work);
   const mayBeDrafted =
@@ -28,6 +31,13 @@ export async function endWork(
     mayBeDrafted && `To have it as it is, failing checks and all, say "draft ${work.number}".`,
   );
   await fileReport(tx, work, { ...report, facts: facts || null });
+}
+
+/** It is done, and its person hears of that in another way, or knows already. */
+export async function endUntold(tx: Tx, work: Work): Promise<void> {
+  await setRound(tx, work, null);
+  await applyToWork(tx, work, { type: "ended", as: "done" });
+  await keepTips(tx, work);
 }
 
 export function failWork(tx: Tx, work: Work, text: string): Promise<void> {

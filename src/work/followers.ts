@@ -7,6 +7,7 @@ import { isOpen, labelOf, readerOf } from "../core/work.ts";
 import type { Tx } from "../store/store.ts";
 import { getWork } from "../store/work.ts";
 import { failWork } from "./ending.ts";
+import { notify } from "./hooks.ts";
 import { workWaitingOn } from "./items.ts";
 import { kindOf } from "./kinds.ts";
 import { requeue } from "./queue.ts";
@@ -30,14 +31,15 @@ export async function releaseFollowers(tx: Tx): Promise<void> {
       continue;
     }
     if (earlier.tainted) await taint(tx, work);
-    const { delivered, pull } = earlier.change;
+    const { delivered } = earlier.change;
     const buildsOnIt =
       delivered &&
-      pull?.state !== "merged" &&
+      earlier.change.status.name !== "merged" &&
       earlier.repo?.path === work.repo?.path &&
       work.start.kind === "default" &&
       !work.isPublic;
     await stopFollowing(tx, work, buildsOnIt ? delivered.branch : undefined);
+    if (buildsOnIt) await notify(tx, (hooks) => hooks.onStacked?.(tx, work, earlier));
     const findings = clipMiddle(earlier.result ?? (await lastReportOf(tx, earlier)) ?? "", FINDINGS_CHARACTERS);
     const text = lines(
       `Your task follows ${earlier.id} (${labelOf(earlier)}), which ended with this:`,

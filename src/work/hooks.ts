@@ -18,8 +18,12 @@ export type Go =
 
 export interface WorkHooks {
   onNews?(tx: Tx, work: Work, news: WorkNews): Promise<void>;
+  /** It is about to end without a result, for this reason. Returns true if that is not to be. */
+  avertEnding?(tx: Tx, work: Work, reason: string): Promise<boolean>;
   /** Its base commit has been chosen. */
   onOutline?(tx: Tx, work: Work, outline: Outline): Promise<void>;
+  /** It is to start from the change of `parent`. */
+  onStacked?(tx: Tx, work: Work, parent: Work): Promise<void>;
   /** Paths whose hashes the outline should hold. */
   filesToHash?(tx: Tx, work: Work): Promise<string[]>;
   /** The decision records that are in force at its base commit. */

@@ -44,7 +44,7 @@ export function workWaitingOn(tx: Tx, reason: WaitingReason): Promise<Work[]> {
 
 export function requireUnmerged({ change, number }: Work): void {
   if (change.status.name === "merged")
-    throw new Refusal("conflict", `The pull request of #${number} has been merged. Anything more is new work.`);
+    throw new Refusal("conflict", `#${number} has been merged. Anything more is new work.`);
 }
 
 export async function isHostAway({ db }: Tx, host: string): Promise<boolean> {

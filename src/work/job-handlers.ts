@@ -22,6 +22,8 @@ type Takers<Found> = {
 interface Handling<Name extends JobName, Found> {
   /** It takes only these results. Of several handlers that would take one, the last to be registered does. */
   when?(result: JobResult<Found>): boolean;
+  /** Asked just before its host is given it, which may be long after it was started. If not, it ends unrun. */
+  isWanted?(tx: Tx, work: Work, job: JobOf<Name>): Promise<boolean>;
   /** Takes the result, and ends the job itself. */
   onResult?(tx: Tx, work: Work, job: JobOf<Name>, result: JobResult<Found>): Promise<void>;
   /** If set, the work fails with these words when the job does. */

@@ -9,7 +9,7 @@ import type { Stakes } from "../core/changes.ts";
 import type { WorkId } from "../core/ids.ts";
 import type { Decision } from "../core/messages.ts";
 import { slot } from "../core/slots.ts";
-import type { Report, Work } from "../core/work.ts";
+import { isMendingAhead, type Report, type Work } from "../core/work.ts";
 import type { WorkFacts } from "../hosts/shapes/work.ts";
 import type { Reach } from "../hosts/to-host.ts";
 import type { Tx } from "../store/store.ts";
@@ -57,6 +57,10 @@ export interface WorkKind {
   onUnwanted?(tx: Tx, work: Work): Promise<void>;
   /** Its Worker has been given a correction. Returns true if the current revision stands all the same. */
   onCorrection?(tx: Tx, work: Work, source: Mail["source"]): Promise<boolean>;
+  /** Its Worker is to resolve a conflict or a failure with its target, and nothing else. */
+  onMend?(tx: Tx, work: Work): Promise<void>;
+  /** That is over, whether or not it has a new revision. */
+  afterMend?(tx: Tx, work: Work): Promise<void>;
   /** The Router steers it. Returns true if that has been dealt with. */
   takeSteering?(tx: Tx, work: Work, cause: Cause, order: { title?: string; text: string }): Promise<boolean>;
   /** Returns true if it has taken up work that had ended without a result. */
@@ -88,6 +92,10 @@ export const workKinds = slot<WorkKind>();
 /** Work of a feature that this Drover does not have goes on as an ordinary task. */
 export function kindOf(tx: Pick<Tx, "registry">, { kind }: Pick<Work, "kind">): WorkKind {
   return workKinds.in(tx).find(({ name }) => name === kind) ?? TASK;
+}
+
+export function mayAskPerson(tx: Pick<Tx, "registry">, work: Work): boolean {
+  return kindOf(tx, work).mayAskPerson && !isMendingAhead(work);
 }
 
 /** Of work items. */

@@ -87,7 +87,8 @@ export async function passOn(tx: Tx, report: Report, wording?: { text: string; d
   const notice = { ...words, to, work: work.id, closing: report.facts };
   if (!asksForHelp(report)) {
     const inFull = report.kind === "done" && isFormal(to.address) && (await accountOf(tx, work, report, to.address));
-    return postNotice(tx, { kind, ...notice, body: paragraphs(words.body, inFull) });
+    const commits = report.kind === "done" && work.change.delivered ? [work.change.delivered.commit] : undefined;
+    return postNotice(tx, { kind, ...notice, commits, body: paragraphs(words.body, inFull) });
   }
   if (work.question !== report.id) {
     return wording && postNotice(tx, { ...notice, kind: "answer", lead: `${labelOf(work)}: ${wording.text}` });

@@ -46,6 +46,7 @@ export async function applyToWork(tx: Tx, work: Work, event: WorkEvent): Promise
     tx.trace(`${work.id} is ${work.waitingOn ? `waiting (${work.waitingOn})` : work.phase.name}.`);
     // Its host ends the sandbox of work that is not running.
     tx.signal("jobs");
+    if (work.change.target && work.change.status.name !== "draft") tx.signal("landing");
   }
   for (const effect of effects) await carryOut(tx, work, effect);
 }

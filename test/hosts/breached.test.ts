@@ -61,6 +61,8 @@ function workAt(commit, more = {}) {
     tainted: false,
     isPublic: false,
     isPrivate: false,
+    target: null,
+    isStacked: false,
     go: true,
     round: null,
     repo: { forge: null },

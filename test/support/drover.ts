@@ -52,11 +52,12 @@ export class Drover {
     drover.model = await ScriptedModel.start();
     mkdirSync(drover.home);
     if (backend.template) cpSync(backend.template, join(drover.home, "database"), { recursive: true });
-    // Only their own tests want guesses and offers of lessons.
+    // Only their own tests want guesses, offers of lessons, and work on a target while nobody waits.
     drover.configure({
       repos: { shop: { path: drover.repo.path, ...repo } },
       speculation: { share: 0 },
       learning: { offersPerDay: 0 },
+      landing: { ahead: false, lookSeconds: 36_000 },
       ...config,
     });
 

@@ -87,7 +87,7 @@ describe("a change", () => {
     ["approved", DELIVERED, GO, "delivered", "conclude"],
     ["draft", DELIVERED, GO, "draft", ""],
     ["delivered", { type: "outdated" }, GO, "draft", "refresh-go"],
-    ["delivered", { type: "pull-ended", state: "merged" }, {}, "merged", ""],
+    ["delivered", { type: "merged" }, {}, "merged", ""],
     ["merged", { type: "outdated" }, {}, "merged", ""],
     ["merged", NEXT, GO, "merged", "conclude"],
     ["dropped", { type: "pull-reopened" }, { delivered: { commit: "c1" } }, "delivered", ""],

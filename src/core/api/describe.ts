@@ -2,8 +2,10 @@
 
 import { type Amount, describePause } from "../amounts.ts";
 import { count, dollars, inUnit, lines, listed, paragraphs } from "../text.ts";
-import { labelOf, type WaitingReason, type WorkState } from "../work.ts";
+import { isOpen, labelOf, type WaitingReason, type WorkState } from "../work.ts";
 import type { HostView, Overview, WorkView } from "./shapes.ts";
+
+const MOST_LISTED = 50;
 
 const WAITING_FOR: Record<WaitingReason, string> = {
   question: "an answer",
@@ -27,7 +29,43 @@ export function describeAmount({ usd, tokens }: Amount): string {
 
 export function describeWork(work: WorkView): string {
   const state = work.isPreparing ? "preparing its workspace, which may install for some minutes" : describeState(work);
-  return `${labelOf(work)}: ${state}${work.branch || work.pullRequest ? `, on ${work.pullRequest ?? work.branch}` : ""} (${describeAmount(work.spent)})`;
+  const place = work.merge !== "merged" && (work.pullRequest ?? work.branch);
+  const facts = [state, place && `on ${place}`, describeMerge(work)].filter(Boolean).join(", ");
+  return `${labelOf(work)}: ${facts} (${describeAmount(work.spent)})`;
+}
+
+export function describeMerge({
+  merge,
+  target = "its target",
+  isMending,
+  mergeWaitsFor,
+}: WorkView): string | undefined {
+  const standing = {
+    clean: `clean against ${target}`,
+    conflicts: `conflicts with ${target}`,
+    fails: `fails on ${target}`,
+    queued: `queued for ${target}`,
+    merged: `merged into ${target}`,
+  };
+  return merge && `${standing[merge]}${isMending ? ", being mended" : ""}${mergeWaitsFor ? ` (${mergeWaitsFor})` : ""}`;
+}
+
+/** Such as "#1 and #2 merge and pass together. #7 conflicts with #4." */
+export function describeTogether(changes: WorkView[]): string {
+  const numbersOf = (isOne: (change: WorkView) => boolean | undefined): string[] =>
+    changes.filter(isOne).map(({ number }) => `#${number}`);
+  const passing = numbersOf(({ together }) => together === "passes");
+  const others = changes.flatMap(({ number, together, rivals }) => {
+    if (together === "fails") return `#${number} fails with them.`;
+    return together === "conflicts"
+      ? `#${number} conflicts with ${listed(numbersOf(({ id }) => rivals?.includes(id))) || "them"}.`
+      : [];
+  });
+  const lead =
+    passing.length > 1
+      ? `${listed(passing)} merge and pass together.`
+      : others.length > 0 && passing[0] && `${passing[0]} passes.`;
+  return [lead, ...others].filter(Boolean).join(" ");
 }
 
 export function describeHost({ name, kind, state, since, person, isLead, repos, openWork }: HostView): string {
@@ -41,11 +79,20 @@ export function describeHost({ name, kind, state, since, person, isLead, repos, 
     .join(", ");
 }
 
-export function describeOverview({ work, decisions, today }: Overview): string {
+export function describeOverview({ work, changes, failed, decisions, today }: Overview): string {
   const mayRaise = decisions.some(({ kind, work }) => kind === "cap" && !work);
+  const finished = changes.filter((change) => !isOpen(change) && change.state !== "failed");
+  const latestOf = (items: WorkView[]): string[] => [
+    ...items.slice(-MOST_LISTED).map((item) => `- ${describeWork(item)}`),
+    ...(items.length > MOST_LISTED ? [`- and ${items.length - MOST_LISTED} earlier`] : []),
+  ];
   return paragraphs(
     today.pausedAt && describePause(inUnit(today.limit, today.pausedAt), mayRaise),
-    work.length > 0 ? lines("Open work:", ...work.map((item) => `- ${describeWork(item)}`)) : "No open work.",
+    work.length > 0 && lines("Open work:", ...work.map((item) => `- ${describeWork(item)}`)),
+    work.length + finished.length + failed.length === 0 && "No open work.",
+    finished.length > 0 && lines("Not merged yet:", ...latestOf(finished)),
+    describeTogether(changes),
+    failed.length > 0 && lines('Failed (say "resume" or "drop", and its number):', ...latestOf(failed)),
     decisions.length > 0 && lines("Needs you:", ...decisions.map(({ number, headline }) => `- ${number}: ${headline}`)),
     `Today: ${describeAmount(today.spent)}. Caps: ${describeAmount(today.limit)}.`,
   );

@@ -213,6 +213,19 @@ export const ROUTES = {
     query: z.object({ limit, endedSince: z.iso.datetime("must be a time such as 2027-03-01T09:00:00Z").optional() }),
     answer: listOf(shape.work),
   },
+  "POST /merges": {
+    summary: "Say merge to each. Nothing is queued if one cannot be. One notice says how it ended",
+    body: z.object({
+      work: z.array(name, "must be a list of ids or numbers").min(1, "is empty").max(1000, "may hold 1,000 work items"),
+    }),
+    answer: z.object({ work: z.array(shape.work.shape.id) }),
+    status: 202,
+  },
+  "POST /work/:id/drop": {
+    summary: "Take an unmerged change or a failure off the board. Its branch stays",
+    answer: acted,
+  },
+  "POST /work/:id/revert": { summary: "Make the change that undoes a merged one, ready to merge", answer: acted },
   "GET /work/:id": { summary: "All about a work item, by its id or number", answer: shape.workDetail },
   "GET /work/:id/diff": {
     summary: "The diff of its checked commit",

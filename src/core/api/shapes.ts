@@ -5,6 +5,7 @@ import { SPENDING_ROLES } from "../agents.ts";
 import { DOUBTS, FINDING_KINDS } from "../checks.ts";
 import { HOST_STATES } from "../hosts.ts";
 import type { Id } from "../ids.ts";
+import { MERGE_STATES } from "../landing.ts";
 import { MEMORY_KINDS } from "../memories.ts";
 import { TRIAL_STEPS } from "../trial.ts";
 import { FAULTS } from "../watching.ts";
@@ -31,6 +32,10 @@ export const notice = z.object({
   room: z.string().optional(),
   replyTo: id("evt").optional(),
   work: id("wrk").optional(),
+  works: z
+    .array(id("wrk"))
+    .optional()
+    .describe("Given if it speaks for several work items, as the end of a merge does"),
   decision: id("dec").optional(),
   at: time,
 });
@@ -56,6 +61,15 @@ export const work = z.object({
   host: z.string(),
   branch: z.string().optional(),
   pullRequest: z.string().optional().describe("Its link"),
+  merge: z.enum(MERGE_STATES).optional().describe("How its checked commit stands against its target as that is now"),
+  target: z.string().optional().describe("The branch that it lands on, or has landed on"),
+  together: z
+    .enum(["passes", "conflicts", "fails"])
+    .optional()
+    .describe("How it fared when its requester's ready changes were checked together"),
+  rivals: z.array(id("wrk")).optional().describe("The ready changes that it conflicts with"),
+  isMending: z.boolean().optional().describe("It is being merged with its target"),
+  mergeWaitsFor: z.string().optional().describe("What holds up a change that is queued"),
   spent: amount,
 });
 
@@ -128,6 +142,8 @@ export const transcript = z.object({
 
 const overview = z.object({
   work: z.array(work),
+  changes: z.array(work).describe("Those with a checked commit that is neither merged nor dropped, open work too"),
+  failed: z.array(work).describe("Until somebody takes it up again or drops it"),
   decisions: z.array(decision),
   today: z.object({
     spent: amount,

@@ -9,7 +9,7 @@ import { describePreview, rememberCorrection } from "./preview.ts";
 import { describeReviews, survivingProposal } from "./reviews.ts";
 import { passStage, takeStageReport } from "./stages.ts";
 import { isBeforePreview, isUnfinished, pipelineOf, stageOf, updatePipeline } from "./state.ts";
-import { addGovernance, enterStage, resumeAtStage, rewind } from "./turning.ts";
+import { addGovernance, enterStage, finishAgain, resumeAtStage, rewind, turnToMaker } from "./turning.ts";
 
 export const PIPELINE: WorkKind = {
   name: "pipeline",
@@ -20,6 +20,8 @@ export const PIPELINE: WorkKind = {
   takeReport: takeStageReport,
   onDone: passStage,
   onCorrection: rewind,
+  onMend: turnToMaker,
+  afterMend: finishAgain,
   resume: resumeAtStage,
   describeGo: describePreview,
   mayDeliver: async (tx, work) => !isUnfinished(await pipelineOf(tx, work)),

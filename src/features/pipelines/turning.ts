@@ -5,6 +5,7 @@ import { dropResults, post } from "../../agent/mailbox.ts";
 import { closeSummaries } from "../../agent/summaries.ts";
 import { keepOnlyOrders, skipCalls } from "../../agent/transcript.ts";
 import type { Mail } from "../../core/agents.ts";
+import { revisionOf } from "../../core/changes.ts";
 import { isId } from "../../core/ids.ts";
 import { paragraphs } from "../../core/text.ts";
 import type { Work } from "../../core/work.ts";
@@ -102,6 +103,23 @@ export async function rewind(tx: Tx, work: Work, source: Mail["source"]): Promis
   const isMaker = stage.writes || stage.role === HOMEWORK || pipeline.at === 0;
   if (!isMaker) await turnTo(tx, work, stageBefore(pipeline), "A new message has come about the task.");
   return false;
+}
+
+/** Its maker mends it, and no later stage sees it again: code judges the resolution. */
+export async function turnToMaker(tx: Tx, work: Work): Promise<void> {
+  const pipeline = await pipelineOf(tx, work);
+  if (stageOf(pipeline).writes) return;
+  await updatePipeline(tx, work, { commit: revisionOf(work.change)?.commit ?? pipeline.commit });
+  await turnTo(
+    tx,
+    work,
+    stageBefore(pipeline),
+    "The task has been through all its stages. What is left is to merge it.",
+  );
+}
+
+export async function finishAgain(tx: Tx, work: Work): Promise<void> {
+  await updatePipeline(tx, work, { isOver: true, commit: revisionOf(work.change)?.commit ?? null });
 }
 
 /** Returns false if it has no stage to go on with. */

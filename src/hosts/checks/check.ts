@@ -1,7 +1,9 @@
 // Checking a commit. A check is a function of a tree: a pass is kept by the tree, the command and the template.
 
 import type { Check, Doubt } from "../../core/checks.ts";
+import { chooseCommands } from "../detection/commands.ts";
 import { git } from "../git/git.ts";
+import { treeOf } from "../git/three-way.ts";
 import { orNothing } from "../system/program.ts";
 import { SharedTasks } from "../templates/shared-tasks.ts";
 import { type Trial, trialKey, tryCheck } from "../templates/trial.ts";
@@ -19,7 +21,7 @@ export interface Checked {
   borrowedAfter?: string;
 }
 
-type Tried = Trial & Pick<Checked, "borrowedAfter">;
+export type Tried = Trial & Pick<Checked, "borrowedAfter">;
 
 interface RunOptions {
   /** The test runners are not asked for reports. */
@@ -33,7 +35,16 @@ const baseRuns = new SharedTasks<Trial>();
 /** Runs all of them, whichever fail. */
 export async function checkCommit(bench: Bench, commit: string, checks: Check[]): Promise<Checked[]> {
   const commands = checks.map(({ command }) => command);
-  const trials = await runOnCommit(bench, commit, commands);
+  return judgeTrials(bench, commit, checks, await runOnCommit(bench, commit, commands));
+}
+
+export function repositoryChecks({ recipe, template }: Bench): Check[] {
+  const { check, otherChecks = [] } = chooseCommands(recipe.repo, template.record.detected);
+  return [...(check ? [check] : []), ...otherChecks].map((command) => ({ command, by: "repository" }));
+}
+
+/** `trials` are the checks' first runs on this commit, just now. */
+export async function judgeTrials(bench: Bench, commit: string, checks: Check[], trials: Tried[]): Promise<Checked[]> {
   const all: Checked[] = [];
   for (const [index, check] of checks.entries()) {
     const { borrowedAfter, ...trial } = trials[index] as Tried;
@@ -52,10 +63,15 @@ export async function runOnCommit(
 ): Promise<Tried[]> {
   const { template, recipe, results } = bench;
   if (commands.length === 0) return [];
-  const subject = commit === recipe.commit ? commit : await git(results, ["rev-parse", `${commit}^{tree}`]);
-  const keyOf = (command: string): string => trialKey(subject, command, recipe.site);
-  const trials = new Map<string, Tried | undefined>(commands.map((each) => [each, template.trials.get(keyOf(each))]));
-  const due = commands.filter((command) => !trials.get(command)?.ok);
+  const tree = await treeOf(results, commit);
+  // A base commit's run is looked up by those who do not know its tree.
+  const keyOf = (command: string): string => trialKey(commit === recipe.commit ? commit : tree, command, recipe.site);
+  const passOf = (command: string): Trial | undefined =>
+    [keyOf(command), trialKey(tree, command, recipe.site)]
+      .map((key) => template.trials.get(key))
+      .find((each) => each?.ok);
+  const trials = new Map<string, Tried | undefined>(commands.map((each) => [each, passOf(each)]));
+  const due = commands.filter((command) => !trials.get(command));
   if (due.length > 0)
     await inFreshCheckout(bench, commit, async ({ run, borrowedAfter, ...parts }) => {
       for (const command of due) {

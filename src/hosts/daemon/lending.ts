@@ -5,12 +5,11 @@ import { Refusal } from "../../core/errors.ts";
 import type { Home } from "../../core/home.ts";
 import { lentAs } from "../../core/hosts.ts";
 import { type Author, nameFrom } from "../../core/repos.ts";
+import { DROVERS_BRANCH } from "../git/repository.ts";
 import type { JobRequest } from "../host.ts";
+import { hostJobOf } from "../kinds/all.ts";
 import type { Terms } from "../terms.ts";
 import type { DeviceSettings } from "./settings.ts";
-
-/** The second form is for a repository that has a branch called `drover`. */
-const DROVERS_BRANCH = /^drover(\/[a-z0-9-]+|-[a-z0-9-]+-[a-z0-9]{4}(-\d+)?)$/;
 
 export interface Device {
   name: string;
@@ -60,6 +59,8 @@ function admit(
   );
   if (branch !== undefined && (task.kind === "deliver" || (task.kind === "pin" && work.intent === "execute")))
     throw refuse(`delivers only to Drover's own branches, and ${branch} is none`, "Ask for a pull request of its own.");
+  if (!settings.land && hostJobOf(task).lands)
+    throw refuse("lands no changes", "To let it, set `land: true` in its daemon.yaml, and start its daemon again.");
 
   const ownFolder = (folder: string): string => join(home.checkouts, nameFrom(basename(folder)));
   return {

@@ -26,9 +26,10 @@ const schema = section({
   registries: flag.default(true),
   logins: flag.default(false),
   people: listOf(text),
+  land: flag.default(false),
 });
 
-export interface DeviceSettings extends Pick<z.infer<typeof schema>, "registries" | "logins" | "people"> {
+export interface DeviceSettings extends Pick<z.infer<typeof schema>, "registries" | "logins" | "people" | "land"> {
   file: string;
   repos: (LentRepo & { copy: string[] })[];
   /** Each as `host:port`, with the ports of this device's loopback. */

@@ -50,6 +50,13 @@ export async function fetchRemote(
   return { commit: await git(source, ["rev-parse", "refs/fetched"]), branch: found.branch };
 }
 
+/** From the user's repository. */
+export async function fetchLocal(source: string, repo: string, commit: string): Promise<string> {
+  if (!isKept(source, commit))
+    await userGit(source, ["fetch", "--quiet", "--update-shallow", repo, `${commit}:${keeperOf(commit)}`]);
+  return commit;
+}
+
 /** The ref that keeps a commit, with all its history, in Drover's copy. */
 export function keeperOf(commit: string): string {
   return `refs/bases/${commit}`;

@@ -1,13 +1,16 @@
 // The user's repository. Drover reads from it and adds branches; its checkout and index are never touched.
 
 import { existsSync } from "node:fs";
-import { mkdir, mkdtemp, rename, rm } from "node:fs/promises";
+import { glob, mkdir, mkdtemp, readFile, rename, rm } from "node:fs/promises";
 import { dirname, resolve } from "node:path";
 import { messageOf, Refusal } from "../../core/errors.ts";
 import type { Author } from "../../core/repos.ts";
 import { orNothing } from "../system/program.ts";
 import type { GitSettings } from "./git.ts";
 import { commitAt, settingsOf, userGit } from "./git.ts";
+
+/** The second form is for a repository that has a branch called `drover`. */
+export const DROVERS_BRANCH = /^drover(\/[a-z0-9-]+|-[a-z0-9-]+-[a-z0-9]{4}(-\d+)?)$/;
 
 /** The top of the repository at `path`. A refusal's message completes a sentence about the setting. */
 export async function locateRepository(path: string): Promise<string> {
@@ -81,19 +84,31 @@ export async function placeBranch(
   commit: string,
   previous: string | undefined,
 ): Promise<string> {
-  // A branch called `drover` rules out every `drover/…`.
-  const stem = (await commitAt(repo, "refs/heads/drover")) ? branch.replace("/", "-") : branch;
+  const stem = await ownBranchName(repo, branch);
   for (let attempt = 1; ; attempt++) {
     const name = attempt === 1 ? stem : `${stem}-${attempt}`;
     const ref = `refs/heads/${name}`;
     const current = await commitAt(repo, ref);
     if (current === commit) return name;
-    if (current && (current !== previous || (await isCheckedOut(repo, ref)))) continue;
+    if (current && (current !== previous || (await isCheckedOut(repo, name)))) continue;
     await userGit(repo, ["update-ref", "-m", "drover: deliver", ref, commit, current ?? ""]);
     return name;
   }
 }
 
-async function isCheckedOut(repo: string, ref: string): Promise<boolean> {
-  return (await userGit(repo, ["worktree", "list", "--porcelain"])).split("\n").includes(`branch ${ref}`);
+/** A branch called `drover` rules out every `drover/…`. */
+export async function ownBranchName(repo: string, wanted: string): Promise<string> {
+  return (await commitAt(repo, "refs/heads/drover")) ? wanted.replace("/", "-") : wanted;
+}
+
+/** In any working tree, also one that is in the middle of rebasing or bisecting it. */
+export async function isCheckedOut(repo: string, branch: string): Promise<boolean> {
+  const ref = `refs/heads/${branch}`;
+  const trees = (await userGit(repo, ["worktree", "list", "--porcelain"])).split("\n");
+  if (trees.includes(`branch ${ref}`)) return true;
+  if (!trees.includes("detached")) return false;
+  const cwd = await gitFolderOf(repo);
+  for await (const file of glob("{,worktrees/*/}{rebase-merge/head-name,rebase-apply/head-name,BISECT_START}", { cwd }))
+    if ([ref, branch].includes((await readFile(resolve(cwd, file), "utf8")).trim())) return true;
+  return false;
 }

@@ -19,6 +19,7 @@ import type { Remote } from "./remote.ts";
 import { fetchRemote, isKept, keeperOf } from "./remote.ts";
 import { cloneRepository, remoteOf } from "./repository.ts";
 import { findStart, fromRemoteAlone, SNAPSHOT_SUBJECT } from "./start.ts";
+import { findTip, type Tip } from "./target.ts";
 
 const MAX_TEMPLATE_CHARACTERS = 10_000;
 const RECENT_COMMITS = 20;
@@ -90,6 +91,16 @@ export class Source {
         .finally(() => this.#pending.delete(key));
     this.#pending.set(key, pinning);
     return pinning;
+  }
+
+  /** Where the branch that changes land on is now. With no name, it is the default one. */
+  tipOf(repo: Repo, branch: string | null): Promise<Tip> {
+    return this.#fetches.add(async () => {
+      await this.#open(repo);
+      const found = await findTip(this.folder, repo.path, branch, await this.remote(repo));
+      await this.#keep(found.tip);
+      return found;
+    });
   }
 
   /** Makes sure of a commit that may have been chosen on another node. */

@@ -7,8 +7,9 @@ import { clip, count, oneLine } from "../../core/text.ts";
 import type { Base, Start } from "../../core/work.ts";
 import { orNothing, splitAtNul } from "../system/program.ts";
 import { commitAt, git, settingsOf, userGit } from "./git.ts";
+import { localTipOf } from "./landed.ts";
 import type { Remote } from "./remote.ts";
-import { fetchRemote, isKept, keeperOf } from "./remote.ts";
+import { fetchLocal, fetchRemote } from "./remote.ts";
 import { currentBranchOf, identityIn } from "./repository.ts";
 
 export const SNAPSHOT_SUBJECT = "Uncommitted changes";
@@ -30,7 +31,7 @@ export function findStart(source: string, repo: string, start: Start, remote: Re
 export async function fromRemoteAlone(source: string, remote: Remote): Promise<Base> {
   const fresh = await fetchRemote(source, remote, ["HEAD"]);
   if (!fresh) throw new Refusal("not_found", "The repository's remote has no default branch. Push one first.");
-  return { commit: fresh.commit, description: `on ${fresh.branch ?? "the default branch"}` };
+  return { commit: fresh.commit, description: `on ${fresh.branch ?? "the default branch"}`, target: fresh.branch };
 }
 
 async function fromDefaultBranch(source: string, repo: string, remote: Remote | undefined): Promise<Base> {
@@ -40,20 +41,24 @@ async function fromDefaultBranch(source: string, repo: string, remote: Remote | 
     if (!commit) throw new Refusal("invalid", `${repo} has no commit to start from. Is it still a git repository?`);
     return { commit: await fetchLocal(source, repo, commit), description };
   };
-  if (!remote) return asItIs(local, branch ? `on ${branch}` : "at HEAD");
+  if (!remote) return branch && local ? fromLocalBranch(source, repo, branch, local) : asItIs(local, "at HEAD");
 
   // With the local history here first, the remote has only the news to send.
   // A partial clone cannot give all of it.
   const hasLocal = local && (await orNothing(fetchLocal(source, repo, local)));
   try {
     const fresh = await fetchRemote(source, remote, ["HEAD", `refs/heads/${branch}`]);
-    if (!fresh) return await asItIs(local, `on ${branch}, which is not on ${remote.name} yet`);
+    if (!fresh) {
+      const base = await (branch && local ? fromLocalBranch(source, repo, branch, local) : asItIs(local, "at HEAD"));
+      return { ...base, description: `${base.description}, which is not on ${remote.name} yet` };
+    }
     const unpushed =
       hasLocal && fresh.branch === branch && fresh.commit !== local
         ? Number(await git(source, ["rev-list", "--count", `${fresh.commit}..${local}`]))
         : 0;
     const without = unpushed > 0 ? `, without your ${count(unpushed, "unpushed commit")}` : "";
-    return { commit: fresh.commit, description: `on ${remote.name}/${fresh.branch ?? branch}, just fetched${without}` };
+    const description = `on ${remote.name}/${fresh.branch ?? branch}, just fetched${without}`;
+    return { commit: fresh.commit, description, target: fresh.branch };
   } catch (error) {
     const lastSeen = await commitAt(repo, `refs/remotes/${remote.name}/${branch}`);
     const why = `${remote.name} could not be reached (${clip(oneLine(messageOf(error)), 120)})`;
@@ -65,12 +70,17 @@ async function fromDefaultBranch(source: string, repo: string, remote: Remote | 
 async function fromBranch(source: string, repo: string, name: string, remote: Remote | undefined): Promise<Base> {
   const isValid = (await orNothing(userGit(repo, ["check-ref-format", `refs/heads/${name}`]))) !== undefined;
   const local = isValid && (await commitAt(repo, `refs/heads/${name}`));
-  if (local) return { commit: await fetchLocal(source, repo, local), description: `on ${name}`, branch: name };
+  if (local) return { ...(await fromLocalBranch(source, repo, name, local)), branch: name };
 
-  const onRemote = remote && name.startsWith(`${remote.name}/`) ? name.slice(remote.name.length + 1) : name;
+  const onRemote = withoutRemote(name, remote);
   const fresh = isValid && remote && (await fetchRemote(source, remote, [`refs/heads/${onRemote}`]));
   if (fresh)
-    return { commit: fresh.commit, description: `on ${remote.name}/${onRemote}, just fetched`, branch: onRemote };
+    return {
+      commit: fresh.commit,
+      description: `on ${remote.name}/${onRemote}, just fetched`,
+      branch: onRemote,
+      target: onRemote,
+    };
   throw new Refusal(
     "not_found",
     `There is no branch "${name}"${remote ? `, here or on ${remote.name}` : ""}. Ask again with another.`,
@@ -134,8 +144,16 @@ export async function localDefaultBranch(repo: string, remote: Remote | undefine
   return current;
 }
 
-async function fetchLocal(source: string, repo: string, commit: string): Promise<string> {
-  if (!isKept(source, commit))
-    await userGit(source, ["fetch", "--quiet", "--update-shallow", repo, `${commit}:${keeperOf(commit)}`]);
-  return commit;
+export function withoutRemote(branch: string, remote: Remote | undefined): string {
+  return remote && branch.startsWith(`${remote.name}/`) ? branch.slice(remote.name.length + 1) : branch;
+}
+
+/** With all that has landed on it. */
+async function fromLocalBranch(source: string, repo: string, branch: string, head: string): Promise<Base> {
+  const { tip, side, isAhead } = await localTipOf(source, repo, branch, head);
+  return {
+    commit: tip,
+    description: `on ${branch}${isAhead ? `, with what has landed on ${side?.name}` : ""}`,
+    target: branch,
+  };
 }

@@ -1,4 +1,4 @@
-// Every kind of job that a host runs: all that these three files export.
+// Every kind of job that a host runs: all that these four files export.
 
 import { z } from "zod";
 import { kindNamed, tagged } from "../../core/job-kinds.ts";
@@ -6,10 +6,16 @@ import type { FindingOf, HostTask, JobResult } from "../../core/jobs.ts";
 import type { Assignment } from "../workspace/assignment.ts";
 import * as commits from "./commits.ts";
 import type { HostJobKind } from "./host-job.ts";
+import * as targets from "./targets.ts";
 import * as tools from "./tools.ts";
 import * as workspaces from "./workspaces.ts";
 
-const DECLARED = [...Object.values(commits), ...Object.values(tools), ...Object.values(workspaces)];
+const DECLARED = [
+  ...Object.values(commits),
+  ...Object.values(targets),
+  ...Object.values(tools),
+  ...Object.values(workspaces),
+];
 
 declare module "../../core/jobs.ts" {
   interface DeclaredJobs {

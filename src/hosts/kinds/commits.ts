@@ -3,12 +3,15 @@
 import { resolve } from "node:path";
 import { z } from "zod";
 import { DOUBTS, FINDING_KINDS } from "../../core/checks.ts";
-import { found } from "../../core/job-kinds.ts";
+import { found, said } from "../../core/job-kinds.ts";
 import { base, commit, download, reproduction, text, texts } from "../shapes/values.ts";
 import { checkOut } from "../workspace/checkout.ts";
 import { deliver } from "../workspace/deliver.ts";
+import { moveWorkspaceTo } from "../workspace/mend.ts";
 import { recheck, reproduce } from "../workspace/reproduction.ts";
 import { submit, submitAsItIs } from "../workspace/submit.ts";
+import { undo } from "../workspace/undo.ts";
+import { update } from "../workspace/update.ts";
 import { alone, enterWithServices, hostJob } from "./host-job.ts";
 
 const check = z.object({
@@ -36,22 +39,27 @@ const submitted = {
   downloads: z.array(download),
   /** Where its own change starts. */
   base: commit.optional(),
+  /** Given if it was merged with its target in a mend. */
+  resolution: z.object({ from: commit, isContained: z.boolean(), news: text }).optional(),
+  fit: z.object({ commit, tip: commit, verdict: z.enum(["clean", "conflicts", "fails"]), files: texts }).optional(),
 };
 
 /** `commit` is the default branch's head. */
 const rechecked = { commit, isFixed: z.boolean() };
+
+const ofSubmit = {
+  submitted,
+  rechecked,
+  /** The user's repository cannot be read, which no Worker can mend. */
+  "repository-gone": { reason: text },
+};
 
 /** With a `result`, this is the check behind `done`. */
 export const submitting = hostJob({
   name: "submit",
   input: { description: text.optional(), ownCheck: text.optional(), result: text.optional(), files: texts.optional() },
   unlogged: ["description", "result", "files"],
-  findings: {
-    submitted,
-    rechecked,
-    /** The user's repository cannot be read, which no Worker can mend. */
-    "repository-gone": { reason: text },
-  },
+  findings: ofSubmit,
   isRepeatable: true,
   runsRepoCommands: true,
   describe: () => "commit and check",
@@ -68,6 +76,49 @@ export const submittingAsItIs = hostJob({
   needsSave: true,
   describe: () => "commit and check as a draft",
 }).does(async ({ ownCheck }, assignment) => found(await alone(assignment, () => submitAsItIs(assignment, ownCheck))));
+
+/** Merges the checked commit with its target, or with the commit of a change that it is to stand on. */
+export const updating = hostJob({
+  name: "update",
+  input: { parent: commit.optional() },
+  findings: {
+    submitted,
+    /** These `files` conflict with the commit `onto`, or else the merged tree has this `failure`. */
+    "needs-worker": { onto: commit, files: texts, failure: text.optional() },
+  },
+  isRepeatable: true,
+  runsRepoCommands: true,
+  needsSave: true,
+  waitsForRoom: true,
+  describe: () => "merge with its target",
+}).does(async ({ parent }, assignment) => found(await alone(assignment, () => update(assignment, parent))));
+
+/** After a mend that came to nothing. */
+export const resetting = hostJob({
+  name: "reset",
+  input: { commit },
+  findings: {},
+  isRepeatable: true,
+  needsSave: true,
+  outlivesWork: true,
+  describe: () => "go back to its checked commit",
+}).does(async (task, assignment) => {
+  await alone(assignment, () => moveWorkspaceTo(assignment, task.commit));
+  return said("");
+});
+
+/** Undoes what lies between two commits, and checks that. */
+export const undoing = hostJob({
+  name: "undo",
+  input: { from: commit, to: commit, message: text },
+  unlogged: ["message"],
+  findings: ofSubmit,
+  isRepeatable: true,
+  runsRepoCommands: true,
+  describe: () => "revert and check",
+}).does((task, assignment) =>
+  alone(assignment, async () => found(await undo(await enterWithServices(assignment), assignment, task))),
+);
 
 export const reproducing = hostJob({
   name: "reproduce",

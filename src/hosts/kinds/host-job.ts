@@ -14,6 +14,10 @@ interface HostOptions<Field = string> {
   needsSave?: boolean;
   /** Its work would fail with it, so on a full disk it waits and runs again. */
   waitsForRoom?: boolean;
+  /** It moves a target, or prepares that. A device refuses it unless its own settings allow it. */
+  lands?: boolean;
+  /** It concerns a change or a target, so it goes on whatever becomes of the work that carries it. */
+  outlivesWork?: boolean;
 }
 
 export type HostJobKind = JobKind<{ kind: string }, unknown, Assignment> & HostOptions;

@@ -45,7 +45,10 @@ export const needs = z.object({
 
 export type Reproduction = z.output<typeof reproduction>;
 
-export const base = z.object({ commit, description: text, branch: text.optional() });
+export const base = z.object({ commit, description: text, branch: text.optional(), target: text.optional() });
+
+/** Never an option, and never a pattern. */
+export const branch = text.regex(/^[^-\s*?[~^:\\][^\s*?[~^:\\]*$/);
 
 /** Its path becomes one in a folder of the person's. */
 export const download = z.object({ path: text.refine(isPlainPath), content: bytes });

@@ -3,7 +3,7 @@
 import { z } from "zod";
 import { FORGE_NAMES } from "../../core/forge.ts";
 import type { Repo } from "../../core/repos.ts";
-import { commands, commit, id, needs, reproduction } from "./values.ts";
+import { branch, commands, commit, id, needs, reproduction } from "./values.ts";
 
 const forge = z.object({ channel: z.enum(FORGE_NAMES), room: z.string() }).nullable();
 
@@ -45,6 +45,12 @@ export const work = z.object({
   delivered: z.object({ branch: z.string(), commit, head: commit }).nullable(),
   pull: z.object({ url: z.string(), branch: z.string(), baseBranch: z.string() }).nullable(),
   round: z.object({ kind: z.enum(["comment", "repair"]) }).nullable(),
+  /** Null if its change lands nowhere. */
+  target: z.object({ branch: branch.nullable() }).nullable(),
+  /** It stands on another change, so its base is a model's commit, and on no target. */
+  isStacked: z.boolean(),
+  /** Its Worker is to merge its submission with this commit. */
+  mendOnto: commit.optional(),
   /** Whatever its Worker changes is thrown away. */
   isReadOnly: z.boolean().optional(),
   /** Its workspace goes back to this commit when it is next prepared. */

@@ -9,6 +9,7 @@ import { splitAtNul } from "../system/program.ts";
 import type { Assignment } from "./assignment.ts";
 import { adopt } from "./checkout.ts";
 import { secure } from "./commits.ts";
+import { concludeMerge } from "./mend.ts";
 import { baseOf } from "./moved-base.ts";
 import { requireBuildsOnPushed } from "./pull-branch.ts";
 
@@ -18,6 +19,7 @@ export async function commitChange(
   description: string | undefined,
 ): Promise<CommitDiff & { base: string }> {
   const { results, state } = assignment.workspace;
+  await concludeMerge(run, assignment);
   const adopted = await adopt(assignment, async () => run);
   if (adopted?.hasConflicts) throw new Refusal("conflict", adopted.text);
   const commit = await secure(run, assignment, description);

@@ -15,8 +15,10 @@ import { headOfStart } from "./other-branches.ts";
 /** Where the commit's own change starts: later than the base, once it holds more of the branch that it started from. */
 export async function baseOf(assignment: Assignment, commit: string): Promise<string> {
   const { workspace } = assignment;
-  const { base } = cloneOf(assignment);
-  const { upstream, byPerson, formerBase } = workspace.state;
+  const { upstream, byPerson, formerBase, merging } = workspace.state;
+  const earlier = cloneOf(assignment).base;
+  const hasMerged = merging?.base === earlier && (await isAncestor(workspace.results, merging.onto, commit));
+  const base = hasMerged ? merging.onto : earlier;
   if (formerBase && formerBase !== base && (await isAncestor(workspace.results, formerBase, commit)))
     throw new Refusal(
       "conflict",
@@ -38,9 +40,8 @@ export async function replacementOfBase(assignment: Assignment): Promise<Base | 
   const { work, workspace } = assignment;
   const { base, source } = cloneOf(assignment);
   if (work.start.kind === "uncommitted") await requireSnapshotsParent(assignment);
-  const target = await targetOf(assignment);
-  if (!target || target.isStale || target.commit === base || (await isAncestor(source.folder, base, target.commit)))
-    return undefined;
+  const target = work.isStacked ? undefined : await targetOf(assignment);
+  if (!target || target.isStale || !(await isTakenOff(source.folder, base, target.commit))) return undefined;
   if (work.delivered)
     throw new Refusal(
       "conflict",
@@ -48,6 +49,11 @@ export async function replacementOfBase(assignment: Assignment): Promise<Base | 
     );
   workspace.remember({ formerBase: base });
   return target;
+}
+
+/** A base may be a merge of the branch with what has landed beside it, which is itself on no branch. */
+export async function isTakenOff(history: string, base: string, tip: string): Promise<boolean> {
+  return base !== tip && (await git(history, ["rev-list", "--no-merges", "--max-count=1", base, "--not", tip])) !== "";
 }
 
 /** Returns what to tell the Worker, if its commits had to be moved. */
@@ -71,9 +77,13 @@ export async function moveToNewBase(assignment: Assignment): Promise<string | un
 
 /** A branch that has been deleted was most likely merged into the default one. */
 async function targetOf(assignment: Assignment): Promise<Base | undefined> {
-  const { start } = assignment.work;
-  const { source, repo } = cloneOf(assignment);
+  const { start, target } = assignment.work;
+  const { source, repo, base } = cloneOf(assignment);
   if (start.kind !== "default" && start.kind !== "branch") return undefined;
+  // The local branch that it started from may lack what a mend has merged from the remote's.
+  const landing = start.kind === "branch" && target && (await orNothing(source.tipOf(repo, target.branch)));
+  if (landing && !(await isTakenOff(source.folder, base, landing.tip)))
+    return { commit: landing.tip, description: `on ${landing.branch}` };
   return source.pin(repo, start).catch((error: unknown) => {
     const isGone = start.kind === "branch" && error instanceof Refusal && error.code === "not_found";
     return isGone ? source.pin(repo, { kind: "default" }) : undefined;

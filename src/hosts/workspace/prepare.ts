@@ -23,6 +23,7 @@ import { type Assignment, cloneOf, withBench } from "./assignment.ts";
 import { adopt } from "./checkout.ts";
 import { bringIn } from "./commits.ts";
 import { listHostSkills } from "./guides.ts";
+import { beginMend } from "./mend.ts";
 import { moveToNewBase } from "./moved-base.ts";
 import { describeWorkspace } from "./notes.ts";
 import { addOrigin, giveBranches, refreshBranches } from "./other-branches.ts";
@@ -54,7 +55,7 @@ export async function prepare(assignment: Assignment): Promise<FindingOf<"prepar
   const fromForge = await catchUpWithForge(assignment).catch(
     (error: unknown) => `The pull request's branches could not be fetched: ${messageOf(error)}`,
   );
-  return { ...finding, news: paragraphs(finding.news, moved, adopted?.text, fromForge) };
+  return { ...finding, news: paragraphs(finding.news, moved, adopted?.text, fromForge, await beginMend(assignment)) };
 }
 
 async function prepareScratch({ work, workspace, room, signal }: Assignment): Promise<FindingOf<"prepare">> {

@@ -2,21 +2,23 @@
 
 import { describeFindings } from "../../core/change-wording.ts";
 import type { CommitDiff, Submission } from "../../core/changes.ts";
-import type { Check, CheckOutcome } from "../../core/checks.ts";
+import type { CheckOutcome } from "../../core/checks.ts";
 import { messageOf, Refusal } from "../../core/errors.ts";
 import type { FindingOf, HostTask } from "../../core/jobs.ts";
 import { paragraphs } from "../../core/text.ts";
-import { type Checked, checkCommit } from "../checks/check.ts";
+import { type Checked, checkCommit, repositoryChecks } from "../checks/check.ts";
 import { type Bench, SetupFailure } from "../checks/fresh-checkout.ts";
 import { checkHooks } from "../checks/hooks.ts";
 import { complaintAbout, outcomeOf, RAN_AFRESH } from "../checks/outcomes.ts";
-import { chooseCommands } from "../detection/commands.ts";
 import { gitFolderOf } from "../git/repository.ts";
 import { type Run, runCheckCommand } from "../sandbox/command.ts";
+import { orNothing } from "../system/program.ts";
 import { type Assignment, withBench } from "./assignment.ts";
 import { commitChange, ownAmong } from "./change.ts";
 import { type Change, inspectContents } from "./contents.ts";
 import { listLeftFiles, takeFiles } from "./downloads.ts";
+import { fitOf } from "./fit.ts";
+import { inspectMend, inspectTheirTests } from "./mend.ts";
 import { prepare } from "./prepare.ts";
 import { proveFix, recheck } from "./reproduction.ts";
 
@@ -33,6 +35,7 @@ export async function submit(run: Run, assignment: Assignment, task: SubmitTask)
   if (reason !== undefined) return { kind: "repository-gone", reason };
   const downloads = await takeFiles(run, assignment.workspace.site.seen, task.files ?? []);
   const change = await commitChange(run, assignment, task.description);
+  const mend = await inspectMend(assignment, change);
   const findings = await inspectContents(run, assignment, change, true);
   // A check must not reach a server that the Worker has left running.
   if (!assignment.workspace.site.hasOwnNetwork) await assignment.workspace.site.close();
@@ -46,8 +49,19 @@ export async function submit(run: Run, assignment: Assignment, task: SubmitTask)
   const checked = await withBench(assignment, (bench) => runChecks(bench, change, task.ownCheck), change.base);
   requirePassed(checked, paragraphs(RAN_AFRESH, describeFindings(findings)));
   if (change.files.length === 0) askWhetherTheirs(assignment, checked);
+  if (mend)
+    findings.push(
+      ...(await withBench(assignment, (bench) => inspectTheirTests(bench, assignment, change), change.base)),
+    );
+  if (!assignment.work.tainted) mend?.remember();
   const shown = { checks: [...checks, ...checked.map(outcomeOf)], findings };
-  return { ...(await submitted(assignment, change, shown)), downloads };
+  return {
+    ...(await submitted(assignment, change, shown)),
+    downloads,
+    resolution: mend && { from: mend.from, isContained: mend.isContained, news: mend.news },
+    // A target that cannot be reached holds up no result.
+    fit: await orNothing(fitOf(assignment, change)),
+  };
 }
 
 /** Takes the commit whichever checks fail. */
@@ -100,10 +114,8 @@ async function submitScratch(
 
 /** The Worker's own check runs as well as the repository's, never instead. */
 async function runChecks(bench: Bench, { base, commit }: Change, ownCheck: string | undefined): Promise<Checked[]> {
-  const { check, otherChecks = [] } = chooseCommands(bench.recipe.repo, bench.template.record.detected);
-  const commands = [...(check ? [check] : []), ...otherChecks];
-  const checks = commands.map((command): Check => ({ command, by: "repository" }));
-  if (ownCheck && !commands.includes(ownCheck)) checks.push({ command: ownCheck, by: "worker" });
+  const checks = repositoryChecks(bench);
+  if (ownCheck && !checks.some(({ command }) => command === ownCheck)) checks.push({ command: ownCheck, by: "worker" });
   return [...(await checkCommit(bench, commit, checks)), ...(await checkHooks(bench, base, commit))];
 }
 

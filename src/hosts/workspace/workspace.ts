@@ -6,6 +6,7 @@ import PQueue from "p-queue";
 import { replaceFile } from "../../core/disk.ts";
 import { Refusal } from "../../core/errors.ts";
 import type { History } from "../../core/hosts.ts";
+import type { WorkId } from "../../core/ids.ts";
 import { removeLocks } from "../clone/clone.ts";
 import type { Run } from "../sandbox/command.ts";
 import { recordsOf } from "../sandbox/placement.ts";
@@ -44,6 +45,8 @@ export interface WorkspaceState extends History {
   wasReclaimed?: boolean;
   /** Its HEAD when git's log of it was last as `stamp` says. That commit is among its results. */
   lastSeen?: { stamp: string; head: string | undefined };
+  /** Code has started to merge the commit `onto`, when the work's base was `base`. */
+  merging?: { base: string; onto: string };
   /** Stands for the save that it was last made from. */
   restoredFrom?: string;
 }
@@ -79,6 +82,11 @@ export class Workspace {
     this.state = existsSync(this.#stateFile)
       ? JSON.parse(readFileSync(this.#stateFile, "utf8"))
       : { isReady: false, notes: "", copied: [], byPerson: [], relabelled: {} };
+  }
+
+  /** The results of other work on this host. */
+  resultsOf(work: WorkId): string {
+    return join(recordsOf(join(dirname(this.site.folder), work)), RESULTS);
   }
 
   remember(changes: Partial<WorkspaceState>): void {

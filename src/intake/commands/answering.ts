@@ -116,7 +116,7 @@ async function readyAmong(tx: Tx, event: Event, open: Decision[]): Promise<Decis
   return ready;
 }
 
-async function lastSaid(tx: Tx, event: Event): Promise<Pick<Situation, "justAsked" | "routerAsked">> {
+export async function lastSaid(tx: Tx, event: Event): Promise<Pick<Situation, "justAsked" | "routerAsked">> {
   const latest = await noticeBefore(tx, event);
   if (!latest || latest.decision) return { justAsked: latest?.decision ?? null, routerAsked: false };
   const isRouters = latest.replyTo !== null && (await findEvent(tx, latest.replyTo))?.verdict === "request";

@@ -9,6 +9,7 @@ import type { Work } from "../../core/work.ts";
 import { labelOf } from "../../core/work.ts";
 import {
   draftOne,
+  dropOne,
   makeUrgent,
   pauseOne,
   resumeEverything,
@@ -17,6 +18,7 @@ import {
   stopOne,
   undoGo,
 } from "../../requests/controls.ts";
+import { revertOne } from "../../requests/reverting.ts";
 import type { Tx } from "../../store/store.ts";
 import { withSavepoint } from "../../store/store.ts";
 import { isInsider } from "../../views/detail.ts";
@@ -29,6 +31,7 @@ import type { Surroundings } from "../common/surroundings.ts";
 import { answer } from "./answering.ts";
 import type { Manner, Outcome } from "./manner.ts";
 import { workHere } from "./manner.ts";
+import { merge } from "./merging.ts";
 import type { Command } from "./parse.ts";
 import { sendReceipt } from "./receipts.ts";
 
@@ -58,6 +61,7 @@ async function carryOut(
 ): Promise<Outcome> {
   const { sender, audience } = event;
   if (command.kind === "answer") return answer(tx, event, command, manner, config.people);
+  if (command.kind === "merge") return merge(tx, event, command.which, manner);
   if (command.kind === "of-feature") {
     const reply = await command.obey(tx, event);
     return reply ? { reply } : undefined;
@@ -78,6 +82,8 @@ async function carryOut(
     urgent: makeUrgent,
     draft: draftOne,
     hold: undoGo,
+    drop: dropOne,
+    revert: (_: Tx, work: Work) => revertOne(tx, work, originOf(event)),
     status: (_: Tx, work: Work) => statusOf(tx, work, audience),
   }[command.kind];
   const targets = command.targets === "here" ? await workHere(tx, event, manner) : command.targets;

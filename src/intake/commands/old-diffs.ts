@@ -1,14 +1,12 @@
 // An answer is about the commit that its person was shown. Once another has replaced that, a go would approve what
 // nobody has seen.
 
+import { CLOCK_GRAIN_MS, isSameOffer } from "../../changes/offers.ts";
 import { OWNER } from "../../core/authority.ts";
 import type { Decision, Event, Notice } from "../../core/messages.ts";
 import { inConversation, isAmong, WAS_SHOWN } from "../../store/filters.ts";
 import type { Tx } from "../../store/store.ts";
 import type { Manner } from "./manner.ts";
-
-/** Platforms give a message's time in whole seconds. */
-const CLOCK_GRAIN_MS = 1000;
 
 type Shown = Pick<Notice, "commit"> & { at: Date };
 
@@ -18,14 +16,15 @@ export async function isUnderOldDiff(tx: Tx, decision: Decision, event: Event, p
   if (decision.state !== "open") return false;
   const shown = await lastShown(tx, decision, event, place);
   // Before any diff, a go is one in advance.
-  if (!shown?.commit || shown.commit === decision.commit) return false;
+  if (!shown?.commit || (await isSameOffer(tx, decision, shown.commit))) return false;
   return event.kind === "press" || decision.askedAt !== null || !(await hasCorrected(tx, decision, event, shown.at));
 }
 
 /** Whether its sender has been shown the commit that is on offer now. */
 export async function hasSeenOffer(tx: Tx, decision: Decision, event: Event): Promise<boolean> {
   if (!decision.commit || !decision.askedAt) return false;
-  return (await lastShown(tx, decision, event, { answers: [] }))?.commit === decision.commit;
+  const shown = await lastShown(tx, decision, event, { answers: [] });
+  return isSameOffer(tx, decision, shown?.commit ?? "");
 }
 
 /** The notice that it stands under, or the latest in its thread, or else anywhere, of those that were there when it was written. */

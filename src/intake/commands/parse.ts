@@ -1,16 +1,21 @@
 // The few plain words that code acts on itself, so that they work with no model and cannot be forged by one.
 
-import { type Choice, choiceOf, plain } from "../../decisions/choices.ts";
+import { type Choice, choiceOf, plain, saysMerge } from "../../decisions/choices.ts";
 import type { Obeying, PlainWords } from "../common/hooks.ts";
 import { parseSelection, type Selection } from "./selection.ts";
 
 const LONGEST_COMMAND = 500;
+const BY_NUMBER_ONLY = ["urgent", "pause", "draft", "hold", "drop", "revert"] as const;
 const TAKING_BACK = /^(ungo|(undo|take back)( (the |my )?go( (for|on))?)?) /;
 
 export type Command =
   | { kind: "answer"; choice: Choice; word: string; which: "only" | Selection }
+  | { kind: "merge"; which: "only" | Selection }
   /** `here` is the work of its thread, or else everything. */
-  | { kind: "stop" | "status" | "resume" | "urgent" | "pause" | "draft" | "hold"; targets: string[] | "here" | "all" }
+  | {
+      kind: "stop" | "status" | "resume" | "urgent" | "pause" | "draft" | "hold" | "drop" | "revert";
+      targets: string[] | "here" | "all";
+    }
   | { kind: "of-feature"; obey: Obeying }
   | { kind: "add-repo"; location: string }
   | { kind: "always-go"; repo: string | undefined };
@@ -26,6 +31,13 @@ export function parseCommand(text: string, added: readonly PlainWords[] = []): C
 
   const obey = added.map((read) => read(line)).find(Boolean);
   if (obey) return { kind: "of-feature", obey };
+
+  if (saysMerge(line)) return { kind: "merge", which: "only" };
+  const [, toMerge] = /^(?:please )?merge[ :]+(.*?)(?:,? please)?$/.exec(line) ?? [];
+  if (toMerge) {
+    const which = parseSelection(toMerge);
+    return which && { kind: "merge", which };
+  }
 
   const whole = choiceOf(line);
   if (whole) return { kind: "answer", choice: whole, word: line, which: "only" };
@@ -47,6 +59,6 @@ export function parseCommand(text: string, added: readonly PlainWords[] = []): C
   if (/^(stop|停|停止)$/.test(word)) return { kind: "stop", targets: reach };
   if (/^(status|状态)\??$/.test(word)) return { kind: "status", targets: reach };
   if (word === "resume") return { kind: word, targets: reach };
-  const needsTargets = word === "urgent" || word === "pause" || word === "draft" || word === "hold";
-  return needsTargets && targets.length > 0 ? { kind: word, targets } : undefined;
+  const kind = BY_NUMBER_ONLY.find((each) => each === word);
+  return kind && targets.length > 0 ? { kind, targets } : undefined;
 }

@@ -1,3 +1,4 @@
+import { sql } from "kysely";
 import type { Progress } from "../../core/api/shapes.ts";
 import { type EventId, isId, type WorkId } from "../../core/ids.ts";
 import { isDayCapped } from "../../permissions/caps.ts";
@@ -22,9 +23,16 @@ export async function progressOf(tx: Tx, event: EventId, hasModel: boolean): Pro
   const reported =
     reports.length > 0 ? await tx.db.selectFrom("reports").select("work").where("id", "in", reports).execute() : [];
   const reporting = reported.some((report) => work.some(({ id }) => id === report.work));
+  const isMerging = await tx.db
+    .selectFrom("changes")
+    .select("work")
+    .where(
+      sql<boolean>`merging is not null and merging -> 'to' ->> 'event' = ${event} and merging ->> 'isWaitTold' is distinct from 'true'`,
+    )
+    .executeTakeFirst();
   const isCapped = await isDayCapped(tx);
   return {
-    answered: !own,
+    answered: !own && !isMerging,
     held: own !== undefined && own.state !== "handled" && (!hasModel || isCapped),
     work,
     reporting,

@@ -6,14 +6,15 @@ import type { Board, BoardRow } from "../../context/board.ts";
 import { describeState } from "../../core/api/describe.ts";
 import type { Address } from "../../core/authority.ts";
 import { type Audience, readableBy } from "../../core/authority.ts";
-import { hasGo } from "../../core/changes.ts";
+import { fitOf, hasEnded, hasGo, mergeStateOf } from "../../core/changes.ts";
+import type { Together } from "../../core/landing.ts";
 import type { Decision } from "../../core/messages.ts";
 import { clip, oneLine } from "../../core/text.ts";
 import { isOpen, OPEN_STATES, type Round, type Work } from "../../core/work.ts";
 import { openDecisions } from "../../decisions/decisions.ts";
 import { kindOfDecision } from "../../decisions/kinds.ts";
 import { allRules, describeRule } from "../../decisions/standing-rules.ts";
-import { hasPull, REQUESTED, workNamableIn } from "../../store/filters.ts";
+import { hasPull, IS_UNDEALT_WITH, IS_UNMERGED, REQUESTED, workNamableIn } from "../../store/filters.ts";
 import type { Tx } from "../../store/store.ts";
 import { CHANGE } from "../../store/work.ts";
 import { kindOf } from "../../work/kinds.ts";
@@ -52,6 +53,13 @@ const REOPENED: Record<Round["kind"], string> = {
   comment: "reopened by a comment",
 };
 
+const TOGETHER: Record<Together["verdict"], string | false> = {
+  passes: "passes with the other ready ones",
+  conflicts: "conflicts with another ready one",
+  fails: "fails with the other ready ones",
+  untried: false,
+};
+
 export async function boardFor(tx: Tx, audience: Audience, places: Address[], timeZone: string): Promise<Board> {
   const allRepos = await listRepos(tx);
   const repos = reposFor(allRepos, audience, places);
@@ -72,11 +80,15 @@ export async function boardFor(tx: Tx, audience: Audience, places: Address[], ti
   const over = work.where("state", "not in", OPEN_STATES).where(REQUESTED).orderBy("seq", "desc");
   const inReview = await over
     .select(sql<number>`count(*) over ()::int`.as("total"))
-    .where(hasPull("open"))
+    .where(({ or }) => or([hasPull("open"), IS_UNMERGED]))
+    .where("state", "<>", "failed")
     .where("intent", "=", "execute")
     .limit(MOST_SHOWN)
     .execute();
-  const ended = (await over.limit(ENDED_SHOWN).execute()).filter(({ id }) => !inReview.some((each) => each.id === id));
+  const failed = await over.where(IS_UNDEALT_WITH).limit(ENDED_SHOWN).execute();
+  const ended = (await over.limit(ENDED_SHOWN).execute()).filter(
+    ({ id }) => ![...inReview, ...failed].some((each) => each.id === id),
+  );
   const untainted = new Set(open.flatMap((each) => (each.tainted ? [] : each.id)));
   const decisions = (await openDecisions(tx)).filter(
     (decision) => readable.includes(decision.audience) && (!kindOfDecision(tx, decision).isWorksGo || decision.askedAt),
@@ -88,7 +100,7 @@ export async function boardFor(tx: Tx, audience: Audience, places: Address[], ti
     added.push(...section(heading, all.slice(0, MOST_SHOWN), all.length));
   }
   const labels = new Map<string, string | undefined>();
-  for (const each of [...open, ...inReview, ...ended].filter(({ tainted }) => tainted))
+  for (const each of [...open, ...inReview, ...failed, ...ended].filter(({ tainted }) => tainted))
     labels.set(each.id, await kindOf(tx, each).labelOf?.(tx, each.id));
 
   const rowsOf = (items: Row[]): BoardRow[] =>
@@ -112,10 +124,11 @@ export async function boardFor(tx: Tx, audience: Audience, places: Address[], ti
       rowsOf(open.filter(({ standing }) => standing !== "requested")),
     ),
     ...section(
-      "In review (any conflict or failed check is named; approvals are not known)",
+      "Not merged yet (any conflict or failed check is named; reviews are not known)",
       rowsOf(inReview),
       inReview[0]?.total,
     ),
+    ...section("Failed, and not dealt with", rowsOf(failed)),
     ...section("Ended lately", rowsOf(ended)),
     ...added,
     ...section(
@@ -169,6 +182,8 @@ export function describeOnBoard(work: Row, namesRepo: boolean): string {
   const troubles = work.change.troubles.filter(
     ({ commit }) => work.change.pull?.state === "open" && commit === work.change.pull.head,
   );
+  const together =
+    work.change.approvals.merge || hasEnded(work.change) ? undefined : fitOf(work.change)?.together?.verdict;
   const facts = [
     describeState(work),
     work.waitingOn === "host" && `${work.host} is away`,
@@ -180,7 +195,10 @@ export function describeOnBoard(work: Row, namesRepo: boolean): string {
     work.change.pull
       ? `pull request ${work.change.pull.number} ${work.change.pull.state}`
       : work.change.delivered && !work.tainted && `branch ${work.change.delivered.branch}`,
-    troubles.some(({ name }) => name === CONFLICT) && "conflicts",
+    troubles.some(({ name }) => name === CONFLICT) ? "conflicts" : mergeStateOf(work.change, isOpen(work)),
+    work.change.mend && "being mended",
+    work.change.status.name === "dropped" && "dropped",
+    together && TOGETHER[together],
     troubles.some(({ name }) => name !== CONFLICT) && "fails CI",
   ];
   return `- ${nameOnBoard(work)} (${facts.filter(Boolean).join(", ")})`;

@@ -7,7 +7,7 @@ import { describeChange } from "../../changes/writer.ts";
 import { Refusal } from "../../core/errors.ts";
 import { LONGEST_MEMORY } from "../../core/memories.ts";
 import { lines } from "../../core/text.ts";
-import type { Work } from "../../core/work.ts";
+import { isMendingAhead, type Work } from "../../core/work.ts";
 import { endWork } from "../../work/ending.ts";
 import { kindOf } from "../../work/kinds.ts";
 import { asksForHelp, fileReport } from "../../work/reports.ts";
@@ -83,9 +83,17 @@ export function reportTool(own: (keyof typeof FIELDS)[], added: readonly ReportF
       const work = await workOf(step);
       if (input.lessons) await rewordWork(step.tx, work, { tips: input.lessons });
       for (const { name, take } of added) if (input[name] !== undefined) await take(step.tx, work, input[name]);
+      if (work.change.mend) return takeReportOnMend(step, work, input);
       return (await kindOf(step.tx, work).takeReport?.(step.tx, work, input)) ?? takeReport(step, work, input);
     },
   });
+}
+
+/** The work's own result stands, whatever is said of the mend. */
+async function takeReportOnMend(step: Step, work: Work, input: Input): Promise<ToolOutcome> {
+  const isEnd = asksForHelp(input) && isMendingAhead(work);
+  if (input.kind === "answer") return "Nobody waits for an answer. Resolve it and report `done`, or report `failed`.";
+  return takeReport(step, work, { ...input, kind: isEnd ? "failed" : input.kind, stakes: undefined });
 }
 
 async function takeReport(

@@ -1,8 +1,13 @@
+import { offeredBy, orderMerge } from "../../changes/landing/orders.ts";
 import { Refusal } from "../../core/errors.ts";
 import { isId } from "../../core/ids.ts";
-import { answerDecision } from "../../decisions/answers.ts";
+import { listed } from "../../core/text.ts";
+import { labelOf } from "../../core/work.ts";
+import { answerDecision, requireOpen } from "../../decisions/answers.ts";
+import { saysMerge } from "../../decisions/choices.ts";
 import { findDecision } from "../../decisions/decisions.ts";
 import { allRules, describeRule, removeRule } from "../../decisions/standing-rules.ts";
+import { findPerson } from "../../notices/whereabouts.ts";
 import { decisionsFor, maySee, viewOfDecision } from "../../views/overview.ts";
 import { listRepos } from "../../work/repos.ts";
 import type { Handlers } from "./handlers.ts";
@@ -18,10 +23,13 @@ export const decisionRoutes = {
       if (!decision || !(await maySee(tx, reader, decision))) {
         throw new Refusal("not_found", "There is no such decision. GET /api/decisions lists the open ones.");
       }
-      return {
-        id,
-        text: (await answerDecision(tx, decision, caller, body.answer.trim(), body.commit ?? undefined)).reply,
-      };
+      const seen = body.commit ?? undefined;
+      if (decision.isQuestion || !saysMerge(body.answer))
+        return { id, text: (await answerDecision(tx, decision, caller, body.answer.trim(), seen)).reply };
+      requireOpen(decision, seen);
+      const items = await offeredBy(tx, decision);
+      await orderMerge(tx, items, { to: await findPerson(tx, caller), at: new Date(), seen: seen?.split("+") });
+      return { id, text: `Merging ${listed(items.map(labelOf))}.` };
     }),
 
   "GET /rules": ({ transact }) =>

@@ -1,10 +1,13 @@
 import { startJob } from "../../agent/jobs.ts";
 import { findDownload, listDownloads } from "../../changes/downloads.ts";
+import { orderMerge } from "../../changes/landing/orders.ts";
 import { Refusal } from "../../core/errors.ts";
 import { nameFrom } from "../../core/repos.ts";
 import { labelOf, type Work } from "../../core/work.ts";
+import { findPerson } from "../../notices/whereabouts.ts";
 import {
   draftOne,
+  dropOne,
   pauseOne,
   resumeEverything,
   resumeOne,
@@ -13,6 +16,7 @@ import {
   stopOne,
   undoGo,
 } from "../../requests/controls.ts";
+import { revertOne } from "../../requests/reverting.ts";
 import type { Tx } from "../../store/store.ts";
 import { shownRevision } from "../../store/work.ts";
 import { detailOf } from "../../views/detail.ts";
@@ -67,6 +71,18 @@ export const workRoutes = ({ budget }: ServerParts) =>
     "POST /work/:id/resume": (call) => control(call, resumeOne),
     "POST /work/:id/hold": (call) => control(call, undoGo),
     "POST /work/:id/draft": (call) => control(call, draftOne),
+    "POST /work/:id/drop": (call) => control(call, dropOne),
+    "POST /work/:id/revert": (call) =>
+      control(call, async (tx, work, person) =>
+        revertOne(tx, work, { ...(await findPerson(tx, person)), event: work.origin.event }),
+      ),
+    "POST /merges": ({ body, caller, reader, transact }) =>
+      transact(async (tx) => {
+        const items: Work[] = [];
+        for (const name of body.work) items.push(await findWork(tx, name, reader));
+        await orderMerge(tx, items, { to: await findPerson(tx, caller), at: new Date() });
+        return { work: [...new Set(items.map(({ id }) => id))] };
+      }),
     "POST /work/:id/stop": (call) => control(call, stopOne),
 
     "POST /work/:id/checkout": (call) =>

@@ -6,6 +6,7 @@ import * as fields from "./0004-fields.ts";
 import * as offers from "./0005-offers.ts";
 import * as pictures from "./0006-pictures.ts";
 import * as forgettings from "./0007-forgettings.ts";
+import * as landing from "./0008-landing.ts";
 
 function running({ statements }: { statements: string[] }): { up(db: Kysely<unknown>): Promise<void> } {
   return {
@@ -24,4 +25,5 @@ export const MIGRATIONS = {
   "0005-offers": running(offers),
   "0006-pictures": running(pictures),
   "0007-forgettings": running(forgettings),
+  "0008-landing": running(landing),
 };

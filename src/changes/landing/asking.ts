@@ -1,0 +1,83 @@
+// A `merge` does not cover the commit that a change has now, so its person is asked again.
+
+import { describeChecks, describeFindings } from "../../core/change-wording.ts";
+import type { Revision } from "../../core/changes.ts";
+import { revisionOf } from "../../core/changes.ts";
+import { type Merging, newsSince } from "../../core/landing.ts";
+import type { Decision } from "../../core/messages.ts";
+import { lines, paragraphs, shortCommit } from "../../core/text.ts";
+import type { Work } from "../../core/work.ts";
+import { labelOf } from "../../core/work.ts";
+import { MERGE } from "../../decisions/choices.ts";
+import {
+  changeOffer,
+  markAsked,
+  mayAnswer,
+  openDecision,
+  openDecisions,
+  workOfDecision,
+} from "../../decisions/decisions.ts";
+import { decisionKind } from "../../decisions/kinds.ts";
+import { preview } from "../../notices/density.ts";
+import type { Tx } from "../../store/store.ts";
+import { takeAsCorrection } from "../../work/steer.ts";
+import { showDiff } from "../diff.ts";
+
+/** `merge` is not an answer like others, so only "no" comes here. */
+export const mergeAgain = decisionKind({
+  name: "merge",
+  mayAnswer: "person-or-owner",
+  withdrawnWhen: ["corrected", "change-ended"],
+  holds: "no-words",
+  gist: () => "a merge of its new commit",
+  onWords: takeAsCorrection,
+  async onAnswer(tx, decision) {
+    const work = await workOfDecision(tx, decision);
+    return `${labelOf(work)} is not merged. Say "drop ${work.number}" if it never should be.`;
+  },
+});
+
+/** The open decisions that offer its current commit. */
+export async function offersOf(tx: Tx, work: Work): Promise<Decision[]> {
+  const commit = revisionOf(work.change)?.commit ?? "";
+  const open: Decision[] = [];
+  for (const id of new Set([work.id, work.group])) open.push(...(await openDecisions(tx, id)));
+  return open.filter((decision) => decision.commit?.split("+").includes(commit));
+}
+
+/** Sends no notice. Returns the decision, and all that its person has not seen. */
+export async function askAgain(
+  tx: Tx,
+  work: Work,
+  revision: Revision,
+  { to, seen }: Merging,
+): Promise<{ decision: Decision; matter: string }> {
+  const news = newsSince(revision, seen);
+  const matter = lines(describeFindings(revision.findings), describeNews(revision, news));
+  const lead = `Merge ${labelOf(work)} at commit ${shortCommit(revision.commit)}? ${describeChecks(revision.checks)}`;
+  const text = paragraphs(lead, preview(matter));
+  const offers = await offersOf(tx, work);
+  const open = offers.find((decision) => mayAnswer(tx, to.person, decision));
+  if (open && news && open.commit === revision.commit) await changeOffer(tx, open, { text, commit: revision.commit });
+  const decision =
+    open ??
+    (await openDecision(tx, {
+      subject: mergeAgain.subject({}),
+      number: offers.length === 0 ? work.number : undefined,
+      work: work.id,
+      person: to.person.id,
+      audience: to.audience,
+      commit: revision.commit,
+      text,
+      options: [MERGE, "no"],
+    }));
+  await markAsked(tx, decision);
+  return { decision, matter };
+}
+
+function describeNews({ diff }: Revision, news: string[] | undefined): string {
+  if (!news) return showDiff(diff);
+  return news.length > 0
+    ? lines(...news.map(showDiff))
+    : "It differs from the commit that you saw only by lines that its target has.";
+}

@@ -1,0 +1,150 @@
+// What the word `merge` does. No model is on this path.
+
+import type { Person } from "../../core/authority.ts";
+import type { Revision } from "../../core/changes.ts";
+import { hasEnded, revisionOf } from "../../core/changes.ts";
+import { isDraft, isRed } from "../../core/checks.ts";
+import { Refusal } from "../../core/errors.ts";
+import { newId } from "../../core/ids.ts";
+import { type Merging, newsSince } from "../../core/landing.ts";
+import type { Decision } from "../../core/messages.ts";
+import type { Work } from "../../core/work.ts";
+import { isOpen, labelOf } from "../../core/work.ts";
+import { answerDecision } from "../../decisions/answers.ts";
+import { MERGE } from "../../decisions/choices.ts";
+import { closeDecision, mayAnswer } from "../../decisions/decisions.ts";
+import { record } from "../../store/audit.ts";
+import type { Tx } from "../../store/store.ts";
+import { currentRevision, getWork } from "../../store/work.ts";
+import { groupOf } from "../../work/items.ts";
+import { kindOf } from "../../work/kinds.ts";
+import { applyToWork } from "../../work/writer.ts";
+import { isUndelivered, needsOwnGo } from "../clearance.ts";
+import { delivery, giveGo } from "../go.ts";
+import { refreshGo } from "../go-decision.ts";
+import { objectionToMerge } from "../mergers.ts";
+import { lastOffered } from "../offers.ts";
+import { setLanding } from "../writer.ts";
+import { mergeAgain, offersOf } from "./asking.ts";
+
+export interface Order {
+  /** Where the one notice goes. Its person has said the word. */
+  to: Merging["to"];
+  at: Date;
+  /** The commits that the word stands under or names. Without them, it is about those that were last offered. */
+  seen?: string[];
+  /** Given where a yes counts only with its decision's code. */
+  codes?: string[];
+  note?: string;
+}
+
+/** Refuses all of them if it refuses one. What they stand on is merged with them. */
+export async function orderMerge(tx: Tx, named: Work[], order: Order): Promise<void> {
+  const { to, note } = order;
+  const items = new Map(named.map((work) => [work.id, { work, isNamed: true }]));
+  const revisions = new Map<Work, Revision>();
+  for (const { work, isNamed } of items.values()) {
+    const revision = await requireMergeable(tx, work, to.person);
+    if (!isNamed && objectionToAll(work, revision))
+      throw new Refusal(
+        "conflict",
+        `It stands on ${labelOf(work)}, which lands only by its own number. Name that too.`,
+      );
+    revisions.set(work, revision);
+    for (const id of work.change.parents.filter((each) => !items.has(each))) {
+      const parent = await getWork(tx, id);
+      if (!hasEnded(parent.change) && !parent.change.approvals.merge) items.set(id, { work: parent, isNamed: false });
+    }
+  }
+
+  const [id, at] = [newId("mrg"), Date.now()];
+  const covered = new Map<Work, Revision>();
+  for (const [index, [work, revision]] of [...revisions].entries()) {
+    const seen =
+      (items.get(work.id)?.isNamed && order.seen) || (await lastOffered(tx, work, to.person, order.at, true));
+    const why = (await hasCode(tx, work, order)) ? objectionToCover(work, revision, seen) : "unseen";
+    const isCovered = !why || work.change.approvals.merge !== undefined;
+    const merging: Merging = { order: id, at, to, seen: seen ?? [], mends: 0, note: index === 0 ? note : undefined };
+    await setLanding(tx, work, {
+      merging: isCovered
+        ? { ...work.change.merging, ...merging, setback: undefined, wait: undefined, isWaitTold: false }
+        : { ...merging, setback: { why } },
+    });
+    if (!why) covered.set(work, revision);
+  }
+  for (const [work, { commit }] of covered) {
+    await answerOffers(tx, work, [...covered.keys()], to.person);
+    await record(tx, "approval", { person: to.person.id, work: work.id }, `Said merge to commit ${commit}.`);
+    await giveGo(tx, work, { scope: "merge", commit }, to.person);
+    if (!isOpen(work) && work.change.delivered?.commit !== commit) await applyToWork(tx, work, { type: "resumed" });
+    await refreshGo(tx, work);
+  }
+}
+
+/** Why `all` or a range passes over a change that is ready. It completes "#3 …". Pure. */
+export function objectionToAll(work: Work, revision: Revision): string | undefined {
+  const { checks, findings } = revision;
+  if (!checks.some(({ by, couldNotRun }) => by === "repository" && !couldNotRun))
+    return "is in a repository with no check";
+  const isSensitive =
+    needsOwnGo(revision, work.tainted) || checks.some(isRed) || findings.some(({ kind }) => kind === "tests-changed");
+  return isSensitive ? "is sensitive" : undefined;
+}
+
+/** The work whose commits a decision offers. */
+export async function offeredBy(tx: Tx, decision: Decision): Promise<Work[]> {
+  const commits = decision.commit?.split("+") ?? [];
+  const group = decision.work ? await groupOf(tx, await getWork(tx, decision.work)) : [];
+  const offered = group.filter(({ change }) => commits.includes(revisionOf(change)?.commit ?? ""));
+  if (offered.length > 0) return offered;
+  throw new Refusal(
+    "conflict",
+    `Decision ${decision.number} offers no checked commit, and merge cannot be said in advance.`,
+  );
+}
+
+export async function requireMergeable(tx: Tx, work: Work, by: Person): Promise<Revision> {
+  const refuse = (why: string): Refusal => new Refusal("conflict", `${labelOf(work)} ${why}`);
+  const objection = objectionToMerge(work, by);
+  if (objection) throw objection;
+  const { change, result, number } = work;
+  if (hasEnded(change))
+    throw refuse(`has been ${change.status.name}${change.status.name === "merged" ? " already" : ""}.`);
+  const revision = await currentRevision(tx, work);
+  const isUnfinished =
+    result === null && !change.mend && isOpen(work) && (await kindOf(tx, work).mayDeliver?.(tx, work)) === false;
+  if (!revision || isUnfinished) throw refuse("has no checked commit yet, and merge cannot be said in advance.");
+  if (revision.files.length === 0) throw refuse("has changed nothing.");
+  if (isDraft(revision.checks)) throw refuse("is a draft whose check fails, and only what passes can land.");
+  if (!isOpen(work) && result === null && isUndelivered(change, revision))
+    throw refuse(`is ${work.state}. Say "resume ${number}" first.`);
+  return revision;
+}
+
+/** A commit that was never offered is one that its person has seen on its page. Pure. */
+function objectionToCover(
+  work: Work,
+  revision: Revision,
+  seen: string[] | undefined,
+): "unseen" | "resolved" | undefined {
+  const isExact = needsOwnGo(revision, work.tainted);
+  if (!seen) return isExact ? "unseen" : undefined;
+  const news = newsSince(revision, seen);
+  if (!news) return "unseen";
+  return news.length > 0 || (isExact && !seen.includes(revision.commit)) ? "resolved" : undefined;
+}
+
+async function hasCode(tx: Tx, work: Work, { codes }: Order): Promise<boolean> {
+  return !codes || (await offersOf(tx, work)).some(({ code }) => codes.includes(code));
+}
+
+/** A merge is a go too. One go that is also for work which was not named stays open for that. */
+async function answerOffers(tx: Tx, work: Work, covered: Work[], by: Person): Promise<void> {
+  for (const decision of await offersOf(tx, work)) {
+    const isForGroup = delivery.is(decision) && !decision.subject.commit;
+    const others = isForGroup ? (await groupOf(tx, work)).filter(isOpen) : [];
+    if (mergeAgain.is(decision)) await closeDecision(tx, decision, MERGE);
+    else if (mayAnswer(tx, by, decision) && others.every(({ id }) => covered.some((each) => each.id === id)))
+      await answerDecision(tx, decision, by, "go");
+  }
+}

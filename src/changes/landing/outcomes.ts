@@ -1,0 +1,141 @@
+// One `merge` gets one notice, once nothing of it moves by itself any more.
+
+import { sql } from "kysely";
+import { describeState } from "../../core/api/describe.ts";
+import { mayRead } from "../../core/authority.ts";
+import { hasEnded } from "../../core/changes.ts";
+import type { Merging, Setback } from "../../core/landing.ts";
+import type { Decision } from "../../core/messages.ts";
+import { lines, listed, oneLine, paragraphs, shortCommit } from "../../core/text.ts";
+import type { Work } from "../../core/work.ts";
+import { labelOf } from "../../core/work.ts";
+import { postNotice } from "../../notices/notices.ts";
+import type { Tx } from "../../store/store.ts";
+import { currentRevision, getWork, selectWork } from "../../store/work.ts";
+import { isHostAway } from "../../work/items.ts";
+import { setLanding, updateMerging } from "../writer.ts";
+import { askAgain } from "./asking.ts";
+
+/** More than these are named by their numbers alone. */
+const MOST_TITLES = 5;
+
+type Item = { work: Work; merging: Merging };
+type Stage = "landed" | "moving" | { setback: Setback } | { waitsFor: string };
+
+export async function tellOutcomes(tx: Tx): Promise<void> {
+  const all = await selectWork(tx)
+    .where(sql<boolean>`work.id in (select work from changes where merging is not null)`)
+    .orderBy("seq")
+    .execute();
+  const items = all.flatMap((work) => (work.change.merging ? { work, merging: work.change.merging } : []));
+  for (const order of Map.groupBy(items, ({ merging }) => merging.order).values()) {
+    const stages = new Map<Item, Stage>();
+    for (const item of order) {
+      const stage = await stageOf(tx, item.work);
+      if (stage === "moving") break;
+      stages.set(item, stage);
+    }
+    if (stages.size < order.length) continue;
+    const news = [...stages].filter(
+      ([{ merging }, stage]) => !(typeof stage === "object" && "waitsFor" in stage && merging.isWaitTold),
+    );
+    if (news.length > 0) await tell(tx, news);
+  }
+}
+
+export async function stageOf(tx: Tx, work: Work): Promise<Stage> {
+  const { status, merging, mend, parents } = work.change;
+  if (status.name === "merged") return "landed";
+  const isRunning = work.state === "running" || work.state === "queued";
+  if (merging?.setback)
+    return merging.setback.why === "resolved" && isRunning ? "moving" : { setback: merging.setback };
+  if (await isHostAway(tx, work.host)) return { waitsFor: `is waiting for ${work.host}, which is not connected` };
+  if (merging?.wait) return { waitsFor: `is waiting: ${merging.wait.text}` };
+  if (work.waitingOn === "go" && !mend) return { waitsFor: "is waiting for a second person to agree" };
+  if (work.waitingOn && work.waitingOn !== "go") return { waitsFor: `is ${describeState(work)}` };
+  for (const id of parents) {
+    const parent = await getWork(tx, id);
+    if (hasEnded(parent.change) || (parent.change.merging && (await stageOf(tx, parent)) === "moving")) continue;
+    return { waitsFor: `lands after #${parent.number}` };
+  }
+  return "moving";
+}
+
+async function tell(tx: Tx, news: [Item, Stage][]): Promise<void> {
+  const [[{ merging: first }]] = news as [[Item, Stage]];
+  const { to } = first;
+  const said: string[] = [];
+  const asked: { work: Work; decision: Decision; matter: string }[] = [];
+  const commits: string[] = [];
+  for (const [{ work, merging }, stage] of news) {
+    const revision = await currentRevision(tx, work);
+    const setback = typeof stage === "object" && "setback" in stage ? stage.setback : undefined;
+    const isToAsk = (setback?.why === "resolved" || setback?.why === "unseen") && !hasEnded(work.change);
+    const mayBeShown = mayRead(to.audience, work.audience, work.origin);
+    if (isToAsk && revision && mayBeShown) asked.push({ work, ...(await askAgain(tx, work, revision, merging)) });
+    commits.push(...(isToAsk && revision && mayBeShown ? [revision.commit] : merging.seen));
+    if (setback) said.push(`- ${labelOf(work)} ${describeSetback(work, setback, mayBeShown)}`);
+    if (typeof stage === "object" && "waitsFor" in stage) {
+      said.push(`- ${labelOf(work)} ${stage.waitsFor}${work.change.pull ? ` (${work.change.pull.url})` : ""}`);
+      await updateMerging(tx, work, { isWaitTold: true, note: undefined });
+    } else await setLanding(tx, work, { merging: null });
+  }
+  const works = news.map(([{ work }]) => work);
+  const numbers = asked.map(({ work }) => work.number).join(" ");
+  await postNotice(tx, {
+    kind: "answer",
+    to,
+    work: works.length === 1 ? works[0]?.id : undefined,
+    works: works.map(({ id }) => id),
+    decision: asked.length === 1 ? asked[0]?.decision.id : undefined,
+    commits: [...new Set(commits)],
+    tainted: true,
+    lead: paragraphs(
+      ...describeLanded(news.flatMap(([{ work }, stage]) => (stage === "landed" ? work : []))),
+      said.length > 0 && lines("Not merged:", ...said),
+      ...news.map(([{ merging }]) => merging.note),
+    ),
+    body: paragraphs(...asked.map(({ work, matter }) => lines(`New in #${work.number}:`, matter))),
+    closing: asked.length > 0 ? `If that is right, say "merge ${numbers}".` : undefined,
+  });
+}
+
+function describeLanded(items: Work[]): string[] {
+  const placeOf = ({ change, repo }: Work): string =>
+    `${change.landed?.place ?? change.target?.branch} in ${repo?.name}`;
+  return [...Map.groupBy(items, placeOf)].map(([where, works]) => {
+    const { landed, target } =
+      works.toSorted((a, b) => (a.change.landed?.at ?? 0) - (b.change.landed?.at ?? 0)).at(-1)?.change ?? {};
+    const names = listed(works.map((work) => (works.length > MOST_TITLES ? `#${work.number}` : labelOf(work))));
+    return lines(
+      `Merged ${names} into ${where}${landed?.commit ? `, which is now at ${shortCommit(landed.commit)}` : ""}.`,
+      landed?.isBeside &&
+        `You have ${target?.branch ?? "its target"} checked out, so it has not moved. \`git merge ${landed.place}\` brings it up to date.`,
+    );
+  });
+}
+
+function describeSetback({ number }: Work, setback: Setback, mayBeShown: boolean): string {
+  const quoted = "text" in setback && mayBeShown ? ` ${oneLine(setback.text)}` : "";
+  switch (setback.why) {
+    case "resolved":
+      return "was merged with what came before it, and the result needs your look.";
+    case "unseen":
+      return "has a commit that you have not been shown.";
+    case "corrected":
+    case "replaced":
+      return `is being changed again. Say "merge ${number}" once you have seen the result.`;
+    case "taken-back":
+      return "has lost its go.";
+    case "ended":
+      return "ended before it could land.";
+    case "dropped":
+      return "was dropped.";
+    case "restless":
+      return `no longer fitted its target each time that it was mended. Say "merge ${number}" to try again.`;
+    case "unmended":
+      return `does not fit its target, and was not mended.${quoted}`;
+    case "refused":
+      return `could not land.${quoted}`;
+  }
+}

@@ -1,0 +1,123 @@
+// A change that no longer fits its target is merged with it: by code if that is enough, and else by its Worker.
+// Its revision stands meanwhile, and stays if the mend comes to nothing.
+
+import { sql } from "kysely";
+import { startJob } from "../agent/jobs.ts";
+import { post } from "../agent/mailbox.ts";
+import { mayRead } from "../core/authority.ts";
+import { revisionOf } from "../core/changes.ts";
+import type { Finding } from "../core/jobs.ts";
+import type { Mend, Setback } from "../core/landing.ts";
+import { clip, clipMiddle, fenced, lines, paragraphs } from "../core/text.ts";
+import type { Work } from "../core/work.ts";
+import { isOpen, readerOf } from "../core/work.ts";
+import type { Tx } from "../store/store.ts";
+import { selectWork } from "../store/work.ts";
+import { endUntold } from "../work/ending.ts";
+import { kindOf } from "../work/kinds.ts";
+import { applyToWork } from "../work/writer.ts";
+import { applyToChange, setLanding, updateMerging } from "./writer.ts";
+
+const BRIEFS_SHOWN = 3;
+const LATEST_SEARCHED = 50;
+
+const HOW_TO_MEND =
+  "Make both sides work, keep the other side's tests as they are, and report `done`, which concludes the merge. Do not abort it or rebase. " +
+  "Where it is right to, keep whole every line that either side added and add none: the person is then not asked again. " +
+  "If the two cannot both be had, report `failed` and say why.";
+
+/** With a `parent`, it goes on top of that change, and not of its target. */
+export async function startMend(tx: Tx, work: Work, parent?: Work): Promise<void> {
+  const { mended, merging, approvals } = work.change;
+  if (work.result === null) throw new Error(`${work.id} has no result to mend`);
+  const mend: Mend = {
+    by: "code",
+    onto: null,
+    parent: parent?.id ?? null,
+    result: work.result,
+    wasDone: !isOpen(work),
+  };
+  await setLanding(tx, work, { mend });
+  if (approvals.merge) await updateMerging(tx, work, { needsMend: false, mends: (merging?.mends ?? 0) + 1 });
+  else await setLanding(tx, work, { mended: { times: (mended?.times ?? 0) + 1, lastAt: Date.now() } });
+  await startJob(tx, work, null, { kind: "update", parent: parent?.change.delivered?.head });
+}
+
+export async function handToWorker(
+  tx: Tx,
+  work: Work,
+  { onto, files, failure }: Finding & { kind: "needs-worker" },
+): Promise<void> {
+  const { mend, target } = work.change;
+  if (!mend) return;
+  await setLanding(tx, work, { mend: { ...mend, by: "worker", onto } });
+  const other = mend.parent
+    ? "another change that lands before it"
+    : `${target?.branch ?? "its target"}, which has moved on`;
+  const text = paragraphs(
+    failure
+      ? `Your change is in conflict with ${other}: git merges the two, but together they fail the check.`
+      : `Your change has a conflict with ${other}.`,
+    `Code has started the merge in your working tree. ${HOW_TO_MEND}`,
+    failure && fenced(clipMiddle(failure, 8000)),
+    ...(await describeOtherSide(tx, work, files)),
+  );
+  await post(tx, { agent: work.worker, audience: work.origin.audience, kind: "trouble", text, urgency: "wake" });
+  await applyToWork(tx, work, { type: "corrected", keepsRevision: true });
+  await kindOf(tx, work).onMend?.(tx, work);
+}
+
+/** The work goes back to where it stood before the mend. `isMended` says that it has a new revision to deliver. */
+export async function endMend(tx: Tx, work: Work, isMended: boolean): Promise<void> {
+  const { mend } = work.change;
+  if (!mend) return;
+  await setLanding(tx, work, { mend: null, ...(isMended && { parents: mend.parent ? [mend.parent] : [] }) });
+  await kindOf(tx, work).afterMend?.(tx, work);
+  if (mend.by === "code") {
+    if (isMended && !isOpen(work)) return applyToWork(tx, work, { type: "resumed" });
+    return applyToChange(tx, work, { type: "work-changed" });
+  }
+  const revision = revisionOf(work.change);
+  await applyToWork(tx, work, { type: "reported", isChecked: true });
+  if (!isMended && mend.wasDone && isOpen(work)) await endUntold(tx, work);
+  await applyToWork(tx, work, { type: isOpen(work) ? "finished" : "reworded", result: mend.result });
+  if (!isMended && revision) await startJob(tx, work, null, { kind: "reset", commit: revision.commit });
+}
+
+/** Returns false if there is no mend. Only somebody who is waiting for it to land hears why. */
+export async function giveUpMend(tx: Tx, work: Work, reason: string): Promise<boolean> {
+  const { mend, mended } = work.change;
+  if (!mend) return false;
+  const gaveUpOn = revisionOf(work.change)?.commit;
+  await setLanding(tx, work, { mended: { times: 0, lastAt: Date.now(), ...mended, gaveUpOn } });
+  await withdrawMerge(tx, work, { why: "unmended", text: clip(reason, 1000) });
+  await endMend(tx, work, false);
+  return true;
+}
+
+export async function withdrawMerge(tx: Tx, work: Work, setback: Setback): Promise<void> {
+  if (!work.change.approvals.merge) return;
+  await updateMerging(tx, work, { setback });
+  await applyToChange(tx, work, { type: "approval-lost", scope: "merge" });
+}
+
+/** The tasks behind what it collides with, as far as its Worker may read them. With no `files`, the latest ones. */
+async function describeOtherSide(tx: Tx, work: Work, files: string[]): Promise<string[]> {
+  const { mend } = work.change;
+  const mergedSince = sql<boolean>`work.id in (select work from changes where (landed ->> 'at')::bigint
+    > (select extract(epoch from at) * 1000 from work where id = ${work.id}))`;
+  const others = await selectWork(tx)
+    .where(({ or, eb }) => or([mergedSince, eb("id", "=", mend?.parent ?? "wrk_")]))
+    .where(sql`repo ->> 'path'`, "=", work.repo?.path)
+    .orderBy("seq", "desc")
+    .limit(LATEST_SEARCHED)
+    .execute();
+  return others
+    .filter(({ change }) => files.length === 0 || change.touched.some((file) => files.includes(file)))
+    .filter((other) => mayRead(readerOf(work), other.audience) && (work.tainted || !other.tainted))
+    .toSorted((a, b) => (b.change.landed?.at ?? Infinity) - (a.change.landed?.at ?? Infinity))
+    .slice(0, BRIEFS_SHOWN)
+    .map(({ number, title, brief }) =>
+      lines(`On the other side is #${number}, ${title}. Its brief, for your information:`, fenced(clip(brief, 3000))),
+    );
+}

@@ -1,0 +1,119 @@
+// Merges with no checkout, in a repository of Drover's own.
+
+import { readFile, rm, writeFile } from "node:fs/promises";
+import { join } from "node:path";
+import { Refusal } from "../../core/errors.ts";
+import type { Author } from "../../core/repos.ts";
+import { orNothing, splitAtNul } from "../system/program.ts";
+import { git } from "./git.ts";
+
+const OLDEST_GIT = 38;
+const SCAFFOLD = { author: { name: "Drover", email: "drover@localhost" }, date: "2000-01-01T00:00:00Z" };
+
+/** What `commit` has done since `base` is to be done to `onto`, which may be a tree. */
+export interface Sides {
+  base: string;
+  commit: string;
+  onto: string;
+}
+
+export interface Merged {
+  /** Files with conflicts have git's markers in it. */
+  tree: string;
+  conflicts: string[];
+}
+
+export interface CommitLabels {
+  message: string;
+  author: Author;
+  /** Without it, the author. */
+  committer?: Author;
+  date?: string;
+}
+
+let gitVersion: Promise<string> | undefined;
+
+/** `onto` need not descend from `base`, so nothing of the change's own history comes along. */
+export async function mergeTrees(repo: string, { base, commit, onto }: Sides): Promise<Merged> {
+  await requireNewGit();
+  const merge = ["merge-tree", "--write-tree", "-z", "--name-only", await scaffold(repo, onto, base), commit];
+  const output = await git(repo, merge, { alsoFine: [1], settings: [["merge.conflictStyle", "diff3"]] });
+  const [listing = "", messages] = output.split("\0\0");
+  const [tree, ...conflicts] = splitAtNul(listing);
+  if (!tree) throw new Refusal("conflict", `Git could not merge commit ${commit}.`);
+  // Some conflicts, as of a folder that was split, belong to no file.
+  return { tree, conflicts: messages !== undefined && conflicts.length === 0 ? ["."] : conflicts };
+}
+
+/** A commit that only serves to merge or to check a tree. The same input gives the same id. */
+export function scaffold(repo: string, tree: string, ...parents: string[]): Promise<string> {
+  const { author, date } = SCAFFOLD;
+  return commitTree(repo, tree, parents, { message: "Trial merge", author, date }, date);
+}
+
+export function commitTree(
+  repo: string,
+  tree: string,
+  parents: string[],
+  { message, author, committer = author, date = "" }: CommitLabels,
+  committedAt = "",
+): Promise<string> {
+  return git(repo, ["commit-tree", ...parents.flatMap((parent) => ["-p", parent]), `${tree}^{tree}`], {
+    input: `${message.trimEnd()}\n`,
+    env: {
+      GIT_AUTHOR_NAME: author.name,
+      GIT_AUTHOR_EMAIL: author.email,
+      GIT_AUTHOR_DATE: date,
+      GIT_COMMITTER_NAME: committer.name,
+      GIT_COMMITTER_EMAIL: committer.email,
+      GIT_COMMITTER_DATE: committedAt,
+    },
+  });
+}
+
+export function treeOf(repo: string, commit: string): Promise<string> {
+  return git(repo, ["rev-parse", `${commit}^{tree}`]);
+}
+
+/** One character for each byte, so that a file in any encoding can be written back as it was. */
+export async function readBytes(repo: string, tree: string, path: string): Promise<string | undefined> {
+  const name = await orNothing(git(repo, ["unpack-file", `${tree}:${path}`]));
+  return name && readFile(join(repo, name), "latin1").finally(() => rm(join(repo, name)));
+}
+
+/** The tree with other contents, as from `readBytes`, for some of its files. */
+export async function withFiles(repo: string, tree: string, files: Map<string, string>): Promise<string> {
+  if (files.size === 0) return tree;
+  const [index, draft] = ["index", "blob"].map((name) => join(repo, `${name}-${crypto.randomUUID()}`)) as [
+    string,
+    string,
+  ];
+  const inIndex = (args: string[], input?: string): Promise<string> =>
+    git(repo, args, { env: { GIT_INDEX_FILE: index }, input });
+  try {
+    await inIndex(["read-tree", tree]);
+    for (const [path, content] of files) {
+      await writeFile(draft, content, "latin1");
+      const blob = await git(repo, ["hash-object", "-w", "--no-filters", draft]);
+      const [mode] = (await git(repo, ["--literal-pathspecs", "ls-tree", tree, "--", path])).split(" ");
+      await inIndex(["update-index", "-z", "--index-info"], `${mode} ${blob}\t${path}\0`);
+    }
+    return await inIndex(["write-tree"]);
+  } finally {
+    await Promise.all([index, draft].map((file) => rm(file, { force: true })));
+  }
+}
+
+export async function changedFiles(repo: string, from: string, to: string): Promise<string[]> {
+  return splitAtNul(await git(repo, ["diff", "--name-only", "--no-renames", "-z", from, to]));
+}
+
+async function requireNewGit(): Promise<void> {
+  gitVersion ??= git("/", ["version"]);
+  const version = await gitVersion;
+  if (Number(/ 2\.(\d+)/.exec(version)?.[1] ?? OLDEST_GIT) < OLDEST_GIT)
+    throw new Refusal(
+      "invalid",
+      `Merging needs git 2.${OLDEST_GIT} or later, and this host has ${version}. Upgrade git.`,
+    );
+}

@@ -1,0 +1,111 @@
+// Makes the commits that a target gets. Only labels and parents are chosen here: each change ends on the tree of its step.
+
+import type { Habit } from "../../core/landing.ts";
+import type { Author } from "../../core/repos.ts";
+import { lines, paragraphs } from "../../core/text.ts";
+import { coAuthorTrailer, relabel } from "../git/attribution.ts";
+import { conform } from "../git/conventions.ts";
+import { git, isAncestor } from "../git/git.ts";
+import { takeCommit } from "../git/repository.ts";
+import { settledAt } from "../git/target.ts";
+import { type CommitLabels, commitTree, mergeTrees } from "../git/three-way.ts";
+import { type Assignment, cloneOf } from "../workspace/assignment.ts";
+import type { Assembly, Step } from "./assembly.ts";
+import { habitOf } from "./habit.ts";
+
+const COMMITS_FOR_HABIT = 30;
+
+interface Original extends CommitLabels {
+  id: string;
+  parents: string[];
+}
+
+export async function findHabit({ folder, tip }: Assembly): Promise<Habit> {
+  const log = await git(folder, [
+    "log",
+    "--first-parent",
+    `--max-count=${COMMITS_FOR_HABIT}`,
+    "--format=%P%x00%s",
+    tip.tip,
+  ]);
+  const commits = log.split("\n").map((line) => line.split("\0"));
+  return habitOf(commits.map(([parents = "", subject = ""]) => ({ parents: parents.split(" ").length, subject })));
+}
+
+/** Returns the target's head after each step. The user's repository has them afterwards, signed if its user signs. */
+export async function compose(
+  assignment: Assignment,
+  assembly: Assembly,
+  steps: Step[],
+  habit: Habit,
+): Promise<string[]> {
+  const { repo, author, source } = cloneOf(assignment);
+  const { folder, tip, tipTree } = assembly;
+  const subjects = (await source.recentCommits(tip.tip, author)).map(({ subject }) => subject);
+  const byPerson: string[] = [];
+  const commit = async (tree: string, parents: string[], labels: CommitLabels): Promise<string> => {
+    const id = await commitTree(folder, tree, parents, { ...labels, committer: author });
+    if (labels.author.email !== author.email) byPerson.push(id);
+    return id;
+  };
+
+  const replay = async (head: string, own: Original[], wanted: string): Promise<string | undefined> => {
+    let [top, tree] = [head, ""];
+    for (const each of own) {
+      const merged = await mergeTrees(folder, { base: each.parents[0] ?? "", commit: each.id, onto: top });
+      if (merged.conflicts.length > 0) return undefined;
+      ({ tree } = merged);
+      top = await commit(tree, [top], each);
+    }
+    return tree === wanted ? top : undefined;
+  };
+
+  const land = async (head: string, { member, tree }: Step): Promise<string> => {
+    const own = await originalsOf(folder, member.base, member.commit);
+    const isLinear = own.every(({ parents }) => parents.length === 1);
+    const title = conform(member.title ?? "Land a change", subjects);
+    const squash = (): Promise<string> => commit(tree, [head], squashed(own, title, author));
+    if (habit === "merge") {
+      // Any other history could bring along commits that were never approved, or were taken off the target.
+      const side = isLinear && (await isAncestor(folder, member.base, head)) ? member.commit : await squash();
+      return commit(tree, [head, side], {
+        message: paragraphs(`Merge branch '${member.delivered?.branch}'`, title),
+        author,
+      });
+    }
+    const keepsCommits = isLinear && (habit === "rebase" || own.length === 1);
+    if (keepsCommits && member.base === head) return member.commit;
+    return (keepsCommits && own.length > 1 && (await replay(head, own, tree))) || squash();
+  };
+
+  const heads: string[] = [];
+  for (const [index, step] of steps.entries()) {
+    const head = heads.at(-1) ?? tip.tip;
+    heads.push(step.tree === (steps[index - 1]?.tree ?? tipTree) ? head : await land(head, step));
+  }
+  const last = heads.at(-1) ?? tip.tip;
+  if (last === tip.tip) return heads;
+  await takeCommit(repo.path, folder, last);
+  const relabelled: Record<string, string> = {};
+  const pushed = [...settledAt(tip), ...steps.flatMap(({ member }) => member.delivered?.head ?? [])];
+  await relabel(repo.path, folder, last, { author, byPerson, pushed, relabelled });
+  return heads.map((head) => relabelled[head] ?? head);
+}
+
+/** The oldest first. */
+async function originalsOf(repo: string, base: string, commit: string): Promise<Original[]> {
+  const format = "--format=%H%x01%P%x01%an%x01%ae%x01%aI%x01%B";
+  const log = await git(repo, ["log", "-z", "--reverse", "--first-parent", format, `${base}..${commit}`]);
+  return log.split("\0").flatMap((entry) => {
+    const [id, parents = "", name = "", email = "", date, message = ""] = entry.split("\x01");
+    return id ? { id, parents: parents.split(" "), author: { name, email }, date, message } : [];
+  });
+}
+
+function squashed(all: Original[], title: string, author: Author): CommitLabels {
+  const own = all.filter(({ parents }) => parents.length === 1);
+  if (own.length === 1 && own[0]) return own[0];
+  const people = own.flatMap((each) => (each.author.email === author.email ? [] : coAuthorTrailer(each.author)));
+  const subjects = own.map(({ message }) => `* ${message.split("\n", 1)[0]}`);
+  return { message: paragraphs(title, lines(...subjects), lines(...new Set(people))), author };
+}

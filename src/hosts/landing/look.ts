@@ -1,0 +1,77 @@
+// How changes stand against their target as it is now. It runs nothing of theirs.
+
+import type { FindingOf, HostTask } from "../../core/jobs.ts";
+import { git, userGit } from "../git/git.ts";
+import { placeOf } from "../git/target.ts";
+import { changedFiles } from "../git/three-way.ts";
+import { orNothing } from "../system/program.ts";
+import { type Assignment, cloneOf } from "../workspace/assignment.ts";
+import { Assembly } from "./assembly.ts";
+import type { Member } from "./members.ts";
+
+/** Of the target's commits that touch a change's files. */
+const MOST_COMMITS_SEARCHED = 200;
+const IDENTITY = "%ae %at %s";
+
+type Looked = FindingOf<"look">;
+type Sighting = Looked["changes"][number];
+
+export async function look(assignment: Assignment, task: HostTask & { kind: "look" }): Promise<Looked> {
+  const { repo, source } = cloneOf(assignment);
+  const tip = await source.tipOf(repo, task.branch);
+  // On a forge, the pull request says what has become of a branch.
+  const branches = repo.forge || repo.url ? undefined : await branchesIn(repo.path);
+  const isGone = ({ delivered }: Member): boolean =>
+    delivered !== undefined && branches?.has(delivered.branch) === false;
+  const due = task.members.filter((member) => member.triedOn !== tip.tip || isGone(member));
+  const sight = async (assembly: Assembly): Promise<Sighting[]> => {
+    const [changes, alreadyIn]: [Sighting[], Member[]] = [[], await assembly.alreadyIn()];
+    for (const member of assembly.members) {
+      const found = alreadyIn.includes(member) ? "merged" : await tryAlone(assembly, member);
+      const { work } = member;
+      if (found === "merged" || isGone(member))
+        changes.push({ work, is: found === "merged" ? found : "gone", files: [] });
+      else changes.push({ work, is: found.length > 0 ? "conflicts" : "clean", files: found });
+    }
+    return changes;
+  };
+  const changes = due.length > 0 ? await Assembly.with(assignment, tip, due, sight) : [];
+  return { kind: "looked", branch: tip.branch, place: placeOf(tip), tip: tip.tip, changes };
+}
+
+/** Gives the files with conflicts, unless the target has the change. One that stands on others is tried with those. */
+async function tryAlone(assembly: Assembly, member: Member): Promise<"merged" | string[]> {
+  const { tree, conflicts } = await assembly.lay(member, assembly.tipTree);
+  if (conflicts.length === 0) return tree === assembly.tipTree ? "merged" : [];
+  if (await orNothing(wasRewrittenInto(assembly, member))) return "merged";
+  return member.parents.length > 0 ? [] : conflicts;
+}
+
+/** By a squash or a rebase, after which the target has changed the same lines again. */
+async function wasRewrittenInto({ folder, tip }: Assembly, { base, commit }: Member): Promise<boolean> {
+  const files = await changedFiles(folder, base, commit);
+  const theirs = (...options: string[]): Promise<string> =>
+    git(folder, [
+      "--literal-pathspecs",
+      "log",
+      `--max-count=${MOST_COMMITS_SEARCHED}`,
+      ...options,
+      `${base}..${tip.tip}`,
+      "--",
+      ...files,
+    ]);
+  const [labels, own] = [
+    await theirs(`--format=${IDENTITY}%n%b`),
+    await git(folder, ["log", "-1", `--format=${IDENTITY}`, commit]),
+  ];
+  // `git merge --squash` names the commits that it stands for, and a rebase keeps a commit's author, date and subject.
+  if (labels.includes(`commit ${commit}`) || labels.split("\n").includes(own)) return true;
+  const idsOf = async (input: string): Promise<string[]> =>
+    (await git(folder, ["patch-id", "--stable"], { input: `${input}\n` })).match(/^\w+/gm) ?? [];
+  const [whole] = await idsOf(await git(folder, ["diff", "--unified=0", base, commit]));
+  return whole !== undefined && (await idsOf(await theirs("--format=commit %H", "--unified=0"))).includes(whole);
+}
+
+async function branchesIn(repo: string): Promise<Set<string>> {
+  return new Set((await userGit(repo, ["for-each-ref", "--format=%(refname:lstrip=2)", "refs/heads"])).split("\n"));
+}

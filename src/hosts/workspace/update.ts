@@ -1,0 +1,97 @@
+// Merges a checked commit with its target, with no model. What needs judgement is left for the Worker.
+
+import { posix } from "node:path";
+import { quote } from "shell-quote";
+import { Refusal } from "../../core/errors.ts";
+import type { FindingOf } from "../../core/jobs.ts";
+import { paragraphs } from "../../core/text.ts";
+import { checkCommit, repositoryChecks } from "../checks/check.ts";
+import { type Bench, inFreshCheckout, SetupFailure } from "../checks/fresh-checkout.ts";
+import { complaintAbout, outcomeOf } from "../checks/outcomes.ts";
+import { inClone } from "../clone/clone.ts";
+import { load } from "../files/access.ts";
+import { isAncestor } from "../git/git.ts";
+import { describeChange } from "../git/results.ts";
+import { commitTree, readBytes, scaffold, withFiles } from "../git/three-way.ts";
+import { withUsualMarkers } from "../merging/hunks.ts";
+import { Merger, type Resolved } from "../merging/merger.ts";
+import { lockFileAt } from "../merging/routine.ts";
+import { runSetupCommand } from "../sandbox/command.ts";
+import { type Assignment, cloneOf, withBench } from "./assignment.ts";
+import { mergeMessageOf, moveWorkspaceTo } from "./mend.ts";
+import { isTakenOff } from "./moved-base.ts";
+
+/** With no `parent`, it goes onto the target's tip. */
+export async function update(assignment: Assignment, parent: string | undefined): Promise<FindingOf<"update">> {
+  const { work, workspace } = assignment;
+  const { repo, source, base, author } = cloneOf(assignment);
+  const { results } = workspace;
+  if (!work.submission || !work.target) throw new Refusal("conflict", "It has no checked commit to merge.");
+  const { tip } = await source.tipOf(repo, work.target.branch);
+  const onto = parent ?? tip;
+  await source.obtain(repo, onto);
+  if (!work.isStacked && (await isTakenOff(source.folder, base, tip)))
+    throw new Refusal(
+      "conflict",
+      `It builds on ${base}, which has been taken off its branch. Ask for it as a new task.`,
+    );
+  const sides = { base, commit: work.submission.commit, onto };
+  const merger = await Merger.open(results, source, onto);
+  const merged = await merger.merge(sides);
+  const leftToWorker = (failure?: string): FindingOf<"update"> => ({
+    kind: "needs-worker",
+    onto,
+    files: merged.conflicts,
+    failure,
+  });
+  if (!merged.conflicts.every(lockFileAt)) return leftToWorker();
+
+  const checkMerged = async (bench: Bench): Promise<FindingOf<"update">> => {
+    const tree = await remakeLockFiles(bench, merged, onto);
+    if (!tree) return leftToWorker();
+    const commit = (await isAncestor(results, onto, sides.commit))
+      ? sides.commit
+      : await commitTree(results, tree, [sides.commit, onto], { message: mergeMessageOf(assignment), author });
+    const checked = await checkCommit(bench, commit, repositoryChecks(bench));
+    const complaints = checked.flatMap((each) => complaintAbout(each) ?? []);
+    if (complaints.length > 0) return leftToWorker(paragraphs(...complaints));
+    const { from, isContained, news } = await merger.judge(sides, commit);
+    const change = await describeChange(results, onto, commit);
+    await moveWorkspaceTo(assignment, commit);
+    const submission = { ...change, checks: checked.map(outcomeOf), findings: [] };
+    return {
+      kind: "submitted",
+      submission,
+      ownFiles: change.files,
+      downloads: [],
+      base: onto,
+      resolution: { from, isContained, news },
+    };
+  };
+  return withBench(assignment, checkMerged, onto).catch((error: unknown) => {
+    if (error instanceof SetupFailure) return leftToWorker(error.message);
+    throw error;
+  });
+}
+
+/** Returns the tree with them, unless a package manager fails. */
+async function remakeLockFiles(bench: Bench, { tree, conflicts }: Resolved, onto: string): Promise<string | undefined> {
+  if (conflicts.length === 0) return tree;
+  const { results } = bench;
+  const files = new Map<string, string>();
+  for (const path of conflicts)
+    files.set(
+      path,
+      withUsualMarkers((await readBytes(results, lockFileAt(path)?.readsMarkers ? tree : onto, path)) ?? ""),
+    );
+  const draft = await scaffold(results, await withFiles(results, tree, files), onto);
+  return inFreshCheckout(bench, onto, async ({ run }) => {
+    await inClone(run, 'git checkout --quiet --force --detach "$1"', [draft]);
+    for (const path of conflicts) {
+      const { ok } = await runSetupCommand(run, `cd ./${quote([posix.dirname(path)])} && ${lockFileAt(path)?.command}`);
+      if (!ok) return undefined;
+      files.set(path, (await load(run, path)).toString("latin1"));
+    }
+    return withFiles(results, tree, files);
+  });
+}

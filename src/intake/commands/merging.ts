@@ -1,0 +1,135 @@
+// Which changes the word `merge` is about.
+
+import { objectionToAll, offeredBy, orderMerge, requireMergeable } from "../../changes/landing/orders.ts";
+import { objectionToMerge } from "../../changes/mergers.ts";
+import { lastOffered } from "../../changes/offers.ts";
+import { explain, Refusal } from "../../core/errors.ts";
+import { newsSince } from "../../core/landing.ts";
+import { type Event, type Notice, originOf } from "../../core/messages.ts";
+import { lines } from "../../core/text.ts";
+import type { Work } from "../../core/work.ts";
+import { isOpen, labelOf, OPEN_STATES } from "../../core/work.ts";
+import { findDecision } from "../../decisions/decisions.ts";
+import { IS_UNMERGED, REQUESTED, workNamableIn } from "../../store/filters.ts";
+import type { Tx } from "../../store/store.ts";
+import { currentRevision, selectWork } from "../../store/work.ts";
+import { decisionsFor } from "../../views/overview.ts";
+import { findNamed } from "../../work/items.ts";
+import { lastSaid } from "./answering.ts";
+import { type Manner, type Outcome, workHere } from "./manner.ts";
+import { isAll, isIn, type Selection } from "./selection.ts";
+
+const MOST_LISTED = 15;
+
+export async function merge(tx: Tx, event: Event, which: "only" | Selection, manner: Manner): Promise<Outcome> {
+  if (which === "only") return mergeTheOne(tx, event, manner);
+  if (isAll(which) && !manner.isAddressed) return undefined;
+  const named = await byNumbers(tx, event, which.numbers);
+  // A mistyped exception would land the very change that was meant to stay.
+  const excepted = await byNumbers(
+    tx,
+    event,
+    which.except.flatMap(([first, last]) => (first === last ? first : [])),
+  );
+  const isWanted = ({ id, number }: Work): boolean =>
+    !isIn(which.except, number) && !excepted.some((each) => each.id === id);
+  const chosen = named.filter(isWanted);
+  const left: string[] = [];
+  for (const work of which.ranges.length > 0 ? await ownOf(tx, event) : []) {
+    if (!isIn(which.ranges, work.number) || named.some(({ id }) => id === work.id)) continue;
+    const objection = isWanted(work) ? await objectionToRange(tx, event, work) : "was excepted.";
+    if (objection) left.push(`- ${labelOf(work)} ${objection}`);
+    else chosen.push(work);
+  }
+  const isLeft = (id: Work["id"]): boolean => excepted.some((each) => each.id === id);
+  const stuck = chosen.find(({ change }) => change.parents.some(isLeft));
+  if (stuck)
+    throw new Refusal(
+      "conflict",
+      `${labelOf(stuck)} stands on a change that you excepted, so nothing was merged. Except it too.`,
+    );
+  const more = left.length > MOST_LISTED && `- and ${left.length - MOST_LISTED} more`;
+  const note = left.length > 0 ? lines("Left out:", ...left.slice(0, MOST_LISTED), more) : undefined;
+  if (chosen.length === 0) return { reply: lines("No change of yours there is ready to merge.", note) };
+  await orderMerge(tx, chosen, { to: originOf(event), at: event.at, codes: manner.codes, note });
+  return {};
+}
+
+/** Under these notices, it is about the commits that they showed. */
+function mergeUnder(
+  tx: Tx,
+  event: Event,
+  items: Work[],
+  { answers, codes }: Pick<Manner, "answers" | "codes">,
+): Promise<void> {
+  const seen = answers.flatMap(({ commit }: Notice) => commit?.split("+") ?? []);
+  return orderMerge(tx, items, { to: originOf(event), at: event.at, codes, seen: seen.length > 0 ? seen : undefined });
+}
+
+async function mergeTheOne(tx: Tx, event: Event, manner: Manner): Promise<Outcome> {
+  const { justAsked, routerAsked } = await lastSaid(tx, event);
+  const asked = justAsked && (await findDecision(tx, justAsked));
+  // It may be the answer to "merge or rebase?".
+  if (routerAsked || (asked?.isQuestion && asked.state === "open")) return undefined;
+  const here: Work[] = [];
+  for (const id of await workHere(tx, event, manner)) here.push(await findNamed(tx, id, event));
+  if (here.length === 0 && !manner.isAddressed) return undefined;
+  const ready =
+    here.length > 0 ? here : (await ownOf(tx, event)).filter((work) => isReady(work) && !work.change.approvals.merge);
+  const [first] = ready;
+  if (!first) return { reply: "No change of yours is ready to merge." };
+  if (ready.some(({ group }) => group !== first.group))
+    return {
+      reply: lines(
+        'Which one? Say "merge" and its number, or "merge all".',
+        ...ready.slice(-MOST_LISTED).map((work) => `- ${labelOf(work)}`),
+      ),
+    };
+  await mergeUnder(tx, event, ready, manner.isToOnePost ? manner : { ...manner, answers: [] });
+  return {};
+}
+
+/** A number is a decision's, which may be for several repositories, or else a work item's. */
+async function byNumbers(tx: Tx, event: Event, numbers: number[]): Promise<Work[]> {
+  const open = numbers.length > 0 ? await decisionsFor(tx, event.sender, event.audience) : [];
+  const items: Work[] = [];
+  for (const number of new Set(numbers)) {
+    const decision = open.find((each) => each.number === number && each.commit);
+    items.push(...(decision ? await offeredBy(tx, decision) : [await findNamed(tx, String(number), event)]));
+  }
+  return items;
+}
+
+/** The speaker's changes that are unmerged, or still in the making. */
+async function ownOf(tx: Tx, { sender, audience, address }: Event): Promise<Work[]> {
+  const items = await selectWork(tx)
+    .where(({ or, eb }) => or([IS_UNMERGED, eb("state", "in", OPEN_STATES)]))
+    .where(workNamableIn(audience, [address]))
+    .where(REQUESTED)
+    .orderBy("seq")
+    .execute();
+  return items.filter(({ origin, change }) => origin.person.id === sender.id && change.target);
+}
+
+function isReady(work: Work): boolean {
+  return (
+    work.change.status.name !== "draft" &&
+    (work.change.mend !== null || (isOpen(work) ? work.result !== null : work.state === "done"))
+  );
+}
+
+/** It completes "#3 …". */
+async function objectionToRange(tx: Tx, { sender, at }: Event, work: Work): Promise<string | undefined> {
+  const byNumber = `Say "merge ${work.number}" if you mean it.`;
+  const revision = await currentRevision(tx, work);
+  if (!revision || !isReady(work)) return isOpen(work) ? "is not finished." : `is ${work.state}. ${byNumber}`;
+  if (objectionToMerge(work, sender)) return "can be merged only by the owner.";
+  const objection = objectionToAll(work, revision);
+  if (objection) return `${objection}. ${byNumber}`;
+  const refusal = await requireMergeable(tx, work, sender).then(() => undefined, explain);
+  if (refusal) return `cannot be merged: ${refusal}`;
+  const seen = await lastOffered(tx, work, sender, at, false);
+  return work.change.approvals.merge || (seen && newsSince(revision, seen))
+    ? undefined
+    : `has not been shown to you as it is now. ${byNumber}`;
+}
