@@ -134,9 +134,9 @@ describe("the queue", () => {
 
     await drover.decide(ci, "go");
     await drover.reaches(ci, "done");
-    expect((await drover.answerTo(await drover.post("colleague", `merge ${ci.number}`))).text).toContain(
-      "only the owner",
-    );
+    expect(
+      (await drover.answerTo(await drover.post("colleague", `merge ${ci.number}`, { mention: true }))).text,
+    ).toContain("only the owner");
     expect((await drover.api("POST", "/merges", { work: [ci.id] })).status).toBe(202);
     await stands(drover, ci, "merged");
   });
