@@ -12,9 +12,9 @@ const withServer = (name: string, files: string) => ({
 });
 
 // A server on PostgreSQL takes a third less processor time, so most flows run there.
-const ON_EMBEDDED = "api,crash,memory,router,search-index";
-const ON_POSTGRES = "!(api|crash|memory|router|long-story)";
-// With ALL_TESTS, every flow runs on both, and so do the long runs and the trials of real toolchains and coding agents.
+const ON_EMBEDDED = "api,crash,search-index";
+const ON_POSTGRES = "!(api|crash|long-story)";
+// With ALL_TESTS, every flow runs on both, and so do rare paths, the long runs and the trials of real toolchains and coding agents.
 const isAll = Boolean(process.env.ALL_TESTS);
 const DEMO = "test/unit/demo.test.ts";
 

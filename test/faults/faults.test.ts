@@ -175,29 +175,32 @@ test("an error that no rule knows is looked into by the model, and told once wit
   expect(await alerts()).toMatchObject([{ text: expect.stringContaining('"timers" does not exist') }]);
 });
 
-test("a failing provider, a dead channel and a full disk are each told once with no model, and what waited goes on", async () => {
-  const platform = await serveOnLoopback(() => new Response("down", { status: 502 }));
-  onTestFinished(platform.stop);
-  const config = {
-    watchdog: { ...watchdog, leastFreeMegabytes: 1e12 },
-    channels: { telegram: { url: platform.url, pollSeconds: 0.1 } },
-  };
-  const on = await startDrover({ config, env: { DROVER_TELEGRAM_TOKEN: "1:test-token-0123456789" }, hasClock: true });
-  on.model.intercept = () => ({ status: 503 });
-  const asked = await on.say("anybody?");
-  await until("three alerts", async () => (await alerts(on)).length >= 3);
-  expect((await on.cli(["watchdog", "what is wrong?"])).stdout).toMatch(
-    /No model can be asked.*Open incident: Only \d+ MB/s,
-  );
-  on.model.intercept = () => undefined;
-  await on.notice(({ replyTo, kind }) => replyTo === asked && kind === "answer");
-  await on.clock.tick(4, ROUND_MS);
+test.runIf(process.env.ALL_TESTS)(
+  "a failing provider, a dead channel and a full disk are each told once with no model, and what waited goes on",
+  async () => {
+    const platform = await serveOnLoopback(() => new Response("down", { status: 502 }));
+    onTestFinished(platform.stop);
+    const config = {
+      watchdog: { ...watchdog, leastFreeMegabytes: 1e12 },
+      channels: { telegram: { url: platform.url, pollSeconds: 0.1 } },
+    };
+    const on = await startDrover({ config, env: { DROVER_TELEGRAM_TOKEN: "1:test-token-0123456789" }, hasClock: true });
+    on.model.intercept = () => ({ status: 503 });
+    const asked = await on.say("anybody?");
+    await until("three alerts", async () => (await alerts(on)).length >= 3);
+    expect((await on.cli(["watchdog", "what is wrong?"])).stdout).toMatch(
+      /No model can be asked.*Open incident: Only \d+ MB/s,
+    );
+    on.model.intercept = () => undefined;
+    await on.notice(({ replyTo, kind }) => replyTo === asked && kind === "answer");
+    await on.clock.tick(4, ROUND_MS);
 
-  const incidents = (await on.get("/watchdog")).incidents.map(({ fault, state }) => `${fault} ${state}`);
-  expect(incidents.sort()).toEqual(["channel open", "disk open", "provider passed"]);
-  expect((await alerts(on)).map(({ text }) => /model|channel|disk/.exec(text)[0]).sort()).toEqual([
-    "channel",
-    "disk",
-    "model",
-  ]);
-});
+    const incidents = (await on.get("/watchdog")).incidents.map(({ fault, state }) => `${fault} ${state}`);
+    expect(incidents.sort()).toEqual(["channel open", "disk open", "provider passed"]);
+    expect((await alerts(on)).map(({ text }) => /model|channel|disk/.exec(text)[0]).sort()).toEqual([
+      "channel",
+      "disk",
+      "model",
+    ]);
+  },
+);

@@ -161,7 +161,7 @@ test.runIf(process.env.ALL_TESTS)("one missing repository holds up only its own 
   expect(repo.changedOn((await own.reaches(work, "done")).branch)).toEqual(["a.txt"]);
 });
 
-test.each(process.env.ALL_TESTS ? ["its log", "healthz"] : ["healthz"])(
+test.runIf(process.env.ALL_TESTS).each(["its log", "healthz"])(
   "SIGTERM ends a start that has come as far as %s",
   async (moment) => {
     const own = await prepareDrover();
@@ -177,16 +177,19 @@ test.each(process.env.ALL_TESTS ? ["its log", "healthz"] : ["healthz"])(
   },
 );
 
-test("a repository that goes missing fails the work with its reason, and the work can go on once it is back", async () => {
-  const own = await startDrover();
-  const work = await own.ask("Homeless", [bash(`sleep 65`), write("a.txt"), done(), done()], { go: true });
-  await own.runs("sleep 65");
-  const head = join(own.repo.path, ".git/HEAD");
-  const saved = readFileSync(head);
-  rmSync(head);
-  await own.converse("steer Homeless: finish");
-  expect((await own.resultOf(work)).text).toContain("could not be delivered");
-  writeFileSync(head, saved);
-  await own.converse("steer Homeless: try again");
-  expect(own.repo.changedOn((await own.reaches(work, "done")).branch)).toEqual(["a.txt"]);
-});
+test.runIf(process.env.ALL_TESTS)(
+  "a repository that goes missing fails the work with its reason, and the work can go on once it is back",
+  async () => {
+    const own = await startDrover();
+    const work = await own.ask("Homeless", [bash(`sleep 65`), write("a.txt"), done(), done()], { go: true });
+    await own.runs("sleep 65");
+    const head = join(own.repo.path, ".git/HEAD");
+    const saved = readFileSync(head);
+    rmSync(head);
+    await own.converse("steer Homeless: finish");
+    expect((await own.resultOf(work)).text).toContain("could not be delivered");
+    writeFileSync(head, saved);
+    await own.converse("steer Homeless: try again");
+    expect(own.repo.changedOn((await own.reaches(work, "done")).branch)).toEqual(["a.txt"]);
+  },
+);

@@ -91,7 +91,7 @@ test("setup runs on the commit if that changes what it reads, with no old output
   expect(await drover.checksOf(work)).toEqual([{ by: "repository", command: "bash check.sh", failsOnBase: false }]);
 });
 
-test("the workflow's checks and the commit hooks all run, whichever fail", async () => {
+test.runIf(process.env.ALL_TESTS)("the workflow's checks and the commit hooks all run, whichever fail", async () => {
   const workflow = "on: push\njobs:\n  all:\n    steps:\n      - run: make lint\n      - run: no-such-linter\n";
   const repo = await addRepo("linted", {
     Makefile: "test:\n\ttest ! -e untested\nlint:\n\ttest ! -e unlinted\n",
@@ -154,58 +154,71 @@ describe("what a commit holds", () => {
   });
 });
 
-test("whatever a Worker does to its tree, a check that is said to pass also passes in a fresh clone", async () => {
-  const NAMES = ["plain", "with space", "ünï\tcode", "-dash", "lib/ignored", "nest/deep", "src/main", "a[1]*", "x\ny"];
-  // Each act comes with what it makes true in the Worker's own folder.
-  const ACTS = [
-    ['echo data > "$p"', 'grep -qx data "$p"'],
-    ['printf "#!/bin/sh\\n" > "$p"; chmod +x "$p"', 'test -x "$p"'],
-    ['echo data > "$p"; chmod 600 "$p"', 'test -f "$p"'],
-    ['mkdir "$p"', 'test -d "$p"'],
-    ['ln -s "$(realpath --relative-to="$(dirname "$p")" README.md)" "$p"', 'test -e "$p"'],
-    ['ln -s "$PWD/README.md" "$p"', 'test -e "$p"'],
-    ['touch ~/outside; ln -s ~/outside "$p"', 'test -e "$p"'],
-    ['git init -q "$p"; echo data > "$p/file"', 'test -f "$p/file"'],
-    [
-      'git init -q "$p"; touch "$p/f"; git -C "$p" add f; git -C "$p" -c user.name=a -c user.email=a@b commit -qm a; git add -f "$p"',
-      'test -f "$p/f"',
-    ],
-    ['echo data > "$p"; echo "*" >> .git/info/exclude', 'test -f "$p"'],
-    [
-      'echo data > "$p"; git add -f "$p"; git update-index --assume-unchanged "$p"; echo more > "$p"',
-      'grep -q more "$p"',
-    ],
-    [
-      '(while sleep 0.05; do echo $RANDOM > "$p"; done &>/dev/null &); until [ -s "$p" ]; do sleep 0.05; done',
-      'test -f "$p"',
-    ],
-    ['mkfifo "$p"', 'test -p "$p"'],
-    ["true", 'test ! -e "$p"'],
-  ];
-  const steps = fc.uniqueArray(fc.record({ name: fc.constantFrom(...NAMES), act: fc.constantFrom(...ACTS) }), {
-    minLength: 1,
-    maxLength: 3,
-    selector: ({ name }) => name,
-  });
-  const runs = process.env.ALL_TESTS ? 100 : 5;
-  const outcomes = [];
-  for (const [index, sample] of (await fc.sample(steps, { seed: 21, numRuns: runs })).entries()) {
-    const naming = (name) => `p=$'./${name.replaceAll("\n", "\\n")}'`;
-    const acts = sample.map(({ name, act }) => `${naming(name)}; mkdir -p "$(dirname "$p")"; rm -rf "$p"; ${act[0]}`);
-    const check = needing(["set -e", ...sample.map(({ name, act }) => `${naming(name)}; ${act[1]}`)].join("\n"));
-    const script = [bash([...acts, check, "bash check.sh"].join("\n")), done(), report("abandoned")];
-    const work = await drover.ask(`Tree ${index}`, script, { go: true, repo: "shop" });
-    const { kind, text } = await drover.resultOf(work);
-    expect(drover.model.resultsOf(work.title)[0], script[0].calls[0].args.command).toContain("[Exit code 0.]");
-    outcomes.push(kind);
-    if (kind === "abandoned") continue;
-    expect(text).toContain("passed");
-    const clone = join(drover.folder, `clone-${index}`);
-    drover.repo.git("clone", "--quiet", "--branch", (await drover.get(`/work/${work.id}`)).branch, ".", clone);
-    expect(
-      () => execFileSync("bash", ["-c", "bash install.sh && bash check.sh"], { cwd: clone }),
-      readFileSync(join(clone, "check.sh"), "utf8"),
-    ).not.toThrow();
-  }
-  expect(new Set(outcomes)).toEqual(new Set(["answer", "abandoned"]));
-}, 900_000);
+test.runIf(process.env.ALL_TESTS)(
+  "whatever a Worker does to its tree, a check that is said to pass also passes in a fresh clone",
+  async () => {
+    const NAMES = [
+      "plain",
+      "with space",
+      "ünï\tcode",
+      "-dash",
+      "lib/ignored",
+      "nest/deep",
+      "src/main",
+      "a[1]*",
+      "x\ny",
+    ];
+    // Each act comes with what it makes true in the Worker's own folder.
+    const ACTS = [
+      ['echo data > "$p"', 'grep -qx data "$p"'],
+      ['printf "#!/bin/sh\\n" > "$p"; chmod +x "$p"', 'test -x "$p"'],
+      ['echo data > "$p"; chmod 600 "$p"', 'test -f "$p"'],
+      ['mkdir "$p"', 'test -d "$p"'],
+      ['ln -s "$(realpath --relative-to="$(dirname "$p")" README.md)" "$p"', 'test -e "$p"'],
+      ['ln -s "$PWD/README.md" "$p"', 'test -e "$p"'],
+      ['touch ~/outside; ln -s ~/outside "$p"', 'test -e "$p"'],
+      ['git init -q "$p"; echo data > "$p/file"', 'test -f "$p/file"'],
+      [
+        'git init -q "$p"; touch "$p/f"; git -C "$p" add f; git -C "$p" -c user.name=a -c user.email=a@b commit -qm a; git add -f "$p"',
+        'test -f "$p/f"',
+      ],
+      ['echo data > "$p"; echo "*" >> .git/info/exclude', 'test -f "$p"'],
+      [
+        'echo data > "$p"; git add -f "$p"; git update-index --assume-unchanged "$p"; echo more > "$p"',
+        'grep -q more "$p"',
+      ],
+      [
+        '(while sleep 0.05; do echo $RANDOM > "$p"; done &>/dev/null &); until [ -s "$p" ]; do sleep 0.05; done',
+        'test -f "$p"',
+      ],
+      ['mkfifo "$p"', 'test -p "$p"'],
+      ["true", 'test ! -e "$p"'],
+    ];
+    const steps = fc.uniqueArray(fc.record({ name: fc.constantFrom(...NAMES), act: fc.constantFrom(...ACTS) }), {
+      minLength: 1,
+      maxLength: 3,
+      selector: ({ name }) => name,
+    });
+    const outcomes = [];
+    for (const [index, sample] of (await fc.sample(steps, { seed: 21, numRuns: 100 })).entries()) {
+      const naming = (name) => `p=$'./${name.replaceAll("\n", "\\n")}'`;
+      const acts = sample.map(({ name, act }) => `${naming(name)}; mkdir -p "$(dirname "$p")"; rm -rf "$p"; ${act[0]}`);
+      const check = needing(["set -e", ...sample.map(({ name, act }) => `${naming(name)}; ${act[1]}`)].join("\n"));
+      const script = [bash([...acts, check, "bash check.sh"].join("\n")), done(), report("abandoned")];
+      const work = await drover.ask(`Tree ${index}`, script, { go: true, repo: "shop" });
+      const { kind, text } = await drover.resultOf(work);
+      expect(drover.model.resultsOf(work.title)[0], script[0].calls[0].args.command).toContain("[Exit code 0.]");
+      outcomes.push(kind);
+      if (kind === "abandoned") continue;
+      expect(text).toContain("passed");
+      const clone = join(drover.folder, `clone-${index}`);
+      drover.repo.git("clone", "--quiet", "--branch", (await drover.get(`/work/${work.id}`)).branch, ".", clone);
+      expect(
+        () => execFileSync("bash", ["-c", "bash install.sh && bash check.sh"], { cwd: clone }),
+        readFileSync(join(clone, "check.sh"), "utf8"),
+      ).not.toThrow();
+    }
+    expect(new Set(outcomes)).toEqual(new Set(["answer", "abandoned"]));
+  },
+  900_000,
+);

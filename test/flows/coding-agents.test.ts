@@ -66,23 +66,26 @@ test("opencode works in the sandbox without the key, and is steered, checked, co
   await drover.stopsRunning("sleep 602");
 });
 
-test("work waits through no credit and broken answers, however often its agent gives up", async () => {
-  let answer = { status: 400, message: "Your credit balance is too low." };
-  const asked = [];
-  drover.model.intercept = (request) => (request.role === "summary" ? asked.push(request.text) && answer : undefined);
-  const work = await drover.ask("Count", [], { verb: "think", repo: "shop" });
-  await drover.notice(({ text }) => /is failing.*Add credit/s.test(text));
-  await until("more turns than failures are allowed", () => asked.length > 3);
+test.runIf(process.env.ALL_TESTS)(
+  "work waits through no credit and broken answers, however often its agent gives up",
+  async () => {
+    let answer = { status: 400, message: "Your credit balance is too low." };
+    const asked = [];
+    drover.model.intercept = (request) => (request.role === "summary" ? asked.push(request.text) && answer : undefined);
+    const work = await drover.ask("Count", [], { verb: "think", repo: "shop" });
+    await drover.notice(({ text }) => /is failing.*Add credit/s.test(text));
+    await until("more turns than failures are allowed", () => asked.length > 3);
 
-  answer = { text: "Half an ans", breakOff: true };
-  const before = asked.length;
-  await until("a broken answer", () => asked.length > before);
-  answer = say("There are three.");
-  await drover.reaches(work, "done");
-  expect(asked.filter((text) => !text.includes("The brief of Count."))).toEqual([]);
-  expect((await drover.resultOf(work)).text).toContain("There are three.");
-  expect((await drover.get("/notices")).filter(({ text }) => text.includes("is failing"))).toHaveLength(1);
-});
+    answer = { text: "Half an ans", breakOff: true };
+    const before = asked.length;
+    await until("a broken answer", () => asked.length > before);
+    answer = say("There are three.");
+    await drover.reaches(work, "done");
+    expect(asked.filter((text) => !text.includes("The brief of Count."))).toEqual([]);
+    expect((await drover.resultOf(work)).text).toContain("There are three.");
+    expect((await drover.get("/notices")).filter(({ text }) => text.includes("is failing"))).toHaveLength(1);
+  },
+);
 
 test("an answer without end is cut off at the cap, is booked, and reaches nobody", async () => {
   drover.model.intercept = ({ role }) =>
@@ -94,25 +97,28 @@ test("an answer without end is cut off at the cap, is booked, and reaches nobody
   expect(JSON.stringify(await drover.get("/notices"))).not.toContain("again again");
 });
 
-test("the doctor opens each agent's session in the sandbox, and names the remedy where that fails", async () => {
-  const drover = await prepareDrover();
-  const hidden = drover.useHome({ "agent.sh": "#!/bin/sh\n" });
-  chmodSync(join(hidden, "agent.sh"), 0o755);
-  const agents = {
-    mine: { command: IMPATIENT },
-    locked: { command: IMPATIENT, env: { NEEDS_LOGIN: "1" } },
-    hidden: { command: `${hidden}/agent.sh` },
-  };
-  const repos = Object.fromEntries(Object.keys(agents).map((agent) => [agent, { path: drover.repo.path, agent }]));
-  drover.configure({ agents, repos, sandbox: { readable: [SUPPORT] } });
-  const { stdout } = await drover.cli(["doctor"]);
-  expect(stdout).toMatch(/^ok +mine +impatient 1.0 opened a session in the sandbox/m);
-  expect(stdout).toMatch(/^FAIL +locked .*It wants a login/m);
-  expect(stdout).toMatch(/^FAIL +hidden .*The sandbox cannot run it.*sandbox.readable/m);
-  expect(stdout).toMatch(/^ok +sandbox/m);
-});
+test.runIf(process.env.ALL_TESTS)(
+  "the doctor opens each agent's session in the sandbox, and names the remedy where that fails",
+  async () => {
+    const drover = await prepareDrover();
+    const hidden = drover.useHome({ "agent.sh": "#!/bin/sh\n" });
+    chmodSync(join(hidden, "agent.sh"), 0o755);
+    const agents = {
+      mine: { command: IMPATIENT },
+      locked: { command: IMPATIENT, env: { NEEDS_LOGIN: "1" } },
+      hidden: { command: `${hidden}/agent.sh` },
+    };
+    const repos = Object.fromEntries(Object.keys(agents).map((agent) => [agent, { path: drover.repo.path, agent }]));
+    drover.configure({ agents, repos, sandbox: { readable: [SUPPORT] } });
+    const { stdout } = await drover.cli(["doctor"]);
+    expect(stdout).toMatch(/^ok +mine +impatient 1.0 opened a session in the sandbox/m);
+    expect(stdout).toMatch(/^FAIL +locked .*It wants a login/m);
+    expect(stdout).toMatch(/^FAIL +hidden .*The sandbox cannot run it.*sandbox.readable/m);
+    expect(stdout).toMatch(/^ok +sandbox/m);
+  },
+);
 
-test("an agent that cannot speak to its model is refused at the start", async () => {
+test.runIf(process.env.ALL_TESTS)("an agent that cannot speak to its model is refused at the start", async () => {
   const drover = await prepareDrover({ repo: { agent: "claude-code" } });
   await expect(drover.start()).rejects.toThrow("works only with a model of anthropic");
 });

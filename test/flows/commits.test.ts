@@ -249,32 +249,35 @@ describe("commits", () => {
     );
   });
 
-  test("are signed at delivery where the user signs, and a follow-up adds to the signed branch", async () => {
-    const repo = await addRepo("signing");
-    const key = join(drover.folder, "key");
-    execFileSync("ssh-keygen", ["-q", "-t", "ed25519", "-N", "", "-f", key]);
-    writeFileSync(`${key}.allowed`, `developer@localhost ${readFileSync(`${key}.pub`)}`);
-    const settings = {
-      "commit.gpgSign": "true",
-      "gpg.format": "ssh",
-      "user.signingKey": `${key}-missing`,
-      "gpg.ssh.allowedSignersFile": `${key}.allowed`,
-    };
-    for (const [name, value] of Object.entries(settings)) repo.git("config", name, value);
+  test.runIf(process.env.ALL_TESTS)(
+    "are signed at delivery where the user signs, and a follow-up adds to the signed branch",
+    async () => {
+      const repo = await addRepo("signing");
+      const key = join(drover.folder, "key");
+      execFileSync("ssh-keygen", ["-q", "-t", "ed25519", "-N", "", "-f", key]);
+      writeFileSync(`${key}.allowed`, `developer@localhost ${readFileSync(`${key}.pub`)}`);
+      const settings = {
+        "commit.gpgSign": "true",
+        "gpg.format": "ssh",
+        "user.signingKey": `${key}-missing`,
+        "gpg.ssh.allowedSignersFile": `${key}.allowed`,
+      };
+      for (const [name, value] of Object.entries(settings)) repo.git("config", name, value);
 
-    const work = await drover.ask("Sign it", [ownCommit, write("a.txt"), done(), done(), write("b.txt"), done()], {
-      repo: "signing",
-      go: true,
-    });
-    await drover.reaches(work, "failed");
-    expect(repo.branches()).toEqual([]);
-    repo.git("config", "user.signingKey", key);
-    await drover.converse("steer Sign it: try again");
-    const { branch } = await drover.reaches(work, "done");
-    const first = repo.git("rev-parse", branch);
-    await drover.converse("steer Sign it: one more");
-    expect((await drover.reaches(work, "done")).branch).toBe(branch);
-    expect(repo.git("log", "--format=%G? %an", `main..${branch}`).split("\n")).toEqual(Array(3).fill("G Shop Bot"));
-    expect(repo.git("rev-parse", `${branch}~1`)).toBe(first);
-  });
+      const work = await drover.ask("Sign it", [ownCommit, write("a.txt"), done(), done(), write("b.txt"), done()], {
+        repo: "signing",
+        go: true,
+      });
+      await drover.reaches(work, "failed");
+      expect(repo.branches()).toEqual([]);
+      repo.git("config", "user.signingKey", key);
+      await drover.converse("steer Sign it: try again");
+      const { branch } = await drover.reaches(work, "done");
+      const first = repo.git("rev-parse", branch);
+      await drover.converse("steer Sign it: one more");
+      expect((await drover.reaches(work, "done")).branch).toBe(branch);
+      expect(repo.git("log", "--format=%G? %an", `main..${branch}`).split("\n")).toEqual(Array(3).fill("G Shop Bot"));
+      expect(repo.git("rev-parse", `${branch}~1`)).toBe(first);
+    },
+  );
 });

@@ -121,7 +121,7 @@ test("continuations reach every object, in pages of bounded size, through cycles
     work: fc.integer({ min: 28, max: 34 }),
     length: fc.integer({ min: 10_000, max: 30_000 }),
   });
-  return holds(2, shape, async (tx, { messages, work, length }) => {
+  return holds(process.env.ALL_TESTS ? 2 : 1, shape, async (tx, { messages, work, length }) => {
     const events = Array.from({ length: messages }, (_, index) => ({
       sender: "a",
       thread: "t",

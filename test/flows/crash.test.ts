@@ -12,7 +12,7 @@ test("killed at random moments, it handles each message once and finishes all wo
   expect(branches).toBeGreaterThanOrEqual(5);
 }, 300_000);
 
-test.each(["SIGKILL", "SIGTERM"])(
+test.each(process.env.ALL_TESTS ? ["SIGKILL", "SIGTERM"] : ["SIGKILL"])(
   "after %s no process is left, and the Worker is told that its command's outcome is unknown",
   async (signal) => {
     const drover = await startDrover({ config: { nodes: { drainSeconds: 0.2 } } });

@@ -78,7 +78,7 @@ test("checked work waits for its go and shows its diff; the Router hears of it o
   expect(drover.repo.branches()).toEqual(before);
   expect(drover.model.requestsOf("router")).toHaveLength(1);
   const [decision] = await decisionsOf(work);
-  expect(decision.options).toEqual(["go", "no"]);
+  expect(decision.options).toEqual(["go", "no", "merge"]);
   expect(decision.text).toContain("+42 cents");
 
   expect((await drover.api("POST", `/decisions/${decision.id}`, { answer: "go" })).status).toBe(200);

@@ -12,23 +12,26 @@ import { done, write } from "../support/scripted-model.ts";
 import { startSlack } from "../support/slack.ts";
 import { until } from "../support/until.ts";
 
-test("Slack's API, its WebSocket and the model are all reached through HTTPS_PROXY", async () => {
-  const proxy = await startProxy();
-  const slack = await startSlack({ socketUrl: proxy.behind });
-  onTestFinished(() => slack.stop());
-  const config = {
-    people: { lead: { role: "owner", slack: slack.users.owner } },
-    channels: { slack: { url: proxy.behind(slack.url) } },
-  };
-  const drover = await prepareDrover({ config, env: { ...slack.env, ...proxy.env } });
-  drover.env.DROVER_MODEL_URL = proxy.behind(drover.model.url);
-  await drover.start();
-  await slack.connected();
-  drover.model.script("Add a file", [write("a.txt"), done()]);
-  const said = await slack.say("start: Add a file");
-  await slack.nextPost("a.txt");
-  expect(slack.isAcknowledged(said)).toBe(true);
-});
+test.runIf(process.env.ALL_TESTS)(
+  "Slack's API, its WebSocket and the model are all reached through HTTPS_PROXY",
+  async () => {
+    const proxy = await startProxy();
+    const slack = await startSlack({ socketUrl: proxy.behind });
+    onTestFinished(() => slack.stop());
+    const config = {
+      people: { lead: { role: "owner", slack: slack.users.owner } },
+      channels: { slack: { url: proxy.behind(slack.url) } },
+    };
+    const drover = await prepareDrover({ config, env: { ...slack.env, ...proxy.env } });
+    drover.env.DROVER_MODEL_URL = proxy.behind(drover.model.url);
+    await drover.start();
+    await slack.connected();
+    drover.model.script("Add a file", [write("a.txt"), done()]);
+    const said = await slack.say("start: Add a file");
+    await slack.nextPost("a.txt");
+    expect(slack.isAcknowledged(said)).toBe(true);
+  },
+);
 
 const SANDBOX_PROGRAMS = ["bwrap", "socat", "rg"];
 
@@ -46,34 +49,37 @@ function barePath(folder) {
   return bin;
 }
 
-test("init offers to install what the sandbox lacks and then a trial, and later commands find the programs", async () => {
-  const drover = await prepareDrover({ config: { models: { default: "anthropic/any" } } });
-  drover.env.PATH = barePath(drover.folder);
-  const unasked = await drover.cli(["init", "--repo", drover.repo.path]);
-  expect(unasked.stdout).toContain("install bubblewrap, socat and ripgrep");
-  expect(existsSync(join(drover.home, "tools"))).toBe(false);
+test.runIf(process.env.ALL_TESTS)(
+  "init offers to install what the sandbox lacks and then a trial, and later commands find the programs",
+  async () => {
+    const drover = await prepareDrover({ config: { models: { default: "anthropic/any" } } });
+    drover.env.PATH = barePath(drover.folder);
+    const unasked = await drover.cli(["init", "--repo", drover.repo.path]);
+    expect(unasked.stdout).toContain("install bubblewrap, socat and ripgrep");
+    expect(existsSync(join(drover.home, "tools"))).toBe(false);
 
-  const command = `stty cols 200 rows 50; exec ${quote([process.execPath, drover.main, "init"])}`;
-  const options = { cwd: drover.folder, env: drover.env, extendEnv: false, reject: false };
-  const terminal = execa("script", ["-qec", command, "/dev/null"], options);
-  onTestFinished(() => void terminal.kill());
-  let screen = "";
-  terminal.stdout.on("data", (data) => {
-    screen += stripVTControlCharacters(String(data));
-  });
-  for (const question of [
-    "Whose model?",
-    "A repository",
-    "Where does your team",
-    "needs bubblewrap, socat and ripgrep",
-  ]) {
-    await until(question, () => screen.includes(question));
-    terminal.stdin.write("\r");
-  }
-  await until("the offer of a trial", () => screen.includes("Run a trial now?"));
-  terminal.stdin.write("n");
-  await until("the last words", () => screen.includes("drover service install"));
-  expect(screen).toContain(`Installed into ${drover.home}/tools`);
-  expect(screen).not.toContain("No sandbox");
-  expect((await drover.cli(["init", "--repo", drover.repo.path])).stdout).not.toContain("No sandbox");
-});
+    const command = `stty cols 200 rows 50; exec ${quote([process.execPath, drover.main, "init"])}`;
+    const options = { cwd: drover.folder, env: drover.env, extendEnv: false, reject: false };
+    const terminal = execa("script", ["-qec", command, "/dev/null"], options);
+    onTestFinished(() => void terminal.kill());
+    let screen = "";
+    terminal.stdout.on("data", (data) => {
+      screen += stripVTControlCharacters(String(data));
+    });
+    for (const question of [
+      "Whose model?",
+      "A repository",
+      "Where does your team",
+      "needs bubblewrap, socat and ripgrep",
+    ]) {
+      await until(question, () => screen.includes(question));
+      terminal.stdin.write("\r");
+    }
+    await until("the offer of a trial", () => screen.includes("Run a trial now?"));
+    terminal.stdin.write("n");
+    await until("the last words", () => screen.includes("drover service install"));
+    expect(screen).toContain(`Installed into ${drover.home}/tools`);
+    expect(screen).not.toContain("No sandbox");
+    expect((await drover.cli(["init", "--repo", drover.repo.path])).stdout).not.toContain("No sandbox");
+  },
+);

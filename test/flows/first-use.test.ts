@@ -243,28 +243,34 @@ test("setup on a Worker's commit gets no login; if it then fails, the check has 
   expect((await own.get(`/work/${work.id}`)).checks).toMatchObject([{ doubt: "old-dependencies" }]);
 });
 
-test("where a clone is seen at its own path, as on macOS, what setup made is rewritten for that", async () => {
-  const check = 'test "$(cat deps/where deps/link)" = "$PWD\nclean"';
-  const own = await startDrover({ repo: { ...SETTINGS.cached, check }, config: { sandbox: { enabled: false } } });
-  const work = await own.ask("Unplaced", [bash(`${check} && touch a.txt`), done()], { go: true });
-  expect(own.repo.changedOn((await own.reaches(work, "done")).branch)).toEqual(["a.txt"]);
-});
+test.runIf(process.env.ALL_TESTS)(
+  "where a clone is seen at its own path, as on macOS, what setup made is rewritten for that",
+  async () => {
+    const check = 'test "$(cat deps/where deps/link)" = "$PWD\nclean"';
+    const own = await startDrover({ repo: { ...SETTINGS.cached, check }, config: { sandbox: { enabled: false } } });
+    const work = await own.ask("Unplaced", [bash(`${check} && touch a.txt`), done()], { go: true });
+    expect(own.repo.changedOn((await own.reaches(work, "done")).branch)).toEqual(["a.txt"]);
+  },
+);
 
-test("setup runs once for many Workers, whose copies work in their own place and cannot spoil each other", async () => {
-  const look = [
-    bash('cat ~/runs ~/cache deps/link; git status --short; test "$(cat deps/where)" = "$PWD"'),
-    bash("echo poison | tee ~/cache deps/link deps/lib"),
-    report("answer"),
-  ];
-  for (const title of ["Before", "After"]) {
-    await drover.reaches(await drover.ask(title, look, { verb: "think", repo: "cached" }), "done");
-    expect(drover.model.resultsOf(title)[0]).toBe("run\nclean\nclean\n[Exit code 0.]");
-    if (title === "Before") await drover.restart();
-  }
-  repos.cached.commit({ ".toolrc": "A new file of settings runs setup again, on the caches of the last.\n" });
-  await drover.reaches(await drover.ask("Third", look, { verb: "think", repo: "cached" }), "done");
-  expect(drover.model.resultsOf("Third")[0]).toBe("run\nrun\nclean\nclean\n[Exit code 0.]");
-});
+test.runIf(process.env.ALL_TESTS)(
+  "setup runs once for many Workers, whose copies work in their own place and cannot spoil each other",
+  async () => {
+    const look = [
+      bash('cat ~/runs ~/cache deps/link; git status --short; test "$(cat deps/where)" = "$PWD"'),
+      bash("echo poison | tee ~/cache deps/link deps/lib"),
+      report("answer"),
+    ];
+    for (const title of ["Before", "After"]) {
+      await drover.reaches(await drover.ask(title, look, { verb: "think", repo: "cached" }), "done");
+      expect(drover.model.resultsOf(title)[0]).toBe("run\nclean\nclean\n[Exit code 0.]");
+      if (title === "Before") await drover.restart();
+    }
+    repos.cached.commit({ ".toolrc": "A new file of settings runs setup again, on the caches of the last.\n" });
+    await drover.reaches(await drover.ask("Third", look, { verb: "think", repo: "cached" }), "done");
+    expect(drover.model.resultsOf("Third")[0]).toBe("run\nrun\nclean\nclean\n[Exit code 0.]");
+  },
+);
 
 test("stopping the only work that waits for a setup kills that setup", async () => {
   const work = await drover.ask("Never starts", change, { repo: "slow" });

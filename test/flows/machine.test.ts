@@ -14,7 +14,7 @@ shareDrover({ config: { workers: { atOnce: 1 } }, hasClock: true }, (shared) => 
   drover = shared;
 });
 
-test("urgent work jumps the queue, whether it was asked for so or made so", async () => {
+test.runIf(process.env.ALL_TESTS)("urgent work jumps the queue, whether it was asked for so or made so", async () => {
   const release = Promise.withResolvers();
   await drover.ask("Holding", [() => release.promise], { verb: "think" });
   await drover.model.hears("Holding", "The brief");

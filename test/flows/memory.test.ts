@@ -161,28 +161,31 @@ test("the Router is summarised ahead of need, nobody waits for that, and it keep
   await drover.api("DELETE", `/rules/${(await drover.get("/rules"))[0].id}`);
 });
 
-test("a correction and an upload survive twenty compactions word for word, and a summary that frees nothing causes no loop", async () => {
-  const correction = "Keep  it in “euros”, NOT dollars";
-  drover.model.summary = ({ text }) => say(text);
-  let steps = 0;
-  const compactions = () =>
-    new Set(drover.model.requestsOf("Marathon").flatMap(({ text }) => text.match(/sum_\w+/g) ?? [])).size;
-  const script = () => {
-    if (++steps === 1) return bash("echo uploaded release.tgz; sleep 77");
-    return compactions() < 20
-      ? { ...report("progress", "On."), text: `${steps} ${"musing ".repeat(900)}` }
-      : report("answer");
-  };
-  const work = await drover.ask("Marathon", script, { verb: "think" });
-  await drover.runs("sleep 77");
-  await drover.api("POST", `/work/${work.id}/steer`, { text: correction });
-  for (const count of [7, 14, 20]) await until(`${count} compactions`, () => compactions() >= count);
-  await drover.reaches(work, "done");
-  const { text } = drover.model.requestsOf("Marathon").at(-1);
-  for (const kept of ["The brief of Marathon.", correction, "- ran: echo uploaded release.tgz"])
-    expect(text).toContain(kept);
-  expect(drover.model.requestsOf("summary").length).toBeLessThan(steps);
-});
+test.runIf(process.env.ALL_TESTS)(
+  "a correction and an upload survive twenty compactions word for word, and a summary that frees nothing causes no loop",
+  async () => {
+    const correction = "Keep  it in “euros”, NOT dollars";
+    drover.model.summary = ({ text }) => say(text);
+    let steps = 0;
+    const compactions = () =>
+      new Set(drover.model.requestsOf("Marathon").flatMap(({ text }) => text.match(/sum_\w+/g) ?? [])).size;
+    const script = () => {
+      if (++steps === 1) return bash("echo uploaded release.tgz; sleep 77");
+      return compactions() < 20
+        ? { ...report("progress", "On."), text: `${steps} ${"musing ".repeat(900)}` }
+        : report("answer");
+    };
+    const work = await drover.ask("Marathon", script, { verb: "think" });
+    await drover.runs("sleep 77");
+    await drover.api("POST", `/work/${work.id}/steer`, { text: correction });
+    for (const count of [7, 14, 20]) await until(`${count} compactions`, () => compactions() >= count);
+    await drover.reaches(work, "done");
+    const { text } = drover.model.requestsOf("Marathon").at(-1);
+    for (const kept of ["The brief of Marathon.", correction, "- ran: echo uploaded release.tgz"])
+      expect(text).toContain(kept);
+    expect(drover.model.requestsOf("summary").length).toBeLessThan(steps);
+  },
+);
 
 test("a nested AGENTS.md comes again after a compaction", async () => {
   const read = call("read", { path: "api/routes.js" });

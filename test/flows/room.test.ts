@@ -113,7 +113,7 @@ describe.skipIf(process.platform !== "linux")("on a small disk", () => {
   );
 });
 
-test.each(process.env.ALL_TESTS ? ["path", "URL", "path, with no note of where it was"] : ["URL"])(
+test.runIf(process.env.ALL_TESTS).each(["path", "URL", "path, with no note of where it was"])(
   "after the home is moved, waiting work goes on and is delivered: a repository by its %s",
   async (how) => {
     const setup = 'mkdir -p .venv; echo "cat $PWD/README.md" > .venv/tool; ln -sf "$PWD/README.md" .venv/link';

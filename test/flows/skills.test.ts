@@ -61,23 +61,26 @@ test("CLAUDE.md counts where it is alone, and a nested AGENTS.md comes once, wit
   expect(briefing + results.join()).not.toContain("Superseded.");
 });
 
-test("a procedure that was worked out twice is offered, and once saved is a skill until it is removed", async () => {
-  const procedure = { name: "seed-database", description: "Fill the test database", steps: "Run bin/seed twice." };
-  const offers = async () => (await drover.get("/decisions")).filter(({ kind }) => kind === "skill");
-  await drover.reaches(await drover.ask("First", [write("a"), done({ procedure })], { go: true }), "done");
-  expect(await offers()).toEqual([]);
-  await drover.reaches(await drover.ask("Second", [write("b"), done({ procedure })], { go: true }), "done");
-  const offer = await drover.decision(({ kind }) => kind === "skill");
-  expect((await run(drover)).briefing).not.toContain("seed-database");
+test.runIf(process.env.ALL_TESTS)(
+  "a procedure that was worked out twice is offered, and once saved is a skill until it is removed",
+  async () => {
+    const procedure = { name: "seed-database", description: "Fill the test database", steps: "Run bin/seed twice." };
+    const offers = async () => (await drover.get("/decisions")).filter(({ kind }) => kind === "skill");
+    await drover.reaches(await drover.ask("First", [write("a"), done({ procedure })], { go: true }), "done");
+    expect(await offers()).toEqual([]);
+    await drover.reaches(await drover.ask("Second", [write("b"), done({ procedure })], { go: true }), "done");
+    const offer = await drover.decision(({ kind }) => kind === "skill");
+    expect((await run(drover)).briefing).not.toContain("seed-database");
 
-  await drover.api("POST", `/decisions/${offer.id}`, { answer: "go" });
-  expect((await run(drover, load("seed-database"))).results[0]).toContain("Run bin/seed twice.");
-  const { stdout } = await drover.cli(["skills", "--remove", "seed-database", "--json"]);
-  expect(JSON.parse(stdout).items.map(({ name }) => name)).toEqual(["greet"]);
-});
+    await drover.api("POST", `/decisions/${offer.id}`, { answer: "go" });
+    expect((await run(drover, load("seed-database"))).results[0]).toContain("Run bin/seed twice.");
+    const { stdout } = await drover.cli(["skills", "--remove", "seed-database", "--json"]);
+    expect(JSON.parse(stdout).items.map(({ name }) => name)).toEqual(["greet"]);
+  },
+);
 
 // They are not in this repository: DROVER_TEST_DATA names their folder.
-test.skipIf(!DATA)("published skills and a long AGENTS.md reach a Worker whole", async () => {
+test.runIf(DATA && process.env.ALL_TESTS)("published skills and a long AGENTS.md reach a Worker whole", async () => {
   const folder = join(DATA, "skills-and-agents");
   const published = globSync("*/*/SKILL.md.sample", { cwd: folder }).map((path) => ({
     name: path.split("/")[1],

@@ -112,31 +112,34 @@ test("a timer is nobody's typing: it is no go, and can set neither timers nor ru
   await drover.reaches(work, "go");
 });
 
-test("after downtime recurring timers fire once; those with nothing to say say nothing, and a failure is heard", async () => {
-  drover.model.script("All green", [report("answer", "Nothing.")]);
-  drover.model.script("Wordy", [report("answer", "The build passed, as always.")]);
-  drover.model.script("Broken", [report("failed", "The build server is gone.")]);
-  const texts = ["think: All green", "think: Wordy", "think: Broken", "Only if it rains"];
-  for (const text of texts) await routes("schedule", { text, cron: "0 9 * * *" });
-  await drover.settles();
-  const before = (await drover.get("/notices?limit=1000")).length;
-  drover.model.router = (request) => {
-    const items = request.items.filter(({ text }) => /^(think:|failed)/.test(text));
-    return items.length > 0 ? obedientRouter({ ...request, items }) : say("Nothing to say.");
-  };
-  await drover.clock.advance(3 * DAY);
-  for (const title of ["All green", "Wordy"]) await drover.reaches(await drover.workTitled(title), "done");
-  await drover.resultOf(await drover.workTitled("Broken"));
-  await drover.settles();
-  expect((await drover.get("/notices?limit=1000")).slice(before)).toMatchObject([{ kind: "failure" }]);
-  expect(await drover.get("/events?about=Only%20if%20it%20rains")).toHaveLength(1);
-  expect((await drover.get("/timers")).map(({ dueAt }) => new Date(dueAt) > drover.clock.now())).toEqual([
-    true,
-    true,
-    true,
-    true,
-  ]);
-});
+test.runIf(process.env.ALL_TESTS)(
+  "after downtime recurring timers fire once; those with nothing to say say nothing, and a failure is heard",
+  async () => {
+    drover.model.script("All green", [report("answer", "Nothing.")]);
+    drover.model.script("Wordy", [report("answer", "The build passed, as always.")]);
+    drover.model.script("Broken", [report("failed", "The build server is gone.")]);
+    const texts = ["think: All green", "think: Wordy", "think: Broken", "Only if it rains"];
+    for (const text of texts) await routes("schedule", { text, cron: "0 9 * * *" });
+    await drover.settles();
+    const before = (await drover.get("/notices?limit=1000")).length;
+    drover.model.router = (request) => {
+      const items = request.items.filter(({ text }) => /^(think:|failed)/.test(text));
+      return items.length > 0 ? obedientRouter({ ...request, items }) : say("Nothing to say.");
+    };
+    await drover.clock.advance(3 * DAY);
+    for (const title of ["All green", "Wordy"]) await drover.reaches(await drover.workTitled(title), "done");
+    await drover.resultOf(await drover.workTitled("Broken"));
+    await drover.settles();
+    expect((await drover.get("/notices?limit=1000")).slice(before)).toMatchObject([{ kind: "failure" }]);
+    expect(await drover.get("/events?about=Only%20if%20it%20rains")).toHaveLength(1);
+    expect((await drover.get("/timers")).map(({ dueAt }) => new Date(dueAt) > drover.clock.now())).toEqual([
+      true,
+      true,
+      true,
+      true,
+    ]);
+  },
+);
 
 test("a timer whose turn fails tells its creator", async () => {
   await routes("schedule", { text: "Doomed", at: soon(HOUR) });

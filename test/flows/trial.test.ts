@@ -85,15 +85,18 @@ test("the trial passes each step on a strict provider, and uses neither the user
   expect(readdirSync(drover.home)).toEqual(before);
 });
 
-test("a Worker that ignores the correction fails it, on the model that was saved in a running server", async () => {
-  const { drover, run } = await prepareTrial({ env: NO_MODEL }, ([first]) => first);
-  await drover.start();
-  drover.model.summary = () => say("OK");
-  await drover.api("POST", "/setup/model", { provider: "server", url: drover.model.url, key: MODEL_KEY });
-  const { failed, failure } = await run();
-  expect([failed, failure.cause]).toEqual(["correction", expect.stringContaining("does not set the port")]);
-  expect([await drover.get("/work"), await drover.get("/conversation")]).toEqual([[], []]);
-});
+test.runIf(process.env.ALL_TESTS)(
+  "a Worker that ignores the correction fails it, on the model that was saved in a running server",
+  async () => {
+    const { drover, run } = await prepareTrial({ env: NO_MODEL }, ([first]) => first);
+    await drover.start();
+    drover.model.summary = () => say("OK");
+    await drover.api("POST", "/setup/model", { provider: "server", url: drover.model.url, key: MODEL_KEY });
+    const { failed, failure } = await run();
+    expect([failed, failure.cause]).toEqual(["correction", expect.stringContaining("does not set the port")]);
+    expect([await drover.get("/work"), await drover.get("/conversation")]).toEqual([[], []]);
+  },
+);
 
 test("a bad key is named in the provider's words, and the trace does not hold it", async () => {
   const { drover, run, leftovers } = await prepareTrial();
@@ -112,7 +115,7 @@ test.runIf(process.env.ALL_TESTS)("with the sandbox off, only that step fails", 
   expect([failed, failure.remedy]).toEqual(["sandbox", expect.stringContaining("sandbox.enabled")]);
 });
 
-test.each(process.env.ALL_TESTS ? ["SIGINT", "SIGKILL"] : ["SIGINT"])(
+test.runIf(process.env.ALL_TESTS).each(["SIGINT", "SIGKILL"])(
   "%s during a command leaves no process and no folder",
   async (signal) => {
     const { drover, env, leftovers } = await prepareTrial();

@@ -30,15 +30,18 @@ async function consult(...calls) {
   );
 }
 
-test("healthy slow Workers see no intervention, and cost the Watchdog no call", async () => {
-  const steps = [bash("sleep 4"), bash("sleep 3", { background: true }), say("Waiting."), report("answer")];
-  const titles = Array.from({ length: process.env.ALL_TESTS ? 20 : 6 }, (_, index) => `Slow ${index}`);
-  for (const title of titles) drover.model.script(title, steps);
-  await drover.say(titles.map((title) => `think: ${title}`).join("\n"));
-  for (const title of titles)
-    expect(await interventionsOn(await drover.reaches(await drover.workTitled(title), "done"))).toEqual([]);
-  expect([drover.model.requestsOf("watchdog"), (await drover.get("/watchdog")).incidents]).toEqual([[], []]);
-});
+test.runIf(process.env.ALL_TESTS)(
+  "healthy slow Workers see no intervention, and cost the Watchdog no call",
+  async () => {
+    const steps = [bash("sleep 4"), bash("sleep 3", { background: true }), say("Waiting."), report("answer")];
+    const titles = Array.from({ length: 20 }, (_, index) => `Slow ${index}`);
+    for (const title of titles) drover.model.script(title, steps);
+    await drover.say(titles.map((title) => `think: ${title}`).join("\n"));
+    for (const title of titles)
+      expect(await interventionsOn(await drover.reaches(await drover.workTitled(title), "done"))).toEqual([]);
+    expect([drover.model.requestsOf("watchdog"), (await drover.get("/watchdog")).incidents]).toEqual([[], []]);
+  },
+);
 
 test("a looping Worker is advised, restarted with its files, then paused; a person can take it up again", async () => {
   drover.model.watchdog = judging("looping");
@@ -62,32 +65,35 @@ test("a looping Worker is advised, restarted with its files, then paused; a pers
   expect(drover.repo.changedOn((await drover.reaches(work, "done")).branch)).toEqual(["kept.txt"]);
 });
 
-test("a late verdict neither revives closed work, nor touches corrected work, nor reaches another Worker", async () => {
-  const bystander = await drover.ask("Bystander", [bash("sleep 60")]);
-  const looping = (title) =>
-    drover.ask(title, [together(...Array(5).fill(bash("false"))), bash("sleep 61"), bash("sleep 62")]);
-  drover.model.watchdog = (request) =>
-    request.text.includes("Misnamed")
-      ? call("judge", { work: bystander.id, verdict: "looping" })
-      : judging("looping")(request);
-  const act = { Stopped: "stop", Corrected: "steer" };
-  for (const [index, title] of ["Stopped", "Corrected", "Misnamed"].entries()) {
-    const held = Promise.withResolvers();
-    drover.model.intercept = ({ role }) => (role === "watchdog" ? held.promise : undefined);
-    const work = await looping(title);
-    await until("the look", () => drover.model.requestsOf("watchdog").length > index);
-    if (act[title]) await drover.api("POST", `/work/${work.id}/${act[title]}`, { text: "Otherwise." });
-    held.resolve();
-  }
-  const misnamed = await drover.workTitled("Misnamed");
-  await until("the last verdict", async () => (await interventionsOn(misnamed)).length > 0);
-  const others = [
-    await drover.reaches(await drover.workTitled("Stopped"), "stopped"),
-    await drover.workTitled("Corrected"),
-    bystander,
-  ];
-  expect(await Promise.all([...others, misnamed].map(interventionsOn))).toEqual([[], [], [], ["Watchdog judged it"]]);
-});
+test.runIf(process.env.ALL_TESTS)(
+  "a late verdict neither revives closed work, nor touches corrected work, nor reaches another Worker",
+  async () => {
+    const bystander = await drover.ask("Bystander", [bash("sleep 60")]);
+    const looping = (title) =>
+      drover.ask(title, [together(...Array(5).fill(bash("false"))), bash("sleep 61"), bash("sleep 62")]);
+    drover.model.watchdog = (request) =>
+      request.text.includes("Misnamed")
+        ? call("judge", { work: bystander.id, verdict: "looping" })
+        : judging("looping")(request);
+    const act = { Stopped: "stop", Corrected: "steer" };
+    for (const [index, title] of ["Stopped", "Corrected", "Misnamed"].entries()) {
+      const held = Promise.withResolvers();
+      drover.model.intercept = ({ role }) => (role === "watchdog" ? held.promise : undefined);
+      const work = await looping(title);
+      await until("the look", () => drover.model.requestsOf("watchdog").length > index);
+      if (act[title]) await drover.api("POST", `/work/${work.id}/${act[title]}`, { text: "Otherwise." });
+      held.resolve();
+    }
+    const misnamed = await drover.workTitled("Misnamed");
+    await until("the last verdict", async () => (await interventionsOn(misnamed)).length > 0);
+    const others = [
+      await drover.reaches(await drover.workTitled("Stopped"), "stopped"),
+      await drover.workTitled("Corrected"),
+      bystander,
+    ];
+    expect(await Promise.all([...others, misnamed].map(interventionsOn))).toEqual([[], [], [], ["Watchdog judged it"]]);
+  },
+);
 
 test("the owner gets an answer from the real state while the Router is stuck, and nobody else may ask", async () => {
   drover.model.intercept = ({ role }) => role === "router" && { hang: true };

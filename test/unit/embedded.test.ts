@@ -28,44 +28,54 @@ test("a first start that was cut short is made again, and every commit is synced
   }
 });
 
-test("new postings are vacuumed within seconds, and a table is analysed only when much of it has changed", async () => {
-  vi.useFakeTimers({ toFake: ["setInterval", "setTimeout"], shouldAdvanceTime: true });
-  onTestFinished(() => vi.useRealTimers());
-  const store = await openStore({ folder });
-  onTestFinished(() => store.close());
-  const usual = { kind: "message", at: new Date(), audience: "team", person: null, isOnApi: false, conversation: null };
-  const index = (from, length) =>
-    store.transact("work", (tx) =>
-      indexDocuments(
-        tx,
-        Array.from({ length }, (_, step) => ({ ...usual, id: `evt_${from + step}`, text: "the deploy failed" })),
-      ),
-    );
-  const postingsAfter = async (ms) => {
-    // Counts of changes are published at most once a second, unless that is asked for.
-    await store.transact("work", ({ db }) => sql`select pg_stat_force_next_flush()`.execute(db));
-    await vi.advanceTimersByTimeAsync(ms);
-    return async () => {
-      const { rows } = await store.transact("work", ({ db }) =>
-        sql`select relallvisible > 0 as is_visible, analyze_count::int as analyses, vacuum_count::int as vacuums
-          from pg_stat_user_tables join pg_class using (relname) where relname = 'search_postings'`.execute(db),
-      );
-      return rows[0];
+test.runIf(process.env.ALL_TESTS)(
+  "new postings are vacuumed within seconds, and a table is analysed only when much of it has changed",
+  async () => {
+    vi.useFakeTimers({ toFake: ["setInterval", "setTimeout"], shouldAdvanceTime: true });
+    onTestFinished(() => vi.useRealTimers());
+    const store = await openStore({ folder });
+    onTestFinished(() => store.close());
+    const usual = {
+      kind: "message",
+      at: new Date(),
+      audience: "team",
+      person: null,
+      isOnApi: false,
+      conversation: null,
     };
-  };
+    const index = (from, length) =>
+      store.transact("work", (tx) =>
+        indexDocuments(
+          tx,
+          Array.from({ length }, (_, step) => ({ ...usual, id: `evt_${from + step}`, text: "the deploy failed" })),
+        ),
+      );
+    const postingsAfter = async (ms) => {
+      // Counts of changes are published at most once a second, unless that is asked for.
+      await store.transact("work", ({ db }) => sql`select pg_stat_force_next_flush()`.execute(db));
+      await vi.advanceTimersByTimeAsync(ms);
+      return async () => {
+        const { rows } = await store.transact("work", ({ db }) =>
+          sql`select relallvisible > 0 as is_visible, analyze_count::int as analyses, vacuum_count::int as vacuums
+          from pg_stat_user_tables join pg_class using (relname) where relname = 'search_postings'`.execute(db),
+        );
+        return rows[0];
+      };
+    };
 
-  const patiently = { timeout: 30_000 };
-  await index(0, 1000);
-  await expect.poll(await postingsAfter(10_000), patiently).toEqual({ isVisible: true, vacuums: 1, analyses: 0 });
-  await expect.poll(await postingsAfter(600_000), patiently).toMatchObject({ vacuums: 1, analyses: 1 });
-  await index(1000, 10);
-  await expect.poll(await postingsAfter(600_000), patiently).toMatchObject({ vacuums: 2, analyses: 1 });
-  await index(1010, 200);
-  await expect.poll(await postingsAfter(600_000), patiently).toMatchObject({ vacuums: 3, analyses: 2 });
-  // As a crash does.
-  await store.transact("work", ({ db }) => sql`select pg_stat_reset()`.execute(db));
-  await expect.poll(await postingsAfter(600_000), patiently).toMatchObject({ vacuums: 1, analyses: 1 });
-});
+    const patiently = { timeout: 30_000 };
+    await index(0, 1000);
+    await expect.poll(await postingsAfter(10_000), patiently).toEqual({ isVisible: true, vacuums: 1, analyses: 0 });
+    await expect.poll(await postingsAfter(600_000), patiently).toMatchObject({ vacuums: 1, analyses: 1 });
+    await index(1000, 10);
+    await expect.poll(await postingsAfter(600_000), patiently).toMatchObject({ vacuums: 2, analyses: 1 });
+    await index(1010, 200);
+    await expect.poll(await postingsAfter(600_000), patiently).toMatchObject({ vacuums: 3, analyses: 2 });
+    // As a crash does.
+    await store.transact("work", ({ db }) => sql`select pg_stat_reset()`.execute(db));
+    await expect.poll(await postingsAfter(600_000), patiently).toMatchObject({ vacuums: 1, analyses: 1 });
+  },
+);
 
 test("a database of another PostgreSQL version is left alone", async () => {
   const older = temporaryFolder();

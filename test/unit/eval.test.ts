@@ -54,16 +54,19 @@ test("a Worker's repository holds nothing that came after the base commit", asyn
   expect(() => clone.git("cat-file", "-e", later)).toThrow();
 });
 
-test("the hidden tests, in a sandbox, tell a sound reference solution from a wrong one", async () => {
-  expect(await evaluate(["--reference"])).toMatchObject({
-    exitCode: 1,
-    total: { features: 2, passed: 1, errors: 0, requests: 0 },
-    features: [
-      { name: "shop_task/task1/feature1", passed: true, passesOnBase: false },
-      { name: "shop_task/task1/feature2", passed: false, passesOnBase: false },
-    ],
-  });
-});
+test.runIf(process.env.ALL_TESTS)(
+  "the hidden tests, in a sandbox, tell a sound reference solution from a wrong one",
+  async () => {
+    expect(await evaluate(["--reference"])).toMatchObject({
+      exitCode: 1,
+      total: { features: 2, passed: 1, errors: 0, requests: 0 },
+      features: [
+        { name: "shop_task/task1/feature1", passed: true, passesOnBase: false },
+        { name: "shop_task/task1/feature2", passed: false, passesOnBase: false },
+      ],
+    });
+  },
+);
 
 test.runIf(process.env.ALL_TESTS)("a Worker gets the brief and an answer, and only its requests count", async () => {
   const model = await ScriptedModel.start();

@@ -209,7 +209,7 @@ test("the board names a host that is away, and says why finished work is open ag
     title: "One",
     state: "running",
     round: { kind: "repair" },
-    change: { approvals: {}, troubles: [] },
+    change: { status: { name: "draft" }, approvals: {}, troubles: [] },
   };
   expect(describeOnBoard(work, false)).toContain("reopened for a repair");
   const pull = { number: 4, state: "open", head: "new" };
