@@ -72,6 +72,18 @@ const WORK = {
     };
   },
 
+  async "a delivered change is in view, and can be merged"(world) {
+    const work = await world.work("Unmerged", [makes("entry.txt")], "done", { ...GO, repo: "ledger" });
+    return async () => {
+      const { changes } = await world.as("lead", "GET", "/status");
+      expect(changes.find(({ id }) => id === work.id)).toMatchObject({ merge: "clean" });
+      world.repos.ledger.git("switch", "--quiet", "--detach");
+      await world.as("lead", "POST", "/messages", { text: `merge ${work.number}` });
+      await until("the merge", async () => (await world.as("lead", "GET", `/work/${work.id}`)).merge === "merged");
+      expect(world.repos.ledger.show("main", "entry.txt")).toBe("new");
+    };
+  },
+
   async "work that failed, was abandoned or was stopped can be resumed"(world) {
     const ending = (first) => () => (world.hasGoneOn ? report("answer", "Now it works.") : first);
     const ended = [

@@ -67,7 +67,8 @@ export class World {
   #configure() {
     const { drover, forge, site, slowServer, repos } = this;
     repos.shop = drover.repo;
-    for (const name of ["docs", "trusted", "slow", "app"]) repos[name] = new Repo(join(drover.folder, name), README);
+    for (const name of ["docs", "ledger", "trusted", "slow", "app"])
+      repos[name] = new Repo(join(drover.folder, name), README);
     repos.needy = new Repo(join(drover.folder, "needy"), { ".gitignore": ".env\n" });
     repos.needy.write({ ".env": "COLOUR=red\n" });
     this.notes = join(drover.folder, "notes");
@@ -82,6 +83,7 @@ export class World {
       repos: {
         shop: { path: repos.shop.path, check: `test ! -e slow.txt || ${slowly.command}`, ports: slowly.ports },
         docs: { path: repos.docs.path },
+        ledger: { path: repos.ledger.path, check: "test -e README.md" },
         trusted: { path: repos.trusted.path },
         slow: { path: repos.slow.path, setup: slowly.command, ports: slowly.ports },
         needy: { path: repos.needy.path, check: "cat .env" },
