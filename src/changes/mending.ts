@@ -4,13 +4,12 @@
 import { sql } from "kysely";
 import { startJob } from "../agent/jobs.ts";
 import { post } from "../agent/mailbox.ts";
-import { mayRead } from "../core/authority.ts";
 import { revisionOf } from "../core/changes.ts";
 import type { Finding } from "../core/jobs.ts";
 import type { Mend, Setback } from "../core/landing.ts";
 import { clip, clipMiddle, fenced, lines, paragraphs } from "../core/text.ts";
 import type { Work } from "../core/work.ts";
-import { isOpen, readerOf } from "../core/work.ts";
+import { isOpen, mayHearOf } from "../core/work.ts";
 import type { Tx } from "../store/store.ts";
 import { selectWork } from "../store/work.ts";
 import { endUntold } from "../work/ending.ts";
@@ -114,7 +113,7 @@ async function describeOtherSide(tx: Tx, work: Work, files: string[]): Promise<s
     .execute();
   return others
     .filter(({ change }) => files.length === 0 || change.touched.some((file) => files.includes(file)))
-    .filter((other) => mayRead(readerOf(work), other.audience) && (work.tainted || !other.tainted))
+    .filter((other) => mayHearOf(work, other))
     .toSorted((a, b) => (b.change.landed?.at ?? Infinity) - (a.change.landed?.at ?? Infinity))
     .slice(0, BRIEFS_SHOWN)
     .map(({ number, title, brief }) =>

@@ -1,10 +1,9 @@
 // What the jobs that alter, deliver and publish a change mean for it.
 
-import { posix } from "node:path";
 import { endJob } from "../agent/jobs.ts";
 import { revisionOf } from "../core/changes.ts";
 import type { Finding, JobResult } from "../core/jobs.ts";
-import { lines, shortCommit } from "../core/text.ts";
+import { lines, paragraphs, shortCommit } from "../core/text.ts";
 import type { Work } from "../core/work.ts";
 import { isOpen, labelOf, recipientOf } from "../core/work.ts";
 import { postNotice } from "../notices/notices.ts";
@@ -21,6 +20,7 @@ import { advanceChange } from "./delivery.ts";
 import { takeShown } from "./downloads.ts";
 import { attachPull, moveHead, publish } from "./publishing.ts";
 import { repairChecks } from "./pull-news.ts";
+import { describeCollisions } from "./rivals.ts";
 import { finishSubmit, finishUpdate } from "./submitting.ts";
 import { noteChanged } from "./touched.ts";
 import { applyToChange, dropApprovals, setCheckout } from "./writer.ts";
@@ -58,8 +58,11 @@ export const CHANGE_JOBS = [
 ];
 
 async function takeEdit(tx: Tx, work: Work, job: JobOf<"write" | "edit">, result: JobResult): Promise<void> {
-  await noteChanged(tx, work, [posix.normalize(job.task.path)]);
-  await endJob(tx, job, result);
+  const { ok, text, finding } = result;
+  if (finding?.kind !== "file-changed") return endJob(tx, job, result);
+  await noteChanged(tx, work, [finding.path]);
+  const collisions = await describeCollisions(tx, work, finding.path, finding.collisions);
+  await endJob(tx, job, { ok, text: paragraphs(text, collisions) });
 }
 
 async function takeDelivered(tx: Tx, work: Work, { delivered }: Finding & { kind: "delivered" }): Promise<void> {

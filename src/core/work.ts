@@ -1,5 +1,5 @@
 import type { Audience, Origin, Person, RoomAddress } from "./authority.ts";
-import { mayDecide } from "./authority.ts";
+import { mayDecide, mayRead } from "./authority.ts";
 import type { Change } from "./changes.ts";
 import type { AgentId, EventId, ReportId, WorkId } from "./ids.ts";
 import type { Tip } from "./memories.ts";
@@ -178,6 +178,11 @@ export function isExposed(work: Pick<Work, "tainted" | "isPublic">): boolean {
 
 export function readerOf({ sharedWith, origin }: Pick<Work, "sharedWith" | "origin">): Audience {
   return sharedWith ?? origin.audience;
+}
+
+/** Whether its Worker may be shown the other's brief and code. */
+export function mayHearOf(work: Work, other: Work): boolean {
+  return mayRead(readerOf(work), other.audience) && (work.tainted || !other.tainted);
 }
 
 /** How people see a work item named. */

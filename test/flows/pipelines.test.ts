@@ -220,16 +220,11 @@ test("an amendment takes a proposal that has survived, and a second person's yes
   await drover.model.hears("Revise it", "It changes the protected path billing/rates.txt");
 });
 
-test("work waits for other work and builds on its branch; Workers on one file hear of each other", async () => {
+test("work waits for other work and builds on its branch", async () => {
   const first = await drover.reaches(await drover.ask("Lay it", [write("shared.txt"), done()]), "go");
   const second = await drover.reaches(
     await drover.ask("Build on it", [write("top.txt"), done()], { after: first.id, go: true }),
     "work",
-  );
-  const rival = await drover.reaches(await drover.ask("Rival", [write("shared.txt", "other\n"), done()]), "go");
-  expect(drover.model.requestsOf("Rival").at(-1).news).toContain(`(#${first.number}) is changing shared.txt too`);
-  expect((await drover.decision(({ work }) => work === rival.id)).text).toContain(
-    `files that #${first.number} changed too`,
   );
   await drover.api("POST", "/stop");
   await drover.api("POST", "/resume");

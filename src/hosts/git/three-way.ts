@@ -8,6 +8,8 @@ import { orNothing, splitAtNul } from "../system/program.ts";
 import { git } from "./git.ts";
 
 const OLDEST_GIT = 38;
+/** `git merge-file` exits with the number of conflicts, up to 127. */
+const CONFLICT_COUNTS = Array.from({ length: 127 }, (_, index) => index + 1);
 const SCAFFOLD = { author: { name: "Drover", email: "drover@localhost" }, date: "2000-01-01T00:00:00Z" };
 
 /** What `commit` has done since `base` is to be done to `onto`, which may be a tree. */
@@ -43,6 +45,33 @@ export async function mergeTrees(repo: string, { base, commit, onto }: Sides): P
   if (!tree) throw new Refusal("conflict", `Git could not merge commit ${commit}.`);
   // Some conflicts, as of a folder that was split, belong to no file.
   return { tree, conflicts: messages !== undefined && conflicts.length === 0 ? ["."] : conflicts };
+}
+
+/** Of three texts as from `readBytes`. It fails for binary ones. */
+export async function mergeTexts(
+  repo: string,
+  texts: [ours: string, base: string, theirs: string],
+  options: string[],
+): Promise<string> {
+  const files = texts.map(() => join(repo, `text-${crypto.randomUUID()}`));
+  try {
+    for (const [index, file] of files.entries()) await writeFile(file, texts[index] ?? "", "latin1");
+    await git(repo, ["merge-file", "--quiet", ...options, ...files], { alsoFine: CONFLICT_COUNTS });
+    return await readFile(files[0] as string, "latin1");
+  } finally {
+    await Promise.all(files.map((file) => rm(file, { force: true })));
+  }
+}
+
+/** Whether the commit's attributes have git keep both sides of this file. */
+export async function isMergedByUnion(repo: string, commit: string, path: string): Promise<boolean> {
+  const env = { GIT_INDEX_FILE: join(repo, `index-${crypto.randomUUID()}`) };
+  try {
+    await git(repo, ["read-tree", commit], { env });
+    return splitAtNul(await git(repo, ["check-attr", "--cached", "-z", "merge", "--", path], { env }))[2] === "union";
+  } finally {
+    await rm(env.GIT_INDEX_FILE, { force: true });
+  }
 }
 
 /** A commit that only serves to merge or to check a tree. The same input gives the same id. */

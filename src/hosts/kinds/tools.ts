@@ -1,13 +1,15 @@
 // The jobs behind a Worker's tools.
 
+import { posix } from "node:path";
 import { z } from "zod";
 import { found, type ResultWith, said } from "../../core/job-kinds.ts";
 import { PAGE_CHARACTERS } from "../../core/jobs.ts";
 import { clip, lines, oneLine, paragraphs } from "../../core/text.ts";
 import { expand } from "../files/paths.ts";
 import { runCommand } from "../sandbox/command.ts";
-import { bytes, download, id, text } from "../shapes/values.ts";
+import { bytes, download, id, isPlainPath, text } from "../shapes/values.ts";
 import type { Assignment } from "../workspace/assignment.ts";
+import { type Collision, collision, findCollisions, type Rival, rival } from "../workspace/collisions.ts";
 import { takeFile } from "../workspace/downloads.ts";
 import { editInPlace, placeAttachment, readFile, type Target, writeWhole } from "../workspace/files.ts";
 import { guidesOver, loadSkill, type Reader } from "../workspace/guides.ts";
@@ -15,6 +17,9 @@ import { freshenBranchesFor } from "../workspace/other-branches.ts";
 import { alone, enterWithServices, hostJob } from "./host-job.ts";
 
 const reader = z.object({ agent: text, window: z.int() }).optional();
+const rivals = z.array(rival).optional();
+/** Of a file in the clone, by its path there. */
+const changed = { "file-changed": { path: text, collisions: z.array(collision) } };
 
 type OnFile = { path: string; reader?: Reader };
 
@@ -47,18 +52,18 @@ export const read = hostJob({
 
 export const write = hostJob({
   name: "write",
-  input: { path: text, content: text, reader },
+  input: { path: text, content: text, reader, rivals },
   unlogged: ["content", "reader"],
-  findings: {},
+  findings: changed,
   isRepeatable: true,
   describe: ({ path }) => `write ${path}`,
 }).does((task, assignment) => changeFile(assignment, task, (target) => writeWhole(target, task.content)));
 
 export const edit = hostJob({
   name: "edit",
-  input: { path: text, old: text, new: text, all: z.boolean().optional(), reader },
+  input: { path: text, old: text, new: text, all: z.boolean().optional(), reader, rivals },
   unlogged: ["old", "new", "reader"],
-  findings: {},
+  findings: changed,
   isRepeatable: false,
   describe: ({ path }) => `edit ${path}`,
 }).does((task, assignment) => changeFile(assignment, task, (target) => editInPlace(target, task)));
@@ -130,11 +135,15 @@ function onFile<Found>(
 
 function changeFile(
   assignment: Assignment,
-  task: OnFile,
+  task: OnFile & { rivals?: Rival[] },
   act: (target: Target) => Promise<string>,
-): Promise<ResultWith<never>> {
+): Promise<ResultWith<{ kind: "file-changed"; path: string; collisions: Collision[] }>> {
   return onFile(assignment, task, async (target) => {
     target.workspace.requireWritable(target.path);
-    return said(await act(target));
+    const outcome = await act(target);
+    const path = posix.relative(target.workspace.site.seen.files, target.path);
+    if (!isPlainPath(path)) return said(outcome);
+    const collisions = await findCollisions(assignment, target, path, task.rivals ?? []);
+    return found({ kind: "file-changed", path, collisions }, outcome);
   });
 }

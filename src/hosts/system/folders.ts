@@ -1,8 +1,23 @@
 // Whole trees of files, handled by the programs that are quick at it.
-import { existsSync, realpathSync } from "node:fs";
-import { lstat, mkdir, readFile, readlink, realpath, rm, symlink, unlink, utimes, writeFile } from "node:fs/promises";
+import { constants, existsSync, realpathSync } from "node:fs";
+import {
+  lstat,
+  mkdir,
+  open,
+  readFile,
+  readlink,
+  realpath,
+  rm,
+  symlink,
+  unlink,
+  utimes,
+  writeFile,
+} from "node:fs/promises";
 import { basename, dirname, join } from "node:path";
 import { orNothing, runProgram, splitAtNul } from "./program.ts";
+
+/** macOS only, and Node has no name for it. */
+const O_NOFOLLOW_ANY = 0x20000000;
 
 /** Where the file system can, the copy shares its blocks with the original until either is written. Never its inodes. */
 function copyCommand(platform: NodeJS.Platform): string[] {
@@ -105,4 +120,23 @@ export async function writePlainFile(root: string, path: string, content: string
   const file = join(await plainFolder(root, dirname(path)), basename(path));
   await rm(file, { force: true, recursive: true });
   await writeFile(file, content, { flag: "wx", mode: 0o600 });
+}
+
+/** From a folder in which a sandbox is running. Nothing if a link is on the way, even one that is there only for a moment. */
+export async function readPlainFile(root: string, path: string, mostBytes: number): Promise<Buffer | undefined> {
+  const inside = await orNothing(realpath(root));
+  if (!inside) return undefined;
+  const [wanted, isMac] = [join(inside, path), process.platform === "darwin"];
+  const flags = constants.O_RDONLY | constants.O_NONBLOCK | (isMac ? O_NOFOLLOW_ANY : constants.O_NOFOLLOW);
+  const file = await orNothing(open(wanted, flags));
+  if (!file) return undefined;
+  try {
+    if (!isMac && (await readlink(`/proc/self/fd/${file.fd}`)) !== wanted) return undefined;
+    const info = await file.stat();
+    if (!info.isFile() || info.nlink > 1 || info.size > mostBytes) return undefined;
+    const { buffer, bytesRead } = await file.read(Buffer.alloc(info.size));
+    return buffer.subarray(0, bytesRead);
+  } finally {
+    await file.close();
+  }
 }

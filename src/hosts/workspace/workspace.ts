@@ -84,9 +84,13 @@ export class Workspace {
       : { isReady: false, notes: "", copied: [], byPerson: [], relabelled: {} };
   }
 
-  /** The results of other work on this host. */
+  /** The site of other work on this host. */
+  folderOf(work: WorkId): string {
+    return join(dirname(this.site.folder), work);
+  }
+
   resultsOf(work: WorkId): string {
-    return join(recordsOf(join(dirname(this.site.folder), work)), RESULTS);
+    return join(recordsOf(this.folderOf(work)), RESULTS);
   }
 
   remember(changes: Partial<WorkspaceState>): void {

@@ -5,12 +5,13 @@ import { findJob, killJob } from "../../agent/jobs.ts";
 import { post } from "../../agent/mailbox.ts";
 import { NO_EFFECT, type Step } from "../../agent/tool.ts";
 import { windowNumberOf } from "../../agent/transcript.ts";
+import { rivalsOver } from "../../changes/rivals.ts";
 import { findObject } from "../../context/objects/objects.ts";
 import { isShowable } from "../../context/window/images.ts";
 import { inline } from "../../context/window/inline.ts";
 import { Refusal } from "../../core/errors.ts";
 import { isId } from "../../core/ids.ts";
-import { PAGE_CHARACTERS } from "../../core/jobs.ts";
+import { type HostTask, PAGE_CHARACTERS } from "../../core/jobs.ts";
 import { WITHHELD } from "../../core/secrets.ts";
 import { lines } from "../../core/text.ts";
 import { readerOf } from "../../core/work.ts";
@@ -42,6 +43,10 @@ const fileText = z
 
 async function readerAt({ tx, agent }: Step): Promise<{ agent: string; window: number }> {
   return { agent: agent.id, window: await windowNumberOf(tx, agent) };
+}
+
+async function aroundEdit(step: Step, path: string): Promise<Pick<HostTask & { kind: "edit" }, "reader" | "rivals">> {
+  return { reader: await readerAt(step), rivals: await rivalsOver(step.tx, await workOf(step), path) };
 }
 
 const bash = workerTool({
@@ -87,7 +92,7 @@ const write = workerTool({
   description: "Create or replace a whole file. Missing folders are made.",
   input: z.object({ path, content: fileText }),
   effect: (input, ok) => (ok ? `changed ${input.path}` : undefined),
-  run: async (input, step) => runOnHost(step, { kind: "write", ...input, reader: await readerAt(step) }),
+  run: async (input, step) => runOnHost(step, { kind: "write", ...input, ...(await aroundEdit(step, input.path)) }),
 });
 
 const edit = workerTool({
@@ -100,7 +105,7 @@ const edit = workerTool({
     all: z.boolean().optional().describe("Replace every match"),
   }),
   effect: (input, ok) => (ok ? `changed ${input.path}` : undefined),
-  run: async (input, step) => runOnHost(step, { kind: "edit", ...input, reader: await readerAt(step) }),
+  run: async (input, step) => runOnHost(step, { kind: "edit", ...input, ...(await aroundEdit(step, input.path)) }),
 });
 
 const show = workerTool({
