@@ -23,7 +23,9 @@ export class World {
   delivering;
   /** Each delivery that was started, with what people had said by then. */
   deliveries = [];
-  said = { task: false, commits: [], gates: [] };
+  said = { task: false, commits: [], gates: [], merges: [] };
+  /** For each commit that a contained mend has made, the one that it was made from. */
+  containedFrom = new Map();
 
   get isOpen() {
     return isOpen(stateOf(this.work.phase));
@@ -84,7 +86,7 @@ export class World {
   }
 
   /** Its Worker has a commit checked, with `open_pull_request` or with `done`. */
-  submit(details, isFinal) {
+  submit(details, isFinal, mended) {
     if (this.work.phase.name !== "working") return;
     const revision = {
       id: `rev_${this.revisions.size}`,
@@ -95,10 +97,21 @@ export class World {
       ...details,
     };
     this.revisions.set(revision.id, revision);
-    this.toChange({ type: "checked", revision: { id: revision.id, commit: revision.commit }, isFinal });
+    this.toChange({ type: "checked", revision: { id: revision.id, commit: revision.commit }, isFinal, mended });
     if (!isFinal) return;
     this.toWork({ type: "reported", isChecked: true });
     this.toWork({ type: "finished", result: "Done." });
+  }
+
+  /** A merge with its target makes a new commit of its revision, which stands meanwhile. */
+  mend(how) {
+    const { id, ...before } = this.revision ?? {};
+    if (!id) return;
+    this.toWork({ type: "corrected", keepsRevision: true });
+    for (const type of ["admitted", "prepared"]) this.toWork({ type });
+    const commit = `${before.commit} ${how}`;
+    if (how === "contained") this.containedFrom.set(commit, before.commit);
+    this.submit({ ...before, commit }, true, how);
   }
 
   /** The `commit` that the person was shown may be an earlier one. */
@@ -106,6 +119,7 @@ export class World {
     if (!this.isOpen || (scope !== "task" && !this.revision)) return;
     this.said.task = true;
     if (scope !== "task") this.said.commits.push(commit);
+    if (scope === "merge") this.said.merges.push(commit);
     if (scope === "gate") this.said.gates.push(commit);
     this.toChange({ type: "approved", scope, commit, unread: this.unread });
     this.toChange({ type: "work-changed" });

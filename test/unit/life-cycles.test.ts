@@ -80,6 +80,8 @@ describe("a change", () => {
     ["checked", NEXT, { ...GO, isTainted: true }, "checked", "await-go refresh-go ask-go-on-commit"],
     ["checked", NEXT, { approvals: { commit: revision }, isTainted: true }, "approved", "deliver"],
     ["checked", NEXT, { approvals: { commit: revision }, gate: {} }, "checked", "await-go refresh-go ask-at-gate"],
+    ["checked", NEXT, { ...GO, isDueForMend: true }, "checked", "mend"],
+    ["checked", NEXT, { approvals: { task: revision, merge: revision }, isDueForMend: true }, "approved", "deliver"],
     ["checked", NEXT, { files: [] }, "checked", "conclude"],
     ["checked", NEXT, { ...GO, unread: ["evt_1"] }, "approved", ""],
     ["approved", { type: "released" }, { ...GO, holds: ["evt_1"], unread: ["evt_2"] }, "approved", "deliver"],
@@ -104,6 +106,28 @@ describe("a change", () => {
     });
     expect([step.state.status.name, namesOf(step.effects)]).toEqual([to, effects]);
   });
+
+  const later = { type: "checked", revision: { id: "rev_2", commit: "c2" }, isFinal: true };
+  test.each([
+    [false, { type: "approved", scope: "merge", commit: "c1", unread: [] }, "c1", undefined],
+    [false, { type: "approved", scope: "merge", commit: "c0", unread: [] }, undefined, undefined],
+    [false, { type: "approved", scope: "commit", commit: "c1", unread: [] }, undefined, undefined],
+    [false, { ...later, mended: "contained" }, undefined, undefined],
+    [true, { ...later, mended: "contained" }, "c2", undefined],
+    [true, { ...later, mended: "beyond" }, undefined, "resolved"],
+    [true, later, undefined, "replaced"],
+    [true, { ...later, revision: { id: "rev_2", commit: "c1" } }, "c1", undefined],
+    [true, { type: "outdated" }, undefined, "corrected"],
+    [true, { type: "dropped" }, undefined, "dropped"],
+    [true, { type: "approval-lost", scope: "merge" }, undefined, "taken-back"],
+    [true, { type: "work-ended" }, "c1", undefined],
+  ])("with a merge (%s), on %j, may then land as %s", (hasMerge, event, commit, why) => {
+    const approvals = hasMerge ? { merge: revision } : {};
+    const before = { status: { name: "delivered", revision }, approvals, delivered: null, holds: null };
+    const { state, effects } = changeTransition(before, event, { unread: [] });
+    const lost = effects.find(({ type }) => type === "merge-lost");
+    expect([state.approvals.merge?.commit, lost?.why]).toEqual([commit, why]);
+  });
 });
 
 describe("whatever happens, in any order", () => {
@@ -127,6 +151,9 @@ describe("whatever happens, in any order", () => {
     done: (world, pick) => [start(world), world.submit(REVISIONS[pick % 4], true)],
     approve: (world, pick) => world.approve(["task", "commit", "gate"][pick % 3]),
     approveLate: (world, pick) => world.approve(["commit", "gate"][pick % 2], [...world.revisions.values()][0]?.commit),
+    merge: (world, pick) => world.approve("merge", pick < 9 ? undefined : REVISIONS[pick % 4].commit),
+    mend: (world, pick) => world.mend(pick % 3 ? "contained" : "beyond"),
+    hold: (world) => world.toChange({ type: "approval-lost", scope: "merge" }),
     deliver: (world) => world.finishDelivery(),
     correct: (world) => world.toWork({ type: "corrected", keepsRevision: false }),
     question: ask("question", "question"),
@@ -173,7 +200,20 @@ describe("whatever happens, in any order", () => {
         seen.add(commit);
       }
     });
-    expect(seen.size).toBe(REVISIONS.length);
+    expect(REVISIONS.filter(({ commit }) => !seen.has(commit))).toEqual([]);
+  });
+
+  test("a merge covers only the commit that it was said for, and what contained mends have made of that", async () => {
+    const ways = new Set();
+    await afterEach(({ change, revision, said, containedFrom }) => {
+      const { merge } = change.approvals;
+      if (!merge) return;
+      let origin = merge.commit;
+      while (origin && !said.merges.includes(origin)) origin = containedFrom.get(origin);
+      if (!origin || merge.id !== revision?.id) expect.unreachable(JSON.stringify([change, said]));
+      ways.add(origin === merge.commit ? "said" : "mended");
+    });
+    expect(ways).toEqual(new Set(["said", "mended"]));
   });
 
   test("every item that has ended has withdrawn its decisions, and holds nothing back", () =>

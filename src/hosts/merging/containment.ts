@@ -12,7 +12,7 @@ type Counts = Map<string, number>;
  * no other, and if all around the hunks is as it was. Blank lines are free.
  */
 export function containedHunks(path: string, file: Conflicted, resolved: string): string[][] | undefined {
-  const lines = linesOf(resolved);
+  const lines = linesOf(withLastLineEnded(file, resolved));
   const keys = lines.map((line) => keyOf(path, line));
   const deadEnds = new Set<string>();
 
@@ -41,22 +41,26 @@ export function containedHunks(path: string, file: Conflicted, resolved: string)
   return file.hunks.length > 0 ? matchFrom(0, 0) : undefined;
 }
 
-/** Of a lock file that was made again: each line is one side's, and none is one that a side has replaced. */
+/** Of a lock file that was made again: each line is one side's, and only those that a side has replaced are gone. */
 export function keepsVersions(file: Conflicted, remade: string): boolean {
-  const setOf = (text: string): Set<string> => new Set(linesOf(text).map((line) => line.trim().replace(/,$/, "")));
+  const countsIn = (text: string): Counts =>
+    countsOf(
+      "",
+      linesOf(text)
+        .map((line) => line.trim().replace(/,$/, ""))
+        .filter((line) => !DERIVED.test(line)),
+    );
   const [base, target, change] = [
-    setOf(sideOf(file, "base")),
-    setOf(sideOf(file, "target")),
-    setOf(sideOf(file, "change")),
+    countsIn(sideOf(file, "base")),
+    countsIn(sideOf(file, "target")),
+    countsIn(sideOf(file, "change")),
   ];
-  const added = target.union(change).difference(base);
-  const allowed = added.union(target.intersection(change));
-  const lines = setOf(remade);
-  const isDerived = (line: string): boolean => DERIVED.test(line);
+  const lines = countsIn(remade);
+  const isDue = (line: string): boolean => (target.get(line) ?? 0) + (change.get(line) ?? 0) > (base.get(line) ?? 0);
   return (
     file.hunks.length > 0 &&
-    lines.difference(allowed).values().every(isDerived) &&
-    added.difference(lines).values().every(isDerived)
+    lines.keys().every((line) => isDue(line) || (target.has(line) && change.has(line))) &&
+    [...target.keys(), ...change.keys()].every((line) => !isDue(line) || lines.has(line))
   );
 }
 
@@ -85,5 +89,12 @@ function countsOf(path: string, lines: string[]): Counts {
 
 /** In JSON, the comma after a line depends only on whether another follows. */
 function keyOf(path: string, line: string): string {
-  return line.replace(path.endsWith(".json") ? /,?\r?\n?$/ : /\r?\n$/, "");
+  return path.endsWith(".json") ? line.replace(/,(?=\r?\n?$)/, "") : line;
+}
+
+/** Git ends each line of a hunk, even the last of a file that has no final newline. */
+function withLastLineEnded({ hunks, around }: Conflicted, text: string): string {
+  const last = hunks.at(-1);
+  if (!last || !text || text.endsWith("\n") || around.at(-1)?.length) return text;
+  return text + ([...last.target, ...last.change].at(-1)?.endsWith("\r\n") ? "\r\n" : "\n");
 }

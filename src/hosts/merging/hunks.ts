@@ -1,7 +1,7 @@
 // A file as git leaves it after a conflict. Pure.
 
-/** Far longer than the usual seven, which a heading's underline may have too. */
-export const MARKER_SIZE = 41;
+/** Far longer than a heading's underline, which looks like a marker and may fill a line. */
+export const MARKER_SIZE = 1001;
 
 const MARKER = new RegExp(`^([<|=>])\\1{${MARKER_SIZE - 1},}`);
 const SIDE_AFTER = { "<": "target", "|": "base", "=": "change" } as const;
