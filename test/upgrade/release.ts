@@ -32,3 +32,9 @@ export function releasedMain() {
   }
   return join(FOLDER, "src/cli/main.ts");
 }
+
+/** Sets it up to run the release, which refuses the settings that came later. */
+export function asReleased(drover) {
+  drover.configure({ landing: undefined });
+  return Object.assign(drover, { main: releasedMain() });
+}

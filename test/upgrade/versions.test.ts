@@ -8,14 +8,14 @@ import { MAIN, MODEL_KEY } from "../support/drover.ts";
 import { prepareDrover } from "../support/fixtures.ts";
 import { freePort } from "../support/forge.ts";
 import { say } from "../support/scripted-model.ts";
-import { hasRelease, releasedMain } from "./release.ts";
+import { asReleased, hasRelease, releasedMain } from "./release.ts";
 
 const UPGRADE_THIS_NODE =
   "The database has been upgraded by a newer Drover, which this one cannot work with. Upgrade this one too.";
 
 test.skipIf(!hasRelease)("a daemon or a node that cannot follow ends, and says which side to upgrade", async () => {
   const old = await prepareDrover({ env: { DROVER_PORT: String(await freePort()) } });
-  await Object.assign(old, { main: releasedMain() }).start();
+  await asReleased(old).start();
   const daemon = await Daemon.pair(old, "laptop");
   onTestFinished(() => daemon.kill());
   const lastWordsOf = async (main) => {
@@ -47,7 +47,7 @@ test.runIf(process.env.ALL_TESTS)(
   "a model that the release saved goes on working, and its key is encrypted",
   async () => {
     const drover = await prepareDrover({ env: { DROVER_MODEL_URL: "", DROVER_MODEL: "", DROVER_MODEL_KEY: "" } });
-    await Object.assign(drover, { main: releasedMain() }).start();
+    await asReleased(drover).start();
     drover.model.summary = () => say("OK");
     await drover.api("POST", "/setup/model", { provider: "server", url: drover.model.url, key: MODEL_KEY });
     drover.main = MAIN;

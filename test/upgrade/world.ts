@@ -11,7 +11,7 @@ import { Repo } from "../support/repo.ts";
 import { call, obedientRouter, say, together } from "../support/scripted-model.ts";
 import { signIn } from "../support/team.ts";
 import { until as untilEagerly } from "../support/until.ts";
-import { releasedMain } from "./release.ts";
+import { asReleased, releasedMain } from "./release.ts";
 
 export const RECORD = "docs/adr/0001-store-orders-in-postgres.md";
 export const WORK_TOKENS = 400_000;
@@ -52,7 +52,7 @@ export class World {
     world.closedServers = await Promise.all([1, 2].map(() => serveOnLoopback(() => new Response("from outside"))));
     const env = { ...world.forge.env, DROVER_GITHUB_WEBHOOK_SECRET: undefined, DROVER_PORT: String(await freePort()) };
     const drover = await Drover.prepare(backend, { files: SHOP, env });
-    world.drover = Object.assign(drover, { main: releasedMain() });
+    world.drover = asReleased(drover);
     world.#configure();
     drover.model.router = (request) => world.#route(request);
     drover.model.watchdog = watchdog;
