@@ -9,6 +9,7 @@ import { type Report, said } from "./common/report.ts";
 import { hosts } from "./hosts.ts";
 import { audit, repos, rules, show, skills, status } from "./listings.ts";
 import { forget, memories, search } from "./memory.ts";
+import { merge } from "./merge.ts";
 import { checkout, download } from "./results.ts";
 import { send } from "./send.ts";
 import { link, people, why } from "./team.ts";
@@ -123,7 +124,11 @@ drover
   .option("--json", "print its id as JSON, or with --wait a line of JSON for each notice")
   .action((words, flags) => send(client, words, flags));
 
-reporting("status", "show open work, open decisions and today's spending", () => status(client));
+reporting("status", "show open work, unmerged changes, decisions and today's spending", () => status(client));
+
+reporting("merge", "land changes, and wait for the outcome; it exits with 1 unless all of them land", (words) =>
+  merge(client, words),
+).argument("<selection...>", 'such as "3 5-9", "all" or "all except 7"');
 
 reporting("stop", "stop one work item, or all work; the server keeps running", async (work) =>
   said(await (work ? api("POST /work/:id/stop", { params: { id: work } }) : api("POST /stop"))),

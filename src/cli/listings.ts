@@ -1,6 +1,7 @@
 // The commands that list what is set up, and take from it.
 
 import { describeOverview } from "../core/api/describe.ts";
+import { describeMerge } from "../core/api/describe-changes.ts";
 import { clip, lines, oneLine, paragraphs } from "../core/text.ts";
 import type { Client } from "./common/client.ts";
 import { minuteOf, type Report } from "./common/report.ts";
@@ -17,7 +18,15 @@ export async function status({ api }: Client): Promise<Report> {
 
 export async function show({ api }: Client, id: string): Promise<Report> {
   const data = await api("GET /objects/:id", { params: { id } });
-  return { data, text: paragraphs(data.text, data.links.length > 0 && `Links: ${data.links.join(" ")}`) };
+  const work = data.kind === "work" ? await api("GET /work/:id", { params: { id: data.id } }) : undefined;
+  return {
+    data: { ...data, merge: work?.merge },
+    text: paragraphs(
+      data.text,
+      work?.merge && `Merge state: ${describeMerge(work)}`,
+      data.links.length > 0 && `Links: ${data.links.join(" ")}`,
+    ),
+  };
 }
 
 export async function repos({ api }: Client, { forget }: { forget?: string }): Promise<Report> {

@@ -1,20 +1,12 @@
 import { text as readAll } from "node:stream/consumers";
-import { setTimeout as sleep } from "node:timers/promises";
 import type { NoticeView, Progress } from "../core/api/shapes.ts";
-import { Refusal } from "../core/errors.ts";
 import type { EventId, NoticeId } from "../core/ids.ts";
 import { forTerminal, jsonForTerminal, lines } from "../core/text.ts";
 import type { Client } from "./common/client.ts";
+import { newsOf } from "./common/following.ts";
 
 /** How long a finished work item's report may take to pass the Router before `--wait` returns without it. */
 const REPORT_GRACE_MS = 20_000;
-const POLL_MS = 200;
-const RECONNECT_MS = 1000;
-
-interface News {
-  progress: Progress;
-  notices: NoticeView[];
-}
 
 export async function send(client: Client, words: string[], { go = false, wait = false, json = false }): Promise<void> {
   const text = words.join(" ") === "-" ? await readAll(process.stdin) : words.join(" ");
@@ -36,43 +28,23 @@ async function follow(
   print: (notice: NoticeView) => void,
 ): Promise<boolean> {
   const shown: NoticeView[] = [];
-  let cursor = since;
   let restingSince: number | undefined;
-  for (;;) {
-    const news = await lookUp(client, event, cursor);
-    if (news) {
-      const { progress, notices } = news;
-      cursor = notices.at(-1)?.id ?? cursor;
-      for (const notice of notices.filter((each) => concerns(each, event, progress))) {
-        print(notice);
-        shown.push(notice);
-      }
-      // Kept for a model or a higher cap: it is handled later, and nobody can say when.
-      if (progress.held && shown.some(({ replyTo }) => replyTo === event)) return false;
-
-      const isResting =
-        progress.answered && progress.work.every(({ state }) => state !== "queued" && state !== "running");
-      restingSince = isResting ? (restingSince ?? Date.now()) : undefined;
-      if (restingSince && (!progress.reporting || Date.now() - restingSince > REPORT_GRACE_MS)) {
-        return !shown.some(({ kind }) => kind === "failure") && !progress.work.some(({ state }) => state === "failed");
-      }
+  for await (const { progress, notices } of newsOf(client, event, since)) {
+    for (const notice of notices.filter((each) => concerns(each, event, progress))) {
+      print(notice);
+      shown.push(notice);
     }
-    await sleep(news ? POLL_MS : RECONNECT_MS);
-  }
-}
+    // Kept for a model or a higher cap: it is handled later, and nobody can say when.
+    if (progress.held && shown.some(({ replyTo }) => replyTo === event)) break;
 
-/** Undefined while the server is away, as it is during a restart. */
-async function lookUp(client: Client, event: EventId, cursor: NoticeId | undefined): Promise<News | undefined> {
-  try {
-    // In this order, so that whatever the progress shows has had its notice.
-    return {
-      progress: await client.api("GET /messages/:id", { params: { id: event } }),
-      notices: await client.noticesAfter(cursor),
-    };
-  } catch (error) {
-    if (error instanceof Refusal && error.code !== "unavailable") throw error;
-    return undefined;
+    const isResting =
+      progress.answered && progress.work.every(({ state }) => state !== "queued" && state !== "running");
+    restingSince = isResting ? (restingSince ?? Date.now()) : undefined;
+    if (restingSince && (!progress.reporting || Date.now() - restingSince > REPORT_GRACE_MS)) {
+      return !shown.some(({ kind }) => kind === "failure") && !progress.work.some(({ state }) => state === "failed");
+    }
   }
+  return false;
 }
 
 function concerns(notice: NoticeView, event: EventId, { work }: Progress): boolean {

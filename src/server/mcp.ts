@@ -1,4 +1,4 @@
-// Drover as an MCP server. Its caller is a model, so it can hand over work and ask about it, and never say go.
+// Drover as an MCP server. Its caller is a model, so it can hand over work and ask about it, and never say go or merge.
 
 import { setTimeout as sleep } from "node:timers/promises";
 import { McpServer } from "@modelcontextprotocol/server";
@@ -37,10 +37,13 @@ export function mcpServerOn(owners: Api): McpServer {
 
   const asking =
     "Hand Drover a task, change one, or ask it something, in plain words. Say all that it needs: it sees nothing of your conversation. " +
-    "Returns its first answer. A task goes on in Drover's own clone, and only the person can give its go.";
+    "Returns its first answer. A task goes on in Drover's own clone, and only the person can say go or merge.";
   add("ask", { description: asking, readOnlyHint: false }, { text: z.string() }, ({ text }) => ask(api, text));
-  add("status", { description: "Open work, and what waits for the person.", readOnlyHint: true }, {}, async () =>
-    describeOverview(await api("GET /status")),
+  add(
+    "status",
+    { description: "Open work, unmerged changes, and what waits for the person.", readOnlyHint: true },
+    {},
+    async () => describeOverview(await api("GET /status")),
   );
   add(
     "show_work",

@@ -14,7 +14,8 @@ import { shownRevision } from "../store/work.ts";
 import { gather } from "../work/hooks.ts";
 import { kindOf } from "../work/kinds.ts";
 import { lastReportOf } from "../work/reports.ts";
-import { decisionsFor, listWork, viewOfDecision } from "./overview.ts";
+import { decisionsFor, listWork, viewsOfDecisions } from "./overview.ts";
+import { rightsOver } from "./rights.ts";
 
 const MOMENT_CHARACTERS = 400;
 
@@ -36,7 +37,7 @@ export async function detailOf(
     base: base ?? undefined,
     result: work.result ?? (work.state === "done" ? ending : undefined),
     failure: work.state === "done" ? undefined : ending,
-    isYours: mayControl(work, person),
+    ...rightsOver(work, person),
     hasGo: hasGo(work.change),
     isSuperseded: revision !== undefined && revisionOf(work.change) === null,
     commit: revision?.commit || undefined,
@@ -44,13 +45,15 @@ export async function detailOf(
     findings: revision?.findings,
     checkout: (mayControl(work, person) && work.change.checkout) || undefined,
     limit: await limitOf(tx, budget, work.id),
-    decisions: (await decisionsFor(tx, person, reader))
-      .filter(
+    decisions: await viewsOfDecisions(
+      tx,
+      (await decisionsFor(tx, person, reader)).filter(
         (decision) =>
           decision.work === work.id ||
           (decision.work === work.group && delivery.is(decision) && !decision.subject.commit),
-      )
-      .map(viewOfDecision),
+      ),
+      person,
+    ),
     files: await listDownloads(tx, work.id),
     timeline: isInsider(work, reader) ? await timelineOf(tx, work, reader) : [],
   };

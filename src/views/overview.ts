@@ -12,6 +12,7 @@ import { type Budget, limitOf, spentOn, spentOnEach, today } from "../model/spen
 import { unitOfDaysPause } from "../permissions/caps.ts";
 import { IS_UNDEALT_WITH, IS_UNMERGED, workVisibleTo } from "../store/filters.ts";
 import type { Tx } from "../store/store.ts";
+import { withRights, withRightToMerge } from "./rights.ts";
 
 const MAX_OPEN_WORK = 1000;
 
@@ -91,7 +92,11 @@ export async function maySee({ db }: Tx, reader: Reader, { audience, work }: Dec
   return mayRead(reader, audience, from?.origin);
 }
 
-export function viewOfDecision({ id, number, subject, text, options, work, commit }: Decision): DecisionView {
+export function viewsOfDecisions(tx: Tx, decisions: Decision[], person: Person): Promise<DecisionView[]> {
+  return withRightToMerge(tx, decisions.map(viewOfDecision), person);
+}
+
+function viewOfDecision({ id, number, subject, text, options, work, commit }: Decision): DecisionView {
   return {
     id,
     number,
@@ -108,11 +113,13 @@ export function viewOfDecision({ id, number, subject, text, options, work, commi
 export async function overviewFor(tx: Tx, person: Person, reader: Reader, budget: Budget): Promise<Overview> {
   const decisions = await decisionsFor(tx, person, reader);
   const day = today(budget);
+  const changes = await listWork(tx, reader, { limit: MAX_OPEN_WORK, where: IS_UNMERGED, isForAttention: true });
+  const failed = await listWork(tx, reader, { limit: MAX_OPEN_WORK, where: IS_UNDEALT_WITH });
   return {
     work: await listWork(tx, reader, { limit: MAX_OPEN_WORK, states: OPEN_STATES, isForAttention: true }),
-    changes: await listWork(tx, reader, { limit: MAX_OPEN_WORK, where: IS_UNMERGED, isForAttention: true }),
-    failed: await listWork(tx, reader, { limit: MAX_OPEN_WORK, where: IS_UNDEALT_WITH }),
-    decisions: decisions.map(viewOfDecision),
+    changes: await withRights(tx, changes, person),
+    failed: await withRights(tx, failed, person),
+    decisions: await viewsOfDecisions(tx, decisions, person),
     today: {
       spent: await spentOn(tx, day),
       limit: await limitOf(tx, budget, day),

@@ -1,5 +1,6 @@
 // The decision in front, and the one key that answers it. No key is a plain letter, so typing can never say yes.
 import { type Component, type KeyId, matchesKey, truncateToWidth, wrapTextWithAnsi } from "@earendil-works/pi-tui";
+import { optionsToShow } from "../../core/api/describe-changes.ts";
 import type { DecisionView } from "../../core/api/shapes.ts";
 import { forTerminal } from "../../core/text.ts";
 import { bold, dim, warning } from "./theme.ts";
@@ -26,7 +27,7 @@ export class DecisionBar implements Component {
 
   answerFor(key: string): { decision: DecisionView; answer: string } | undefined {
     const decision = this.#front;
-    const answer = decision?.options.find((option, index) => matchesKey(key, keyFor(option, index)));
+    const answer = decision && optionsToShow(decision).find((option, index) => matchesKey(key, keyFor(option, index)));
     return decision && answer ? { decision, answer } : undefined;
   }
 
@@ -35,7 +36,7 @@ export class DecisionBar implements Component {
     if (!decision) return [];
     const position = this.#decisions.findIndex(({ id }) => id === decision.id) + 1;
     const question = `${warning(`Needs you ${position}/${this.#decisions.length}`)}  ${forTerminal(decision.headline)}`;
-    const keys = decision.options.map(
+    const keys = optionsToShow(decision).map(
       (option, index) => `${bold(nameOf(keyFor(option, index)))} ${forTerminal(option)}`,
     );
     const hints = [

@@ -23,7 +23,7 @@ import { trySandbox } from "./sandbox.ts";
 import { caveatOnPrices, inTime, type Settings, tryAgent, tryChannel, tryModels, tryRepos } from "./trials.ts";
 
 /** The first that reads settings from GIT_CONFIG_COUNT, by which Drover keeps a repository's own from running. */
-const OLDEST_GIT = "2.32";
+const OLDEST_GIT = "2.38";
 
 interface Finding {
   name: string;

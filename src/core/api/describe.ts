@@ -2,7 +2,8 @@
 
 import { type Amount, describePause } from "../amounts.ts";
 import { count, dollars, inUnit, lines, listed, paragraphs } from "../text.ts";
-import { isOpen, labelOf, type WaitingReason, type WorkState } from "../work.ts";
+import { labelOf, type WaitingReason, type WorkState } from "../work.ts";
+import { describeMerge, describeTogether, isAtRest } from "./describe-changes.ts";
 import type { HostView, Overview, WorkView } from "./shapes.ts";
 
 const MOST_LISTED = 50;
@@ -34,40 +35,6 @@ export function describeWork(work: WorkView): string {
   return `${labelOf(work)}: ${facts} (${describeAmount(work.spent)})`;
 }
 
-export function describeMerge({
-  merge,
-  target = "its target",
-  isMending,
-  mergeWaitsFor,
-}: WorkView): string | undefined {
-  const standing = {
-    clean: `clean against ${target}`,
-    conflicts: `conflicts with ${target}`,
-    fails: `fails on ${target}`,
-    queued: `queued for ${target}`,
-    merged: `merged into ${target}`,
-  };
-  return merge && `${standing[merge]}${isMending ? ", being mended" : ""}${mergeWaitsFor ? ` (${mergeWaitsFor})` : ""}`;
-}
-
-/** Such as "#1 and #2 merge and pass together. #7 conflicts with #4." */
-export function describeTogether(changes: WorkView[]): string {
-  const numbersOf = (isOne: (change: WorkView) => boolean | undefined): string[] =>
-    changes.filter(isOne).map(({ number }) => `#${number}`);
-  const passing = numbersOf(({ together }) => together === "passes");
-  const others = changes.flatMap(({ number, together, rivals }) => {
-    if (together === "fails") return `#${number} fails with them.`;
-    return together === "conflicts"
-      ? `#${number} conflicts with ${listed(numbersOf(({ id }) => rivals?.includes(id))) || "them"}.`
-      : [];
-  });
-  const lead =
-    passing.length > 1
-      ? `${listed(passing)} merge and pass together.`
-      : others.length > 0 && passing[0] && `${passing[0]} passes.`;
-  return [lead, ...others].filter(Boolean).join(" ");
-}
-
 export function describeHost({ name, kind, state, since, person, isLead, repos, openWork }: HostView): string {
   const what = kind === "device" ? `${person}'s device` : isLead ? "the leading node" : "node";
   const how =
@@ -81,7 +48,7 @@ export function describeHost({ name, kind, state, since, person, isLead, repos, 
 
 export function describeOverview({ work, changes, failed, decisions, today }: Overview): string {
   const mayRaise = decisions.some(({ kind, work }) => kind === "cap" && !work);
-  const finished = changes.filter((change) => !isOpen(change) && change.state !== "failed");
+  const finished = changes.filter(isAtRest);
   const latestOf = (items: WorkView[]): string[] => [
     ...items.slice(-MOST_LISTED).map((item) => `- ${describeWork(item)}`),
     ...(items.length > MOST_LISTED ? [`- and ${items.length - MOST_LISTED} earlier`] : []),

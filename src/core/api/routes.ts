@@ -217,6 +217,12 @@ export const ROUTES = {
     summary: "Say merge to each. Nothing is queued if one cannot be. One notice says how it ended",
     body: z.object({
       work: z.array(name, "must be a list of ids or numbers").min(1, "is empty").max(1000, "may hold 1,000 work items"),
+      commits: z
+        .array(z.string().regex(/^([0-9a-f]{40}|[0-9a-f]{64})$/, "must be a commit's full id"), "must be a list")
+        .min(1, "is empty")
+        .max(1000, "may hold 1,000 commits")
+        .optional()
+        .describe("Those that the caller has seen. By default, those that they were last offered"),
     }),
     answer: z.object({ work: z.array(shape.work.shape.id) }),
     status: 202,

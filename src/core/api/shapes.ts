@@ -85,6 +85,13 @@ export const decision = z.object({
     .string()
     .optional()
     .describe("The checked commit that it offers. Those of several repositories are joined with +"),
+  mayMerge: z.boolean().optional().describe("Given with a commit: the caller may answer `merge`"),
+});
+
+const change = work.extend({
+  isYours: z.boolean().describe("The caller may steer, pause, stop, drop and revert it"),
+  mayMerge: z.boolean().describe("The caller may merge its change, once it has one"),
+  commit: z.string().optional().describe("The checked commit, whose diff can be had"),
 });
 
 const check = z.object({
@@ -108,16 +115,14 @@ const moment = z.object({
   object: z.string().optional().describe("The id under which it stands in full"),
 });
 
-export const workDetail = work.extend({
+export const workDetail = change.extend({
   brief: z.string(),
   intent: z.enum(["think", "execute"]),
   base: z.object({ commit: z.string(), description: z.string() }).optional(),
   result: z.string().optional(),
   failure: z.string().optional().describe("Why it failed or was abandoned"),
-  isYours: z.boolean().describe("The caller may steer, pause and stop it"),
   hasGo: z.boolean(),
   isSuperseded: z.boolean().describe("The commit and checks are those of an earlier delivery"),
-  commit: z.string().optional().describe("The checked commit, whose diff can be had"),
   checkout: z.string().optional().describe("The folder of its latest checkout, on its host. Only if `isYours`"),
   findings: z.array(z.object({ kind: z.enum(FINDING_KINDS), path: z.string(), text: z.string() })).optional(),
   checks: z.array(check).optional().describe("Missing until a commit has been checked; empty if no check was run"),
@@ -142,8 +147,8 @@ export const transcript = z.object({
 
 const overview = z.object({
   work: z.array(work),
-  changes: z.array(work).describe("Those with a checked commit that is neither merged nor dropped, open work too"),
-  failed: z.array(work).describe("Until somebody takes it up again or drops it"),
+  changes: z.array(change).describe("Those with a checked commit that is neither merged nor dropped, open work too"),
+  failed: z.array(change).describe("Until somebody takes it up again or drops it"),
   decisions: z.array(decision),
   today: z.object({
     spent: amount,
@@ -187,11 +192,12 @@ export const status = overview.extend({
 });
 
 export const progress = z.object({
-  answered: z.boolean().describe("The Router's turn on it is over"),
+  answered: z.boolean().describe("The Router's turn on it is over, or the merge that it ordered has had its notice"),
   held: z.boolean().describe("It is kept until a person connects a model or raises a cap"),
   work: z
     .array(z.object({ id: id("wrk"), state: workState }))
     .describe("The work that it started, steered or said go to"),
+  merging: z.array(work).describe("The changes that it said merge to, until their notice"),
   reporting: z.boolean().describe("A report on that work is still on its way to a person"),
 });
 
@@ -305,6 +311,7 @@ export const spending = z.object({
 export type NoticeView = z.infer<typeof notice>;
 export type AttachmentView = z.infer<typeof attachment>;
 export type Utterance = z.infer<typeof utterance>;
+export type ChangeView = z.infer<typeof change>;
 export type WorkView = z.infer<typeof work>;
 export type WorkDetail = z.infer<typeof workDetail>;
 export type Moment = z.infer<typeof moment>;

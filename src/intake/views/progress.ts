@@ -1,11 +1,15 @@
 import { sql } from "kysely";
 import type { Progress } from "../../core/api/shapes.ts";
+import type { Reader } from "../../core/authority.ts";
 import { type EventId, isId, type WorkId } from "../../core/ids.ts";
 import { isDayCapped } from "../../permissions/caps.ts";
 import type { Tx } from "../../store/store.ts";
+import { listWork } from "../../views/overview.ts";
 import { routerItems } from "../../work/router-mail.ts";
 
-export async function progressOf(tx: Tx, event: EventId, hasModel: boolean): Promise<Progress> {
+const MOST_MERGING = 1000;
+
+export async function progressOf(tx: Tx, event: EventId, reader: Reader, hasModel: boolean): Promise<Progress> {
   const items = await routerItems(tx, "waiting", "taken", "handled");
   const own = items.find(({ source }) => source === event);
   const work = await tx.db
@@ -23,18 +27,16 @@ export async function progressOf(tx: Tx, event: EventId, hasModel: boolean): Pro
   const reported =
     reports.length > 0 ? await tx.db.selectFrom("reports").select("work").where("id", "in", reports).execute() : [];
   const reporting = reported.some((report) => work.some(({ id }) => id === report.work));
-  const isMerging = await tx.db
-    .selectFrom("changes")
-    .select("work")
-    .where(
-      sql<boolean>`merging is not null and merging -> 'to' ->> 'event' = ${event} and merging ->> 'isWaitTold' is distinct from 'true'`,
-    )
-    .executeTakeFirst();
+  const merging = await listWork(tx, reader, {
+    limit: MOST_MERGING,
+    where: sql<boolean>`merging -> 'to' ->> 'event' = ${event} and merging ->> 'isWaitTold' is distinct from 'true'`,
+  });
   const isCapped = await isDayCapped(tx);
   return {
-    answered: !own && !isMerging,
+    answered: !own && merging.length === 0,
     held: own !== undefined && own.state !== "handled" && (!hasModel || isCapped),
     work,
+    merging,
     reporting,
   };
 }

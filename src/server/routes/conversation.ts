@@ -34,7 +34,7 @@ export const conversationRoutes = (parts: ServerParts) =>
       transact(async (tx) => {
         if (!isId("evt", id)) throw new Refusal("not_found", "A message's id starts with evt_.");
         await findObject(tx, id, reader);
-        return progressOf(tx, id, parts.models.nameFor("router") !== undefined);
+        return progressOf(tx, id, reader, parts.models.nameFor("router") !== undefined);
       }),
 
     "POST /attachments": ({ query, body, caller, reader, transact }) =>

@@ -8,13 +8,15 @@ import { saysMerge } from "../../decisions/choices.ts";
 import { findDecision } from "../../decisions/decisions.ts";
 import { allRules, describeRule, removeRule } from "../../decisions/standing-rules.ts";
 import { findPerson } from "../../notices/whereabouts.ts";
-import { decisionsFor, maySee, viewOfDecision } from "../../views/overview.ts";
+import { decisionsFor, maySee, viewsOfDecisions } from "../../views/overview.ts";
 import { listRepos } from "../../work/repos.ts";
 import type { Handlers } from "./handlers.ts";
 
 export const decisionRoutes = {
   "GET /decisions": async ({ query, caller, reader, transact }) => ({
-    items: (await transact((tx) => decisionsFor(tx, caller, reader))).slice(-query.limit).map(viewOfDecision),
+    items: await transact(async (tx) =>
+      viewsOfDecisions(tx, (await decisionsFor(tx, caller, reader)).slice(-query.limit), caller),
+    ),
   }),
 
   "POST /decisions/:id": ({ params: { id }, body, caller, reader, transact }) =>

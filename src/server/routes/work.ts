@@ -80,7 +80,7 @@ export const workRoutes = ({ budget }: ServerParts) =>
       transact(async (tx) => {
         const items: Work[] = [];
         for (const name of body.work) items.push(await findWork(tx, name, reader));
-        await orderMerge(tx, items, { to: await findPerson(tx, caller), at: new Date() });
+        await orderMerge(tx, items, { to: await findPerson(tx, caller), at: new Date(), seen: body.commits });
         return { work: [...new Set(items.map(({ id }) => id))] };
       }),
     "POST /work/:id/stop": (call) => control(call, stopOne),

@@ -1,5 +1,6 @@
 import type { ReactNode } from "react";
 import { Link } from "wouter";
+import { optionsToShow } from "../../../src/core/api/describe-changes.ts";
 import { api, type DecisionView, useAction } from "../api.ts";
 import { LineForm } from "./LineForm.tsx";
 import { hasDiff, Markdown } from "./Markdown.tsx";
@@ -22,7 +23,7 @@ interface Props {
 }
 
 export function Decision({ decision, canWait = false, isOnItsPage = false }: Props): ReactNode {
-  const { id, kind, options, work, headline, text, commit } = decision;
+  const { id, kind, work, headline, text, commit } = decision;
   const answering = useAction((answer: string) =>
     api("POST /decisions/:id", { params: { id }, body: { answer, commit } }),
   );
@@ -32,7 +33,7 @@ export function Decision({ decision, canWait = false, isOnItsPage = false }: Pro
     <article className={canWait ? "decision can-wait" : "decision"} aria-label={`Decision ${decision.number}`}>
       <Markdown text={kind === "delivery" ? headline : text} />
       <div className="actions">
-        {options.map((option) => (
+        {optionsToShow(decision).map((option) => (
           <button
             key={option}
             type="button"

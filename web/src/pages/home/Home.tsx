@@ -5,6 +5,7 @@ import { Decision } from "../../components/Decision.tsx";
 import { Untriaged } from "../../components/Untriaged.tsx";
 import { WorkLine } from "../../components/WorkLine.tsx";
 import { useTitle } from "../../format.ts";
+import { Changes } from "./Changes.tsx";
 import { Composer } from "./Composer.tsx";
 import { Conversation } from "./Conversation.tsx";
 import { Digest } from "./Digest.tsx";
@@ -55,6 +56,7 @@ export function Home({ status }: { status: Status }): ReactNode {
             ))}
           </ul>
         </section>
+        <Changes status={status} />
         <div className="side-foot">
           <Untriaged count={untriaged} />
           <ChannelHealth channels={channels} />

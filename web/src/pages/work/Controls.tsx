@@ -6,8 +6,8 @@ import { Problem } from "../../components/Problem.tsx";
 type Verb = "pause" | "resume" | "stop" | "hold" | "draft";
 type Control = [label: string, verb: Verb];
 
-function controlsOfChange({ state, hasGo, repo, intent, result }: WorkDetail): Control[] {
-  if (!repo || intent !== "execute") return [];
+function controlsOfChange({ state, hasGo, repo, intent, result, merge }: WorkDetail): Control[] {
+  if (!repo || intent !== "execute" || merge === "queued") return [];
   if (state === "failed" || state === "abandoned") return result === undefined ? [["Take as a draft", "draft"]] : [];
   return hasGo && state !== "done" && state !== "stopped" ? [["Take back the go", "hold"]] : [];
 }

@@ -1,6 +1,8 @@
 import type { ReactNode } from "react";
+import { describeMerge } from "../../../../src/core/api/describe-changes.ts";
 import { pathOf, useApi, type WorkDetail } from "../../api.ts";
 import { Anchor } from "../../components/Anchor.tsx";
+import { ChangeActions } from "../../components/ChangeActions.tsx";
 import { Decision } from "../../components/Decision.tsx";
 import { Fold } from "../../components/Fold.tsx";
 import { Markdown } from "../../components/Markdown.tsx";
@@ -30,7 +32,10 @@ export function WorkPage({ id }: { id: string }): ReactNode {
         <h1>
           {work.title} <span className="number">#{work.number}</span>
         </h1>
-        {work.isYours && <Controls work={work} />}
+        <div className="actions">
+          {work.isYours && <Controls work={work} />}
+          <ChangeActions work={work} without={["resume", work.decisions.some(({ mayMerge }) => mayMerge) && "merge"]} />
+        </div>
       </div>
       <div className="work-body">
         {work.decisions.map((decision) => (
@@ -43,7 +48,7 @@ export function WorkPage({ id }: { id: string }): ReactNode {
         {work.isSuperseded && <p className="quiet">The checks and changes below are those of its earlier delivery.</p>}
         {work.checks && work.intent === "execute" && <Checks checks={work.checks} />}
         {work.findings && work.findings.length > 0 && <Findings findings={work.findings} />}
-        {work.isYours && <Steer work={work} />}
+        {work.isYours && work.merge !== "merged" && <Steer work={work} />}
         {work.timeline.length > 0 && (
           <Fold summary="The Worker's transcript and live output">
             <Transcript work={work} />
@@ -97,6 +102,7 @@ function Facts({ work }: { work: WorkDetail }): ReactNode {
   const { repo, host, base, branch, pullRequest, spent, limit } = work;
   const facts: [string, ReactNode][] = [
     ["State", <State key="state" work={work} />],
+    ["Merge", describeMerge(work)],
     ["Repository", repo],
     ["Host", host],
     ["From", base && `${base.commit.slice(0, 10)} ${base.description}`],
