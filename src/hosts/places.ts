@@ -29,7 +29,7 @@ import type { Assignment, Project } from "./workspace/assignment.ts";
 import { templatesInUse, Workspace } from "./workspace/workspace.ts";
 
 /** Perhaps after the name of a remote. */
-const DROVERS_BRANCH = /(^|\/)drover[/-]/;
+const MAY_BE_DROVERS = /(^|\/)drover[/-]/;
 
 export interface PlacesParts {
   home: Home;
@@ -174,7 +174,7 @@ export class Places {
         const files = isExposed(work) ? [] : await readIgnoredFiles(repo.path, repo.copy);
         const purpose = isPublic ? (tainted ? "public and tainted" : "public") : tainted ? "tainted" : "trusted";
         const branch = start.kind === "branch" ? start.name : start.kind === "pull" ? (work.pull?.branch ?? "") : "";
-        const isWorkersTree = work.isStacked || DROVERS_BRANCH.test(branch);
+        const isWorkersTree = work.isStacked || MAY_BE_DROVERS.test(branch);
         const recipe: Recipe = {
           repo,
           commit,

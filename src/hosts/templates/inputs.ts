@@ -4,11 +4,13 @@ import { lstat, lutimes, readFile } from "node:fs/promises";
 import { basename, dirname, join } from "node:path";
 import PQueue from "p-queue";
 import { git, SUBMODULE_MODE } from "../git/git.ts";
+import { parseRawDiff, type RawChange } from "../git/raw-diff.ts";
 import { orNothing, splitAtNul } from "../system/program.ts";
 
 /** A file system that updates access times sparingly still does so for one that is older than the file. */
 const LONG_AGO = new Date("2000-01-01");
 const MOST_FILES_SEARCHED = 200;
+const FOLDER_MODE = "040000";
 
 /** These decide what a checkout holds. */
 const SHAPES_A_CHECKOUT = /(^|\/)\.git(attributes|modules)$/;
@@ -67,9 +69,9 @@ export async function differInInputs(history: string, inputs: Inputs, from: stri
   const changes = (await changesBetween(history, from, to)).filter(
     ({ path, status }) => !(inputs.isInstaller && DESCRIPTION.test(path) && /[AM]/.test(status)),
   );
-  const isInput = ({ path, status, isSubmodule, isFolder }: Change): boolean => {
-    if (isSubmodule || SHAPES_A_CHECKOUT.test(path) || inputs.isAll) return true;
-    return status === "M" ? !isFolder && known.has(path) : known.has(path) || known.has(dirname(path));
+  const isInput = ({ path, status, formerMode, mode }: RawChange): boolean => {
+    if ([formerMode, mode].includes(SUBMODULE_MODE) || SHAPES_A_CHECKOUT.test(path) || inputs.isAll) return true;
+    return status === "M" ? mode !== FOLDER_MODE && known.has(path) : known.has(path) || known.has(dirname(path));
   };
   if (changes.some(isInput)) return true;
 
@@ -80,7 +82,7 @@ export async function differInInputs(history: string, inputs: Inputs, from: stri
 }
 
 /** Whether the command, or a script that it read, names one of these files. */
-async function areNamed(history: string, inputs: Inputs, commit: string, changes: Change[]): Promise<boolean> {
+async function areNamed(history: string, inputs: Inputs, commit: string, changes: RawChange[]): Promise<boolean> {
   const paths = changes.map(({ path }) => path);
   if (paths.some((path) => inputs.command.includes(path))) return true;
   // A lock file names the files of other packages.
@@ -91,22 +93,6 @@ async function areNamed(history: string, inputs: Inputs, commit: string, changes
   return (await git(history, [...search, "--", ...scripts], { input: paths.join("\n"), alsoFine: [1] })) !== "";
 }
 
-interface Change {
-  path: string;
-  /** Git's letter: added, deleted, modified, or of another type. */
-  status: string;
-  isFolder: boolean;
-  isSubmodule: boolean;
-}
-
-async function changesBetween(history: string, from: string, to: string): Promise<Change[]> {
-  const listing = await git(history, ["diff-tree", "-r", "-t", "-z", "--no-renames", "--raw", from, to]);
-  return [...listing.matchAll(/:(\d+) (\d+) \w+ \w+ (\w)\0([^\0]*)\0/g)].map(
-    ([, before, after, status = "", path = ""]) => ({
-      path,
-      status,
-      isFolder: after === "040000",
-      isSubmodule: before === SUBMODULE_MODE || after === SUBMODULE_MODE,
-    }),
-  );
+async function changesBetween(history: string, from: string, to: string): Promise<RawChange[]> {
+  return parseRawDiff(await git(history, ["diff-tree", "-r", "-t", "-z", "--no-renames", "--raw", from, to]));
 }

@@ -8,6 +8,7 @@ import { clip, lines } from "../../core/text.ts";
 import { findLeftOut } from "../clone/left-out.ts";
 import { findUnfiltered } from "../git/filters.ts";
 import { git, SUBMODULE_MODE } from "../git/git.ts";
+import { parseRawDiff, type RawChange } from "../git/raw-diff.ts";
 import { findSecrets } from "../git/secrets.ts";
 import type { Run } from "../sandbox/command.ts";
 import { orNothing, splitAtNul } from "../system/program.ts";
@@ -17,12 +18,6 @@ const MOST_FINDINGS = 1000;
 const SOURCE_FILE = /\.([cm]?[jt]sx?|py|go|rs|rb|java|kt|swift|c|cc|cpp|h|hpp|cs|php|sh|vue|svelte|s?css)$/;
 
 export type Change = CommitDiff & { base: string };
-
-interface Written {
-  path: string;
-  mode: string;
-  blob: string;
-}
 
 /** Refuses what can never be delivered. With `mayAsk`, it also refuses once what its Worker should look at again. */
 export async function inspectContents(
@@ -98,18 +93,16 @@ async function requireDeliverable(assignment: Assignment, change: Change): Promi
 }
 
 /** All that any commit of the change adds or alters. What a merge only takes over is not among it. */
-async function writtenIn(results: string, base: string, commit: string): Promise<Written[]> {
+async function writtenIn(results: string, base: string, commit: string): Promise<RawChange[]> {
   const raw = ["--raw", "-z", "--no-renames", "--no-abbrev", "--diff-filter=d", "--ignore-submodules=none"];
   const listings = await Promise.all([
     git(results, ["log", "--format=", ...raw, `${base}..${commit}`]),
     git(results, ["diff", ...raw, base, commit]),
   ]);
-  return [...listings.join("").matchAll(/:\d+ (\d+) \w+ (\w+) \w\0([^\0]*)\0/g)].map(
-    ([, mode = "", blob = "", path = ""]) => ({ mode, blob, path }),
-  );
+  return parseRawDiff(listings.join(""));
 }
 
-async function danglingAmong(results: string, commit: string, written: Written[]): Promise<string[]> {
+async function danglingAmong(results: string, commit: string, written: RawChange[]): Promise<string[]> {
   const links = written.filter(({ mode }) => mode === SUBMODULE_MODE).map(({ path }) => path);
   if (links.length === 0) return [];
   const entries = await git(results, ["--literal-pathspecs", "ls-tree", "-z", commit, "--", ...links]);

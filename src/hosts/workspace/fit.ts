@@ -4,7 +4,7 @@ import { type Assignment, cloneOf } from "./assignment.ts";
 import type { Change } from "./contents.ts";
 
 /** A trial merge with the target as it is now, so that a conflict is known before the result is offered. */
-export async function fitOf(assignment: Assignment, { base, commit }: Change): Promise<Fit | undefined> {
+export async function tryOnTarget(assignment: Assignment, { base, commit }: Change): Promise<Fit | undefined> {
   const { work, workspace } = assignment;
   const { repo, source } = cloneOf(assignment);
   if (!work.target || work.isStacked || commit === base) return undefined;

@@ -17,7 +17,7 @@ import { type Assignment, withBench } from "./assignment.ts";
 import { commitChange, ownAmong } from "./change.ts";
 import { type Change, inspectContents } from "./contents.ts";
 import { listLeftFiles, takeFiles } from "./downloads.ts";
-import { fitOf } from "./fit.ts";
+import { tryOnTarget } from "./fit.ts";
 import { inspectMend, inspectTheirTests } from "./mend.ts";
 import { prepare } from "./prepare.ts";
 import { proveFix, recheck } from "./reproduction.ts";
@@ -60,7 +60,7 @@ export async function submit(run: Run, assignment: Assignment, task: SubmitTask)
     downloads,
     resolution: mend && { from: mend.from, isContained: mend.isContained, news: mend.news },
     // A target that cannot be reached holds up no result.
-    fit: await orNothing(fitOf(assignment, change)),
+    fit: await orNothing(tryOnTarget(assignment, change)),
   };
 }
 
