@@ -4,11 +4,13 @@ import { carryOutForChange, followWork, stackOn } from "./changes/delivery.ts";
 import { delivery } from "./changes/go.ts";
 import { goRule, proposedGoRule } from "./changes/go-rules.ts";
 import { mergeAgain } from "./changes/landing/asking.ts";
+import { FORGE_JOBS } from "./changes/landing/forge.ts";
 import { QUEUE_JOBS } from "./changes/landing/results.ts";
 import { WATCHING_JOBS } from "./changes/landing/sightings.ts";
 import { giveUpMend } from "./changes/mending.ts";
 import { moreRepairs } from "./changes/pull-news.ts";
 import { CHANGE_JOBS } from "./changes/results.ts";
+import { STACK_JOBS } from "./changes/stacked-pulls.ts";
 import { STARTING_JOBS } from "./changes/starting.ts";
 import { changeEffects } from "./changes/writer.ts";
 import { ERRANDS } from "./channels/errand-queue.ts";
@@ -17,6 +19,7 @@ import type { Addition } from "./core/slots.ts";
 import { decisionKinds } from "./decisions/kinds.ts";
 import { ruleKinds } from "./decisions/standing-rules.ts";
 import { TABLE_WORDS } from "./intake/forgetting/tables.ts";
+import { RED_DEFAULT_JOBS } from "./intake/red-default.ts";
 import { errandKinds } from "./jobs/kinds.ts";
 import { outsideAction, withdrawDrafts } from "./permissions/actions.ts";
 import { raisingCap } from "./permissions/caps.ts";
@@ -51,7 +54,16 @@ export const BUILT_IN: Addition[] = [
   ruleKinds.add(goRule, openHostRule, toolRule),
   tableWords.add(...TABLE_WORDS),
   errandKinds.add(...ERRANDS),
-  jobHandlers.add(...STARTING_JOBS, ...CHANGE_JOBS, ...QUEUE_JOBS, ...WATCHING_JOBS, ...REVERTING_JOBS),
+  jobHandlers.add(
+    ...STARTING_JOBS,
+    ...CHANGE_JOBS,
+    ...QUEUE_JOBS,
+    ...FORGE_JOBS,
+    ...STACK_JOBS,
+    ...RED_DEFAULT_JOBS,
+    ...WATCHING_JOBS,
+    ...REVERTING_JOBS,
+  ),
   workKinds.add(REVERT),
   changeEffects.add(carryOutForChange),
   workHooks.add({ onNews: followWork, onStacked: stackOn, avertEnding: giveUpMend, beforeCorrection: withdrawDrafts }),

@@ -19,14 +19,18 @@ export function worksAhead(tx: Tx): boolean {
 }
 
 /** Pure. */
-export function isDueForMend({ change, result, standing }: Work, now: number): boolean {
+export function isDueForMend(work: Work, now: number): boolean {
+  const fit = fitOf(work.change);
+  return fit ? fit.verdict !== "clean" && mayMendNow(work, fit.commit, now) : false;
+}
+
+/** The bound on mends that nobody has asked for, whoever has noticed that `commit` no longer fits. Pure. */
+export function mayMendNow({ change, result, standing }: Work, commit: string, now: number): boolean {
   const { approvals, mend, mended } = change;
-  const fit = fitOf(change);
-  if (!fit || fit.verdict === "clean" || mend || approvals.merge || result === null || standing !== "requested")
-    return false;
+  if (mend || approvals.merge || result === null || standing !== "requested") return false;
   if (!mended) return true;
   const waitMs = mended.times < MENDS_AT_ONCE ? 0 : HOUR_MS * 2 ** (mended.times - MENDS_AT_ONCE);
-  return mended.gaveUpOn !== fit.commit && mended.times < MOST_MENDS && now >= mended.lastAt + waitMs;
+  return mended.gaveUpOn !== commit && mended.times < MOST_MENDS && now >= mended.lastAt + waitMs;
 }
 
 /** A commit that needs a go of its own would need another after each mend, so it waits for its `merge`. Pure. */

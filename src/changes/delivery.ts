@@ -11,6 +11,7 @@ import { kindOf } from "../work/kinds.ts";
 import type { WorkNews } from "../work/transition.ts";
 import { allUnread } from "../work/unread.ts";
 import { applyToWork } from "../work/writer.ts";
+import { cancelForgeMerge } from "./auto-merge.ts";
 import { describeDownloads } from "./downloads.ts";
 import { describeCautions, describeResult } from "./facts.ts";
 import { askAtGate } from "./gates.ts";
@@ -33,12 +34,14 @@ export async function carryOutForChange(tx: Tx, work: Work, effect: ChangeEffect
     case "ask-at-gate":
       return askAtGate(tx, work, await requireRevision(tx, work));
     case "deliver":
+      if (await cancelForgeMerge(tx, work)) return;
       if (!(await openJobs(tx, { work: work.id })).some(({ task }) => task.kind === "deliver"))
         await startJob(tx, work, null, { kind: "deliver", commit: effect.commit });
       return;
     case "mend":
       return startMend(tx, work);
     case "merge-lost":
+      await cancelForgeMerge(tx, work);
       return work.change.merging?.setback ? undefined : updateMerging(tx, work, { setback: { why: effect.why } });
     case "conclude":
       return conclude(tx, work);

@@ -45,7 +45,7 @@ export function draftOf(
   );
   // Gitea makes a draft of a pull request with this prefix.
   const title = isRed ? `WIP: ${description.title}` : description.title;
-  return { branch: branchNameOf(work), baseBranch: work.base?.branch, title, text, ...(isRed && { isUnready: true }) };
+  return { branch: branchNameOf(work), title, text, ...(isRed && { isUnready: true }) };
 }
 
 /** Each part goes under the heading that asks for it, or else first, unless the Worker has put it in already. Code ticks no box. */

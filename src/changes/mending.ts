@@ -15,6 +15,7 @@ import { selectWork } from "../store/work.ts";
 import { endUntold } from "../work/ending.ts";
 import { kindOf } from "../work/kinds.ts";
 import { applyToWork } from "../work/writer.ts";
+import { cancelForgeMerge } from "./auto-merge.ts";
 import { applyToChange, setLanding, updateMerging } from "./writer.ts";
 
 const BRIEFS_SHOWN = 3;
@@ -37,6 +38,7 @@ export async function startMend(tx: Tx, work: Work, parent?: Work): Promise<void
     wasDone: !isOpen(work),
   };
   await setLanding(tx, work, { mend });
+  await cancelForgeMerge(tx, work);
   if (approvals.merge) await updateMerging(tx, work, { needsMend: false, mends: (merging?.mends ?? 0) + 1 });
   else await setLanding(tx, work, { mended: { times: (mended?.times ?? 0) + 1, lastAt: Date.now() } });
   await startJob(tx, work, null, { kind: "update", parent: parent?.change.delivered?.head });

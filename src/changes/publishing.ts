@@ -16,6 +16,7 @@ import { groupOf } from "../work/items.ts";
 import { kindOf } from "../work/kinds.ts";
 import { subscribe } from "../work/subscriptions.ts";
 import { draftOf } from "./draft.ts";
+import { baseBranchOf } from "./stacked-pulls.ts";
 import { describeChange, setPull } from "./writer.ts";
 
 /** Returns whether the forge is still to answer. */
@@ -48,7 +49,11 @@ export async function publish(tx: Tx, work: Work): Promise<boolean> {
   );
   if (pull?.state === "open" && pull.draft?.title === draft.title && pull.draft.text === draft.text) return false;
   if (work.result !== null) await describeChange(tx, work, { description });
-  await startErrand(tx, work, { kind: "publish", on: repo.forge, draft });
+  await startErrand(tx, work, {
+    kind: "publish",
+    on: repo.forge,
+    draft: { ...draft, baseBranch: await baseBranchOf(tx, work) },
+  });
   return true;
 }
 
@@ -57,7 +62,8 @@ export async function attachPull(tx: Tx, work: Work, found: PullRequest, draft: 
   const { author: _, hasConflicts: __, ...pull } = found;
   // A forge takes a moment to notice a push.
   const head = work.change.delivered?.head ?? pull.head;
-  await setPull(tx, work, { ...pull, head, draft, formerHeads: work.change.pull?.formerHeads ?? [] });
+  const { formerHeads = [], mergeAsked } = work.change.pull ?? {};
+  await setPull(tx, work, { ...pull, head, draft, formerHeads, mergeAsked });
   await subscribe(tx, work, threadAt(addressOfPull(work, pull)));
   tx.signal("pulls");
 }

@@ -2,7 +2,9 @@
 
 import { startJob } from "../agent/jobs.ts";
 import type { Audience, Origin } from "../core/authority.ts";
+import { hasEnded } from "../core/changes.ts";
 import type { FailedCheck } from "../core/forge.ts";
+import type { Landed } from "../core/landing.ts";
 import { threadAt } from "../core/messages.ts";
 import { clip, clipMiddle, fenced, lines, oneLine, paragraphs, shortCommit } from "../core/text.ts";
 import type { Round, Work } from "../core/work.ts";
@@ -12,13 +14,18 @@ import { decisionKind } from "../decisions/kinds.ts";
 import { postNotice } from "../notices/notices.ts";
 import { inRoom } from "../store/filters.ts";
 import type { Tx } from "../store/store.ts";
+import { currentRevision, getWork } from "../store/work.ts";
 import { stopWork } from "../work/ending.ts";
 import { openErrands, startErrand } from "../work/errands.ts";
 import { requeue } from "../work/queue.ts";
 import { steerWork, takeAsCorrection } from "../work/steer.ts";
 import { subscribe, unsubscribe } from "../work/subscriptions.ts";
 import { markReclaimed, setRepairs, shareWith } from "../work/writer.ts";
+import { mayMendNow, mayMendUnasked } from "./ahead.ts";
+import { cancelForgeMerge } from "./auto-merge.ts";
 import { takeDropped, takeMerged } from "./ending.ts";
+import { startMend } from "./mending.ts";
+import { retargetChildren } from "./stacked-pulls.ts";
 import { applyToChange, setPull, setTroubles } from "./writer.ts";
 
 /** Commits that a Worker may set out to repair before a person is asked. */
@@ -79,20 +86,41 @@ export async function repairChecks(tx: Tx, work: Work, commit: string, all: Fail
 export async function takeConflict(tx: Tx, work: Work, commit: string): Promise<string | undefined> {
   const objection = objectionToRepair(work, commit, CONFLICT);
   if (objection) return objection;
+  if (work.change.target) return mendConflict(tx, work);
   const base = work.change.pull?.baseBranch;
   const text = `Your pull request now conflicts with ${base}. Run \`git merge origin/${base}\`, resolve the conflicts so that both sides keep their meaning, and report \`done\`. Do not rebase.`;
   await repair(tx, work, { commit, names: [CONFLICT], text, summary: `conflicts with ${base}` });
   return undefined;
 }
 
-/** Ends the subscription and frees the workspace. */
-export async function takeEnding(tx: Tx, work: Work, state: "merged" | "closed"): Promise<void> {
+async function mendConflict(tx: Tx, work: Work): Promise<string | undefined> {
+  const { mend, approvals, parents } = work.change;
+  if (mend || approvals.merge) return "it is being mended, or the queue will do that";
+  const revision = await currentRevision(tx, work);
+  if (isOpen(work) || !revision) return "its Worker is still at work";
+  if (!mayMendUnasked(work, revision) || !mayMendNow(work, revision.commit, Date.now()))
+    return "it is mended once somebody says merge";
+  const parent = parents[0] && (await getWork(tx, parents[0]));
+  await startMend(tx, work, parent && !hasEnded(parent.change) ? parent : undefined);
+  return undefined;
+}
+
+/** Ends the subscription and frees the workspace. Without `landed`, somebody else has ended it. */
+export async function takeEnding(
+  tx: Tx,
+  work: Work,
+  state: "merged" | "closed",
+  landed?: Omit<Landed, "place" | "at">,
+): Promise<void> {
   if (work.change.pull?.state !== "open") return;
+  // If Drover has asked for this merge, the forge's answer says how it has landed.
+  if (state === "merged" && (await cancelForgeMerge(tx, work))) return;
   const { url, baseBranch } = work.change.pull;
   await setPull(tx, work, { ...work.change.pull, state, closedAt: Date.now() });
   await unsubscribe(tx, work);
+  if (state === "merged") await retargetChildren(tx, work);
   if (work.intent === "execute")
-    return state === "merged" ? takeMerged(tx, work, baseBranch) : takeDropped(tx, work, `closed in ${url}`);
+    return state === "merged" ? takeMerged(tx, work, baseBranch, landed) : takeDropped(tx, work, `closed in ${url}`);
   if (isOpen(work)) {
     await stopWork(tx, work);
     const lead = `${url} was ${state} while ${labelOf(work)} was still at work on it, so that has ended.`;

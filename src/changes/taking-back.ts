@@ -11,6 +11,7 @@ import { labelOf } from "../core/work.ts";
 import { record } from "../store/audit.ts";
 import type { Tx } from "../store/store.ts";
 import { earlierDeliveryOf } from "../work/ending.ts";
+import { openErrands } from "../work/errands.ts";
 import { groupOf } from "../work/items.ts";
 import { advanceChange } from "./delivery.ts";
 import { refreshGo } from "./go-decision.ts";
@@ -53,6 +54,8 @@ export async function takeMergeBack(tx: Tx, work: Work): Promise<boolean> {
 
 /** Its target is being moved. */
 export async function isLanding(tx: Tx, work: Work): Promise<boolean> {
+  // One that was told to be waiting is only being asked about again, and its cancellation follows that.
+  if (!work.change.merging?.isWaitTold && (await openErrands(tx, work, "merge")).length > 0) return true;
   return (await openJobs(tx, { host: work.host })).some(
     ({ task, state }) =>
       state === "running" && task.kind === "advance" && task.passed?.some((each) => each.work === work.id),

@@ -18,6 +18,9 @@ declare module "../core/jobs.ts" {
 
 export const ERRANDS: JobKind<{ kind: string }, unknown, ErrandContext>[] = Object.values(declared);
 
+/** For one pull request. A cancellation must not overtake the merge that it is for. */
+const IN_ORDER = ["retarget", "merge", "cancel-merge"];
+
 export function errandQueue(parts: ErrandParts): EffectQueue {
   return {
     signal: "errands",
@@ -33,7 +36,7 @@ function effectOf(job: Job, parts: ErrandParts): OutsideEffect {
   const { errand } = job.task;
   return {
     id: job.id,
-    lane: job.id,
+    lane: IN_ORDER.includes(errand.kind) ? `merge ${job.work}` : job.id,
     channel: "on" in errand ? errand.on.channel : "",
     perform: async () => (await kindNamed(ERRANDS, errand.kind).perform(errand, { ...parts, job })) as JobResult,
     // A Worker is told of an outage at once, and can do something else.

@@ -6,15 +6,16 @@ import { defuse } from "../context/window/inline.ts";
 import type { RoomAddress } from "../core/authority.ts";
 import type { Draft, EmailQuery, ToolUse } from "../core/errands.ts";
 import { Refusal } from "../core/errors.ts";
-import type { FailedCheck, ForgeRef, PullRequest } from "../core/forge.ts";
+import type { FailedCheck, ForgeRef, MergeOrder, MergeOutcome, PullRequest } from "../core/forge.ts";
+import type { EventId } from "../core/ids.ts";
 import { found, said } from "../core/job-kinds.ts";
 import { paragraphs } from "../core/text.ts";
-
 import { getWork } from "../store/work.ts";
 import { taint } from "../work/writer.ts";
 import type { ErrandContext } from "./errand.ts";
 import { errand } from "./errand.ts";
 import { forgeOf } from "./forge-access.ts";
+import { mergeIfAllowed } from "./merge-errand.ts";
 import { isStrangers, readLink } from "./read-link.ts";
 import { findTools, useTool } from "./tools/errands.ts";
 
@@ -59,6 +60,62 @@ export const listingFailures = errand({
     .catch(() => []);
   return found({ kind: "failures", commit, failures: listed.length > 0 ? listed : [reported] });
 });
+
+/** An outage is an outcome, so that its person hears of it. `pull` is given once that has ended. */
+export const merging = errand({
+  name: "merge",
+  input: { on: forge, number: z.int(), order: z.custom<MergeOrder>() },
+  findings: { "merge-answered": { outcome: z.custom<MergeOutcome>(), pull: pull.optional() } },
+  isRepeatable: true,
+  describe: () => "merge",
+}).does(async (task, context) => {
+  try {
+    const forge = forgeOf(context.channels, task.on);
+    const outcome = await mergeIfAllowed(forge, task, context);
+    const pull = outcome.is === "ended" ? await forge.pullRequest(task.on.room, task.number) : undefined;
+    return found({ kind: "merge-answered", outcome, pull: pull?.state === "open" ? undefined : pull });
+  } catch (error) {
+    if (!(error instanceof Refusal) || (error.code !== "unavailable" && error.code !== "unauthorized")) throw error;
+    return found({ kind: "merge-answered", outcome: { is: "waiting", text: error.message, isScheduled: false } });
+  }
+});
+
+export const cancellingMerge = errand({
+  name: "cancel-merge",
+  input: { on: forge, number: z.int() },
+  findings: { "merge-cancelled": { pull } },
+  isRepeatable: true,
+  describe: () => "cancel-merge",
+}).does(async ({ on, number }, { channels }) => {
+  const forge = forgeOf(channels, on);
+  await forge.cancelMerge(on.room, number).catch(async (error: unknown) => {
+    if ((await forge.pullRequest(on.room, number)).state !== "merged") throw error;
+  });
+  return found({ kind: "merge-cancelled", pull: await forge.pullRequest(on.room, number) });
+});
+
+export const retargeting = errand({
+  name: "retarget",
+  input: { on: forge, number: z.int(), from: z.string(), to: z.string() },
+  findings: { retargeted: { baseBranch: z.string() } },
+  isRepeatable: true,
+  describe: () => "retarget",
+}).does(async ({ on, number, from, to }, { channels }) =>
+  found({ kind: "retargeted", baseBranch: await forgeOf(channels, on).retarget(on.room, number, from, to) }),
+);
+
+/** `event` tells that `check` has failed on the commit after this one. */
+export const askingIfRed = errand({
+  name: "was-red",
+  input: { on: forge, commit: z.string(), event: z.custom<EventId>(), check: z.string() },
+  findings: { red: {}, "not-red": {} },
+  isRepeatable: true,
+  describe: () => "was-red",
+}).does(async ({ on, commit }, { channels }) =>
+  (await forgeOf(channels, on).failedChecks(on.room, commit)).length > 0
+    ? found({ kind: "red" })
+    : found({ kind: "not-red" }),
+);
 
 export const reading = errand({
   name: "read",

@@ -1,6 +1,7 @@
 // Looks at the pull requests of Workers. No webhook tells of a conflict, and one that is missed must cost only time.
 
-import { moveHead, workWithOpenPulls } from "../changes/publishing.ts";
+import { takeForeignHead } from "../changes/landing/forge.ts";
+import { workWithOpenPulls } from "../changes/publishing.ts";
 import { takeReopening } from "../changes/pull-news.ts";
 import type { Account, Arrival, Inbox } from "../core/channel.ts";
 import { DAY_MS } from "../core/durations.ts";
@@ -26,6 +27,8 @@ export class PullWatcher {
   readonly #forge: Forge;
   readonly #inbox: Inbox;
   readonly #sweeper: Sweeper;
+  /** For those that their forge may merge at any time, where a push cannot wait for the second look. */
+  readonly #atOnce: Sweeper;
   readonly #stopListening: () => void;
   #secondLook: NodeJS.Timeout | undefined;
 
@@ -37,6 +40,7 @@ export class PullWatcher {
     this.#sweeper = new Sweeper(`Watching pull requests on ${name}`, store, [], () => this.#sweep()).every(
       everySeconds * 1000,
     );
+    this.#atOnce = new Sweeper(`Watching merges on ${name}`, store, ["pulls"], () => this.#sweep(true));
     this.#stopListening = store.on(["pulls"], () => {
       this.#secondLook ??= setTimeout(() => {
         this.#secondLook = undefined;
@@ -48,12 +52,13 @@ export class PullWatcher {
   async stop(): Promise<void> {
     this.#stopListening();
     clearTimeout(this.#secondLook);
-    await this.#sweeper.stop();
+    await Promise.all([this.#sweeper.stop(), this.#atOnce.stop()]);
   }
 
-  async #sweep(): Promise<void> {
+  async #sweep(isForMerges = false): Promise<void> {
     const orClosedSince = Date.now() - MAY_REOPEN_MS;
     for (const work of await this.#store.transact("work", (tx) => workWithOpenPulls(tx, { orClosedSince }))) {
+      if (isForMerges && !work.pull?.mergeAsked) continue;
       // The channel's own polling reports a forge that is down or refuses.
       if (work.repo?.forge?.channel === this.#name) await this.#look(work).catch(() => {});
     }
@@ -71,7 +76,7 @@ export class PullWatcher {
     if (head !== known.head && !known.formerHeads.includes(head)) {
       await this.#store.transact("work", async (tx) => {
         const now = await getWork(tx, work.id);
-        if (now.change.pull?.head === known.head) await moveHead(tx, now, head);
+        if (now.change.pull?.head === known.head) await takeForeignHead(tx, now, head);
       });
     }
 

@@ -59,6 +59,8 @@ export interface WorkPull extends Omit<PullRequest, "author" | "hasConflicts"> {
   formerHeads: string[];
   /** When it was last closed, in milliseconds. */
   closedAt?: number;
+  /** Set from before the forge is asked to merge it onto `tip`, until it is known that the forge no longer will. */
+  mergeAsked?: { tip: string; isScheduled?: boolean };
   /** What was last written there. Null for one that it was given. */
   draft: Draft | null;
 }

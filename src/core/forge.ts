@@ -1,5 +1,6 @@
 // What a code host adds to a channel. A room is a repository, as `owner/name`, and a thread is an issue's or a pull request's number.
 import type { Account } from "./channel.ts";
+import type { Habit } from "./landing.ts";
 
 export const FORGE_NAMES = ["github", "gitea"] as const;
 
@@ -33,7 +34,34 @@ export interface PullRequest {
   isFork: boolean;
   /** False also while the forge is still working it out. */
   hasConflicts: boolean;
+  /** What its base branch moved to, once it is merged. */
+  mergeCommit?: string;
 }
+
+export interface MergeOrder {
+  /** The one commit that may be merged. */
+  head: string;
+  /** A forge may show one of these for a moment after a push. */
+  formerHeads: string[];
+  /** It is merged into this branch, and only while that is at `tip`. */
+  branch: string;
+  tip: string;
+  /** A pull request that still goes into this branch, as a stacked one does, is retargeted. */
+  openedInto?: string;
+  /** The first that the forge allows is used. */
+  methods: Habit[];
+  /** The forge has agreed before to merge it by itself. */
+  wasScheduled?: boolean;
+}
+
+export type MergeOutcome =
+  /** It is merged, or closed. */
+  | { is: "ended" }
+  /** `behind` means that the forge's rules want its branch up to date. */
+  | { is: "target-moved" | "behind" | "conflicts" | "withdrawn" }
+  | { is: "overtaken"; head: string }
+  | { is: "waiting"; text: string; isScheduled: boolean }
+  | { is: "refused"; text: string };
 
 export interface FailedCheck {
   name: string;
@@ -70,6 +98,14 @@ export interface Forge {
   fileIssue(repo: string, issue: { key: string; title: string; text: string }): Promise<string>;
   /** Only ever a comment: approving is a person's act. A line that is not in the diff is named in the text instead. */
   review(repo: string, number: number, review: Review & { key: string }): Promise<string>;
+  /** Undefined if the forge does not tell Drover's account. `login` is in lower case. */
+  mayMerge(repo: string, branch: string, login: string): Promise<boolean | undefined>;
+  /** Never past a rule, whatever the token may do. What must wait is left to the forge's auto-merge or queue, if it has one. */
+  merge(repo: string, number: number, order: MergeOrder): Promise<MergeOutcome>;
+  /** Takes it out of both. */
+  cancelMerge(repo: string, number: number): Promise<void>;
+  /** Only if it is open and still goes into `from`. Returns the branch that it goes into now. */
+  retarget(repo: string, number: number, from: string, to: string): Promise<string>;
   /** Returns the names of the checks that run again. */
   rerunFailed(repo: string, commit: string): Promise<string[]>;
 }

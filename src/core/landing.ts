@@ -106,6 +106,8 @@ export interface Landed {
   from: string;
   to: string;
   at: number;
+  /** On a forge, the tip that it was last checked on. */
+  onto?: string;
   /** The latest tip that has been searched for a failure which it causes. */
   checkedTip?: string;
   revertedBy?: WorkId;

@@ -1,5 +1,6 @@
 // A forge's news of pushes, checks, conflicts and merges goes to the work whose pull request it is about.
 
+import { retryWaiting } from "../changes/landing/forge.ts";
 import { workWithOpenPulls } from "../changes/publishing.ts";
 import { takeConflict, takeEnding, takeFailure } from "../changes/pull-news.ts";
 import type { ForgeNews } from "../core/forge.ts";
@@ -12,6 +13,7 @@ import type { Tx } from "../store/store.ts";
 import { getWork } from "../store/work.ts";
 import { subscribersOf } from "../work/subscriptions.ts";
 import { leaveHints } from "./hints.ts";
+import { takeRedDefault } from "./red-default.ts";
 
 const NOT_OURS: Judgement = { verdict: "ignore", reason: "no Worker is subscribed to it" };
 
@@ -25,6 +27,7 @@ export async function takeForgeNews(
   switch (news.kind) {
     case "push":
       tx.signal("pulls");
+      await retryWaiting(tx, event.address);
       return { verdict: "ignore", reason: "a push asks for nothing; Drover's pull requests are checked for conflicts" };
     case "merged":
     case "closed": {
@@ -40,10 +43,12 @@ export async function takeForgeNews(
       return own.length > 0 ? { verdict: "passed", reason: `a Worker's pull request was ${news.kind}` } : NOT_OURS;
     }
     case "conflict":
+      await retryWaiting(tx, event.address, news.commit);
       return passTrouble(tx, event, news.commit, (work) => takeConflict(tx, work, news.commit));
     case "check": {
-      const hint = { event: event.id, title: news.name };
-      if (news.hasPassed && news.isOnDefaultBranch) await leaveHints(tx, [{ ...hint, about: "green-ci" }]);
+      if (news.hasPassed) await retryWaiting(tx, event.address, news.commit);
+      if (news.hasPassed && news.isOnDefaultBranch)
+        await leaveHints(tx, [{ event: event.id, title: news.name, about: "green-ci" }]);
       if (news.hasPassed) return { verdict: "ignore", reason: "a check that passed" };
       if (news.isFork) return { verdict: "ignore", reason: "CI on a fork" };
       const reported = { name: news.name, url: event.url ?? undefined, log: event.text };
@@ -51,8 +56,7 @@ export async function takeForgeNews(
         takeFailure(tx, work, news.commit, reported),
       );
       if (judgement !== NOT_OURS || !news.isOnDefaultBranch) return judgement;
-      await leaveHints(tx, [{ ...hint, about: "red-ci" }]);
-      return { verdict: "candidate", reason: "CI fails on the default branch" };
+      return takeRedDefault(tx, event, news.commit, news.name);
     }
   }
 }

@@ -109,7 +109,7 @@ export class ForgeRepo {
   }
 }
 
-/** What people do alike on both forges. Each adds `assign`, `review`, `merge` and `addWebhook`. */
+/** What people do alike on both forges. Each adds `assign`, `review`, `merge`, `protect`, `allowOnlySquash` and `addWebhook`. */
 export class Actor {
   constructor(repo, login) {
     this.repo = repo;

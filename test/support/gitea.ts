@@ -134,10 +134,29 @@ class GiteaActor extends Actor {
     });
   }
 
+  /** Of `main`, where writers may still push. `only` lists those who may merge. */
+  protect({ checks = [], approvals = 0, isStrict = false, only = undefined }) {
+    return this.call("POST", "/branch_protections", {
+      rule_name: "main",
+      enable_push: true,
+      enable_status_check: checks.length > 0,
+      status_check_contexts: checks,
+      required_approvals: approvals,
+      block_on_outdated_branch: isStrict,
+      enable_merge_whitelist: only !== undefined,
+      merge_whitelist_usernames: only,
+    });
+  }
+
+  allowOnlySquash() {
+    const others = { allow_merge_commits: false, allow_rebase: false, allow_rebase_explicit: false };
+    return this.call("PATCH", "", { has_pull_requests: true, allow_squash_merge: true, ...others });
+  }
+
   /** Gitea refuses while it is still checking for conflicts. */
-  async merge(number) {
+  async merge(number, method = "merge") {
     const refused = (error) => (error.status === 405 ? false : Promise.reject(error));
-    const attempt = () => this.call("POST", `/pulls/${number}/merge`, { Do: "merge" }).then(() => true, refused);
+    const attempt = () => this.call("POST", `/pulls/${number}/merge`, { Do: method }).then(() => true, refused);
     await until("Gitea to merge", attempt, 20_000);
   }
 }

@@ -4,6 +4,7 @@ import { Hono } from "hono";
 import { HTTPException } from "hono/http-exception";
 import parseDiff from "parse-diff";
 import { BareRepo } from "./github-git.ts";
+import { addMerging } from "./github-merging.ts";
 
 const REPO = "/api/v3/repos/:owner/:name";
 const NO_COMMIT = "0".repeat(40);
@@ -27,6 +28,8 @@ export function githubFront({ webUrl, emulatorUrl, tokens, folder }) {
         bare: new BareRepo(folder, room),
         sending: Promise.resolve(),
         merges: new Map(),
+        mergeCommits: new Map(),
+        protections: new Map(),
         ...empty,
       });
     }
@@ -131,7 +134,8 @@ export function githubFront({ webUrl, emulatorUrl, tokens, folder }) {
     if (pull.state === "open" || !repo.heads.has(pull.number)) repo.heads.set(pull.number, branches.get(pull.head.ref));
     const head = { ...pull.head, sha: repo.heads.get(pull.number) };
     await repo.bare.pointPullAt(pull.number, head.sha);
-    return { ...pull, head, base: { ...pull.base, sha: branches.get(pull.base.ref) } };
+    const base = { ...pull.base, sha: branches.get(pull.base.ref) };
+    return { ...pull, head, base, merge_commit_sha: repo.mergeCommits.get(pull.number) ?? null };
   }
 
   const pullOf = async (repo, number) => withCommits(repo, await asOwner(repo, `/pulls/${number}`));
@@ -172,6 +176,34 @@ export function githubFront({ webUrl, emulatorUrl, tokens, folder }) {
     const token = c.req.header("authorization")?.split(" ")[1] ?? "";
     if (!logins.has(token) && !token.startsWith("eyJ")) throw refuse(401, "Bad credentials");
     await next();
+  });
+
+  async function isMergeable(repo, pull) {
+    const commits = `${pull.base.sha} ${pull.head.sha}`;
+    if (!repo.merges.has(commits)) repo.merges.set(commits, Boolean(await repo.bare.tryMerge(pull)));
+    return repo.merges.get(commits);
+  }
+
+  async function land(repo, pull, method, sender) {
+    const merge = await repo.bare.tryMerge(pull, method);
+    if (!merge) throw refuse(405, "Pull Request is not mergeable");
+    repo.mergeCommits.set(pull.number, merge.commit);
+    await announcingPushes(repo, sender, merge.push);
+    const path = `/repos/${repo.room}/pulls/${pull.number}/merge`;
+    await emulate(`token ${tokens[sender.login]}`, "PUT", path, { merge_method: method });
+    return merge.commit;
+  }
+
+  const runMergeQueue = addMerging(app, {
+    repoOf,
+    repoIn,
+    senderOf,
+    asOwner,
+    pullOf,
+    isMergeable,
+    land,
+    answer,
+    refuse,
   });
 
   app.post("/api/v3/app/installations/:id/access_tokens", async (c) => {
@@ -272,17 +304,7 @@ export function githubFront({ webUrl, emulatorUrl, tokens, folder }) {
     const repo = repoIn(c);
     const pull = await withCommits(repo, await passOn(c));
     if (c.req.header("accept")?.endsWith("diff")) return c.text(await repo.bare.diff(pull));
-    const commits = `${pull.base.sha} ${pull.head.sha}`;
-    if (!repo.merges.has(commits)) repo.merges.set(commits, Boolean(await repo.bare.tryMerge(pull)));
-    return answer(c, { ...pull, mergeable: pull.state === "open" ? repo.merges.get(commits) : null });
-  });
-
-  app.put(`${REPO}/pulls/:number/merge`, async (c) => {
-    const repo = repoIn(c);
-    const merge = await repo.bare.tryMerge(await pullOf(repo, c.req.param("number")));
-    if (!merge) throw refuse(405, "Pull Request is not mergeable");
-    await announcingPushes(repo, senderOf(c), merge.push);
-    return answer(c, await passOn(c));
+    return answer(c, { ...pull, mergeable: pull.state === "open" ? await isMergeable(repo, pull) : null });
   });
 
   // The emulator knows a review's comments only by the old `position`, and sends no webhook for them.
@@ -385,5 +407,5 @@ export function githubFront({ webUrl, emulatorUrl, tokens, folder }) {
     return run;
   }
 
-  return { fetch: app.fetch, runWorkflow };
+  return { fetch: app.fetch, runWorkflow, runMergeQueue };
 }

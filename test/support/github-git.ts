@@ -46,13 +46,28 @@ export class BareRepo {
   }
 
   /** The commit that merges the pull request, in a clone of its own, or undefined if there is a conflict. */
-  async tryMerge({ base, head }) {
+  async tryMerge({ base, head, number, title }, method = "merge") {
     const clone = mkdtempSync(join(this.folder, "merge-"));
     await git(clone, "clone", "--quiet", "--shared", "--branch", base.ref, this.path, ".");
-    return git(clone, "merge", "--no-ff", "--message", `Merge ${head.ref}`, head.sha).then(
-      () => ({ push: () => git(clone, "push", "--quiet", "origin", base.ref) }),
-      () => undefined,
-    );
+    const steps = {
+      merge: [["merge", "--no-ff", "--message", `Merge ${head.ref}`, head.sha]],
+      squash: [
+        ["merge", "--squash", head.sha],
+        ["commit", "--message", `${title} (#${number})`],
+      ],
+      rebase: [["rebase", "--force-rebase", base.ref, head.sha]],
+    };
+    try {
+      for (const step of steps[method]) await git(clone, ...step);
+    } catch {
+      return undefined;
+    }
+    const commit = await git(clone, "rev-parse", "HEAD");
+    return { commit, push: () => git(clone, "push", "--quiet", "origin", `${commit}:refs/heads/${base.ref}`) };
+  }
+
+  async isBehind({ base, head }) {
+    return (await git(this.path, "merge-base", base.sha, head.sha)) !== base.sha;
   }
 
   /** Git's own smart HTTP server, which is a CGI program. */

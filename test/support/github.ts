@@ -98,8 +98,23 @@ class GitHubActor extends Actor {
     });
   }
 
-  merge(number) {
-    return this.call("PUT", `/pulls/${number}/merge`, {});
+  merge(number, method = "merge") {
+    return this.call("PUT", `/pulls/${number}/merge`, { merge_method: method });
+  }
+
+  /** Of `main`. `only` lists those who may merge, and `hasQueue` turns on the merge queue. */
+  async protect({ checks = [], approvals = 0, isStrict = false, only = undefined, hasQueue = false }) {
+    await this.call("PATCH", "", { allow_auto_merge: true });
+    await this.call("PUT", "/branches/main/protection", {
+      required_status_checks: { strict: isStrict, contexts: checks },
+      required_pull_request_reviews: { required_approving_review_count: approvals },
+      restrictions: only && { users: only },
+      merge_queue: hasQueue,
+    });
+  }
+
+  allowOnlySquash() {
+    return this.call("PATCH", "", { allow_merge_commit: false, allow_rebase_merge: false });
   }
 
   /** A finished run of Actions with one job. Resolves to the run, whose `run_attempt` counts its reruns. */

@@ -18,16 +18,17 @@ export const reacting = (reactions) => (request) => {
 
 /** `isBrief` leaves out what is the same on any forge, once `test/channels/` has shown that each tells the same news. */
 export function testPullRequests(startForge, { usesWebhooks, check, isBrief = false }) {
-  let forge, shop, docs, drover;
+  let forge, shop, docs, till, drover;
 
   beforeAll(async () => {
     forge = await startForge();
     const { name } = forge;
     shop = await forge.createRepo({ name: "shop", files: { [`.${name}/pull_request_template.md`]: TEMPLATE } });
     docs = await forge.createRepo({ name: "docs", isPublic: false, files: { "README.md": "# Docs\n" } });
+    till = await forge.createRepo({ name: "till", files: { "README.md": "# Till\n" } });
     const config = {
       people: { lead: { role: "owner", [name]: "owner" }, dev: { [name]: "member", api: "dev" } },
-      repos: { shop: { [name]: shop.room, check }, docs: { [name]: docs.room } },
+      repos: { shop: { [name]: shop.room, check }, docs: { [name]: docs.room }, till: { [name]: till.room } },
       speculation: { share: 0.25 },
       channels: { [name]: { ...forge.settings, pollSeconds: POLL_SECONDS } },
     };
@@ -249,6 +250,25 @@ export function testPullRequests(startForge, { usesWebhooks, check, isBrief = fa
     );
     expect(asked.room).toBeUndefined();
     await drover.decide(work, "no");
+  });
+
+  test("a merge waits for the branch's check and review, says so, and then lands", async () => {
+    await till.as("owner").protect({ checks: ["ci"], approvals: 1 });
+    const work = await drover.ask("Guarded", [write("guarded.txt", "safe\n"), done()], { repo: "till" });
+    await drover.notice(({ work: id, kind }) => id === work.id && kind === "decision");
+    const told = await drover.converse(`merge ${work.number}`);
+    const pull = await pullTitled("Guarded", till);
+    expect(told.text).toMatch(/is waiting: .*(status checks|approving review).*will merge it by itself/);
+    expect([told.text.includes(pull.url), pull.state]).toEqual([true, "open"]);
+
+    const member = polledBy(drover, till.as("member"));
+    await member.setStatus(pull.head, { state: "success" });
+    await member.review(pull.number, { verdict: "approved" });
+    await until("the forge to merge it", async () => (await pullTitled("Guarded", till)).state === "merged");
+    await drover.clock.advance(60_000);
+    const { text } = await drover.notice(({ works, text }) => works?.includes(work.id) && text.startsWith("Merged"));
+    expect(text).toContain(`now at ${(await till.head()).slice(0, 7)}`);
+    expect(await till.show("main", "guarded.txt")).toBe("safe");
   });
 
   test("somebody else's pull request is reviewed with line comments, and filing an issue takes a go", async () => {

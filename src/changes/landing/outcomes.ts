@@ -39,7 +39,9 @@ export async function tellOutcomes(tx: Tx): Promise<void> {
     const news = [...stages].filter(
       ([{ merging }, stage]) => !(typeof stage === "object" && "waitsFor" in stage && merging.isWaitTold),
     );
-    if (news.length > 0) await tell(tx, news);
+    // A forge merges one at a time, and the last of them speaks for all.
+    const isForgeAtIt = order.some((item) => item.work.repo?.forge && !news.some(([each]) => each === item));
+    if (news.some(([, stage]) => stage !== "landed" || !isForgeAtIt)) await tell(tx, news);
   }
 }
 

@@ -9,6 +9,7 @@ import type { Member } from "../../hosts/landing/members.ts";
 import type { Tx } from "../../store/store.ts";
 import { currentRevision } from "../../store/work.ts";
 import { landingSettings } from "../ahead.ts";
+import { isAtForge } from "../auto-merge.ts";
 import { needsOwnGo } from "../clearance.ts";
 import { startMend, withdrawMerge } from "../mending.ts";
 import { hasJob, type Lane, memberOf, parentsFirst, parentsIn } from "./lanes.ts";
@@ -22,6 +23,7 @@ export async function runQueue(tx: Tx, lane: Lane): Promise<number | undefined> 
     .filter(({ change }) => change.approvals.merge)
     .sort((a, b) => (a.change.merging?.at ?? 0) - (b.change.merging?.at ?? 0) || a.number - b.number);
   if (approved.length === 0 || hasJob(lane, "assemble", "advance")) return undefined;
+  for (const work of approved) if (await isAtForge(tx, work)) return undefined;
   const queued = approved.filter((work) => isQueued(work) && lane.hosts.get(work.host) !== "away");
   for (const work of queued.filter(({ change }) => change.merging?.needsMend)) await mendInTurn(tx, lane, work);
   // What one word has named is checked together, so those that are still being delivered are worth a moment.

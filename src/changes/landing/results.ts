@@ -9,9 +9,11 @@ import { record } from "../../store/audit.ts";
 import type { Tx } from "../../store/store.ts";
 import { getWork } from "../../store/work.ts";
 import { type JobOf, jobHandler } from "../../work/job-handlers.ts";
+import { cancelForgeMerge } from "../auto-merge.ts";
 import { takeMerged } from "../ending.ts";
 import { withdrawMerge } from "../mending.ts";
 import { setLanding, updateMerging } from "../writer.ts";
+import { askForMend, startForgeMerge } from "./forge.ts";
 import { isQueued } from "./queue.ts";
 
 const RETRY_MS = 60_000;
@@ -46,6 +48,7 @@ async function takeAssembled(tx: Tx, _: Work, job: JobOf<"assemble">, result: Jo
   // The tree was checked as a whole, so without one of them it is put together anew.
   const works = passed.map(({ work }) => queued.get(work));
   if (!works[0] || works.includes(undefined)) return;
+  if (works[0].repo?.forge) return startForgeMerge(tx, works[0], finding);
   const named = passed.map((each, index) => ({ ...each, commit: works[index]?.change.approvals.merge?.commit ?? "" }));
   await startJob(tx, works[0], null, { kind: "advance", branch, from: tip, to, passed: named });
 }
@@ -56,10 +59,11 @@ async function leaveOut(
   { why, files }: Assembled["left"][number],
   { branch, tip }: Pick<Assembled, "branch" | "tip">,
 ): Promise<void> {
-  if (why === "merged") return takeMerged(tx, work, branch);
+  // A forge that was asked to merge it says how it has landed.
+  if (why === "merged") return (await cancelForgeMerge(tx, work)) ? undefined : takeMerged(tx, work, branch);
   if (why === "in-doubt") return withdrawMerge(tx, work, { why: "refused", text: IN_DOUBT });
   await setLanding(tx, work, { fit: { commit: work.change.approvals.merge?.commit ?? "", tip, verdict: why, files } });
-  await updateMerging(tx, work, { needsMend: true });
+  await askForMend(tx, work);
 }
 
 async function takeAdvanced(tx: Tx, _: Work, job: JobOf<"advance">, result: JobResult): Promise<void> {

@@ -1,5 +1,5 @@
 // A forge's REST API. Every address is built here from the configured one, so the token goes to no other host.
-import type { z } from "zod";
+import { z } from "zod";
 import { messageOf, Refusal, type RefusalCode } from "../../core/errors.ts";
 import { clip, oneLine } from "../../core/text.ts";
 import { neverConnected } from "../common/connection.ts";
@@ -15,6 +15,7 @@ export interface ApiSettings {
   /** The forge's name, for messages. */
   title: string;
   url: string;
+  graphqlUrl?: string;
   headers?: Record<string, string>;
   /** The query that asks for the largest page. */
   fullPage: Query;
@@ -32,6 +33,23 @@ export class Unanswered extends Refusal {
     super("unavailable", message);
   }
 }
+
+/** The forge has understood the request, and says no. GraphQL does that with the status 200. */
+export class Objection extends Refusal {
+  readonly status: number;
+  readonly complaint: string;
+
+  constructor(code: RefusalCode, message: string, status: number, complaint: string) {
+    super(code, message);
+    this.status = status;
+    this.complaint = complaint;
+  }
+}
+
+const GraphAnswer = z.object({
+  data: z.unknown().optional(),
+  errors: z.object({ type: z.string().optional() }).array().optional(),
+});
 
 export class Api {
   private readonly settings: ApiSettings;
@@ -79,10 +97,29 @@ export class Api {
     return items;
   }
 
-  async write<Value>(method: "POST" | "PATCH", path: string, shape: z.ZodType<Value>, body = {}): Promise<Value> {
+  async write<Value>(
+    method: "POST" | "PATCH" | "PUT" | "DELETE",
+    path: string,
+    shape: z.ZodType<Value>,
+    body = {},
+  ): Promise<Value> {
     const headers = { "content-type": "application/json" };
     const response = await this.request(path, "", { method, headers, body: asciiJson(body) });
     return this.parse(path, shape, await this.textOf(response));
+  }
+
+  /** With the login that `path` has. */
+  async graphql<Value>(path: string, shape: z.ZodType<Value>, query: string, variables: object): Promise<Value> {
+    const init = {
+      method: "POST",
+      headers: { "content-type": "application/json" },
+      body: asciiJson({ query, variables }),
+    };
+    const body = await this.textOf(await this.request(path, "", init, this.settings.graphqlUrl));
+    const { data, errors = [] } = this.parse(path, GraphAnswer, body);
+    if (errors.some(({ type }) => type === "RATE_LIMITED")) throw this.rateLimited();
+    if (errors.length > 0) throw this.refusal(path, 200, complaintIn(body));
+    return this.parse(path, shape, JSON.stringify(data));
   }
 
   /** The last `length` characters or so of a diff or a log. `fetch` drops the token when sent on to another host. */
@@ -105,12 +142,17 @@ export class Api {
     return page;
   }
 
-  private async request(path: string, suffix: string, init: RequestInit & { headers: Query }): Promise<Response> {
+  private async request(
+    path: string,
+    suffix: string,
+    init: RequestInit & { headers: Query },
+    url = this.settings.url + path + suffix,
+  ): Promise<Response> {
     const authorization = await this.settings.authorize(path);
     if (Date.now() < (this.pausedUntil.get(authorization) ?? 0)) throw this.rateLimited();
     this.pausedUntil.delete(authorization);
 
-    const response = await fetch(this.settings.url + path + suffix, {
+    const response = await fetch(url, {
       ...init,
       headers: { "user-agent": "drover", ...this.settings.headers, ...init.headers, authorization },
       signal: AbortSignal.timeout(TIMEOUT_MS),
@@ -156,10 +198,10 @@ export class Api {
     if (status >= 500) return new Unanswered(`${title} is failing (HTTP ${status}). Try again later.`);
     // The same words for every path, so that a revoked token is one problem.
     if (status === 401) return new Refusal("unauthorized", `${title} refuses Drover's login. ${remedies.unauthorized}`);
-    if (status === 403)
-      return new Refusal("forbidden", `${title} forbids ${path}: ${complaint}. ${remedies.forbidden}`);
-    if (status === 404) return new Refusal("not_found", `${title} has no ${path}. ${remedies.not_found}`);
-    return new Refusal(CODES[status] ?? "invalid", `${title} refuses ${path}: ${complaint}.`);
+    const objecting = (code: RefusalCode, message: string): Refusal => new Objection(code, message, status, complaint);
+    if (status === 403) return objecting("forbidden", `${title} forbids ${path}: ${complaint}. ${remedies.forbidden}`);
+    if (status === 404) return objecting("not_found", `${title} has no ${path}. ${remedies.not_found}`);
+    return objecting(CODES[status] ?? "invalid", `${title} refuses ${path}: ${complaint}.`);
   }
 
   private rateLimited(): Refusal {
@@ -178,6 +220,14 @@ export class Api {
 export function unless<Value>(codes: RefusalCode[], fallback: Value): (error: unknown) => Value {
   return (error) => {
     if (error instanceof Refusal && codes.includes(error.code)) return fallback;
+    throw error;
+  };
+}
+
+/** For `catch`, where some statuses are answers. */
+export function objection(...statuses: number[]): (error: unknown) => Objection {
+  return (error) => {
+    if (error instanceof Objection && statuses.includes(error.status)) return error;
     throw error;
   };
 }

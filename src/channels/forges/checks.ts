@@ -69,8 +69,12 @@ export async function failedStatuses(api: Api, repo: string, commit: string): Pr
   return (await api.all(`${commitPath(repo, commit)}/status`, Statuses)).map(checkOfStatus).filter(hasFailed);
 }
 
-export async function defaultHead(api: Api, { room, defaultBranch }: Scene): Promise<string> {
-  const { commit } = await api.get(`${repoPath(room)}/branches/${encodeURIComponent(defaultBranch)}`, Head);
+export function defaultHead(api: Api, { room, defaultBranch }: Scene): Promise<string> {
+  return branchHead(api, room, defaultBranch);
+}
+
+export async function branchHead(api: Api, repo: string, branch: string): Promise<string> {
+  const { commit } = await api.get(`${repoPath(repo)}/branches/${encodeURIComponent(branch)}`, Head);
   return "sha" in commit ? commit.sha : commit.id;
 }
 

@@ -1,5 +1,5 @@
 import type { Arrival, Inbox } from "../../core/channel.ts";
-import type { Forge, ForgeName, Review } from "../../core/forge.ts";
+import type { Forge, ForgeName, MergeOrder, MergeOutcome, Review } from "../../core/forge.ts";
 import type { Api } from "./api.ts";
 import type { Scene } from "./arrivals.ts";
 import type { Check } from "./checks.ts";
@@ -21,8 +21,14 @@ export interface Dialect extends Pick<Forge, "webUrl" | "gitLogin" | "diff" | "f
   /** Among them are all open pull requests of the branch, and those that were closed lately. */
   pullsFor(repo: string, branch: string): Promise<Pull[]>;
   hasConflicts(repo: string, pull: Pull): Promise<boolean>;
+  merger: Merger;
   /** Where a review's comment goes, in the forge's terms. */
   placeOf(comment: Review["comments"][number]): object;
+}
+
+export interface Merger extends Pick<Forge, "mayMerge" | "cancelMerge"> {
+  /** `pull` is open and as the order expects it. Undefined means that it should be looked at again in a moment. */
+  merge(repo: string, pull: Pull, order: MergeOrder): Promise<MergeOutcome | undefined>;
 }
 
 /** What survives a restart. */

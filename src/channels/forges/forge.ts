@@ -7,6 +7,7 @@ import { accountOf, isPublic } from "./arrivals.ts";
 import type { Dialect } from "./dialect.ts";
 import type { Identity } from "./identity.ts";
 import { findMarked, isBy, marked } from "./marker.ts";
+import { merge } from "./merging.ts";
 import { onePost, titleOf } from "./outgoing-text.ts";
 import { Issue, Pull, Repository, Written } from "./shapes.ts";
 
@@ -23,6 +24,9 @@ export function forgeOf(dialect: Dialect, identity: Identity): Forge {
     diff,
     failedChecks,
     rerunFailed,
+    mayMerge: dialect.merger.mayMerge,
+    cancelMerge: dialect.merger.cancelMerge,
+    merge: (repo, number, order) => merge(dialect, repo, number, order),
 
     isPublic: async (repo) => isPublic(await repositoryOf(repo)),
 
@@ -49,6 +53,13 @@ export function forgeOf(dialect: Dialect, identity: Identity): Forge {
         await api.write("POST", path, Pull, { ...words, head: branch, base, draft: isUnready }),
         login,
       );
+    },
+
+    async retarget(repo, number, from, to) {
+      const path = `${repoPath(repo)}/pulls/${number}`;
+      const pull = await api.get(path, Pull);
+      const isDue = pull.state === "open" && pull.base.ref === from;
+      return (isDue ? await api.write("PATCH", path, Pull, { base: to }) : pull).base.ref;
     },
 
     async fileIssue(repo, { key, title, text }) {
@@ -91,6 +102,8 @@ function pullRequestOf(pull: Pull, login: string): PullRequest {
     baseBranch: pull.base.ref,
     isFork: isFork(pull),
     hasConflicts: false,
+    // Of an open one, GitHub names its trial merge.
+    mergeCommit: (pull.merged_at && pull.merge_commit_sha) || undefined,
   };
 }
 

@@ -46,6 +46,7 @@ const Branch = z.object({ ref: z.string(), sha: Text, repo: z.object({ full_name
 export const Pull = Issue.extend({
   state: z.string(),
   merged_at: z.string().nullish(),
+  merge_commit_sha: z.string().nullish(),
   mergeable: z.boolean().nullish(),
   merge_base: Text,
   draft: z.boolean().nullish(),

@@ -10,6 +10,7 @@ import { forgeChannel } from "../forges/forge-channel.ts";
 import { gitLoginWith } from "../forges/git-login.ts";
 import { failedChecks } from "./checks.ts";
 import { giteaEvents } from "./events.ts";
+import { giteaMerger } from "./merger.ts";
 import { conflictFinder, pullsLately } from "./pulls.ts";
 import { readRequests, readReviews } from "./timeline.ts";
 
@@ -27,6 +28,8 @@ export async function connect(settings: ChannelSettings): Promise<Channel> {
       not_found: "Check the name, and that the account of DROVER_GITEA_TOKEN may see the repository.",
     },
   });
+
+  const hasConflicts = conflictFinder(api);
 
   return forgeChannel(
     {
@@ -46,7 +49,8 @@ export async function connect(settings: ChannelSettings): Promise<Channel> {
       },
       diff: async (repo, number) => api.text(`${repoPath(repo)}/pulls/${number}.diff`),
       pullsFor: (repo) => pullsLately(api, repo),
-      hasConflicts: conflictFinder(api),
+      hasConflicts,
+      merger: giteaMerger(api, hasConflicts),
       placeOf: ({ path, line }) => ({ path, new_position: line }),
     },
     settings,

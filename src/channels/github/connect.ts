@@ -6,6 +6,7 @@ import { Pull } from "../forges/shapes.ts";
 import { failedChecks, failures, rerunFailed } from "./checks.ts";
 import { githubEvents } from "./events.ts";
 import { logIn } from "./login.ts";
+import { githubMerger } from "./merger.ts";
 import { Requests } from "./requests.ts";
 import { readReviews } from "./reviews.ts";
 
@@ -34,6 +35,7 @@ export async function connect(settings: ChannelSettings): Promise<Channel> {
         api.all(`${repoPath(repo)}/pulls`, Pull.array(), { state: "all", head: `${repo.split("/")[0]}:${branch}` }),
       // It is null while GitHub works it out.
       hasConflicts: async (_repo, pull) => pull.mergeable === false,
+      merger: githubMerger(api),
       placeOf: ({ path, line }) => ({ path, line, side: "RIGHT" }),
     },
     settings,

@@ -25,6 +25,7 @@ export function logIn(url: string, env: NodeJS.ProcessEnv): Login {
   const site = {
     title: "GitHub",
     url,
+    graphqlUrl: `${url.replace(/\/v3$/, "")}/graphql`,
     headers: { accept: "application/vnd.github+json", "x-github-api-version": "2022-11-28" },
     fullPage: { per_page: "100" },
   };
