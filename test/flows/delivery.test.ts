@@ -341,7 +341,8 @@ test("think work that claims to be done says that nothing was delivered", async 
 test("a client gets fields for what it would otherwise have to find in the wording", async () => {
   const work = await drover.ask("Fields", [write("long.txt", "a line of some length\n".repeat(100)), done()]);
   const notice = await drover.notice(({ kind, work: id }) => kind === "decision" && id === work.id);
-  expect(notice.text.split("\n")).toEqual(expect.arrayContaining([notice.foldMark, notice.typingHints.at(-1)]));
+  expect(notice.text.split("\n")).toContain(notice.foldMark);
+  expect(notice.typingHints).toContain(notice.text.split("\n").at(-1));
   const [{ headline, text }] = await decisionsOf(work);
   expect(headline).toBe(text.split("\n")[0]);
   expect(await drover.get(`/work/${work.id}/diff`)).toMatchObject({ isCut: false });
