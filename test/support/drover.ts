@@ -16,7 +16,6 @@ import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { text as readAll } from "node:stream/consumers";
 import { stringify } from "yaml";
-import { openStore } from "../../src/store/store.ts";
 import { Clock } from "./clock.ts";
 import { createDatabase } from "./postgres.ts";
 import { Repo, writeFiles } from "./repo.ts";
@@ -147,6 +146,8 @@ export class Drover {
   async whileDown(change) {
     await this.kill("SIGINT");
     const url = this.env.DROVER_DATABASE_URL;
+    // Loaded only here, since most test files never need it.
+    const { openStore } = await import("../../src/store/store.ts");
     const store = await openStore(url ? { url } : { folder: join(this.home, "database") });
     await store.transact("work", (tx) => change(tx.db, tx));
     await store.close();

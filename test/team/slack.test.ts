@@ -51,7 +51,7 @@ test("a request in Slack becomes a pull request at a button, and a review there 
   drover.model.script("Mend the cart", reacting(reactions));
   const said = await slack.say("start: Mend the cart", { by: "member", in: "team", mention: true });
   const question = await slack.nextPost("Deliver #1");
-  expect(question).toMatchObject({ address: said.address, buttons: ["go 1", "no 1"] });
+  expect(question).toMatchObject({ address: said.address, buttons: ["go 1", "no 1", "merge 1"] });
   await slack.press(question, "go 1", "stranger");
   await until("the press", async () => (await drover.get("/events")).some(({ reason }) => /only members/.test(reason)));
   expect(await shop.pulls()).toEqual([]);
