@@ -11,6 +11,7 @@ import { audit, repos, rules, show, skills, status } from "./listings.ts";
 import { forget, memories, search } from "./memory.ts";
 import { merge } from "./merge.ts";
 import { checkout, download } from "./results.ts";
+import { revert } from "./revert.ts";
 import { send } from "./send.ts";
 import { link, people, why } from "./team.ts";
 import { watchdog } from "./watchdog.ts";
@@ -129,6 +130,10 @@ reporting("status", "show open work, unmerged changes, decisions and today's spe
 reporting("merge", "land changes, and wait for the outcome; it exits with 1 unless all of them land", (words) =>
   merge(client, words),
 ).argument("<selection...>", 'such as "3 5-9", "all" or "all except 7"');
+
+reporting("revert", "make and check the change that undoes a merged one; `drover merge` then lands it", (work) =>
+  revert(client, work),
+).argument("<work>", "its number or id");
 
 reporting("stop", "stop one work item, or all work; the server keeps running", async (work) =>
   said(await (work ? api("POST /work/:id/stop", { params: { id: work } }) : api("POST /stop"))),

@@ -74,6 +74,7 @@ function viewOfLanding(change: Pick<Change, LandingFields>, isWorkOpen: boolean)
     rivals: rivals.length > 0 ? rivals : undefined,
     isMending: change.mend !== null || undefined,
     mergeWaitsFor: merge === "queued" ? change.merging?.wait?.text : undefined,
+    revertedBy: change.landed?.revertedBy ?? undefined,
   };
 }
 

@@ -1,18 +1,19 @@
 import { type Component, truncateToWidth, wrapTextWithAnsi } from "@earendil-works/pi-tui";
 import { unitAgainst } from "../../core/amounts.ts";
+import { isAtRest } from "../../core/api/describe-changes.ts";
 import type { Status } from "../../core/api/shapes.ts";
 import { forTerminal, inUnit, oneLine } from "../../core/text.ts";
 import { labelOf } from "../../core/work.ts";
 import { danger, dim, warning } from "./theme.ts";
 
-/** What is running, and what today has cost. */
+/** What is running or is left to deal with, and what today has cost. */
 export class StatusLine implements Component {
   /** Undefined while the server cannot be reached. */
   status: Status | undefined;
 
   render(width: number): string[] {
     if (!this.status) return [truncateToWidth(danger("Not connected. Trying again…"), width)];
-    const { work, today, unhandled, problems } = this.status;
+    const { work, changes, failed, today, unhandled, problems } = this.status;
     const tally = (["running", "queued", "waiting"] as const).flatMap((state) => {
       const items = work.filter((item) => item.state === state);
       return items.length > 0 ? `${items.length} ${state}` : [];
@@ -24,9 +25,12 @@ export class StatusLine implements Component {
       .filter(({ state }) => state === "running")
       .map(labelOf)
       .join(", ");
+    const unmerged = changes.filter(isAtRest);
     const parts = [
       pausedAt ? "paused at today's cap" : unhandled > 0 && "thinking…",
       ...(tally.length > 0 ? tally : ["nothing running"]),
+      unmerged.length > 0 && `${unmerged.length} not merged`,
+      failed.length > 0 && `${failed.length} failed`,
       cost,
       running,
     ];

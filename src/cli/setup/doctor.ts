@@ -22,7 +22,7 @@ import { openSavedModel, savedModelIn } from "../common/saved-model.ts";
 import { trySandbox } from "./sandbox.ts";
 import { caveatOnPrices, inTime, type Settings, tryAgent, tryChannel, tryModels, tryRepos } from "./trials.ts";
 
-/** The first that reads settings from GIT_CONFIG_COUNT, by which Drover keeps a repository's own from running. */
+/** The first with `git merge-tree --write-tree`, by which changes are merged with no checkout. */
 const OLDEST_GIT = "2.38";
 
 interface Finding {

@@ -70,6 +70,9 @@ export const work = z.object({
   rivals: z.array(id("wrk")).optional().describe("The ready changes that it conflicts with"),
   isMending: z.boolean().optional().describe("It is being merged with its target"),
   mergeWaitsFor: z.string().optional().describe("What holds up a change that is queued"),
+  revertedBy: id("wrk")
+    .optional()
+    .describe("The latest work item that was started to undo it, which may not be merged"),
   spent: amount,
 });
 

@@ -1,4 +1,5 @@
 import type { ReactNode } from "react";
+import { Link } from "wouter";
 import { describeMerge } from "../../../../src/core/api/describe-changes.ts";
 import { pathOf, useApi, type WorkDetail } from "../../api.ts";
 import { Anchor } from "../../components/Anchor.tsx";
@@ -103,6 +104,7 @@ function Facts({ work }: { work: WorkDetail }): ReactNode {
   const facts: [string, ReactNode][] = [
     ["State", <State key="state" work={work} />],
     ["Merge", describeMerge(work)],
+    ["Revert", work.revertedBy && <Link href={`/work/${work.revertedBy}`}>The change that undoes it</Link>],
     ["Repository", repo],
     ["Host", host],
     ["From", base && `${base.commit.slice(0, 10)} ${base.description}`],
