@@ -15,7 +15,7 @@ shareDrover({ files: CHECKED_FILES, repo: { check: "sh check.sh" }, config: { pe
   shared.repo.git("switch", "--quiet", "--detach");
 });
 
-test("changes stay on the first page until they are merged or dropped, and failures until they are dismissed", async () => {
+test("changes and failures stay on the first page until they are merged or dropped", async () => {
   const [one, two, three] = await offer(drover, { One: "echo 1 > one", Two: "echo 2 > two", Three: "echo 3 > three" });
   await drover.say(`go ${two.number} ${three.number}`);
   for (const work of [two, three]) await drover.reaches(work, "done");
@@ -30,7 +30,6 @@ test("changes stay on the first page until they are merged or dropped, and failu
   await shows(row("Two"), "clean against");
   expect(await needsYou(page).getByRole("button").allTextContents()).toEqual(["go", "merge", "no"]);
   await expectAccessible(page);
-  await page.screenshot({ path: "/tmp/w/faces-home.png" });
 
   const ofMember = await openForTest(browser, drover, { person: "member" });
   await shows(ofMember.getByRole("region", { name: "Not merged yet" }), "Two");
@@ -40,7 +39,7 @@ test("changes stay on the first page until they are merged or dropped, and failu
   expect(stale.status).toBe(202);
   await shows(page, "has a commit that you have not been shown");
 
-  await press(failed, "Dismiss");
+  await press(failed, "Drop");
   await failed.waitFor({ state: "detached" });
   await press(row("Three"), "Drop");
   await row("Three").waitFor({ state: "detached" });
@@ -53,10 +52,8 @@ test("changes stay on the first page until they are merged or dropped, and failu
   await shows(page, "merged into main");
   await press(page, "Revert");
   await shows(page, "is being checked");
-  await page.screenshot({ path: "/tmp/w/faces-work.png" });
   await page.getByRole("link", { name: "The change that undoes it" }).click();
   await shows(page, "clean against main");
-  await page.screenshot({ path: "/tmp/w/faces-revert.png" });
 });
 
 test("`drover merge` follows the word to its notice, and exits with 1 unless all has landed", async () => {

@@ -7,7 +7,7 @@ type Action = [label: string, verb: Verb, isAllowed: boolean];
 
 function actionsFor({ state, merge, commit, isYours, mayMerge }: ChangeView): Action[] {
   if (merge === "merged") return [["Revert", "revert", isYours]];
-  const drop: Action = [merge ? "Drop" : "Dismiss", "drop", isYours];
+  const drop: Action = ["Drop", "drop", isYours];
   if (state === "failed") return [["Retry", "resume", isYours], drop];
   if (merge === "queued") return [["Take back the merge", "hold", isYours], drop];
   return merge ? [["Merge", "merge", mayMerge && commit !== undefined], drop] : [];

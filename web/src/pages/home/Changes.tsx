@@ -39,7 +39,7 @@ function Rows({ items }: { items: ChangeView[] }): ReactNode {
           <div className="change-foot">
             {work.merge && work.commit && (
               <span className={`merge-state ${work.merge}`}>
-                {work.commit.slice(0, 10)}, {describeMerge(work)}
+                {describeMerge(work)}, at {work.commit.slice(0, 10)}
               </span>
             )}
             <ChangeActions work={work} />

@@ -108,7 +108,7 @@ function Facts({ work }: { work: WorkDetail }): ReactNode {
     ["Repository", repo],
     ["Host", host],
     ["From", base && `${base.commit.slice(0, 10)} ${base.description}`],
-    ["Branch", branch && <code>{branch}</code>],
+    ["Branch", branch && work.merge !== "merged" && <code>{branch}</code>],
     ["Pull request", pullRequest && <Anchor href={pullRequest}>{pullRequest.replace(/^https?:\/\//, "")}</Anchor>],
     ["Cost", costAgainst(spent, limit)],
   ];
