@@ -10,7 +10,7 @@ import { type Judged, needsOwnGo } from "./clearance.ts";
 
 /** Later ones wait an hour, then two, then four, so that a busy target costs little. */
 const MENDS_AT_ONCE = 2;
-const MOST_MENDS = 8;
+export const MOST_MENDS_AHEAD = 8;
 
 export const landingSettings = slot<Pick<Config, "landing" | "repos">>();
 
@@ -30,7 +30,7 @@ export function mayMendNow({ change, result, standing }: Work, commit: string, n
   if (mend || approvals.merge || result === null || standing !== "requested") return false;
   if (!mended) return true;
   const waitMs = mended.times < MENDS_AT_ONCE ? 0 : HOUR_MS * 2 ** (mended.times - MENDS_AT_ONCE);
-  return mended.gaveUpOn !== commit && mended.times < MOST_MENDS && now >= mended.lastAt + waitMs;
+  return mended.gaveUpOn !== commit && mended.times < MOST_MENDS_AHEAD && now >= mended.lastAt + waitMs;
 }
 
 /** A commit that needs a go of its own would need another after each mend, so it waits for its `merge`. Pure. */

@@ -50,10 +50,12 @@ export async function carryOutForChange(tx: Tx, work: Work, effect: ChangeEffect
 
 export async function followWork(tx: Tx, work: Work, news: WorkNews): Promise<void> {
   switch (news) {
-    case "corrected":
+    case "corrected": {
       // A merge that is under way in its clone stays there, and becomes part of the next revision.
-      if (work.change.mend) await setLanding(tx, work, { mend: null });
+      const { mend } = work.change;
+      if (mend) await setLanding(tx, work, { mend: null, ...(mend.onto && mend.parent && { parents: [mend.parent] }) });
       return applyToChange(tx, work, { type: "outdated" });
+    }
     case "answered":
       return refreshGo(tx, work);
     case "resumed":

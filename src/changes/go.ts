@@ -49,7 +49,8 @@ export async function giveGo(tx: Tx, work: Work, approval: Approval, by?: Person
   for (const each of covered) {
     await kindOf(tx, each).onWanted?.(tx, each);
     await showToTeam(tx, each);
-    await applyToChange(tx, each, { type: "approved", ...approval, unread: isOpen(each) ? unread : [] });
+    const isToMove = isOpen(each) || approval.scope === "merge";
+    await applyToChange(tx, each, { type: "approved", ...approval, unread: isToMove ? unread : [] });
   }
   for (const each of covered) await applyToChange(tx, each, { type: "work-changed" });
 }

@@ -1,8 +1,9 @@
 // A change that no longer fits its target is merged with it: by code if that is enough, and else by its Worker.
 // Its revision stands meanwhile, and stays if the mend comes to nothing.
 
+import { posix } from "node:path";
 import { sql } from "kysely";
-import { startJob } from "../agent/jobs.ts";
+import { killJob, openJobs, startJob } from "../agent/jobs.ts";
 import { post } from "../agent/mailbox.ts";
 import { revisionOf } from "../core/changes.ts";
 import type { Finding } from "../core/jobs.ts";
@@ -61,7 +62,7 @@ export async function handToWorker(
       : `Your change has a conflict with ${other}.`,
     `Code has started the merge in your working tree. ${HOW_TO_MEND}`,
     failure && fenced(clipMiddle(failure, 8000)),
-    ...(await describeOtherSide(tx, work, files)),
+    ...(await describeOtherSide(tx, work, files, failure)),
   );
   await post(tx, { agent: work.worker, audience: work.origin.audience, kind: "trouble", text, urgency: "wake" });
   await applyToWork(tx, work, { type: "corrected", keepsRevision: true });
@@ -75,6 +76,8 @@ export async function endMend(tx: Tx, work: Work, isMended: boolean): Promise<vo
   await setLanding(tx, work, { mend: null, ...(isMended && { parents: mend.parent ? [mend.parent] : [] }) });
   await kindOf(tx, work).afterMend?.(tx, work);
   if (mend.by === "code") {
+    for (const job of await openJobs(tx, { work: work.id }))
+      if (job.task.kind === "update") await killJob(tx, job, "its mend has ended");
     if (isMended && !isOpen(work)) return applyToWork(tx, work, { type: "resumed" });
     return applyToChange(tx, work, { type: "work-changed" });
   }
@@ -102,8 +105,8 @@ export async function withdrawMerge(tx: Tx, work: Work, setback: Setback): Promi
   await applyToChange(tx, work, { type: "approval-lost", scope: "merge" });
 }
 
-/** The tasks behind what it collides with, as far as its Worker may read them. With no `files`, the latest ones. */
-async function describeOtherSide(tx: Tx, work: Work, files: string[]): Promise<string[]> {
+/** The tasks behind what it collides with, as far as its Worker may read them. With no `files`, the likeliest ones. */
+async function describeOtherSide(tx: Tx, work: Work, files: string[], failure = ""): Promise<string[]> {
   const { mend } = work.change;
   const mergedSince = sql<boolean>`work.id in (select work from changes where (landed ->> 'at')::bigint
     > (select extract(epoch from at) * 1000 from work where id = ${work.id}))`;
@@ -113,10 +116,12 @@ async function describeOtherSide(tx: Tx, work: Work, files: string[]): Promise<s
     .orderBy("seq", "desc")
     .limit(LATEST_SEARCHED)
     .execute();
+  const isNamed = ({ change }: Work): boolean => change.touched.some((file) => failure.includes(posix.basename(file)));
+  const landedAt = ({ change }: Work): number => change.landed?.at ?? Infinity;
   return others
     .filter(({ change }) => files.length === 0 || change.touched.some((file) => files.includes(file)))
     .filter((other) => mayHearOf(work, other))
-    .toSorted((a, b) => (b.change.landed?.at ?? Infinity) - (a.change.landed?.at ?? Infinity))
+    .toSorted((a, b) => Number(isNamed(b)) - Number(isNamed(a)) || landedAt(b) - landedAt(a))
     .slice(0, BRIEFS_SHOWN)
     .map(({ number, title, brief }) =>
       lines(`On the other side is #${number}, ${title}. Its brief, for your information:`, fenced(clip(brief, 3000))),

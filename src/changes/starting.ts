@@ -1,11 +1,13 @@
 // The jobs that get work started: finding its pull request and its base commit, and preparing its workspace.
 
+import { sql } from "kysely";
 import { post } from "../agent/mailbox.ts";
 import type { Finding } from "../core/jobs.ts";
 import type { Work } from "../core/work.ts";
 import { isExposed } from "../core/work.ts";
 import { askForNeeds } from "../permissions/first-use.ts";
 import type { Tx } from "../store/store.ts";
+import { selectWork } from "../store/work.ts";
 import { findBase } from "../work/effects.ts";
 import { notify } from "../work/hooks.ts";
 import { jobHandler } from "../work/job-handlers.ts";
@@ -14,6 +16,7 @@ import { learn } from "../work/repos.ts";
 import { notesOnWorkspace } from "../work/telling.ts";
 import { applyToWork, setBase, taint } from "../work/writer.ts";
 import { briefOncePinned, failAndBrief } from "./briefing.ts";
+import { stackOn } from "./delivery.ts";
 import { attachPull } from "./publishing.ts";
 import { setLanding } from "./writer.ts";
 
@@ -38,10 +41,22 @@ async function takePull(tx: Tx, work: Work, { pull, isStrangers }: Finding & { k
 async function takeBase(tx: Tx, work: Work, { base, outline }: Finding & { kind: "pinned" }): Promise<void> {
   await setBase(tx, work, base);
   const { target, parents } = work.change;
-  if (target && base.target && parents.length === 0) await setLanding(tx, work, { target: { branch: base.target } });
+  if (target && base.target && parents.length === 0) await aimAt(tx, work, base.target);
   await notify(tx, (hooks) => hooks.onOutline?.(tx, work, outline));
   await kindOf(tx, work).onBase?.(tx, work);
   await briefOncePinned(tx, work);
+}
+
+/** Work from the branch of another change is a stack. It would be left behind if it landed on that branch. */
+async function aimAt(tx: Tx, work: Work, branch: string): Promise<void> {
+  const parent = await selectWork(tx)
+    .where(sql`repo ->> 'path'`, "=", work.repo?.path)
+    .where(
+      sql<boolean>`work.id in (select work from changes where delivered ->> 'branch' = ${branch} and target is not null)`,
+    )
+    .orderBy("seq", "desc")
+    .executeTakeFirst();
+  await (parent ? stackOn(tx, work, parent) : setLanding(tx, work, { target: { branch } }));
 }
 
 async function letRun(tx: Tx, work: Work, { notes, news, commands }: Finding & { kind: "prepared" }): Promise<void> {

@@ -9,12 +9,16 @@ import { lines, listed } from "../core/text.ts";
 import type { Work } from "../core/work.ts";
 import { labelOf } from "../core/work.ts";
 import { record } from "../store/audit.ts";
+import { IS_UNMERGED } from "../store/filters.ts";
 import type { Tx } from "../store/store.ts";
+import { selectWork } from "../store/work.ts";
 import { earlierDeliveryOf } from "../work/ending.ts";
 import { openErrands } from "../work/errands.ts";
 import { groupOf } from "../work/items.ts";
+import { MOST_MENDS_AHEAD } from "./ahead.ts";
 import { advanceChange } from "./delivery.ts";
 import { refreshGo } from "./go-decision.ts";
+import { giveUpMend } from "./mending.ts";
 import { applyToChange, dropApprovals, setLanding } from "./writer.ts";
 
 export async function takeGoBack(tx: Tx, work: Work, by: Person): Promise<string> {
@@ -49,7 +53,19 @@ export async function takeMergeBack(tx: Tx, work: Work): Promise<boolean> {
     throw new Refusal("conflict", `${labelOf(work)} is landing this moment. Say "revert ${work.number}" once it has.`);
   await applyToChange(tx, work, { type: "approval-lost", scope: "merge" });
   await setLanding(tx, work, { merging: null });
+  // Or it would wake the Worker afterwards.
+  if (work.change.mend?.by === "code") await giveUpMend(tx, work, "Its merge was taken back.");
   return true;
+}
+
+/** Of somebody who is no longer a member: nothing lands on their word, and no Worker is woken in their name. */
+export async function leaveChangesOf(tx: Tx, person: string): Promise<void> {
+  for (const work of await selectWork(tx).where(IS_UNMERGED).execute()) {
+    if (work.change.merging?.to.person.id === person && !(await isLanding(tx, work))) await takeMergeBack(tx, work);
+    if (work.origin.person.id !== person || work.change.approvals.merge) continue;
+    if (work.change.mend?.by === "code") await giveUpMend(tx, work, "Its requester has left.");
+    await setLanding(tx, work, { mended: { times: MOST_MENDS_AHEAD, lastAt: Date.now() } });
+  }
 }
 
 /** Its target is being moved. */

@@ -181,6 +181,7 @@ export async function eraseChange(tx: Tx, work: Work): Promise<void> {
     description: null,
     stakes: null,
     touched: [],
+    mend: null,
     merging: null,
   });
 }

@@ -58,7 +58,8 @@ export async function stageOf(tx: Tx, work: Work): Promise<Stage> {
   for (const id of parents) {
     const parent = await getWork(tx, id);
     if (hasEnded(parent.change) || (parent.change.merging && (await stageOf(tx, parent)) === "moving")) continue;
-    return { waitsFor: `lands after #${parent.number}` };
+    const remedy = parent.change.approvals.merge ? "" : `, which needs a "merge ${parent.number}" of its own`;
+    return { waitsFor: `lands after #${parent.number}${remedy}` };
   }
   return "moving";
 }

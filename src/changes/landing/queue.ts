@@ -7,7 +7,7 @@ import type { Work } from "../../core/work.ts";
 import { isExposed, isOpen } from "../../core/work.ts";
 import type { Member } from "../../hosts/landing/members.ts";
 import type { Tx } from "../../store/store.ts";
-import { currentRevision } from "../../store/work.ts";
+import { currentRevision, getWork } from "../../store/work.ts";
 import { landingSettings } from "../ahead.ts";
 import { isAtForge } from "../auto-merge.ts";
 import { needsOwnGo } from "../clearance.ts";
@@ -24,7 +24,9 @@ export async function runQueue(tx: Tx, lane: Lane): Promise<number | undefined> 
     .sort((a, b) => (a.change.merging?.at ?? 0) - (b.change.merging?.at ?? 0) || a.number - b.number);
   if (approved.length === 0 || hasJob(lane, "assemble", "advance")) return undefined;
   for (const work of approved) if (await isAtForge(tx, work)) return undefined;
-  const queued = approved.filter((work) => isQueued(work) && lane.hosts.get(work.host) !== "away");
+  const queued: Work[] = [];
+  for (const work of approved)
+    if (isQueued(work) && lane.hosts.get(work.host) !== "away" && !(await standsOnDraft(tx, work))) queued.push(work);
   for (const work of queued.filter(({ change }) => change.merging?.needsMend)) await mendInTurn(tx, lane, work);
   // What one word has named is checked together, so those that are still being delivered are worth a moment.
   if (approved.some(isArriving)) return undefined;
@@ -60,6 +62,12 @@ export function isQueued(work: Work): boolean {
     !mend &&
     !isOpen(work)
   );
+}
+
+/** A parent that is being corrected is in no lane meanwhile, but must still land first. */
+async function standsOnDraft(tx: Tx, { change }: Work): Promise<boolean> {
+  for (const id of change.parents) if ((await getWork(tx, id)).change.status.name === "draft") return true;
+  return false;
 }
 
 function isArriving({ phase, change }: Work): boolean {
@@ -113,7 +121,7 @@ function habitOf(tx: Tx, { repo }: Work): Habit | undefined {
  */
 async function mendInTurn(tx: Tx, lane: Lane, work: Work): Promise<void> {
   const { merging } = work.change;
-  if (work.state !== "done" || work.result === null)
+  if (work.result === null)
     return withdrawMerge(tx, work, {
       why: "unmended",
       text: `Its work is ${work.state}. Say "resume ${work.number}" first.`,
@@ -125,7 +133,9 @@ async function mendInTurn(tx: Tx, lane: Lane, work: Work): Promise<void> {
     (other) => other !== work && other.change.merging && other.change.touched.some((file) => files.includes(file)),
   );
   if (rivals.some((rival) => isMoving(lane, rival))) return;
-  const unseen = rivals.filter((rival) => awaitsPerson(lane, rival) && canBeBuiltOn(rival, work));
+  const unseen = rivals.filter(
+    (rival) => awaitsPerson(lane, rival) && canBeBuiltOn(rival, work) && !standsOn(lane, rival, work),
+  );
   await startMend(
     tx,
     work,
@@ -151,6 +161,10 @@ function awaitsPerson(lane: Lane, work: Work): boolean {
   const { approvals, merging } = work.change;
   if (!approvals.merge) return merging?.setback?.why === "resolved";
   return !merging?.needsMend && parentsIn(lane, work).some((parent) => awaitsPerson(lane, parent));
+}
+
+function standsOn(lane: Lane, work: Work, other: Work): boolean {
+  return parentsIn(lane, work).some((parent) => parent === other || standsOn(lane, parent, other));
 }
 
 /** Only what is delivered is the team's to read. A pull request would show its parent's commits as its own. */

@@ -9,7 +9,7 @@ import type { Work } from "../../core/work.ts";
 import type { Member } from "../../hosts/landing/members.ts";
 import { record } from "../../store/audit.ts";
 import type { Tx } from "../../store/store.ts";
-import { getWork } from "../../store/work.ts";
+import { currentRevision, getWork } from "../../store/work.ts";
 import { type JobOf, jobHandler } from "../../work/job-handlers.ts";
 import { takeDropped, takeMerged } from "../ending.ts";
 import { refreshGo } from "../go-decision.ts";
@@ -32,6 +32,7 @@ async function takeLook(tx: Tx, _: Work, { id, task }: JobOf<"look">, { finding 
     if (!work || !commit) continue;
     const { target, pull, merging } = work.change;
     if (target?.branch === null) await setLanding(tx, work, { target: { branch } });
+    if (is === "merged" && (await onlySeemsMerged(tx, work))) continue;
     // A pull request says itself what has become of it, and the queue knows better how it has landed its own.
     if (is === "merged" && pull?.state !== "open" && !(await isLanding(tx, work))) {
       await record(tx, "effect", { work: id }, `Commit ${commit} was found on ${place}.`);
@@ -52,6 +53,12 @@ async function takeLook(tx: Tx, _: Work, { id, task }: JobOf<"look">, { finding 
     const { fit } = work.change;
     if (fit && fit.tip !== tip) await setLanding(tx, work, { fit: { ...fit, tip } });
   }
+}
+
+/** It adds nothing to its target, but only because it has changed nothing yet, or undoes what a parent is still to add. */
+async function onlySeemsMerged(tx: Tx, work: Work): Promise<boolean> {
+  for (const id of work.change.parents) if (!hasEnded((await getWork(tx, id)).change)) return true;
+  return !work.change.delivered && (await currentRevision(tx, work))?.files.length === 0;
 }
 
 async function takeTrial(tx: Tx, _: Work, job: JobOf<"try-together">, result: JobResult): Promise<void> {

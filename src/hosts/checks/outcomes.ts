@@ -7,6 +7,7 @@ import type { Checked } from "./check.ts";
 
 const KEPT_CHARACTERS = 20_000;
 const MOST_NAMED = 20;
+const TELLS_OF_FAILURE = /fail|error|not ok|panic|[✗✖×]/i;
 
 const OWNERS = { ...CHECK_OWNERS, worker: "Your check" };
 
@@ -44,5 +45,22 @@ export function complaintAbout({ check, verdict, borrowedAfter }: Checked): stri
     named && lead && `${lead}\n${named}`,
     borrowedAfter &&
       `The setup failed on your commit, so the check had the base commit's dependencies: ${borrowedAfter}`,
+  );
+}
+
+/** Stricter than a complaint: where a runner names no tests, its output is compared with that on the base commit. */
+export function objectionToLanding(checked: Checked): string | undefined {
+  const { check, verdict } = checked;
+  if (verdict.name !== "fails-as-before" || !verdict.doubt) return complaintAbout(checked);
+  const failuresIn = (text: string): Set<string> =>
+    new Set(
+      text.split("\n").flatMap((line) => (TELLS_OF_FAILURE.test(line) ? line.replace(/\btry_\w+|\d+/g, "") : [])),
+    );
+  if (failuresIn(verdict.trial.text).isSubsetOf(failuresIn(verdict.base.text))) return undefined;
+  return paragraphs(
+    `${OWNERS[check.by]} failed: ${check.command}`,
+    verdict.trial.text,
+    "It fails without your change too, but only like this:",
+    verdict.base.text,
   );
 }

@@ -2,15 +2,13 @@
 
 import type { Check } from "../../core/checks.ts";
 import { paragraphs } from "../../core/text.ts";
-import { type Checked, judgeTrials, repositoryChecks, runOnBase, runOnCommit, type Tried } from "../checks/check.ts";
+import { judgeTrials, repositoryChecks, runOnBase, runOnCommit, type Tried } from "../checks/check.ts";
 import { type Bench, SetupFailure } from "../checks/fresh-checkout.ts";
-import { complaintAbout, outcomeOf } from "../checks/outcomes.ts";
+import { objectionToLanding, outcomeOf } from "../checks/outcomes.ts";
 import { scaffold } from "../git/three-way.ts";
 import { type Assignment, withBench } from "../workspace/assignment.ts";
 import type { Assembly } from "./assembly.ts";
 import type { Result } from "./sift.ts";
-
-const TELLS_OF_FAILURE = /fail|error|not ok|panic|[✗✖×]/i;
 
 interface Probe {
   result: Result;
@@ -99,7 +97,7 @@ export class Prober {
 
   async #judge(tree: string, trials: Tried[]): Promise<Probe> {
     const checked = await judgeTrials(this.#bench, await this.#commitOf(tree), this.#checks, trials);
-    if (checked.some((each) => complaintAbout(each) || printsNewFailure(each))) return { result: "fails" };
+    if (checked.some(objectionToLanding)) return { result: "fails" };
     return { result: checked.some((each) => outcomeOf(each).doubt) ? "in-doubt" : "passes" };
   }
 
@@ -112,14 +110,4 @@ export class Prober {
   #commitOf(tree: string): Promise<string> {
     return scaffold(this.#bench.results, tree, this.#bench.recipe.commit);
   }
-}
-
-/** Where a runner names no tests, its output is all that there is to compare. */
-function printsNewFailure({ verdict }: Checked): boolean {
-  if (verdict.name !== "fails-as-before" || !verdict.doubt) return false;
-  const failuresIn = (text: string): Set<string> =>
-    new Set(
-      text.split("\n").flatMap((line) => (TELLS_OF_FAILURE.test(line) ? line.replace(/\btry_\w+|\d+/g, "") : [])),
-    );
-  return !failuresIn(verdict.trial.text).isSubsetOf(failuresIn(verdict.base.text));
 }

@@ -7,7 +7,7 @@ import type { FindingOf } from "../../core/jobs.ts";
 import { paragraphs } from "../../core/text.ts";
 import { checkCommit, repositoryChecks } from "../checks/check.ts";
 import { type Bench, inFreshCheckout, SetupFailure } from "../checks/fresh-checkout.ts";
-import { complaintAbout, outcomeOf } from "../checks/outcomes.ts";
+import { objectionToLanding, outcomeOf } from "../checks/outcomes.ts";
 import { inClone } from "../clone/clone.ts";
 import { load } from "../files/access.ts";
 import { isAncestor } from "../git/git.ts";
@@ -53,7 +53,7 @@ export async function update(assignment: Assignment, parent: string | undefined)
       ? sides.commit
       : await commitTree(results, tree, [sides.commit, onto], { message: mergeMessageOf(assignment), author });
     const checked = await checkCommit(bench, commit, repositoryChecks(bench));
-    const complaints = checked.flatMap((each) => complaintAbout(each) ?? []);
+    const complaints = checked.flatMap((each) => objectionToLanding(each) ?? []);
     if (complaints.length > 0) return leftToWorker(paragraphs(...complaints));
     const { from, isContained, news } = await merger.judge(sides, commit);
     const change = await describeChange(results, onto, commit);

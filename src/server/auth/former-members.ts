@@ -1,6 +1,7 @@
 // All that acts in the name of somebody who is taken out of `people` ends, and adding the name again brings none of it back.
 
 import { sql } from "kysely";
+import { leaveChangesOf } from "../../changes/taking-back.ts";
 import { removeHost } from "../../cluster/moving.ts";
 import { listHosts } from "../../cluster/roster.ts";
 import { mayRead, OWNER, privateTo } from "../../core/authority.ts";
@@ -106,6 +107,7 @@ async function seeOff(tx: Tx, person: string, isNews: boolean): Promise<void> {
   await dropPairingCodes(tx, person);
   await unlinkAll(tx, person);
   const stopped = await stopWorkOf(tx, person, isNews);
+  await leaveChangesOf(tx, person);
   await dropRequestsOf(tx, person);
   const devices = (await listHosts(tx)).filter((host) => host.person === person);
   for (const { name } of devices) await removeHost(tx, name);
