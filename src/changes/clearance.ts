@@ -45,6 +45,11 @@ export function clearance(
   return { verdict: approvals.task ? "deliver" : "needs-go" };
 }
 
+/** One of its checks may hide a new failure. */
+export function hasDoubt({ checks }: Pick<Judged, "checks">): boolean {
+  return checks.some(({ doubt }) => doubt);
+}
+
 export function isUndelivered({ delivered }: Pick<Change, "delivered">, { commit, files }: Judged): boolean {
   return delivered ? delivered.commit !== commit : files.length > 0;
 }

@@ -1,16 +1,16 @@
 // A change is merged or dropped, by Drover or by a person, here or on a forge.
 
-import { sql } from "kysely";
 import { killJob, openJobs, startJob } from "../agent/jobs.ts";
 import { hasEnded } from "../core/changes.ts";
 import type { Landed } from "../core/landing.ts";
 import type { Work } from "../core/work.ts";
-import { isOpen, labelOf, OPEN_STATES, recipientOf } from "../core/work.ts";
+import { isOpen, labelOf, recipientOf } from "../core/work.ts";
 import { withdrawAt } from "../decisions/decisions.ts";
 import { postNotice } from "../notices/notices.ts";
 import type { Tx } from "../store/store.ts";
 import { closeWork, stopWork } from "../work/ending.ts";
 import { markReclaimed } from "../work/writer.ts";
+import { changeOnBranch, isBuiltOn } from "./stacks.ts";
 import { applyToChange, setLanding } from "./writer.ts";
 
 /** Without `landed`, somebody else has merged it. */
@@ -50,15 +50,8 @@ async function endChange(tx: Tx, work: Work, type: "merged" | "dropped", how: st
   await markReclaimed(tx, work);
   if (type === "dropped") await startJob(tx, work, null, { kind: "reclaim" });
   else await startJob(tx, work, null, { kind: "tidy", isFinished, keepsBranch: await isBuiltOn(tx, work) });
-}
-
-/** Other work starts from its branch, or has a pull request into it. */
-async function isBuiltOn({ db }: Tx, { change: { delivered } }: Work): Promise<boolean> {
-  const later = db
-    .selectFrom("work")
-    .innerJoin("changes", "changes.work", "work.id")
-    .select("id")
-    .where(sql`start ->> 'name'`, "=", delivered?.branch ?? "")
-    .where(({ or, eb }) => or([eb("state", "in", OPEN_STATES), sql<boolean>`pull ->> 'state' = 'open'`]));
-  return (await later.executeTakeFirst()) !== undefined;
+  // That one's branch may have been kept for this one.
+  const parent = work.start.kind === "branch" && (await changeOnBranch(tx, work, work.start.name));
+  if (parent && parent.change.status.name === "merged" && !(await isBuiltOn(tx, parent)))
+    await startJob(tx, parent, null, { kind: "tidy", isFinished: false, keepsBranch: false });
 }

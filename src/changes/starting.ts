@@ -1,13 +1,11 @@
 // The jobs that get work started: finding its pull request and its base commit, and preparing its workspace.
 
-import { sql } from "kysely";
 import { post } from "../agent/mailbox.ts";
 import type { Finding } from "../core/jobs.ts";
 import type { Work } from "../core/work.ts";
 import { isExposed } from "../core/work.ts";
 import { askForNeeds } from "../permissions/first-use.ts";
 import type { Tx } from "../store/store.ts";
-import { selectWork } from "../store/work.ts";
 import { findBase } from "../work/effects.ts";
 import { notify } from "../work/hooks.ts";
 import { jobHandler } from "../work/job-handlers.ts";
@@ -18,6 +16,7 @@ import { applyToWork, setBase, taint } from "../work/writer.ts";
 import { briefOncePinned, failAndBrief } from "./briefing.ts";
 import { stackOn } from "./delivery.ts";
 import { attachPull } from "./publishing.ts";
+import { changeOnBranch } from "./stacks.ts";
 import { setLanding } from "./writer.ts";
 
 const COULD_NOT_START = "It could not start";
@@ -49,13 +48,7 @@ async function takeBase(tx: Tx, work: Work, { base, outline }: Finding & { kind:
 
 /** Work from the branch of another change is a stack. It would be left behind if it landed on that branch. */
 async function aimAt(tx: Tx, work: Work, branch: string): Promise<void> {
-  const parent = await selectWork(tx)
-    .where(sql`repo ->> 'path'`, "=", work.repo?.path)
-    .where(
-      sql<boolean>`work.id in (select work from changes where delivered ->> 'branch' = ${branch} and target is not null)`,
-    )
-    .orderBy("seq", "desc")
-    .executeTakeFirst();
+  const parent = await changeOnBranch(tx, work, branch);
   await (parent ? stackOn(tx, work, parent) : setLanding(tx, work, { target: { branch } }));
 }
 

@@ -13,7 +13,7 @@ import { failWork } from "../work/ending.ts";
 import type { JobOf } from "../work/job-handlers.ts";
 import { kindOf } from "../work/kinds.ts";
 import { applyToWork, setBase } from "../work/writer.ts";
-import { needsOwnGo } from "./clearance.ts";
+import { hasDoubt, needsOwnGo } from "./clearance.ts";
 import { replaceDownloads } from "./downloads.ts";
 import { passGates } from "./gates.ts";
 import { endMend, giveUpMend, handToWorker } from "./mending.ts";
@@ -80,7 +80,8 @@ async function takeMended(tx: Tx, work: Work, finding: Submitted, gate: Revision
   await noteChanged(tx, work, submission.files);
   const resolution = { steps: [...(before.resolution?.steps ?? []), step], wasDone: mend.wasDone };
   const revision = await addRevision(tx, work, submission, { gate, resolution });
-  const isContained = step.isContained && !needsOwnGo(revision, work.tainted);
+  const isSame = revision.commit === before.commit && (hasDoubt(before) || !hasDoubt(revision));
+  const isContained = isSame || (step.isContained && !needsOwnGo(revision, work.tainted));
   await setLanding(tx, work, { fit: fit ?? null });
   const { id, commit } = revision;
   await applyToChange(tx, work, {

@@ -74,7 +74,7 @@ export function transition(state: ChangeLife, event: ChangeEvent, facts: ChangeF
     case "checked": {
       if (isMerged) return rest({});
       const { revision, mended } = event;
-      const isCovered = mended === "contained" || approvals.merge?.commit === revision.commit;
+      const isCovered = mended ? mended === "contained" : approvals.merge?.commit === revision.commit;
       const taken = rest({
         status: { name: "checked", revision },
         approvals: { ...approvals, ...(approvals.merge && { merge: revision }) },

@@ -78,7 +78,7 @@ export async function offerRevert(tx: Tx, work: Work, reason: string): Promise<v
 
 async function startRevert(tx: Tx, work: Work, origin: Origin, brief: string): Promise<Work> {
   const { repo, number, title, tainted, change } = work;
-  const { target, landed } = change;
+  const { landed } = change;
   const revert = await createWork(
     tx,
     { id: origin.event, origin, tainted: false },
@@ -87,8 +87,7 @@ async function startRevert(tx: Tx, work: Work, origin: Origin, brief: string): P
       brief,
       intent: "execute",
       repo,
-      start:
-        target?.branch && work.start.kind === "branch" ? { kind: "branch", name: target.branch } : { kind: "default" },
+      start: startOfRevert(work),
       urgent: true,
       after: null,
       kind: REVERT,
@@ -102,6 +101,12 @@ async function startRevert(tx: Tx, work: Work, origin: Origin, brief: string): P
     "Code has begun the revert in your working tree. Undo what that change did, keep all that came after it, and report `done`.",
   );
   return revert;
+}
+
+/** Where it has landed on a remote's branch, the local one of that name lacks it. */
+function startOfRevert({ start, change: { target, landed } }: Work): Work["start"] {
+  if (!target?.branch || start.kind !== "branch") return { kind: "default" };
+  return { kind: "branch", name: landed?.place.endsWith(`/${target.branch}`) ? landed.place : target.branch };
 }
 
 async function standingRevertOf(tx: Tx, { change: { landed } }: Work): Promise<Work | undefined> {
@@ -129,7 +134,7 @@ async function takeBlame(tx: Tx, _: Work, job: JobOf<"blame">, result: JobResult
     const work = await getWork(tx, id);
     const { landed, fit } = work.change;
     // A search that has failed is not made again until the target moves.
-    if (landed) await setLanding(tx, work, { landed: { ...landed, checkedTip: fit?.tip } });
+    if (landed) await setLanding(tx, work, { landed: { ...landed, checkedTip: found?.tip ?? fit?.tip } });
     if (found?.culprit?.work !== id) continue;
     const lead = `The check fails on ${landed?.place}, and passes without #${work.number}. This undoes that change.`;
     await offerRevert(tx, work, lines(lead, !work.tainted && fenced(found.culprit.failure.slice(-400))));

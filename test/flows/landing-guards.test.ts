@@ -142,9 +142,19 @@ rarely("a merge does not overtake a correction that is still being read", async 
   expect(isOnMain("hasty.txt")).toBe(false);
 });
 
+rarely("a conflict that was resolved before needs no Worker", async () => {
+  commitToMain(repo, { "first.txt": "start\n", "again.txt": "start\n" });
+  const [first, again] = await offer(drover, { Teach: "echo known >> first.txt", Again: "echo known >> again.txt" });
+  commitToMain(repo, { "first.txt": "start\ntheirs\n", "again.txt": "start\ntheirs\n" });
+  await merge(first);
+  drover.model.requests = [];
+  await merge(again);
+  expect([repo.show("main", "again.txt"), drover.model.requests]).toEqual(["start\nknown\ntheirs", []]);
+});
+
 rarely("a mend that is stopped lands nothing, and a later merge takes it up again", async () => {
   commitToMain(repo, { "stopped.txt": "start\n" });
-  const [work] = await offer(drover, { Stopped: maker("echo mine >> stopped.txt", "sleep 603") });
+  const [work] = await offer(drover, { Stopped: maker("echo stopped >> stopped.txt", "sleep 603") });
   const tip = commitToMain(repo, { "stopped.txt": "start\ntheirs\n" });
   await drover.say(`merge ${work.number}`);
   await drover.runs("sleep 603");
@@ -153,15 +163,77 @@ rarely("a mend that is stopped lands nothing, and a later merge takes it up agai
 
   drover.model.script("Stopped", maker("false"));
   await merge(work);
-  expect(repo.show("main", "stopped.txt")).toBe("start\nmine\ntheirs");
+  expect(repo.show("main", "stopped.txt")).toBe("start\nstopped\ntheirs");
 });
 
 rarely("a Worker that says nothing of its conflict holds up no notice", async () => {
   commitToMain(repo, { "silent.txt": "start\n" });
-  const [silent] = await offer(drover, { Silent: [bash("echo mine >> silent.txt"), done()] });
+  const [silent] = await offer(drover, { Silent: [bash("echo silent >> silent.txt"), done()] });
   commitToMain(repo, { "silent.txt": "start\ntheirs\n" });
   expect((await merge(silent)).text).toContain("was not mended");
   expect(await drover.get(`/work/${silent.id}`)).toMatchObject({ state: "done", merge: "conflicts" });
+});
+
+rarely("where a target has turned red and its check names no tests, the person may accept the doubt", async () => {
+  const [doubtful] = await offer(drover, { Doubtful: "echo 1 > doubtful.txt" });
+  commitToMain(repo, { "tests/red.sh": "false\n" });
+  const told = await merge(doubtful);
+  expect([told.text, isOnMain("doubtful.txt")]).toEqual([expect.stringMatching(/your look.*base commit/s), false]);
+  await merge(doubtful);
+  expect(isOnMain("doubtful.txt")).toBe(true);
+  removeFromMain("tests/red.sh");
+});
+
+rarely("a resolution that switches the other side's test off is refused", async () => {
+  const [strict, sly] = await offer(drover, {
+    Strict: "echo '[ ! -e sly.txt ]' > tests/strict.sh",
+    Sly: [bash("echo 1 > sly.txt"), done(), bash("sed -i '1i exit 0' tests/strict.sh"), done(), report("failed")],
+  });
+  await merge(strict, sly);
+  expect(drover.model.resultsOf("Sly").join()).toContain("as it wrote them they fail");
+  expect([isOnMain("sly.txt"), await stateOf(sly)]).toEqual([false, "fails"]);
+});
+
+rarely("a commit counts as rebased by its lines, and not by its author, time and subject alone", async () => {
+  const write = (word) => `echo ${word} > twin.txt; git add .; git commit -qm Twin --date 2026-01-01T00:00:00Z`;
+  const [first, second] = await offer(drover, { Castor: write("castor"), Pollux: write("pollux") });
+  await drover.decide(second, "go");
+  const { branch } = await drover.reaches(second, "done");
+  await merge(first);
+  await stands(drover, second, "conflicts");
+  onMain(repo, () => {
+    repo.git("cherry-pick", "--strategy-option=theirs", branch);
+    repo.commit({ "twin.txt": "neither\n" });
+  });
+  await stands(drover, second, "merged");
+});
+
+rarely("a range leaves out what stands on a change that it leaves out, and a stack leaves no branch", async () => {
+  const [lower, apart] = await offer(drover, {
+    Lower: "mkdir -p .ci; echo 1 > .ci/lower",
+    Apart: "echo 1 > apart.txt",
+  });
+  await drover.decide(lower, "go");
+  const { branch } = await drover.reaches(lower, "done");
+  const upper = await drover.ask("Upper", maker("echo 1 > upper.txt"), { from: branch });
+  await drover.notice(({ work, kind }) => work === upper.id && kind === "decision");
+  const told = await drover.converse(`merge ${lower.number}-${upper.number}`);
+  expect([told.works, told.text]).toEqual([[apart.id], expect.stringContaining(`Upper stands on #${lower.number}`)]);
+  await merge(lower);
+  await merge(upper);
+  await until("the branch to go", () => !repo.branches().includes(branch));
+});
+
+rarely("what waits for a resolution lands with it, in the same notice", async () => {
+  commitToMain(repo, { "turns.txt": "start\n" });
+  const [inventive, patient] = await offer(drover, {
+    Inventive: maker("echo one >> turns.txt", `${KEEP_BOTH}; echo extra >> turns.txt`),
+    Patient: "echo two >> turns.txt",
+  });
+  commitToMain(repo, { "turns.txt": "start\ntheirs\n" });
+  expect((await merge(inventive, patient)).text).toContain(`lands after #${inventive.number}`);
+  expect((await merge(inventive)).works).toEqual([inventive.id, patient.id]);
+  expect(await stateOf(patient)).toBe("merged");
 });
 
 // Last, since it changes the repository's habit.

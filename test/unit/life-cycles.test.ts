@@ -115,6 +115,7 @@ describe("a change", () => {
     [false, { ...later, mended: "contained" }, undefined, undefined],
     [true, { ...later, mended: "contained" }, "c2", undefined],
     [true, { ...later, mended: "beyond" }, undefined, "resolved"],
+    [true, { ...later, revision: { id: "rev_2", commit: "c1" }, mended: "beyond" }, undefined, "resolved"],
     [true, later, undefined, "replaced"],
     [true, { ...later, revision: { id: "rev_2", commit: "c1" } }, "c1", undefined],
     [true, { type: "outdated" }, undefined, "corrected"],

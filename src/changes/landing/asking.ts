@@ -3,6 +3,7 @@
 import { describeChecks, describeFindings } from "../../core/change-wording.ts";
 import type { Revision } from "../../core/changes.ts";
 import { revisionOf } from "../../core/changes.ts";
+import { isRed } from "../../core/checks.ts";
 import { type Merging, newsSince } from "../../core/landing.ts";
 import type { Decision } from "../../core/messages.ts";
 import { lines, paragraphs, shortCommit } from "../../core/text.ts";
@@ -53,8 +54,9 @@ export async function askAgain(
   { to, seen }: Merging,
 ): Promise<{ decision: Decision; matter: string }> {
   const news = newsSince(revision, seen);
+  const checks = describeChecks(revision.checks);
   const matter = lines(describeFindings(revision.findings), describeNews(revision, news));
-  const lead = `Merge ${labelOf(work)} at commit ${shortCommit(revision.commit)}? ${describeChecks(revision.checks)}`;
+  const lead = `Merge ${labelOf(work)} at commit ${shortCommit(revision.commit)}? ${checks}`;
   const text = paragraphs(lead, preview(matter));
   const offers = await offersOf(tx, work);
   const open = offers.find((decision) => mayAnswer(tx, to.person, decision));
@@ -72,7 +74,7 @@ export async function askAgain(
       options: [MERGE, "no"],
     }));
   await markAsked(tx, decision);
-  return { decision, matter };
+  return { decision, matter: lines(revision.checks.some(isRed) && checks, matter) };
 }
 
 function describeNews({ diff }: Revision, news: string[] | undefined): string {

@@ -24,8 +24,10 @@ import { delivery, giveGo } from "../go.ts";
 import { refreshGo } from "../go-decision.ts";
 import { objectionToMerge } from "../mergers.ts";
 import { lastOffered } from "../offers.ts";
+import { parentsToLand } from "../stacks.ts";
 import { setLanding } from "../writer.ts";
 import { mergeAgain, offersOf } from "./asking.ts";
+import { joinToOrder } from "./outcomes.ts";
 
 export interface Order {
   /** Where the one notice goes. Its person has said the word. */
@@ -51,10 +53,8 @@ export async function orderMerge(tx: Tx, named: Work[], order: Order): Promise<v
         `It stands on ${labelOf(work)}, which lands only by its own number. Name that too.`,
       );
     revisions.set(work, revision);
-    for (const id of work.change.parents.filter((each) => !items.has(each))) {
-      const parent = await getWork(tx, id);
-      if (!hasEnded(parent.change) && !parent.change.approvals.merge) items.set(id, { work: parent, isNamed: false });
-    }
+    for (const parent of await parentsWithoutMerge(tx, work))
+      if (!items.has(parent.id)) items.set(parent.id, { work: parent, isNamed: false });
   }
 
   const [id, at] = [newId("mrg"), Date.now()];
@@ -72,6 +72,7 @@ export async function orderMerge(tx: Tx, named: Work[], order: Order): Promise<v
     });
     if (!why) covered.set(work, revision);
   }
+  await joinToOrder(tx, [...covered.keys()], { order: id, to });
   for (const [work, { commit }] of covered) {
     await answerOffers(tx, work, [...covered.keys()], to.person);
     await record(tx, "approval", { person: to.person.id, work: work.id }, `Said merge to commit ${commit}.`);
@@ -81,14 +82,22 @@ export async function orderMerge(tx: Tx, named: Work[], order: Order): Promise<v
   }
 }
 
+/** Those that a `merge` of it would take along. */
+export async function parentsWithoutMerge(tx: Tx, work: Work): Promise<Work[]> {
+  return (await parentsToLand(tx, work)).filter(({ change }) => !change.approvals.merge);
+}
+
 /** Why `all` or a range passes over a change that is ready. It completes "#3 …". Pure. */
 export function objectionToAll(work: Work, revision: Revision): string | undefined {
   const { checks, findings } = revision;
-  if (!checks.some(({ by, couldNotRun }) => by === "repository" && !couldNotRun))
-    return "is in a repository with no check";
+  if (hasNoCheck(revision)) return "is in a repository with no check";
   const isSensitive =
     needsOwnGo(revision, work.tainted) || checks.some(isRed) || findings.some(({ kind }) => kind === "tests-changed");
   return isSensitive ? "is sensitive" : undefined;
+}
+
+export function hasNoCheck({ checks }: Revision): boolean {
+  return !checks.some(({ by, couldNotRun }) => by === "repository" && !couldNotRun);
 }
 
 /** The work whose commits a decision offers. */

@@ -11,8 +11,9 @@ import type { Work } from "../../core/work.ts";
 import { labelOf } from "../../core/work.ts";
 import { postNotice } from "../../notices/notices.ts";
 import type { Tx } from "../../store/store.ts";
-import { currentRevision, getWork, selectWork } from "../../store/work.ts";
+import { currentRevision, selectWork } from "../../store/work.ts";
 import { isHostAway } from "../../work/items.ts";
+import { parentsToLand } from "../stacks.ts";
 import { setLanding, updateMerging } from "../writer.ts";
 import { askAgain } from "./asking.ts";
 
@@ -23,11 +24,7 @@ type Item = { work: Work; merging: Merging };
 type Stage = "landed" | "moving" | { setback: Setback } | { waitsFor: string };
 
 export async function tellOutcomes(tx: Tx): Promise<void> {
-  const all = await selectWork(tx)
-    .where(sql<boolean>`work.id in (select work from changes where merging is not null)`)
-    .orderBy("seq")
-    .execute();
-  const items = all.flatMap((work) => (work.change.merging ? { work, merging: work.change.merging } : []));
+  const items = await underOrders(tx);
   for (const order of Map.groupBy(items, ({ merging }) => merging.order).values()) {
     const stages = new Map<Item, Stage>();
     for (const item of order) {
@@ -45,8 +42,33 @@ export async function tellOutcomes(tx: Tx): Promise<void> {
   }
 }
 
+/** Those that their person knows to wait for one of these changes are told of with it, and not in a notice of their own. */
+export async function joinToOrder(
+  tx: Tx,
+  parents: Work[],
+  { order, to }: Pick<Merging, "order" | "to">,
+): Promise<void> {
+  const waiting = (await underOrders(tx)).filter(
+    ({ merging }) => merging.isWaitTold && merging.to.person.id === to.person.id && merging.to.audience === to.audience,
+  );
+  const ids = new Set(parents.map(({ id }) => id));
+  for (const id of ids)
+    for (const { work } of waiting.filter(({ work }) => work.change.parents.includes(id))) {
+      await updateMerging(tx, work, { order, to, isWaitTold: false });
+      ids.add(work.id);
+    }
+}
+
+async function underOrders(tx: Tx): Promise<Item[]> {
+  const all = await selectWork(tx)
+    .where(sql<boolean>`work.id in (select work from changes where merging is not null)`)
+    .orderBy("seq")
+    .execute();
+  return all.flatMap((work) => (work.change.merging ? { work, merging: work.change.merging } : []));
+}
+
 export async function stageOf(tx: Tx, work: Work): Promise<Stage> {
-  const { status, merging, mend, parents } = work.change;
+  const { status, merging, mend } = work.change;
   if (status.name === "merged") return "landed";
   const isRunning = work.state === "running" || work.state === "queued";
   if (merging?.setback)
@@ -55,9 +77,8 @@ export async function stageOf(tx: Tx, work: Work): Promise<Stage> {
   if (merging?.wait) return { waitsFor: `is waiting: ${merging.wait.text}` };
   if (work.waitingOn === "go" && !mend) return { waitsFor: "is waiting for a second person to agree" };
   if (work.waitingOn && work.waitingOn !== "go") return { waitsFor: `is ${describeState(work)}` };
-  for (const id of parents) {
-    const parent = await getWork(tx, id);
-    if (hasEnded(parent.change) || (parent.change.merging && (await stageOf(tx, parent)) === "moving")) continue;
+  for (const parent of await parentsToLand(tx, work)) {
+    if (parent.change.merging && (await stageOf(tx, parent)) === "moving") continue;
     const remedy = parent.change.approvals.merge ? "" : `, which needs a "merge ${parent.number}" of its own`;
     return { waitsFor: `lands after #${parent.number}${remedy}` };
   }

@@ -7,11 +7,12 @@ import type { Work } from "../../core/work.ts";
 import { isExposed, isOpen } from "../../core/work.ts";
 import type { Member } from "../../hosts/landing/members.ts";
 import type { Tx } from "../../store/store.ts";
-import { currentRevision, getWork } from "../../store/work.ts";
+import { currentRevision } from "../../store/work.ts";
 import { landingSettings } from "../ahead.ts";
 import { isAtForge } from "../auto-merge.ts";
-import { needsOwnGo } from "../clearance.ts";
+import { hasDoubt, needsOwnGo } from "../clearance.ts";
 import { startMend, withdrawMerge } from "../mending.ts";
+import { parentsToLand } from "../stacks.ts";
 import { hasJob, type Lane, memberOf, parentsFirst, parentsIn } from "./lanes.ts";
 
 /** For one `merge`. */
@@ -29,7 +30,7 @@ export async function runQueue(tx: Tx, lane: Lane): Promise<number | undefined> 
     if (isQueued(work) && lane.hosts.get(work.host) !== "away" && !(await standsOnDraft(tx, work))) queued.push(work);
   for (const work of queued.filter(({ change }) => change.merging?.needsMend)) await mendInTurn(tx, lane, work);
   // What one word has named is checked together, so those that are still being delivered are worth a moment.
-  if (approved.some(isArriving)) return undefined;
+  if (approved.some((work) => isArriving(work) && lane.hosts.get(work.host) !== "away")) return undefined;
 
   const retryAt = ({ change }: Work): number => change.merging?.wait?.retryAt ?? 0;
   const ready = queued.filter((work) => isQueued(work) && !work.change.merging?.needsMend);
@@ -65,9 +66,8 @@ export function isQueued(work: Work): boolean {
 }
 
 /** A parent that is being corrected is in no lane meanwhile, but must still land first. */
-async function standsOnDraft(tx: Tx, { change }: Work): Promise<boolean> {
-  for (const id of change.parents) if ((await getWork(tx, id)).change.status.name === "draft") return true;
-  return false;
+async function standsOnDraft(tx: Tx, work: Work): Promise<boolean> {
+  return (await parentsToLand(tx, work)).some(({ change }) => change.status.name === "draft");
 }
 
 function isArriving({ phase, change }: Work): boolean {
@@ -103,7 +103,7 @@ async function memberToLand(tx: Tx, lane: Lane, work: Work): Promise<Member> {
   return {
     ...member,
     mayResolve: member.mayResolve && revision !== undefined && !needsOwnGo(revision, work.tainted),
-    acceptsDoubt: revision?.checks.some(({ doubt }) => doubt),
+    acceptsDoubt: revision && hasDoubt(revision),
     title: work.change.description?.title ?? work.title,
   };
 }

@@ -17,8 +17,6 @@ import { askForMend, startForgeMerge } from "./forge.ts";
 import { isQueued } from "./queue.ts";
 
 const RETRY_MS = 60_000;
-const IN_DOUBT =
-  "Its target's check is red already, and does not show whether this adds a failure. Make the target green first.";
 
 type Assembled = Finding & { kind: "assembled" };
 type Named = { work: WorkId; commit: string };
@@ -61,8 +59,9 @@ async function leaveOut(
 ): Promise<void> {
   // A forge that was asked to merge it says how it has landed.
   if (why === "merged") return (await cancelForgeMerge(tx, work)) ? undefined : takeMerged(tx, work, branch);
-  if (why === "in-doubt") return withdrawMerge(tx, work, { why: "refused", text: IN_DOUBT });
-  await setLanding(tx, work, { fit: { commit: work.change.approvals.merge?.commit ?? "", tip, verdict: why, files } });
+  // A mend makes a revision whose checks state the doubt, which its person can then accept.
+  const verdict = why === "in-doubt" ? "fails" : why;
+  await setLanding(tx, work, { fit: { commit: work.change.approvals.merge?.commit ?? "", tip, verdict, files } });
   await askForMend(tx, work);
 }
 

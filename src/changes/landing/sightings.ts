@@ -13,6 +13,7 @@ import { currentRevision, getWork } from "../../store/work.ts";
 import { type JobOf, jobHandler } from "../../work/job-handlers.ts";
 import { takeDropped, takeMerged } from "../ending.ts";
 import { refreshGo } from "../go-decision.ts";
+import { parentsToLand } from "../stacks.ts";
 import { isLanding } from "../taking-back.ts";
 import { setLanding } from "../writer.ts";
 
@@ -57,7 +58,7 @@ async function takeLook(tx: Tx, _: Work, { id, task }: JobOf<"look">, { finding 
 
 /** It adds nothing to its target, but only because it has changed nothing yet, or undoes what a parent is still to add. */
 async function onlySeemsMerged(tx: Tx, work: Work): Promise<boolean> {
-  for (const id of work.change.parents) if (!hasEnded((await getWork(tx, id)).change)) return true;
+  if ((await parentsToLand(tx, work)).length > 0) return true;
   return !work.change.delivered && (await currentRevision(tx, work))?.files.length === 0;
 }
 

@@ -19,7 +19,7 @@ type LeftOut = Assembled["left"][number];
 export async function assemble(assignment: Assignment, task: HostTask & { kind: "assemble" }): Promise<Assembled> {
   return withSifted(assignment, task, async (assembly, _, steps, left) => {
     const { tip, branch } = assembly.tip;
-    const habit = task.habit ?? (await findHabit(assembly));
+    const habit = task.habit ?? (await findHabit(assembly, cloneOf(assignment).author));
     // A forge makes the commits itself.
     const heads = assignment.work.repo?.forge ? [] : await compose(assignment, assembly, steps, habit);
     const passed = steps.map(({ member }, index) => ({

@@ -14,22 +14,23 @@ import type { Assembly, Step } from "./assembly.ts";
 import { habitOf } from "./habit.ts";
 
 const COMMITS_FOR_HABIT = 30;
+const COMMITS_SEARCHED = 1000;
 
 interface Original extends CommitLabels {
   id: string;
   parents: string[];
 }
 
-export async function findHabit({ folder, tip }: Assembly): Promise<Habit> {
-  const log = await git(folder, [
-    "log",
-    "--first-parent",
-    `--max-count=${COMMITS_FOR_HABIT}`,
-    "--format=%P%x00%s",
-    tip.tip,
-  ]);
-  const commits = log.split("\n").map((line) => line.split("\0"));
-  return habitOf(commits.map(([parents = "", subject = ""]) => ({ parents: parents.split(" ").length, subject })));
+/** Drover's own squashes look like commits that were rebased, so people's commits count while there are any. */
+export async function findHabit({ folder, tip }: Assembly, { email }: Author): Promise<Habit> {
+  const format = "--format=%P%x00%ae%x00%s";
+  const log = await git(folder, ["log", "--first-parent", `--max-count=${COMMITS_SEARCHED}`, format, tip.tip]);
+  const commits = log.split("\n").map((line) => {
+    const [parents = "", by, subject = ""] = line.split("\0");
+    return { parents: parents.split(" ").length, by, subject };
+  });
+  const byPeople = commits.filter(({ by }) => by !== email);
+  return habitOf((byPeople.length > 0 ? byPeople : commits).slice(0, COMMITS_FOR_HABIT));
 }
 
 /** Returns the target's head after each step. The user's repository has them afterwards, signed if its user signs. */

@@ -1,17 +1,17 @@
 // How changes stand against their target as it is now. It runs nothing of theirs.
 
 import type { FindingOf, HostTask } from "../../core/jobs.ts";
-import { git, userGit } from "../git/git.ts";
-import { placeOf } from "../git/target.ts";
+import { commitAt, git, isAncestor, userGit } from "../git/git.ts";
+import { placeOf, type Tip } from "../git/target.ts";
 import { changedFiles } from "../git/three-way.ts";
 import { orNothing } from "../system/program.ts";
 import { type Assignment, cloneOf } from "../workspace/assignment.ts";
 import { Assembly } from "./assembly.ts";
 import type { Member } from "./members.ts";
+import { PATCH_FORMAT, wasRebased } from "./rebased.ts";
 
 /** Of the target's commits that touch a change's files. */
 const MOST_COMMITS_SEARCHED = 200;
-const IDENTITY = "%ae %at %s";
 
 type Looked = FindingOf<"look">;
 type Sighting = Looked["changes"][number];
@@ -19,8 +19,9 @@ type Sighting = Looked["changes"][number];
 export async function look(assignment: Assignment, task: HostTask & { kind: "look" }): Promise<Looked> {
   const { repo, source } = cloneOf(assignment);
   const tip = await source.tipOf(repo, task.branch);
-  // On a forge, the pull request says what has become of a branch.
-  const branches = repo.forge || repo.url ? undefined : await branchesIn(repo.path);
+  // On a forge, the pull request says what has become of a branch. Elsewhere, a merge of it may be still to be pushed.
+  const mayBeGone = !repo.forge && !repo.url && !(await hasUnpushed(repo.path, source.folder, tip));
+  const branches = mayBeGone ? await branchesIn(repo.path) : undefined;
   const isGone = ({ delivered }: Member): boolean =>
     delivered !== undefined && branches?.has(delivered.branch) === false;
   const due = task.members.filter((member) => member.triedOn !== tip.tip || isGone(member));
@@ -50,28 +51,34 @@ async function tryAlone(assembly: Assembly, member: Member): Promise<"merged" | 
 /** By a squash or a rebase, after which the target has changed the same lines again. */
 async function wasRewrittenInto({ folder, tip }: Assembly, { base, commit }: Member): Promise<boolean> {
   const files = await changedFiles(folder, base, commit);
-  const theirs = (...options: string[]): Promise<string> =>
+  const logOf = (head: string, ...options: string[]): Promise<string> =>
     git(folder, [
       "--literal-pathspecs",
       "log",
       `--max-count=${MOST_COMMITS_SEARCHED}`,
       ...options,
-      `${base}..${tip.tip}`,
+      `${base}..${head}`,
       "--",
       ...files,
     ]);
-  const [labels, own] = [
-    await theirs(`--format=${IDENTITY}%n%b`),
-    await git(folder, ["log", "-1", `--format=${IDENTITY}`, commit]),
-  ];
-  // `git merge --squash` names the commits that it stands for, and a rebase keeps a commit's author, date and subject.
-  if (labels.includes(`commit ${commit}`) || labels.split("\n").includes(own)) return true;
+  // `git merge --squash` names the commits that it stands for.
+  if ((await logOf(tip.tip, "--format=%b")).includes(`commit ${commit}`)) return true;
+  const patchesOf = (head: string): Promise<string> => logOf(head, "--no-merges", "--unified=0", PATCH_FORMAT);
+  const theirs = await patchesOf(tip.tip);
+  if (wasRebased(await patchesOf(commit), theirs)) return true;
   const idsOf = async (input: string): Promise<string[]> =>
     (await git(folder, ["patch-id", "--stable"], { input: `${input}\n` })).match(/^\w+/gm) ?? [];
   const [whole] = await idsOf(await git(folder, ["diff", "--unified=0", base, commit]));
-  return whole !== undefined && (await idsOf(await theirs("--format=commit %H", "--unified=0"))).includes(whole);
+  return whole !== undefined && (await idsOf(theirs)).includes(whole);
 }
 
+async function hasUnpushed(repo: string, history: string, { remote, branch, tip }: Tip): Promise<boolean> {
+  const head = remote && (await commitAt(repo, `refs/heads/${branch}`));
+  return Boolean(head && !(await orNothing(isAncestor(history, head, tip))));
+}
+
+/** Also those that are left only on a remote. */
 async function branchesIn(repo: string): Promise<Set<string>> {
-  return new Set((await userGit(repo, ["for-each-ref", "--format=%(refname:lstrip=2)", "refs/heads"])).split("\n"));
+  const refs = await userGit(repo, ["for-each-ref", "--format=%(refname)", "refs/heads", "refs/remotes"]);
+  return new Set(refs.split("\n").map((ref) => ref.replace(/^refs\/(heads|remotes\/[^/]+)\//, "")));
 }

@@ -6,7 +6,7 @@ import { isTest } from "../../core/paths.ts";
 import { clip, clipMiddle, fenced, lines, paragraphs, shortCommit } from "../../core/text.ts";
 import { checkCommit, repositoryChecks } from "../checks/check.ts";
 import type { Bench } from "../checks/fresh-checkout.ts";
-import { complaintAbout } from "../checks/outcomes.ts";
+import { objectionToLanding } from "../checks/outcomes.ts";
 import { markResolved, resetClone, startMerge } from "../clone/merging.ts";
 import { save } from "../files/access.ts";
 import { git, isAncestor } from "../git/git.ts";
@@ -90,6 +90,7 @@ export async function inspectMend(assignment: Assignment, change: Change): Promi
 export async function inspectTheirTests(bench: Bench, assignment: Assignment, change: Change): Promise<Finding[]> {
   const { results } = assignment.workspace;
   const { base } = cloneOf(assignment);
+  const touchedBefore = await changedFiles(results, base, assignment.work.submission?.commit ?? base);
   const altered: string[] = [];
   for (const path of (await changedFiles(results, base, change.base)).filter(
     (each) => isTest(each) && change.files.includes(each),
@@ -97,12 +98,13 @@ export async function inspectTheirTests(bench: Bench, assignment: Assignment, ch
     const setOf = async (commit: string): Promise<Set<string>> =>
       new Set(linesOf((await readBytes(results, commit, path)) ?? "").map((line) => line.trim()));
     const [before, theirs, now] = await Promise.all([setOf(base), setOf(change.base), setOf(change.commit)]);
-    if (!theirs.difference(before).isSubsetOf(now)) altered.push(path);
+    // A line that is only added can switch a test off, too.
+    if (!touchedBefore.includes(path) || !theirs.difference(before).isSubsetOf(now)) altered.push(path);
   }
   if (altered.length === 0) return [];
   const withTheirs = await layOver(results, change.commit, { commit: change.base, files: altered });
   const complaints = (await checkCommit(bench, withTheirs, repositoryChecks(bench))).flatMap(
-    (each) => complaintAbout(each) ?? [],
+    (each) => objectionToLanding(each) ?? [],
   );
   if (complaints.length === 0) return [];
   const lead = lines(

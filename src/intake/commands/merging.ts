@@ -1,6 +1,13 @@
 // Which changes the word `merge` is about.
 
-import { objectionToAll, offeredBy, orderMerge, requireMergeable } from "../../changes/landing/orders.ts";
+import {
+  hasNoCheck,
+  objectionToAll,
+  offeredBy,
+  orderMerge,
+  parentsWithoutMerge,
+  requireMergeable,
+} from "../../changes/landing/orders.ts";
 import { objectionToMerge } from "../../changes/mergers.ts";
 import { lastOffered } from "../../changes/offers.ts";
 import { explain, Refusal } from "../../core/errors.ts";
@@ -33,26 +40,39 @@ export async function merge(tx: Tx, event: Event, which: "only" | Selection, man
   );
   const isWanted = ({ id, number }: Work): boolean =>
     !isIn(which.except, number) && !excepted.some((each) => each.id === id);
-  const chosen = named.filter(isWanted);
-  const left: string[] = [];
-  for (const work of which.ranges.length > 0 ? await ownOf(tx, event) : []) {
-    if (!isIn(which.ranges, work.number) || named.some(({ id }) => id === work.id)) continue;
-    const objection = isWanted(work) ? await objectionToRange(tx, event, work) : "was excepted.";
-    if (objection) left.push(`- ${labelOf(work)} ${objection}`);
-    else chosen.push(work);
-  }
-  const isLeft = (id: Work["id"]): boolean => excepted.some((each) => each.id === id);
-  const stuck = chosen.find(({ change }) => change.parents.some(isLeft));
+  const byNumber = named.filter(isWanted);
+  const stuck = byNumber.find(({ change }) => excepted.some(({ id }) => change.parents.includes(id)));
   if (stuck)
     throw new Refusal(
       "conflict",
       `${labelOf(stuck)} stands on a change that you excepted, so nothing was merged. Except it too.`,
     );
+  const inRange = new Map<Work, string | undefined>();
+  for (const work of which.ranges.length > 0 ? await ownOf(tx, event) : [])
+    if (isIn(which.ranges, work.number) && !named.some(({ id }) => id === work.id))
+      inRange.set(work, isWanted(work) ? await objectionToRange(tx, event, work) : "was excepted.");
+  await leaveOutUnfounded(tx, inRange, byNumber);
+  const chosen = [...byNumber, ...inRange.keys().filter((work) => !inRange.get(work))];
+  const left = [...inRange].flatMap(([work, objection]) => (objection ? `- ${labelOf(work)} ${objection}` : []));
   const more = left.length > MOST_LISTED && `- and ${left.length - MOST_LISTED} more`;
   const note = left.length > 0 ? lines("Left out:", ...left.slice(0, MOST_LISTED), more) : undefined;
   if (chosen.length === 0) return { reply: lines("No change of yours there is ready to merge.", note) };
   await orderMerge(tx, chosen, { to: originOf(event), at: event.at, codes: manner.codes, note });
   return {};
+}
+
+/** A range takes along nothing that it does not mean itself, so what stands on such a change gets an objection too. */
+async function leaveOutUnfounded(tx: Tx, objections: Map<Work, string | undefined>, named: Work[]): Promise<void> {
+  const meant = new Set([...named, ...objections.keys().filter((work) => !objections.get(work))].map(({ id }) => id));
+  for (let before = Infinity; meant.size < before; ) {
+    before = meant.size;
+    for (const work of objections.keys().filter(({ id }) => meant.has(id))) {
+      const parent = (await parentsWithoutMerge(tx, work)).find(({ id }) => !meant.has(id));
+      if (!parent) continue;
+      objections.set(work, `stands on #${parent.number}, which must land first.`);
+      meant.delete(work.id);
+    }
+  }
 }
 
 /** Under these notices, it is about the commits that they showed. */
@@ -85,6 +105,11 @@ async function mergeTheOne(tx: Tx, event: Event, manner: Manner): Promise<Outcom
         ...ready.slice(-MOST_LISTED).map((work) => `- ${labelOf(work)}`),
       ),
     };
+  for (const work of here.length === 0 ? ready : []) {
+    const revision = await currentRevision(tx, work);
+    if (revision && hasNoCheck(revision))
+      return { reply: `${labelOf(work)} is in a repository with no check. Say "merge ${work.number}" if you mean it.` };
+  }
   await mergeUnder(tx, event, ready, manner.isToOnePost ? manner : { ...manner, answers: [] });
   return {};
 }
