@@ -1,4 +1,4 @@
-// The long run of faults on a cluster: npm run chaos -- [--faults 200] [--messages 5000] [--tasks 90] [--seed 1]
+// The long run of faults on a cluster: npm run chaos -- [--faults 200] [--messages 5000] [--tasks 90] [--changes 40] [--seed 1]
 import { spawnSync } from "node:child_process";
 import { join } from "node:path";
 import { ISOLATED } from "../test/support/namespaces.ts";

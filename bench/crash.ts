@@ -15,13 +15,13 @@ const [kills, seed] = [Number(values.kills), Number(values.seed)];
 const faults = Object.keys(FAULTS).filter((name) => new RegExp(values.faults).test(name));
 
 await onEachDatabase(async (name, backend) => {
-  const { messages, branches } = await crashRun(backend, {
+  const { messages, branches, landed } = await crashRun(backend, {
     kills,
     seed,
     faults,
     onKill: () => process.stdout.write("."),
   });
   console.log(
-    `\n${name}: ${kills} kills with ${faults.length} kinds of fault, ${messages} messages each handled once, ${branches} branches, no process left (seed ${seed})`,
+    `\n${name}: ${kills} kills with ${faults.length} kinds of fault, ${messages} messages each handled once, ${branches} branches, ${landed} landed once, no process left (seed ${seed})`,
   );
 });

@@ -10,6 +10,7 @@ import { consoleTimes } from "./console.ts";
 import { crowd } from "./crowd.ts";
 import { daemonMeasures, takeoverTimes } from "./hosts.ts";
 import { intakeRates } from "./intake.ts";
+import { landingTimes } from "./landing.ts";
 import { readyTimes } from "./large-repo.ts";
 import { growth, prefixReuse, recallsSaved } from "./long-life.ts";
 import {
@@ -115,6 +116,8 @@ const PARTS = {
     await prefixReuse();
     await recallsSaved();
   },
+
+  landing: landingTimes,
 
   stalls,
 

@@ -114,6 +114,22 @@ test("only what the device lends is reached, and no decision is asked about the 
   expect([text.includes("laptop does not lend 127.0.0.1"), await drover.get("/decisions")]).toEqual([true, []]);
 });
 
+test("a device lands nothing until its own settings allow that", async () => {
+  const work = await drover.reaches(await drover.ask("Lands", [write("landed.txt"), done()], { repo }), "go");
+  app.git("switch", "--quiet", "--detach");
+  const head = app.git("rev-parse", "main");
+  expect((await drover.converse(`merge ${work.number}`)).text).toContain("set `land: true` in its daemon.yaml");
+  expect([app.git("rev-parse", "main"), app.git("branch", "--list", "drover/landed")]).toEqual([head, ""]);
+
+  await daemon.kill();
+  await hostIs(drover, "laptop", "away");
+  writeFileSync(join(daemon.home, "daemon.yaml"), "land: true\n");
+  daemon.start();
+  await hostIs(drover, "laptop", "present");
+  expect((await drover.converse(`merge ${work.number}`)).text).toMatch(/^Merged/);
+  expect(app.git("diff", "--name-only", head, "main")).toBe("landed.txt");
+});
+
 test("a device serves only its own person's work", async () => {
   const order = encodeURIComponent(JSON.stringify({ repo }));
   await drover.post("dev", `start ${order}: Theirs`, { mention: true });

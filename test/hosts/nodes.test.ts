@@ -78,6 +78,23 @@ test("work is spread over the nodes, and the metrics and a stop take in all of i
   expect(other.log).not.toContain("sign-in");
 });
 
+test("changes whose work ran on two nodes land from one merge, with one notice", async () => {
+  const bothRun = Promise.withResolvers();
+  const ask = (title) => one.ask(title, [() => bothRun.promise.then(() => write(`${title}.txt`)), done()]);
+  const items = [await ask("Here"), await ask("There")];
+  bothRun.resolve();
+  for (const work of items) await one.decisionOn(work);
+  expect(new Set(items.map(({ host }) => host)).size).toBe(2);
+  // Git takes a push to the branch that is checked out only in a bare repository.
+  one.repo.git("config", "core.bare", "true");
+  const head = one.repo.git("rev-parse", "main");
+
+  const { replyTo, works, text } = await other.converse(`merge ${items.map(({ number }) => number).join(" ")}`);
+  expect([text, works]).toEqual([expect.stringMatching(/^Merged/), items.map(({ id }) => id)]);
+  expect(one.repo.git("log", "--format=%s", `${head}..main`).split("\n").sort()).toEqual(["Here", "There"]);
+  expect((await one.get("/notices?limit=1000")).filter((notice) => notice.replyTo === replyTo)).toHaveLength(1);
+});
+
 test("a node that freezes loses the lead, its timers and the Router, and changes nothing when it thaws", async () => {
   const [lead, rest] = await leadAndRest();
   model.router = ({ items: [{ id }] }) =>

@@ -3,6 +3,7 @@ import assert from "node:assert/strict";
 import { globSync, readFileSync } from "node:fs";
 import { setTimeout as sleep } from "node:timers/promises";
 import { parseArgs } from "node:util";
+import { makeChanges, sayMerges, verifyTargets } from "./chaos-landing.ts";
 import { startCluster } from "./cluster.ts";
 import { TOKEN } from "./drover.ts";
 import { inflict } from "./faults.ts";
@@ -11,7 +12,7 @@ import { bash, done } from "./scripted-model.ts";
 import { CHATS } from "./telegram.ts";
 import { until } from "./until.ts";
 
-const DEFAULTS = { faults: 200, messages: 5000, tasks: 90, seed: 1, longest: 15_000, gap: 1000 };
+const DEFAULTS = { faults: 200, messages: 5000, tasks: 90, changes: 40, seed: 1, longest: 15_000, gap: 1000 };
 const IN_CHAT_EVERY = 10;
 
 const options = Object.fromEntries(
@@ -27,8 +28,14 @@ try {
   model.intercept = ({ step }) => sleep((step * 37) % 200);
   const progress = { share: 0 };
   const schedule = { count: wanted.faults, seed: wanted.seed, longestMs: wanted.longest, gapMs: wanted.gap, progress };
-  const [faults, messages] = await Promise.all([inflict(cluster, schedule), talk(progress)]);
-  console.log(JSON.stringify({ ...(await verify(messages)), faults }));
+  const changes = await makeChanges(cluster, wanted.changes);
+  const [faults, talked, words] = await Promise.all([
+    inflict(cluster, schedule),
+    talk(progress),
+    sayMerges(changes, progress, deliver),
+  ]);
+  const totals = await verify([...changes, ...talked, ...words]);
+  console.log(JSON.stringify({ ...totals, landed: await verifyTargets(cluster, changes), faults }));
 } catch (error) {
   for (const { home, log } of [...nodes, ...daemons]) console.error(`--- ${home}\n${log.slice(-6000)}`);
   console.error(error);
@@ -88,6 +95,7 @@ async function verify(messages) {
   const sql = (text) => query(nodes[0].env.DROVER_DATABASE_URL, text);
   const busy = `select (select count(*) from drover.work where state in ('queued', 'running', 'waiting'))
     + (select count(*) from drover.mail where agent = 'agt_router' and state <> 'closed')
+    + (select count(*) from drover.changes where merging is not null)
     + (select count(*) from drover.notices where state <> 'sent') + abs(${messages.length} - count(*)) as left
     from drover.events where address ->> 'channel' <> 'gitea'`;
   await until("all work to end", async () => Number((await sql(busy))[0].left) === 0, 240_000).catch(async () => {
@@ -109,9 +117,11 @@ async function verify(messages) {
     tasks.map(({ title }) => `${title} done`).sort(),
   );
 
-  for (const { id, text, title } of messages) {
+  for (const { id, text, title, isMerge } of messages) {
     const [stored, ...twins] = eventsSaying.get(text) ?? [];
     const kinds = (noticesOn.get(stored?.id) ?? []).map(({ kind }) => kind).sort();
+    // A merge that has to wait for its host says so first.
+    if (isMerge && kinds.length === 2) kinds.pop();
     assert.deepEqual(
       [text, stored?.id, twins, kinds],
       [text, id ?? stored?.id, [], title ? ["acceptance", "answer"] : ["answer"]],
@@ -145,12 +155,13 @@ async function verify(messages) {
   const files = globSync("*/{,daemons/*/}workspaces/wrk_*/home/marks", { cwd: cluster.folder });
   const marks = files.flatMap((file) => readFileSync(`${cluster.folder}/${file}`, "utf8").trim().split("\n"));
   assert.deepEqual(marks, [...new Set(marks)]);
-  assert.ok(marks.length >= tasks.length / 2);
+  const pullRequests = tasks.filter(({ repo }) => repo in repos).length;
+  assert.ok(marks.length >= pullRequests / 2);
   const told = await sql("select count(*)::int as total from drover.jobs where output like '%outcome is unknown%'");
   const moved = await sql("select count(*)::int as total from drover.mail where kind = 'loss'");
   return {
     messages: messages.length,
-    pullRequests: tasks.length,
+    pullRequests,
     commands: marks.length,
     unknownOutcomes: told[0].total,
     moves: moved[0].total,

@@ -1,6 +1,7 @@
 // Three nodes and two devices, each in a network namespace of its own, around PostgreSQL, Gitea and a chat.
 import { join } from "node:path";
 import { execa } from "execa";
+import { makeTargets } from "./chaos-landing.ts";
 import { Daemon, hostIs } from "./daemon.ts";
 import { Drover } from "./drover.ts";
 import { startGitea } from "./gitea.ts";
@@ -32,6 +33,8 @@ export async function startCluster() {
     watchdog: { everySeconds: 5 },
   };
   const first = await Drover.prepare({ server: postgres.url }, { config, env: { ...forge.env, ...chat.env } });
+  const targets = await makeTargets(first.folder, DEVICES[0]);
+  first.configure({ repos: { ...config.repos, ...targets.repos } });
   Object.assign(first.env, {
     DROVER_HOST: "0.0.0.0",
     DROVER_PORT: String(PORT),
@@ -57,6 +60,7 @@ export async function startCluster() {
     const options = {
       server: balancer.url,
       args: ["--repo", path],
+      settings: index === 0 ? targets.lending : {},
       env: { NODE_EXTRA_CA_CERTS: balancer.certificate },
     };
     daemons.push(Object.assign(await Daemon.pair(first, name, options), await makeMachine(index + 10)).start());
@@ -67,5 +71,5 @@ export async function startCluster() {
     await Promise.all([...daemons, ...nodes].map((each) => each.kill("SIGKILL")));
     await Promise.all([first.dispose(), postgres.stop(), forge.stop()]);
   }
-  return { nodes, daemons, postgres, chat, repos, model: first.model, folder: first.folder, stop };
+  return { nodes, daemons, postgres, chat, repos, targets, model: first.model, folder: first.folder, stop };
 }

@@ -3,18 +3,21 @@ import assert from "node:assert/strict";
 import { setTimeout as sleep } from "node:timers/promises";
 import * as fc from "fast-check";
 import { FAULTS, LIMITS } from "./crash-faults.ts";
+import { landUnderKills } from "./crash-landing.ts";
 import { Drover } from "./drover.ts";
 import { bash, call, done, report, write } from "./scripted-model.ts";
 import { putOnSmallDisk } from "./small-disk.ts";
 import { until } from "./until.ts";
+import { startWitness, tellWitness } from "./witness.ts";
 
 /** Every fifth kill comes while the server is still starting. */
 const KILLS_PER_EARLY_ONE = 5;
 
 /** `faults` are names from FAULTS. Each comes once before any comes again, in the rounds whose kill is not early. */
 export async function crashRun(backend, { kills, seed, faults = [], onKill = () => {} }) {
+  const witness = await startWitness();
   const drover = await Drover.prepare(backend, {
-    repo: { setup: "sleep 0.1", check: "sleep 0.1; test -e result.txt" },
+    repo: { setup: "sleep 0.1", check: `sleep 0.1; ls result-* && ${tellWitness(witness.url)}`, ports: witness.port },
     config: faults.length > 0 && {
       sandbox: { memoryMegabytes: LIMITS.memoryMegabytes },
       watchdog: { leastFreeMegabytes: 0 },
@@ -26,7 +29,15 @@ export async function crashRun(backend, { kills, seed, faults = [], onKill = () 
   drover.model.intercept = ({ step }) => sleep((step * 37) % 60);
   const moments = await fc.sample(fc.noBias(fc.integer({ min: 0, max: 1500 })), { seed, numRuns: kills });
   const messages = [];
+  const kill = async () => {
+    await drover.kill();
+    await until("every process to end", () => drover.processes().length === 0).catch(() =>
+      assert.deepEqual(drover.processes(), []),
+    );
+    onKill();
+  };
   try {
+    drover.repo.git("switch", "--quiet", "--detach");
     for (const [round, moment] of moments.entries()) {
       const isEarly = round % KILLS_PER_EARLY_ONE === KILLS_PER_EARLY_ONE - 1;
       const fault = (!isEarly && FAULTS[due.shift()]) || {};
@@ -37,34 +48,37 @@ export async function crashRun(backend, { kills, seed, faults = [], onKill = () 
       await fault.during?.({ drover, disk, moment });
       if (fault.told) await drover.model.hears(`Task ${round}`, fault.told);
       await sleep(moment);
-      await drover.kill();
+      await kill();
       await talking;
-      await until("every process to end", () => drover.processes().length === 0).catch(() =>
-        assert.deepEqual(drover.processes(), []),
-      );
-      onKill(round + 1);
     }
     await drover.start();
     await sendUnacknowledged(drover, messages);
-    return await verify(drover, messages, faults.length > 0);
+    const changes = await verify(drover, messages, faults.length > 0);
+    const landed = await landUnderKills(drover, witness, changes, moments, kill);
+    assert.doesNotMatch(drover.log, faults.length > 0 ? /\[error\](?!.*ENOSPC)/ : /\[error\]/);
+    return { messages: messages.length, branches: changes.length, landed };
   } finally {
+    witness.stop();
     if (disk) disk.close();
     await drover.dispose();
   }
 }
+
+/** Each task has files of its own, so that they all merge. */
+const fileOf = (what, title) => `${what}-${title.split(" ")[1]}.txt`;
 
 async function talk(drover, messages, round, greedyCommand) {
   const title = `Task ${round}`;
   drover.model.script(`Help ${round}`, [bash("sleep 0.1"), report("done")]);
   const steps = [
     ...(greedyCommand ? [greedyCommand] : []),
-    bash("echo once >> effects.txt; sleep 0.3"),
+    bash(`echo once >> ${fileOf("effects", title)}; sleep 0.3`),
     call("delegate", { task: `Help ${round}` }),
   ];
   // On a full disk either of the last two may fail, and a Worker then tries again.
   drover.model.script(
     title,
-    ({ step }) => steps[step] ?? ((step - steps.length) % 2 ? done() : write("result.txt", title)),
+    ({ step }) => steps[step] ?? ((step - steps.length) % 2 ? done() : write(fileOf("result", title), title)),
   );
   messages.push({ key: title, title, text: `start: ${title}` });
   for (let count = 0; count < 12; count++) {
@@ -100,15 +114,14 @@ async function verify(drover, messages, hadFaults) {
   );
   assert.deepEqual(drover.repo.branches().sort(), work.map(({ branch }) => branch).sort());
   for (const { title, branch } of work) {
-    assert.equal(drover.repo.show(branch, "result.txt"), title);
-    if (drover.repo.changedOn(branch).includes("effects.txt"))
-      assert.match(drover.repo.show(branch, "effects.txt"), /^(once)?$/);
+    assert.equal(drover.repo.show(branch, fileOf("result", title)), title);
+    if (drover.repo.changedOn(branch).includes(fileOf("effects", title)))
+      assert.match(drover.repo.show(branch, fileOf("effects", title)), /^(once)?$/);
   }
   for (const { id, text, title } of messages) {
     const kinds = notices.filter(({ replyTo }) => replyTo === id).map(({ kind }) => kind);
     assert.deepEqual([text, kinds], [text, title ? ["acceptance", "answer"] : ["answer"]]);
   }
   assert.equal(notices.length, messages.length + tasks.length);
-  assert.doesNotMatch(drover.log, hadFaults ? /\[error\](?!.*ENOSPC)/ : /\[error\]/);
-  return { messages: messages.length, branches: work.length };
+  return work.map(({ title, number, branch }) => ({ title, number, branch, file: fileOf("result", title) }));
 }
