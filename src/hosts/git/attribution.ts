@@ -1,6 +1,7 @@
 // Whose commits they are. At delivery each bears the stated author and the requester, and is signed if the user signs.
 // Only the labels can change here: every tree stays the one that was checked.
 import type { Author } from "../../core/repos.ts";
+import { splitAtNul } from "../system/program.ts";
 import { commitAt, git, userGit } from "./git.ts";
 import { identityIn } from "./repository.ts";
 
@@ -46,10 +47,11 @@ export async function relabel(
     .split("\n")
     .filter(Boolean);
 
-  for (const commit of commits) {
-    if (relabelled[commit] && (await commitAt(repo, relabelled[commit]))) continue;
-    const fields = await git(results, ["show", "--no-patch", "--format=%P%x00%an%x00%ae%x00%aI%x00%cI%x00%B", commit]);
-    const [parentList = "", name = "", email = "", date = "", committed = "", message = ""] = fields.split("\0");
+  const due: string[] = [];
+  for (const commit of commits)
+    if (!relabelled[commit] || !(await commitAt(repo, relabelled[commit]))) due.push(commit);
+
+  for (const { commit, parentList, name, email, date, committed, message } of await labelsOf(results, due)) {
     const parents = parentList.split(" ").filter(Boolean);
     const isPersons = byPerson.includes(commit);
     const trailer =
@@ -80,4 +82,16 @@ export async function relabel(
     );
   }
   return relabelled[commits.at(-1) ?? ""];
+}
+
+type Labels = Record<"commit" | "parentList" | "name" | "email" | "date" | "committed" | "message", string>;
+
+/** In their order, by one process however many there are. */
+async function labelsOf(repo: string, commits: string[]): Promise<Labels[]> {
+  if (commits.length === 0) return [];
+  const log = ["log", "-z", "--no-walk=unsorted", "--stdin", "--format=%H%n%P%n%an%n%ae%n%aI%n%cI%n%B"];
+  return splitAtNul(await git(repo, log, { input: `${commits.join("\n")}\n` })).map((entry) => {
+    const [commit = "", parentList = "", name = "", email = "", date = "", committed = "", ...rest] = entry.split("\n");
+    return { commit, parentList, name, email, date, committed, message: rest.join("\n").trimEnd() };
+  });
 }
