@@ -20,7 +20,7 @@ import { getWork } from "../store/work.ts";
 import { type JobName, type JobOf, jobHandlers } from "../work/job-handlers.ts";
 import { kindOf } from "../work/kinds.ts";
 import { knownRepos } from "../work/repos.ts";
-import { saveFromElsewhere } from "./saves.ts";
+import { headSavedByHost, saveFromElsewhere } from "./saves.ts";
 
 export interface Standing {
   name: string;
@@ -73,6 +73,7 @@ export async function jobsFor(
       tx.signal("landing");
       continue;
     }
+    const { needsSave, outlivesWork } = hostJobOf(task);
     requests.push({
       job: job.id,
       task,
@@ -81,7 +82,8 @@ export async function jobsFor(
       attachment: task.kind === "attachment" ? await attachmentOf(tx, task.id) : undefined,
       checkouts: [...paths, ...(work.change.checkout ? [work.change.checkout] : [])],
       // A Worker's own jobs need no save, since `prepare` always runs before them.
-      save: work.repo && hostJobOf(task).needsSave ? await saveFromElsewhere(tx, work) : undefined,
+      save: work.repo && needsSave ? await saveFromElsewhere(tx, work) : undefined,
+      savedHead: work.repo && (needsSave || outlivesWork) ? await headSavedByHost(tx, work) : undefined,
     });
   }
   return { desired: { jobs: jobs.map(({ id }) => id), work: wanted }, requests };

@@ -31,6 +31,12 @@ export function saveFromElsewhere({ db }: Tx, { id, host }: Work): Promise<Requi
   return query.where("work", "=", id).where("host", "<>", host).executeTakeFirst();
 }
 
+/** The head that the work's own node has saved, with all that leads to it. */
+export async function headSavedByHost({ db }: Tx, { id, host }: Work): Promise<string | undefined> {
+  const query = db.selectFrom("saves").select("head").where("work", "=", id).where("host", "=", host);
+  return (await query.where("isBehind", "=", false).executeTakeFirst())?.head;
+}
+
 export interface LastSave {
   head: string;
   /** There are later commits, which were too large. */

@@ -135,7 +135,7 @@ export class Runner implements Host {
       const perform = (): Promise<JobResult> => performOnHost(request.task, assignment);
       const { waitsForRoom } = hostJobOf(request.task);
       const result = await (waitsForRoom ? runtime.room.outlast(signal, perform) : perform()).catch(failure);
-      return { result, save: terms.savesCommits ? await saveCommits(assignment) : undefined };
+      return { result, save: terms.savesCommits ? await saveCommits(assignment, request.savedHead) : undefined };
     } catch (error) {
       return { result: failure(error) };
     } finally {

@@ -17,13 +17,13 @@ import type { Workspace } from "./workspace.ts";
 const MAX_BYTES = 50_000_000;
 
 /** Nothing if there is no news since the last save. A save that fails costs the job nothing. */
-export async function saveCommits(assignment: Assignment): Promise<SaveNews | undefined> {
+export async function saveCommits(assignment: Assignment, savedHead?: string): Promise<SaveNews | undefined> {
   const { work, workspace, project, signal } = assignment;
   // Work that is stopped has its sandbox ended, and one is not started just for this.
   if (!project || !work.base || signal.aborted) return undefined;
   if (!existsSync(dirname(workspace.results))) return undefined;
   try {
-    return await workspace.gate.add(() => save(assignment));
+    return await workspace.gate.add(() => save(assignment, savedHead));
   } catch (error) {
     if (!signal.aborted) log.warn(`The commits of ${work.id} could not be saved off this node: ${messageOf(error)}`);
     if (!(error instanceof Refusal) || error.code !== "too_large") return undefined;
@@ -31,7 +31,7 @@ export async function saveCommits(assignment: Assignment): Promise<SaveNews | un
   }
 }
 
-async function save(assignment: Assignment): Promise<Save | undefined> {
+async function save(assignment: Assignment, savedHead?: string): Promise<Save | undefined> {
   const { work, workspace } = assignment;
   const { base } = cloneOf(assignment);
   const last = workspace.lastSave;
@@ -45,7 +45,8 @@ async function save(assignment: Assignment): Promise<Save | undefined> {
   const commits = [...kept, work.keptCommit].flatMap((commit) => (commit && commit !== base ? commit : []));
   const pack = (): Promise<Buffer> | Buffer =>
     commits.length > 0 ? makeBundle(workspace.results, base, ...commits) : Buffer.alloc(0);
-  const bundle = head && head !== last?.head ? await pack() : undefined;
+  const isSaved = head === last?.head || (head === savedHead && commits.every((commit) => commit === head));
+  const bundle = head && !isSaved ? await pack() : undefined;
   workspace.lastSave = now;
   if (bundle && bundle.length > MAX_BYTES) throw new Refusal("too_large", "together they hold over 50 MB");
   return head && (bundle || now.history !== last?.history) ? { base, head, bundle, history } : undefined;
