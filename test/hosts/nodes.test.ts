@@ -83,7 +83,7 @@ test("changes whose work ran on two nodes land from one merge, with one notice",
   const ask = (title) => one.ask(title, [() => bothRun.promise.then(() => write(`${title}.txt`)), done()]);
   const items = [await ask("Here"), await ask("There")];
   bothRun.resolve();
-  for (const work of items) await one.decisionOn(work);
+  for (const work of items) await one.notice(({ work: id, kind }) => id === work.id && kind === "decision");
   expect(new Set(items.map(({ host }) => host)).size).toBe(2);
   // Git takes a push to the branch that is checked out only in a bare repository.
   one.repo.git("config", "core.bare", "true");

@@ -55,7 +55,7 @@ export async function startCluster() {
   );
   const daemons = [];
   for (const [index, name] of DEVICES.entries()) {
-    const path = join(first.folder, `${name}-code`);
+    const path = join(first.folder, "code", name);
     await execa("git", ["clone", "--quiet", repos[name].gitUrlFor("owner").replace("127.0.0.1", HUB), path]);
     const options = {
       server: balancer.url,

@@ -13,7 +13,10 @@ const CHANGES_PER_WORD = 2;
 const AIMS = [
   async function asMainMoves({ reflog, size }) {
     const deadline = Date.now() + 60_000;
-    while (statSync(reflog).size === size && Date.now() < deadline) await sleep(1);
+    while (statSync(reflog).size === size) {
+      assert.ok(Date.now() < deadline, "Main does not move.");
+      await sleep(2);
+    }
   },
   async function asTheCheckPasses({ witness, checks }) {
     await until("a check", () => witness.passed.length > checks);
