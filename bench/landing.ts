@@ -29,25 +29,29 @@ const checkFor = ({ url }, hasBadPair) =>
 export async function landingTimes() {
   // These use next to no processor time, so they run beside the rest.
   const queues = Promise.all([oneAtATime(false), oneAtATime(true)]);
-  const tell = (name, { ms, runs, load }, target) =>
-    atMost(name, ms / CHECK_MS, target, "checks", `${seconds(ms)}, ${runs} runs of the check, load ${load}`);
   const few = await land(FEW);
   tell(`${FEW} independent changes`, few, 2);
+  // The target is "at once".
   tell("The same, checked together beforehand", await land(FEW, { isCheckedAhead: true }), 0.5);
   tell(`The other ${FEW - 1}, with one bad pair`, await land(FEW, { hasBadPair: true }), 8);
-  const [plain, withPair] = await queues;
-  figure("A queue that checks one at a time", plain / CHECK_MS, "checks", seconds(plain));
-  figure("The same, with one bad pair", withPair / CHECK_MS, "checks", seconds(withPair));
-
   const many = await land(MANY);
-  figure(`${MANY} independent changes`, many.ms / CHECK_MS, "checks", `${seconds(many.ms)}, load ${many.load}`);
+  tell(`${MANY} independent changes`, many);
   for (const [name, cost] of [
     ["Time beyond the check", ({ ms }) => ms - CHECK_MS],
     ["Processor time", ({ processorMs }) => processorMs],
-  ]) {
-    const note = `${seconds(cost(few))} and ${seconds(cost(many))}`;
-    atMost(`${name}, ${MANY} over ${FEW}`, cost(many) / cost(few), MANY / FEW, "times", note);
-  }
+    ["Git commands", ({ gitCommands }) => gitCommands],
+  ])
+    atMost(`${name}, ${MANY} over ${FEW}`, cost(many) / cost(few), MANY / FEW, "times");
+
+  const [plain, withPair] = await queues;
+  figure(`${FEW} checked one at a time`, plain.ms / CHECK_MS, "checks", `${plain.runs} runs`);
+  figure("The same, with one bad pair", withPair.ms / CHECK_MS, "checks", `${withPair.runs} runs`);
+}
+
+function tell(name, { ms, runs, processorMs, gitCommands, load }, target) {
+  const note = `${runs} runs, ${seconds(processorMs)} of processor time, ${gitCommands} git commands, load ${load}`;
+  if (target) atMost(name, ms / CHECK_MS, target, "checks", note);
+  else figure(name, ms / CHECK_MS, "checks", note);
 }
 
 const seconds = (ms) => `${(ms / 1000).toFixed(1)} s`;
@@ -65,6 +69,8 @@ export async function land(count, { isCheckedAhead = false, hasBadPair = false }
   );
   const { repo } = drover;
   const changes = changesOf(count);
+  const trace = join(drover.folder, "git-trace");
+  drover.env.GIT_TRACE = trace;
   try {
     repo.git("switch", "--quiet", "--detach");
     await drover.start();
@@ -74,7 +80,12 @@ export async function land(count, { isCheckedAhead = false, hasBadPair = false }
 
     witness.onCheck = () => sleep(CHECK_MS);
     const reflog = join(repo.path, ".git/logs/refs/heads/main");
-    const before = { size: statSync(reflog).size, runs: witness.passed.length, used: processorMsOf(drover.process.pid) };
+    const before = {
+      size: statSync(reflog).size,
+      runs: witness.passed.length,
+      used: processorMsOf(drover.process.pid),
+    };
+    rmSync(trace);
     const saidAt = performance.now();
     const word = await drover.say("merge all");
     while (statSync(reflog).size === before.size && performance.now() - saidAt < PATIENCE_MS) await sleep(10);
@@ -85,7 +96,8 @@ export async function land(count, { isCheckedAhead = false, hasBadPair = false }
     witness.onCheck = () => {};
     await drover.answerTo(word);
     await untilIdle(drover);
-    return { ms, runs, load, processorMs: processorMsOf(drover.process.pid) - before.used };
+    const gitCommands = readFileSync(trace, "utf8").match(/trace: built-in: git /g).length;
+    return { ms, runs, load, gitCommands, processorMs: processorMsOf(drover.process.pid) - before.used };
   } finally {
     await drover.dispose();
     witness.stop();
@@ -146,7 +158,7 @@ async function oneAtATime(hasBadPair) {
     }
     const ms = performance.now() - startedAt;
     assert.equal(verifyLandings(repo, witness, changes).length, hasBadPair ? FEW - 1 : FEW);
-    return ms;
+    return { ms, runs: witness.passed.length };
   } finally {
     witness.stop();
     rmSync(repo.path, { recursive: true, force: true });
