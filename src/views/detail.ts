@@ -19,6 +19,11 @@ import { rightsOver } from "./rights.ts";
 
 const MOMENT_CHARACTERS = 400;
 
+/** What it had delivered before is then its current revision again. */
+function endedWithoutResult(work: Work): boolean {
+  return !isOpen(work) && work.state !== "done" && work.result === null && work.change.delivered !== null;
+}
+
 export async function detailOf(
   tx: Tx,
   work: Work,
@@ -39,7 +44,7 @@ export async function detailOf(
     failure: work.state === "done" ? undefined : ending,
     ...rightsOver(work, person),
     hasGo: hasGo(work.change),
-    isSuperseded: revision !== undefined && revisionOf(work.change) === null,
+    isSuperseded: revision !== undefined && (revisionOf(work.change) === null || endedWithoutResult(work)),
     commit: revision?.commit || undefined,
     checks: revision?.checks,
     findings: revision?.findings,
