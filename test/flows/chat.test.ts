@@ -44,7 +44,7 @@ test("results arrive while a person types, a decision takes one key, and the cha
   chat.type("go and also no");
   finish.resolve(done());
   await chat.shows("1 waiting");
-  expect(chat.screen()).toMatch(/Deliver #1 Tidy up.*Ctrl\+G go {3}Ctrl\+N no.*go and also no/s);
+  expect(chat.screen()).toMatch(/Deliver #1 Tidy up.*Ctrl\+G go {3}F2 merge {3}Ctrl\+N no.*go and also no/s);
   expect(chat.screen()).not.toContain("the last line");
   chat.press(CTRL_O);
   await chat.shows("the last line");
