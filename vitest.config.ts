@@ -1,6 +1,9 @@
 import { defineConfig } from "vitest/config";
 import { BaseSequencer, type TestSpecification } from "vitest/node";
 
+// Their files run one after another in the same processes, and so load Drover's code once.
+const SHARING_PROCESSES = ["postgres", "embedded", "team"];
+
 const withServer = (name: string, files: string) => ({
   test: {
     name,
@@ -8,6 +11,7 @@ const withServer = (name: string, files: string) => ({
     globalSetup: "test/support/global-setup.ts",
     testTimeout: 120_000,
     hookTimeout: 120_000,
+    isolate: !SHARING_PROCESSES.includes(name),
   },
 });
 

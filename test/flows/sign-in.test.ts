@@ -46,6 +46,7 @@ test("a link signs in once, to a cookie that scripts cannot read and that signin
   expect((await drover.cli(["open", "stranger"])).stderr).toContain('There is no "stranger" under `people`');
 });
 
+let ownersSession;
 test.each([
   ["another site", "POST", { origin: "https://elsewhere.example" }],
   ["another port of this machine", "POST", { origin: "http://127.0.0.1:1" }],
@@ -54,7 +55,8 @@ test.each([
   ["a rebound name", "POST", { host: "rebound.example", origin: "http://rebound.example" }],
   ["a look through a rebound name", "GET", { host: "rebound.example" }],
 ])("the cookie is no use to %s", async (_, method, headers) => {
-  const { cookie } = await signIn();
+  ownersSession ??= await signIn();
+  const { cookie } = ownersSession;
   expect((await raw(method, method === "GET" ? "/api/status" : "/api/stop", { cookie, ...headers })).status).toBe(403);
 });
 
