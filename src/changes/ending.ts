@@ -1,6 +1,6 @@
 // A change is merged or dropped, by Drover or by a person, here or on a forge.
 
-import { killJob, openJobs, startJob } from "../agent/jobs.ts";
+import { startJob } from "../agent/jobs.ts";
 import { hasEnded } from "../core/changes.ts";
 import type { Landed } from "../core/landing.ts";
 import type { Work } from "../core/work.ts";
@@ -10,6 +10,7 @@ import { postNotice } from "../notices/notices.ts";
 import type { Tx } from "../store/store.ts";
 import { closeWork, stopWork } from "../work/ending.ts";
 import { markReclaimed } from "../work/writer.ts";
+import { killUpdates } from "./mending.ts";
 import { changeOnBranch, isBuiltOn } from "./stacks.ts";
 import { applyToChange, setLanding } from "./writer.ts";
 
@@ -39,8 +40,7 @@ async function endChange(tx: Tx, work: Work, type: "merged" | "dropped", how: st
   await applyToChange(tx, work, { type });
   await withdrawAt(tx, work.id, "change-ended");
   if (isOpen(work)) await (type === "merged" ? closeWork : stopWork)(tx, work);
-  for (const job of await openJobs(tx, { work: work.id }))
-    if (job.task.kind === "update") await killJob(tx, job, `its change was ${type}`);
+  await killUpdates(tx, work, `its change was ${type}`);
   await setLanding(tx, work, { mend: null });
   if (wasAskedForMore) {
     const lead = `The change of ${labelOf(work)} was ${how} while its Worker was still at work on it, so that has ended. What it had not delivered yet is left out.`;

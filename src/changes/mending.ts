@@ -76,8 +76,7 @@ export async function endMend(tx: Tx, work: Work, isMended: boolean): Promise<vo
   await setLanding(tx, work, { mend: null, ...(isMended && { parents: mend.parent ? [mend.parent] : [] }) });
   await kindOf(tx, work).afterMend?.(tx, work);
   if (mend.by === "code") {
-    for (const job of await openJobs(tx, { work: work.id }))
-      if (job.task.kind === "update") await killJob(tx, job, "its mend has ended");
+    await killUpdates(tx, work, "its mend has ended");
     if (isMended && !isOpen(work)) return applyToWork(tx, work, { type: "resumed" });
     return applyToChange(tx, work, { type: "work-changed" });
   }
@@ -86,6 +85,10 @@ export async function endMend(tx: Tx, work: Work, isMended: boolean): Promise<vo
   if (!isMended && mend.wasDone && isOpen(work)) await endUntold(tx, work);
   await applyToWork(tx, work, { type: isOpen(work) ? "finished" : "reworded", result: mend.result });
   if (!isMended && revision) await startJob(tx, work, null, { kind: "reset", commit: revision.commit });
+}
+
+export async function killUpdates(tx: Tx, work: Work, why: string): Promise<void> {
+  for (const job of await openJobs(tx, { work: work.id })) if (job.task.kind === "update") await killJob(tx, job, why);
 }
 
 /** Returns false if there is no mend. Only somebody who is waiting for it to land hears why. */

@@ -36,7 +36,11 @@ export interface WorkLife {
 export const OPEN_STATES = ["queued", "running", "waiting"] as const satisfies WorkState[];
 
 export type Start =
-  { kind: "default" } | { kind: "branch"; name: string } | { kind: "uncommitted" } | { kind: "pull"; number: number };
+  | { kind: "default" }
+  /** With `isTarget`, it is the one that changes land on: the remote's, though there is a local one of that name. */
+  | { kind: "branch"; name: string; isTarget?: boolean }
+  | { kind: "uncommitted" }
+  | { kind: "pull"; number: number };
 
 export interface Base {
   commit: string;

@@ -78,7 +78,7 @@ export async function offerRevert(tx: Tx, work: Work, reason: string): Promise<v
 
 async function startRevert(tx: Tx, work: Work, origin: Origin, brief: string): Promise<Work> {
   const { repo, number, title, tainted, change } = work;
-  const { landed } = change;
+  const { target, landed } = change;
   const revert = await createWork(
     tx,
     { id: origin.event, origin, tainted: false },
@@ -87,7 +87,10 @@ async function startRevert(tx: Tx, work: Work, origin: Origin, brief: string): P
       brief,
       intent: "execute",
       repo,
-      start: startOfRevert(work),
+      start:
+        target?.branch && work.start.kind === "branch"
+          ? { kind: "branch", name: target.branch, isTarget: true }
+          : { kind: "default" },
       urgent: true,
       after: null,
       kind: REVERT,
@@ -101,12 +104,6 @@ async function startRevert(tx: Tx, work: Work, origin: Origin, brief: string): P
     "Code has begun the revert in your working tree. Undo what that change did, keep all that came after it, and report `done`.",
   );
   return revert;
-}
-
-/** Where it has landed on a remote's branch, the local one of that name lacks it. */
-function startOfRevert({ start, change: { target, landed } }: Work): Work["start"] {
-  if (!target?.branch || start.kind !== "branch") return { kind: "default" };
-  return { kind: "branch", name: landed?.place.endsWith(`/${target.branch}`) ? landed.place : target.branch };
 }
 
 async function standingRevertOf(tx: Tx, { change: { landed } }: Work): Promise<Work | undefined> {

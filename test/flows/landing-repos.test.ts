@@ -2,7 +2,7 @@
 import { execFileSync } from "node:child_process";
 import { describe, expect, test } from "vitest";
 import { shareDrover } from "../support/fixtures.ts";
-import { commitToMain, maker, offer, onMain, stands } from "../support/landing.ts";
+import { addOrigin, commitToMain, maker, offer, onMain, stands } from "../support/landing.ts";
 
 describe.runIf(process.env.ALL_TESTS)("a repository's own ways", () => {
   let drover;
@@ -34,10 +34,7 @@ describe.runIf(process.env.ALL_TESTS)("a repository's own ways", () => {
   });
 
   test("a branch that is merged and deleted before main is pushed counts as merged, not as dropped", async () => {
-    const origin = `${repo.path}-origin.git`;
-    repo.git("clone", "--quiet", "--bare", ".", origin);
-    repo.git("-C", origin, "symbolic-ref", "HEAD", "refs/heads/main");
-    repo.git("remote", "add", "origin", origin);
+    addOrigin(repo);
     const [own, witness] = await offer(drover, { Own: "echo 1 > own.txt", Witness: "echo mine >> notes.txt" });
     await drover.decide(own, "go");
     const { branch } = await drover.reaches(own, "done");

@@ -1,7 +1,7 @@
 // From many branches to a merged main, for one word.
 import { describe, expect, test } from "vitest";
 import { shareDrover } from "../support/fixtures.ts";
-import { CHECKED_FILES, commitToMain, maker, offer, onMain, stands } from "../support/landing.ts";
+import { addOrigin, CHECKED_FILES, commitToMain, maker, offer, onMain, stands } from "../support/landing.ts";
 import { bash, done, report } from "../support/scripted-model.ts";
 import { until } from "../support/until.ts";
 
@@ -168,10 +168,7 @@ describe("the queue", () => {
   });
 
   test("with an origin, main is pushed there, and a push that is refused is told", async () => {
-    const origin = `${repo.path}-origin.git`;
-    repo.git("clone", "--quiet", "--bare", ".", origin);
-    repo.git("-C", origin, "symbolic-ref", "HEAD", "refs/heads/main");
-    repo.git("remote", "add", "origin", origin);
+    const origin = addOrigin(repo);
     const [pushed, refused] = await offer(drover, { Pushed: "echo 1 > pushed.txt", Refused: "echo 1 > refused.txt" });
     const local = repo.git("rev-parse", "main");
     await merge(pushed);

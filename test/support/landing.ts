@@ -54,3 +54,12 @@ export function onMain(repo, act) {
 }
 
 export const commitToMain = (repo, files) => onMain(repo, () => repo.commit(files, "A colleague's commit"));
+
+/** Returns the path of a bare clone, which is now its origin. */
+export function addOrigin(repo) {
+  const origin = `${repo.path}-origin.git`;
+  repo.git("clone", "--quiet", "--bare", ".", origin);
+  repo.git("-C", origin, "symbolic-ref", "HEAD", "refs/heads/main");
+  repo.git("remote", "add", "origin", origin);
+  return origin;
+}

@@ -3,9 +3,7 @@
 import { orNothing } from "../system/program.ts";
 import { git, isAncestor, userGit } from "./git.ts";
 import { fetchLocal } from "./remote.ts";
-import { commitTree, mergeTrees, treeOf } from "./three-way.ts";
-
-const DROVER = { name: "Drover", email: "drover@localhost" };
+import { commitTree, DROVER, mergeTrees, treeOf } from "./three-way.ts";
 
 export interface SideBranch {
   name: string;

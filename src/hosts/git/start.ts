@@ -20,7 +20,7 @@ export function findStart(source: string, repo: string, start: Start, remote: Re
     case "default":
       return fromDefaultBranch(source, repo, remote);
     case "branch":
-      return fromBranch(source, repo, start.name, remote);
+      return fromBranch(source, repo, start, remote);
     case "pull":
       return fromPull(source, start.number, remote);
     case "uncommitted":
@@ -67,13 +67,17 @@ async function fromDefaultBranch(source: string, repo: string, remote: Remote | 
   }
 }
 
-async function fromBranch(source: string, repo: string, name: string, remote: Remote | undefined): Promise<Base> {
+async function fromBranch(
+  source: string,
+  repo: string,
+  { name, isTarget }: Start & { kind: "branch" },
+  remote: Remote | undefined,
+): Promise<Base> {
   const isValid = (await orNothing(userGit(repo, ["check-ref-format", `refs/heads/${name}`]))) !== undefined;
   const local = isValid && (await commitAt(repo, `refs/heads/${name}`));
-  if (local) return { ...(await fromLocalBranch(source, repo, name, local)), branch: name };
-
   const onRemote = withoutRemote(name, remote);
-  const fresh = isValid && remote && (await fetchRemote(source, remote, [`refs/heads/${onRemote}`]));
+  const fresh =
+    isValid && (!local || isTarget) && remote && (await fetchRemote(source, remote, [`refs/heads/${onRemote}`]));
   if (fresh)
     return {
       commit: fresh.commit,
@@ -81,6 +85,7 @@ async function fromBranch(source: string, repo: string, name: string, remote: Re
       branch: onRemote,
       target: onRemote,
     };
+  if (local) return { ...(await fromLocalBranch(source, repo, name, local)), branch: name };
   throw new Refusal(
     "not_found",
     `There is no branch "${name}"${remote ? `, here or on ${remote.name}` : ""}. Ask again with another.`,

@@ -10,7 +10,8 @@ import { git } from "./git.ts";
 const OLDEST_GIT = 38;
 /** `git merge-file` exits with the number of conflicts, up to 127. */
 const CONFLICT_COUNTS = Array.from({ length: 127 }, (_, index) => index + 1);
-const SCAFFOLD = { author: { name: "Drover", email: "drover@localhost" }, date: "2000-01-01T00:00:00Z" };
+export const DROVER: Author = { name: "Drover", email: "drover@localhost" };
+const SCAFFOLD = { author: DROVER, date: "2000-01-01T00:00:00Z" };
 
 /** What `commit` has done since `base` is to be done to `onto`, which may be a tree. */
 export interface Sides {

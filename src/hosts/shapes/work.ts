@@ -36,7 +36,7 @@ export const work = z.object({
   start: z.discriminatedUnion("kind", [
     z.object({ kind: z.literal("default") }),
     z.object({ kind: z.literal("uncommitted") }),
-    z.object({ kind: z.literal("branch"), name: z.string() }),
+    z.object({ kind: z.literal("branch"), name: z.string(), isTarget: z.boolean().optional() }),
     z.object({ kind: z.literal("pull"), number: z.int() }),
   ]),
   base: z.object({ commit }).nullable(),
