@@ -194,20 +194,6 @@ rarely("a resolution that switches the other side's test off is refused", async 
   expect([isOnMain("sly.txt"), await stateOf(sly)]).toEqual([false, "fails"]);
 });
 
-rarely("a commit counts as rebased by its lines, and not by its author, time and subject alone", async () => {
-  const write = (word) => `echo ${word} > twin.txt; git add .; git commit -qm Twin --date 2026-01-01T00:00:00Z`;
-  const [first, second] = await offer(drover, { Castor: write("castor"), Pollux: write("pollux") });
-  await drover.decide(second, "go");
-  const { branch } = await drover.reaches(second, "done");
-  await merge(first);
-  await stands(drover, second, "conflicts");
-  onMain(repo, () => {
-    repo.git("cherry-pick", "--strategy-option=theirs", branch);
-    repo.commit({ "twin.txt": "neither\n" });
-  });
-  await stands(drover, second, "merged");
-});
-
 rarely("a range leaves out what stands on a change that it leaves out, and a stack leaves no branch", async () => {
   const [lower, apart] = await offer(drover, {
     Lower: "mkdir -p .ci; echo 1 > .ci/lower",

@@ -33,6 +33,20 @@ describe.runIf(process.env.ALL_TESTS)("a repository's own ways", () => {
     expect(repo.git("cat-file", "commit", "main")).toContain("BEGIN SSH SIGNATURE");
   });
 
+  test("a commit counts as rebased by its lines, and not by its author, time and subject alone", async () => {
+    const write = (word) => `echo ${word} > twin.txt; git add .; git commit -qm Twin --date 2026-01-01T00:00:00Z`;
+    const [first, second] = await offer(drover, { Castor: write("castor"), Pollux: write("pollux") });
+    await drover.decide(second, "go");
+    const { branch } = await drover.reaches(second, "done");
+    await drover.converse(`merge ${first.number}`);
+    await stands(drover, second, "conflicts");
+    onMain(repo, () => {
+      repo.git("cherry-pick", "--strategy-option=theirs", branch);
+      repo.commit({ "twin.txt": "neither\n" });
+    });
+    await stands(drover, second, "merged");
+  });
+
   test("a branch that is merged and deleted before main is pushed counts as merged, not as dropped", async () => {
     addOrigin(repo);
     const [own, witness] = await offer(drover, { Own: "echo 1 > own.txt", Witness: "echo mine >> notes.txt" });
