@@ -216,6 +216,17 @@ describe("ahead of the person", () => {
     expect((await drover.decisionOn(stuck)).text).toContain("conflicts with main in moving.txt");
   });
 
+  test.runIf(process.env.ALL_TESTS)("a mend that nobody asked for ends at the task's cap, with no notice", async () => {
+    commitToMain(repo, { "costly.txt": "start\n" });
+    const runaway = { ...bash("true"), usage: { prompt_tokens: 100_000_000, completion_tokens: 1 } };
+    const [costly] = await offer(drover, { Costly: maker("echo costly >> costly.txt", runaway) });
+    const notices = await countNotices();
+    commitToMain(repo, { "costly.txt": "start\ntheirs\n" });
+    await drover.model.hears("Costly", "conflict");
+    await stands(drover, costly, "conflicts", ({ waitingOn }) => waitingOn === "go");
+    expect(await countNotices()).toBe(notices);
+  });
+
   test("ready changes are checked together, and merges that people make themselves are noticed", async () => {
     const items = await offer(drover, {
       Squashed: "echo a > same.txt",
