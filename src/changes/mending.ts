@@ -5,14 +5,15 @@ import { posix } from "node:path";
 import { sql } from "kysely";
 import { killJob, openJobs, startJob } from "../agent/jobs.ts";
 import { post } from "../agent/mailbox.ts";
-import { revisionOf } from "../core/changes.ts";
+import { hasEnded, revisionOf } from "../core/changes.ts";
+import type { WorkId } from "../core/ids.ts";
 import type { Finding } from "../core/jobs.ts";
 import type { Mend, Setback } from "../core/landing.ts";
 import { clip, clipMiddle, fenced, lines, paragraphs } from "../core/text.ts";
 import type { Work } from "../core/work.ts";
 import { isOpen, mayHearOf } from "../core/work.ts";
 import type { Tx } from "../store/store.ts";
-import { selectWork } from "../store/work.ts";
+import { getWork, selectWork } from "../store/work.ts";
 import { endUntold } from "../work/ending.ts";
 import { kindOf } from "../work/kinds.ts";
 import { applyToWork } from "../work/writer.ts";
@@ -110,23 +111,35 @@ export async function withdrawMerge(tx: Tx, work: Work, setback: Setback): Promi
 
 /** The tasks behind what it collides with, as far as its Worker may read them. With no `files`, the likeliest ones. */
 async function describeOtherSide(tx: Tx, work: Work, files: string[], failure = ""): Promise<string[]> {
-  const { mend } = work.change;
+  const below = await stackFrom(tx, work.change.mend?.parent);
   const mergedSince = sql<boolean>`work.id in (select work from changes where (landed ->> 'at')::bigint
     > (select extract(epoch from at) * 1000 from work where id = ${work.id}))`;
   const others = await selectWork(tx)
-    .where(({ or, eb }) => or([mergedSince, eb("id", "=", mend?.parent ?? "wrk_")]))
+    .where(({ or, eb }) => or([mergedSince, ...below.map((id) => eb("id", "=", id))]))
     .where(sql`repo ->> 'path'`, "=", work.repo?.path)
     .orderBy("seq", "desc")
     .limit(LATEST_SEARCHED)
     .execute();
   const isNamed = ({ change }: Work): boolean => change.touched.some((file) => failure.includes(posix.basename(file)));
   const landedAt = ({ change }: Work): number => change.landed?.at ?? Infinity;
-  return others
+  const colliding = others
     .filter(({ change }) => files.length === 0 || change.touched.some((file) => files.includes(file)))
     .filter((other) => mayHearOf(work, other))
     .toSorted((a, b) => Number(isNamed(b)) - Number(isNamed(a)) || landedAt(b) - landedAt(a))
-    .slice(0, BRIEFS_SHOWN)
-    .map(({ number, title, brief }) =>
-      lines(`On the other side is #${number}, ${title}. Its brief, for your information:`, fenced(clip(brief, 3000))),
-    );
+    .slice(0, files.length > 0 ? undefined : BRIEFS_SHOWN);
+  return colliding.map(({ id, number, title, brief }, index) =>
+    index < BRIEFS_SHOWN
+      ? lines(`On the other side is #${number}, ${title}. Its brief, for your information:`, fenced(clip(brief, 3000)))
+      : `So is #${number}, ${title}. To read its brief, recall ${id}.`,
+  );
+}
+
+/** A change, and all the unmerged ones that it stands on. */
+async function stackFrom(tx: Tx, top?: WorkId | null): Promise<WorkId[]> {
+  const stack = new Set(top ? [top] : []);
+  for (const id of stack) {
+    const { change } = await getWork(tx, id);
+    if (!hasEnded(change)) for (const parent of change.parents) stack.add(parent);
+  }
+  return [...stack];
 }

@@ -82,19 +82,25 @@ describe("the queue", () => {
     commitToMain(repo, { "list.txt": "start\n" });
     const append = (word) => `echo ${word} >> list.txt`;
     const rewrite = (words) => `printf '%s\\n' start a b ${words} > list.txt`;
-    const [a, b, c, d] = await offer(drover, {
+    const [a, b, c, d, e] = await offer(drover, {
       A: append("a"),
       B: append("b"),
       C: maker(append("c"), "sed -i -E '/^(<{7}|={7}|>{7})/d' list.txt; echo extra >> list.txt"),
       D: maker(append("d"), rewrite("c extra d more")),
+      E: maker(append("e"), rewrite("c extra d more e")),
     });
-    const told = await merge(a, b, c, d);
+    const told = await merge(a, b, c, d, e);
     expect(repo.show("main", "list.txt").split("\n").sort()).toEqual(["a", "b", "start"]);
     expect(told.details ?? told.text).toMatch(/\+extra.*\+more/s);
-    expect((await drover.model.hears("B", "conflict")).news).toMatch(/The brief of A.*\+a.*\+b/s);
+    expect((await drover.model.hears("B", "conflict")).news).toMatch(
+      /The brief of A.*list.txt:\nAt line 2:\n<{7} HEAD\nb\n={7}\na\n>{7} .*\+a.*\+b/s,
+    );
 
     await drover.converse("merge all");
-    expect(repo.show("main", "list.txt").split("\n")).toEqual(["start", "a", "b", "c", "extra", "d", "more"]);
+    expect(repo.show("main", "list.txt").split("\n")).toEqual(["start", "a", "b", "c", "extra", "d", "more", "e"]);
+    expect((await drover.model.hears("E", "conflict")).news).toMatch(
+      /brief of D.*brief of C.*brief of B.*, A\. To read/s,
+    );
     expect(drover.model.requestsOf("D").filter(({ news }) => news.includes("has a conflict"))).toHaveLength(1);
   });
 

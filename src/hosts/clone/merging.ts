@@ -14,6 +14,13 @@ if [ ! -e .git/MERGE_HEAD ] && ! git merge-base --is-ancestor "$2" HEAD; then
 fi
 ${LIST_CONFLICTS}`;
 
+const SHOW_CONFLICTS = `
+for path in "$@"; do
+  [ -f "$path" ] && grep -qE '^<{7} ' -- "$path" || continue
+  printf '%s:\\n' "$path"
+  awk '/^<<<<<<< /{ print "At line " NR ":"; on = 1 } on; /^>>>>>>> /{ on = 0 }' < "$path"
+done`;
+
 const CONCLUDE = `
 ${LIST_CONFLICTS} -z > "$TMPDIR/conflicts"
 while IFS= read -r -d '' path; do
@@ -23,6 +30,11 @@ done < "$TMPDIR/conflicts"`;
 /** Does nothing more if it is under way or done. Returns the files that have conflicts. */
 export async function startMerge(run: Run, base: string, onto: string, message: string): Promise<string[]> {
   return listOf(await inClone(run, START, [base, onto, message]));
+}
+
+/** What stands between the markers in these files, with the markers. */
+export function showConflicts(run: Run, paths: string[]): Promise<string> {
+  return inClone(run, SHOW_CONFLICTS, paths);
 }
 
 /** Marks the conflicts as resolved, but for the files that still have markers, which it returns. */

@@ -7,7 +7,7 @@ import { clip, clipMiddle, fenced, lines, paragraphs, shortCommit } from "../../
 import { checkCommit, repositoryChecks } from "../checks/check.ts";
 import type { Bench } from "../checks/fresh-checkout.ts";
 import { objectionToLanding } from "../checks/outcomes.ts";
-import { markResolved, resetClone, startMerge } from "../clone/merging.ts";
+import { markResolved, resetClone, showConflicts, startMerge } from "../clone/merging.ts";
 import { save } from "../files/access.ts";
 import { git, isAncestor } from "../git/git.ts";
 import { layOver } from "../git/results.ts";
@@ -20,6 +20,7 @@ import { bringIn, secure } from "./commits.ts";
 import type { Change } from "./contents.ts";
 
 const DIFF_CHARACTERS = 12_000;
+const FILES_SHOWN = 20;
 
 /** Starts the merge in the clone, if there is one to start. Returns what to tell the Worker. */
 export async function beginMend(assignment: Assignment): Promise<string | undefined> {
@@ -37,14 +38,15 @@ export async function beginMend(assignment: Assignment): Promise<string | undefi
   for (const [path, content] of resolved)
     if (marked.includes(path)) await save(run, `${workspace.site.seen.files}/${path}`, Buffer.from(content, "latin1"));
   const conflicts = marked.filter((path) => !resolved.has(path));
-  const diff = async (to: string): Promise<string> =>
-    fenced(
-      clipMiddle(
-        await git(workspace.results, ["--literal-pathspecs", "diff", base, to, "--", ...conflicts]),
-        DIFF_CHARACTERS,
-      ),
-      "diff",
+  const hunks = conflicts.length > 0 && (await showConflicts(run, conflicts.slice(0, FILES_SHOWN)));
+  const diff = async (to: string): Promise<string> => {
+    const whole = await git(workspace.results, ["--literal-pathspecs", "diff", base, to, "--", ...conflicts]);
+    return lines(
+      fenced(clipMiddle(whole, DIFF_CHARACTERS), "diff"),
+      whole.length > DIFF_CHARACTERS &&
+        `That is cut. \`git diff ${shortCommit(base)} ${shortCommit(to)}\` has all of it.`,
     );
+  };
   return paragraphs(
     conflicts.length > 0
       ? lines(
@@ -52,6 +54,7 @@ export async function beginMend(assignment: Assignment): Promise<string | undefi
           clip(conflicts.join("\n"), 2000),
         )
       : `Commit ${shortCommit(onto)} is merged into your working tree, and no file has markers.`,
+    hunks && lines("The conflicts:", fenced(clipMiddle(hunks, DIFF_CHARACTERS))),
     base !== onto && lines("What the other side has changed:", await diff(onto)),
     conflicts.length > 0 && lines("What you had changed:", await diff(sides.commit)),
     base !== onto && "If the other side has changed dependencies, install them before you run anything.",
