@@ -2,7 +2,7 @@
 // Only the labels can change here: every tree stays the one that was checked.
 import type { Author } from "../../core/repos.ts";
 import { splitAtNul } from "../system/program.ts";
-import { commitAt, git, userGit } from "./git.ts";
+import { askUserGit, commitAt, git, userGit } from "./git.ts";
 import { identityIn } from "./repository.ts";
 
 const SIGNING_TIMEOUT_SECONDS = 120;
@@ -30,7 +30,7 @@ export async function relabel(
 ): Promise<string | undefined> {
   const { author, byPerson, pushed, relabelled } = attribution;
   const requester = await identityIn(repo);
-  const signs = (await userGit(repo, ["config", "--type=bool", "commit.gpgSign"], { alsoFine: [1] })) === "true";
+  const signs = (await askUserGit(repo, ["config", "--type=bool", "commit.gpgSign"])) === "true";
   // A signature counts only when the committer is the key's owner.
   const committer = (signs && requester) || author;
   // History that was merged in from elsewhere stays as it is.

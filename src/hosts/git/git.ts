@@ -69,6 +69,20 @@ export function userGit(
   return runProgram("git", ["-C", folder, ...args], { ...options, env: variables });
 }
 
+const openQuestions = new Map<string, Promise<string>>();
+
+/**
+ * For what only the user changes, such as their name. All who ask the same at the same time share one process, as the
+ * deliveries of one `merge all` do. Exit code 1 is an empty answer.
+ */
+export function askUserGit(repo: string, args: string[]): Promise<string> {
+  const key = JSON.stringify([repo, args]);
+  const answer =
+    openQuestions.get(key) ?? userGit(repo, args, { alsoFine: [1] }).finally(() => openQuestions.delete(key));
+  openQuestions.set(key, answer);
+  return answer;
+}
+
 export function commitAt(repo: string, ref: string): Promise<string | undefined> {
   return orNothing(userGit(repo, ["rev-parse", "--verify", "--quiet", "--end-of-options", `${ref}^{commit}`]));
 }
@@ -78,7 +92,7 @@ export async function settingsOf(
   pattern: string,
   scope: "--local" | "--includes" = "--includes",
 ): Promise<GitSettings> {
-  const listing = await userGit(repo, ["config", scope, "--null", "--get-regexp", pattern], { alsoFine: [1] });
+  const listing = await askUserGit(repo, ["config", scope, "--null", "--get-regexp", pattern]);
   return splitAtNul(listing).map((entry) => {
     const [key = "", ...value] = entry.split("\n");
     return [key, value.length > 0 ? value.join("\n") : "true"];

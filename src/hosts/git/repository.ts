@@ -7,7 +7,7 @@ import { messageOf, Refusal } from "../../core/errors.ts";
 import type { Author } from "../../core/repos.ts";
 import { orNothing } from "../system/program.ts";
 import type { GitSettings } from "./git.ts";
-import { commitAt, settingsOf, userGit } from "./git.ts";
+import { askUserGit, commitAt, settingsOf, userGit } from "./git.ts";
 
 /** The second form is for a repository that has a branch called `drover`. */
 export const DROVERS_BRANCH = /^drover(\/[a-z0-9-]+|-[a-z0-9-]+-[a-z0-9]{4}(-\d+)?)$/;
@@ -61,7 +61,7 @@ export async function identityIn(repo: string): Promise<Author | undefined> {
 }
 
 export function gitFolderOf(repo: string): Promise<string> {
-  return userGit(repo, ["rev-parse", "--path-format=absolute", "--git-common-dir"]);
+  return askUserGit(repo, ["rev-parse", "--path-format=absolute", "--git-common-dir"]);
 }
 
 export function currentBranchOf(repo: string): Promise<string | undefined> {
@@ -98,7 +98,8 @@ export async function placeBranch(
 
 /** A branch called `drover` rules out every `drover/…`. */
 export async function ownBranchName(repo: string, wanted: string): Promise<string> {
-  return (await commitAt(repo, "refs/heads/drover")) ? wanted.replace("/", "-") : wanted;
+  const isRuledOut = await askUserGit(repo, ["rev-parse", "--verify", "--quiet", "refs/heads/drover"]);
+  return isRuledOut ? wanted.replace("/", "-") : wanted;
 }
 
 /** In any working tree, also one that is in the middle of rebasing or bisecting it. */

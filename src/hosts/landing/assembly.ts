@@ -11,6 +11,7 @@ import type { Tip } from "../git/target.ts";
 import { treeOf } from "../git/three-way.ts";
 import { Merger, type Resolved } from "../merging/merger.ts";
 import { removeTrees } from "../system/folders.ts";
+import { orNothing } from "../system/program.ts";
 import { type Assignment, cloneOf } from "../workspace/assignment.ts";
 import type { Member } from "./members.ts";
 
@@ -49,7 +50,7 @@ export class Assembly {
       const merger = await Merger.open(folder, source, tip.tip);
       return await use(new Assembly(merger, tip, await treeOf(folder, tip.tip), members));
     } finally {
-      await removeTrees(folder);
+      void orNothing(removeTrees(folder));
     }
   }
 
