@@ -57,7 +57,7 @@ function tell(name, { ms, runs, processorMs, gitCommands, load }, target) {
 const seconds = (ms) => `${(ms / 1000).toFixed(1)} s`;
 
 /** The changes are offered and not yet delivered, so the word has that to do too. */
-export async function land(count, { isCheckedAhead = false, hasBadPair = false } = {}) {
+async function land(count, { isCheckedAhead = false, hasBadPair = false } = {}) {
   const witness = await startWitness();
   const drover = await Drover.prepare(
     {},
@@ -87,14 +87,14 @@ export async function land(count, { isCheckedAhead = false, hasBadPair = false }
     };
     rmSync(trace);
     const saidAt = performance.now();
-    const word = await drover.say("merge all");
+    await drover.say("merge all");
     while (statSync(reflog).size === before.size && performance.now() - saidAt < PATIENCE_MS) await sleep(10);
     const [ms, runs, load] = [performance.now() - saidAt, witness.passed.length - before.runs, loadavg()[0].toFixed(1)];
     const landed = verifyLandings(repo, witness, changes);
     assert.equal(landed.length, hasBadPair ? count - 1 : count);
 
     witness.onCheck = () => {};
-    await drover.answerTo(word);
+    await until("the merged branches to go", () => repo.branches().length <= count - landed.length, PATIENCE_MS);
     await untilIdle(drover);
     const gitCommands = readFileSync(trace, "utf8").match(/trace: built-in: git /g).length;
     return { ms, runs, load, gitCommands, processorMs: processorMsOf(drover.process.pid) - before.used };
@@ -113,7 +113,7 @@ async function offerAll(drover, changes) {
   }
   const isOffered = async () =>
     (await drover.get("/notices?limit=1000")).filter(({ kind }) => kind === "decision").length === changes.length;
-  await until("the offers", isOffered);
+  await until("the offers", isOffered, PATIENCE_MS);
 }
 
 function allAre(drover, count, isWanted) {
