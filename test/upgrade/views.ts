@@ -49,8 +49,9 @@ export function lasting(views, { fields, running, hasMoved }) {
     if (value?.entries && value.running) return { ...value, running: undefined };
     if (Array.isArray(value)) return value.filter((each) => !each?.text?.startsWith("A sign-in link was made"));
     if (hasMoved && value?.kind === "work" && running.includes(value.id)) return { ...value, text: undefined };
-    // The release names no commit on a decision.
-    if (value?.options) return { ...value, commit: undefined };
+    // The release names no commit on a decision, and offers no merge.
+    if (value?.options)
+      return { ...value, commit: undefined, options: value.options.filter((option) => option !== "merge") };
     if (value?.policy) return { ...value, spent: undefined };
     if (!value?.spent) return value;
     const moving = hasMoved && { state: undefined, waitingOn: undefined, isPreparing: undefined };
