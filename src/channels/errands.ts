@@ -72,7 +72,8 @@ export const merging = errand({
   try {
     const forge = forgeOf(context.channels, task.on);
     const outcome = await mergeIfAllowed(forge, task, context);
-    const pull = outcome.is === "ended" ? await forge.pullRequest(task.on.room, task.number) : undefined;
+    const hasEnded = outcome.is === "merged" || outcome.is === "ended";
+    const pull = hasEnded ? await forge.pullRequest(task.on.room, task.number) : undefined;
     return found({ kind: "merge-answered", outcome, pull: pull?.state === "open" ? undefined : pull });
   } catch (error) {
     if (!(error instanceof Refusal) || (error.code !== "unavailable" && error.code !== "unauthorized")) throw error;
@@ -104,10 +105,10 @@ export const retargeting = errand({
   found({ kind: "retargeted", baseBranch: await forgeOf(channels, on).retarget(on.room, number, from, to) }),
 );
 
-/** `event` tells that `check` has failed on the commit after this one. */
+/** `event` tells that `check` has failed on a later commit. */
 export const askingIfRed = errand({
   name: "was-red",
-  input: { on: forge, commit: z.string(), event: z.custom<EventId>(), check: z.string() },
+  input: { on: forge, commit: z.string(), event: z.custom<EventId>(), check: z.string(), stepsBack: z.int() },
   findings: { red: {}, "not-red": {} },
   isRepeatable: true,
   describe: () => "was-red",

@@ -55,8 +55,8 @@ export interface MergeOrder {
 }
 
 export type MergeOutcome =
-  /** It is merged, or closed. */
-  | { is: "ended" }
+  /** `ended` means that it was merged or closed already. */
+  | { is: "merged" | "ended" }
   /** `behind` means that the forge's rules want its branch up to date. */
   | { is: "target-moved" | "behind" | "conflicts" | "withdrawn" }
   | { is: "overtaken"; head: string }

@@ -91,12 +91,16 @@ export function testLanding(startForge, { usesWebhooks }) {
       const { free } = repos;
       const work = await ready("free", "Harm");
       await merge(work);
-      await by(free).setStatus(await free.head());
+      const harmed = await free.head();
+      await merge(await ready("free", "Innocent"));
+      // Polling sees only the failure on the latest commit.
+      for (const commit of [harmed, await free.head()]) await by(free).setStatus(commit);
       const revert = await drover.workTitled('Revert "Harm"');
       await drover.notice(({ work: id, kind }) => id === revert.id && kind === "decision");
       await merge(revert);
       await expect(free.show("main", "Harm.txt")).rejects.toThrow(/does not exist/);
       expect(drover.model.requestsOf('Revert "Harm"')).toEqual([]);
+      expect((await drover.get("/work?limit=1000")).filter(({ title }) => /^Revert/.test(title))).toHaveLength(1);
     });
 
     test("a stacked pull request is retargeted when a person merges its parent, and a stack lands for one word", async () => {
@@ -174,14 +178,15 @@ export function testLanding(startForge, { usesWebhooks }) {
     test("a pull request that must be up to date is brought there with no model", async () => {
       const { strict } = repos;
       const work = await ready("strict", "Late");
-      await merge(work);
-      const { head } = await pullOf(strict, work);
-      const requests = drover.model.requests.length;
       await by(strict).push("main", { "other.txt": "other\n" });
+      await drover.decide(work, "go");
+      await drover.resultOf(work);
+      await drover.settles();
+      const { head } = await pullOf(strict, work);
       await by(strict).setStatus(head, PASSED);
-      await askForgeAgain();
+      const requests = drover.model.requests.length;
+      expect((await merge(work)).text).toContain("Late is waiting");
       const updated = await pullOf(strict, work, (pull) => pull.head !== head);
-      await stands(drover, work, "queued", ({ mergeWaitsFor }) => mergeWaitsFor);
       await by(strict).setStatus(updated.head, PASSED);
       await stands(drover, work, "merged");
       expect([await strict.show("main", "Late.txt"), drover.model.requests.length]).toEqual(["Late", requests]);

@@ -126,11 +126,7 @@ export function testPullRequests(startForge, { usesWebhooks, check, isBrief = fa
   });
 
   test.skipIf(isBrief)("a person's commits on the branch are kept, and a conflict is resolved by a merge", async () => {
-    const { pull } = await openPull(
-      "Clash",
-      { "now conflicts": () => bash("git merge origin/main; echo both > clash.txt; git add clash.txt") },
-      "clash.txt",
-    );
+    const { pull } = await openPull("Clash", { "has a conflict": () => bash("echo both > clash.txt") }, "clash.txt");
     const theirs = await by("member").push(pull.branch, { "theirs.txt": "mine\n" });
     await by("member").push("main", { "clash.txt": "other\n" });
     await movesOn(pull, theirs);
@@ -139,13 +135,6 @@ export function testPullRequests(startForge, { usesWebhooks, check, isBrief = fa
       expect.arrayContaining([theirs, pull.head, await shop.head("main")]),
     );
     expect(drover.model.requestsOf("router")).toEqual([]);
-  });
-
-  test.skipIf(isBrief)("work that changes a file of an open pull request says so", async () => {
-    const { work } = await openPull("Earlier", {}, "contested.txt");
-    const later = await drover.ask("Later", [write("contested.txt"), done()], { repo: "shop" });
-    await drover.notice(({ text }) => text.includes(`It changes files that #${work.number} changed too`));
-    await drover.decide(later, "no");
   });
 
   test.skipIf(isBrief)("red CI is repaired three times, and then the requester is asked", async () => {

@@ -100,21 +100,21 @@ async function takeAnswer(tx: Tx, work: Work, job: JobOf<"merge">, result: JobRe
   tx.signal("landing");
   const { finding, text } = result;
   if (finding?.kind !== "merge-answered") return refuse(tx, work, clip(text, 1000));
-  const [{ errand }, { pull }] = [job.task, work.change];
-  // If the forge had merged it by itself, the order's tip is that very merge.
-  if (errand.kind === "merge" && pull?.mergeAsked && errand.order.tip !== finding.pull?.mergeCommit) {
-    const isScheduled =
-      pull.mergeAsked.isScheduled || (finding.outcome.is === "waiting" && finding.outcome.isScheduled);
-    await setPull(tx, work, { ...pull, mergeAsked: { tip: errand.order.tip, isScheduled } });
-  }
+  const [{ errand }, { pull }, { outcome }] = [job.task, work.change, finding];
+  if (errand.kind !== "merge") return;
+  const { tip } = errand.order;
+  const isScheduled = outcome.is === "waiting" && outcome.isScheduled;
+  if (pull?.mergeAsked && (isScheduled || outcome.is === "merged"))
+    await setPull(tx, work, { ...pull, mergeAsked: { tip, isScheduled } });
   if (finding.pull) return takeEnded(tx, work, finding.pull);
-  if (isQueued(work)) await takeOutcome(tx, work, finding.outcome);
+  if (isQueued(work)) await takeOutcome(tx, work, outcome, tip);
 }
 
-async function takeOutcome(tx: Tx, work: Work, outcome: MergeOutcome): Promise<void> {
-  const { merging, pull } = work.change;
+async function takeOutcome(tx: Tx, work: Work, outcome: MergeOutcome, tip: string): Promise<void> {
+  const { merging } = work.change;
   switch (outcome.is) {
     // The queue tries again, if it is still there.
+    case "merged":
     case "ended":
     case "withdrawn":
     case "target-moved":
@@ -125,7 +125,7 @@ async function takeOutcome(tx: Tx, work: Work, outcome: MergeOutcome): Promise<v
       return takeForeignHead(tx, work, outcome.head);
     case "behind":
     case "conflicts":
-      if (work.base?.commit === pull?.mergeAsked?.tip)
+      if (work.base?.commit === tip)
         return refuse(
           tx,
           work,

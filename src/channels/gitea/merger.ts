@@ -80,7 +80,7 @@ export function giteaMerger(api: Api, hasConflicts: Dialect["hasConflicts"]): Me
           .catch(objection(405, 409));
 
       const answer = await ask();
-      if (!(answer instanceof Objection)) return { is: "ended" };
+      if (!(answer instanceof Objection)) return { is: "merged" };
       if (IS_BEHIND.test(answer.complaint)) return { is: "behind" };
       if (IS_CHECKING.test(answer.complaint)) return undefined;
       const now = await api.get(`${repoPath(repo)}/pulls/${pull.number}`, Pull);

@@ -124,7 +124,7 @@ export function githubMerger(api: Api): Merger {
       const review = REVIEWS[reviewDecision ?? ""];
       if (review || !RULES_ARE_MET.includes(status)) {
         const text = review ?? `a required check or another rule of ${branch} is not met yet`;
-        if (pull.autoMergeRequest || !state.autoMergeAllowed)
+        if (pull.autoMergeRequest || !(state.autoMergeAllowed || pull.isMergeQueueEnabled))
           return { is: "waiting", text, isScheduled: pull.autoMergeRequest !== null };
         const input = { ...pinned, mergeMethod: method.toUpperCase() };
         const answer = await mutate(repo, "enablePullRequestAutoMerge", input).catch(objection(200));
@@ -138,7 +138,7 @@ export function githubMerger(api: Api): Merger {
       const answer = await api
         .write("PUT", `${path}/merge`, z.unknown(), { sha: head, merge_method: method })
         .catch(objection(405, 409));
-      if (!(answer instanceof Objection)) return { is: "ended" };
+      if (!(answer instanceof Objection)) return { is: "merged" };
       const now = await api.get(path, Pull);
       return answer.status === 405 && now.mergeable ? refused(answer.message) : undefined;
     },
