@@ -33,6 +33,7 @@ import { governance } from "./features/governance/feature.ts";
 import { guesses } from "./features/guesses/feature.ts";
 import { lessons } from "./features/lessons/feature.ts";
 import { pipelines } from "./features/pipelines/feature.ts";
+import { plans } from "./features/plans/feature.ts";
 import { skills } from "./features/skills/feature.ts";
 import { timers } from "./features/timers/feature.ts";
 import { findDeclaredRepos, MissingRepos, type RepoFlags } from "./hosts/declared-repos.ts";
@@ -64,7 +65,7 @@ import { Vault } from "./store/vault.ts";
 import { declareRepos, findForges, knownRepos, listRepos } from "./work/repos.ts";
 
 /** Drover runs without any of these. */
-const FEATURES: Feature[] = [guesses, pipelines, governance, lessons, skills, timers];
+const FEATURES: Feature[] = [guesses, pipelines, plans, governance, lessons, skills, timers];
 
 type AtStop = (step: () => unknown) => void;
 type Settings = Awaited<ReturnType<typeof readSettings>>;

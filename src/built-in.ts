@@ -7,7 +7,7 @@ import { mergeAgain } from "./changes/landing/asking.ts";
 import { FORGE_JOBS } from "./changes/landing/forge.ts";
 import { QUEUE_JOBS } from "./changes/landing/results.ts";
 import { WATCHING_JOBS } from "./changes/landing/sightings.ts";
-import { giveUpMend } from "./changes/mending.ts";
+import { takeFailedMend } from "./changes/mending.ts";
 import { moreRepairs } from "./changes/pull-news.ts";
 import { CHANGE_JOBS } from "./changes/results.ts";
 import { STACK_JOBS } from "./changes/stacked-pulls.ts";
@@ -66,5 +66,10 @@ export const BUILT_IN: Addition[] = [
   ),
   workKinds.add(REVERT),
   changeEffects.add(carryOutForChange),
-  workHooks.add({ onNews: followWork, onStacked: stackOn, avertEnding: giveUpMend, beforeCorrection: withdrawDrafts }),
+  workHooks.add({
+    onNews: followWork,
+    onStacked: stackOn,
+    avertEnding: takeFailedMend,
+    beforeCorrection: withdrawDrafts,
+  }),
 ];

@@ -1,6 +1,7 @@
 // All that runs by itself once Drover has started: on every node, and on the one that leads.
 
 import { landingChore } from "./changes/landing/chore.ts";
+import { sendSummaries } from "./changes/summaries.ts";
 import type { Grants } from "./channels/accounts/grants.ts";
 import type { HeldAccount } from "./channels/accounts/holdings.ts";
 import type { Connections } from "./channels/connections.ts";
@@ -40,6 +41,7 @@ import type { Store, Tx } from "./store/store.ts";
 import { type Service, Sweeper } from "./store/sweeper.ts";
 import { releaseFollowers } from "./work/followers.ts";
 import { admitQueued } from "./work/queue.ts";
+import { askOrphanedQuestions } from "./work/reports.ts";
 import { findForges, verifyAddedRepos } from "./work/repos.ts";
 
 const SHARE_FILES_MS = 2000;
@@ -150,6 +152,14 @@ function startChores(parts: ServiceParts): Service[] {
     },
     { name: "Seeing off former members", signals: ["hosts"], run: seeOffUnclaimedMembers },
     landingChore(config.landing),
+    {
+      name: "Speaking for groups",
+      signals: ["work"],
+      async run(tx) {
+        await askOrphanedQuestions(tx);
+        return sendSummaries(tx);
+      },
+    },
     {
       name: "Starting queued work",
       signals: ["work"],

@@ -78,7 +78,7 @@ async function hire(tx, event) {
   const [repo] = await listRepos(tx);
   const cause = { kind: "event", id: event.id, go: true, origin: originOf(event), tainted: false };
   const task = { title: "Serve the team", brief: event.text, intent: "execute", repo: refOf(repo) };
-  await startWork(tx, cause, [{ ...task, start: { kind: "default" }, urgent: false, after: null }]);
+  await startWork(tx, cause, { ...task, start: { kind: "default" }, urgent: false });
 }
 
 await start({}, (roleOf) => (agent) => {

@@ -1,54 +1,106 @@
-// The acceptance notice: what the Workers were told, where they start, and how to say go. One for a whole request.
+// The acceptance notice: what the Workers were told, where they start, and how to say go. One for all that a message starts.
 
 import { sql } from "kysely";
+import { getAgent } from "../agent/agents.ts";
 import { hasGo } from "../core/changes.ts";
+import { ROUTER } from "../core/ids.ts";
 import type { Decision } from "../core/messages.ts";
 import type { RecordInForce } from "../core/records.ts";
 import { citeRecord } from "../core/records.ts";
 import { lines, listed, paragraphs, shortCommit } from "../core/text.ts";
-import type { Work } from "../core/work.ts";
-import { canDeliver, isOpen, labelOf } from "../core/work.ts";
+import { canDeliver, isOpen, labelOf, numbersOf, OPEN_STATES, type Work } from "../core/work.ts";
 import { howToAnswer, openOfKind } from "../decisions/decisions.ts";
-import { postNotice } from "../notices/notices.ts";
+import { type NewNotice, postNotice } from "../notices/notices.ts";
+import { isAmong } from "../store/filters.ts";
 import type { Tx } from "../store/store.ts";
+import { selectWork } from "../store/work.ts";
 import { failWork } from "../work/ending.ts";
 import { gather, recordsOf } from "../work/hooks.ts";
 import { groupOf } from "../work/items.ts";
 import { kindOf, wasOrdered } from "../work/kinds.ts";
-import { isRoutine } from "../work/silence.ts";
+import { routerItems } from "../work/router-mail.ts";
+import { markBriefed } from "../work/writer.ts";
 import { delivery } from "./go.ts";
 
 export const WHAT_A_GO_IS = "Nothing leaves the sandbox without your go, now or once you see the diff.";
 
 /** It names the commits that the work starts from, so it waits until the hosts have chosen them. */
 export async function briefOncePinned(tx: Tx, work: Work): Promise<void> {
-  const group = (await groupOf(tx, work)).filter(isOpen);
+  const group = (await groupOf(tx, work)).filter((each) => each.owesBriefing && isOpen(each));
   const [first] = group;
-  if (!first || isRoutine(first) || !kindOf(tx, first).isBriefed) return;
+  if (!first || (await mayStartMore(tx, first))) return;
   if (group.some(({ repo, base, waitingOn }) => repo && !base && waitingOn !== "work" && waitingOn !== "host")) return;
-  const sent = tx.db.selectFrom("notices").select("id").where("work", "=", work.group).where("kind", "=", "acceptance");
-  if (await sent.executeTakeFirst()) return;
-
-  const ownGo = hasGo(first.change) ? undefined : await kindOf(tx, first).describeGo?.(tx, first);
-  const decision = ownGo?.decision ?? (await openOfKind(tx, delivery, work.group))[0];
+  for (const each of group) await markBriefed(tx, each);
   const explains = first.origin.address.channel === "api" || !(await hasOrderedBefore(tx, first));
-  const sentences = group.map((each) => describeStart(each, explains));
-  for (const each of group) sentences.push(describeRecords(await recordsOf(tx, each)));
-  sentences.push(ownGo?.text ?? describeGo(first, decision, explains));
-  await postNotice(tx, {
-    kind: "acceptance",
-    to: first.origin,
-    work: work.group,
+  const wording = group.length > 1 ? await briefingOfAll(tx, group, explains) : await briefingOf(tx, first, explains);
+  await postNotice(tx, { kind: "acceptance", to: first.origin, ...wording });
+}
+
+/** For the end of each answer of the Router's. */
+export async function briefAllPinned(tx: Tx): Promise<void> {
+  const owing = await selectWork(tx)
+    .where("owesBriefing", "=", true)
+    .where("state", "in", OPEN_STATES)
+    .orderBy("seq")
+    .execute();
+  for (const [first] of Map.groupBy(owing, ({ group }) => group).values()) if (first) await briefOncePinned(tx, first);
+}
+
+/** The Router is in the middle of its calls for the message. */
+async function mayStartMore(tx: Tx, { cause }: Work): Promise<boolean> {
+  if ((await getAgent(tx, ROUTER)).calls.length === 0) return false;
+  return (await routerItems(tx, "taken", "handled")).some(({ source }) => source === cause);
+}
+
+type Briefing = Omit<NewNotice, "kind" | "to">;
+
+async function briefingOf(tx: Tx, work: Work, explains: boolean): Promise<Briefing> {
+  const ownGo = await ownGoOf(tx, work);
+  const decision = ownGo?.decision ?? (await openOfKind(tx, delivery, work.id))[0];
+  const sentences = [
+    await describeStart(tx, work, explains),
+    describeRecords(await recordsOf(tx, work)),
+    ownGo?.text ?? describeGo(work, decision, explains),
+  ];
+  return {
+    work: work.id,
     decision: decision?.id,
-    lead: `On it: ${listed(group.map(labelOf))}`,
-    body: ownGo
-      ? undefined
-      : paragraphs(...group.map(({ repo, brief }) => (group.length > 1 ? `In ${repo?.name}: ${brief}` : brief))),
+    lead: `On it: ${labelOf(work)}`,
+    body: ownGo ? undefined : work.brief,
     closing: lines(
       sentences.filter(Boolean).join(" "),
-      ...(await gather(tx, (hooks) => hooks.briefingLines?.(tx, first))),
+      ...(await gather(tx, (hooks) => hooks.briefingLines?.(tx, work))),
     ),
-  });
+  };
+}
+
+/** What holds for several of them is said once. */
+async function briefingOfAll(tx: Tx, group: Work[], explains: boolean): Promise<Briefing> {
+  const about = new Map<string, Work[]>();
+  for (const work of group) {
+    const sentences = [
+      await describeStart(tx, work, explains),
+      describeRecords(await recordsOf(tx, work)),
+      (await ownGoOf(tx, work))?.text,
+      hasGo(work.change) && "It has your go.",
+      ...(await gather(tx, (hooks) => hooks.briefingLines?.(tx, work))),
+    ];
+    for (const each of sentences) if (each) about.set(each, [...(about.get(each) ?? []), work]);
+  }
+  const needsGo = explains && group.some((work) => canDeliver(work) && !hasGo(work.change));
+  return {
+    works: group.map(({ id }) => id),
+    lead: lines("On it:", ...group.map((work) => `- ${labelOf(work)}`)),
+    body: paragraphs(...group.map(({ number, brief }) => `#${number}: ${brief}`)),
+    closing: lines(
+      ...[...about].map(([text, items]) => (items.length < group.length ? `${numbersOf(items)}: ${text}` : text)),
+      `${needsGo ? `${WHAT_A_GO_IS} ` : ""}You get one summary once they are finished.`,
+    ),
+  };
+}
+
+async function ownGoOf(tx: Tx, work: Work): Promise<{ text: string; decision?: Decision } | undefined> {
+  return hasGo(work.change) ? undefined : kindOf(tx, work).describeGo?.(tx, work);
 }
 
 /** How a change is delivered in a repository is the same every time, so a chat or a forge tells each person once. */
@@ -74,9 +126,10 @@ function describeRecords(records: RecordInForce[]): string {
   return touched.length > 0 ? `It touches the accepted ${listed(touched.map(citeRecord))}.` : "";
 }
 
-function describeStart(work: Work, explains: boolean): string {
+async function describeStart(tx: Tx, work: Work, explains: boolean): Promise<string> {
   const { repo, base, start } = work;
-  if (work.waitingOn === "work") return "It starts once the work that it follows is done.";
+  if (work.waitingOn === "work")
+    return `It starts after ${numbersOf(await tx.db.selectFrom("work").select("number").where(isAmong("id", work.after)).orderBy("seq").execute())}.`;
   if (work.waitingOn === "host") return `It starts once ${work.host} is connected, which it is not now.`;
   if (!repo || !base) return "In a scratch folder.";
   const goal =

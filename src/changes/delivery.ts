@@ -1,12 +1,14 @@
 // What each effect of a change's transition does, and how a change follows its work.
 
 import { openJobs, startJob } from "../agent/jobs.ts";
-import type { Revision } from "../core/changes.ts";
+import type { Delivered, Revision } from "../core/changes.ts";
 import { lines } from "../core/text.ts";
 import type { Work } from "../core/work.ts";
+import { withdrawAt } from "../decisions/decisions.ts";
 import type { Tx } from "../store/store.ts";
-import { currentRevision, selectWork } from "../store/work.ts";
+import { currentRevision, getWork, selectWork } from "../store/work.ts";
 import { endUntold, endWork } from "../work/ending.ts";
+import { followAgain } from "../work/followers.ts";
 import { kindOf } from "../work/kinds.ts";
 import type { WorkNews } from "../work/transition.ts";
 import { allUnread } from "../work/unread.ts";
@@ -18,15 +20,20 @@ import { askAtGate } from "./gates.ts";
 import { askForGoOnCommit, refreshGo } from "./go-decision.ts";
 import { endMend, startMend, withdrawMerge } from "./mending.ts";
 import { publish } from "./publishing.ts";
+import { describeStack } from "./stacks.ts";
 import type { ChangeEffect } from "./transition.ts";
 import { applyToChange, setLanding, updateMerging } from "./writer.ts";
 
 export async function carryOutForChange(tx: Tx, work: Work, effect: ChangeEffect): Promise<void> {
   switch (effect.type) {
     case "resume-work":
-      return applyToWork(tx, work, { type: "go-given" });
+      return applyToWork(tx, work, { type: "cleared" });
     case "await-go":
       return applyToWork(tx, work, { type: "blocked", on: "go" });
+    case "await-stack":
+      // A go on a commit of its own is asked for again once it may go on.
+      if (work.waitingOn === "go") await withdrawAt(tx, work.id, "outdated");
+      return applyToWork(tx, work, { type: "blocked", on: "stack" });
     case "refresh-go":
       return refreshGo(tx, work);
     case "ask-go-on-commit":
@@ -36,7 +43,11 @@ export async function carryOutForChange(tx: Tx, work: Work, effect: ChangeEffect
     case "deliver":
       if (await cancelForgeMerge(tx, work)) return;
       if (!(await openJobs(tx, { work: work.id })).some(({ task }) => task.kind === "deliver"))
-        await startJob(tx, work, null, { kind: "deliver", commit: effect.commit });
+        await startJob(tx, work, null, {
+          kind: "deliver",
+          commit: effect.commit,
+          under: await deliveredUnder(tx, work),
+        });
       return;
     case "mend":
       return startMend(tx, work);
@@ -53,7 +64,8 @@ export async function followWork(tx: Tx, work: Work, news: WorkNews): Promise<vo
     case "corrected": {
       // A merge that is under way in its clone stays there, and becomes part of the next revision.
       const { mend } = work.change;
-      if (mend) await setLanding(tx, work, { mend: null, ...(mend.onto && mend.parent && { parents: [mend.parent] }) });
+      const parents = [...new Set([...work.change.parents, ...(mend?.onto ? mend.parents : [])])];
+      if (mend) await setLanding(tx, work, { mend: null, parents });
       return applyToChange(tx, work, { type: "outdated" });
     }
     case "answered":
@@ -67,13 +79,16 @@ export async function followWork(tx: Tx, work: Work, news: WorkNews): Promise<vo
     case "stopped":
       if (work.state !== "done") await withdrawMerge(tx, work, { why: "ended" });
       if (work.change.mend) await endMend(tx, work, false);
+      if (!work.base && work.change.parents.length > 0) await followAgain(tx, work);
       return applyToChange(tx, work, { type: "work-ended" });
   }
 }
 
-/** It lands where its parent does, and after it. */
-export async function stackOn(tx: Tx, work: Work, parent: Work): Promise<void> {
-  if (work.change.target) await setLanding(tx, work, { target: parent.change.target, parents: [parent.id] });
+/** It lands where its parents do, and after them. */
+export async function stackOn(tx: Tx, work: Work, earlier: Work[]): Promise<void> {
+  const parents = earlier.filter(({ repo }) => repo?.path === work.repo?.path);
+  const target = work.change.target && parents[0] ? parents[0].change.target : work.change.target;
+  await setLanding(tx, work, { target, parents: parents.map(({ id }) => id) });
 }
 
 /** For repairs, where an event may have been missed. It is safe at any time. */
@@ -90,6 +105,15 @@ export async function releaseDeliveries(tx: Tx): Promise<void> {
     await applyToChange(tx, work, { type: "released" });
 }
 
+async function deliveredUnder(tx: Tx, work: Work): Promise<Pick<Delivered, "commit" | "head">[] | undefined> {
+  const under: Pick<Delivered, "commit" | "head">[] = [];
+  for (const id of work.change.parents) {
+    const { delivered } = (await getWork(tx, id)).change;
+    if (delivered) under.push({ commit: delivered.commit, head: delivered.head });
+  }
+  return under.length > 0 ? under : undefined;
+}
+
 async function conclude(tx: Tx, work: Work): Promise<void> {
   const { result } = work;
   if ((await publish(tx, work)) || result === null) return;
@@ -100,7 +124,14 @@ async function conclude(tx: Tx, work: Work): Promise<void> {
   const reviews = await kindOf(tx, work).describeReviews?.(tx, work);
   // Reviewed work got its go before there was a diff.
   const cautions = reviews !== undefined && describeCautions(work.change, revision.diff);
-  const facts = lines(await describeDownloads(tx, work), describeResult(work, revision), reviews, cautions) || null;
+  const facts =
+    lines(
+      await describeDownloads(tx, work),
+      describeResult(work, revision),
+      await describeStack(tx, work),
+      reviews,
+      cautions,
+    ) || null;
   await endWork(tx, work, { kind: work.intent === "think" ? "answer" : "done", text: result, facts });
 }
 

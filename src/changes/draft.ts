@@ -41,7 +41,7 @@ export function draftOf(
     "---",
     checks && describeChecks(checks),
     fixes ? `Fixes #${fixes}.` : isFromIssue && `Asked for in #${thread}.`,
-    linked.length > 0 && lines("It goes together with:", ...linked.map((url) => `- ${url}`)),
+    linked.length > 0 && lines("It stands on these, which must be merged first:", ...linked.map((url) => `- ${url}`)),
   );
   // Gitea makes a draft of a pull request with this prefix.
   const title = isRed ? `WIP: ${description.title}` : description.title;

@@ -23,7 +23,8 @@ export async function takeMerged(
 ): Promise<void> {
   const { status, delivered } = work.change;
   if (status.name === "merged") return;
-  const own = delivered && work.base ? { commit: null, from: work.base.commit, to: delivered.head } : undefined;
+  const own =
+    delivered && work.base ? { commit: null, from: delivered.base ?? work.base.commit, to: delivered.head } : undefined;
   const how = landed ?? own;
   await setLanding(tx, work, { landed: how ? { ...how, place, at: Date.now() } : null });
   await endChange(tx, work, "merged", `merged into ${place}`);
@@ -50,8 +51,11 @@ async function endChange(tx: Tx, work: Work, type: "merged" | "dropped", how: st
   await markReclaimed(tx, work);
   if (type === "dropped") await startJob(tx, work, null, { kind: "reclaim" });
   else await startJob(tx, work, null, { kind: "tidy", isFinished, keepsBranch: await isBuiltOn(tx, work) });
-  // That one's branch may have been kept for this one.
-  const parent = work.start.kind === "branch" && (await changeOnBranch(tx, work, work.start.name));
-  if (parent && parent.change.status.name === "merged" && !(await isBuiltOn(tx, parent)))
-    await startJob(tx, parent, null, { kind: "tidy", isFinished: false, keepsBranch: false });
+  // Their branches may have been kept for this one.
+  const { start, change } = work;
+  for (const branch of new Set([start.kind === "branch" ? start.name : undefined, change.pull?.draft?.baseBranch])) {
+    const parent = branch && (await changeOnBranch(tx, work, branch));
+    if (parent && parent.change.status.name === "merged" && !(await isBuiltOn(tx, parent)))
+      await startJob(tx, parent, null, { kind: "tidy", isFinished: false, keepsBranch: false });
+  }
 }

@@ -1,11 +1,11 @@
 // What code vouches for about a result, in words. Pure.
 
 import { describeChecks, describeFindings, describeStakes } from "../core/change-wording.ts";
-import type { Change, Submission } from "../core/changes.ts";
-import { fitOf } from "../core/changes.ts";
-import type { CheckOutcome } from "../core/checks.ts";
+import { type Change, fitOf, type Revision, type Submission } from "../core/changes.ts";
+import { type CheckOutcome, isRed } from "../core/checks.ts";
 import { clip, fenced, lines, listed, oneLine, paragraphs } from "../core/text.ts";
 import type { Work } from "../core/work.ts";
+import { clearance } from "./clearance.ts";
 
 const LARGE_DIFF_LINES = 300;
 const OUTPUT_SHOWN = 300;
@@ -29,9 +29,34 @@ export function describeFailures({ number }: Pick<Work, "number">, checks: Check
 
 /** What a person should know before their go, beyond the checks. */
 export function describeCautions({ stakes }: Pick<Change, "stakes">, diff: string): string {
-  const isLarge = (diff.match(/^[+-]/gm)?.length ?? 0) > LARGE_DIFF_LINES;
   if (stakes) return describeStakes(stakes);
-  return isLarge ? "It is large, and its Worker has not said what it decides or what could break." : "";
+  return isLarge(diff) ? "It is large, and its Worker has not said what it decides or what could break." : "";
+}
+
+/** What sets a change apart among many, in a few words each. */
+export function reasonsToLook(work: Work, revision: Revision): string[] {
+  const { checks, findings, diff, resolution } = revision;
+  const verdict = clearance({ task: "in advance" }, revision, work.tainted);
+  const fit = fitOf(work.change)?.verdict ?? "clean";
+  return [
+    verdict.verdict === "needs-go-on-commit" && verdict.reason,
+    verdict.verdict === "needs-gate" && "it needs an approval of its own",
+    verdict.verdict === "deliver" && checks.some(isRed) && "its check fails, as it does on its base",
+    hasNoCheck(revision) && "its repository has no check",
+    findings.some(({ kind }) => kind === "tests-changed") && "it changes tests that are on its target",
+    findings.some(({ kind }) => kind === "left-out") && "some of its files are left out",
+    isLarge(diff) && "it is large",
+    fit !== "clean" && `it ${fit === "fails" ? "fails on" : "conflicts with"} its target`,
+    work.change.delivered && resolution?.steps.at(-1)?.isContained === false && "its Worker had to adapt it",
+  ].filter((reason) => typeof reason === "string");
+}
+
+export function hasNoCheck({ checks }: Revision): boolean {
+  return !checks.some(({ by, couldNotRun }) => by === "repository" && !couldNotRun);
+}
+
+function isLarge(diff: string): boolean {
+  return (diff.match(/^[+-]/gm)?.length ?? 0) > LARGE_DIFF_LINES;
 }
 
 /** Nothing if it merges cleanly, as far as is known. */

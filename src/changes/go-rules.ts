@@ -19,7 +19,6 @@ import { allRules, nameOfRepo, ruleKind, WHERE_RULES_ARE } from "../decisions/st
 import { postNotice } from "../notices/notices.ts";
 import type { Tx } from "../store/store.ts";
 import { notify } from "../work/hooks.ts";
-import { groupOf } from "../work/items.ts";
 import { listRepos } from "../work/repos.ts";
 import { delivery, giveGo } from "./go.ts";
 
@@ -87,7 +86,7 @@ async function applyToOpenWork(tx: Tx): Promise<void> {
   const rules = await allRules(tx);
   for (const open of await openOfKind(tx, delivery)) {
     const work = await workOfDecision(tx, open);
-    if (open.subject.commit || !(await groupOf(tx, work)).every((each) => isCoveredByGoRule(each, rules))) continue;
+    if (open.subject.commit || !isCoveredByGoRule(work, rules)) continue;
     await closeDecision(tx, open, "go");
     await notify(tx, (hooks) => hooks.onGo?.(tx, work, { how: "rule" }));
     await giveGo(tx, work, { scope: "task" });

@@ -5,8 +5,7 @@ import { posix } from "node:path";
 import { sql } from "kysely";
 import { killJob, openJobs, startJob } from "../agent/jobs.ts";
 import { post } from "../agent/mailbox.ts";
-import { hasEnded, revisionOf } from "../core/changes.ts";
-import type { WorkId } from "../core/ids.ts";
+import { revisionOf } from "../core/changes.ts";
 import type { Finding } from "../core/jobs.ts";
 import type { Mend, Setback } from "../core/landing.ts";
 import { clip, clipMiddle, fenced, lines, paragraphs } from "../core/text.ts";
@@ -14,9 +13,10 @@ import type { Work } from "../core/work.ts";
 import { isOpen, mayHearOf } from "../core/work.ts";
 import type { Tx } from "../store/store.ts";
 import { getWork, selectWork } from "../store/work.ts";
-import { endUntold } from "../work/ending.ts";
+import { endUntold, failWork } from "../work/ending.ts";
 import { kindOf } from "../work/kinds.ts";
-import { applyToWork } from "../work/writer.ts";
+import { Stacks, stackingOn } from "../work/stacks.ts";
+import { applyToWork, taint } from "../work/writer.ts";
 import { cancelForgeMerge } from "./auto-merge.ts";
 import { applyToChange, setLanding, updateMerging } from "./writer.ts";
 
@@ -28,22 +28,28 @@ const HOW_TO_MEND =
   "Where it is right to, keep whole every line that either side added and add none: the person is then not asked again. " +
   "If the two cannot both be had, report `failed` and say why.";
 
-/** With a `parent`, it goes on top of that change, and not of its target. */
-export async function startMend(tx: Tx, work: Work, parent?: Work): Promise<void> {
+/** Without any of these, it goes on top of its parents as they are now, or of its target once they are merged. */
+interface Rearrangement {
+  alsoOn?: Work[];
+  without?: Work[];
+  withTip?: boolean;
+  isRestack?: boolean;
+}
+
+export async function startMend(tx: Tx, work: Work, rearrangement: Rearrangement = {}): Promise<void> {
+  const { alsoOn = [], without = [], withTip = false, isRestack = false } = rearrangement;
   const { mended, merging, approvals } = work.change;
   if (work.result === null) throw new Error(`${work.id} has no result to mend`);
-  const mend: Mend = {
-    by: "code",
-    onto: null,
-    parent: parent?.id ?? null,
-    result: work.result,
-    wasDone: !isOpen(work),
-  };
+  const kept = work.change.parents.filter((id) => !without.some((each) => each.id === id));
+  const stacking = await stackingOn(tx, [...kept, ...alsoOn.map(({ id }) => id)]);
+  const parents = stacking.parts.map((part) => part.work);
+  for (const id of parents) if ((await getWork(tx, id)).tainted) await taint(tx, work);
+  const mend: Mend = { by: "code", onto: null, parents, isRestack, result: work.result, wasDone: !isOpen(work) };
   await setLanding(tx, work, { mend });
   await cancelForgeMerge(tx, work);
   if (approvals.merge) await updateMerging(tx, work, { needsMend: false, mends: (merging?.mends ?? 0) + 1 });
-  else await setLanding(tx, work, { mended: { times: (mended?.times ?? 0) + 1, lastAt: Date.now() } });
-  await startJob(tx, work, null, { kind: "update", parent: parent?.change.delivered?.head });
+  else if (!isRestack) await setLanding(tx, work, { mended: { times: (mended?.times ?? 0) + 1, lastAt: Date.now() } });
+  await startJob(tx, work, null, { kind: "update", stacking: { ...stacking, withTip: withTip || stacking.withTip } });
 }
 
 export async function handToWorker(
@@ -54,9 +60,10 @@ export async function handToWorker(
   const { mend, target } = work.change;
   if (!mend) return;
   await setLanding(tx, work, { mend: { ...mend, by: "worker", onto } });
-  const other = mend.parent
-    ? "another change that lands before it"
-    : `${target?.branch ?? "its target"}, which has moved on`;
+  const other =
+    mend.parents.length > 0
+      ? `the work that it stands on, which ${mend.isRestack ? "has changed" : "lands before it"}`
+      : `${target?.branch ?? "its target"}, which has moved on`;
   const text = paragraphs(
     failure
       ? `Your change is in conflict with ${other}: git merges the two, but together they fail the check.`
@@ -74,7 +81,7 @@ export async function handToWorker(
 export async function endMend(tx: Tx, work: Work, isMended: boolean): Promise<void> {
   const { mend } = work.change;
   if (!mend) return;
-  await setLanding(tx, work, { mend: null, ...(isMended && { parents: mend.parent ? [mend.parent] : [] }) });
+  await setLanding(tx, work, { mend: null });
   await kindOf(tx, work).afterMend?.(tx, work);
   if (mend.by === "code") {
     await killUpdates(tx, work, "its mend has ended");
@@ -92,15 +99,24 @@ export async function killUpdates(tx: Tx, work: Work, why: string): Promise<void
   for (const job of await openJobs(tx, { work: work.id })) if (job.task.kind === "update") await killJob(tx, job, why);
 }
 
-/** Returns false if there is no mend. Only somebody who is waiting for it to land hears why. */
-export async function giveUpMend(tx: Tx, work: Work, reason: string): Promise<boolean> {
+/** Only somebody who is waiting for it to land hears why, unless it is no good without the mend. */
+export async function giveUpMend(tx: Tx, work: Work, reason: string): Promise<void> {
+  const { mend } = work.change;
+  if (!mend) return;
+  if (mend.isRestack && !isOpen(work)) await applyToWork(tx, work, { type: "resumed" });
+  await failWork(tx, work, reason);
+}
+
+/** Work that is being mended does not end with a failure: it goes back to where it stood. Returns whether it does. */
+export async function takeFailedMend(tx: Tx, work: Work, reason: string): Promise<boolean> {
   const { mend, mended } = work.change;
-  if (!mend) return false;
-  const gaveUpOn = revisionOf(work.change)?.commit;
-  await setLanding(tx, work, { mended: { times: 0, lastAt: Date.now(), ...mended, gaveUpOn } });
+  const commit = revisionOf(work.change)?.commit;
+  if (!mend || !commit) return false;
+  await setLanding(tx, work, { mended: { times: 0, lastAt: Date.now(), ...mended, gaveUpOn: commit } });
   await withdrawMerge(tx, work, { why: "unmended", text: clip(reason, 1000) });
-  await endMend(tx, work, false);
-  return true;
+  if (mend.isRestack) await setLanding(tx, work, { fit: { commit, tip: commit, verdict: "fails", files: [] } });
+  else await endMend(tx, work, false);
+  return !mend.isRestack;
 }
 
 export async function withdrawMerge(tx: Tx, work: Work, setback: Setback): Promise<void> {
@@ -111,7 +127,9 @@ export async function withdrawMerge(tx: Tx, work: Work, setback: Setback): Promi
 
 /** The tasks behind what it collides with, as far as its Worker may read them. With no `files`, the likeliest ones. */
 async function describeOtherSide(tx: Tx, work: Work, files: string[], failure = ""): Promise<string[]> {
-  const below = await stackFrom(tx, work.change.mend?.parent);
+  const parents = work.change.mend?.parents ?? [];
+  const stacks = await Stacks.under(tx, [], parents);
+  const below = [...parents, ...stacks.below(stacks.get(parents)).map(({ id }) => id)];
   const mergedSince = sql<boolean>`work.id in (select work from changes where (landed ->> 'at')::bigint
     > (select extract(epoch from at) * 1000 from work where id = ${work.id}))`;
   const others = await selectWork(tx)
@@ -132,14 +150,4 @@ async function describeOtherSide(tx: Tx, work: Work, files: string[], failure = 
       ? lines(`On the other side is #${number}, ${title}. Its brief, for your information:`, fenced(clip(brief, 3000)))
       : `So is #${number}, ${title}. To read its brief, recall ${id}.`,
   );
-}
-
-/** A change, and all the unmerged ones that it stands on. */
-async function stackFrom(tx: Tx, top?: WorkId | null): Promise<WorkId[]> {
-  const stack = new Set(top ? [top] : []);
-  for (const id of stack) {
-    const { change } = await getWork(tx, id);
-    if (!hasEnded(change)) for (const parent of change.parents) stack.add(parent);
-  }
-  return [...stack];
 }

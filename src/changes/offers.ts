@@ -1,14 +1,12 @@
 // Which commit of a change a person has been shown as ready.
 
-import { sql } from "kysely";
 import type { Person } from "../core/authority.ts";
 import { newsSince } from "../core/landing.ts";
 import type { Decision } from "../core/messages.ts";
 import type { Work } from "../core/work.ts";
-import { WAS_SHOWN } from "../store/filters.ts";
+import { speaksFor, WAS_SHOWN } from "../store/filters.ts";
 import type { Tx } from "../store/store.ts";
 import { currentRevision, getWork } from "../store/work.ts";
-import { groupOf } from "../work/items.ts";
 import { needsOwnGo } from "./clearance.ts";
 
 /** Platforms give a message's time in whole seconds. */
@@ -31,13 +29,7 @@ export async function lastOffered(
     .where("commit", "is not", null)
     .where(WAS_SHOWN)
     .where("at", "<=", new Date(+by + CLOCK_GRAIN_MS))
-    .where(({ or, and, eb }) =>
-      or([
-        eb("work", "=", work.id),
-        and([eb("work", "=", work.group), eb("commit", "like", "%+%")]),
-        and([eb("works", "is not", null), sql<boolean>`jsonb_exists(works, ${work.id})`]),
-      ]),
-    )
+    .where(({ or, eb }) => or([eb("work", "=", work.id), speaksFor(work.id)]))
     .orderBy("seq", "desc")
     .limit(1);
   const own = await offers.where("person", "=", person.id).executeTakeFirst();
@@ -46,13 +38,11 @@ export async function lastOffered(
 
 /** Whether a decision offers what was `shown`, or only contained mends of that. */
 export async function isSameOffer(tx: Tx, { work, commit }: Decision, shown: string): Promise<boolean> {
-  if (commit === shown) return true;
-  if (!work || !commit) return false;
-  const unexplained = new Set(commit.split("+"));
-  for (const each of await groupOf(tx, await getWork(tx, work))) {
-    const revision = await currentRevision(tx, each);
-    if (revision && !needsOwnGo(revision, each.tainted) && newsSince(revision, shown.split("+"))?.length === 0)
-      unexplained.delete(revision.commit);
-  }
-  return unexplained.size === 0;
+  const commits = shown.split("+");
+  if (!work || !commit || commits.includes(commit)) return commit !== null && commits.includes(commit);
+  const offered = await getWork(tx, work);
+  const revision = await currentRevision(tx, offered);
+  return (
+    revision?.commit === commit && !needsOwnGo(revision, offered.tainted) && newsSince(revision, commits)?.length === 0
+  );
 }

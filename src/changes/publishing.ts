@@ -12,11 +12,11 @@ import { addressOfPull } from "../core/work.ts";
 import type { Tx } from "../store/store.ts";
 import { getRevision } from "../store/work.ts";
 import { openErrands, startErrand } from "../work/errands.ts";
-import { groupOf } from "../work/items.ts";
 import { kindOf } from "../work/kinds.ts";
 import { subscribe } from "../work/subscriptions.ts";
 import { draftOf } from "./draft.ts";
 import { baseBranchOf } from "./stacked-pulls.ts";
+import { parentsToLand } from "./stacks.ts";
 import { describeChange, setPull } from "./writer.ts";
 
 /** Returns whether the forge is still to answer. */
@@ -37,9 +37,7 @@ export async function publish(tx: Tx, work: Work): Promise<boolean> {
     changes: work.result ?? "",
     verification: "",
   };
-  const linked = (await groupOf(tx, work)).flatMap((other) =>
-    other !== work && other.change.pull ? other.change.pull.url : [],
-  );
+  const linked = (await parentsToLand(tx, work)).flatMap(({ change }) => change.pull?.url ?? []);
   const draft = draftOf(
     work,
     await deliveredChecks(tx, work),

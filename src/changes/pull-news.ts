@@ -2,7 +2,6 @@
 
 import { startJob } from "../agent/jobs.ts";
 import type { Audience, Origin } from "../core/authority.ts";
-import { hasEnded } from "../core/changes.ts";
 import type { FailedCheck } from "../core/forge.ts";
 import type { Landed } from "../core/landing.ts";
 import { threadAt } from "../core/messages.ts";
@@ -14,10 +13,11 @@ import { decisionKind } from "../decisions/kinds.ts";
 import { postNotice } from "../notices/notices.ts";
 import { inRoom } from "../store/filters.ts";
 import type { Tx } from "../store/store.ts";
-import { currentRevision, getWork } from "../store/work.ts";
+import { currentRevision } from "../store/work.ts";
 import { stopWork } from "../work/ending.ts";
 import { openErrands, startErrand } from "../work/errands.ts";
 import { requeue } from "../work/queue.ts";
+import { supportOf } from "../work/stacks.ts";
 import { steerWork, takeAsCorrection } from "../work/steer.ts";
 import { subscribe, unsubscribe } from "../work/subscriptions.ts";
 import { markReclaimed, setRepairs, shareWith } from "../work/writer.ts";
@@ -94,14 +94,14 @@ export async function takeConflict(tx: Tx, work: Work, commit: string): Promise<
 }
 
 async function mendConflict(tx: Tx, work: Work): Promise<string | undefined> {
-  const { mend, approvals, parents } = work.change;
+  const { mend, approvals } = work.change;
   if (mend || approvals.merge) return "it is being mended, or the queue will do that";
   const revision = await currentRevision(tx, work);
   if (isOpen(work) || !revision) return "its Worker is still at work";
   if (!mayMendUnasked(work, revision) || !mayMendNow(work, revision.commit, Date.now()))
     return "it is mended once somebody says merge";
-  const parent = parents[0] && (await getWork(tx, parents[0]));
-  await startMend(tx, work, parent && !hasEnded(parent.change) ? parent : undefined);
+  if (!["firm", "merged"].includes(await supportOf(tx, work))) return "it is mended with the changes under it";
+  await startMend(tx, work);
   return undefined;
 }
 

@@ -9,7 +9,6 @@ import { isOpen, labelOf, recipientOf } from "../core/work.ts";
 import { postNotice } from "../notices/notices.ts";
 import { record } from "../store/audit.ts";
 import type { Tx } from "../store/store.ts";
-import { groupOf } from "../work/items.ts";
 import type { JobOf } from "../work/job-handlers.ts";
 import { jobHandler } from "../work/job-handlers.ts";
 import { requeue } from "../work/queue.ts";
@@ -104,6 +103,5 @@ async function takePublished(tx: Tx, work: Work, { pull, draft }: Finding & { ki
   await attachPull(tx, work, pull, draft);
   // After a crash, the errand finds the pull request that it had opened, which may have ended since.
   if (pull.state !== "open") await applyToChange(tx, work, { type: pull.state === "merged" ? "merged" : "dropped" });
-  for (const other of await groupOf(tx, work)) if (other !== work && other.change.pull) await publish(tx, other);
   await (isOpen(work) ? advanceChange(tx, work) : publish(tx, work));
 }

@@ -3,7 +3,6 @@
 import { posix } from "node:path";
 import { sql } from "kysely";
 import { revisionOf } from "../core/changes.ts";
-import type { WorkId } from "../core/ids.ts";
 import { clip, fenced, lines, paragraphs } from "../core/text.ts";
 import type { Work } from "../core/work.ts";
 import { isOpen, labelOf, mayHearOf, OPEN_STATES } from "../core/work.ts";
@@ -11,6 +10,7 @@ import type { Collision, Rival } from "../hosts/workspace/collisions.ts";
 import { IS_UNMERGED, REQUESTED } from "../store/filters.ts";
 import type { Tx } from "../store/store.ts";
 import { selectWork } from "../store/work.ts";
+import { Stacks } from "../work/stacks.ts";
 
 const MOST_RIVALS = 10;
 const MOST_SHOWN = 3;
@@ -60,18 +60,7 @@ async function findRivals(tx: Tx, work: Work, paths: string[]): Promise<Work[]> 
     .orderBy("seq")
     .execute();
   const rivals = others.filter((other) => other.change.target?.branch === target.branch && mayHearOf(work, other));
-  const stack = rivals.length > 0 ? await stackOf(tx, work) : [];
-  return rivals.filter(({ id }) => !stack.includes(id)).slice(0, MOST_RIVALS);
-}
-
-/** The changes that it stands on, and those that stand on it. */
-async function stackOf({ db }: Tx, { id }: Work): Promise<WorkId[]> {
-  const { rows } = await sql<{ work: WorkId }>`with recursive
-    below (work) as (select ${id}::text collate "C" union
-      select jsonb_array_elements_text(parents) collate "C" from changes join below on below.work = changes.work),
-    above (work) as (select ${id}::text collate "C" union
-      select changes.work::text collate "C" from changes join above on jsonb_exists(parents, above.work)
-      where status ->> 'name' not in ('merged', 'dropped'))
-    select work from below union select work from above`.execute(db);
-  return rows.map(({ work }) => work);
+  const stacks = await Stacks.under(tx, rivals.length > 0 ? [work, ...rivals] : []);
+  const standsOn = (top: Work, other: Work): boolean => stacks.below([top]).includes(other);
+  return rivals.filter((other) => !standsOn(work, other) && !standsOn(other, work)).slice(0, MOST_RIVALS);
 }

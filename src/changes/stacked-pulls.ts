@@ -2,11 +2,12 @@
 
 import { sql } from "kysely";
 import { endJob } from "../agent/jobs.ts";
-import type { Work } from "../core/work.ts";
+import { branchNameOf, type Work } from "../core/work.ts";
 import type { Tx } from "../store/store.ts";
 import { getWork, selectWork } from "../store/work.ts";
 import { startErrand } from "../work/errands.ts";
 import { jobHandler } from "../work/job-handlers.ts";
+import { parentsToLand } from "./stacks.ts";
 import { setPull } from "./writer.ts";
 
 export const STACK_JOBS = [
@@ -21,9 +22,12 @@ export const STACK_JOBS = [
 ];
 
 /** The branch that its pull request is opened into. */
-export async function baseBranchOf(tx: Tx, { base, change: { parents, target } }: Work): Promise<string | undefined> {
-  const place = parents[0] ? (await getWork(tx, parents[0])).change.landed?.place : target?.branch;
-  return place ?? base?.branch;
+export async function baseBranchOf(tx: Tx, work: Work): Promise<string | undefined> {
+  const { base, change } = work;
+  const [parent] = await parentsToLand(tx, work);
+  if (parent) return parent.change.pull?.branch ?? branchNameOf(parent);
+  const place = change.parents[0] && (await getWork(tx, change.parents[0])).change.landed?.place;
+  return place ?? change.target?.branch ?? base?.branch;
 }
 
 /** Or else a person could merge one of them into a branch that leads nowhere any more. */
@@ -34,7 +38,12 @@ export async function retargetChildren(tx: Tx, { id, change: { pull } }: Work): 
     .execute();
   for (const child of children) {
     const [on, own] = [child.repo?.forge, child.change.pull];
-    if (!on || !own || !pull || !child.change.parents.includes(id)) continue;
-    await startErrand(tx, child, { kind: "retarget", on, number: own.number, from: pull.branch, to: pull.baseBranch });
+    if (!on || !own || !pull) continue;
+    const other = (await parentsToLand(tx, child)).find(
+      (parent) => parent.id !== id && parent.change.pull?.state === "open",
+    );
+    const to = other?.change.pull?.branch ?? pull.baseBranch;
+    if (child.change.parents.includes(id))
+      await startErrand(tx, child, { kind: "retarget", on, number: own.number, from: pull.branch, to });
   }
 }

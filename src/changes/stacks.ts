@@ -1,17 +1,41 @@
 // Changes that stand on each other.
 
 import { sql } from "kysely";
-import { hasEnded } from "../core/changes.ts";
-import type { Work } from "../core/work.ts";
-import { OPEN_STATES } from "../core/work.ts";
+import { numbersOf, OPEN_STATES, type Work } from "../core/work.ts";
 import type { Tx } from "../store/store.ts";
-import { getWork, selectWork } from "../store/work.ts";
+import { currentRevision, getWork, selectWork } from "../store/work.ts";
+import { Stacks, type Support, supportOf } from "../work/stacks.ts";
+import { mayMendUnasked } from "./ahead.ts";
+import type { ChangeFacts } from "./transition.ts";
 
-/** Those that it stands on, and that are neither merged nor dropped. */
+/** Those that it stands on, and that are not merged. */
 export async function parentsToLand(tx: Tx, { change }: Work): Promise<Work[]> {
   const parents: Work[] = [];
   for (const id of change.parents) parents.push(await getWork(tx, id));
-  return parents.filter((parent) => !hasEnded(parent.change));
+  return parents.filter((parent) => parent.change.status.name !== "merged");
+}
+
+/** What has been offered stays so while the changes under it are only on the move. */
+export async function whatStackAllows(tx: Tx, work: Work): Promise<ChangeFacts["stackAllows"]> {
+  const support = await supportOf(tx, work);
+  if (support === "firm" || (support === "merged" && !(await isDueForRestack(tx, work, support)))) return "delivery";
+  return support === "undelivered" || (work.waitingOn === "go" && support !== "stranded") ? "offer" : "nothing";
+}
+
+/** Of finished work. The queue lays a delivered change on its parents anyway, and checks it there. */
+export async function isDueForRestack(tx: Tx, work: Work, support: Support): Promise<boolean> {
+  const { approvals, status } = work.change;
+  if (support !== "changed" && support !== "merged") return false;
+  if (approvals.merge && status.name === "delivered") return false;
+  const revision = support === "merged" && (await currentRevision(tx, work));
+  return !revision || mayMendUnasked(work, revision);
+}
+
+/** Such as "It stands on #3 and #4, which a merge lands first." */
+export async function describeStack(tx: Tx, work: Work): Promise<string> {
+  if (work.change.parents.length === 0) return "";
+  const below = (await Stacks.under(tx, [work])).below([work]);
+  return below.length > 0 ? `It stands on ${numbersOf(below)}, which a merge of it lands first.` : "";
 }
 
 /** The change that was delivered on this branch of the work's repository, if that is one which can land. */
@@ -26,12 +50,14 @@ export function changeOnBranch(tx: Tx, { repo }: Work, branch: string): Promise<
 }
 
 /** Other work starts from its branch, or has a pull request into it. */
-export async function isBuiltOn({ db }: Tx, { change: { delivered } }: Work): Promise<boolean> {
+export async function isBuiltOn({ db }: Tx, { change: { delivered, pull } }: Work): Promise<boolean> {
   const later = db
     .selectFrom("work")
     .innerJoin("changes", "changes.work", "work.id")
     .select("id")
-    .where(sql`start ->> 'name'`, "=", delivered?.branch ?? "")
+    .where(
+      sql<boolean>`(start ->> 'name' = ${delivered?.branch ?? ""} or pull ->> 'baseBranch' = ${pull?.branch ?? ""})`,
+    )
     .where(({ or, eb }) => or([eb("state", "in", OPEN_STATES), sql<boolean>`pull ->> 'state' = 'open'`]));
   return (await later.executeTakeFirst()) !== undefined;
 }

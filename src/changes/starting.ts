@@ -1,14 +1,15 @@
 // The jobs that get work started: finding its pull request and its base commit, and preparing its workspace.
 
+import { endJob } from "../agent/jobs.ts";
 import { post } from "../agent/mailbox.ts";
-import type { Finding } from "../core/jobs.ts";
-import type { Work } from "../core/work.ts";
-import { isExposed } from "../core/work.ts";
+import type { Finding, JobResult } from "../core/jobs.ts";
+import { type Base, isExposed, isOpen, numbersOf, type Work } from "../core/work.ts";
 import { askForNeeds } from "../permissions/first-use.ts";
 import type { Tx } from "../store/store.ts";
 import { findBase } from "../work/effects.ts";
+import { followAgain } from "../work/followers.ts";
 import { notify } from "../work/hooks.ts";
-import { jobHandler } from "../work/job-handlers.ts";
+import { type JobOf, jobHandler } from "../work/job-handlers.ts";
 import { kindOf } from "../work/kinds.ts";
 import { learn } from "../work/repos.ts";
 import { notesOnWorkspace } from "../work/telling.ts";
@@ -16,14 +17,15 @@ import { applyToWork, setBase, taint } from "../work/writer.ts";
 import { briefOncePinned, failAndBrief } from "./briefing.ts";
 import { stackOn } from "./delivery.ts";
 import { attachPull } from "./publishing.ts";
-import { changeOnBranch } from "./stacks.ts";
-import { setLanding } from "./writer.ts";
+import { settleClash } from "./restacking.ts";
+import { changeOnBranch, parentsToLand } from "./stacks.ts";
+import { setFooting, setLanding } from "./writer.ts";
 
 const COULD_NOT_START = "It could not start";
 
 export const STARTING_JOBS = [
   jobHandler("look-up", { failure: COULD_NOT_START, onFinding: { "looked-up": takePull } }),
-  jobHandler("pin", { failure: COULD_NOT_START, onFinding: { pinned: takeBase } }),
+  jobHandler("pin", { onResult: takePin }),
   jobHandler("prepare", { failure: COULD_NOT_START, onFinding: { prepared: letRun, lacking: askForNeeds } }),
 ];
 
@@ -37,19 +39,41 @@ async function takePull(tx: Tx, work: Work, { pull, isStrangers }: Finding & { k
   await findBase(tx, work);
 }
 
+async function takePin(tx: Tx, work: Work, job: JobOf<"pin">, result: JobResult): Promise<void> {
+  await endJob(tx, job, result);
+  const [{ finding, text }, { stacking }] = [result, job.task];
+  if (finding?.kind === "pinned") return takeBase(tx, work, finding);
+  const problem = finding?.kind === "clash" && stacking ? await settleClash(tx, stacking, finding) : text;
+  if (problem === undefined) await followAgain(tx, work);
+  else if (isOpen(work)) await failAndBrief(tx, work, `${COULD_NOT_START}. ${problem}`);
+}
+
 async function takeBase(tx: Tx, work: Work, { base, outline }: Finding & { kind: "pinned" }): Promise<void> {
-  await setBase(tx, work, base);
   const { target, parents } = work.change;
-  if (target && base.target && parents.length === 0) await aimAt(tx, work, base.target);
+  await setBase(tx, work, base);
+  if (parents.length > 0) await standOnParents(tx, work, base);
+  else if (target && base.target) await aimAt(tx, work, base.target, base);
   await notify(tx, (hooks) => hooks.onOutline?.(tx, work, outline));
   await kindOf(tx, work).onBase?.(tx, work);
   await briefOncePinned(tx, work);
 }
 
+async function standOnParents(tx: Tx, work: Work, base: Base): Promise<void> {
+  await setFooting(tx, work, base);
+  const parents = await parentsToLand(tx, work);
+  const description = parents.length > 0 ? `on top of ${numbersOf(parents)}` : base.description;
+  await setBase(tx, work, { ...base, description });
+}
+
 /** Work from the branch of another change is a stack. It would be left behind if it landed on that branch. */
-async function aimAt(tx: Tx, work: Work, branch: string): Promise<void> {
+async function aimAt(tx: Tx, work: Work, branch: string, { commit }: Base): Promise<void> {
   const parent = await changeOnBranch(tx, work, branch);
-  await (parent ? stackOn(tx, work, parent) : setLanding(tx, work, { target: { branch } }));
+  if (!parent?.change.delivered) return setLanding(tx, work, { target: { branch } });
+  await stackOn(tx, work, [parent]);
+  await setFooting(tx, work, {
+    commit,
+    stack: { foundation: commit, under: { [parent.id]: parent.change.delivered.commit } },
+  });
 }
 
 async function letRun(tx: Tx, work: Work, { notes, news, commands }: Finding & { kind: "prepared" }): Promise<void> {

@@ -5,20 +5,25 @@ import { endJob, openJobs } from "../agent/jobs.ts";
 import { describeChecks, describeFindings } from "../core/change-wording.ts";
 import type { Revision, Submission } from "../core/changes.ts";
 import type { Finding, JobResult } from "../core/jobs.ts";
+import type { Mend } from "../core/landing.ts";
 import { shortCommit } from "../core/text.ts";
 import type { Work } from "../core/work.ts";
+import { openOfKind, unask, withdrawAt } from "../decisions/decisions.ts";
 import type { Tx } from "../store/store.ts";
 import { currentRevision } from "../store/work.ts";
 import { failWork } from "../work/ending.ts";
+import { leaveToSummary } from "../work/groups.ts";
 import type { JobOf } from "../work/job-handlers.ts";
 import { kindOf } from "../work/kinds.ts";
-import { applyToWork, setBase } from "../work/writer.ts";
+import { applyToWork } from "../work/writer.ts";
 import { hasDoubt, needsOwnGo } from "./clearance.ts";
 import { replaceDownloads } from "./downloads.ts";
 import { passGates } from "./gates.ts";
+import { delivery } from "./go.ts";
 import { endMend, giveUpMend, handToWorker } from "./mending.ts";
+import { settleClash } from "./restacking.ts";
 import { noteChanged } from "./touched.ts";
-import { addRevision, applyToChange, setLanding } from "./writer.ts";
+import { addRevision, applyToChange, setFooting, setLanding } from "./writer.ts";
 
 type Submitted = Finding & { kind: "submitted" };
 
@@ -63,9 +68,13 @@ export async function finishUpdate(tx: Tx, work: Work, job: JobOf<"update">, res
   const { finding } = result;
   if (!work.change.mend) return;
   if (finding?.kind === "needs-worker") return handToWorker(tx, work, finding);
-  if (finding?.kind !== "submitted") return void (await giveUpMend(tx, work, result.text));
+  if (finding?.kind === "clash") {
+    const problem = await settleClash(tx, job.task.stacking, finding);
+    return problem ? giveUpMend(tx, work, problem) : endMend(tx, work, false);
+  }
+  if (finding?.kind !== "submitted") return giveUpMend(tx, work, result.text);
   const passed = await passGates(tx, work, finding.ownFiles, true);
-  if ("refusal" in passed) return void (await giveUpMend(tx, work, passed.refusal));
+  if ("refusal" in passed) return giveUpMend(tx, work, passed.refusal);
   // Only the target's own lines are new, so what was found before still holds.
   const findings = (await currentRevision(tx, work))?.findings ?? [];
   await takeMended(tx, work, { ...finding, submission: { ...finding.submission, findings } }, passed.gate);
@@ -75,8 +84,8 @@ async function takeMended(tx: Tx, work: Work, finding: Submitted, gate: Revision
   const { resolution: step, submission, base, fit } = finding;
   const [{ mend }, before] = [work.change, await currentRevision(tx, work)];
   if (!mend || !step || step.from !== before?.commit)
-    return void (await giveUpMend(tx, work, "Its host did not say what the merge has changed."));
-  if (base && work.base) await setBase(tx, work, { ...work.base, commit: base });
+    return giveUpMend(tx, work, "Its host did not say what the merge has changed.");
+  if (base) await setFooting(tx, work, base);
   await noteChanged(tx, work, submission.files);
   const resolution = { steps: [...(before.resolution?.steps ?? []), step], wasDone: mend.wasDone };
   const revision = await addRevision(tx, work, submission, { gate, resolution });
@@ -90,7 +99,18 @@ async function takeMended(tx: Tx, work: Work, finding: Submitted, gate: Revision
     isFinal: true,
     mended: isContained ? "contained" : "beyond",
   });
+  if (!isContained && !work.change.merging) await offerAfresh(tx, work, revision, mend);
   await endMend(tx, work, true);
+}
+
+/** What its person has seen of it no longer holds. */
+async function offerAfresh(tx: Tx, work: Work, revision: Revision, { isRestack }: Mend): Promise<void> {
+  if (needsOwnGo(revision, work.tainted)) {
+    await withdrawAt(tx, work.id, "outdated");
+    await applyToWork(tx, work, { type: "cleared" });
+  }
+  if (isRestack && work.change.delivered) await leaveToSummary(tx, work);
+  else if (isRestack) for (const offer of await openOfKind(tx, delivery, work.id)) await unask(tx, offer);
 }
 
 export async function takeSubmission(
@@ -101,7 +121,7 @@ export async function takeSubmission(
   isFinal: boolean,
 ): Promise<void> {
   const { submission } = finding;
-  if (finding.base && work.base) await setBase(tx, work, { ...work.base, commit: finding.base });
+  if (finding.base) await setFooting(tx, work, finding.base);
   await replaceDownloads(tx, work.id, finding.downloads);
   await noteChanged(tx, work, submission.files);
   const { id, commit } = await addRevision(tx, work, submission, { gate, resolution: null });

@@ -19,10 +19,7 @@ export type ChangeEvent =
   | { type: "checked"; revision: RevisionRef; isFinal: boolean; mended?: "contained" | "beyond" }
   /** Its revision no longer stands: a correction has come, or a later check has failed. */
   | { type: "outdated" }
-  /**
-   * `unread` is what the approver has written before, which may yet change it. A go may cover several changes, so each
-   * takes its next step only at the `work-changed` that follows for all of them.
-   */
+  /** `unread` is what the approver has written before, which may yet change it. */
   | ({ type: "approved"; unread: EventId[] } & Approval)
   | { type: "approval-lost"; scope: keyof Approvals }
   /** The messages that held it have been handled. */
@@ -42,6 +39,9 @@ export interface ChangeFacts {
   isTainted: boolean;
   hasResult: boolean;
   isWaitingForGo: boolean;
+  isWaitingForStack: boolean;
+  /** Whether the changes under it let it be delivered, only be offered, or neither. */
+  stackAllows: "delivery" | "offer" | "nothing";
   /** It no longer fits its target, and is to be mended before anybody sees it. */
   isDueForMend: boolean;
   /** What its requester has written that the Router has yet to handle. */
@@ -49,7 +49,7 @@ export interface ChangeFacts {
 }
 
 export type ChangeEffect =
-  | { type: "resume-work" | "await-go" | "refresh-go" | "ask-at-gate" | "mend" }
+  | { type: "resume-work" | "await-go" | "await-stack" | "refresh-go" | "ask-at-gate" | "mend" }
   | { type: "merge-lost"; why: "corrected" | "replaced" | "resolved" | "dropped" | "taken-back" }
   | { type: "ask-go-on-commit"; reason: string }
   | { type: "deliver"; commit: string }
@@ -89,14 +89,14 @@ export function transition(state: ChangeLife, event: ChangeEvent, facts: ChangeF
         ? rest({})
         : withoutMerge(rest({ status: { name: "draft" } }, { type: "refresh-go" }), "corrected");
     case "approved": {
-      if (event.scope !== "task" && event.commit !== current?.commit) return rest({});
+      if (event.scope !== "task" && event.commit !== current?.commit) return proceed(state, facts);
       // A go on a commit is the task's go too, and what a gate has approved needs no go on its commit.
       const given: Approvals = {
         task: current ?? "in advance",
         ...(current && event.scope !== "task" && { commit: current, [event.scope]: current }),
       };
       const holds = current ? joined(state.holds, event.unread) : state.holds;
-      return rest({ approvals: { ...approvals, ...given }, holds });
+      return proceed({ ...state, approvals: { ...approvals, ...given }, holds }, facts);
     }
     case "approval-lost":
       if (event.scope === "merge") return withoutMerge(rest({}), "taken-back");
@@ -158,9 +158,12 @@ function proceed(state: ChangeLife, facts: ChangeFacts): ChangeStep {
   if (facts.isDueForMend && !state.approvals.merge) return { state, effects: [{ type: "mend" }] };
   const verdict = clearance(state.approvals, revision, facts.isTainted);
   const isCleared = verdict.verdict === "deliver";
+  if (facts.stackAllows === "nothing" || (isCleared && facts.stackAllows === "offer"))
+    return { state, effects: [...(facts.hasResult ? [{ type: "await-stack" } as const] : []), { type: "refresh-go" }] };
   // What has been offered already is not taken back for a new message.
   const holds = isCleared || !facts.isWaitingForGo ? joined(state.holds, facts.unread) : state.holds;
-  const effects: ChangeEffect[] = isCleared && facts.isWaitingForGo ? [{ type: "resume-work" }] : [];
+  const goesOn = facts.isWaitingForStack || (isCleared && facts.isWaitingForGo);
+  const effects: ChangeEffect[] = goesOn ? [{ type: "resume-work" }] : [];
   if (!holds)
     effects.push(...(isCleared ? [{ type: "deliver", commit: current.commit } as const] : asking(verdict, facts)));
   return {

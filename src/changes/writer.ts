@@ -9,13 +9,16 @@ import { revisionOf } from "../core/changes.ts";
 import { newId } from "../core/ids.ts";
 import type { Merging } from "../core/landing.ts";
 import { slot } from "../core/slots.ts";
+import type { Footing } from "../core/stacks.ts";
 import type { Work, WorkRow } from "../core/work.ts";
 import { canDeliver, isOpen } from "../core/work.ts";
 import type { Tx } from "../store/store.ts";
 import { getWork } from "../store/work.ts";
 import { kindOf } from "../work/kinds.ts";
 import { unreadFrom } from "../work/unread.ts";
+import { setBase } from "../work/writer.ts";
 import { isDueForMend, mayMendUnasked, worksAhead } from "./ahead.ts";
+import { whatStackAllows } from "./stacks.ts";
 import type { ChangeEffect, ChangeEvent, ChangeFacts } from "./transition.ts";
 import { transition } from "./transition.ts";
 
@@ -117,6 +120,8 @@ async function factsFor(tx: Tx, work: Work, event: ChangeEvent): Promise<ChangeF
     isTainted: work.tainted,
     hasResult: work.result !== null,
     isWaitingForGo: work.waitingOn === "go",
+    isWaitingForStack: work.waitingOn === "stack",
+    stackAllows: mayProceed && work.change.parents.length > 0 ? await whatStackAllows(tx, work) : "delivery",
     unread: mayProceed ? await unreadFrom(tx, work.origin.person) : [],
   };
 }
@@ -146,6 +151,14 @@ export function setTouched(tx: Tx, work: Work, touched: string[]): Promise<void>
 }
 
 type LandingFields = Pick<Change, "target" | "parents" | "fit" | "mend" | "mended" | "merging" | "landed">;
+
+/** Its own change now starts there. A host can name no other parents than it was given. */
+export async function setFooting(tx: Tx, work: Work, { commit, stack }: Footing): Promise<void> {
+  const { parents: before, mend } = work.change;
+  if (work.base) await setBase(tx, work, { ...work.base, commit, stack });
+  const parents = [...new Set([...before, ...(mend?.parents ?? [])])].filter((id) => stack?.under[id]);
+  if (!isDeepStrictEqual(parents, before)) await updateChange(tx, work, { parents });
+}
 
 export function setLanding(tx: Tx, work: Work, fields: Partial<LandingFields>): Promise<void> {
   return updateChange(tx, work, fields);

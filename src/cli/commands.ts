@@ -125,7 +125,9 @@ drover
   .option("--json", "print its id as JSON, or with --wait a line of JSON for each notice")
   .action((words, flags) => send(client, words, flags));
 
-reporting("status", "show open work, unmerged changes, decisions and today's spending", () => status(client));
+reporting("status", "show open work, unmerged changes, decisions and today's spending", (work) =>
+  status(client, work),
+).argument("[work]", "the number or id of one work item; a plan is shown with all its tasks");
 
 reporting("merge", "land changes, and wait for the outcome; it exits with 1 unless all of them land", (words) =>
   merge(client, words),

@@ -1,6 +1,6 @@
 // The commands that list what is set up, and take from it.
 
-import { describeOverview } from "../core/api/describe.ts";
+import { describeOverview, describePlan, describeWork } from "../core/api/describe.ts";
 import { describeMerge } from "../core/api/describe-changes.ts";
 import { clip, lines, oneLine, paragraphs } from "../core/text.ts";
 import type { Client } from "./common/client.ts";
@@ -8,7 +8,11 @@ import { minuteOf, type Report } from "./common/report.ts";
 import { describeHosts } from "./hosts.ts";
 import { describeChannels } from "./team.ts";
 
-export async function status({ api }: Client): Promise<Report> {
+export async function status({ api }: Client, id?: string): Promise<Report> {
+  if (id) {
+    const work = await api("GET /work/:id", { params: { id } });
+    return { data: work, text: work.tasks ? describePlan({ ...work, tasks: work.tasks }, true) : describeWork(work) };
+  }
   const data = await api("GET /status");
   return {
     data,

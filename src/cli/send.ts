@@ -48,7 +48,11 @@ async function follow(
 }
 
 function concerns(notice: NoticeView, event: EventId, { work }: Progress): boolean {
-  return notice.replyTo === event || work.some(({ id }) => id === notice.work) || (!notice.replyTo && !notice.work);
+  return (
+    notice.replyTo === event ||
+    work.some(({ id }) => id === notice.work || notice.works?.includes(id)) ||
+    (!notice.replyTo && !notice.work)
+  );
 }
 
 function printAsText({ details, text, work, url }: NoticeView): void {

@@ -4,7 +4,7 @@ import { briefOncePinned } from "../changes/briefing.ts";
 import { type HostRow, isConnected } from "../core/hosts.ts";
 import type { Work } from "../core/work.ts";
 import type { Tx } from "../store/store.ts";
-import { getWork, selectWork } from "../store/work.ts";
+import { selectWork } from "../store/work.ts";
 import { applyToWork } from "../work/writer.ts";
 import type { Bounds } from "./bounds.ts";
 import { recoverJobs } from "./job-results.ts";
@@ -36,7 +36,7 @@ export async function leave(tx: Tx, host: HostRow): Promise<void> {
   if (host.kind === "node") await cutOffDevices(tx, host.name);
   for (const work of await workOn(tx, host.name, ["queued", "running"])) {
     await applyToWork(tx, work, { type: "host-left" });
-    if (!work.base) await briefOncePinned(tx, await getWork(tx, work.group));
+    if (!work.base) await briefOncePinned(tx, work);
   }
 }
 

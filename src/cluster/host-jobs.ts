@@ -20,7 +20,7 @@ import { getWork } from "../store/work.ts";
 import { type JobName, type JobOf, jobHandlers } from "../work/job-handlers.ts";
 import { kindOf } from "../work/kinds.ts";
 import { knownRepos } from "../work/repos.ts";
-import { headSavedByHost, saveFromElsewhere } from "./saves.ts";
+import { headSavedByHost, saveFromElsewhere, savesUnder } from "./saves.ts";
 
 export interface Standing {
   name: string;
@@ -83,6 +83,7 @@ export async function jobsFor(
       checkouts: [...paths, ...(work.change.checkout ? [work.change.checkout] : [])],
       // A Worker's own jobs need no save, since `prepare` always runs before them.
       save: work.repo && needsSave ? await saveFromElsewhere(tx, work) : undefined,
+      savesUnder: "stacking" in task && task.stacking ? await savesUnder(tx, work, task.stacking) : undefined,
       savedHead: work.repo && (needsSave || outlivesWork) ? await headSavedByHost(tx, work) : undefined,
     });
   }
@@ -95,12 +96,11 @@ function attachmentOf({ db }: Tx, id: Attachment["id"]): Promise<JobRequest["att
 
 async function factsOf(tx: Tx, work: Work): Promise<WorkFacts> {
   const { id, number, title, intent, origin, tainted, isPublic, repo, start, base, round, change } = work;
-  const { checkout, delivered, pull, target, parents, mend } = change;
+  const { checkout, delivered, pull, target, mend } = change;
   return {
     ...{ id, number, title, intent, origin, tainted, isPublic, repo, start, base, round, checkout, delivered, pull },
     isPrivate: origin.audience === privateTo(origin.person),
     target,
-    isStacked: parents.length > 0 || Boolean(mend?.parent),
     mendOnto: mend?.onto ?? undefined,
     go: hasGo(change),
     submission: revisionOf(change),

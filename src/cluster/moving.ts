@@ -13,6 +13,7 @@ import { readSetting, saveSetting } from "../store/settings.ts";
 import type { Tx } from "../store/store.ts";
 import { currentRevision, getWork } from "../store/work.ts";
 import { failWork } from "../work/ending.ts";
+import { followAgain } from "../work/followers.ts";
 import { kindOf } from "../work/kinds.ts";
 import { knownRepos, withdrawLent } from "../work/repos.ts";
 import { steerWork } from "../work/steer.ts";
@@ -105,6 +106,8 @@ async function move(tx: Tx, work: Work, host: string): Promise<void> {
   await setCheckout(tx, work, null);
   const unsaved = describeUnsaved(work, await currentRevision(tx, work), saved);
   if (unsaved) await reportLoss(tx, work, lostHost, unsaved);
+  // The commit that it starts from was only on the lost node.
+  if (work.base?.stack && !saved) await followAgain(tx, work);
   await applyToWork(tx, work, { type: "moved" });
 }
 

@@ -2,8 +2,9 @@
 
 import type { Save, SaveNews } from "../core/hosts.ts";
 import type { WorkId } from "../core/ids.ts";
+import type { Stacking } from "../core/stacks.ts";
 import type { Work } from "../core/work.ts";
-import { hasPull } from "../store/filters.ts";
+import { hasPull, isAmong } from "../store/filters.ts";
 import type { Tx } from "../store/store.ts";
 
 /** From a node that the work has left, it is out of date. */
@@ -29,6 +30,21 @@ export async function keepSave(
 export function saveFromElsewhere({ db }: Tx, { id, host }: Work): Promise<Required<Save> | undefined> {
   const query = db.selectFrom("saves").select(["base", "head", "bundle", "history"]);
   return query.where("work", "=", id).where("host", "<>", host).executeTakeFirst();
+}
+
+/** What other nodes have saved of the changes that it is to stand on. */
+export function savesUnder(
+  { db }: Tx,
+  { host }: Work,
+  { parts }: Stacking,
+): Promise<Pick<Required<Save>, "base" | "bundle">[]> {
+  const ids = parts.map(({ work }) => work);
+  return db
+    .selectFrom("saves")
+    .select(["base", "bundle"])
+    .where(isAmong("work", ids))
+    .where("host", "<>", host)
+    .execute();
 }
 
 /** The head that the work's own node has saved, with all that leads to it. */

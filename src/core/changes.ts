@@ -39,6 +39,8 @@ export interface Delivered {
   commit: string;
   /** As it is on the branch: the same tree, perhaps signed. */
   head: string;
+  /** Where its own change starts on the branch, if the changes under it have other ids there. */
+  base?: string;
   /** The repository's pull request template, if the branch was pushed and it has one. */
   template?: string;
 }

@@ -2,6 +2,7 @@
 
 import type { Address, Audience, Person } from "./authority.ts";
 import type { EventId, Id, WorkId } from "./ids.ts";
+import type { Footing } from "./stacks.ts";
 
 export const MERGE_STATES = ["clean", "conflicts", "fails", "queued", "merged"] as const;
 export type MergeState = (typeof MERGE_STATES)[number];
@@ -38,9 +39,11 @@ export interface Mend {
   /** Code tries first. */
   by: "code" | "worker";
   /** Null until its host has looked up the target. */
-  onto: string | null;
-  /** It goes on top of this change, which is to land first. */
-  parent: WorkId | null;
+  onto: Footing | null;
+  /** It goes on top of these changes, which are to land first. */
+  parents: WorkId[];
+  /** What it stood on has changed, so its revision is no good without the mend. */
+  isRestack: boolean;
   /** The work's result, which it gets back afterwards. */
   result: string;
   /** Its work had ended, so nobody waits for a report. */

@@ -1,6 +1,6 @@
 // The roles that a Worker can have.
 
-export const ABILITIES = ["read", "shell", "edit", "delegate", "platforms", "web", "lesson"] as const;
+export const ABILITIES = ["read", "shell", "edit", "delegate", "platforms", "web", "lesson", "plan"] as const;
 export type Ability = (typeof ABILITIES)[number];
 
 export interface SpecialistModel {

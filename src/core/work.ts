@@ -4,12 +4,13 @@ import type { Change } from "./changes.ts";
 import type { AgentId, EventId, ReportId, WorkId } from "./ids.ts";
 import type { Tip } from "./memories.ts";
 import type { RepoRef } from "./repos.ts";
-import { clip, oneLine } from "./text.ts";
+import type { Footing } from "./stacks.ts";
+import { clip, listed, oneLine } from "./text.ts";
+import type { WaitingReason } from "./waiting.ts";
 
 const LONGEST_TITLE = 100;
 
 export type WorkState = "queued" | "running" | "waiting" | "done" | "failed" | "abandoned" | "stopped";
-export type WaitingReason = "question" | "go" | "cap" | "repository" | "pause" | "preview" | "work" | "host";
 
 /** Where a work item stands. People see the three that hold a place to run as one state, `running`. */
 export type Phase =
@@ -21,8 +22,10 @@ export type Phase =
   | { name: "waiting"; on: "host"; resumesInPlace: boolean }
   | { name: "waiting"; on: "pause"; endsOnCorrection: boolean }
   | { name: "done" | "failed" | "abandoned" }
-  /** `afterEvent` is the place of the last event before it. `resumesAs` is set if everything was stopped at once. */
-  | { name: "stopped"; afterEvent: number; resumesAs: "running" | "paused" | null };
+  /** `afterEvent` is the place of the last event before it. `resumesAs` is set if everything, or its plan, was stopped at once. */
+  | { name: "stopped"; afterEvent: number; resumesAs: Resumption | null };
+
+export type Resumption = "running" | "paused" | "with its plan";
 
 /** What `work/transition.ts` decides. */
 export interface WorkLife {
@@ -42,8 +45,7 @@ export type Start =
   | { kind: "uncommitted" }
   | { kind: "pull"; number: number };
 
-export interface Base {
-  commit: string;
+export interface Base extends Footing {
   /** Follows "from commit …", such as "on main". */
   description: string;
   /** The branch that a pull request goes into, if not the default one. */
@@ -95,10 +97,16 @@ export interface WorkRow extends WorkLife {
   origin: Origin;
   /** Where its requester last spoke about it, if not at its origin. */
   heardAt: Origin | null;
-  /** The first of the work items that one request started in several repositories. Usually itself. */
+  /** Those of one group speak with one voice. It is their plan, or else the first that their message started. */
   group: WorkId;
+  /** The work item whose plan made it. */
+  plan: WorkId | null;
   /** The work that it is still to wait for. */
-  after: WorkId | null;
+  after: WorkId[];
+  /** Its person is still to hear that it has started. */
+  owesBriefing: boolean;
+  /** It has had news since then, which the summary of its group will tell. */
+  untoldSince: Date | null;
   /** Who may see it: the origin's audience until its go, and then the team. */
   audience: Audience;
   tainted: boolean;
@@ -135,6 +143,8 @@ export interface Report {
   facts: string | null;
   /** The likely answers to a question. */
   options: string[];
+  /** An earlier question of its group, whose answer is its answer too. */
+  joins: ReportId | null;
 }
 
 export function isOpen(work: Pick<Work, "state">): boolean {
@@ -168,7 +178,7 @@ export function canDeliver(work: Pick<Work, "intent" | "repo">): boolean {
 
 /** Its Worker is mending it although nobody has asked, so nobody is to be disturbed for that. */
 export function isMendingAhead({ change }: { change: Pick<Change, "mend" | "approvals"> }): boolean {
-  return change.mend !== null && change.approvals.merge === undefined;
+  return change.mend !== null && !change.mend.isRestack && change.approvals.merge === undefined;
 }
 
 export function mayControl(work: Pick<Work, "origin">, person: Person): boolean {
@@ -192,6 +202,11 @@ export function mayHearOf(work: Work, other: Work): boolean {
 /** How people see a work item named. */
 export function labelOf(work: Pick<Work, "number" | "title">): string {
   return `#${work.number} ${work.title}`;
+}
+
+/** Such as "#3 and #4". */
+export function numbersOf(items: Pick<Work, "number">[]): string {
+  return listed(items.map(({ number }) => `#${number}`));
 }
 
 export function titleFrom(typed: string): string {

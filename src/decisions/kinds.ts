@@ -14,6 +14,8 @@ export type WorkMoment =
   /** That report was a `done` whose commit has passed its checks. */
   | "checked"
   | "corrected"
+  /** Its checked commit is about to be replaced, or no longer on offer, though nobody has corrected it. */
+  | "outdated"
   | "resumed"
   /** However that came about. */
   | "ended"

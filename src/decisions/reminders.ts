@@ -5,28 +5,33 @@ import type { Decision } from "../core/messages.ts";
 import type { People } from "../core/team-config.ts";
 import { nameOf } from "../core/team-config.ts";
 import { recipientOf } from "../core/work.ts";
-import { postNotice, type Recipient, type Wording } from "../notices/notices.ts";
+import { postNotice, puts, type Recipient, type Wording } from "../notices/notices.ts";
 import { findPerson } from "../notices/whereabouts.ts";
 import type { Tx } from "../store/store.ts";
 import { getWork } from "../store/work.ts";
 import { headlineOf, howToAnswer, markChased, mayAnswer, openDecisions } from "./decisions.ts";
 
 export async function chaseDecisions(tx: Tx, people: People, afterMs: number, now: number): Promise<void> {
+  const chasedGroups = new Set<string>();
   for (const decision of await openDecisions(tx)) {
     const { askedAt, chased, person } = decision;
     const isOver = chased >= (person === OWNER.id ? 1 : 2);
     if (!askedAt || isOver || decision.isOptional) continue;
     if (await isStillHeld(tx, decision)) await markChased(tx, decision, new Date(now), chased);
     else if (now - askedAt.getTime() >= afterMs) {
-      await (chased === 0 ? remind(tx, decision) : tellOwner(tx, decision, nameOf(people, person)));
+      // The offers of one summary get one reminder.
+      const group = decision.commit && decision.work ? (await getWork(tx, decision.work)).group : decision.id;
+      if (!chasedGroups.has(group))
+        await (chased === 0 ? remind(tx, decision) : tellOwner(tx, decision, nameOf(people, person)));
+      chasedGroups.add(group);
       await markChased(tx, decision, new Date(now), chased + 1);
     }
   }
 }
 
 /** Nobody has ignored what their quiet hours have kept from them. */
-async function isStillHeld({ db }: Tx, { id }: Decision): Promise<boolean> {
-  const unsent = db.selectFrom("notices").select("id").where("decision", "=", id).where("state", "<>", "sent");
+async function isStillHeld({ db }: Tx, decision: Decision): Promise<boolean> {
+  const unsent = db.selectFrom("notices").select("id").where(puts(decision)).where("state", "<>", "sent");
   return (await unsent.executeTakeFirst()) !== undefined;
 }
 

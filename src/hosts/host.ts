@@ -10,6 +10,8 @@ export interface JobRequest extends WireRequest {
   checkouts?: string[];
   /** What another node has saved of this work. */
   save?: Required<Save>;
+  /** What other nodes have saved of the changes that it is to stand on. */
+  savesUnder?: Pick<Required<Save>, "base" | "bundle">[];
   /** What this node has saved of it. A node forgets that while the work rests. */
   savedHead?: string;
 }

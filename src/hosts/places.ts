@@ -120,7 +120,7 @@ export class Places {
   }
 
   assign(request: JobRequest, hosts: string[], signal: AbortSignal, onProgress: Run["onProgress"]): Assignment {
-    const { work, repo, checkouts = [], attachment } = request;
+    const { work, repo, checkouts = [], attachment, savesUnder = [] } = request;
     const site = {
       runtime: this.#parts.runtime,
       registries: this.registries(),
@@ -148,6 +148,7 @@ export class Places {
       workspace,
       project,
       attachment,
+      savesUnder,
       launchAgent: this.#parts.terms.launchAgent,
       checkouts: this.#parts.home.checkouts,
       room: this.#parts.runtime.room,
@@ -174,11 +175,11 @@ export class Places {
         const files = isExposed(work) ? [] : await readIgnoredFiles(repo.path, repo.copy);
         const purpose = isPublic ? (tainted ? "public and tainted" : "public") : tainted ? "tainted" : "trusted";
         const branch = start.kind === "branch" ? start.name : start.kind === "pull" ? (work.pull?.branch ?? "") : "";
-        const isWorkersTree = work.isStacked || MAY_BE_DROVERS.test(branch);
+        const isWorkersTree = MAY_BE_DROVERS.test(branch);
         const recipe: Recipe = {
           repo,
           commit,
-          start: work.isStacked ? "branch" : start.kind,
+          start: start.kind,
           isWorkersTree,
           author,
           files,

@@ -1,6 +1,6 @@
 // A call is booked at an estimate before it is made and as it streams, so caps hold across parallel Workers and through crashes.
 
-import { sql } from "kysely";
+import { type RawBuilder, sql } from "kysely";
 import type { Agent, SpendingRole } from "../core/agents.ts";
 import type { Amount } from "../core/amounts.ts";
 import type { Config } from "../core/config-file.ts";
@@ -12,7 +12,7 @@ import { NO_USAGE, priceOf, type Usage } from "./prices.ts";
 
 export type Budget = Config["budget"] & { timezone: string | undefined; guessShare: number };
 
-/** A work item's id, a day such as 2027-03-01, or `OUTSIDERS` or `GUESSES` for that share of today. */
+/** A work item's id, which for a plan includes its tasks, a day such as 2027-03-01, or `OUTSIDERS` or `GUESSES` for that share of today. */
 export type Scope = string;
 
 export interface CapReached {
@@ -59,7 +59,7 @@ export function today(budget: Budget): Scope {
 type Standing = Pick<CapReached, "scope" | "spent" | "limit">;
 /** A model may have no price. */
 type Cost = { usd: number | null; tokens: number };
-type StandingRow = { scope: Scope } & Record<keyof Amount | "spentUsd" | "spentTokens", number | null>;
+type StandingRow = { given: Scope; scope: Scope } & Record<keyof Amount | "spentUsd" | "spentTokens", number | null>;
 
 export async function book(
   tx: Tx,
@@ -106,15 +106,17 @@ export async function bookMore(
 async function standingsOf(tx: Tx, budget: Budget, { work, person }: Spender): Promise<Standing[]> {
   const day = today(budget);
   const scopes = [...(work ? [work] : []), ...(person === OUTSIDERS || person === GUESSES ? [person] : []), day];
-  const { rows } =
-    await sql<StandingRow>`select scope, t.usd::float8 as spent_usd, t.tokens::float8 as spent_tokens, c.usd, c.tokens
-    from json_array_elements_text(${scopes}::json) as given (scope) left join ceilings c using (scope)
-    left join lateral (select usd, tokens from tallies
-      where scope = case when given.scope = ${person} then given.scope || ' ' || ${day} else given.scope end) t on true`.execute(
-      tx.db,
-    );
-  return scopes.map((scope) => {
-    const row = rows.find((each) => each.scope === scope);
+  const { rows } = await sql<StandingRow>`
+    select given.scope as given, held.scope, t.usd::float8 as spent_usd, t.tokens::float8 as spent_tokens, c.usd, c.tokens
+    from json_array_elements_text(${scopes}::json) as given (scope)
+    cross join lateral (select coalesce((select plan from work where id = given.scope), given.scope) as scope) held
+    left join ceilings c on c.scope = held.scope
+    cross join lateral ${tallyOf(sql`case when held.scope = ${person} then held.scope || ' ' || ${day} else held.scope end`)} t`.execute(
+    tx.db,
+  );
+  return scopes.map((given) => {
+    const row = rows.find((each) => each.given === given);
+    const scope = row?.scope ?? given;
     const whole = raisedTo(capOf(budget, scope), row);
     const limit = person === GUESSES && scope === day ? partOf(whole, 1 - KEPT_FOR_REQUESTS) : whole;
     return { scope, spent: { usd: row?.spentUsd ?? 0, tokens: row?.spentTokens ?? 0 }, limit };
@@ -125,10 +127,15 @@ function capPassedBy(next: Cost, standings: Standing[], budget: Budget): CapReac
   for (const { scope, spent, limit } of standings) {
     const unit = exceededUnit(spent, next, limit);
     if (!unit) continue;
-    const raised = spent[unit] + Math.max(capOf(budget, scope)[unit], 2 * (next[unit] ?? 0));
+    const raised = spent[unit] + Math.max(stepOf(budget, scope, limit)[unit], 2 * (next[unit] ?? 0));
     return { kind: "cap", scope, unit, spent, limit, ceiling: { ...limit, [unit]: raised } };
   }
   return undefined;
+}
+
+/** A plan's cap is that of many tasks, and grows in proportion. */
+function stepOf(budget: Budget, scope: Scope, limit: Amount): Amount {
+  return raisedTo(capOf(budget, scope), isId("wrk", scope) ? partOf(limit, 0.5) : undefined);
 }
 
 function exceededUnit(spent: Amount, next: Cost, limit: Amount): keyof Amount | undefined {
@@ -158,24 +165,22 @@ export const TOTALS = [
   sql<number>`coalesce(sum(input_tokens + output_tokens), 0)::float8`.as("tokens"),
 ];
 
-const TALLY = [sql<number>`usd::float8`.as("usd"), sql<number>`tokens::float8`.as("tokens")];
-
-export async function spentOn({ db }: Tx, scope: Scope): Promise<Amount> {
-  return (
-    (await db.selectFrom("tallies").select(TALLY).where("scope", "=", scope).executeTakeFirst()) ?? {
-      usd: 0,
-      tokens: 0,
-    }
-  );
+/** A subquery with one row. */
+function tallyOf(scope: RawBuilder<unknown>): RawBuilder<unknown> {
+  return sql`(select coalesce(sum(usd), 0) as usd, coalesce(sum(tokens), 0) as tokens from tallies
+    where tallies.scope = any(array(select id::text from work where plan = ${scope}) || ${scope}))`;
 }
 
-export async function spentOnEach({ db }: Tx, work: WorkId[]): Promise<Map<string, Amount>> {
-  if (work.length === 0) return new Map();
-  const rows = await db
-    .selectFrom("tallies")
-    .select(["scope", ...TALLY])
-    .where("scope", "in", work)
-    .execute();
+export async function spentOn(tx: Tx, scope: Scope): Promise<Amount> {
+  return (await spentOnEach(tx, [scope])).get(scope) ?? { usd: 0, tokens: 0 };
+}
+
+export async function spentOnEach({ db }: Tx, scopes: Scope[]): Promise<Map<Scope, Amount>> {
+  if (scopes.length === 0) return new Map();
+  const { rows } = await sql<Amount & { scope: Scope }>`select given.scope, usd::float8, tokens::float8
+    from json_array_elements_text(${scopes}::json) as given (scope) cross join lateral ${tallyOf(sql`given.scope`)} t`.execute(
+    db,
+  );
   return new Map(rows.map(({ scope, ...amount }) => [scope, amount]));
 }
 
@@ -238,6 +243,6 @@ function capOf(budget: Budget, scope: Scope): Amount {
   return partOf({ usd: budget.dayUsd, tokens: budget.dayTokens }, share);
 }
 
-function partOf({ usd, tokens }: Amount, share: number): Amount {
+export function partOf({ usd, tokens }: Amount, share: number): Amount {
   return { usd: usd * share, tokens: tokens * share };
 }

@@ -61,7 +61,7 @@ export function sortOutReceipts(due: Unsent[], now: number): { needless: Unsent[
   );
   const needless = receipts.filter((receipt) => {
     const later = due.slice(due.indexOf(receipt) + 1);
-    return receipt.receiptFor?.every((id) => later.some(({ work }) => work === id));
+    return receipt.receiptFor?.every((id) => later.some(({ work, works }) => work === id || works?.includes(id)));
   });
   const mayWait = due.every((notice) => receipts.includes(notice) && now - notice.at.getTime() < RECEIPT_WAITS_MS);
   return { needless, waiting: mayWait ? receipts : [] };

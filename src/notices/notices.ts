@@ -1,12 +1,12 @@
 import { hash } from "node:crypto";
+import { type Expression, type SqlBool, sql } from "kysely";
 import { markChanged } from "../context/indexing.ts";
 import type { Address, Audience, Person } from "../core/authority.ts";
 import type { NoticeId } from "../core/ids.ts";
 import { type DecisionId, type EventId, newId, type WorkId } from "../core/ids.ts";
-import type { Event, Notice, NoticeKind } from "../core/messages.ts";
-import { FORGOTTEN } from "../core/messages.ts";
+import { type Decision, type Event, FORGOTTEN, type Notice, type NoticeKind } from "../core/messages.ts";
 import { paragraphs } from "../core/text.ts";
-import { inConversation, isAmong, WAS_SHOWN } from "../store/filters.ts";
+import { inConversation, isAmong, speaksFor, WAS_SHOWN } from "../store/filters.ts";
 import type { Tx } from "../store/store.ts";
 import { preview } from "./density.ts";
 import { foldMark } from "./links.ts";
@@ -23,6 +23,8 @@ export interface Wording {
   lead: string;
   /** Longer matter, of which only the start shows. */
   body?: string;
+  /** Not even its start shows. */
+  isBodyFolded?: boolean;
   /** Always shows, such as what code vouches for, or how to answer. */
   closing?: string | null;
 }
@@ -42,12 +44,23 @@ export interface NewNotice extends Wording {
 }
 
 /** Stores the notice in the transaction of its cause. The outbox sends it. */
-export async function postNotice(
-  tx: Tx,
-  { kind, to, work, works, decision, commits, receiptFor, tainted = false, topic, lead, body = "", closing }: NewNotice,
-): Promise<void> {
+export async function postNotice(tx: Tx, notice: NewNotice): Promise<void> {
+  const {
+    kind,
+    to,
+    work,
+    works,
+    decision,
+    commits,
+    receiptFor,
+    tainted = false,
+    topic,
+    lead,
+    body = "",
+    closing,
+  } = notice;
   const id = newId("ntc");
-  const shown = preview(body);
+  const shown = notice.isBodyFolded ? "" : preview(body);
   const isFolded = shown !== body;
   await tx.db
     .insertInto("notices")
@@ -119,7 +132,12 @@ export function noticeBefore(
     .executeTakeFirst();
 }
 
-export async function wasShownBefore({ db }: Tx, decision: DecisionId, time: Date): Promise<boolean> {
-  const shown = db.selectFrom("notices").select("id").where("decision", "=", decision).where(WAS_SHOWN);
+export async function wasShownBefore({ db }: Tx, decision: Decision, time: Date): Promise<boolean> {
+  const shown = db.selectFrom("notices").select("id").where(puts(decision)).where(WAS_SHOWN);
   return (await shown.where("at", "<=", time).executeTakeFirst()) !== undefined;
+}
+
+/** Of notices: its own, and those that show its work's commit among others. */
+export function puts({ id, work }: Decision): Expression<SqlBool> {
+  return sql<SqlBool>`(decision = ${id} or commit is not null and ${work ? speaksFor(work) : sql`false`})`;
 }

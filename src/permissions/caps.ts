@@ -11,6 +11,7 @@ import { type Budget, type CapReached, limitOf, raiseLimit, type Scope, today } 
 import { postNotice, type Recipient } from "../notices/notices.ts";
 import { findPerson } from "../notices/whereabouts.ts";
 import type { Tx } from "../store/store.ts";
+import { getWork } from "../store/work.ts";
 import { failWork, stopWork } from "../work/ending.ts";
 import { workWaitingOn } from "../work/items.ts";
 import { mayAskPerson } from "../work/kinds.ts";
@@ -31,7 +32,7 @@ export const raisingCap = decisionKind<{ scope: Scope; limit: Amount; ceiling: A
       await release(tx, scope);
       return "The cap is raised, and the work goes on.";
     }
-    for (const work of await pausedBy(tx, scope)) await stopWork(tx, work);
+    for (const work of await pausedBy(tx, scope)) await stopWork(tx, work, work.plan && "with its plan");
     if (!isId("wrk", scope)) await dropRequests(tx, "today's spending cap was reached");
     return "The cap stays, and the paused work is stopped.";
   },
@@ -40,7 +41,7 @@ export const raisingCap = decisionKind<{ scope: Scope; limit: Amount; ceiling: A
 export async function pauseAtCap(tx: Tx, work: Work, cap: CapReached): Promise<void> {
   if (!mayAskPerson(tx, work)) return failWork(tx, work, "It reached a spending cap.");
   await applyToWork(tx, work, { type: "blocked", on: "cap" });
-  if (isId("wrk", cap.scope)) return askToRaise(tx, cap, work);
+  if (isId("wrk", cap.scope)) return askToRaise(tx, cap, await getWork(tx, cap.scope));
   await askToRaise(tx, cap);
   if (work.origin.person.id === OWNER.id) return;
   const lead = `${labelOf(work)} is paused at today's spending cap. The owner has been asked to raise it.`;
@@ -97,7 +98,9 @@ export async function liftRaisedCaps(tx: Tx, budget: Budget): Promise<void> {
 async function pausedBy(tx: Tx, scope: Scope): Promise<Work[]> {
   const paused = await workWaitingOn(tx, "cap");
   const atOwnCap = await openCapScopes(tx);
-  return paused.filter(({ id }) => (isId("wrk", scope) ? id === scope : !atOwnCap.includes(id)));
+  return paused.filter(({ id, plan }) =>
+    isId("wrk", scope) ? (plan ?? id) === scope : !atOwnCap.includes(plan ?? id),
+  );
 }
 
 async function openCapScopes(tx: Tx): Promise<Scope[]> {

@@ -13,7 +13,8 @@ import { ruleKind } from "../decisions/standing-rules.ts";
 import type { News } from "../hosts/host.ts";
 import type { Reach } from "../hosts/to-host.ts";
 import type { Tx } from "../store/store.ts";
-import { selectWork } from "../store/work.ts";
+import { getWork, selectWork } from "../store/work.ts";
+import { tasksOf } from "../work/items.ts";
 import { mayAskPerson } from "../work/kinds.ts";
 import { tellWorker } from "../work/telling.ts";
 import { allowHost } from "../work/writer.ts";
@@ -36,7 +37,8 @@ export const hostAccess: DecisionKind<{ host: string }> = decisionKind({
   async onAnswer(tx, decision, choice) {
     const [work, { host }] = [await workOfDecision(tx, decision), decision.subject];
     if (choice === "no") {
-      await tellWorker(tx, work, `The person keeps ${host} closed. Do without it, or report why you cannot.`, "wake");
+      for (const each of await withOpenTasks(tx, work))
+        await tellOfHost(tx, each, `The person keeps ${host} closed. Do without it, or report why you cannot.`);
       return `${host} stays closed.`;
     }
     // An earlier release asked about such hosts too.
@@ -60,8 +62,20 @@ export const hostAccess: DecisionKind<{ host: string }> = decisionKind({
 });
 
 async function openHost(tx: Tx, work: Work, host: string): Promise<void> {
-  await allowHost(tx, work, host);
-  await tellWorker(tx, work, `The person has opened ${host}. Run again whatever needed it.`, "wake");
+  for (const each of await withOpenTasks(tx, work)) {
+    await allowHost(tx, each, host);
+    await tellOfHost(tx, each, `The person has opened ${host}. Run again whatever needed it.`);
+  }
+}
+
+/** A plan is asked once for all its tasks. */
+async function withOpenTasks(tx: Tx, work: Work): Promise<Work[]> {
+  return [work, ...(await tasksOf(tx, work)).filter(isOpen)];
+}
+
+async function tellOfHost(tx: Tx, work: Work, text: string): Promise<void> {
+  if (work.result === null && work.waitingOn !== "tasks" && work.waitingOn !== "work")
+    await tellWorker(tx, work, text, "wake");
 }
 
 type Reacher = Pick<Work, "repo" | "tainted" | "allowedHosts"> & { usual: Reach["usual"] };
@@ -110,10 +124,11 @@ export async function takeBlocked(
 }
 
 async function askForHost(tx: Tx, work: Work, host: string, ownPorts: number[]): Promise<void> {
+  const asker = work.plan ? await getWork(tx, work.plan) : work;
   const rows: Decision[] = await tx.db
     .selectFrom("decisions")
     .selectAll()
-    .where("work", "=", work.id)
+    .where("work", "=", asker.id)
     .where("state", "<>", "withdrawn")
     .execute();
   const asked = rows.filter(hostAccess.is);
@@ -123,10 +138,10 @@ async function askForHost(tx: Tx, work: Work, host: string, ownPorts: number[]):
   if (isTooMany || !mayAskPerson(tx, work) || !isOpenable(host, ownPorts)) {
     return tellWorker(tx, work, `The sandbox blocked a connection to ${host}, and it stays closed.`, "ride");
   }
-  const mayStand = work.repo !== null && !work.tainted;
-  const text = `${labelOf(work)} tried to reach ${host}, which is closed. Open it for this work${mayStand ? `, or always in ${work.repo?.name}` : ""}?`;
+  const mayStand = work.repo !== null && !work.tainted && !asker.tainted && work.repo.path === asker.repo?.path;
+  const text = `${labelOf(work)} tried to reach ${host}, which is closed. Open it for ${work.plan ? "all tasks of its plan" : "this work"}${mayStand ? `, or always in ${work.repo?.name}` : ""}?`;
   const options = mayStand ? ["go", "always", "no"] : ["go", "no"];
-  await askPerson(tx, recipientOf(work), { ...about(work), subject: hostAccess.subject({ host }), text, options });
+  await askPerson(tx, recipientOf(work), { ...about(asker), subject: hostAccess.subject({ host }), text, options });
   const advice =
     "Go on without it if you can. If you need it, answer without a tool call, and you will be woken with their answer.";
   await tellWorker(

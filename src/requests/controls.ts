@@ -2,31 +2,35 @@
 
 import { askForDraft } from "../changes/as-it-is.ts";
 import { takeDropped } from "../changes/ending.ts";
+import { goOnWithoutBlockers } from "../changes/restacking.ts";
 import { isLanding, takeGoBack, takeMergeBack } from "../changes/taking-back.ts";
 import { describeState } from "../core/api/describe.ts";
 import type { Reader } from "../core/authority.ts";
 import { mayRead, type Person } from "../core/authority.ts";
+import { hasEnded } from "../core/changes.ts";
 import { DAY_MS } from "../core/durations.ts";
 import { Refusal } from "../core/errors.ts";
 import { count, lines } from "../core/text.ts";
-import { isOpen, labelOf, mayControl, OPEN_STATES, type Work } from "../core/work.ts";
+import { isOpen, labelOf, mayControl, numbersOf, OPEN_STATES, type Work } from "../core/work.ts";
 import { withdrawAt } from "../decisions/decisions.ts";
 import { IS_UNMERGED, RESUMES_WITH_EVERYTHING } from "../store/filters.ts";
 import type { Tx } from "../store/store.ts";
 import { getWork, selectWork } from "../store/work.ts";
 import { earlierDeliveryOf, stopWork } from "../work/ending.ts";
-import { requireUnmerged } from "../work/items.ts";
+import { describeFollowers, requireUnmerged, tasksOf } from "../work/items.ts";
 import { kindOf } from "../work/kinds.ts";
 import { passOnWords, steerWork } from "../work/steer.ts";
 import { canPause } from "../work/transition.ts";
 import { dropRequests } from "../work/unhandled.ts";
-import { applyToWork, leaveStopped, setRepairs, setUrgent } from "../work/writer.ts";
+import { applyToWork, leaveStopped, setRepairs, setUntold, setUrgent } from "../work/writer.ts";
 
 /** Resuming takes up what several stops in a day have stopped, but not what one did last month. */
 const STOPS_ADD_UP_MS = DAY_MS;
 
 export async function stopOne(tx: Tx, work: Work, person: Person): Promise<string> {
   requireTheirs(work, person);
+  const tasks = await tasksOf(tx, work);
+  if (tasks.length > 0) return stopWithTasks(tx, work, tasks);
   const wasQueued = await takeMergeBack(tx, work);
   if (!isOpen(work)) {
     if (wasQueued) return `${labelOf(work)} is taken out of the merge queue.`;
@@ -36,17 +40,35 @@ export async function stopOne(tx: Tx, work: Work, person: Person): Promise<strin
     return `What ${labelOf(work)} proposed is withdrawn. Nothing was sent.`;
   }
   await stopWork(tx, work);
-  return lines(`Stopped ${labelOf(work)}.`, earlierDeliveryOf(work));
+  return lines(`Stopped ${labelOf(work)}.`, earlierDeliveryOf(work), await describeFollowers(tx, work));
+}
+
+async function stopWithTasks(tx: Tx, plan: Work, tasks: Work[]): Promise<string> {
+  const open = tasks.filter(isOpen);
+  await stopWork(tx, plan);
+  for (const task of tasks) {
+    if (!(await isLanding(tx, task))) await takeMergeBack(tx, task);
+    await setUntold(tx, task, false);
+  }
+  for (const task of open) await stopWork(tx, task, "with its plan");
+  return `Stopped ${labelOf(plan)}, with ${count(open.length, "open task")}. Say "resume ${plan.number}" to go on.`;
 }
 
 /** It leaves the board: a change that is not to be merged, or a failure that needs nothing more. */
 export async function dropOne(tx: Tx, work: Work, person: Person): Promise<string> {
   requireTheirs(work, person);
   requireUnmerged(work);
+  const tasks = (await tasksOf(tx, work)).filter(({ change }) => !hasEnded(change));
+  for (const each of [work, ...tasks]) await drop(tx, each);
+  const along = tasks.length > 0 ? `, with ${count(tasks.length, "unmerged task")}` : "";
+  return lines(`Dropped ${labelOf(work)}${along}.`, earlierDeliveryOf(work), await describeFollowers(tx, work));
+}
+
+export async function drop(tx: Tx, work: Work): Promise<void> {
   await takeMergeBack(tx, work);
   if (isOpen(work)) await stopWork(tx, work);
   await takeDropped(tx, work, "dropped");
-  return lines(`Dropped ${labelOf(work)}.`, earlierDeliveryOf(work));
+  await setUntold(tx, work, false);
 }
 
 export async function steerOne(tx: Tx, work: Work, person: Person, text: string): Promise<string> {
@@ -76,22 +98,39 @@ export async function makeUrgent(tx: Tx, work: Work, person: Person): Promise<st
 /** Its commands run on, but no model is asked and nothing more is delivered. */
 export async function pauseOne(tx: Tx, work: Work, person: Person): Promise<string> {
   requireTheirs(work, person);
-  if (!canPause(work)) {
+  const pausable = [work, ...(await tasksOf(tx, work))].filter(canPause);
+  if (pausable.length === 0) {
     throw new Refusal(
       "conflict",
       `${labelOf(work)} cannot be paused: it is ${work.state === "running" ? "being delivered" : describeState(work)}.`,
     );
   }
-  await applyToWork(tx, work, { type: "paused", endsOnCorrection: false });
+  for (const each of pausable) await applyToWork(tx, each, { type: "paused", endsOnCorrection: false });
   return `Paused ${labelOf(work)}.`;
 }
 
 export async function resumeOne(tx: Tx, work: Work, person: Person): Promise<string> {
   requireTheirs(work, person);
   requireUnmerged(work);
+  const halted = [work, ...(await tasksOf(tx, work)).filter(wasHaltedWithPlan)].filter(canResume);
+  for (const each of halted) await resume(tx, each);
+  if (halted.length > 0) return `${labelOf(work)} goes on.`;
+  const left = await goOnWithoutBlockers(tx, work);
+  if (left.length > 0) return `${labelOf(work)} goes on without ${numbersOf(left)}.`;
+  throw new Refusal("conflict", `${labelOf(work)} has nothing to resume: it is ${describeState(work)}.`);
+}
+
+function canResume(work: Work): boolean {
+  return work.waitingOn === "pause" || (!isOpen(work) && work.state !== "done");
+}
+
+/** One that was stopped by itself stays so. */
+function wasHaltedWithPlan({ phase, waitingOn, change }: Work): boolean {
+  return waitingOn === "pause" || (phase.name === "stopped" && phase.resumesAs !== null && !hasEnded(change));
+}
+
+async function resume(tx: Tx, work: Work): Promise<void> {
   const isPaused = work.waitingOn === "pause";
-  if (!isPaused && (isOpen(work) || work.state === "done"))
-    throw new Refusal("conflict", `${labelOf(work)} has nothing to resume: it is ${describeState(work)}.`);
   if (isPaused || work.result !== null) {
     if (!isPaused) await kindOf(tx, work).onWanted?.(tx, work);
     await applyToWork(tx, work, { type: "resumed" });
@@ -102,7 +141,6 @@ export async function resumeOne(tx: Tx, work: Work, person: Person): Promise<str
         : "The person wants you to try again.";
     if (!(await kindOf(tx, work).resume?.(tx, work, text))) await steerWork(tx, work, { text });
   }
-  return `${labelOf(work)} goes on.`;
 }
 
 /** A member's own open work. For the owner, all of it, and all requests that have not become work yet. */
@@ -150,8 +188,8 @@ export async function resumeEverything(tx: Tx, person: Person): Promise<string> 
     const work = await getWork(tx, id);
     const wasPaused = work.phase.name === "stopped" && work.phase.resumesAs === "paused";
     if (work.change.status.name === "merged") continue;
-    await resumeOne(tx, work, person);
-    if (wasPaused && canPause(work)) await pauseOne(tx, work, person);
+    await resume(tx, work);
+    if (wasPaused && canPause(work)) await applyToWork(tx, work, { type: "paused", endsOnCorrection: false });
   }
   return stopped.length > 0 ? `Resumed ${count(stopped.length, "work item")}.` : "There is nothing to resume.";
 }

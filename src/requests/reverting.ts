@@ -92,7 +92,6 @@ async function startRevert(tx: Tx, work: Work, origin: Origin, brief: string): P
           ? { kind: "branch", name: target.branch, isTarget: true }
           : { kind: "default" },
       urgent: true,
-      after: null,
       kind: REVERT,
     },
     { host: work.host },

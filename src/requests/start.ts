@@ -10,23 +10,24 @@ import { chooseHost } from "../cluster/placement.ts";
 import type { Agent } from "../core/agents.ts";
 import type { Cause } from "../core/authority.ts";
 import { readableBy } from "../core/authority.ts";
-import { newId } from "../core/ids.ts";
+import { newId, type WorkId } from "../core/ids.ts";
 import { clip, count, lines, paragraphs } from "../core/text.ts";
 import type { Work, WorkRow } from "../core/work.ts";
 import { canDeliver, readerOf } from "../core/work.ts";
 import { allRules } from "../decisions/standing-rules.ts";
+import { REQUESTED } from "../store/filters.ts";
 import { nextNumber } from "../store/numbers.ts";
 import type { Tx } from "../store/store.ts";
 import { getWork } from "../store/work.ts";
 import { releaseFollowers } from "../work/followers.ts";
-import type { WorkKind } from "../work/kinds.ts";
-import { TASK } from "../work/kinds.ts";
+import { kindOf, TASK, type WorkKind, wasOrdered } from "../work/kinds.ts";
 import { briefOnMemories } from "../work/memories.ts";
 import { requeue } from "../work/queue.ts";
 import { isRoutine } from "../work/silence.ts";
 import { insertWork } from "../work/writer.ts";
 
-export interface NewWork extends Pick<Work, "title" | "brief" | "intent" | "repo" | "start" | "urgent" | "after"> {
+export interface NewWork extends Pick<Work, "title" | "brief" | "intent" | "repo" | "start" | "urgent"> {
+  after?: WorkId[];
   sharedWith?: Work["sharedWith"];
   /** Without it, an ordinary task. */
   kind?: WorkKind;
@@ -40,7 +41,8 @@ export interface NewWork extends Pick<Work, "title" | "brief" | "intent" | "repo
 }
 
 /** What sets work that nobody has asked for apart, from the start. */
-export interface Particulars extends Partial<Pick<Work, "group" | "standing" | "isPublic" | "host">> {
+export interface Particulars
+  extends Partial<Pick<Work, "group" | "plan" | "allowedHosts" | "standing" | "isPublic" | "host">> {
   hasGo?: boolean;
   role?: Agent["role"];
   /** Whose spending its calls are. */
@@ -55,44 +57,47 @@ const INTENTS = {
   execute: "This is an `execute` task: make the change and report `done`.",
 };
 
-/** Several items are one request that spans repositories, with one briefing and one go. */
-export async function startWork(tx: Tx, cause: Cause, wanted: [NewWork, ...NewWork[]]): Promise<Work[]> {
+/** It joins the work that its cause has started already. */
+export async function startWork(tx: Tx, cause: Cause, wanted: NewWork): Promise<Work> {
   const hasGo = await comesWithGo(tx, cause, wanted);
-  const [first, ...rest] = wanted;
-  const oldest = await createWork(tx, cause, first, { hasGo });
-  const group = [oldest];
-  for (const each of rest) group.push(await createWork(tx, cause, each, { hasGo, group: oldest.id }));
-  for (const [index, work] of group.entries()) {
-    const others = group.filter((other) => other !== work);
-    await beginWork(
-      tx,
-      work,
-      ...others.map(
-        ({ repo, brief }) =>
-          `At the same time, another Worker does this in ${repo?.name}. Fit your part to it:\n${brief}`,
-      ),
-      wanted[index]?.instructions ?? INTENTS[work.intent],
-      isRoutine(work) &&
-        "It recurs, and nobody is waiting. If all is as it should be and you have changed nothing, the whole text of your report is `nothing`.",
-      work.audience === "public" && "It was asked for in public, and your reports are posted there.",
-    );
-  }
-  await refreshGo(tx, oldest);
-  if (oldest.after) await releaseFollowers(tx);
-  await briefOncePinned(tx, await getWork(tx, oldest.id));
-  return group;
+  const group = wanted.kind?.hasTasks ? undefined : await groupStartedBy(tx, cause);
+  const work = await createWork(tx, cause, wanted, { hasGo, ...(group && { group }) });
+  await beginOrdered(tx, work, wanted);
+  if (work.after.length > 0) await releaseFollowers(tx);
+  await briefOncePinned(tx, await getWork(tx, work.id));
+  return work;
 }
 
-export async function comesWithGo(
-  tx: Tx,
-  cause: Cause,
-  wanted: Pick<NewWork, "repo" | "category">[],
-): Promise<boolean> {
-  if (cause.kind === "event" && cause.go) return true;
-  const rules = await allRules(tx);
-  return wanted.every(({ repo, category = PLAIN_CATEGORY }) =>
-    isCoveredByGoRule({ ...cause, cause: cause.id, repo, category }, rules),
+/** Begins work that somebody has asked for. `context` follows its brief. */
+export async function beginOrdered(tx: Tx, work: Work, { instructions }: NewWork, context?: string): Promise<void> {
+  await beginWork(
+    tx,
+    work,
+    context ?? false,
+    instructions ?? INTENTS[work.intent],
+    isRoutine(work) &&
+      "It recurs, and nobody is waiting. If all is as it should be and you have changed nothing, the whole text of your report is `nothing`.",
+    work.audience === "public" && "It was asked for in public, and your reports are posted there.",
   );
+  await refreshGo(tx, work);
+}
+
+async function groupStartedBy(tx: Tx, { id }: Cause): Promise<WorkId | undefined> {
+  const started = tx.db.selectFrom("work").select(["group", "kind"]).where("cause", "=", id).where("plan", "is", null);
+  const others = await started.where(REQUESTED).where(wasOrdered(tx)).execute();
+  return others.find((other) => !kindOf(tx, other).hasTasks)?.group;
+}
+
+export async function comesWithGo(tx: Tx, cause: Cause, wanted: Pick<NewWork, "repo" | "category">): Promise<boolean> {
+  return (cause.kind === "event" && cause.go) || isCoveredByRule(tx, cause, wanted);
+}
+
+export async function isCoveredByRule(
+  tx: Tx,
+  cause: Pick<Cause, "id" | "origin" | "tainted">,
+  { repo, category = PLAIN_CATEGORY }: Pick<NewWork, "repo" | "category">,
+): Promise<boolean> {
+  return isCoveredByGoRule({ ...cause, cause: cause.id, repo, category }, await allRules(tx));
 }
 
 /** Gives its Worker the brief, followed by these paragraphs, and queues it. */
@@ -128,7 +133,7 @@ export async function createWork(
     repo,
     start,
     urgent,
-    after,
+    after = [],
     sharedWith = null,
     kind = TASK,
     category = PLAIN_CATEGORY,
@@ -141,6 +146,9 @@ export async function createWork(
     kind: kind.name,
     standing: "requested",
     group: id,
+    plan: null,
+    owesBriefing: kind.isBriefed && !origin.isRoutine && !particulars.plan,
+    untoldSince: null,
     host: await chooseHost(tx, repo),
     worker: newId("agt"),
     audience: go && origin.audience !== "public" ? "team" : origin.audience,

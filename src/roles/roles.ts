@@ -58,6 +58,9 @@ export function buildRoles(parts: RolesParts): Roles {
   const onAccounts = withAbility("platforms", forWorker(personal, holdings));
   const beyondSandbox = {
     ...withAbility("platforms", onPlatforms),
+    ...(onPlatforms.read_link && {
+      read_link: { ...onPlatforms.read_link, abilities: ["platforms", "plan"] as const },
+    }),
     ...onAccounts,
     ...withAbility("platforms", outsideTools(parts.toolServers)),
     ...webTools(config.web),

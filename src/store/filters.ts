@@ -4,6 +4,7 @@ import type { Expression, SqlBool } from "kysely";
 import { sql } from "kysely";
 import type { Address, Audience, Reader } from "../core/authority.ts";
 import { OWNER_BY_API, personBehind, readableBy } from "../core/authority.ts";
+import type { WorkId } from "../core/ids.ts";
 import { OPEN_STATES } from "../core/work.ts";
 
 /** Of events and notices. */
@@ -51,7 +52,7 @@ export function hasPull(...states: ("open" | "closed")[]): Expression<SqlBool> {
 }
 
 /** Of work items: stopping everything has stopped them, and resuming everything takes them up again. */
-export const RESUMES_WITH_EVERYTHING = sql<boolean>`work.phase ->> 'resumesAs' is not null`;
+export const RESUMES_WITH_EVERYTHING = sql<boolean>`work.phase ->> 'resumesAs' in ('running', 'paused')`;
 
 /** So is a device that has not been paired yet. */
 export function isAway(host: Expression<unknown> | string) {
@@ -69,3 +70,8 @@ export const IS_UNMERGED = sql<boolean>`work.id in (select changes.work from cha
 /** Of work items: it has failed, and nobody has taken it up again or dropped it. */
 export const IS_UNDEALT_WITH = sql<boolean>`work.state = 'failed' and ${REQUESTED}
   and not exists (select from changes where changes.work = work.id and status ->> 'name' in ('merged', 'dropped'))`;
+
+/** Of notices that speak for several work items. */
+export function speaksFor(work: WorkId): Expression<SqlBool> {
+  return sql<SqlBool>`(works is not null and jsonb_exists(works, ${work}))`;
+}

@@ -1,7 +1,6 @@
 // A work item's page. Those whom a go has shown it to see its brief, diff and result, and not what went on inside.
 
 import { listDownloads } from "../changes/downloads.ts";
-import { delivery } from "../changes/go.ts";
 import type { Moment, WorkDetail, WorkView } from "../core/api/shapes.ts";
 import type { Reader } from "../core/authority.ts";
 import { mayRead, type Person, readableBy } from "../core/authority.ts";
@@ -9,12 +8,13 @@ import { hasGo, revisionOf } from "../core/changes.ts";
 import { clip } from "../core/text.ts";
 import { isOpen, mayControl, type Work } from "../core/work.ts";
 import { type Budget, limitOf } from "../model/spending.ts";
+import { speaksFor } from "../store/filters.ts";
 import type { Tx } from "../store/store.ts";
 import { shownRevision } from "../store/work.ts";
 import { gather } from "../work/hooks.ts";
 import { kindOf } from "../work/kinds.ts";
 import { lastReportOf } from "../work/reports.ts";
-import { decisionsFor, listWork, viewsOfDecisions } from "./overview.ts";
+import { decisionsFor, listPlans, listWork, viewsOfDecisions } from "./overview.ts";
 import { rightsOver } from "./rights.ts";
 
 const MOMENT_CHARACTERS = 400;
@@ -43,20 +43,17 @@ export async function detailOf(
     result: work.result ?? (work.state === "done" ? ending : undefined),
     failure: work.state === "done" ? undefined : ending,
     ...rightsOver(work, person),
+    tasks: (await listPlans(tx, reader, [work.id]))[0]?.tasks,
     hasGo: hasGo(work.change),
     isSuperseded: revision !== undefined && (revisionOf(work.change) === null || endedWithoutResult(work)),
     commit: revision?.commit || undefined,
     checks: revision?.checks,
     findings: revision?.findings,
     checkout: (mayControl(work, person) && work.change.checkout) || undefined,
-    limit: await limitOf(tx, budget, work.id),
+    limit: await limitOf(tx, budget, work.plan ?? work.id),
     decisions: await viewsOfDecisions(
       tx,
-      (await decisionsFor(tx, person, reader)).filter(
-        (decision) =>
-          decision.work === work.id ||
-          (decision.work === work.group && delivery.is(decision) && !decision.subject.commit),
-      ),
+      (await decisionsFor(tx, person, reader)).filter((decision) => decision.work === work.id),
       person,
     ),
     files: await listDownloads(tx, work.id),
@@ -99,7 +96,7 @@ async function timelineOf(tx: Tx, work: Work, reader: Reader): Promise<Moment[]>
   const notices = await db
     .selectFrom("notices")
     .select(["id", "at", "text", "address"])
-    .where("work", "=", work.id)
+    .where(({ or, eb }) => or([eb("work", "=", work.id), speaksFor(work.id)]))
     .where("audience", "in", readable)
     .execute();
   const decisions = await db

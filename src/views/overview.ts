@@ -1,5 +1,5 @@
-import type { Expression, SqlBool } from "kysely";
-import type { DecisionView, Overview, WorkView } from "../core/api/shapes.ts";
+import { type Expression, type RawBuilder, type SqlBool, sql } from "kysely";
+import type { DecisionView, Overview, PlanView, WorkView } from "../core/api/shapes.ts";
 import type { Reader } from "../core/authority.ts";
 import { mayRead, type Person } from "../core/authority.ts";
 import { type Change, fitOf, mergeStateOf } from "../core/changes.ts";
@@ -10,7 +10,7 @@ import { MERGE } from "../decisions/choices.ts";
 import { headlineOf, mayAnswer, openDecisions } from "../decisions/decisions.ts";
 import { type Budget, limitOf, spentOn, spentOnEach, today } from "../model/spending.ts";
 import { unitOfDaysPause } from "../permissions/caps.ts";
-import { IS_UNDEALT_WITH, IS_UNMERGED, workVisibleTo } from "../store/filters.ts";
+import { IS_UNDEALT_WITH, IS_UNMERGED, isAmong, workVisibleTo } from "../store/filters.ts";
 import type { Tx } from "../store/store.ts";
 import { withRights, withRightToMerge } from "./rights.ts";
 
@@ -35,7 +35,8 @@ export async function listWork(
   let query = tx.db
     .selectFrom("work")
     .innerJoin("changes", "changes.work", "work.id")
-    .select(["id", "number", "title", "state", "waitingOn", "phase", "standing", "repo", "host"])
+    .select(["id", "number", "title", "state", "waitingOn", "phase", "standing", "repo", "host", "plan"])
+    .select([numbersAmong(sql`work."after"`).as("after"), numbersAmong(sql`changes.parents`).as("standsOn")])
     .select(["status", "approvals", "delivered", "pull", "target", "fit", "mend", "merging", "landed"])
     .where(workVisibleTo(reader));
   if (states) query = query.where("state", "in", states);
@@ -48,17 +49,40 @@ export async function listWork(
     tx,
     rows.map((row) => row.id),
   );
-  return rows.map(({ id, number, title, state, host, waitingOn, repo, phase, standing, ...change }) => ({
-    ...{ id, number, title, state, host },
-    speculative: standing !== "requested",
-    isPreparing: phase.name === "preparing" || undefined,
-    waitingOn: waitingOn ?? undefined,
-    repo: repo?.name,
-    branch: change.delivered?.branch,
-    pullRequest: change.pull?.url,
-    ...viewOfLanding(change, isOpen({ state })),
-    spent: spent.get(id) ?? { usd: 0, tokens: 0 },
-  }));
+  return rows.map(
+    ({ id, number, title, state, host, waitingOn, repo, phase, standing, plan, after, standsOn, ...change }) => ({
+      ...{ id, number, title, state, host },
+      plan: plan ?? undefined,
+      after: after ?? undefined,
+      standsOn: (change.status.name !== "merged" && standsOn) || undefined,
+      speculative: standing !== "requested",
+      isPreparing: phase.name === "preparing" || undefined,
+      waitingOn: waitingOn ?? undefined,
+      repo: repo?.name,
+      branch: change.delivered?.branch,
+      pullRequest: change.pull?.url,
+      isDropped: change.status.name === "dropped" || undefined,
+      ...viewOfLanding(change, isOpen({ state })),
+      spent: spent.get(id) ?? { usd: 0, tokens: 0 },
+    }),
+  );
+}
+
+/** Of the work items with these ids that are not merged. */
+function numbersAmong(ids: RawBuilder<unknown>): RawBuilder<number[] | null> {
+  return sql`case when ${ids} <> '[]' then (select json_agg(other.number order by other.number)
+    from jsonb_array_elements_text(${ids}) as given (id) join work other on other.id = given.id
+    join changes theirs on theirs.work = other.id where theirs.status ->> 'name' <> 'merged') end`;
+}
+
+/** Of these, the plans that the reader may see. */
+export async function listPlans(tx: Tx, reader: Reader, ids: WorkId[]): Promise<PlanView[]> {
+  if (ids.length === 0) return [];
+  const tasks = await listWork(tx, reader, { limit: MAX_OPEN_WORK, where: isAmong("work.plan", ids) });
+  const plans = await listWork(tx, reader, { limit: MAX_OPEN_WORK, where: isAmong("work.id", ids) });
+  return plans
+    .map((plan) => ({ ...plan, tasks: tasks.filter((task) => task.plan === plan.id) }))
+    .filter((plan) => plan.tasks.length > 0);
 }
 
 type LandingFields = "status" | "approvals" | "delivered" | "target" | "fit" | "mend" | "merging" | "landed";
@@ -116,8 +140,14 @@ export async function overviewFor(tx: Tx, person: Person, reader: Reader, budget
   const day = today(budget);
   const changes = await listWork(tx, reader, { limit: MAX_OPEN_WORK, where: IS_UNMERGED, isForAttention: true });
   const failed = await listWork(tx, reader, { limit: MAX_OPEN_WORK, where: IS_UNDEALT_WITH });
+  const work = await listWork(tx, reader, { limit: MAX_OPEN_WORK, states: OPEN_STATES, isForAttention: true });
   return {
-    work: await listWork(tx, reader, { limit: MAX_OPEN_WORK, states: OPEN_STATES, isForAttention: true }),
+    work,
+    plans: await listPlans(
+      tx,
+      reader,
+      [...work, ...changes, ...failed].flatMap(({ plan }) => plan ?? []),
+    ),
     changes: await withRights(tx, changes, person),
     failed: await withRights(tx, failed, person),
     decisions: await viewsOfDecisions(tx, decisions, person),

@@ -15,7 +15,7 @@ export function rightsOver(work: Work, person: Person): Pick<ChangeView, "isYour
 
 export async function withRights(tx: Tx, views: WorkView[], person: Person): Promise<ChangeView[]> {
   const ids = views.map(({ id }) => id);
-  const items = new Map((await withGroups(tx, ids)).map((work) => [work.id, work]));
+  const items = new Map((await workWithIds(tx, ids)).map((work) => [work.id, work]));
   return views.flatMap((view) => {
     const work = items.get(view.id);
     return work ? { ...view, ...rightsOver(work, person), commit: revisionOf(work.change)?.commit } : [];
@@ -24,18 +24,14 @@ export async function withRights(tx: Tx, views: WorkView[], person: Person): Pro
 
 export async function withRightToMerge(tx: Tx, views: DecisionView[], person: Person): Promise<DecisionView[]> {
   const ids = views.flatMap(({ work, commit }) => (commit && work) || []);
-  const items = await withGroups(tx, ids);
+  const items = await workWithIds(tx, ids);
   return views.map((view) => {
     if (!view.commit) return view;
-    const commits = view.commit.split("+");
-    const offered = items.filter(({ change }) => commits.includes(revisionOf(change)?.commit ?? ""));
-    return { ...view, mayMerge: offered.length > 0 && offered.every((work) => rightsOver(work, person).mayMerge) };
+    const offered = items.find(({ id, change }) => id === view.work && revisionOf(change)?.commit === view.commit);
+    return { ...view, mayMerge: offered !== undefined && rightsOver(offered, person).mayMerge };
   });
 }
 
-async function withGroups(tx: Tx, ids: WorkId[]): Promise<Work[]> {
-  if (ids.length === 0) return [];
-  return selectWork(tx)
-    .where(({ or, eb }) => or([eb("id", "in", ids), eb("group", "in", ids)]))
-    .execute();
+async function workWithIds(tx: Tx, ids: WorkId[]): Promise<Work[]> {
+  return ids.length > 0 ? selectWork(tx).where("id", "in", ids).execute() : [];
 }

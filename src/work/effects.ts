@@ -12,6 +12,7 @@ import type { Tx } from "../store/store.ts";
 import { startErrand } from "./errands.ts";
 import { gather, notify } from "./hooks.ts";
 import { kindOf } from "./kinds.ts";
+import { stackingOn } from "./stacks.ts";
 import type { WorkEffect } from "./transition.ts";
 
 export async function carryOut(tx: Tx, work: Work, effect: WorkEffect): Promise<void> {
@@ -68,7 +69,11 @@ export async function findBase(tx: Tx, work: Work): Promise<void> {
   if (start.kind === "pull" && !change.pull && repo?.forge)
     await startErrand(tx, work, { kind: "look-up", on: repo.forge, number: start.number });
   else
-    await startJob(tx, work, null, { kind: "pin", cited: await gather(tx, (hooks) => hooks.filesToHash?.(tx, work)) });
+    await startJob(tx, work, null, {
+      kind: "pin",
+      cited: await gather(tx, (hooks) => hooks.filesToHash?.(tx, work)),
+      stacking: change.parents.length > 0 ? await stackingOn(tx, change.parents) : undefined,
+    });
 }
 
 export async function wakeAgents(tx: Tx, work: Pick<Work, "id">): Promise<void> {

@@ -1,9 +1,10 @@
 import { sql } from "kysely";
 import type { Job } from "../core/jobs.ts";
 import { lines } from "../core/text.ts";
-import type { Work } from "../core/work.ts";
+import type { Resumption, Work } from "../core/work.ts";
 import type { Tx } from "../store/store.ts";
 import { workHooks } from "./hooks.ts";
+import { describeFollowers } from "./items.ts";
 import { keepTips } from "./memories.ts";
 import type { NewReport } from "./reports.ts";
 import { fileReport } from "./reports.ts";
@@ -29,6 +30,7 @@ export async function endWork(
     report.facts,
     !namesBranch && earlierDeliveryOf(work),
     mayBeDrafted && `To have it as it is, failing checks and all, say "draft ${work.number}".`,
+    await describeFollowers(tx, work),
   );
   await fileReport(tx, work, { ...report, facts: facts || null });
 }
@@ -45,7 +47,7 @@ export function failWork(tx: Tx, work: Work, text: string): Promise<void> {
 }
 
 /** Needs no model. The workspace and any branch are kept. */
-export async function stopWork(tx: Tx, work: Work, resumesAs: "running" | "paused" | null = null): Promise<void> {
+export async function stopWork(tx: Tx, work: Work, resumesAs: Resumption | null = null): Promise<void> {
   const { seq } = await tx.db
     .selectFrom("events")
     .select(({ fn }) => fn.max("seq").as("seq"))

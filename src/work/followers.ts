@@ -1,52 +1,112 @@
-// Work that waits for other work.
+// Work that waits for other work. It starts as soon as that is checked, and on top of its commits.
 
 import { post } from "../agent/mailbox.ts";
 import { mayRead } from "../core/authority.ts";
-import { clipMiddle, lines } from "../core/text.ts";
-import { isOpen, labelOf, readerOf } from "../core/work.ts";
+import { revisionOf } from "../core/changes.ts";
+import { clipMiddle, lines, paragraphs } from "../core/text.ts";
+import { canDeliver, isOpen, labelOf, numbersOf, readerOf, type Work } from "../core/work.ts";
 import type { Tx } from "../store/store.ts";
-import { getWork } from "../store/work.ts";
+import { currentRevision } from "../store/work.ts";
 import { failWork } from "./ending.ts";
 import { notify } from "./hooks.ts";
-import { workWaitingOn } from "./items.ts";
+import { isHostAway, workWaitingOn } from "./items.ts";
 import { kindOf } from "./kinds.ts";
 import { requeue } from "./queue.ts";
 import { lastReportOf } from "./reports.ts";
-import { stopFollowing, taint } from "./writer.ts";
+import { Stacks } from "./stacks.ts";
+import { moveToHost, setAfter, setBase, setStart, taint } from "./writer.ts";
 
+/** Of all that it follows, together. */
 const FINDINGS_CHARACTERS = 20_000;
 
-/** Each starts with all that the earlier work found, and on its branch if that is not merged yet. */
 export async function releaseFollowers(tx: Tx): Promise<void> {
-  for (const work of await workWaitingOn(tx, "work")) {
-    const earlier = work.after && (await getWork(tx, work.after));
-    if (!earlier || isOpen(earlier)) continue;
-    if (earlier.state !== "done" || !mayRead(readerOf(work), earlier.audience, earlier.origin)) {
-      await stopFollowing(tx, work);
-      await failWork(
-        tx,
-        work,
-        `It waited for #${earlier.number}, which is ${earlier.state === "done" ? "now private" : earlier.state}. Resume it to start without that.`,
-      );
-      continue;
-    }
-    if (earlier.tainted) await taint(tx, work);
-    const { delivered } = earlier.change;
-    const buildsOnIt =
-      delivered &&
-      earlier.change.status.name !== "merged" &&
-      earlier.repo?.path === work.repo?.path &&
-      work.start.kind === "default" &&
-      !work.isPublic;
-    await stopFollowing(tx, work, buildsOnIt ? delivered.branch : undefined);
-    if (buildsOnIt) await notify(tx, (hooks) => hooks.onStacked?.(tx, work, earlier));
-    const findings = clipMiddle(earlier.result ?? (await lastReportOf(tx, earlier)) ?? "", FINDINGS_CHARACTERS);
-    const text = lines(
-      `Your task follows ${earlier.id} (${labelOf(earlier)}), which ended with this:`,
-      findings,
-      await kindOf(tx, earlier).describeReviews?.(tx, earlier),
-    );
-    await post(tx, { agent: work.worker, audience: work.origin.audience, kind: "memories", text, urgency: "ride" });
-    await requeue(tx, work);
+  const followers = await workWaitingOn(tx, "work");
+  const stacks = await Stacks.under(
+    tx,
+    [],
+    followers.flatMap(({ after }) => after),
+  );
+  for (const work of followers) {
+    const earlier = stacks.get(work.after);
+    if (earlier.every((each) => stacks.isSettled(each) && !(isOpen(each) && isBuiltOnByBranch(work, each))))
+      await release(tx, work, earlier, stacks);
   }
+}
+
+/** For work whose Worker has not begun: it waits once more for the changes that it was to start from. */
+export async function followAgain(tx: Tx, work: Work): Promise<void> {
+  await setBase(tx, work, null);
+  await setAfter(tx, work, [...new Set([...work.after, ...work.change.parents])]);
+  if (isOpen(work)) await requeue(tx, work);
+}
+
+async function release(tx: Tx, work: Work, earlier: Work[], stacks: Stacks): Promise<void> {
+  const parents = await changesAmong(tx, earlier, stacks);
+  const own = parents.filter((parent) => mayBuildOn(work, parent));
+  const [first] = own;
+  // Its commits are there, and changes on one host land together.
+  if (first && first.host !== work.host && !(await isHostAway(tx, first.host))) await moveToHost(tx, work, first.host);
+  // The commits to start from are chosen in this transaction.
+  if (first && (await isHostAway(tx, work.host))) return;
+  await setAfter(tx, work, []);
+  const problem = problemWith(work, earlier, own);
+  const isByBranch = first !== undefined && isBuiltOnByBranch(work, first);
+  const elsewhere = parents.filter(({ repo }) => repo?.path !== work.repo?.path);
+  await notify(tx, (hooks) => hooks.onStacked?.(tx, work, problem ? [] : [...(isByBranch ? [] : own), ...elsewhere]));
+  if (problem) return failWork(tx, work, `${problem} Resume it to start without what it waited for.`);
+
+  if (earlier.some(({ tainted }) => tainted)) await taint(tx, work);
+  const branch = isByBranch && first.change.status.name !== "merged" && first.change.delivered?.branch;
+  if (branch) await setStart(tx, work, { kind: "branch", name: branch });
+  else if (first && !isByBranch) await setStart(tx, work, first.start);
+  await tellOfEarlier(tx, work, earlier, own);
+  await requeue(tx, work);
+}
+
+/** Work that has changed nothing stands for what it was made on. */
+async function changesAmong(tx: Tx, items: Work[], stacks: Stacks): Promise<Work[]> {
+  const changes: Work[] = [];
+  for (const work of items) {
+    const hasChanged =
+      canDeliver(work) && work.state !== "abandoned" && (await currentRevision(tx, work))?.files.length;
+    changes.push(...(hasChanged ? [work] : await changesAmong(tx, stacks.get(work.change.parents), stacks)));
+  }
+  return [...new Set(changes)];
+}
+
+/** Work that was told to start somewhere else only hears of the other. */
+function mayBuildOn({ repo, start, isPublic }: Work, earlier: Work): boolean {
+  const isSameStart =
+    start.kind === "default" || (start.kind === "branch" && start.name === earlier.change.target?.branch);
+  return repo?.path === earlier.repo?.path && isSameStart && (!isPublic || earlier.isPublic);
+}
+
+/** A change that lands nowhere is no part of a stack, so it must be delivered first. */
+function isBuiltOnByBranch(work: Work, earlier: Work): boolean {
+  return (
+    revisionOf(earlier.change) !== null && !earlier.change.target && canDeliver(earlier) && mayBuildOn(work, earlier)
+  );
+}
+
+function problemWith(work: Work, earlier: Work[], parents: Work[]): string | undefined {
+  const hidden = earlier.filter(({ audience, origin }) => !mayRead(readerOf(work), audience, origin));
+  if (hidden.length > 0) return `It waited for ${numbersOf(hidden)}, which is now private.`;
+  const targets = new Set(parents.map(({ id, change }) => (change.target ? change.target.branch : id)));
+  return targets.size > 1
+    ? `It cannot start from both ${numbersOf(parents)}, since they do not land on the same branch.`
+    : undefined;
+}
+
+async function tellOfEarlier(tx: Tx, work: Work, earlier: Work[], parents: Work[]): Promise<void> {
+  const told: string[] = [];
+  for (const each of earlier)
+    told.push(
+      lines(
+        `Your task follows ${each.id} (${labelOf(each)}), ${parents.includes(each) ? "whose change is in your clone already, and " : ""}which ended with this:`,
+        clipMiddle(each.result ?? (await lastReportOf(tx, each)) ?? "", FINDINGS_CHARACTERS / earlier.length),
+        await kindOf(tx, each).describeReviews?.(tx, each),
+      ),
+    );
+  const text = paragraphs(...told);
+  await post(tx, { agent: work.worker, audience: work.origin.audience, kind: "memories", text, urgency: "ride" });
 }

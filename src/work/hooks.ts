@@ -4,7 +4,7 @@ import type { Person } from "../core/authority.ts";
 import type { EventId } from "../core/ids.ts";
 import type { Outline, RecordInForce } from "../core/records.ts";
 import { slot } from "../core/slots.ts";
-import type { Work } from "../core/work.ts";
+import type { Report, Work } from "../core/work.ts";
 import type { Tx } from "../store/store.ts";
 import type { WorkNews } from "./transition.ts";
 
@@ -22,8 +22,9 @@ export interface WorkHooks {
   avertEnding?(tx: Tx, work: Work, reason: string): Promise<boolean>;
   /** Its base commit has been chosen. */
   onOutline?(tx: Tx, work: Work, outline: Outline): Promise<void>;
-  /** It is to start from the change of `parent`. */
-  onStacked?(tx: Tx, work: Work, parent: Work): Promise<void>;
+  /** It is to start from the changes of these work items. Some may be merged already, or in other repositories. */
+  onStacked?(tx: Tx, work: Work, parents: Work[]): Promise<void>;
+  onReport?(tx: Tx, work: Work, report: Report): Promise<void>;
   /** Paths whose hashes the outline should hold. */
   filesToHash?(tx: Tx, work: Work): Promise<string[]>;
   /** The decision records that are in force at its base commit. */

@@ -1,12 +1,14 @@
-import type { Expression, SqlBool } from "kysely";
+import { type Expression, type SqlBool, sql } from "kysely";
 import type { Origin, Reader } from "../core/authority.ts";
 import { Refusal } from "../core/errors.ts";
 import { isId } from "../core/ids.ts";
 import { clip } from "../core/text.ts";
-import { numberIn, type WaitingReason, type Work } from "../core/work.ts";
-import { isAway, workNamableIn, workVisibleTo } from "../store/filters.ts";
+import type { WaitingReason } from "../core/waiting.ts";
+import { numberIn, numbersOf, OPEN_STATES, type Work } from "../core/work.ts";
+import { IS_UNMERGED, isAway, workNamableIn, workVisibleTo } from "../store/filters.ts";
 import type { Tx } from "../store/store.ts";
 import { selectWork } from "../store/work.ts";
+import { isGivenUp } from "./stacks.ts";
 
 /** By its id or its number, among the work that this audience may see. */
 export function findWork(tx: Tx, name: string, reader: Reader): Promise<Work> {
@@ -32,10 +34,33 @@ async function findAmong(tx: Tx, name: string, among: Expression<SqlBool>): Prom
   return work;
 }
 
-/** All the work items of its request, the oldest first. `work` is itself among them, not a copy. */
+/** All the work items of its message or its plan, the oldest first. `work` is itself among them, not a copy. */
 export async function groupOf(tx: Tx, work: Work): Promise<Work[]> {
   const others = await selectWork(tx).where("group", "=", work.group).where("id", "<>", work.id).execute();
   return [work, ...others].sort((a, b) => a.number - b.number);
+}
+
+/** None, unless it is a plan. */
+export function tasksOf(tx: Tx, { id }: Pick<Work, "id">): Promise<Work[]> {
+  return selectWork(tx).where("plan", "=", id).orderBy("seq").execute();
+}
+
+/** A line for a notice, if any work that is still wanted follows it or stands on it. */
+export async function describeFollowers({ db }: Tx, work: Work): Promise<string | false> {
+  if (!isGivenUp(work)) return false;
+  const followers = await db
+    .selectFrom("work")
+    .select("number")
+    .where(({ or, eb }) => or([eb("state", "in", OPEN_STATES), IS_UNMERGED]))
+    .where(workVisibleTo(work.origin.audience))
+    .where(sql<boolean>`(jsonb_exists("after", ${work.id})
+      or id in (select work from changes where parents <> '[]' and jsonb_exists(parents, ${work.id})))`)
+    .orderBy("seq")
+    .execute();
+  return (
+    followers.length > 0 &&
+    `${numbersOf(followers)} cannot go on without it. Say "resume ${work.number}", or "resume ${followers.map(({ number }) => number).join(" ")}" to do without.`
+  );
 }
 
 export function workWaitingOn(tx: Tx, reason: WaitingReason): Promise<Work[]> {

@@ -34,6 +34,8 @@ export interface WorkKind {
   isBriefed: boolean;
   /** If not, whatever would need a person's answer or a second model's opinion ends it. */
   mayAskPerson: boolean;
+  /** It speaks for tasks of its own, and so not with the other work of its message. */
+  hasTasks?: boolean;
 
   /** Its Worker's `done` has passed its check. Without this, that is the work's result. */
   onDone?(tx: Tx, work: Work, text: string): Promise<void>;

@@ -10,15 +10,17 @@ import { newId, type ReportId, ROUTER } from "../core/ids.ts";
 import type { NoticeKind } from "../core/messages.ts";
 import { isFormal } from "../core/messages.ts";
 import { clip, fenced, lines, oneLine, paragraphs, shortCommit } from "../core/text.ts";
-import type { Round } from "../core/work.ts";
-import { labelOf, type Report, type ReportKind, recipientOf, type Work } from "../core/work.ts";
+import { isOpen, labelOf, type Report, type ReportKind, type Round, recipientOf, type Work } from "../core/work.ts";
 import { about, openDecision, openOfKind, putToPerson } from "../decisions/decisions.ts";
 import { postNotice } from "../notices/notices.ts";
 import { getEvent } from "../store/events.ts";
 import type { Tx } from "../store/store.ts";
 import { currentRevision, getWork } from "../store/work.ts";
+import { leaveToSummary } from "./groups.ts";
+import { notify } from "./hooks.ts";
 import { kindOf } from "./kinds.ts";
 import { workersQuestion } from "./questions.ts";
+import { joinQuestion, joinSameQuestion, orphanedQuestions } from "./same-questions.ts";
 import { IF_NOTHING, mayGoUntold, saysNothing } from "./silence.ts";
 import { applyToWork, setRound } from "./writer.ts";
 
@@ -37,7 +39,7 @@ const AS_NOTICE: Record<ReportKind, { kind: NoticeKind; verb: string }> = {
 export type NewReport = Pick<Report, "kind" | "text"> & Partial<Pick<Report, "facts" | "options">>;
 
 export async function fileReport(tx: Tx, work: Work, fields: NewReport): Promise<void> {
-  const report: Report = { id: newId("rpt"), work: work.id, facts: null, options: [], ...fields };
+  const report: Report = { id: newId("rpt"), work: work.id, facts: null, options: [], joins: null, ...fields };
   if (work.round?.kind === "comment" && saysNothing(report) && work.change.delivered?.head === work.round.head) {
     await setRound(tx, work, null);
     return applyToWork(tx, work, { type: "reworded", result: (await lastReportOf(tx, work)) ?? null });
@@ -46,9 +48,14 @@ export async function fileReport(tx: Tx, work: Work, fields: NewReport): Promise
   await markChanged(tx, [report.id]);
   const { onFiled } = kindOf(tx, work);
   if (onFiled) return onFiled(tx, work, report);
+  await notify(tx, (hooks) => hooks.onReport?.(tx, work, report));
   if (report.kind === "progress" || (saysNothing(report) && mayGoUntold(work, report))) return;
   if (asksForHelp(report)) await applyToWork(tx, work, { type: "asked", question: report.id });
   if (work.round && report.kind === "done") return answerRound(tx, work, work.round, report);
+  if (
+    asksForHelp(report) ? await joinSameQuestion(tx, work, report) : !isOpen(work) && (await leaveToSummary(tx, work))
+  )
+    return;
   // An outsider's words must not enter the Router's lasting transcript, and a question on a comment is its author's.
   if (work.tainted || (asksForHelp(report) && reviewerOf(work))) return passOn(tx, report);
 
@@ -69,6 +76,16 @@ export async function fileReport(tx: Tx, work: Work, fields: NewReport): Promise
     text: batchItem(report.id, text),
     urgency: "wake",
   });
+}
+
+/** The first Worker to ask has gone on without an answer, so the next one's question is put in its place. */
+export async function askOrphanedQuestions(tx: Tx): Promise<void> {
+  for (const [first, ...others] of Map.groupBy(await orphanedQuestions(tx), ({ joins }) => joins).values()) {
+    if (!first) continue;
+    for (const other of others) await joinQuestion(tx, other.id, first.id);
+    await joinQuestion(tx, first.id, null);
+    await passOn(tx, first);
+  }
 }
 
 export function getReport({ db }: Tx, id: ReportId): Promise<Report> {

@@ -55,6 +55,17 @@ export function reposFor(repos: Repo[], audience: Audience, places: Address[]): 
   return repos.filter((repo) => repo.isPublic || places.some((place) => repoOfRoom([repo], place)));
 }
 
+/** The one that work from there is to be done in. `none` is a scratch folder. */
+export async function repoFor(
+  tx: Tx,
+  { audience, address }: Origin,
+  name: string | undefined,
+): Promise<RepoRef | null> {
+  if (name === "none") return null;
+  const repos = reposFor(await listRepos(tx), audience, [address]);
+  return refOf(pickRepo(repos, name || repoOfRoom(repos, address)?.name));
+}
+
 export function repoOfRoom(repos: Repo[], { channel, room }: Address): Repo | undefined {
   return repos.find(({ forge }) => forge?.channel === channel && forge.room === room);
 }

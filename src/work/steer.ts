@@ -12,6 +12,7 @@ import type { Tx } from "../store/store.ts";
 import { gather, notify } from "./hooks.ts";
 import { requireUnmerged } from "./items.ts";
 import { kindOf } from "./kinds.ts";
+import { askersOf } from "./same-questions.ts";
 import { applyToWork, setRepairs, setRound } from "./writer.ts";
 
 export const CORRECTION = "A new message about your task. Where it differs from the brief, it wins:";
@@ -32,6 +33,9 @@ export async function steerWork(
   { text, source = null, round = null, isTyped }: Steering,
 ): Promise<void> {
   requireUnmerged(work);
+  for (const other of source !== null && source === work.question ? await askersOf(tx, work.question) : []) {
+    await steerWork(tx, other, { text, source: other.question, isTyped });
+  }
   await kindOf(tx, work).onWanted?.(tx, work);
   const notes = await gather(tx, (hooks) => hooks.beforeCorrection?.(tx, work));
   await post(tx, {

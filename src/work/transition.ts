@@ -5,7 +5,8 @@
 //      └──────────────── waiting(why) ──┘
 
 import type { ReportId } from "../core/ids.ts";
-import type { Phase, WaitingReason, WorkLife } from "../core/work.ts";
+import type { WaitingReason } from "../core/waiting.ts";
+import type { Phase, WorkLife } from "../core/work.ts";
 import { isOpen, stateOf } from "../core/work.ts";
 import type { WorkMoment } from "../decisions/kinds.ts";
 
@@ -25,7 +26,8 @@ export type WorkEvent =
   | { type: "reported"; isChecked: boolean }
   /** It has its result, and only delivery is left. */
   | { type: "finished"; result: string }
-  | { type: "go-given" }
+  /** Its go has come, or the changes under it are as they should be. */
+  | { type: "cleared" }
   | { type: "paused"; endsOnCorrection: boolean }
   | { type: "resumed" }
   | { type: "host-left" }
@@ -40,7 +42,7 @@ export type WorkEvent =
 
 export interface Circumstances {
   isHostAway: boolean;
-  /** It follows other work, which is still open. */
+  /** It follows other work, which is not finished yet. */
   isFollowing: boolean;
   /** It has a repository, and its base commit is not chosen yet. */
   needsBase: boolean;
@@ -97,8 +99,8 @@ export function transition(state: WorkLife, event: WorkEvent, facts: Circumstanc
       const next: Phase = isRunning ? { name: "delivering" } : phase;
       return { state: { ...state, phase: next, result: event.result }, effects: [announce("ready")] };
     }
-    case "go-given":
-      return waitsOn(phase, "go") ? to(deliveringOrAway(facts)) : same;
+    case "cleared":
+      return waitsOn(phase, "go", "stack") ? to(deliveringOrAway(facts)) : same;
     case "paused":
       if (!canPause(state)) return same;
       return to({ name: "waiting", on: "pause", endsOnCorrection: event.endsOnCorrection }, { type: "pause" });
@@ -141,13 +143,13 @@ export function transition(state: WorkLife, event: WorkEvent, facts: Circumstanc
 /** Work that is being delivered needs no model, so there is nothing to pause. */
 export function canPause({ phase, result }: WorkLife): boolean {
   const isActive = stateOf(phase).state === "running" || waitsOn(phase, "host");
-  return phase.name === "queued" || (isActive && result === null);
+  return phase.name === "queued" || waitsOn(phase, "work", "tasks") || (isActive && result === null);
 }
 
 /** What was made before the change of mind must not be delivered as the answer to it. */
 function afterCorrection({ phase, result }: WorkLife, facts: Circumstances): WorkStep {
   const state = { phase, result: null, question: null };
-  const isAnswered = waitsOn(phase, "go") || waitsOn(phase, "question") || waitsOn(phase, "preview");
+  const isAnswered = waitsOn(phase, "go", "question", "preview", "stack", "tasks");
   const isUnpaused = waitsOn(phase, "pause") && phase.endsOnCorrection;
   // Finished work may have rested meanwhile, so its workspace is prepared anew.
   const wasFinished = result !== null && (phase.name === "delivering" || waitsOn(phase, "host"));
@@ -169,9 +171,9 @@ function deliveringOrAway({ isHostAway }: Circumstances): Phase {
 
 function waitsOn<Reason extends WaitingReason>(
   phase: Phase,
-  reason: Reason,
+  ...reasons: Reason[]
 ): phase is Phase & { name: "waiting"; on: Reason } {
-  return phase.name === "waiting" && phase.on === reason;
+  return phase.name === "waiting" && reasons.some((reason) => reason === phase.on);
 }
 
 function withdraw(...at: WorkMoment[]): WorkEffect {

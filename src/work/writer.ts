@@ -7,8 +7,17 @@ import { markChanged } from "../context/indexing.ts";
 import type { Cause, Origin } from "../core/authority.ts";
 import { mayRead } from "../core/authority.ts";
 import type { WorkId } from "../core/ids.ts";
-import type { Base, Phase, Round, Work, WorkRow } from "../core/work.ts";
-import { isOpen, readerOf, stateOf } from "../core/work.ts";
+import {
+  type Base,
+  isOpen,
+  type Phase,
+  type Round,
+  readerOf,
+  type Start,
+  stateOf,
+  type Work,
+  type WorkRow,
+} from "../core/work.ts";
 import { isAway, RESUMES_WITH_EVERYTHING } from "../store/filters.ts";
 import type { Tx } from "../store/store.ts";
 import { selectWork } from "../store/work.ts";
@@ -34,7 +43,7 @@ export async function applyToWork(tx: Tx, work: Work, event: WorkEvent): Promise
     .executeTakeFirstOrThrow();
   Object.assign(work, current);
   const { phase, result, question, after, repo, base } = work;
-  const facts = { isHostAway, isFollowing: after !== null, needsBase: repo !== null && base === null };
+  const facts = { isHostAway, isFollowing: after.length > 0, needsBase: repo !== null && base === null };
   const { state, effects } = transition({ phase, result, question }, event, facts);
   const changes = {
     ...(!isDeepStrictEqual(state.phase, phase) && columnsOf(state.phase)),
@@ -75,7 +84,7 @@ export async function setRepairs(tx: Tx, work: Work, repairs: number): Promise<v
   if (repairs !== work.repairs) await updateWork(tx, work, { repairs });
 }
 
-export function setBase(tx: Tx, work: Work, base: Base): Promise<void> {
+export function setBase(tx: Tx, work: Work, base: Base | null): Promise<void> {
   return updateWork(tx, work, { base });
 }
 
@@ -83,9 +92,21 @@ export function setUrgent(tx: Tx, work: Work, urgent: boolean): Promise<void> {
   return updateWork(tx, work, { urgent });
 }
 
-/** The work that it followed has ended. It builds on that work's `branch`, if one is given. */
-export function stopFollowing(tx: Tx, work: Work, branch?: string): Promise<void> {
-  return updateWork(tx, work, { after: null, ...(branch && { start: { kind: "branch", name: branch } }) });
+export function setAfter(tx: Tx, work: Work, after: WorkId[]): Promise<void> {
+  return updateWork(tx, work, { after });
+}
+
+export function setStart(tx: Tx, work: Work, start: Start): Promise<void> {
+  return updateWork(tx, work, { start });
+}
+
+export function markBriefed(tx: Tx, work: Work): Promise<void> {
+  return updateWork(tx, work, { owesBriefing: false });
+}
+
+export async function setUntold(tx: Tx, work: Work, isUntold: boolean): Promise<void> {
+  if (isUntold !== (work.untoldSince !== null))
+    await updateWork(tx, work, { untoldSince: isUntold ? new Date() : null });
 }
 
 export async function moveToHost(tx: Tx, work: Work, host: string): Promise<void> {

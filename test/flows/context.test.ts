@@ -139,7 +139,7 @@ test("continuations reach every object, in pages of bounded size, through cycles
         urgent: false,
         after: null,
       };
-      await startWork(tx, { kind: "event", id: ids[0], origin, tainted: false }, [order]);
+      await startWork(tx, { kind: "event", id: ids[0], origin, tainted: false }, order);
     }
     const pages = await walk(tx, "team", [ids.at(-1)]);
     expect(Math.max(...pages.map((page) => page.length))).toBeLessThan(PAGE_CHARACTERS + 1000);

@@ -243,7 +243,7 @@ async function loneWork() {
     start: { kind: "default" },
     urgent: false,
   };
-  const [work] = await transact((tx) => startWork(tx, cause, [{ ...order, after: null }]));
+  const work = await transact((tx) => startWork(tx, cause, order));
   return { store, transact, work };
 }
 

@@ -74,7 +74,7 @@ export class World {
   }
 
   #carryOut({ type, commit }) {
-    if (type === "resume-work") this.toWork({ type: "go-given" });
+    if (type === "resume-work") this.toWork({ type: "cleared" });
     if (type === "await-go") this.toWork({ type: "blocked", on: "go" });
     if (type === "ask-go-on-commit") this.decisions.push({ kind: "delivery", commit: this.revision.commit });
     if (type === "conclude" && this.work.result !== null) this.toWork({ type: "ended", as: "done" });

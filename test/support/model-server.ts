@@ -6,7 +6,13 @@ import { PromptCache, tokensIn } from "./providers/cache.ts";
 import { compatible } from "./providers/chat.ts";
 import { Refusal } from "./providers/wire.ts";
 
-const TELLTALE_TOOLS = { router: "start_work", worker: "open_pull_request", triage: "admit", watchdog: "judge" };
+const TELLTALE_TOOLS = {
+  router: "start_work",
+  worker: "open_pull_request",
+  planner: "propose_plan",
+  triage: "admit",
+  watchdog: "judge",
+};
 
 /**
  * `answer(request)` gives `{ text?, calls?: [{ name, args, id? }], reasoning?, finish?, usage? }`, or a fault:

@@ -41,9 +41,7 @@ export const mergeAgain = decisionKind({
 /** The open decisions that offer its current commit. */
 export async function offersOf(tx: Tx, work: Work): Promise<Decision[]> {
   const commit = revisionOf(work.change)?.commit ?? "";
-  const open: Decision[] = [];
-  for (const id of new Set([work.id, work.group])) open.push(...(await openDecisions(tx, id)));
-  return open.filter((decision) => decision.commit?.split("+").includes(commit));
+  return (await openDecisions(tx, work.id)).filter((decision) => decision.commit === commit);
 }
 
 /** Sends no notice. Returns the decision, and all that its person has not seen. */

@@ -5,6 +5,7 @@ import type { Config } from "../../core/config-file.ts";
 import type { Work } from "../../core/work.ts";
 import type { Chore } from "../../store/chores.ts";
 import type { Tx } from "../../store/store.ts";
+import { tendStacks } from "../restacking.ts";
 import { hasJob, type Lane, listLanes } from "./lanes.ts";
 import { tellOutcomes } from "./outcomes.ts";
 import { runQueue } from "./queue.ts";
@@ -77,6 +78,7 @@ export function landingChore({ ahead, lookSeconds }: Config["landing"]): Chore {
     name: "Landing changes",
     signals: ["landing", "hosts"],
     async run(tx) {
+      await tendStacks(tx);
       const lanes = await listLanes(tx);
       paces = new Map(lanes.map(({ key }) => [key, paces.get(key) ?? { looks: new Map(), checkDueAt: 0 }]));
       const dueAts: number[] = [];

@@ -60,7 +60,7 @@ export async function startForgeMerge(
     head: delivered.head,
     formerHeads: pull.formerHeads,
     branch,
-    openedInto: work.base?.branch,
+    openedInto: pull.draft?.baseBranch,
     tip,
     methods,
     wasScheduled: pull.mergeAsked?.isScheduled,
@@ -185,7 +185,12 @@ async function takeEnded(
     `Commit ${commit} has landed on ${baseBranch} as ${mergeCommit}, through ${url}.`,
   );
   await setLanding(tx, work, { fit: { commit, tip: mergeCommit, verdict: "clean", files: [] } });
-  await takeEnding(tx, work, state, { commit: mergeCommit, from: work.base.commit, to: head, onto: tip });
+  await takeEnding(tx, work, state, {
+    commit: mergeCommit,
+    from: delivered.base ?? work.base.commit,
+    to: head,
+    onto: tip,
+  });
 }
 
 function refuse(tx: Tx, work: Work, text: string): Promise<void> {

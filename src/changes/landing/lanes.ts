@@ -94,7 +94,10 @@ export function memberOf(lane: Lane, work: Work): Member {
     work: id,
     base: base?.commit ?? "",
     commit,
-    delivered: delivered?.commit === commit ? { branch: delivered.branch, head: delivered.head } : undefined,
+    delivered:
+      delivered?.commit === commit
+        ? { branch: delivered.branch, head: delivered.head, base: delivered.base }
+        : undefined,
     parents: parentsIn(lane, work).map((parent) => parent.id),
     // A forge merges the branch as it is.
     mayResolve: !repo?.forge,

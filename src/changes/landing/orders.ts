@@ -16,11 +16,11 @@ import { closeDecision, mayAnswer } from "../../decisions/decisions.ts";
 import { record } from "../../store/audit.ts";
 import type { Tx } from "../../store/store.ts";
 import { currentRevision, getWork } from "../../store/work.ts";
-import { groupOf } from "../../work/items.ts";
 import { kindOf } from "../../work/kinds.ts";
-import { applyToWork } from "../../work/writer.ts";
+import { applyToWork, setUntold } from "../../work/writer.ts";
 import { isUndelivered, needsOwnGo } from "../clearance.ts";
-import { delivery, giveGo } from "../go.ts";
+import { hasNoCheck } from "../facts.ts";
+import { giveGo } from "../go.ts";
 import { refreshGo } from "../go-decision.ts";
 import { objectionToMerge } from "../mergers.ts";
 import { lastOffered } from "../offers.ts";
@@ -46,7 +46,10 @@ export async function orderMerge(tx: Tx, named: Work[], order: Order): Promise<v
   const items = new Map(named.map((work) => [work.id, { work, isNamed: true }]));
   const revisions = new Map<Work, Revision>();
   for (const { work, isNamed } of items.values()) {
-    const revision = await requireMergeable(tx, work, to.person);
+    const revision = await requireMergeable(tx, work, to.person).catch((error: unknown) => {
+      if (isNamed || !(error instanceof Refusal)) throw error;
+      throw new Refusal(error.code, `Nothing was merged, since what it stands on must land first. ${error.message}`);
+    });
     if (!isNamed && objectionToAll(work, revision))
       throw new Refusal(
         "conflict",
@@ -74,11 +77,12 @@ export async function orderMerge(tx: Tx, named: Work[], order: Order): Promise<v
   }
   await joinToOrder(tx, [...covered.keys()], { order: id, to });
   for (const [work, { commit }] of covered) {
-    await answerOffers(tx, work, [...covered.keys()], to.person);
+    await answerOffers(tx, work, to.person);
     await record(tx, "approval", { person: to.person.id, work: work.id }, `Said merge to commit ${commit}.`);
     await giveGo(tx, work, { scope: "merge", commit }, to.person);
     if (!isOpen(work) && work.change.delivered?.commit !== commit) await applyToWork(tx, work, { type: "resumed" });
     await refreshGo(tx, work);
+    await setUntold(tx, work, false);
   }
 }
 
@@ -96,20 +100,11 @@ export function objectionToAll(work: Work, revision: Revision): string | undefin
   return isSensitive ? "is sensitive" : undefined;
 }
 
-export function hasNoCheck({ checks }: Revision): boolean {
-  return !checks.some(({ by, couldNotRun }) => by === "repository" && !couldNotRun);
-}
-
-/** The work whose commits a decision offers. */
-export async function offeredBy(tx: Tx, decision: Decision): Promise<Work[]> {
-  const commits = decision.commit?.split("+") ?? [];
-  const group = decision.work ? await groupOf(tx, await getWork(tx, decision.work)) : [];
-  const offered = group.filter(({ change }) => commits.includes(revisionOf(change)?.commit ?? ""));
-  if (offered.length > 0) return offered;
-  throw new Refusal(
-    "conflict",
-    `Decision ${decision.number} offers no checked commit, and merge cannot be said in advance.`,
-  );
+/** The work whose commit a decision offers. */
+export async function offeredBy(tx: Tx, { work, commit, number }: Decision): Promise<Work> {
+  const offered = work && (await getWork(tx, work));
+  if (offered && commit === revisionOf(offered.change)?.commit) return offered;
+  throw new Refusal("conflict", `Decision ${number} offers no checked commit, and merge cannot be said in advance.`);
 }
 
 export async function requireMergeable(tx: Tx, work: Work, by: Person): Promise<Revision> {
@@ -147,13 +142,9 @@ async function hasCode(tx: Tx, work: Work, { codes }: Order): Promise<boolean> {
   return !codes || (await offersOf(tx, work)).some(({ code }) => codes.includes(code));
 }
 
-/** A merge is a go too. One go that is also for work which was not named stays open for that. */
-async function answerOffers(tx: Tx, work: Work, covered: Work[], by: Person): Promise<void> {
-  for (const decision of await offersOf(tx, work)) {
-    const isForGroup = delivery.is(decision) && !decision.subject.commit;
-    const others = isForGroup ? (await groupOf(tx, work)).filter(isOpen) : [];
+/** A merge is a go too. */
+async function answerOffers(tx: Tx, work: Work, by: Person): Promise<void> {
+  for (const decision of await offersOf(tx, work))
     if (mergeAgain.is(decision)) await closeDecision(tx, decision, MERGE);
-    else if (mayAnswer(tx, by, decision) && others.every(({ id }) => covered.some((each) => each.id === id)))
-      await answerDecision(tx, decision, by, "go");
-  }
+    else if (mayAnswer(tx, by, decision)) await answerDecision(tx, decision, by, "go");
 }

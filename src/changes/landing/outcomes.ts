@@ -76,7 +76,8 @@ export async function stageOf(tx: Tx, work: Work): Promise<Stage> {
   if (await isHostAway(tx, work.host)) return { waitsFor: `is waiting for ${work.host}, which is not connected` };
   if (merging?.wait) return { waitsFor: `is waiting: ${merging.wait.text}` };
   if (work.waitingOn === "go" && !mend) return { waitsFor: "is waiting for a second person to agree" };
-  if (work.waitingOn && work.waitingOn !== "go") return { waitsFor: `is ${describeState(work)}` };
+  if (work.waitingOn && work.waitingOn !== "go" && work.waitingOn !== "stack")
+    return { waitsFor: `is ${describeState(work)}` };
   for (const parent of await parentsToLand(tx, work)) {
     if (parent.change.merging && (await stageOf(tx, parent)) === "moving") continue;
     const remedy = parent.change.approvals.merge ? "" : `, which needs a "merge ${parent.number}" of its own`;

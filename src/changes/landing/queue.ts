@@ -27,7 +27,8 @@ export async function runQueue(tx: Tx, lane: Lane): Promise<number | undefined> 
   for (const work of approved) if (await isAtForge(tx, work)) return undefined;
   const queued: Work[] = [];
   for (const work of approved)
-    if (isQueued(work) && lane.hosts.get(work.host) !== "away" && !(await standsOnDraft(tx, work))) queued.push(work);
+    if (isQueued(work) && lane.hosts.get(work.host) !== "away" && !(await standsOnAbsent(tx, lane, work)))
+      queued.push(work);
   for (const work of queued.filter(({ change }) => change.merging?.needsMend)) await mendInTurn(tx, lane, work);
   // What one word has named is checked together, so those that are still being delivered are worth a moment.
   if (approved.some((work) => isArriving(work) && lane.hosts.get(work.host) !== "away")) return undefined;
@@ -65,9 +66,9 @@ export function isQueued(work: Work): boolean {
   );
 }
 
-/** A parent that is being corrected is in no lane meanwhile, but must still land first. */
-async function standsOnDraft(tx: Tx, work: Work): Promise<boolean> {
-  return (await parentsToLand(tx, work)).some(({ change }) => change.status.name === "draft");
+/** A parent that is being corrected, or was given up, is in no lane, but must still land first. */
+async function standsOnAbsent(tx: Tx, lane: Lane, work: Work): Promise<boolean> {
+  return (await parentsToLand(tx, work)).length > parentsIn(lane, work).length;
 }
 
 function isArriving({ phase, change }: Work): boolean {
@@ -136,11 +137,8 @@ async function mendInTurn(tx: Tx, lane: Lane, work: Work): Promise<void> {
   const unseen = rivals.filter(
     (rival) => awaitsPerson(lane, rival) && canBeBuiltOn(rival, work) && !standsOn(lane, rival, work),
   );
-  await startMend(
-    tx,
-    work,
-    unseen.find(({ id }) => !unseen.some(({ change }) => change.parents.includes(id))),
-  );
+  const top = unseen.find(({ id }) => !unseen.some(({ change }) => change.parents.includes(id)));
+  await startMend(tx, work, { alsoOn: top && [top] });
 }
 
 /** It is about to land, or to come back from a mend. */

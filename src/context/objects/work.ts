@@ -5,7 +5,7 @@ import { readableBy } from "../../core/authority.ts";
 import { commitMessageOf } from "../../core/change-wording.ts";
 import type { DecisionId, JobId, ReportId, WorkId } from "../../core/ids.ts";
 import { threadAt } from "../../core/messages.ts";
-import { fenced, fencedDiff, lines, paragraphs } from "../../core/text.ts";
+import { fenced, fencedDiff, lines, listed, paragraphs } from "../../core/text.ts";
 import type { Work } from "../../core/work.ts";
 import { addressOfPull, labelOf } from "../../core/work.ts";
 import type { Tx } from "../../store/store.ts";
@@ -21,10 +21,13 @@ export async function describeWork(tx: Tx, id: WorkId): Promise<Described | unde
     lines(
       `${labelOf(work)}: ${describeState(work)}`,
       work.repo && `Repository: ${work.repo.name}${work.base ? `, from ${work.base.commit}` : ""}`,
+      work.change.parents.length > 0 &&
+        `It stands on ${listed(work.change.parents)}, and its diff is only its own part.`,
       work.change.delivered && `Branch: ${work.change.delivered.branch}, at ${work.change.delivered.head}`,
       work.change.pull && `Pull request: ${work.change.pull.url} (${work.change.pull.state})`,
     ),
     `Brief: ${work.brief}`,
+    await describeTasks(tx, work),
     (await wasCorrectedInPrivate(tx, work)) &&
       "It has since been corrected in private, so it may differ from its brief.",
     work.result && `Result: ${work.result}`,
@@ -51,6 +54,20 @@ export async function describeWork(tx: Tx, id: WorkId): Promise<Described | unde
     from: origin,
     tainted,
   };
+}
+
+/** Only those that every reader of the plan may read. */
+async function describeTasks({ db }: Tx, plan: Work): Promise<string | false> {
+  const tasks = await db
+    .selectFrom("work")
+    .select(["id", "number", "title", "state", "waitingOn"])
+    .where("plan", "=", plan.id)
+    .where("audience", "in", readableBy(plan.audience))
+    .orderBy("seq")
+    .execute();
+  return (
+    tasks.length > 0 && lines("Tasks:", ...tasks.map((task) => `- ${task.id} ${labelOf(task)}: ${describeState(task)}`))
+  );
 }
 
 async function wasCorrectedInPrivate({ db }: Tx, { worker, audience }: Work): Promise<boolean> {

@@ -2,9 +2,11 @@
 
 import { type Amount, describePause } from "../amounts.ts";
 import { count, dollars, inUnit, lines, listed, paragraphs } from "../text.ts";
-import { labelOf, type WaitingReason, type WorkState } from "../work.ts";
+import type { WaitingReason } from "../waiting.ts";
+import { labelOf, type WorkState } from "../work.ts";
 import { describeMerge, describeTogether, isAtRest } from "./describe-changes.ts";
-import type { HostView, Overview, WorkView } from "./shapes.ts";
+import { describeOrder, describeProgress } from "./describe-plans.ts";
+import type { HostView, Overview, PlanView, WorkView } from "./shapes.ts";
 
 const MOST_LISTED = 50;
 
@@ -14,6 +16,8 @@ const WAITING_FOR: Record<WaitingReason, string> = {
   cap: "a higher cap",
   preview: "a go on its briefing",
   work: "other work",
+  stack: "the changes under it",
+  tasks: "its tasks",
   host: "its host to come back",
   pause: "you to resume it",
   repository: "what its repository needs",
@@ -31,7 +35,7 @@ export function describeAmount({ usd, tokens }: Amount): string {
 export function describeWork(work: WorkView): string {
   const state = work.isPreparing ? "preparing its workspace, which may install for some minutes" : describeState(work);
   const place = work.merge !== "merged" && (work.pullRequest ?? work.branch);
-  const facts = [state, place && `on ${place}`, describeMerge(work)].filter(Boolean).join(", ");
+  const facts = [state, describeOrder(work), place && `on ${place}`, describeMerge(work)].filter(Boolean).join(", ");
   return `${labelOf(work)}: ${facts} (${describeAmount(work.spent)})`;
 }
 
@@ -46,19 +50,35 @@ export function describeHost({ name, kind, state, since, person, isLead, repos, 
     .join(", ");
 }
 
-export function describeOverview({ work, changes, failed, decisions, today }: Overview): string {
+/** One line, and `isUnfolded`, one more for each task. */
+export function describePlan(plan: PlanView, isUnfolded: boolean): string {
+  const state = plan.waitingOn === "tasks" || plan.state === "done" ? "" : `${describeState(plan)}, `;
+  return lines(
+    `${labelOf(plan)}: ${state}${describeProgress(plan.tasks)} (${describeAmount(plan.spent)})`,
+    ...(isUnfolded ? plan.tasks.map((task) => `  - ${describeWork(task)}`) : []),
+  );
+}
+
+export function describeOverview(overview: Overview): string {
+  const { plans, changes, today } = overview;
+  const isApart = ({ id, plan }: WorkView): boolean => !plans.some((each) => each.id === (plan ?? id));
+  const [work, failed] = [overview.work.filter(isApart), overview.failed.filter(isApart)];
+  const tasks = new Set(plans.flatMap((plan) => plan.tasks.map(({ id }) => id)));
+  const decisions = overview.decisions.filter(({ kind, work }) => kind !== "delivery" || !work || !tasks.has(work));
   const mayRaise = decisions.some(({ kind, work }) => kind === "cap" && !work);
-  const finished = changes.filter(isAtRest);
+  const finished = changes.filter(isAtRest).filter(isApart);
   const latestOf = (items: WorkView[]): string[] => [
     ...items.slice(-MOST_LISTED).map((item) => `- ${describeWork(item)}`),
     ...(items.length > MOST_LISTED ? [`- and ${items.length - MOST_LISTED} earlier`] : []),
   ];
   return paragraphs(
     today.pausedAt && describePause(inUnit(today.limit, today.pausedAt), mayRaise),
+    plans.length > 0 &&
+      lines('Plans ("status" and its number unfolds one):', ...plans.map((plan) => `- ${describePlan(plan, false)}`)),
     work.length > 0 && lines("Open work:", ...work.map((item) => `- ${describeWork(item)}`)),
-    work.length + finished.length + failed.length === 0 && "No open work.",
+    plans.length + work.length + finished.length + failed.length === 0 && "No open work.",
     finished.length > 0 && lines("Not merged yet:", ...latestOf(finished)),
-    describeTogether(changes),
+    describeTogether(changes.filter(isApart)),
     failed.length > 0 && lines('Failed (say "resume" or "drop", and its number):', ...latestOf(failed)),
     decisions.length > 0 && lines("Needs you:", ...decisions.map(({ number, headline }) => `- ${number}: ${headline}`)),
     `Today: ${describeAmount(today.spent)}. Caps: ${describeAmount(today.limit)}.`,

@@ -8,6 +8,7 @@ import type { Id } from "../ids.ts";
 import { MERGE_STATES } from "../landing.ts";
 import { MEMORY_KINDS } from "../memories.ts";
 import { TRIAL_STEPS } from "../trial.ts";
+import { WAITING_REASONS } from "../waiting.ts";
 import { FAULTS } from "../watching.ts";
 
 const id = <Prefix extends string>(prefix: Prefix) => z.string().startsWith(`${prefix}_`) as z.ZodType<Id<Prefix>>;
@@ -56,9 +57,12 @@ export const work = z.object({
   state: workState,
   isPreparing: z.boolean().optional().describe("It is running, but its workspace is still being set up"),
   speculative: z.boolean(),
-  waitingOn: z.enum(["question", "go", "cap", "repository", "pause", "preview", "work", "host"]).optional(),
+  waitingOn: z.enum(WAITING_REASONS).optional(),
   repo: z.string().optional(),
   host: z.string(),
+  plan: id("wrk").optional().describe("The work item whose plan made it"),
+  after: z.array(z.int()).optional().describe("The numbers of the work that it is still to wait for"),
+  standsOn: z.array(z.int()).optional().describe("The numbers of the unmerged changes that its own is made on"),
   branch: z.string().optional(),
   pullRequest: z.string().optional().describe("Its link"),
   merge: z.enum(MERGE_STATES).optional().describe("How its checked commit stands against its target as that is now"),
@@ -68,6 +72,7 @@ export const work = z.object({
     .optional()
     .describe("How it fared when its requester's ready changes were checked together"),
   rivals: z.array(id("wrk")).optional().describe("The ready changes that it conflicts with"),
+  isDropped: z.boolean().optional().describe("Its change is not to be merged"),
   isMending: z.boolean().optional().describe("It is being merged with its target"),
   mergeWaitsFor: z.string().optional().describe("What holds up a change that is queued"),
   revertedBy: id("wrk")
@@ -84,10 +89,7 @@ export const decision = z.object({
   text: z.string(),
   options: z.array(z.string()),
   work: id("wrk").optional(),
-  commit: z
-    .string()
-    .optional()
-    .describe("The checked commit that it offers. Those of several repositories are joined with +"),
+  commit: z.string().optional().describe("The checked commit that it offers"),
   mayMerge: z.boolean().optional().describe("Given with a commit: the caller may answer `merge`"),
 });
 
@@ -124,6 +126,7 @@ export const workDetail = change.extend({
   base: z.object({ commit: z.string(), description: z.string() }).optional(),
   result: z.string().optional(),
   failure: z.string().optional().describe("Why it failed or was abandoned"),
+  tasks: z.array(work).optional().describe("Of a plan"),
   hasGo: z.boolean(),
   isSuperseded: z.boolean().describe("The commit and checks are those of an earlier delivery"),
   checkout: z.string().optional().describe("The folder of its latest checkout, on its host. Only if `isYours`"),
@@ -148,8 +151,12 @@ export const transcript = z.object({
   running: z.array(z.object({ id: id("job"), title: z.string(), output: z.string() })),
 });
 
+const plan = work.extend({ tasks: z.array(work) });
+export type PlanView = z.output<typeof plan>;
+
 const overview = z.object({
   work: z.array(work),
+  plans: z.array(plan).describe("Those with a task in one of the other lists"),
   changes: z.array(change).describe("Those with a checked commit that is neither merged nor dropped, open work too"),
   failed: z.array(change).describe("Until somebody takes it up again or drops it"),
   decisions: z.array(decision),

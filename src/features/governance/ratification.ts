@@ -35,7 +35,7 @@ interface Guarded {
 export const ratification = decisionKind<{ commit: string; by: string[] }>({
   name: "ratification",
   mayAnswer: { anyOf: ({ subject }) => subject.by },
-  withdrawnWhen: ["corrected", "ended"],
+  withdrawnWhen: ["corrected", "outdated", "ended"],
   holds: "no-words",
   async onAnswer(tx, decision, choice) {
     const work = await workOfDecision(tx, decision);

@@ -48,7 +48,8 @@ export async function steerGuess(
 }
 
 async function findAdoptable(tx: Tx, cause: Cause, order: NewWork): Promise<Work | undefined> {
-  if (order.intent !== "execute" || order.start.kind !== "default" || order.after || order.isStaged) return undefined;
+  if (order.intent !== "execute" || order.start.kind !== "default" || order.after?.length || order.isStaged)
+    return undefined;
   const event = await getEvent(tx, cause.origin.event);
   const asked = [order.title, event.text].map((text) => matterOf({ ...event, text }));
   const match = (await recentGuesses(tx)).findLast(({ work, matters }) => {
@@ -84,7 +85,7 @@ async function adopt(
   await setUrgent(tx, work, urgent);
   await handOver(tx, work, cause);
   if (cause.tainted) await taint(tx, work);
-  if (!work.tainted && (await comesWithGo(tx, cause, [work]))) {
+  if (!work.tainted && (await comesWithGo(tx, cause, work))) {
     await giveGo(tx, work, { scope: "task" });
     await notify(tx, (hooks) => hooks.onGo?.(tx, work, { how: "with-request" }));
   }

@@ -77,7 +77,6 @@ export async function startIfWorthIt(tx: Tx, hint: Hint, event: Event, outlook: 
     repo: repo && isFix ? refOf(repo) : null,
     start: { kind: "default" },
     urgent: false,
-    after: null,
   } as const;
   const check = hint.about === "red-ci" ? hint.title : undefined;
   const context = await contextFor(tx, hint, event, config);

@@ -39,24 +39,21 @@ export const LESSON_WRITING: WorkKind = {
 export async function commissionLesson(tx: Tx, cause: Cause, topic: Topic): Promise<void> {
   const repo = (await knownRepos(tx)).get(topic.repo ?? "");
   if (!repo || (topic.writer && isOpen(await getWork(tx, topic.writer)))) return;
-  const [work] = await startWork(tx, cause, [
-    {
-      title: titleFrom(`Write a lesson on ${topic.title}`),
-      brief: topic.subject,
-      intent: "think",
-      repo: refOf(repo),
-      start: { kind: "default" },
-      urgent: false,
-      kind: LESSON_WRITING,
-      category: "lesson",
-      instructions: "",
-      onCreated: async (_, { worker }) => updateAgent(tx, await getAgent(tx, worker), { specialist: TEACHER }),
-      after: null,
-      // Others will take this lesson too, so it draws on nothing that is only its first learner's.
-      sharedWith: topic.audience === "team" || topic.audience === "public" ? topic.audience : null,
-    },
-  ]);
-  await updateTopic(tx, topic, { writer: work?.id });
+  const work = await startWork(tx, cause, {
+    title: titleFrom(`Write a lesson on ${topic.title}`),
+    brief: topic.subject,
+    intent: "think",
+    repo: refOf(repo),
+    start: { kind: "default" },
+    urgent: false,
+    kind: LESSON_WRITING,
+    category: "lesson",
+    instructions: "",
+    onCreated: async (_, { worker }) => updateAgent(tx, await getAgent(tx, worker), { specialist: TEACHER }),
+    // Others will take this lesson too, so it draws on nothing that is only its first learner's.
+    sharedWith: topic.audience === "team" || topic.audience === "public" ? topic.audience : null,
+  });
+  await updateTopic(tx, topic, { writer: work.id });
 }
 
 /** The lesson travels with the job that looks its citations up. */

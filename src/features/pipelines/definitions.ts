@@ -52,10 +52,14 @@ export function definePipelines(
         );
       return { role, writes: specialist.tools.includes("edit") && role !== HOMEWORK };
     });
-    if (name === "lesson" || written.stages.lastIndexOf(HOMEWORK) > stages.findIndex(({ writes }) => writes))
+    if (
+      name === "lesson" ||
+      name === "plan" ||
+      written.stages.lastIndexOf(HOMEWORK) > stages.findIndex(({ writes }) => writes)
+    )
       throw faultAt(
         ["pipelines", name],
-        "may not be named lesson, and may have homework only before the first role that edits.",
+        "may not be named lesson or plan, and may have homework only before the first role that edits.",
       );
     return { name, stages, for: written.for };
   });

@@ -72,13 +72,13 @@ export async function describePreview(tx: Tx, work: Work): Promise<{ text: strin
   };
 }
 
-/** A go in advance passes the gate once, unless the order goes against a record. */
+/** A go in advance, or the go on its plan, passes the gate once, unless the order goes against a record. */
 export async function reachGate(tx: Tx, work: Work, briefing: string, contradicts: RecordRef[]): Promise<void> {
   await withdrawKind(tx, previewGo, work.id);
   const pipeline = await pipelineOf(tx, work);
   await rewordWork(tx, work, { brief: briefing });
   const isFirst = pipeline.endings.filter(({ role }) => role === HOMEWORK).length === 1;
-  if (hasGo(work.change) && isFirst && contradicts.length === 0) return passGate(tx, work, []);
+  if ((hasGo(work.change) || work.plan) && isFirst && contradicts.length === 0) return passGate(tx, work, []);
 
   await dismiss(tx, work.worker, "the homework is done");
   await applyToWork(tx, work, { type: "blocked", on: "preview" });

@@ -20,10 +20,8 @@ export function startOf(definition: PipelineDefinition & { for: string }, models
     name,
     purpose: definition.for,
     intentOf: ({ intent }) => (intent === "execute" && writes ? "B" : has(ARCHITECT) ? "A" : "C"),
-    shape({ intent, alsoIn = [], skipPreview = false }) {
-      if (name === LIGHTEST && (intent === "think" || alsoIn.length > 0)) return {};
-      if (alsoIn.length > 0)
-        throw new Refusal("invalid", "`alsoIn` goes only with `quick`. Otherwise start one task in each repository.");
+    shape({ intent, skipPreview = false }) {
+      if (name === LIGHTEST && intent === "think") return {};
       if (intent === "think" && writes)
         throw new Refusal("invalid", `\`${name}\` makes a change. For thinking aloud use \`design\`.`);
       const pipeline = beginPipeline(definition, skipPreview, has(CRITIC) ? describeIndependence(models) : undefined);

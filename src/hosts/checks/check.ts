@@ -65,7 +65,7 @@ export async function runOnCommit(
   if (commands.length === 0) return [];
   const tree = await treeOf(results, commit);
   // A base commit's run is looked up by those who do not know its tree.
-  const keyOf = (command: string): string => trialKey(commit === recipe.commit ? commit : tree, command, recipe.site);
+  const keyOf = (command: string): string => trialKey(commit === bench.base ? commit : tree, command, recipe.site);
   const passOf = (command: string): Trial | undefined =>
     [keyOf(command), trialKey(tree, command, recipe.site)]
       .map((key) => template.trials.get(key))
@@ -85,11 +85,11 @@ export async function runOnCommit(
 
 /** Workers who need the same run at the same time share it. */
 export function runOnBase(bench: Bench, command: string, isPlain = false): Promise<Trial> {
-  const { template, recipe, signal } = bench;
-  const key = `${template.folder} ${isPlain} ${trialKey(recipe.commit, command, recipe.site)}`;
+  const { template, recipe, base, signal } = bench;
+  const key = `${template.folder} ${isPlain} ${trialKey(base, command, recipe.site)}`;
   return baseRuns.join(key, signal, async (wanted) => {
     const quietly = { ...bench, signal: wanted, onBlocked: () => {} };
-    return (await runOnCommit(quietly, recipe.commit, [command], { isPlain }))[0] as Trial;
+    return (await runOnCommit(quietly, base, [command], { isPlain }))[0] as Trial;
   });
 }
 
@@ -116,6 +116,6 @@ async function judge(bench: Bench, commit: string, { command, by }: Check, trial
 async function isBeyondThisHost(bench: Bench, command: string): Promise<boolean> {
   const { template, recipe } = bench;
   if (recipe.repo.otherChecks || !template.record.detected.otherChecks?.includes(command)) return false;
-  const known = template.trials.get(trialKey(recipe.commit, command, recipe.site));
+  const known = template.trials.get(trialKey(bench.base, command, recipe.site));
   return (known ?? (await runOnBase(bench, command))).isMissing;
 }

@@ -30,6 +30,8 @@ git ls-files -z --others --directory | tar -c -f - --null -T - | tar -x -f - -C 
 export interface Bench {
   template: Template;
   recipe: Recipe;
+  /** What a failure is compared with. In a stack, it is a later commit than its recipe's. */
+  base: string;
   /** The repository that has its Worker's commits. */
   results: string;
   /** The work may not have the user's files or variables. */

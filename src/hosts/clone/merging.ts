@@ -1,13 +1,18 @@
 // A merge that code starts in a Worker's clone, for the Worker to resolve.
 
+import type { Sides } from "../git/three-way.ts";
 import type { Run } from "../sandbox/command.ts";
 import { inClone } from "./clone.ts";
 
 const LIST_CONFLICTS = "git diff --name-only --diff-filter=U";
 
-/** `git merge` would take another base if `onto` lacks the commits that the change was made on. */
+/**
+ * `git merge` would take another base if `onto` lacks the commits that the change was made on. It may even be under
+ * those, when the change is taken off its parent.
+ */
 const START = `
-if [ ! -e .git/MERGE_HEAD ] && ! git merge-base --is-ancestor "$2" HEAD; then
+is_merged() { git merge-base --is-ancestor "$2" HEAD && { git merge-base --is-ancestor "$1" "$2" || [ "$(git rev-parse HEAD)" != "$4" ]; }; }
+if [ ! -e .git/MERGE_HEAD ] && ! is_merged "$@"; then
   if git merge-base --is-ancestor "$1" "$2"; then git merge --quiet --no-commit --no-ff "$2" >&2 || [ -e .git/MERGE_HEAD ]
   else git merge-recursive "$1" -- HEAD "$2" >&2 || [ $? = 1 ]; echo "$2" > .git/MERGE_HEAD; fi
   printf '%s\\n' "$3" > .git/MERGE_MSG
@@ -28,8 +33,8 @@ while IFS= read -r -d '' path; do
 done < "$TMPDIR/conflicts"`;
 
 /** Does nothing more if it is under way or done. Returns the files that have conflicts. */
-export async function startMerge(run: Run, base: string, onto: string, message: string): Promise<string[]> {
-  return listOf(await inClone(run, START, [base, onto, message]));
+export async function startMerge(run: Run, { base, onto, commit }: Sides, message: string): Promise<string[]> {
+  return listOf(await inClone(run, START, [base, onto, message, commit]));
 }
 
 /** What stands between the markers in these files, with the markers. */

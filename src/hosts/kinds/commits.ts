@@ -4,7 +4,7 @@ import { resolve } from "node:path";
 import { z } from "zod";
 import { DOUBTS, FINDING_KINDS } from "../../core/checks.ts";
 import { found, said } from "../../core/job-kinds.ts";
-import { base, commit, download, reproduction, text, texts } from "../shapes/values.ts";
+import { base, clash, commit, download, footing, reproduction, stacking, text, texts } from "../shapes/values.ts";
 import { checkOut } from "../workspace/checkout.ts";
 import { deliver } from "../workspace/deliver.ts";
 import { moveWorkspaceTo } from "../workspace/mend.ts";
@@ -38,7 +38,7 @@ const submitted = {
   ownFiles: texts,
   downloads: z.array(download),
   /** Where its own change starts. */
-  base: commit.optional(),
+  base: footing.optional(),
   /** Given if it was merged with its target in a mend. */
   resolution: z.object({ from: commit, isContained: z.boolean(), news: text }).optional(),
   fit: z.object({ commit, tip: commit, verdict: z.enum(["clean", "conflicts", "fails"]), files: texts }).optional(),
@@ -77,21 +77,22 @@ export const submittingAsItIs = hostJob({
   describe: () => "commit and check as a draft",
 }).does(async ({ ownCheck }, assignment) => found(await alone(assignment, () => submitAsItIs(assignment, ownCheck))));
 
-/** Merges the checked commit with its target, or with the commit of a change that it is to stand on. */
+/** Merges the checked commit with its target, or with the changes that it is to stand on. */
 export const updating = hostJob({
   name: "update",
-  input: { parent: commit.optional() },
+  input: { stacking },
   findings: {
     submitted,
     /** These `files` conflict with the commit `onto`, or else the merged tree has this `failure`. */
-    "needs-worker": { onto: commit, files: texts, failure: text.optional() },
+    "needs-worker": { onto: footing, files: texts, failure: text.optional() },
+    clash,
   },
   isRepeatable: true,
   runsRepoCommands: true,
   needsSave: true,
   waitsForRoom: true,
   describe: () => "merge with its target",
-}).does(async ({ parent }, assignment) => found(await alone(assignment, () => update(assignment, parent))));
+}).does(async (task, assignment) => found(await alone(assignment, () => update(assignment, task.stacking))));
 
 /** After a mend that came to nothing. */
 export const resetting = hostJob({
@@ -141,11 +142,14 @@ export const rechecking = hostJob({
   describe: () => "recheck",
 }).does(async (_, assignment) => found(await alone(assignment, () => recheck(assignment))));
 
+/** `under` says what the commits that it stands on have become on their branches. */
 export const delivering = hostJob({
   name: "deliver",
-  input: { commit },
+  input: { commit, under: z.array(z.object({ commit, head: commit })).optional() },
   findings: {
-    delivered: { delivered: z.object({ branch: text, commit, head: commit, template: text.optional() }) },
+    delivered: {
+      delivered: z.object({ branch: text, commit, head: commit, base: commit.optional(), template: text.optional() }),
+    },
     /** The person has committed in their checkout, or pushed to the branch, since the commit was checked. */
     overtaken: {},
     /** Its base commit has been taken off its branch, which is now at `replacement`. */
@@ -155,7 +159,7 @@ export const delivering = hostJob({
   needsSave: true,
   waitsForRoom: true,
   describe: () => "deliver",
-}).does(async (task, assignment) => found(await alone(assignment, () => deliver(assignment, task.commit))));
+}).does(async (task, assignment) => found(await alone(assignment, () => deliver(assignment, task))));
 
 export const checkingOut = hostJob({
   name: "checkout",

@@ -3,8 +3,9 @@
 import { z } from "zod";
 import { found, said } from "../../core/job-kinds.ts";
 import { blobsAt, outlineAt } from "../git/outline.ts";
-import { base, blobs, commands, needs, text, texts } from "../shapes/values.ts";
+import { base, blobs, clash, commands, needs, stacking, text, texts } from "../shapes/values.ts";
 import { cloneOf } from "../workspace/assignment.ts";
+import { makeFooting } from "../workspace/footing.ts";
 import { prepare } from "../workspace/prepare.ts";
 import { discard, reclaim } from "../workspace/reclaim.ts";
 import { alone, hostJob } from "./host-job.ts";
@@ -18,16 +19,22 @@ const outline = z.object({
 /** Chooses the base commit. The outline has the hashes of the `cited` files. */
 export const pinning = hostJob({
   name: "pin",
-  input: { cited: texts },
+  input: { cited: texts, stacking: stacking.optional() },
   unlogged: ["cited"],
-  findings: { pinned: { base, outline } },
+  findings: { pinned: { base, outline }, clash },
   isRepeatable: true,
   waitsForRoom: true,
   describe: () => "pin",
-}).does(async ({ cited }, { work, project }) => {
+}).does(async ({ cited, stacking }, assignment) => {
+  const { work, workspace, project } = assignment;
   if (!project) throw new Error(`${work.id} has no repository`);
-  const base = await project.source.pin(project.repo, work.start);
-  return found({ kind: "pinned", base, outline: await outlineAt(project.source.folder, base.commit, cited) });
+  const made = stacking && (await alone(assignment, () => makeFooting(assignment, project, stacking)));
+  if (made && "kind" in made) return found(made);
+  const base = made
+    ? { ...made, description: `on ${work.target?.branch ?? "the default branch"}` }
+    : await project.source.pin(project.repo, work.start);
+  const history = base.stack ? workspace.results : project.source.folder;
+  return found({ kind: "pinned", base, outline: await outlineAt(history, base.commit, cited) });
 });
 
 /** Gives the hashes of those files that exist at the base commit. */
@@ -40,8 +47,9 @@ export const hashing = hostJob({
   isRepeatable: true,
   describe: () => "hash-files",
 }).does(async ({ paths }, assignment) => {
-  const { source, base } = cloneOf(assignment);
-  return found({ kind: "hashed", blobs: await blobsAt(source.folder, base, paths) });
+  const { source, base, footing } = cloneOf(assignment);
+  const history = footing.stack ? assignment.workspace.results : source.folder;
+  return found({ kind: "hashed", blobs: await blobsAt(history, base, paths) });
 });
 
 export const preparing = hostJob({

@@ -104,8 +104,9 @@ async function gather(folder: string, assignment: Assignment, tip: string, wante
   const listing = await git(folder, ["cat-file", "--batch-check=%(objectname)"], { input: `${ids.join("\n")}\n` });
   const here = new Set(listing.split("\n"));
   const members = wanted.flatMap((member) => {
-    const commit = [member.delivered?.head, member.commit].find((each) => each && here.has(each));
-    return commit ? { ...member, commit } : [];
+    const { head, base = member.base } = member.delivered ?? {};
+    if (head && here.has(head)) return { ...member, commit: head, base };
+    return here.has(member.commit) ? member : [];
   });
   const input = [...members.map(({ commit }) => commit), `^${tip}`, ""].join("\n");
   await git(folder, ["pack-objects", "--quiet", "--revs", "--non-empty", "objects/pack/pack"], { input });

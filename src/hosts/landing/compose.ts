@@ -2,11 +2,12 @@
 
 import type { Habit } from "../../core/landing.ts";
 import type { Author } from "../../core/repos.ts";
-import { lines, paragraphs } from "../../core/text.ts";
-import { coAuthorTrailer, relabel } from "../git/attribution.ts";
+import { paragraphs } from "../../core/text.ts";
+import { relabel } from "../git/attribution.ts";
 import { conform } from "../git/conventions.ts";
 import { git, isAncestor } from "../git/git.ts";
 import { takeCommit } from "../git/repository.ts";
+import { type Original, originalsOf, squashed } from "../git/squash.ts";
 import { settledAt } from "../git/target.ts";
 import { type CommitLabels, commitTree, mergeTrees } from "../git/three-way.ts";
 import { type Assignment, cloneOf } from "../workspace/assignment.ts";
@@ -15,11 +16,6 @@ import { habitOf } from "./habit.ts";
 
 const COMMITS_FOR_HABIT = 30;
 const COMMITS_SEARCHED = 1000;
-
-interface Original extends CommitLabels {
-  id: string;
-  parents: string[];
-}
 
 /** Drover's own squashes look like commits that were rebased, so people's commits count while there are any. */
 export async function findHabit({ folder, tip }: Assembly, { email }: Author): Promise<Habit> {
@@ -91,22 +87,4 @@ export async function compose(
   const pushed = [...settledAt(tip), ...steps.flatMap(({ member }) => member.delivered?.head ?? [])];
   await relabel(repo.path, folder, last, { author, byPerson, pushed, relabelled });
   return heads.map((head) => relabelled[head] ?? head);
-}
-
-/** The oldest first. */
-async function originalsOf(repo: string, base: string, commit: string): Promise<Original[]> {
-  const format = "--format=%H%x01%P%x01%an%x01%ae%x01%aI%x01%B";
-  const log = await git(repo, ["log", "-z", "--reverse", "--first-parent", format, `${base}..${commit}`]);
-  return log.split("\0").flatMap((entry) => {
-    const [id, parents = "", name = "", email = "", date, message = ""] = entry.split("\x01");
-    return id ? { id, parents: parents.split(" "), author: { name, email }, date, message } : [];
-  });
-}
-
-function squashed(all: Original[], title: string, author: Author): CommitLabels {
-  const own = all.filter(({ parents }) => parents.length === 1);
-  if (own.length === 1 && own[0]) return own[0];
-  const people = own.flatMap((each) => (each.author.email === author.email ? [] : coAuthorTrailer(each.author)));
-  const subjects = own.map(({ message }) => `* ${message.split("\n", 1)[0]}`);
-  return { message: paragraphs(title, lines(...subjects), lines(...new Set(people))), author };
 }

@@ -8,7 +8,7 @@ export const member = z.object({
   base: commit,
   commit,
   /** Its branch, if that has this commit, perhaps signed, as `head`. */
-  delivered: z.object({ branch, head: commit }).optional(),
+  delivered: z.object({ branch, head: commit, base: commit.optional() }).optional(),
   /** Those of the other members that it stands on. They come before it. */
   parents: z.array(id("wrk")),
   /** Code may resolve its conflicts on the way, and make no new revision of that. */

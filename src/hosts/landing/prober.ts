@@ -30,7 +30,9 @@ export class Prober {
     use: (prober: Prober) => Promise<Outcome>,
   ): Promise<Outcome> {
     // No one work item is to be asked for a host that a combined tree wants.
-    return withBench(assignment, (bench) => use(new Prober({ ...bench, results: folder, onBlocked: () => {} })), base);
+    return withBench(assignment, (bench) => use(new Prober({ ...bench, results: folder, onBlocked: () => {} })), {
+      commit: base,
+    });
   }
 
   private constructor(bench: Bench) {

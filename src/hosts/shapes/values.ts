@@ -45,7 +45,20 @@ export const needs = z.object({
 
 export type Reproduction = z.output<typeof reproduction>;
 
-export const base = z.object({ commit, description: text, branch: text.optional(), target: text.optional() });
+export const footing = z.object({
+  commit,
+  stack: z.object({ foundation: commit, under: z.record(id("wrk"), commit) }).optional(),
+});
+
+export const stacking = z.object({
+  parts: z.array(z.object({ work: id("wrk"), commit, foundation: commit })),
+  withTip: z.boolean(),
+});
+
+/** This one of the changes to stand on conflicts with those before it. */
+export const clash = { work: id("wrk"), files: texts };
+
+export const base = footing.extend({ description: text, branch: text.optional(), target: text.optional() });
 
 /** Never an option, and never a pattern. */
 export const branch = text.regex(/^[^-\s*?[~^:\\][^\s*?[~^:\\]*$/);

@@ -3,7 +3,7 @@
 import { z } from "zod";
 import { FORGE_NAMES } from "../../core/forge.ts";
 import type { Repo } from "../../core/repos.ts";
-import { branch, commands, commit, id, needs, reproduction } from "./values.ts";
+import { branch, commands, commit, footing, id, needs, reproduction } from "./values.ts";
 
 const forge = z.object({ channel: z.enum(FORGE_NAMES), room: z.string() }).nullable();
 
@@ -39,7 +39,7 @@ export const work = z.object({
     z.object({ kind: z.literal("branch"), name: z.string(), isTarget: z.boolean().optional() }),
     z.object({ kind: z.literal("pull"), number: z.int() }),
   ]),
-  base: z.object({ commit }).nullable(),
+  base: footing.nullable(),
   checkout: z.string().nullable(),
   submission: z.object({ commit }).nullable(),
   delivered: z.object({ branch: z.string(), commit, head: commit }).nullable(),
@@ -47,10 +47,8 @@ export const work = z.object({
   round: z.object({ kind: z.enum(["comment", "repair"]) }).nullable(),
   /** Null if its change lands nowhere. */
   target: z.object({ branch: branch.nullable() }).nullable(),
-  /** It stands on another change, so its base is a model's commit, and on no target. */
-  isStacked: z.boolean(),
   /** Its Worker is to merge its submission with this commit. */
-  mendOnto: commit.optional(),
+  mendOnto: footing.optional(),
   /** Whatever its Worker changes is thrown away. */
   isReadOnly: z.boolean().optional(),
   /** Its workspace goes back to this commit when it is next prepared. */

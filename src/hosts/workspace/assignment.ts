@@ -1,8 +1,10 @@
 import type { AgentLaunch } from "../../core/coding-agents.ts";
 import { Refusal } from "../../core/errors.ts";
+import type { Save } from "../../core/hosts.ts";
 import type { WorkId } from "../../core/ids.ts";
 import type { Attachment } from "../../core/messages.ts";
 import type { Author, Repo } from "../../core/repos.ts";
+import { type Footing, foundationOf } from "../../core/stacks.ts";
 import { isExposed } from "../../core/work.ts";
 import type { Bench } from "../checks/fresh-checkout.ts";
 import type { Branches } from "../git/branches.ts";
@@ -21,6 +23,7 @@ export interface Assignment {
   /** Undefined for a scratch folder. */
   project: Project | undefined;
   attachment?: Pick<Attachment, "id" | "name" | "content">;
+  savesUnder: Pick<Required<Save>, "base" | "bundle">[];
   /** Where a person's checkout goes, unless they name a folder. */
   checkouts: string;
   room: Room;
@@ -46,22 +49,28 @@ export interface Project {
   ): Promise<Result>;
 }
 
-/** For the jobs that only make sense on a repository, once its base commit has been chosen. */
-export function cloneOf({ project, work }: Assignment): Project & { base: string } {
+/**
+ * For the jobs that only make sense on a repository, once its base commit has been chosen. The source has its `foundation`.
+ * In a stack, that is not its `base`, which only its results have.
+ */
+export function cloneOf({
+  project,
+  work,
+}: Assignment): Project & { footing: Footing; base: string; foundation: string } {
   if (!project || !work.base) throw new Refusal("invalid", "This work has no clone of a repository.");
-  return { ...project, base: work.base.commit };
+  return { ...project, footing: work.base, base: work.base.commit, foundation: foundationOf(work.base) };
 }
 
 export function withBench<Result>(
   assignment: Assignment,
   use: (bench: Bench) => Promise<Result>,
-  base = cloneOf(assignment).base,
+  footing = cloneOf(assignment).footing,
 ): Promise<Result> {
   const { work, workspace, signal, onProgress, onBlocked } = assignment;
   // Work that has become tainted could not install again what its Worker already has.
   const preferred = work.tainted ? workspace.state.template : undefined;
   const parts = { results: workspace.results, isExposed: isExposed(work), signal, onProgress, onBlocked };
-  return cloneOf(assignment).withTemplate({ commit: base, preferred }, (template, recipe) =>
-    use({ ...parts, template, recipe }),
+  return cloneOf(assignment).withTemplate({ commit: foundationOf(footing), preferred }, (template, recipe) =>
+    use({ ...parts, template, recipe, base: footing.commit }),
   );
 }

@@ -9,27 +9,25 @@ import { splitAtNul } from "../system/program.ts";
 import type { Assignment } from "./assignment.ts";
 import { adopt } from "./checkout.ts";
 import { secure } from "./commits.ts";
+import type { Change } from "./contents.ts";
 import { concludeMerge } from "./mend.ts";
-import { baseOf } from "./moved-base.ts";
+import { footingOf } from "./moved-base.ts";
 import { requireBuildsOnPushed } from "./pull-branch.ts";
 
-export async function commitChange(
-  run: Run,
-  assignment: Assignment,
-  description: string | undefined,
-): Promise<CommitDiff & { base: string }> {
+export async function commitChange(run: Run, assignment: Assignment, description: string | undefined): Promise<Change> {
   const { results, state } = assignment.workspace;
   await concludeMerge(run, assignment);
   const adopted = await adopt(assignment, async () => run);
   if (adopted?.hasConflicts) throw new Refusal("conflict", adopted.text);
   const commit = await secure(run, assignment, description);
   await requireBuildsOnPushed(assignment, commit);
-  const base = await baseOf(assignment, commit);
+  const footing = await footingOf(assignment, commit);
+  const base = footing.commit;
   const change = await describeChange(results, base, commit);
   const lost = state.byPerson.length > 0 && state.shared && !(await isAncestor(results, state.shared, change.commit));
   if (lost)
     throw new Refusal("conflict", `The person's commits are no longer in your branch. Merge ${state.shared} again.`);
-  return { ...change, base };
+  return { ...change, base, footing };
 }
 
 /** Less the files that stand exactly as somebody has changed them on the forge. */

@@ -16,9 +16,9 @@ const MAX_LARGE_FILE_BYTES = 500_000_000;
 /** Commits what is uncommitted, and copies the commits to where the Worker cannot reach them. Returns HEAD. */
 export async function secure(run: Run, assignment: Assignment, description?: string): Promise<string> {
   const { work, workspace } = assignment;
-  const { base, repo, source, author } = cloneOf(assignment);
+  const { base, foundation, repo, source, author } = cloneOf(assignment);
   const requester = await identityIn(repo.path);
-  const subjects = (await source.recentCommits(base, author)).map(({ subject }) => subject);
+  const subjects = (await source.recentCommits(foundation, author)).map(({ subject }) => subject);
   const message = paragraphs(
     conform(description ?? subjectFor(work), subjects),
     requester && coAuthorTrailer(requester),
@@ -54,6 +54,6 @@ export async function secure(run: Run, assignment: Assignment, description?: str
 
 /** Gives the clone a commit from the work's results, without checking it out. */
 export async function bringIn(run: Run, assignment: Assignment, commit: string): Promise<void> {
-  const { base } = cloneOf(assignment);
-  if (commit !== base) await unbundle(run, await makeBundle(assignment.workspace.results, base, commit));
+  const { foundation } = cloneOf(assignment);
+  if (commit !== foundation) await unbundle(run, await makeBundle(assignment.workspace.results, foundation, commit));
 }

@@ -4,6 +4,7 @@ import { posix } from "node:path";
 import type { CommitDiff } from "../../core/changes.ts";
 import type { Finding } from "../../core/checks.ts";
 import { Refusal } from "../../core/errors.ts";
+import type { Footing } from "../../core/stacks.ts";
 import { clip, lines } from "../../core/text.ts";
 import { findLeftOut } from "../clone/left-out.ts";
 import { findUnfiltered } from "../git/filters.ts";
@@ -17,7 +18,7 @@ import { type Assignment, cloneOf } from "./assignment.ts";
 const MOST_FINDINGS = 1000;
 const SOURCE_FILE = /\.([cm]?[jt]sx?|py|go|rs|rb|java|kt|swift|c|cc|cpp|h|hpp|cs|php|sh|vue|svelte|s?css)$/;
 
-export type Change = CommitDiff & { base: string };
+export type Change = CommitDiff & { base: string; footing: Footing };
 
 /** Refuses what can never be delivered. With `mayAsk`, it also refuses once what its Worker should look at again. */
 export async function inspectContents(

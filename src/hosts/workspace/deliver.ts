@@ -1,6 +1,7 @@
-import type { FindingOf } from "../../core/jobs.ts";
+import type { FindingOf, HostTask } from "../../core/jobs.ts";
 import { branchNameOf } from "../../core/work.ts";
 import { relabel } from "../git/attribution.ts";
+import { commitAt } from "../git/git.ts";
 import { copyLargeFiles } from "../git/lfs.ts";
 import { gitFolderOf, placeBranch, takeCommit } from "../git/repository.ts";
 import type { Assignment } from "./assignment.ts";
@@ -11,23 +12,42 @@ import { takenFromBranches } from "./other-branches.ts";
 import { pushBranch } from "./pull-branch.ts";
 
 /** Puts a checked commit on a branch in the user's repository, and on its forge. Doing it twice is the same as doing it once. */
-export async function deliver(assignment: Assignment, commit: string): Promise<FindingOf<"deliver">> {
+export async function deliver(
+  assignment: Assignment,
+  { commit, under = [] }: HostTask & { kind: "deliver" },
+): Promise<FindingOf<"deliver">> {
   if (await newsFromPerson(assignment)) return { kind: "overtaken" };
   const replacement = await replacementOfBase(assignment);
   if (replacement) return { kind: "base-gone", replacement };
   const { work, workspace } = assignment;
-  const { repo, base, author, source } = cloneOf(assignment);
+  const { repo, base, foundation, author, source } = cloneOf(assignment);
   const { results, state } = workspace;
   await takeCommit(repo.path, results, commit);
   await copyLargeFiles(results, await gitFolderOf(repo.path));
   const { byPerson, relabelled } = state;
-  const range = `${base}..${commit}`;
-  const others = [state.pushed?.head, state.upstream?.merged, ...(await takenFromBranches(assignment, commit))];
+  for (const parent of under) relabelled[parent.commit] = await headHere(assignment, parent.head);
+  const range = `${foundation}..${commit}`;
+  const taken = (await takenFromBranches(assignment, commit)).filter((each) => each !== base);
+  const others = [
+    state.pushed?.head,
+    state.upstream?.merged,
+    ...taken,
+    ...Object.values(work.base?.stack?.under ?? {}),
+  ];
   const pushed = others.filter((each) => each !== undefined);
   const head = (await relabel(repo.path, results, range, { author, byPerson, pushed, relabelled })) ?? commit;
   workspace.remember({ relabelled });
   if (work.repo?.forge && !(await pushBranch(assignment, commit, head))) return { kind: "overtaken" };
   const branch = await placeBranch(repo.path, work.delivered?.branch ?? branchNameOf(work), head, work.delivered?.head);
-  const template = work.repo?.forge ? await source.pullRequestTemplate(base) : undefined;
-  return { kind: "delivered", delivered: { branch, commit, head, template } };
+  const template = work.repo?.forge ? await source.pullRequestTemplate(foundation) : undefined;
+  return { kind: "delivered", delivered: { branch, commit, head, base: relabelled[base], template } };
+}
+
+/** Another node may have delivered it. */
+async function headHere(assignment: Assignment, head: string): Promise<string> {
+  const { repo, source } = cloneOf(assignment);
+  if (await commitAt(repo.path, head)) return head;
+  await source.obtain(repo, head);
+  await takeCommit(repo.path, source.folder, head);
+  return head;
 }

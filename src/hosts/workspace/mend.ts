@@ -3,6 +3,7 @@
 import type { Finding } from "../../core/checks.ts";
 import { Refusal } from "../../core/errors.ts";
 import { isTest } from "../../core/paths.ts";
+import { type Footing, foundationOf } from "../../core/stacks.ts";
 import { clip, clipMiddle, fenced, lines, paragraphs, shortCommit } from "../../core/text.ts";
 import { checkCommit, repositoryChecks } from "../checks/check.ts";
 import type { Bench } from "../checks/fresh-checkout.ts";
@@ -26,14 +27,16 @@ const FILES_SHOWN = 20;
 export async function beginMend(assignment: Assignment): Promise<string | undefined> {
   const { workspace } = assignment;
   const sides = sidesOf(assignment);
-  if (!sides) return undefined;
+  const next = assignment.work.mendOnto;
+  if (!sides || !next) return undefined;
   const { repo, source } = cloneOf(assignment);
   const { base, onto } = sides;
-  await source.obtain(repo, onto);
+  await source.obtain(repo, foundationOf(next));
   const run = await assignment.enter();
-  if (workspace.state.merging?.onto !== onto) await secure(run, assignment);
-  workspace.remember({ merging: { base, onto } });
-  const marked = await startMerge(run, base, onto, mergeMessageOf(assignment));
+  if (workspace.state.merging?.onto.commit !== onto) await secure(run, assignment);
+  workspace.remember({ merging: { base, onto: next } });
+  if (next.stack) await bringIn(run, assignment, onto);
+  const marked = await startMerge(run, sides, mergeMessageOf(assignment, next));
   const { resolved } = await (await Merger.open(workspace.results, source, onto)).merge(sides);
   for (const [path, content] of resolved)
     if (marked.includes(path)) await save(run, `${workspace.site.seen.files}/${path}`, Buffer.from(content, "latin1"));
@@ -61,10 +64,8 @@ export async function beginMend(assignment: Assignment): Promise<string | undefi
   );
 }
 
-export function mergeMessageOf({ work }: Assignment): string {
-  return work.isStacked
-    ? "Merge the change that this one stands on"
-    : `Merge ${work.target?.branch ?? "the default branch"}`;
+export function mergeMessageOf({ work }: Assignment, onto: Footing): string {
+  return `Merge ${onto.stack ? "the changes that this one stands on" : (work.target?.branch ?? "the default branch")}`;
 }
 
 /** So that `done` concludes a merge which code has started, with no `git add`. */
@@ -142,7 +143,9 @@ export async function moveWorkspaceTo(assignment: Assignment, commit: string): P
 }
 
 function sidesOf({ work: { base, submission, mendOnto } }: Assignment): Sides | undefined {
-  return base && submission && mendOnto ? { base: base.commit, commit: submission.commit, onto: mendOnto } : undefined;
+  return base && submission && mendOnto
+    ? { base: base.commit, commit: submission.commit, onto: mendOnto.commit }
+    : undefined;
 }
 
 function requireNoMarkers(files: string[]): void {

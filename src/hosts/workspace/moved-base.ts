@@ -1,6 +1,7 @@
 // The branch that work started from moves on, and may be rewritten, as when a secret is purged from it.
 
 import { Refusal } from "../../core/errors.ts";
+import type { Footing } from "../../core/stacks.ts";
 import { lines } from "../../core/text.ts";
 import type { Base } from "../../core/work.ts";
 import { inClone } from "../clone/clone.ts";
@@ -13,12 +14,14 @@ import { secure } from "./commits.ts";
 import { headOfStart } from "./other-branches.ts";
 
 /** Where the commit's own change starts: later than the base, once it holds more of the branch that it started from. */
-export async function baseOf(assignment: Assignment, commit: string): Promise<string> {
+export async function footingOf(assignment: Assignment, commit: string): Promise<Footing> {
   const { workspace } = assignment;
   const { upstream, byPerson, formerBase, merging } = workspace.state;
-  const earlier = cloneOf(assignment).base;
-  const hasMerged = merging?.base === earlier && (await isAncestor(workspace.results, merging.onto, commit));
-  const base = hasMerged ? merging.onto : earlier;
+  const earlier = cloneOf(assignment).footing;
+  const hasMerged =
+    merging?.base === earlier.commit && (await isAncestor(workspace.results, merging.onto.commit, commit));
+  const footing = hasMerged ? merging.onto : earlier;
+  const base = footing.commit;
   if (formerBase && formerBase !== base && (await isAncestor(workspace.results, formerBase, commit)))
     throw new Refusal(
       "conflict",
@@ -30,9 +33,9 @@ export async function baseOf(assignment: Assignment, commit: string): Promise<st
     head && head !== base ? head : [],
   );
   const merged = heads.length > 0 && (await orNothing(git(workspace.results, ["merge-base", commit, ...heads])));
-  if (!merged) return base;
+  if (!merged) return footing;
   if (upstream) workspace.remember({ upstream: { ...upstream, merged } });
-  return (await isAncestor(workspace.results, base, merged)) ? merged : base;
+  return (await isAncestor(workspace.results, base, merged)) ? { ...footing, commit: merged } : footing;
 }
 
 /** Where to go on from, if the base is no longer on its branch. To deliver it would bring back what was taken off. */
@@ -40,7 +43,7 @@ export async function replacementOfBase(assignment: Assignment): Promise<Base | 
   const { work, workspace } = assignment;
   const { base, source } = cloneOf(assignment);
   if (work.start.kind === "uncommitted") await requireSnapshotsParent(assignment);
-  const target = work.isStacked ? undefined : await targetOf(assignment);
+  const target = work.base?.stack ? undefined : await targetOf(assignment);
   if (!target || target.isStale || !(await isTakenOff(source.folder, base, target.commit))) return undefined;
   if (work.delivered)
     throw new Refusal(

@@ -27,17 +27,17 @@ export interface Facts {
 
 export async function describeWorkspace(run: Run, assignment: Assignment, facts: Facts): Promise<string> {
   const { work, workspace } = assignment;
-  const { repo, source, branches, base, author } = cloneOf(assignment);
+  const { repo, source, branches, base, foundation, author } = cloneOf(assignment);
   const { template, commands, baseRun, flaky, serviceTrouble } = facts;
   const services = Object.keys(repo.services).map((name) => `${name} (its port is in $${portVariableOf(name)})`);
-  const history = (await source.recentCommits(base, author))
+  const history = (await source.recentCommits(foundation, author))
     .slice(0, COMMITS_SHOWN)
     .map(({ id, day, subject }) => `${id} ${day} ${clip(subject, 100)}`);
   const fork = await forkPointOf(assignment);
   const otherChecks = await runnableAmong(run, commands.otherChecks ?? []);
   const makesChanges = work.intent === "execute";
   const opensPull = makesChanges && work.start.kind !== "pull" && work.repo?.forge;
-  const pullTemplate = opensPull && (await source.pullRequestTemplate(base));
+  const pullTemplate = opensPull && (await source.pullRequestTemplate(foundation));
   return paragraphs(
     `Your working folder is ${workspace.site.seen.files}: a clone of ${repo.name}, on branch ${branchNameOf(work)}, from commit ${base}.`,
     lines(
@@ -46,7 +46,9 @@ export async function describeWorkspace(run: Run, assignment: Assignment, facts:
       fork &&
         `Your commit's merge base with origin/${fork.branch} is ${fork.commit}. What it adds to that: git diff ${shortCommit(fork.commit)} ${shortCommit(base)}`,
     ),
-    lines("Its files and folders:", await layoutAt(source.folder, base)),
+    base !== foundation &&
+      `That commit holds earlier tasks, which are not merged yet. Build on them, and do not redo them. To see them: git diff ${shortCommit(foundation)} ${shortCommit(base)}`,
+    lines("Its files and folders:", await layoutAt(workspace.results, base)),
     lines(`Its latest commits but for merges${makesChanges ? ", which show how to word a subject" : ""}:`, ...history),
     await describeToolchains(run, workspace.site.files, template),
     HAS_WRONG_PIDS &&

@@ -34,8 +34,8 @@ export async function addOrigin(assignment: Assignment): Promise<void> {
 
 /** Never fails: work can go on with the branches as they were last seen. */
 export async function refreshBranches(assignment: Assignment): Promise<void> {
-  const { branches, repo, source, base } = cloneOf(assignment);
-  const look = source.obtain(repo, base).then(() => branches.refresh(repo));
+  const { branches, repo, source, foundation } = cloneOf(assignment);
+  const look = source.obtain(repo, foundation).then(() => branches.refresh(repo));
   await Promise.race([orNothing(look), sleep(PATIENCE_MS, undefined, { ref: false })]);
 }
 
@@ -68,7 +68,7 @@ export function headOfStart(assignment: Assignment): string | undefined {
 /** Where the commit that the work starts from has left the branch that it is meant for. */
 export async function forkPointOf(assignment: Assignment): Promise<{ branch: string; commit: string } | undefined> {
   const { start, pull } = assignment.work;
-  const { branches, source, base } = cloneOf(assignment);
+  const { branches, source, foundation: base } = cloneOf(assignment);
   const branch = (start.kind === "pull" && pull?.baseBranch) || branches.defaultBranch;
   const head = start.kind !== "default" && branch && branches.headOf(branch);
   const commit = head && (await orNothing(git(source.folder, ["merge-base", head, base])));

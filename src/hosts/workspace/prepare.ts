@@ -72,7 +72,7 @@ async function prepareScratch({ work, workspace, room, signal }: Assignment): Pr
 async function fill(assignment: Assignment, bench: Bench, refreshed: Promise<void>): Promise<FindingOf<"prepare">> {
   const { work, workspace } = assignment;
   const { site, state } = workspace;
-  const { repo, source, base } = cloneOf(assignment);
+  const { repo, source, base, foundation } = cloneOf(assignment);
   const { template, recipe } = bench;
   const { detected, ignored, copied, blocked, setupFailure } = template.record;
   const commands = chooseCommands(repo, detected);
@@ -101,11 +101,11 @@ async function fill(assignment: Assignment, bench: Bench, refreshed: Promise<voi
   const run = await assignment.enter();
   // A stage that may only read leaves nothing behind: the work goes back to its last checked commit.
   const reset = work.resetTo === "base" ? base : work.resetTo;
-  const resumeAt = reset ?? state.saved ?? work.submission?.commit ?? work.delivered?.commit;
-  if (resumeAt) await bringIn(run, assignment, resumeAt);
-  await startBranch(run, branchNameOf(work), resumeAt ?? base, work.isPublic ? "" : await ownExcludes(repo.path));
+  const resumeAt = reset ?? state.saved ?? work.submission?.commit ?? work.delivered?.commit ?? base;
+  await bringIn(run, assignment, resumeAt);
+  await startBranch(run, branchNameOf(work), resumeAt, work.isPublic ? "" : await ownExcludes(repo.path));
   // Its Worker finds out by itself if this fails.
-  if (resumeAt && commands.setup && !(await template.serves(resumeAt, workspace.results)))
+  if (resumeAt !== foundation && commands.setup && !(await template.serves(resumeAt, workspace.results)))
     await runSetupCommand(run, commands.setup);
 
   const baseRun = commands.check ? template.trials.get(trialKey(base, commands.check, recipe.site)) : undefined;
@@ -130,7 +130,7 @@ async function survey(bench: Bench, { setup, check }: Commands): Promise<{ needs
   const tryCheck = async (
     command: string,
   ): Promise<{ failed: string; output: string; blocked: string[] } | undefined> => {
-    const run = template.trials.get(trialKey(recipe.commit, command, recipe.site)) ?? (await runOnBase(bench, command));
+    const run = template.trials.get(trialKey(bench.base, command, recipe.site)) ?? (await runOnBase(bench, command));
     return run.ok ? undefined : { failed: command, output: run.text, blocked: [...blocked, ...run.blocked] };
   };
   const failure =

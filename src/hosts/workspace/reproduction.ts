@@ -86,7 +86,7 @@ async function tryOn(assignment: Assignment, command: string, commit: string, ba
   const [trial] = await withBench(
     assignment,
     (bench) => runOnCommit(bench, commit, [command], { isPlain: true }),
-    base,
+    base === undefined ? undefined : { commit: base },
   );
   return trial as CommandResult;
 }

@@ -1,11 +1,12 @@
 // A Worker's commits leave its node as it goes, so that another node can take the work up from them.
-import { hash } from "node:crypto";
 
+import { hash } from "node:crypto";
 import { existsSync, lstatSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { messageOf, Refusal } from "../../core/errors.ts";
 import type { History, Save, SaveNews } from "../../core/hosts.ts";
 import { log } from "../../core/log.ts";
+import { foundationOf } from "../../core/stacks.ts";
 import { bundleSince, headOf } from "../clone/clone.ts";
 import { takeCommit } from "../git/repository.ts";
 import { makeBundle, takeBundle } from "../git/results.ts";
@@ -27,13 +28,13 @@ export async function saveCommits(assignment: Assignment, savedHead?: string): P
   } catch (error) {
     if (!signal.aborted) log.warn(`The commits of ${work.id} could not be saved off this node: ${messageOf(error)}`);
     if (!(error instanceof Refusal) || error.code !== "too_large") return undefined;
-    return { base: work.base.commit, head: work.base.commit, history: historyOf(workspace), isBehind: true };
+    return { base: foundationOf(work.base), head: work.base.commit, history: historyOf(workspace), isBehind: true };
   }
 }
 
 async function save(assignment: Assignment, savedHead?: string): Promise<Save | undefined> {
   const { work, workspace } = assignment;
-  const { base } = cloneOf(assignment);
+  const { foundation: base } = cloneOf(assignment);
   const last = workspace.lastSave;
   const stamp = stampOf(workspace);
   if (stamp !== workspace.state.lastSeen?.stamp)
@@ -75,13 +76,13 @@ function historyOf({ state: { shared, byPerson, relabelled, pushed, upstream, fo
 /** Leaves the workspace as if it had been reclaimed here. Whatever this node had of the work before is out of date. */
 export function restore(assignment: Assignment, { base, head, bundle, history }: Required<Save>): Promise<void> {
   const { workspace } = assignment;
-  const { repo, source, base: currentBase } = cloneOf(assignment);
+  const { repo, source, foundation } = cloneOf(assignment);
   const { pushed, upstream } = history;
   const mark = hash("sha256", JSON.stringify([head, history]));
   return workspace.gate.add(async () => {
     if (workspace.state.restoredFrom === mark) return;
     await workspace.site.close();
-    for (const commit of [base, currentBase]) await source.obtain(repo, commit);
+    for (const commit of [base, foundation]) await source.obtain(repo, commit);
     if (upstream) await orNothing(source.obtain(repo, upstream.head));
     // A follow-up builds on the very commits that were pushed.
     if (pushed) await source.obtain(repo, pushed.head).then(() => takeCommit(repo.path, source.folder, pushed.head));

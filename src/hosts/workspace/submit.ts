@@ -18,7 +18,8 @@ import { commitChange, ownAmong } from "./change.ts";
 import { type Change, inspectContents } from "./contents.ts";
 import { listLeftFiles, takeFiles } from "./downloads.ts";
 import { tryOnTarget } from "./fit.ts";
-import { inspectMend, inspectTheirTests } from "./mend.ts";
+import { flatten } from "./footing.ts";
+import { inspectMend, inspectTheirTests, moveWorkspaceTo } from "./mend.ts";
 import { prepare } from "./prepare.ts";
 import { proveFix, recheck } from "./reproduction.ts";
 
@@ -34,8 +35,10 @@ export async function submit(run: Run, assignment: Assignment, task: SubmitTask)
   const reason = await gitFolderOf(assignment.project.repo.path).then(() => undefined, messageOf);
   if (reason !== undefined) return { kind: "repository-gone", reason };
   const downloads = await takeFiles(run, assignment.workspace.site.seen, task.files ?? []);
-  const change = await commitChange(run, assignment, task.description);
-  const mend = await inspectMend(assignment, change);
+  const made = await commitChange(run, assignment, task.description);
+  const mend = await inspectMend(assignment, made);
+  const isMended = mend && task.result !== undefined;
+  const change = isMended ? { ...made, commit: await flatten(assignment, made.footing, made.commit) } : made;
   const findings = await inspectContents(run, assignment, change, true);
   // A check must not reach a server that the Worker has left running.
   if (!assignment.workspace.site.hasOwnNetwork) await assignment.workspace.site.close();
@@ -46,14 +49,15 @@ export async function submit(run: Run, assignment: Assignment, task: SubmitTask)
     if (news.isFixed) return news;
     checks.push(await proveFix(assignment, reproduction, change.commit));
   }
-  const checked = await withBench(assignment, (bench) => runChecks(bench, change, task.ownCheck), change.base);
+  const checked = await withBench(assignment, (bench) => runChecks(bench, change, task.ownCheck), change.footing);
   requirePassed(checked, paragraphs(RAN_AFRESH, describeFindings(findings)));
   if (change.files.length === 0) askWhetherTheirs(assignment, checked);
   if (mend)
     findings.push(
-      ...(await withBench(assignment, (bench) => inspectTheirTests(bench, assignment, change), change.base)),
+      ...(await withBench(assignment, (bench) => inspectTheirTests(bench, assignment, change), change.footing)),
     );
   if (!assignment.work.tainted) mend?.remember();
+  if (change.commit !== made.commit) await moveWorkspaceTo(assignment, change.commit);
   const shown = { checks: [...checks, ...checked.map(outcomeOf)], findings };
   return {
     ...(await submitted(assignment, change, shown)),
@@ -71,7 +75,7 @@ export async function submitAsItIs(assignment: Assignment, ownCheck: string | un
   const run = await assignment.enter();
   const change = await commitChange(run, assignment, `WIP: ${work.title}`);
   const findings = await inspectContents(run, assignment, change, false);
-  const checks = await withBench(assignment, (bench) => runChecks(bench, change, ownCheck), change.base).then(
+  const checks = await withBench(assignment, (bench) => runChecks(bench, change, ownCheck), change.footing).then(
     (checked) => checked.map(outcomeOf),
     (error: unknown): CheckOutcome[] => {
       if (!(error instanceof SetupFailure)) throw error;
@@ -83,11 +87,11 @@ export async function submitAsItIs(assignment: Assignment, ownCheck: string | un
 
 async function submitted(
   assignment: Assignment,
-  { base, ...change }: Change,
+  { base: _, footing, ...change }: Change,
   shown: Pick<Submission, "checks" | "findings">,
 ): Promise<Submitted> {
   const ownFiles = await ownAmong(assignment, change);
-  return { kind: "submitted", submission: { ...change, ...shown }, ownFiles, downloads: [], base };
+  return { kind: "submitted", submission: { ...change, ...shown }, ownFiles, downloads: [], base: footing };
 }
 
 /** A scratch folder has no commit, so its Worker's check runs in the folder itself. */

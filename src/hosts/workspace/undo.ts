@@ -16,7 +16,7 @@ export async function undo(
 ): Promise<FindingOf<"submit">> {
   const { repo, source, base } = cloneOf(assignment);
   for (const commit of [from, to]) await source.obtain(repo, commit);
-  assignment.workspace.remember({ merging: { base, onto: base } });
+  assignment.workspace.remember({ merging: { base, onto: { commit: base } } });
   const conflicts = await applyDifference(run, to, from);
   if (conflicts.length > 0)
     throw new Refusal(

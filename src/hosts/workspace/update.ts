@@ -4,6 +4,7 @@ import { posix } from "node:path";
 import { quote } from "shell-quote";
 import { Refusal } from "../../core/errors.ts";
 import type { FindingOf } from "../../core/jobs.ts";
+import type { Stacking } from "../../core/stacks.ts";
 import { paragraphs } from "../../core/text.ts";
 import { checkCommit, repositoryChecks } from "../checks/check.ts";
 import { type Bench, inFreshCheckout, SetupFailure } from "../checks/fresh-checkout.ts";
@@ -12,25 +13,26 @@ import { inClone } from "../clone/clone.ts";
 import { load } from "../files/access.ts";
 import { isAncestor } from "../git/git.ts";
 import { describeChange } from "../git/results.ts";
-import { commitTree, readBytes, scaffold, withFiles } from "../git/three-way.ts";
+import { commitTree, readBytes, scaffold, treeOf, withFiles } from "../git/three-way.ts";
 import { withUsualMarkers } from "../merging/hunks.ts";
 import { Merger, type Resolved } from "../merging/merger.ts";
 import { lockFileAt } from "../merging/routine.ts";
 import { runSetupCommand } from "../sandbox/command.ts";
 import { type Assignment, cloneOf, withBench } from "./assignment.ts";
+import { flatten, makeFooting } from "./footing.ts";
 import { mergeMessageOf, moveWorkspaceTo } from "./mend.ts";
 import { isTakenOff } from "./moved-base.ts";
 
-/** With no `parent`, it goes onto the target's tip. */
-export async function update(assignment: Assignment, parent: string | undefined): Promise<FindingOf<"update">> {
+export async function update(assignment: Assignment, stacking: Stacking): Promise<FindingOf<"update">> {
   const { work, workspace } = assignment;
-  const { repo, source, base, author } = cloneOf(assignment);
+  const project = cloneOf(assignment);
+  const { source, base, footing, author } = project;
   const { results } = workspace;
   if (!work.submission || !work.target) throw new Refusal("conflict", "It has no checked commit to merge.");
-  const { tip } = await source.tipOf(repo, work.target.branch);
-  const onto = parent ?? tip;
-  await source.obtain(repo, onto);
-  if (!work.isStacked && (await isTakenOff(source.folder, base, tip)))
+  const next = await makeFooting(assignment, project, stacking);
+  if ("kind" in next) return next;
+  const onto = next.commit;
+  if (!footing.stack && !next.stack && (await isTakenOff(source.folder, base, onto)))
     throw new Refusal(
       "conflict",
       `It builds on ${base}, which has been taken off its branch. Ask for it as a new task.`,
@@ -40,7 +42,7 @@ export async function update(assignment: Assignment, parent: string | undefined)
   const merged = await merger.merge(sides);
   const leftToWorker = (failure?: string): FindingOf<"update"> => ({
     kind: "needs-worker",
-    onto,
+    onto: next,
     files: merged.conflicts,
     failure,
   });
@@ -49,9 +51,13 @@ export async function update(assignment: Assignment, parent: string | undefined)
   const checkMerged = async (bench: Bench): Promise<FindingOf<"update">> => {
     const tree = await remakeLockFiles(bench, merged, onto);
     if (!tree) return leftToWorker();
-    const commit = (await isAncestor(results, onto, sides.commit))
+    // What was under it may have been taken away, which leaves `onto` in its history but changes its tree.
+    const isUpToDate =
+      (await isAncestor(results, onto, sides.commit)) && tree === (await treeOf(results, sides.commit));
+    const message = mergeMessageOf(assignment, next);
+    const commit = isUpToDate
       ? sides.commit
-      : await commitTree(results, tree, [sides.commit, onto], { message: mergeMessageOf(assignment), author });
+      : await flatten(assignment, next, await commitTree(results, tree, [sides.commit, onto], { message, author }));
     const checked = await checkCommit(bench, commit, repositoryChecks(bench));
     const complaints = checked.flatMap((each) => objectionToLanding(each) ?? []);
     if (complaints.length > 0) return leftToWorker(paragraphs(...complaints));
@@ -64,11 +70,11 @@ export async function update(assignment: Assignment, parent: string | undefined)
       submission,
       ownFiles: change.files,
       downloads: [],
-      base: onto,
+      base: next,
       resolution: { from, isContained, news },
     };
   };
-  return withBench(assignment, checkMerged, onto).catch((error: unknown) => {
+  return withBench(assignment, checkMerged, next).catch((error: unknown) => {
     if (error instanceof SetupFailure) return leftToWorker(error.message);
     throw error;
   });

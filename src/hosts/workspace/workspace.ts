@@ -7,6 +7,7 @@ import { replaceFile } from "../../core/disk.ts";
 import { Refusal } from "../../core/errors.ts";
 import type { History } from "../../core/hosts.ts";
 import type { WorkId } from "../../core/ids.ts";
+import type { Footing } from "../../core/stacks.ts";
 import { removeLocks } from "../clone/clone.ts";
 import type { Run } from "../sandbox/command.ts";
 import { recordsOf } from "../sandbox/placement.ts";
@@ -46,7 +47,7 @@ export interface WorkspaceState extends History {
   /** Its HEAD when git's log of it was last as `stamp` says. That commit is among its results. */
   lastSeen?: { stamp: string; head: string | undefined };
   /** Code has started to merge the commit `onto`, when the work's base was `base`. */
-  merging?: { base: string; onto: string };
+  merging?: { base: string; onto: Footing };
   /** Stands for the save that it was last made from. */
   restoredFrom?: string;
 }

@@ -1,8 +1,7 @@
 // A plain word that answers decisions.
 
 import { showCurrent } from "../../changes/go-decision.ts";
-import type { Decision, Event } from "../../core/messages.ts";
-import { originOf } from "../../core/messages.ts";
+import { type Decision, type Event, type Notice, originOf } from "../../core/messages.ts";
 import type { People } from "../../core/team-config.ts";
 import { findDecision, headlineOf, putToPerson } from "../../decisions/decisions.ts";
 import { kindOfDecision } from "../../decisions/kinds.ts";
@@ -28,18 +27,20 @@ export async function answer(
   people: People,
 ): Promise<Outcome> {
   const open = await decisionsFor(tx, event.sender, event.audience);
-  const shown = (manner.answers.length > 0 ? manner.answers : await noticesOfThread(tx, event)).map(
-    ({ decision }) => decision,
-  );
+  const notices = manner.answers.length > 0 ? manner.answers : await noticesOfThread(tx, event);
+  const shown = notices.map(({ decision }) => decision);
   const { codes } = manner;
-  const here = open.filter(({ id, code }) => (shown.length > 0 ? shown.includes(id) : codes?.includes(code)));
+  const here = open.filter((decision) =>
+    notices.length > 0 ? notices.some((notice) => isPutBy(tx, notice, decision)) : codes?.includes(decision.code),
+  );
   // Under a notice or in a task's own thread, a bare word is about that, and never about some other decision.
   const isElsewhere =
     command.which === "only" &&
     here.length === 0 &&
     (shown.some(Boolean) || (await workHere(tx, event, manner)).length > 0);
   const said = await lastSaid(tx, event);
-  const inView = open.filter((decision) => here.includes(decision) || decision.id === said.justAsked);
+  const latest = await noticeBefore(tx, event);
+  const inView = open.filter((decision) => here.includes(decision) || (latest && isPutBy(tx, latest, decision)));
   const which =
     command.which === "only" ? command.which : await asDecisionNumbers(tx, event, command.which, open, inView);
   const ready = which !== "only" && which.ranges.length > 0 ? await readyAmong(tx, event, open) : [];
@@ -78,6 +79,11 @@ export async function answer(
   return joinReceipts([...receipts, { reply: binding.note }]);
 }
 
+function isPutBy(tx: Tx, { decision: id, works }: Pick<Notice, "decision" | "works">, decision: Decision): boolean {
+  const isAmongThem = works?.some((work) => work === decision.work) && kindOfDecision(tx, decision).isWorksGo;
+  return id === decision.id || isAmongThem === true;
+}
+
 /** A go on one commit has a number of its own. Whoever has it before them may still call it by its work's. */
 async function asDecisionNumbers(
   tx: Tx,
@@ -87,24 +93,22 @@ async function asDecisionNumbers(
   inView: Decision[],
 ): Promise<Selection> {
   const numbers = new Map<number, number>();
-  for (const { id, work, subject, number } of inView)
-    if (work && kindOfDecision(tx, { subject }).isWorksGo && (await wasShownBefore(tx, id, event.at)))
-      numbers.set((await getWork(tx, work)).number, number);
+  for (const decision of inView)
+    if (decision.work && kindOfDecision(tx, decision).isWorksGo && (await wasShownBefore(tx, decision, event.at)))
+      numbers.set((await getWork(tx, decision.work)).number, decision.number);
   for (const { number } of open) numbers.set(number, number);
   const renumber = (number: number): number => numbers.get(number) ?? number;
   const except: Range[] = [];
   for (const [first, last] of typed.except) {
     // Work with no decision of its number is left alone anyway.
-    const isBeyondAll = first === last && !numbers.has(first) && (await isFirstOfRequest(tx, first));
+    const isBeyondAll = first === last && !numbers.has(first) && (await isWork(tx, first));
     if (!isBeyondAll) except.push(first === last ? [renumber(first), renumber(first)] : [first, last]);
   }
   return { ...typed, numbers: typed.numbers.map(renumber), except };
 }
 
-/** Later work of a request that spans repositories is answered by the first one's number. */
-async function isFirstOfRequest({ db }: Tx, number: number): Promise<boolean> {
-  const work = await db.selectFrom("work").select(["id", "group"]).where("number", "=", number).executeTakeFirst();
-  return work !== undefined && work.id === work.group;
+async function isWork({ db }: Tx, number: number): Promise<boolean> {
+  return (await db.selectFrom("work").select("id").where("number", "=", number).executeTakeFirst()) !== undefined;
 }
 
 async function readyAmong(tx: Tx, event: Event, open: Decision[]): Promise<Decision[]> {

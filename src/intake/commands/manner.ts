@@ -24,17 +24,18 @@ export type Outcome = { reply?: string; receiptFor?: WorkId[] } | undefined;
 export async function workHere(tx: Tx, event: Event, { answers }: Manner): Promise<WorkId[]> {
   const notices = answers.length > 0 ? answers : await noticesOfThread(tx, event);
   const subscribed = (await subscribersOf(tx, event.thread)).filter((work) => isHome(work, event.thread));
-  const groups = notices.flatMap(({ work }) => work ?? []);
-  const linked =
-    groups.length > 0 ? await tx.db.selectFrom("work").select("id").where("group", "in", groups).execute() : [];
-  return [...new Set([...groups, ...[...linked, ...subscribed].map(({ id }) => id)])];
+  const named = notices.flatMap(({ work, works }) => work ?? works ?? []);
+  return [...new Set([...named, ...subscribed.map(({ id }) => id)])];
 }
 
-export async function noticesOfThread({ db }: Tx, { address }: Event): Promise<Pick<Notice, "work" | "decision">[]> {
+export async function noticesOfThread(
+  { db }: Tx,
+  { address }: Event,
+): Promise<Pick<Notice, "work" | "works" | "decision">[]> {
   if (address.thread === undefined) return [];
   return db
     .selectFrom("notices")
-    .select(["work", "decision"])
+    .select(["work", "works", "decision"])
     .where(sql`address ->> 'thread'`, "=", address.thread)
     .where(inRoom(address))
     .execute();

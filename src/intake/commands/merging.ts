@@ -1,7 +1,7 @@
 // Which changes the word `merge` is about.
 
+import { hasNoCheck } from "../../changes/facts.ts";
 import {
-  hasNoCheck,
   objectionToAll,
   offeredBy,
   orderMerge,
@@ -12,7 +12,7 @@ import { objectionToMerge } from "../../changes/mergers.ts";
 import { lastOffered } from "../../changes/offers.ts";
 import { explain, Refusal } from "../../core/errors.ts";
 import { newsSince } from "../../core/landing.ts";
-import { type Event, type Notice, originOf } from "../../core/messages.ts";
+import { type Event, originOf } from "../../core/messages.ts";
 import { lines } from "../../core/text.ts";
 import type { Work } from "../../core/work.ts";
 import { isOpen, labelOf, OPEN_STATES } from "../../core/work.ts";
@@ -22,6 +22,7 @@ import type { Tx } from "../../store/store.ts";
 import { currentRevision, selectWork } from "../../store/work.ts";
 import { decisionsFor } from "../../views/overview.ts";
 import { findNamed } from "../../work/items.ts";
+import { kindOf } from "../../work/kinds.ts";
 import { lastSaid } from "./answering.ts";
 import { type Manner, type Outcome, workHere } from "./manner.ts";
 import { isAll, isIn, type Selection } from "./selection.ts";
@@ -31,15 +32,29 @@ const MOST_LISTED = 15;
 export async function merge(tx: Tx, event: Event, which: "only" | Selection, manner: Manner): Promise<Outcome> {
   if (which === "only") return mergeTheOne(tx, event, manner);
   if (isAll(which) && !manner.isAddressed) return undefined;
-  const named = await byNumbers(tx, event, which.numbers);
+  return mergeSelection(tx, event, await byNumbers(tx, event, which.numbers), which, manner);
+}
+
+/** The tasks of a plan among those `given`, and those that are `alsoAmong` them, are taken as a range takes them. */
+async function mergeSelection(
+  tx: Tx,
+  event: Event,
+  given: Work[],
+  which: Omit<Selection, "numbers">,
+  manner: Manner,
+  alsoAmong: Work[] = [],
+): Promise<Outcome> {
+  const named = given.filter((work) => !kindOf(tx, work).hasTasks);
+  const isInRange = ({ id, number, plan }: Work): boolean =>
+    isIn(which.ranges, number) || given.some((each) => each.id === plan) || alsoAmong.some((each) => each.id === id);
   // A mistyped exception would land the very change that was meant to stay.
   const excepted = await byNumbers(
     tx,
     event,
     which.except.flatMap(([first, last]) => (first === last ? first : [])),
   );
-  const isWanted = ({ id, number }: Work): boolean =>
-    !isIn(which.except, number) && !excepted.some((each) => each.id === id);
+  const isWanted = ({ id, number, plan }: Work): boolean =>
+    !isIn(which.except, number) && !excepted.some((each) => each.id === id || each.id === plan);
   const byNumber = named.filter(isWanted);
   const stuck = byNumber.find(({ change }) => excepted.some(({ id }) => change.parents.includes(id)));
   if (stuck)
@@ -48,8 +63,8 @@ export async function merge(tx: Tx, event: Event, which: "only" | Selection, man
       `${labelOf(stuck)} stands on a change that you excepted, so nothing was merged. Except it too.`,
     );
   const inRange = new Map<Work, string | undefined>();
-  for (const work of which.ranges.length > 0 ? await ownOf(tx, event) : [])
-    if (isIn(which.ranges, work.number) && !named.some(({ id }) => id === work.id))
+  for (const work of await ownOf(tx, event))
+    if (isInRange(work) && !named.some(({ id }) => id === work.id))
       inRange.set(work, isWanted(work) ? await objectionToRange(tx, event, work) : "was excepted.");
   await leaveOutUnfounded(tx, inRange, byNumber);
   const chosen = [...byNumber, ...inRange.keys().filter((work) => !inRange.get(work))];
@@ -75,17 +90,6 @@ async function leaveOutUnfounded(tx: Tx, objections: Map<Work, string | undefine
   }
 }
 
-/** Under these notices, it is about the commits that they showed. */
-function mergeUnder(
-  tx: Tx,
-  event: Event,
-  items: Work[],
-  { answers, codes }: Pick<Manner, "answers" | "codes">,
-): Promise<void> {
-  const seen = answers.flatMap(({ commit }: Notice) => commit?.split("+") ?? []);
-  return orderMerge(tx, items, { to: originOf(event), at: event.at, codes, seen: seen.length > 0 ? seen : undefined });
-}
-
 async function mergeTheOne(tx: Tx, event: Event, manner: Manner): Promise<Outcome> {
   const { justAsked, routerAsked } = await lastSaid(tx, event);
   const asked = justAsked && (await findDecision(tx, justAsked));
@@ -94,33 +98,41 @@ async function mergeTheOne(tx: Tx, event: Event, manner: Manner): Promise<Outcom
   const here: Work[] = [];
   for (const id of await workHere(tx, event, manner)) here.push(await findNamed(tx, id, event));
   if (here.length === 0 && !manner.isAddressed) return undefined;
+  const plans = here.filter((work) => kindOf(tx, work).hasTasks);
+  if ((here.length > 1 || plans.length > 0) && here.every(({ group }) => group === here[0]?.group))
+    return mergeSelection(tx, event, plans, { ranges: [], except: [] }, manner, here);
   const ready =
     here.length > 0 ? here : (await ownOf(tx, event)).filter((work) => isReady(work) && !work.change.approvals.merge);
-  const [first] = ready;
-  if (!first) return { reply: "No change of yours is ready to merge." };
-  if (ready.some(({ group }) => group !== first.group))
+  const [work] = ready;
+  if (!work) return { reply: "No change of yours is ready to merge." };
+  if (ready.length > 1)
     return {
       reply: lines(
         'Which one? Say "merge" and its number, or "merge all".',
-        ...ready.slice(-MOST_LISTED).map((work) => `- ${labelOf(work)}`),
+        ...ready.slice(-MOST_LISTED).map((each) => `- ${labelOf(each)}`),
       ),
     };
-  for (const work of here.length === 0 ? ready : []) {
-    const revision = await currentRevision(tx, work);
-    if (revision && hasNoCheck(revision))
-      return { reply: `${labelOf(work)} is in a repository with no check. Say "merge ${work.number}" if you mean it.` };
-  }
-  await mergeUnder(tx, event, ready, manner.isToOnePost ? manner : { ...manner, answers: [] });
+  const revision = here.length === 0 && (await currentRevision(tx, work));
+  if (revision && hasNoCheck(revision))
+    return { reply: `${labelOf(work)} is in a repository with no check. Say "merge ${work.number}" if you mean it.` };
+  // Under a notice, it is about the commit that this showed.
+  const seen = manner.isToOnePost ? manner.answers.flatMap(({ commit }) => commit?.split("+") ?? []) : [];
+  await orderMerge(tx, [work], {
+    to: originOf(event),
+    at: event.at,
+    codes: manner.codes,
+    seen: seen.length > 0 ? seen : undefined,
+  });
   return {};
 }
 
-/** A number is a decision's, which may be for several repositories, or else a work item's. */
+/** A number is a decision's, or else a work item's. */
 async function byNumbers(tx: Tx, event: Event, numbers: number[]): Promise<Work[]> {
   const open = numbers.length > 0 ? await decisionsFor(tx, event.sender, event.audience) : [];
   const items: Work[] = [];
   for (const number of new Set(numbers)) {
     const decision = open.find((each) => each.number === number && each.commit);
-    items.push(...(decision ? await offeredBy(tx, decision) : [await findNamed(tx, String(number), event)]));
+    items.push(await (decision ? offeredBy(tx, decision) : findNamed(tx, String(number), event)));
   }
   return items;
 }

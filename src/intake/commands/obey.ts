@@ -1,5 +1,5 @@
 import { proposeGoRule } from "../../changes/go-rules.ts";
-import { describeOverview, describeState, describeWork } from "../../core/api/describe.ts";
+import { describeOverview, describePlan, describeState, describeWork } from "../../core/api/describe.ts";
 import type { Audience } from "../../core/authority.ts";
 import { explain } from "../../core/errors.ts";
 import type { Event } from "../../core/messages.ts";
@@ -22,7 +22,7 @@ import { revertOne } from "../../requests/reverting.ts";
 import type { Tx } from "../../store/store.ts";
 import { withSavepoint } from "../../store/store.ts";
 import { isInsider } from "../../views/detail.ts";
-import { listWork, overviewFor } from "../../views/overview.ts";
+import { listPlans, listWork, overviewFor } from "../../views/overview.ts";
 import { findNamed } from "../../work/items.ts";
 import { lastReportOf } from "../../work/reports.ts";
 import { addRepo, chooseRepo } from "../../work/repos.ts";
@@ -108,6 +108,8 @@ async function carryOut(
 
 async function statusOf(tx: Tx, work: Work, audience: Audience): Promise<string> {
   if (audience === "public") return `${labelOf(work)}: ${describeState(work)}`;
+  const [plan] = await listPlans(tx, audience, [work.id]);
+  if (plan) return describePlan(plan, true);
   const views = await listWork(tx, audience, { id: work.id, limit: 1 });
   const report = isInsider(work, audience) && (await lastReportOf(tx, work));
   return lines(...views.map(describeWork), report && `Last report: ${clip(oneLine(report), 300)}`);

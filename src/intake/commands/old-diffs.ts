@@ -4,6 +4,7 @@
 import { CLOCK_GRAIN_MS, isSameOffer } from "../../changes/offers.ts";
 import { OWNER } from "../../core/authority.ts";
 import type { Decision, Event, Notice } from "../../core/messages.ts";
+import { puts } from "../../notices/notices.ts";
 import { inConversation, isAmong, WAS_SHOWN } from "../../store/filters.ts";
 import type { Tx } from "../../store/store.ts";
 import type { Manner } from "./manner.ts";
@@ -30,10 +31,11 @@ export async function hasSeenOffer(tx: Tx, decision: Decision, event: Event): Pr
 /** The notice that it stands under, or the latest in its thread, or else anywhere, of those that were there when it was written. */
 async function lastShown(
   { db }: Tx,
-  { id, work, commit }: Decision,
+  decision: Decision,
   event: Event,
   { answers, isToOnePost }: Place,
 ): Promise<Shown | undefined> {
+  const { work, commit } = decision;
   // A go that was withdrawn and asked for again has the same number.
   const earlier = db
     .selectFrom("decisions")
@@ -44,7 +46,7 @@ async function lastShown(
   const notices = db
     .selectFrom("notices")
     .select(["commit", "at"])
-    .where(({ or, eb }) => or([eb("decision", "=", id), ...(commit ? [eb("decision", "in", earlier)] : [])]))
+    .where(({ or, eb }) => or([puts(decision), ...(commit ? [eb("decision", "in", earlier)] : [])]))
     .orderBy("seq", "desc");
   const above = isAmong(
     "id",
@@ -64,7 +66,7 @@ async function hasCorrected({ db }: Tx, { work, person }: Decision, { sender }: 
     .innerJoin("work", "work.worker", "mail.agent")
     .leftJoin("events", "events.id", "mail.source")
     .select(["events.sender", "mail.isTyped"])
-    .where("work.group", "=", work)
+    .where("work.id", "=", work)
     .where("mail.kind", "=", "correction")
     .where("mail.at", ">", since)
     .execute();

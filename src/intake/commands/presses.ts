@@ -43,9 +43,9 @@ export async function takePress(tx: Tx, event: Event, value: string, under: Noti
 }
 
 async function mergeByButton(tx: Tx, event: Event, decision: Decision, mark: string | undefined): Promise<void> {
-  const items = decision.state === "open" ? await offeredBy(tx, decision) : [await workOfDecision(tx, decision)];
+  const work = await (decision.state === "open" ? offeredBy : workOfDecision)(tx, decision);
   const seen = mark ? (await commitUnder(tx, decision, mark)).split("+") : undefined;
-  await orderMerge(tx, items, { to: originOf(event), at: event.at, seen });
+  await orderMerge(tx, [work], { to: originOf(event), at: event.at, seen });
 }
 
 /** What the notice with that button showed. Empty if that is no longer known. */

@@ -23,9 +23,8 @@ export interface WorkRequest {
   from?: string;
   urgent?: boolean;
   pipeline?: string;
-  after?: string;
+  after?: string | string[];
   skipPreview?: boolean;
-  alsoIn?: { repo: string; brief: string }[];
 }
 
 /** A name that `start_work` takes as its `pipeline`. */

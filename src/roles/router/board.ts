@@ -4,6 +4,8 @@ import { sql } from "kysely";
 import { CONFLICT } from "../../changes/pull-news.ts";
 import type { Board, BoardRow } from "../../context/board.ts";
 import { describeState } from "../../core/api/describe.ts";
+import { describeProgress } from "../../core/api/describe-plans.ts";
+import type { WorkView } from "../../core/api/shapes.ts";
 import type { Address } from "../../core/authority.ts";
 import { type Audience, readableBy } from "../../core/authority.ts";
 import { fitOf, hasEnded, hasGo, mergeStateOf } from "../../core/changes.ts";
@@ -14,9 +16,10 @@ import { isOpen, OPEN_STATES, type Round, type Work } from "../../core/work.ts";
 import { openDecisions } from "../../decisions/decisions.ts";
 import { kindOfDecision } from "../../decisions/kinds.ts";
 import { allRules, describeRule } from "../../decisions/standing-rules.ts";
-import { hasPull, IS_UNDEALT_WITH, IS_UNMERGED, REQUESTED, workNamableIn } from "../../store/filters.ts";
+import { hasPull, IS_UNDEALT_WITH, IS_UNMERGED, isAmong, REQUESTED, workNamableIn } from "../../store/filters.ts";
 import type { Tx } from "../../store/store.ts";
 import { CHANGE } from "../../store/work.ts";
+import { listPlans } from "../../views/overview.ts";
 import { kindOf } from "../../work/kinds.ts";
 import { listRepos, reposFor } from "../../work/repos.ts";
 import type { NamedStart } from "../common/slots.ts";
@@ -25,11 +28,13 @@ import { boardSections, namedStarts } from "../common/slots.ts";
 /** Of each list. */
 const MOST_SHOWN = 100;
 const ENDED_SHOWN = 10;
+const PLANS_SHOWN = 10;
 
 /** Unasked work that changes nothing is of no concern to the Router. */
 const IS_OPEN = sql<boolean>`state in (${sql.join(OPEN_STATES)}) and (intent = 'execute' or ${REQUESTED})`;
 const TOTAL = sql<number>`count(*)::int`.as("total");
 
+type Tainted<View> = View & { tainted: boolean };
 type Row = Pick<Work, (typeof COLUMNS)[number] | "change"> & { label?: string };
 
 const COLUMNS = [
@@ -64,7 +69,20 @@ export async function boardFor(tx: Tx, audience: Audience, places: Address[], ti
   const allRepos = await listRepos(tx);
   const repos = reposFor(allRepos, audience, places);
   const readable = readableBy(audience);
-  const namable = tx.db.selectFrom("work").where(workNamableIn(audience, places));
+  const plans = await plansOnBoard(tx, audience);
+  const folded = new Set(plans.flatMap((plan) => plan.tasks.map(({ id }) => id)));
+  // A plan is one row, however many tasks it has.
+  const namable = tx.db
+    .selectFrom("work")
+    .where(workNamableIn(audience, places))
+    .where(({ not }) =>
+      not(
+        isAmong(
+          "work.group",
+          plans.map(({ id }) => id),
+        ),
+      ),
+    );
   const work = namable.select(COLUMNS).select(CHANGE);
 
   const open = await work
@@ -89,9 +107,13 @@ export async function boardFor(tx: Tx, audience: Audience, places: Address[], ti
   const ended = (await over.limit(ENDED_SHOWN).execute()).filter(
     ({ id }) => ![...inReview, ...failed].some((each) => each.id === id),
   );
-  const untainted = new Set(open.flatMap((each) => (each.tainted ? [] : each.id)));
+  const untainted = new Set(
+    [...open, ...plans, ...plans.flatMap(({ tasks }) => tasks)].flatMap((each) => (each.tainted ? [] : each.id)),
+  );
   const decisions = (await openDecisions(tx)).filter(
-    (decision) => readable.includes(decision.audience) && (!kindOfDecision(tx, decision).isWorksGo || decision.askedAt),
+    (decision) =>
+      readable.includes(decision.audience) &&
+      (!kindOfDecision(tx, decision).isWorksGo || (decision.askedAt && !(decision.work && folded.has(decision.work)))),
   );
   const rules = audience === "public" ? [] : await allRules(tx);
   const added: BoardRow[] = [];
@@ -117,7 +139,17 @@ export async function boardFor(tx: Tx, audience: Audience, places: Address[], ti
   const rows = [
     { key: "pipelines", text: describePipelines(namedStarts.in(tx)) },
     { key: "repositories", text: `Repositories: ${names.join(", ") || "none yet"}` },
-    { key: "totals", text: describeTotals(states, open.length) },
+    {
+      key: "totals",
+      text: states.length === 0 && plans.length > 0 ? "Open work: only plans" : describeTotals(states, open.length),
+    },
+    ...section(
+      "Plans (`recall` one for its tasks)",
+      plans.map((plan) => ({
+        key: plan.id,
+        text: `- ${nameOnBoard(plan)} (${describeState(plan)}, ${describeProgress(plan.tasks)})`,
+      })),
+    ),
     ...section("Open work", rowsOf(open.filter(({ standing }) => standing === "requested"))),
     ...section(
       "Begun unasked (if somebody asks for the same, `steer_work` it with their brief)",
@@ -151,6 +183,34 @@ export async function boardFor(tx: Tx, audience: Audience, places: Address[], ti
   // A public turn may see the titles of the team's work only on the repositories where it speaks.
   const scope = [...new Set(places.map(({ channel, room }) => `${channel} ${room}`))].sort().join();
   return { title: "Board", time: `${now}, ${timeZone}`, scope, rows };
+}
+
+/** Those that have a task which is open, unmerged or failed, and the latest others. */
+async function plansOnBoard(tx: Tx, audience: Audience): Promise<Tainted<WorkView & { tasks: Tainted<WorkView>[] }>[]> {
+  const latest = await tx.db
+    .selectFrom("work")
+    .select("plan")
+    .where("plan", "is not", null)
+    .groupBy("plan")
+    .orderBy(sql`bool_or(state in (${sql.join(OPEN_STATES)}) or ${IS_UNMERGED} or ${IS_UNDEALT_WITH})`, "desc")
+    .orderBy(sql`max(seq)`, "desc")
+    .limit(PLANS_SHOWN)
+    .execute();
+  const plans = await listPlans(
+    tx,
+    audience,
+    latest.flatMap(({ plan }) => plan ?? []),
+  );
+  const ids = plans.map(({ id }) => id);
+  const found =
+    plans.length > 0
+      ? await tx.db.selectFrom("work").select("id").where("tainted", "=", true).where(isAmong("group", ids)).execute()
+      : [];
+  const withTaint = <View extends WorkView>(view: View): Tainted<View> => ({
+    ...view,
+    tainted: found.some(({ id }) => id === view.id),
+  });
+  return plans.map((plan) => ({ ...withTaint(plan), tasks: plan.tasks.map(withTaint) }));
 }
 
 export function describePipelines(starts: readonly NamedStart[]): string {
@@ -204,6 +264,6 @@ export function describeOnBoard(work: Row, namesRepo: boolean): string {
   return `- ${nameOnBoard(work)} (${facts.filter(Boolean).join(", ")})`;
 }
 
-function nameOnBoard({ id, number, title, tainted }: Row): string {
+function nameOnBoard({ id, number, title, tainted }: Pick<Row, "id" | "number" | "title" | "tainted">): string {
   return `${id} #${number}${tainted ? "" : ` ${title}`}`;
 }

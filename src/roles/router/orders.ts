@@ -1,7 +1,8 @@
-// From the Router's `start_work` to work items.
+// From the Router's `start_work` to a work item.
 
 import type { Cause, Origin } from "../../core/authority.ts";
 import { Refusal } from "../../core/errors.ts";
+import type { WorkId } from "../../core/ids.ts";
 import type { RepoRef } from "../../core/repos.ts";
 import type { Start, Work } from "../../core/work.ts";
 import { titleFrom } from "../../core/work.ts";
@@ -9,7 +10,8 @@ import type { NewWork } from "../../requests/start.ts";
 import { startWork } from "../../requests/start.ts";
 import type { Tx } from "../../store/store.ts";
 import { findWork } from "../../work/items.ts";
-import { listRepos, pickRepo, refOf, repoOfRoom, reposFor } from "../../work/repos.ts";
+import { kindOf } from "../../work/kinds.ts";
+import { repoFor } from "../../work/repos.ts";
 import type { NamedStart, WorkRequest } from "../common/slots.ts";
 import { adopters } from "../common/slots.ts";
 
@@ -18,39 +20,43 @@ export async function order(
   cause: Cause,
   request: WorkRequest,
   shape: Partial<NewWork>,
-): Promise<Pick<Work, "id" | "number">[]> {
-  const { intent, urgent = false, alsoIn = [] } = request;
-  const after = request.after ? (await findWork(tx, request.after, cause.origin.audience)).id : null;
+): Promise<Pick<Work, "id" | "number">> {
+  const { brief, intent, urgent = false } = request;
   const title = titleFrom(request.title);
-  const repos = reposFor(await listRepos(tx), cause.origin.audience, [cause.origin.address]);
-  const orderOf = (name: string | undefined, brief: string, from?: string): NewWork => {
-    const repo = name === "none" ? null : refOf(pickRepo(repos, name || repoOfRoom(repos, cause.origin.address)?.name));
-    const named = alsoIn.length > 0 && repo ? `${title} (${repo.name})` : title;
-    return { title: named, brief, intent, urgent, after, repo, start: startOf(from, repo, cause.origin), ...shape };
-  };
-  const orders: [NewWork, ...NewWork[]] = [
-    orderOf(request.repo, request.brief, request.from),
-    ...alsoIn.map(({ repo, brief }) => orderOf(repo, brief)),
-  ];
-  if (new Set(orders.map(({ repo }) => repo?.path)).size < orders.length)
-    throw new Refusal("invalid", "`alsoIn` is for other repositories, each named once.");
-
-  // A model that is asked again, after one of its other calls failed, may repeat this one.
-  const [first] = orders;
-  const earlier = await tx.db
+  const repo = await repoFor(tx, cause.origin, request.repo);
+  const started = await tx.db
     .selectFrom("work")
-    .select(["id", "number", "repo"])
+    .select(["id", "number", "repo", "title", "brief"])
     .where("cause", "=", cause.id)
-    .where("title", "=", first.title)
-    .where("brief", "=", first.brief)
+    .orderBy("seq")
     .execute();
-  const same = earlier.filter(({ repo }) => repo?.path === first.repo?.path);
-  if (same.length > 0) return same;
-  for (const adopt of orders.length === 1 ? adopters.in(tx) : []) {
-    const adopted = await adopt(tx, cause, first);
-    if (adopted) return [adopted];
+  // A model that is asked again, after one of its other calls failed, may repeat this one.
+  const same = started.find((each) => each.title === title && each.brief === brief && each.repo?.path === repo?.path);
+  if (same) return same;
+
+  const after = new Set<WorkId>();
+  for (const name of [request.after || []].flat())
+    after.add((started.findLast((each) => each.title === titleFrom(name)) ?? (await findEarlier(tx, name, cause))).id);
+  const start = startOf(request.from, repo, cause.origin);
+  const wanted = { title, brief, intent, urgent, after: [...after], repo, start, ...shape };
+  for (const adopt of adopters.in(tx)) {
+    const adopted = await adopt(tx, cause, wanted);
+    if (adopted) return adopted;
   }
-  return startWork(tx, cause, orders);
+  return startWork(tx, cause, wanted);
+}
+
+async function findEarlier(tx: Tx, name: string, { origin }: Cause): Promise<Work> {
+  const work = await findWork(tx, name, origin.audience).catch((error: unknown) => {
+    if (!(error instanceof Refusal)) throw error;
+    throw new Refusal(
+      "not_found",
+      `${error.message} In \`after\`, give an id, or the title of a call that has worked.`,
+    );
+  });
+  if (kindOf(tx, work).hasTasks)
+    throw new Refusal("invalid", "That is a plan. To add a task to it, call `steer_work` on it.");
+  return work;
 }
 
 /** Nothing for a plain task. With no feature that has pipelines, every task is one. */

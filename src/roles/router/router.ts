@@ -4,6 +4,7 @@ import { updateAgent } from "../../agent/agents.ts";
 import type { Role } from "../../agent/role.ts";
 import type { Step, Tools } from "../../agent/tool.ts";
 import { loadWindow, warnOnce } from "../../agent/transcript.ts";
+import { briefAllPinned } from "../../changes/briefing.ts";
 import { releaseDeliveries } from "../../changes/delivery.ts";
 import { refusedCalls } from "../../context/window/window.ts";
 import type { Home } from "../../core/home.ts";
@@ -79,6 +80,7 @@ export function routerRole(
 /** Ends the turn if it is over. Until then, the Router takes no new mail. */
 async function beforeRequest(step: Step): Promise<"take-mail" | "carry-on"> {
   const { tx, agent } = step;
+  if (agent.steps > 0) await briefAllPinned(tx);
   if (agent.due && agent.steps > 0) await reopenRefused(step);
   const batch = await routerItems(tx, "taken", "handled");
   const isOver = batch.length === 0 || (!agent.due && batch.every(({ state }) => state === "handled"));

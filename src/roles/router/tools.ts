@@ -3,7 +3,6 @@ import type { Tools } from "../../agent/tool.ts";
 import { proposeGoRule } from "../../changes/go-rules.ts";
 import { Refusal } from "../../core/errors.ts";
 import type { Home } from "../../core/home.ts";
-import { listed } from "../../core/text.ts";
 import { isOpen } from "../../core/work.ts";
 import { recordIntent } from "../../intake/common/events.ts";
 import { postNotice } from "../../notices/notices.ts";
@@ -32,7 +31,10 @@ const startWorkTool = actingTool({
     brief: words.describe("All that the Worker needs to know"),
     intent: z.enum(["think", "execute"]).describe("execute makes a branch or files; think changes nothing"),
     pipeline: z.string().optional().describe("From the board. Always name one for execute"),
-    after: z.string().optional().describe("A wrk_ id: it waits for that, and builds on it"),
+    after: z
+      .union([z.string(), z.array(z.string()).max(50)])
+      .optional()
+      .describe("Work that it needs, and builds on: wrk_ ids, or the exact titles of earlier calls in this answer"),
     skipPreview: z.boolean().optional().describe("Only if told to skip a plan's preview. Delivery still takes a go"),
     repo: z.string().optional().describe('Only if there are several; "none" for research, a document or a data file'),
     from: z
@@ -43,11 +45,6 @@ const startWorkTool = actingTool({
         'Only if asked for: a branch to start from, a pull request to review or add to ("#12"), or "uncommitted" to include such changes',
       ),
     urgent: z.boolean().optional().describe("Only if told to: it jumps the queue"),
-    alsoIn: z
-      .array(z.object({ repo: z.string(), brief: words }))
-      .max(10)
-      .optional()
-      .describe("For one change that spans repositories: the part in each other one"),
   }),
   needsNoLook: true,
   effect: ({ cause, title }, ok) => (ok ? `started "${title}" for ${cause}` : undefined),
@@ -57,8 +54,8 @@ const startWorkTool = actingTool({
     if (cause.kind === "event" && intent) await recordIntent(tx, cause.id, intent);
     const named = namedStartFor(namedStarts.in(tx), request);
     if (named && "handle" in named) return named.handle(tx, cause, request);
-    const started = await order(tx, cause, request, named?.shape(request) ?? {});
-    const text = `Started ${listed(started.map(({ id, number }) => `${id} (#${number})`))}.`;
+    const { id, number } = await order(tx, cause, request, named?.shape(request) ?? {});
+    const text = `Started ${id} (#${number}).`;
     // New work does not tell anyone what a report said.
     return { text, isStillOwed: cause.kind === "report" };
   },

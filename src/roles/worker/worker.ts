@@ -74,7 +74,10 @@ async function onPlainAnswer(step: Step, text: string): Promise<void> {
   if (await hasWakingMail(step)) return;
   const waitsForPerson =
     work.question !== null ||
-    (await openDecisions(tx, work.id)).some((decision) => kindOfDecision(tx, decision).wakesWorker);
+    (await openDecisions(tx)).some(
+      (decision) =>
+        [work.id, work.plan ?? work.id].some((id) => id === decision.work) && kindOfDecision(tx, decision).wakesWorker,
+    );
   if (waitsForPerson && (await countSubagents(step, work)) === 0)
     return applyToWork(tx, work, { type: "blocked", on: "question" });
   if ((await openJobs(tx, { agent: agent.id })).length > 0 || (await warnOnce(tx, agent, NO_CALL))) return;

@@ -1,7 +1,6 @@
 import { offeredBy, orderMerge } from "../../changes/landing/orders.ts";
 import { Refusal } from "../../core/errors.ts";
 import { isId } from "../../core/ids.ts";
-import { listed } from "../../core/text.ts";
 import { labelOf } from "../../core/work.ts";
 import { answerDecision, requireOpen } from "../../decisions/answers.ts";
 import { saysMerge } from "../../decisions/choices.ts";
@@ -29,9 +28,13 @@ export const decisionRoutes = {
       if (decision.isQuestion || !saysMerge(body.answer))
         return { id, text: (await answerDecision(tx, decision, caller, body.answer.trim(), seen)).reply };
       requireOpen(decision, seen);
-      const items = await offeredBy(tx, decision);
-      await orderMerge(tx, items, { to: await findPerson(tx, caller), at: new Date(), seen: seen?.split("+") });
-      return { id, text: `Merging ${listed(items.map(labelOf))}.` };
+      const work = await offeredBy(tx, decision);
+      await orderMerge(tx, [work], {
+        to: await findPerson(tx, caller),
+        at: new Date(),
+        seen: seen ? [seen] : undefined,
+      });
+      return { id, text: `Merging ${labelOf(work)}.` };
     }),
 
   "GET /rules": ({ transact }) =>

@@ -7,6 +7,7 @@ import * as offers from "./0005-offers.ts";
 import * as pictures from "./0006-pictures.ts";
 import * as forgettings from "./0007-forgettings.ts";
 import * as landing from "./0008-landing.ts";
+import * as plans from "./0009-plans.ts";
 
 function running({ statements }: { statements: string[] }): { up(db: Kysely<unknown>): Promise<void> } {
   return {
@@ -26,4 +27,5 @@ export const MIGRATIONS = {
   "0006-pictures": running(pictures),
   "0007-forgettings": running(forgettings),
   "0008-landing": running(landing),
+  "0009-plans": running(plans),
 };

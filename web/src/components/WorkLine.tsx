@@ -9,6 +9,8 @@ const WAITING: Record<NonNullable<WorkView["waitingOn"]>, string> = {
   repository: "Needs set-up",
   preview: "Needs a look",
   work: "Follows other work",
+  stack: "Waits for its stack",
+  tasks: "Tasks under way",
   host: "Host is away",
   pause: "Paused",
 };

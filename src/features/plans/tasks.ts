@@ -1,0 +1,120 @@
+// From a proposal to the work items of its tasks.
+
+import { goOnWithoutBlockers } from "../../changes/restacking.ts";
+import { hasEnded } from "../../core/changes.ts";
+import { Refusal } from "../../core/errors.ts";
+import { lines, paragraphs } from "../../core/text.ts";
+import { titleFrom, type Work } from "../../core/work.ts";
+import { drop } from "../../requests/controls.ts";
+import { beginOrdered, createWork, isCoveredByRule, type NewWork } from "../../requests/start.ts";
+import { namedStarts } from "../../roles/common/slots.ts";
+import type { Tx } from "../../store/store.ts";
+import { getWork } from "../../store/work.ts";
+import { releaseFollowers } from "../../work/followers.ts";
+import { tasksOf } from "../../work/items.ts";
+import { repoFor } from "../../work/repos.ts";
+import { CORRECTION, steerWork } from "../../work/steer.ts";
+import { rewordWork, setAfter, setUntold, taint } from "../../work/writer.ts";
+import { changedAmong, graphOf, type Proposal, type ProposedTask, type Standing } from "./proposal.ts";
+import { type AgreedTask, planOf, updatePlan } from "./state.ts";
+
+const ONE_OF_MANY =
+  "It is one task of a plan, and other Workers do the others, so do only yours. If the plan's goal needs work that you doubt any task covers, name that as `needed` with your report.";
+
+export async function standingsOf(tx: Tx, plan: Work): Promise<(Standing & { work: Work })[]> {
+  const items = new Map((await tasksOf(tx, plan)).map((work) => [work.id, work]));
+  return (await planOf(tx, plan)).tasks.flatMap(({ work: id, ...task }) => {
+    const work = items.get(id);
+    return work ? { ...task, work, brief: work.brief, is: stageOf(work) } : [];
+  });
+}
+
+function stageOf({ state, change, after }: Work): Standing["is"] {
+  if (hasEnded(change)) return change.status.name === "merged" ? "merged" : "dropped";
+  return state === "failed" ? state : after.length > 0 ? "unstarted" : "started";
+}
+
+/** Refuses a repository or a pipeline that its person could not have named either. */
+export async function orderOf(tx: Tx, plan: Work, task: ProposedTask): Promise<NewWork> {
+  const { brief, pipeline } = task;
+  const repo = task.repo === undefined && plan.repo ? plan.repo : await repoFor(tx, plan.origin, task.repo);
+  const isAsPlanned = repo?.path === plan.repo?.path && plan.start.kind !== "pull";
+  const request = { title: titleFrom(task.title), brief, intent: "execute" } as const;
+  const starts = namedStarts.in(tx).flatMap((each) => ("shape" in each && each.name !== plan.category ? each : []));
+  const named = starts.find(({ name }) => name === pipeline);
+  if (pipeline && !named)
+    throw new Refusal("invalid", `A task's pipeline is one of ${starts.map(({ name }) => name).join(", ")}, or none.`);
+  const { sharedWith } = plan;
+  return {
+    ...request,
+    repo,
+    start: isAsPlanned ? plan.start : { kind: "default" },
+    urgent: false,
+    sharedWith,
+    ...named?.shape(request),
+  };
+}
+
+/** It must have been found to be sound, and to need no go or to have it. */
+export async function carryOut(tx: Tx, plan: Work, proposal: Proposal): Promise<void> {
+  const agreed = await standingsOf(tx, plan);
+  const graph = graphOf(proposal, agreed);
+  const changed = changedAmong(proposal.tasks, agreed);
+  const before = await planOf(tx, plan);
+  const context = contextOf(proposal) || before.context;
+  const tasks = new Map<string, AgreedTask>(before.tasks.map((task) => [task.key, task]));
+
+  for (const [key, after] of graph) {
+    const [task, standing] = [changed.find((each) => each.key === key), agreed.find((each) => each.key === key)];
+    const earlier = after.flatMap((each) => tasks.get(each)?.work ?? []);
+    if (standing?.is === "unstarted") await setAfter(tx, standing.work, earlier);
+    if (standing && task) await correct(tx, plan, standing.work, task);
+    const work = standing?.work ?? (task && (await start(tx, plan, task, earlier, context)));
+    const isRetried = standing
+      ? standing.isRetried || (task !== undefined && standing.is === "failed")
+      : Boolean(task?.replaces);
+    if (work) tasks.set(key, { key, work: work.id, after, isRetried });
+  }
+  const gone = agreed.filter(({ key, is }) => !graph.has(key) && is !== "dropped");
+  for (const { key, work } of gone) {
+    await drop(tx, work);
+    await setUntold(tx, work, proposal.drop?.includes(key) ?? false);
+  }
+  for (const { work } of agreed.filter(({ key }) => graph.has(key)))
+    if (gone.some((each) => work.change.parents.includes(each.work.id)))
+      await goOnWithoutBlockers(tx, await getWork(tx, work.id));
+  await updatePlan(tx, plan, { tasks: [...tasks.values()], context, proposal: null });
+  await releaseFollowers(tx);
+}
+
+async function start(tx: Tx, plan: Work, task: ProposedTask, earlier: Work["id"][], context: string): Promise<Work> {
+  const { id, cause, origin, tainted, allowedHosts, isPublic, change } = plan;
+  // What the plan itself was made on is under all its tasks.
+  const wanted = { ...(await orderOf(tx, plan, task)), after: earlier.length > 0 ? earlier : change.parents };
+  const hasGo = await isCoveredByRule(tx, { id: cause, origin, tainted }, wanted);
+  const work = await createWork(tx, { id: cause, origin, tainted }, wanted, {
+    hasGo,
+    group: id,
+    plan: id,
+    allowedHosts,
+    isPublic,
+  });
+  await beginOrdered(tx, work, wanted, paragraphs(ONE_OF_MANY, context));
+  return work;
+}
+
+async function correct(tx: Tx, plan: Work, work: Work, { brief }: ProposedTask): Promise<void> {
+  if (plan.tainted) await taint(tx, work);
+  const text =
+    brief === work.brief ? "Try once more, in another way than the one that failed." : lines(CORRECTION, brief);
+  await rewordWork(tx, work, { brief });
+  await steerWork(tx, work, { text });
+}
+
+function contextOf({ goal, assumptions = [] }: Proposal): string {
+  return lines(
+    goal && `The plan's goal: ${goal}`,
+    assumptions.length > 0 &&
+      lines("The person has agreed to these assumptions:", ...assumptions.map((each) => `- ${each}`)),
+  );
+}
