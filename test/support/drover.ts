@@ -33,6 +33,8 @@ export const SERVER_FLAGS = isTest
 export const TOKEN = `owner-token-${crypto.randomUUID()}`;
 export const MODEL_KEY = "sk-model-key-0123456789";
 
+const isAbout = ({ work, works }, id) => work === id || works?.includes(id);
+
 export class Drover {
   log = "";
   /** What its command line starts with, such as to enter a namespace. */
@@ -261,7 +263,7 @@ export class Drover {
   }
 
   async noticesOf({ id }) {
-    return (await this.get("/notices?limit=1000")).filter(({ work }) => work === id);
+    return (await this.get("/notices?limit=1000")).filter((notice) => isAbout(notice, id));
   }
 
   notice(matches) {
@@ -270,7 +272,14 @@ export class Drover {
 
   /** The notice that tells how the work ended. */
   resultOf({ id }) {
-    return this.notice(({ work, kind }) => work === id && ["answer", "failure", "abandoned"].includes(kind));
+    return this.notice((notice) => isAbout(notice, id) && ["answer", "failure", "abandoned"].includes(notice.kind));
+  }
+
+  /** Its own offer, or the summary that holds it. */
+  offerOf({ id }) {
+    return this.notice(({ work, works, kind }) =>
+      works ? kind === "answer" && works.includes(id) : kind === "decision" && work === id,
+    );
   }
 
   /** The checks of its commit, once it has ended. One has `failsOnBase` if it fails, as it does on the base commit. */

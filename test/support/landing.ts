@@ -25,13 +25,9 @@ export function maker(command, onConflict = KEEP_BOTH) {
 
 /** Takes scripts or commands by their titles, and resolves to the work items once each has been offered. */
 export async function offer(drover, tasks) {
-  const entries = Object.entries(tasks);
-  for (const [title, task] of entries) drover.model.script(title, typeof task === "string" ? maker(task) : task);
-  await drover.say(entries.map(([title]) => `start: ${title}`).join("\n"));
   const items = [];
-  for (const [title] of entries) {
-    const work = await drover.workTitled(title);
-    await drover.notice(({ work: id, kind }) => id === work.id && kind === "decision");
+  for (const work of await startAll(drover, tasks)) {
+    await drover.offerOf(work);
     items.push(await drover.reaches(work, "go"));
   }
   return items;
@@ -63,3 +59,16 @@ export function addOrigin(repo) {
   repo.git("remote", "add", "origin", origin);
   return origin;
 }
+
+/** Starts them in one message. Each is a script or a command, or else `{ task }` with more arguments for `start_work`. */
+export async function startAll(drover, tasks) {
+  const lines = Object.entries(tasks).map(([title, given]) => {
+    const { task = given, ...order } = given.task ? given : {};
+    drover.model.script(title, typeof task === "string" ? maker(task) : task);
+    return `start ${encodeURIComponent(JSON.stringify(order))}: ${title}`;
+  });
+  await drover.say(lines.join("\n"));
+  return Promise.all(Object.keys(tasks).map((title) => drover.workTitled(title)));
+}
+
+export const after = (earlier, task) => ({ after: earlier, task });

@@ -9,6 +9,7 @@ export const say = (text) => ({ text });
 export const bash = (command, more = {}) => call("bash", { command, ...more });
 export const write = (path, content = "new\n") => call("write", { path, content });
 export const report = (kind, text = `It is ${kind}.`, more = {}) => call("report", { kind, text, ...more });
+export const proposePlan = (tasks, more = {}) => call("propose_plan", { tasks, ...more });
 export const done = (more = {}) => report("done", "Finished.", more);
 
 /** Understands lines such as `start: Title`, `think: Title`, `steer Title: text` and `stop: Title`.

@@ -17,6 +17,7 @@ import { record } from "../../store/audit.ts";
 import type { Tx } from "../../store/store.ts";
 import { currentRevision, getWork } from "../../store/work.ts";
 import { kindOf } from "../../work/kinds.ts";
+import { isGivenUp } from "../../work/stacks.ts";
 import { applyToWork, setUntold } from "../../work/writer.ts";
 import { isUndelivered, needsOwnGo } from "../clearance.ts";
 import { hasNoCheck } from "../facts.ts";
@@ -46,6 +47,11 @@ export async function orderMerge(tx: Tx, named: Work[], order: Order): Promise<v
   const items = new Map(named.map((work) => [work.id, { work, isNamed: true }]));
   const revisions = new Map<Work, Revision>();
   for (const { work, isNamed } of items.values()) {
+    if (!isNamed && isGivenUp(work))
+      throw new Refusal(
+        "conflict",
+        `Nothing was merged, since it stands on ${labelOf(work)}, which was given up. Resume one of them.`,
+      );
     const revision = await requireMergeable(tx, work, to.person).catch((error: unknown) => {
       if (isNamed || !(error instanceof Refusal)) throw error;
       throw new Refusal(error.code, `Nothing was merged, since what it stands on must land first. ${error.message}`);
