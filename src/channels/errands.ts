@@ -6,7 +6,7 @@ import { defuse } from "../context/window/inline.ts";
 import type { RoomAddress } from "../core/authority.ts";
 import type { Draft, EmailQuery, ToolUse } from "../core/errands.ts";
 import { Refusal } from "../core/errors.ts";
-import type { FailedCheck, ForgeRef, MergeOrder, MergeOutcome, PullRequest } from "../core/forge.ts";
+import type { FailedCheck, ForgeRef, IssueFilter, MergeOrder, MergeOutcome, PullRequest } from "../core/forge.ts";
 import type { EventId } from "../core/ids.ts";
 import { found, said } from "../core/job-kinds.ts";
 import { paragraphs } from "../core/text.ts";
@@ -16,7 +16,7 @@ import type { ErrandContext } from "./errand.ts";
 import { errand } from "./errand.ts";
 import { forgeOf } from "./forge-access.ts";
 import { mergeIfAllowed } from "./merge-errand.ts";
-import { isStrangers, readLink } from "./read-link.ts";
+import { isStrangers, listIssues, readLink } from "./read-link.ts";
 import { findTools, useTool } from "./tools/errands.ts";
 
 const forge = z.custom<ForgeRef>();
@@ -125,6 +125,14 @@ export const reading = errand({
   isRepeatable: true,
   describe: () => "read",
 }).does(async (task, context) => said(await readLink(task, context)));
+
+export const listingIssues = errand({
+  name: "list-issues",
+  input: { on: forge, filter: z.custom<IssueFilter>() },
+  findings: {},
+  isRepeatable: true,
+  describe: () => "list-issues",
+}).does(async (task, context) => said(await listIssues(task, context)));
 
 export const searchingEmail = errand({
   name: "search-email",

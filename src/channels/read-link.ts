@@ -1,4 +1,4 @@
-// A thread, a diff or CI's failures, for a Worker that may read them.
+// A thread, a diff, CI's failures or a list of issues, for a Worker that may read them.
 
 import { lookUp } from "../context/objects/objects.ts";
 import { recall, TAINT_WARNING } from "../context/recall.ts";
@@ -7,14 +7,15 @@ import type { RoomAddress } from "../core/authority.ts";
 import { Refusal } from "../core/errors.ts";
 import type { FailedCheck, PullRequest } from "../core/forge.ts";
 import type { Errand } from "../core/jobs.ts";
-import { threadAt } from "../core/messages.ts";
-import { fenced, lines, paragraphs } from "../core/text.ts";
+import { type Event, threadAt } from "../core/messages.ts";
+import { clip, count, fenced, lines, oneLine, paragraphs } from "../core/text.ts";
 import type { Work } from "../core/work.ts";
 import { readerOf } from "../core/work.ts";
 import { roomsOf } from "../intake/common/cursors.ts";
 import { listIdentities, personWith } from "../intake/people.ts";
 import { receiveArrivals } from "../intake/receive.ts";
 import { namesAccount, settingsOf } from "../intake/rooms.ts";
+import { getEvent } from "../store/events.ts";
 import type { Tx } from "../store/store.ts";
 import { getWork } from "../store/work.ts";
 import { taint } from "../work/writer.ts";
@@ -23,6 +24,9 @@ import { forgeOf } from "./forge-access.ts";
 import { unless } from "./forges/api.ts";
 
 const MESSAGES_READ = 100;
+const ISSUES_LISTED = 100;
+/** Of all issues together, so that the list is shown whole. */
+const ISSUES_CHARACTERS = 10_000;
 
 export async function readLink({ address, part }: Errand & { kind: "read" }, parts: ErrandContext): Promise<string> {
   const { store, channels, surroundings, job } = parts;
@@ -55,6 +59,33 @@ export async function readLink({ address, part }: Errand & { kind: "read" }, par
   if (!(await isStrangers(pull, address.channel, parts))) return text;
   await store.transact("work", async (tx) => taint(tx, await getWork(tx, job.work)));
   return lines(TAINT_WARNING, text);
+}
+
+/** Whoever plans them must read them, so an outsider's stands there too, and taints. */
+export async function listIssues(
+  { on, filter }: Errand & { kind: "list-issues" },
+  parts: ErrandContext,
+): Promise<string> {
+  const { store, channels, surroundings, job } = parts;
+  const isPublic = await forgeOf(channels, on).isPublic(on.room);
+  await store.transact("work", async (tx) => requireReadable(tx, await getWork(tx, job.work), on, isPublic));
+  const all = (await channels[on.channel]?.openIssues?.(on.room, filter)) ?? [];
+  if (all.length === 0) return "No open issue matches.";
+  const shown = all.slice(0, ISSUES_LISTED);
+  return store.transact("work", async (tx) => {
+    const work = await getWork(tx, job.work);
+    const events: Event[] = [];
+    for (const id of await receiveArrivals(tx, shown, surroundings, true)) events.push(await getEvent(tx, id));
+    const isTainted = events.some(({ tainted }) => tainted);
+    if (isTainted) await taint(tx, work);
+    return lines(
+      isTainted && TAINT_WARNING,
+      `${count(all.length, "open issue")}${all.length > shown.length ? `, of which these are the oldest ${shown.length}` : ""}. \`read_link\` gives one whole, with its comments.`,
+      ...events.map(
+        ({ address, text }) => `- #${address.thread}: ${clip(defuse(oneLine(text)), ISSUES_CHARACTERS / shown.length)}`,
+      ),
+    );
+  });
 }
 
 /** The token may well reach further than the team's repositories. */

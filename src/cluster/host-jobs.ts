@@ -20,6 +20,7 @@ import { getWork } from "../store/work.ts";
 import { type JobName, type JobOf, jobHandlers } from "../work/job-handlers.ts";
 import { kindOf } from "../work/kinds.ts";
 import { knownRepos } from "../work/repos.ts";
+import { notesOnWorkspace } from "../work/telling.ts";
 import { headSavedByHost, saveFromElsewhere, savesUnder } from "./saves.ts";
 
 export interface Standing {
@@ -46,7 +47,7 @@ export async function jobsFor(
     .execute();
   const items = await db
     .selectFrom("work")
-    .select(["id", "kind", "phase", "repo", "tainted", "allowedHosts"])
+    .select(["id", "kind", "phase", "repo", "tainted", "allowedHosts", "plan", "start", "base", "worker"])
     .where("host", "=", name)
     .where(({ or, eb }) => or([eb("state", "=", "running"), eb("id", "in", ["wrk_", ...jobs.map(({ work }) => work)])]))
     .execute();
@@ -55,7 +56,9 @@ export async function jobsFor(
   const [repos, rules] = [await knownRepos(tx), await allRules(tx)];
   const wanted: DesiredState["work"] = [];
   for (const work of items) {
-    const usual = (await kindOf(tx, work).usualReach?.(tx, work)) ?? (work.tainted ? "none" : "all");
+    const usual =
+      (await kindOf(tx, work).usualReach?.(tx, work)) ??
+      (work.tainted && !(await isOnlySettingUp(tx, work)) ? "none" : "all");
     const reach = reachOf({ ...work, usual }, repos.get(work.repo?.path ?? ""), rules, ownPorts);
     wanted.push({ id: work.id, isAtWork: isAtWork(work), tainted: work.tainted, reach });
   }
@@ -88,6 +91,15 @@ export async function jobsFor(
     });
   }
   return { desired: { jobs: jobs.map(({ id }) => id), work: wanted }, requests };
+}
+
+/** A plan's task is tainted from its start, but nothing of a model's runs in it before its Worker's first step. */
+async function isOnlySettingUp(
+  tx: Tx,
+  work: Pick<Work, "plan" | "phase" | "start" | "base" | "worker">,
+): Promise<boolean> {
+  const isTeamsCode = work.start.kind === "default" && !work.base?.stack;
+  return work.plan !== null && work.phase.name === "preparing" && isTeamsCode && !(await notesOnWorkspace(tx, work));
 }
 
 function attachmentOf({ db }: Tx, id: Attachment["id"]): Promise<JobRequest["attachment"]> {

@@ -1,6 +1,6 @@
 // All that Drover knows of a platform. A channel translates in and out, and decides nothing.
 import type { Address, RoomAddress } from "./authority.ts";
-import type { Forge, ForgeNews } from "./forge.ts";
+import type { Forge, ForgeNews, IssueFilter } from "./forge.ts";
 
 export interface Account {
   /** What the platform vouches for, and what stands under `people`: a login on a forge, elsewhere a user id. */
@@ -124,6 +124,8 @@ export interface Channel {
   findSent?(message: Outgoing): Promise<string[]>;
   /** The latest `limit` messages of a thread, or with no thread of a room, oldest first. A thread's first is always among them. */
   history?(address: RoomAddress, limit: number): Promise<Arrival[]>;
+  /** On a forge: the opening posts of the open issues that match, the oldest first. */
+  openIssues?(room: string, filter: IssueFilter): Promise<Arrival[]>;
   /** The thread that a link of this platform's points at. */
   locate?(link: string): RoomAddress | undefined;
   forge?: Forge;

@@ -63,6 +63,12 @@ export type MergeOutcome =
   | { is: "waiting"; text: string; isScheduled: boolean }
   | { is: "refused"; text: string };
 
+/** By their names, in any case. */
+export interface IssueFilter {
+  label?: string;
+  milestone?: string;
+}
+
 export interface FailedCheck {
   name: string;
   url?: string;

@@ -11,7 +11,7 @@ export async function tellWorker(tx: Tx, work: Work, text: string, urgency: "wak
 }
 
 /** What the Worker was told before its first step, AGENTS.md included. */
-export async function notesOnWorkspace({ db }: Tx, work: Work): Promise<string | undefined> {
+export async function notesOnWorkspace({ db }: Tx, work: Pick<Work, "worker">): Promise<string | undefined> {
   const query = db.selectFrom("mail").select("text").where("agent", "=", work.worker).where("kind", "=", "workspace");
   return (await query.executeTakeFirst())?.text;
 }

@@ -4,7 +4,7 @@ import { Drover } from "../support/drover.ts";
 import { git } from "../support/forge.ts";
 import { CHECKED_FILES, maker, stands } from "../support/landing.ts";
 import { POLL_SECONDS, polledBy } from "../support/polling.ts";
-import { bash, call, done, obedientRouter } from "../support/scripted-model.ts";
+import { bash, call, done, obedientRouter, proposePlan } from "../support/scripted-model.ts";
 import { until } from "../support/until.ts";
 
 const PASSED = { state: "success" };
@@ -16,6 +16,7 @@ export function testLanding(startForge, { usesWebhooks }) {
     let forge, drover;
     const RULES = {
       free: undefined,
+      open: undefined,
       guarded: { checks: ["ci"] },
       strict: { checks: ["ci"], isStrict: true },
       closed: { only: ["owner"] },
@@ -25,7 +26,7 @@ export function testLanding(startForge, { usesWebhooks }) {
       forge = await startForge();
       const { name } = forge;
       for (const [repo, rules] of Object.entries(RULES)) {
-        repos[repo] = await forge.createRepo({ name: repo, isPublic: false, files: CHECKED_FILES });
+        repos[repo] = await forge.createRepo({ name: repo, isPublic: repo === "open", files: CHECKED_FILES });
         if (rules) await repos[repo].as("owner").protect(rules);
       }
       await repos.free.as("owner").allowOnlySquash();
@@ -123,6 +124,39 @@ export function testLanding(startForge, { usesWebhooks }) {
       expect(told.text).toMatch(/^Merged .*Wall.*Roof|^Merged .*Roof.*Wall/);
       expect(await free.show("main", "house.txt")).toBe("Floor\nWall\nRoof");
       expect(await pullOf(free, roof)).toMatchObject({ state: "merged", baseBranch: "main" });
+    });
+
+    test("a plan from a stranger's labelled issues is reviewed once, and its diamond goes out as stacked pull requests", async () => {
+      const { open } = repos;
+      const label = await open.as("owner").call("POST", "/labels", { name: "Easy", color: "#00aa00" });
+      const wanted = await open.as("stranger").openIssue("Add a porch");
+      await open.as("stranger").openIssue("Add a moat");
+      await open.as("owner").call("POST", `/issues/${wanted}/labels`, { labels: [label.name] });
+      const after = { Slab: [], Post: ["Slab"], Rail: ["Slab"], Porch: ["Post", "Rail"] };
+      const tasks = Object.entries(after).map(([key, after]) => ({ key, title: key, brief: key, after }));
+      for (const { key } of tasks) drover.model.script(key, maker(`echo ${key} > ${key}.txt`));
+      const steps = [call("list_issues", { label: "easy" }), proposePlan(tasks)];
+      const plan = await drover.ask("Easy ones", steps, { repo: "open", pipeline: "plan" });
+      await drover.decide(plan, "go");
+      expect(drover.model.resultsOf("Easy ones")[0]).toMatch(/outsider.*1 open issue.*Add a porch$/s);
+
+      const summary = await drover.notice(({ work, works }) => work === plan.id && works);
+      const [, word] = /"(go [\d ]+)"/.exec(summary.text);
+      expect(await open.pulls()).toEqual([]);
+      await drover.say(word);
+      await drover.reaches(plan, "done");
+      const pulls = Object.fromEntries((await open.pulls()).map((pull) => [pull.title, pull]));
+      expect(tasks.map(({ key }) => pulls[key].baseBranch)).toEqual([
+        "main",
+        pulls.Slab.branch,
+        pulls.Slab.branch,
+        pulls.Post.branch,
+      ]);
+      expect(pulls.Porch.body).toContain(`/${pulls.Rail.number}`);
+
+      const told = await drover.converse(word.replace("go", "merge"));
+      expect(told.text).not.toContain("Not merged");
+      expect(await open.show("main", "Porch.txt")).toBe("Porch");
     });
 
     test("those that wait are told of together, outlast a crash, and are told of once more when all have landed", async () => {

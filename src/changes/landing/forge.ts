@@ -3,8 +3,8 @@
 import { endJob } from "../../agent/jobs.ts";
 import type { Address } from "../../core/authority.ts";
 import type { MergeOutcome, PullRequest } from "../../core/forge.ts";
-import type { JobResult } from "../../core/jobs.ts";
-import { HABITS, type Habit } from "../../core/landing.ts";
+import type { Finding, JobResult } from "../../core/jobs.ts";
+import { HABITS } from "../../core/landing.ts";
 import { clip, oneLine, shortCommit } from "../../core/text.ts";
 import { isOpen, labelOf, recipientOf, type Work } from "../../core/work.ts";
 import { postNotice } from "../../notices/notices.ts";
@@ -15,6 +15,7 @@ import { failWork } from "../../work/ending.ts";
 import { startErrand } from "../../work/errands.ts";
 import { type JobOf, jobHandler } from "../../work/job-handlers.ts";
 import { cancelForgeMerge, isAtForge } from "../auto-merge.ts";
+import { needsOwnGo } from "../clearance.ts";
 import { advanceChange } from "../delivery.ts";
 import { withdrawMerge } from "../mending.ts";
 import { moveHead, workWithOpenPulls } from "../publishing.ts";
@@ -33,7 +34,7 @@ export const FORGE_JOBS = [
 export async function startForgeMerge(
   tx: Tx,
   work: Work,
-  { branch, tip, habit }: { branch: string; tip: string; habit: Habit },
+  { branch, tip, habit, mergesAsItIs }: Finding & { kind: "assembled" },
 ): Promise<void> {
   // The queue comes back to it once a cancellation is through.
   if (await isAtForge(tx, work)) return;
@@ -49,13 +50,17 @@ export async function startForgeMerge(
         `Its pull request holds the commits of #${parent.number}, which was not merged. Ask for it as a new task.`,
       );
   }
-  // Its parent may have landed as other commits, and the forge would then merge another tree than was checked.
-  if (parents.length > 0 && work.base?.commit !== tip) return askForMend(tx, work);
+  const revision = await currentRevision(tx, work);
+  const holdsParents = parents.length > 0 && work.base?.commit !== tip;
+  // They may have landed as other commits. A mend takes them out of its pull request, but may need another `merge`.
+  if (holdsParents && !(mergesAsItIs && revision && needsOwnGo(revision, work.tainted))) return askForMend(tx, work);
 
   const preferred = [...new Set([habit, ...HABITS])];
   // A rebase drops the merge commits of its mends, and what they have resolved.
-  const isMended = Boolean((await currentRevision(tx, work))?.resolution);
-  const methods = isMended ? [...preferred.filter((each) => each !== "rebase"), "rebase" as const] : preferred;
+  const methods =
+    revision?.resolution || holdsParents
+      ? [...preferred.filter((each) => each !== "rebase"), "rebase" as const]
+      : preferred;
   const order = {
     head: delivered.head,
     formerHeads: pull.formerHeads,

@@ -9,7 +9,7 @@ import { Health } from "./health.ts";
 import { Identity } from "./identity.ts";
 import { Poller } from "./poller.ts";
 import { findSent, send } from "./posting.ts";
-import { readHistory, readScene } from "./reading.ts";
+import { readHistory, readOpenIssues, readScene } from "./reading.ts";
 import { withScreenshots } from "./screenshots.ts";
 import { isSigned, readWebhook } from "./webhook.ts";
 
@@ -58,6 +58,10 @@ export function forgeChannel(dialect: Dialect, { env, pollSeconds }: ChannelSett
     async history(address, limit) {
       const scene = await readScene(dialect, address.room, await identity.self(running?.inbox));
       return readHistory(dialect, scene, address, limit);
+    },
+
+    async openIssues(room, filter) {
+      return readOpenIssues(dialect, await readScene(dialect, room, await identity.self(running?.inbox)), filter);
     },
 
     listen(inbox, signal) {

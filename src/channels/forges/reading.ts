@@ -1,15 +1,19 @@
 // Reads from the API what has been said in a thread, or what is new in a repository.
+
 import { z } from "zod";
 import type { RoomAddress } from "../../core/authority.ts";
 import type { Arrival } from "../../core/channel.ts";
+import { Refusal } from "../../core/errors.ts";
+import type { IssueFilter } from "../../core/forge.ts";
 import { repoPath, threadPath } from "./addresses.ts";
 import { unless } from "./api.ts";
 import { commentMessage, issueMessage, oldestFirst, type Scene, sceneOf } from "./arrivals.ts";
 import { checkArrival, defaultHead } from "./checks.ts";
 import type { Dialect, Memory } from "./dialect.ts";
 import type { Self } from "./identity.ts";
-import { Comment, Issue, Repository, Text } from "./shapes.ts";
+import { Comment, Issue, Repository, SortedIssue, Text } from "./shapes.ts";
 
+const MOST_OPEN_ISSUES = 5000;
 const TYPO_WITHIN_MS = 60_000;
 const UNKNOWN_EDITOR = { id: "", name: "an unknown editor" };
 
@@ -44,6 +48,32 @@ export async function readHistory(
     ...(await reviewsOf(dialect, scene, issue)),
   ]);
   return [issueMessage(scene, issue), ...rest.slice(Math.max(0, rest.length - limit + 1))];
+}
+
+/** The forges differ in how a query names these, and Gitea ignores a name that it does not know. */
+export async function readOpenIssues(
+  { api }: Dialect,
+  scene: Scene,
+  { label, milestone }: IssueFilter,
+): Promise<Arrival[]> {
+  const open = await api.all(
+    `${repoPath(scene.room)}/issues`,
+    SortedIssue.array(),
+    { state: "open" },
+    MOST_OPEN_ISSUES + 1,
+  );
+  if (open.length > MOST_OPEN_ISSUES)
+    throw new Refusal(
+      "too_large",
+      `${scene.room} has over ${MOST_OPEN_ISSUES} open issues and pull requests. Ask for the issues' numbers.`,
+    );
+  const isAmong = (wanted: string | undefined, names: (string | undefined)[]): boolean =>
+    !wanted || names.some((name) => name?.toLowerCase() === wanted.toLowerCase());
+  return open
+    .filter((issue) => !issue.pull_request && isAmong(milestone, [issue.milestone?.title]))
+    .filter(({ labels }) => isAmong(label, labels?.map(({ name }) => name) ?? []))
+    .toSorted(byNumber)
+    .map((issue) => issueMessage(scene, issue));
 }
 
 export async function readNews(dialect: Dialect, scene: Scene, since: Date, memory: Memory): Promise<News> {

@@ -39,6 +39,11 @@ const Dated = Written.extend({ created_at: Time, updated_at: Time });
 
 export const Issue = Dated.extend({ number: z.int(), title: z.string(), pull_request: z.object({}).nullish() });
 
+export const SortedIssue = Issue.extend({
+  labels: z.array(z.object({ name: z.string() })).nullish(),
+  milestone: z.object({ title: z.string() }).nullish(),
+});
+
 export const Comment = Dated.extend({ id: z.number() });
 
 const Branch = z.object({ ref: z.string(), sha: Text, repo: z.object({ full_name: z.string() }).nullish() });

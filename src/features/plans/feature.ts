@@ -6,6 +6,7 @@ import { chores } from "../../store/chores.ts";
 import { workHooks } from "../../work/hooks.ts";
 import { workKinds } from "../../work/kinds.ts";
 import type { Feature } from "../feature.ts";
+import { listIssues } from "./issues-tool.ts";
 import { PLAN, PLAN_HOOKS } from "./kind.ts";
 import { planGo, proposePlan } from "./proposing.ts";
 import { insertPlan, PLAN_WORDS } from "./state.ts";
@@ -16,7 +17,11 @@ export const plans: Feature = ({ budget }) => [
   workHooks.add(PLAN_HOOKS),
   tableWords.add(PLAN_WORDS),
   decisionKinds.add(planGo),
-  workerTools.add({ tools: { propose_plan: proposePlan(budget) }, ability: "plan", isForWorkers: false }),
+  workerTools.add({
+    tools: { propose_plan: proposePlan(budget), list_issues: listIssues },
+    ability: "plan",
+    isForWorkers: false,
+  }),
   reportFields.add(neededWork),
   chores.add({ name: "Ending plans", signals: ["work"], run: endFinishedPlans }),
   namedStarts.add({

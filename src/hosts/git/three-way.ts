@@ -48,6 +48,11 @@ export async function mergeTrees(repo: string, { base, commit, onto }: Sides): P
   return { tree, conflicts: messages !== undefined && conflicts.length === 0 ? ["."] : conflicts };
 }
 
+/** The tree that `git merge` makes, unless it has conflicts. */
+export function mergeWhole(repo: string, onto: string, commit: string): Promise<string | undefined> {
+  return orNothing(git(repo, ["merge-tree", "--write-tree", onto, commit]));
+}
+
 /** Of three texts as from `readBytes`. It fails for binary ones. */
 export async function mergeTexts(
   repo: string,

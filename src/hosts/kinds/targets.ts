@@ -62,7 +62,11 @@ export const tryingTogether = hostJob({
 export const assembling = hostJob({
   name: "assemble",
   input: { ...onTarget, habit: habit.optional() },
-  findings: { assembled: { branch, tip: commit, habit, passed: z.array(span), left: z.array(leftOut) }, unreachable },
+  findings: {
+    /** With `mergesAsItIs`, a forge that merges the whole branch makes the tree that has passed. */
+    assembled: { branch, tip: commit, habit, passed: z.array(span), left: z.array(leftOut), mergesAsItIs: z.boolean() },
+    unreachable,
+  },
   isRepeatable: true,
   runsRepoCommands: true,
   needsSave: true,

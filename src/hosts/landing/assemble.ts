@@ -3,7 +3,7 @@
 import { Refusal } from "../../core/errors.ts";
 import type { WorkId } from "../../core/ids.ts";
 import type { FindingOf, HostTask } from "../../core/jobs.ts";
-import { changedFiles } from "../git/three-way.ts";
+import { changedFiles, mergeWhole } from "../git/three-way.ts";
 import { type Assignment, cloneOf } from "../workspace/assignment.ts";
 import { Assembly, type Step } from "./assembly.ts";
 import { compose, findHabit } from "./compose.ts";
@@ -27,7 +27,10 @@ export async function assemble(assignment: Assignment, task: HostTask & { kind: 
       from: heads[index - 1] ?? tip,
       to: heads[index] ?? tip,
     }));
-    return { kind: "assembled", branch, tip, habit, passed, left };
+    const [first] = assignment.work.repo?.forge ? steps : [];
+    const mergesAsItIs =
+      first !== undefined && (await mergeWhole(assembly.folder, tip, first.member.commit)) === first.tree;
+    return { kind: "assembled", branch, tip, habit, passed, left, mergesAsItIs };
   });
 }
 
