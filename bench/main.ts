@@ -22,6 +22,7 @@ import {
   startTimes,
 } from "./measures.ts";
 import { packageMeasures } from "./package.ts";
+import { planTimes } from "./plans.ts";
 import { recallQuality } from "./recall-quality.ts";
 import { atLeast, atMost, figure, latency } from "./report.ts";
 import { searchSpeed } from "./search-speed.ts";
@@ -118,6 +119,8 @@ const PARTS = {
   },
 
   landing: landingTimes,
+
+  plans: planTimes,
 
   stalls,
 

@@ -1,14 +1,15 @@
 import type { ReactNode } from "react";
 import { Link } from "wouter";
 import { describeMerge } from "../../../../src/core/api/describe-changes.ts";
-import { pathOf, useApi, type WorkDetail } from "../../api.ts";
+import { describeOrder, describeProgress } from "../../../../src/core/api/describe-plans.ts";
+import { pathOf, useApi, type WorkDetail, type WorkView } from "../../api.ts";
 import { Anchor } from "../../components/Anchor.tsx";
 import { ChangeActions } from "../../components/ChangeActions.tsx";
 import { Decision } from "../../components/Decision.tsx";
 import { Fold } from "../../components/Fold.tsx";
 import { Markdown } from "../../components/Markdown.tsx";
 import { Problem } from "../../components/Problem.tsx";
-import { State } from "../../components/WorkLine.tsx";
+import { State, WorkLine } from "../../components/WorkLine.tsx";
 import { costAgainst, size, useTitle } from "../../format.ts";
 import { Checks, Findings } from "./Checks.tsx";
 import { Controls, Steer } from "./Controls.tsx";
@@ -44,6 +45,7 @@ export function WorkPage({ id }: { id: string }): ReactNode {
         ))}
         {work.failure && <Prose title="What went wrong" text={work.failure} />}
         {work.result && <Prose title={work.failure ? "What the Worker had said" : "Result"} text={work.result} />}
+        {work.tasks && <Tasks tasks={work.tasks} />}
         <Prose title="Brief" text={work.brief} />
         {work.files.length > 0 && <Files work={work} />}
         {work.isSuperseded && <p className="quiet">The checks and changes below are those of its earlier delivery.</p>}
@@ -70,6 +72,19 @@ function Prose({ title, text }: { title: string; text: string }): ReactNode {
     <section>
       <h2>{title}</h2>
       <Markdown text={text} />
+    </section>
+  );
+}
+
+function Tasks({ tasks }: { tasks: WorkView[] }): ReactNode {
+  return (
+    <section>
+      <h2>{describeProgress(tasks)}</h2>
+      <ul className="list">
+        {tasks.map((task) => (
+          <WorkLine key={task.id} work={task} />
+        ))}
+      </ul>
     </section>
   );
 }
@@ -104,6 +119,8 @@ function Facts({ work }: { work: WorkDetail }): ReactNode {
   const facts: [string, ReactNode][] = [
     ["State", <State key="state" work={work} />],
     ["Merge", describeMerge(work)],
+    ["Plan", work.plan && <Link href={`/work/${work.plan}`}>The plan that it is part of</Link>],
+    ["Order", describeOrder(work)],
     ["Revert", work.revertedBy && <Link href={`/work/${work.revertedBy}`}>The change that undoes it</Link>],
     ["Repository", repo],
     ["Host", host],
