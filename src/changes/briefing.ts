@@ -48,8 +48,8 @@ export async function briefAllPinned(tx: Tx): Promise<void> {
 
 /** The Router is in the middle of its calls for the message. */
 async function mayStartMore(tx: Tx, { cause }: Work): Promise<boolean> {
-  if ((await getAgent(tx, ROUTER)).calls.length === 0) return false;
-  return (await routerItems(tx, "taken", "handled")).some(({ source }) => source === cause);
+  const isInTurn = (await routerItems(tx, "taken", "handled")).some(({ source }) => source === cause);
+  return isInTurn && (await getAgent(tx, ROUTER)).calls.length > 0;
 }
 
 type Briefing = Omit<NewNotice, "kind" | "to">;

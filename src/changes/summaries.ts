@@ -1,7 +1,7 @@
 // One notice tells what has become of the work of a message or a plan, once nothing of it moves by itself any more.
 
 import { describeState } from "../core/api/describe.ts";
-import { hasEnded } from "../core/changes.ts";
+import { hasEnded, type Revision } from "../core/changes.ts";
 import { clip, count, lines, listed, oneLine, paragraphs } from "../core/text.ts";
 import { isOpen, labelOf, numbersOf, type Report, recipientOf, type Work } from "../core/work.ts";
 import { markAsked, openDecisions } from "../decisions/decisions.ts";
@@ -13,7 +13,7 @@ import { Stacks } from "../work/stacks.ts";
 import { setUntold } from "../work/writer.ts";
 import { reasonsToLook } from "./facts.ts";
 import { refreshGo } from "./go-decision.ts";
-import { objectionToMerge } from "./mergers.ts";
+import { objectionToAll, objectionToMerge } from "./mergers.ts";
 
 /** Work that waits for a person holds up the summary for so long, since they may be about to answer. */
 const PATIENCE_MS = 10 * 60_000;
@@ -21,9 +21,9 @@ const PATIENCE_MS = 10 * 60_000;
 const MOST_WITH_RESULTS = 8;
 
 const HEADINGS = {
-  ready: "Ready",
+  ready: "Ready, and passing the check",
   look: "Needs a look",
-  delivered: "Delivered",
+  delivered: "Delivered, and passing the check",
   answered: "Answered",
   left: "Left",
   waiting: "Waiting",
@@ -35,8 +35,8 @@ interface Line {
   text: string;
   /** All that a notice of its own would have said. */
   whole?: string;
-  /** The commit that it shows as ready. */
-  commit?: string;
+  /** The revision that it shows as ready. */
+  revision?: Revision;
 }
 
 /** Returns when it is next due, if nothing will signal that. */
@@ -82,16 +82,19 @@ async function post(tx: Tx, all: Line[], plan: Work | undefined): Promise<void> 
   const works = all.map(({ work }) => work);
   const sections = Object.entries(HEADINGS).flatMap(([under, heading]) => {
     const some = all.filter((line) => line.under === under);
-    return some.length > 0 ? { heading, some } : [];
+    return some.length > 0 ? { under, heading, some } : [];
   });
-  const tally = sections.map(({ heading, some }) => `${some.length} ${heading.toLowerCase()}`).join(", ");
+  const tally = sections
+    .map(({ under, some }) => `${some.length} ${under === "look" ? "to look at" : under}`)
+    .join(", ");
   const speaker = works.findLast(({ heardAt }) => heardAt) ?? plan ?? (works[0] as Work);
   await postNotice(tx, {
-    kind: all.some(({ work }) => work.state === "failed") && all.every(({ commit }) => !commit) ? "failure" : "answer",
+    kind:
+      all.some(({ work }) => work.state === "failed") && all.every(({ revision }) => !revision) ? "failure" : "answer",
     to: recipientOf(speaker.origin.audience === works[0]?.origin.audience ? speaker : (works[0] as Work)),
     work: plan?.id,
     works: works.map(({ id }) => id),
-    commits: all.flatMap(({ commit }) => commit ?? []),
+    commits: all.flatMap(({ revision }) => revision?.commit ?? []),
     tainted: works.some(({ tainted }) => tainted),
     lead: paragraphs(
       `${plan ? labelOf(plan) : count(all.length, "task")}: ${tally}.`,
@@ -99,7 +102,7 @@ async function post(tx: Tx, all: Line[], plan: Work | undefined): Promise<void> 
     ),
     body: paragraphs(...all.map(({ work, whole }) => whole && lines(`**${labelOf(work)}**`, whole))),
     isBodyFolded: true,
-    closing: howToGoOn(all),
+    closing: howToGoOn(all, plan),
   });
 }
 
@@ -139,7 +142,7 @@ async function lineOn(tx: Tx, work: Work, stacks: Stacks, hasRoom: boolean): Pro
     under: reasons.length > 0 ? "look" : isOpen(work) ? "ready" : "delivered",
     text: `${label}${notes.length > 0 ? ` (${notes.join(", ")})` : ""}${words}`,
     whole: paragraphs(whole, ...offers.map(({ text }) => text)),
-    commit: revision.commit,
+    revision,
   };
 }
 
@@ -149,15 +152,20 @@ const ENDINGS: Partial<Record<Work["state"], string>> = {
   abandoned: "needs no change",
 };
 
-function howToGoOn(all: Line[]): string {
-  const shown = all.filter(({ commit }) => commit).map(({ work, under }) => ({ work, isPlain: under !== "look" }));
+function howToGoOn(all: Line[], plan: Work | undefined): string {
+  const shown = all.flatMap(({ work, revision }) =>
+    revision ? { work, isPlain: !objectionToAll(work, revision) } : [],
+  );
   const mergeable = shown.filter(({ work }) => !objectionToMerge(work, work.origin.person));
   const undelivered = shown.filter(({ work }) => isOpen(work));
-  const wordFor = (word: string, items: typeof shown): string =>
-    `"${word} ${items.every(({ isPlain }) => isPlain) ? "all" : items.map(({ work }) => work.number).join(" ")}"`;
+  const selectionOf = (items: typeof shown, whole?: number): string => {
+    const numbers = items.map(({ work }) => work.number);
+    if (items.length < 3 || items.some(({ isPlain }) => !isPlain)) return numbers.join(" ");
+    return String(whole ?? `${numbers[0]}-${numbers.at(-1)}`);
+  };
   const ways = [
-    mergeable.length > 0 && `${wordFor("merge", mergeable)} to land them`,
-    undelivered.length > 0 && `${wordFor("go", undelivered)} to ${mergeable.length > 0 ? "only " : ""}deliver them`,
+    mergeable.length > 0 && `"merge ${selectionOf(mergeable, plan?.number)}" to land them`,
+    undelivered.length > 0 && `"go ${selectionOf(undelivered)}" to ${mergeable.length > 0 ? "only " : ""}deliver them`,
   ].filter((way) => way !== false);
   const isAnyLeft = all.some(
     ({ work, under }) => under === "left" && !hasEnded(work.change) && work.state !== "abandoned",

@@ -137,7 +137,6 @@ test("continuations reach every object, in pages of bounded size, through cycles
         repo: null,
         start: { kind: "default" },
         urgent: false,
-        after: null,
       };
       await startWork(tx, { kind: "event", id: ids[0], origin, tainted: false }, order);
     }

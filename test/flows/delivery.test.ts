@@ -27,17 +27,18 @@ test("five tasks in one message, and a change of mind about one, give five check
   await drover.runs("sleep 61");
   await drover.converse("steer Three: do it differently");
   for (const title of titles) await drover.reaches(await drover.workTitled(title), "go");
+  await drover.offerOf(await drover.workTitled("Three"));
   await drover.converse("go all");
 
+  const { text, details } = await drover.notice(({ text }) => text.startsWith("5 tasks: 5 delivered"));
+  expect(details).toContain("The repository's check `sh check.sh` passed.");
   for (const title of titles) {
     const work = await drover.reaches(
       (await drover.get("/work")).find((each) => each.title === title),
       "done",
     );
     expect(drover.repo.changedOn(work.branch)).toEqual([`${title}.txt`]);
-    const { text } = await drover.resultOf(work);
-    expect(text).toContain(`Branch \`${work.branch}\` in shop: 1 file changed`);
-    expect(text).toContain("The repository's check `sh check.sh` passed.");
+    expect(text).toContain(`${title} (\`${work.branch}\`)`);
     if (title === "Three") expect(drover.repo.show(work.branch, "Three.txt")).toBe("changed my mind");
   }
 });

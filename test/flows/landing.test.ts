@@ -218,7 +218,8 @@ describe("ahead of the person", () => {
     moved.resolve();
     const [mended, stuck] = await offered;
     expect([mended.merge, stuck.merge]).toEqual(["clean", "conflicts"]);
-    expect((await drover.noticesOf(stuck)).map(({ kind }) => kind)).toEqual(["acceptance", "decision"]);
+    expect((await drover.noticesOf(stuck)).map(({ kind }) => kind)).toEqual(["acceptance", "answer"]);
+    expect((await drover.offerOf(stuck)).text).toContain("conflicts with its target");
     expect((await drover.decisionOn(stuck)).text).toContain("conflicts with main in moving.txt");
   });
 

@@ -220,19 +220,6 @@ test("an amendment takes a proposal that has survived, and a second person's yes
   await drover.model.hears("Revise it", "It changes the protected path billing/rates.txt");
 });
 
-test("work waits for other work and builds on its branch", async () => {
-  const first = await drover.reaches(await drover.ask("Lay it", [write("shared.txt"), done()]), "go");
-  const second = await drover.reaches(
-    await drover.ask("Build on it", [write("top.txt"), done()], { after: first.id, go: true }),
-    "work",
-  );
-  await drover.api("POST", "/stop");
-  await drover.api("POST", "/resume");
-  await drover.reaches(second, "work");
-  await drover.decide(first, "go");
-  expect(drover.repo.changedOn((await drover.reaches(second, "done")).branch)).toEqual(["shared.txt", "top.txt"]);
-});
-
 test("a user's own role and pipeline are offered to the Router, and a broken one is named at the start", async () => {
   await drover.reaches(await drover.ask("Beans", byStage(), { verb: "think", pipeline: "audited" }), "done");
   expect(drover.model.requestsOf("router")[0].text).toContain("audited (audits)");

@@ -302,6 +302,6 @@ test("the planner's samples, which outlast their rows, are of ids and categories
         and atttypid = any('{text, jsonb, bytea, varbit}'::regtype[]) order by 1`.execute(db),
   );
   expect(rows.map(({ name }) => name).join(" ")).toMatchInlineSnapshot(
-    `"agent audience cause channel conversation day digest event group host id intent key kind meeting model node notice part_of passes_on person post reply_to repo role room scope source state superseded_by thread topic urgency verdict waiting_on work"`,
+    `"agent audience cause channel conversation day digest event group host id intent joins key kind meeting model node notice part_of passes_on person plan post reply_to repo role room scope source state superseded_by thread topic urgency verdict waiting_on work"`,
   );
 });

@@ -80,8 +80,11 @@ test("a child goes out after its parent, on its branch, and moves to main once a
     Second: after("First", "echo 2 > second.txt"),
   });
   expect((await drover.converse(`go ${second.number}`)).text).toContain(`after #${first.number}`);
+  await drover.api("POST", "/stop");
+  await drover.api("POST", "/resume");
+  await drover.reaches(second, "stack");
   expect(repo.branches()).toEqual([]);
-  await drover.say(`go ${first.number}`);
+  await drover.decide(first, "go");
   const [{ branch: lower }, { branch: upper }] = [
     await drover.reaches(first, "done"),
     await drover.reaches(second, "done"),

@@ -294,22 +294,6 @@ export function testPullRequests(startForge, { usesWebhooks, check, isBrief = fa
   });
 
   test.skipIf(isBrief)(
-    "a request that spans repositories has one briefing, one go and linked pull requests",
-    async () => {
-      for (const name of ["shop", "docs"]) drover.model.script(`Rename (${name})`, [write("renamed.txt"), done()]);
-      const alsoIn = [{ repo: "docs", brief: "Rename it in the docs." }];
-      await drover.say(`start ${encodeURIComponent(JSON.stringify({ repo: "shop", alsoIn }))}: Rename`);
-      const party = [await drover.workTitled("Rename (shop)"), await drover.workTitled("Rename (docs)")];
-      await drover.notice(({ kind, work }) => kind === "decision" && work === party[0].id);
-      const notices = (await Promise.all(party.map((work) => drover.noticesOf(work)))).flat();
-      expect(notices.map(({ kind }) => kind)).toEqual(["acceptance", "decision"]);
-      await drover.decide(party[0], "go");
-      const { url } = await pullTitled("Rename (shop)");
-      await until("the link", async () => (await pullTitled("Rename (docs)", docs)).body.includes(url));
-    },
-  );
-
-  test.skipIf(isBrief)(
     "a bug in a member's issue is fixed in silence, offered in private, and becomes a pull request on a go",
     async () => {
       const member = by("member");

@@ -172,7 +172,7 @@ describe.each([
     wrong: [
       "`drover stats`",
       "`drover status [--all]`",
-      "`drover status now`",
+      "`drover status 3 now`",
       "`drover service install|remove`",
       "`npm start -- --repository .`",
       "| a |\n| - |\n| `scripts/drover talk` |",

@@ -57,7 +57,7 @@ async function expectToOpenWhole({ world, views, released }, drover) {
   world.drover = await Object.assign(drover, { main: MAIN, log: "" }).start();
   expect(readdirSync(join(drover.home, "backups"))).toEqual([expect.stringMatching(/^before-upgrade-/)]);
   const running = listed(views, "work").flatMap(({ id, state }) => (state === "running" ? id : []));
-  const how = { fields: fieldsIn(views), running, hasMoved: drover !== released };
+  const how = { fields: fieldsIn(views), running, hasMoved: drover !== released, movedOn: world.movedOnByUpgrade };
   await world.hasSettledIn();
   expect(lasting(await viewsOf(world), how)).toEqual(lasting(views, how));
 }

@@ -151,6 +151,7 @@ const WORK = {
     const lessons = [{ text: "Totals are in cents." }];
     const first = await world.work("Checked", [makes("checked.txt", { lessons })], "go");
     const second = await world.work("On top", [makes("top.txt")], "work", { ...GO, after: first.id });
+    world.movedOnByUpgrade.push(second.id);
     return async () => {
       expect(world.repos.shop.branches().join()).not.toContain("drover/checked");
       await world.converse(`go ${first.number}`);
@@ -203,15 +204,16 @@ const WORK = {
     };
   },
 
-  async "work in two repositories has one go"(world) {
+  async "work in two repositories is offered anew, with a go for each"(world) {
     for (const name of ["shop", "docs"]) world.drover.model.script(`Rename (${name})`, [makes("renamed.txt")]);
     const order = { title: "Rename", brief: "Rename it.", intent: "execute", repo: "shop" };
     await world.routes("start_work", { ...order, alsoIn: [{ repo: "docs", brief: "Rename it in the docs." }] });
     const group = [await world.titled("Rename (shop)"), await world.titled("Rename (docs)")];
     for (const work of group) await world.reaches(work, "go");
-    const decision = await world.decision("delivery", group[0]);
+    world.movedOnByUpgrade.push(...group.map(({ id }) => id));
     return async () => {
-      await world.answer(decision, "go");
+      await world.decision("delivery", group[1]);
+      await world.converse(`go ${group.map(({ number }) => number).join(" ")}`);
       for (const work of group) expect(await world.delivers(work)).toEqual(["renamed.txt"]);
     };
   },
@@ -618,7 +620,10 @@ const LAST = {
 };
 
 /** Their ends need no model, and leave nothing outside the database but branches. */
-export const SHORT_STORIES = ["work in two repositories has one go", "the Watchdog's change is made"];
+export const SHORT_STORIES = [
+  "work in two repositories is offered anew, with a go for each",
+  "the Watchdog's change is made",
+];
 
 /** The stories of one act may run side by side. */
 export const ACTS = [FIRST, WATCHDOG, { ...PULL_REQUESTS, ...GUESSES, ...PIPELINES, ...DECISIONS, ...WORK }, LAST];

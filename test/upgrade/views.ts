@@ -38,16 +38,28 @@ export async function viewsOf(world) {
 /**
  * The views without what changes at any start: the work in `running` books its broken-off model call, and hears of its
  * broken-off command. With `hasMoved`, also without what changes at any restore: work goes to a new node, and is prepared there.
- * Only `fields` are kept, since the API may gain others.
+ * Nor with the work that has `movedOn`. Only `fields` are kept, since the API may gain others.
  */
-export function lasting(views, { fields, running, hasMoved }) {
+export function lasting(views, { fields, running, hasMoved, movedOn }) {
+  const hasMovedOn = (view) =>
+    [
+      view?.id,
+      view?.work,
+      view?.works?.[0],
+      view?.notice?.work,
+      view?.notice?.works?.[0],
+      view?.kind === "decision" && view.links?.[0],
+    ].some((id) => movedOn.includes(id));
   const isChanging = (path) =>
+    movedOn.some((id) => path.includes(id)) ||
+    hasMovedOn(views[path]) ||
     running.some((id) => path.endsWith(`${id}/transcript`) || (hasMoved && path.endsWith(`/objects/${id}`)));
   const steady = (key, value) => {
     if (!fields.has(key)) return undefined;
     // Each start looks again whether an offered fix is still needed.
     if (value?.entries && value.running) return { ...value, running: undefined };
-    if (Array.isArray(value)) return value.filter((each) => !each?.text?.startsWith("A sign-in link was made"));
+    if (Array.isArray(value))
+      return value.filter((each) => !hasMovedOn(each) && !each?.text?.startsWith("A sign-in link was made"));
     if (hasMoved && value?.kind === "work" && running.includes(value.id)) return { ...value, text: undefined };
     // The release names no commit on a decision, and offers no merge.
     if (value?.options)

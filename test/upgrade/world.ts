@@ -36,6 +36,8 @@ export function until(what, probe) {
 }
 
 export class World {
+  /** The ids of work that waited in the release, and need not now. */
+  movedOnByUpgrade = [];
   /** The Drover that is in use: at first the released one. */
   drover;
   /** Local repositories, by name. */

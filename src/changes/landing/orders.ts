@@ -3,7 +3,7 @@
 import type { Person } from "../../core/authority.ts";
 import type { Revision } from "../../core/changes.ts";
 import { hasEnded, revisionOf } from "../../core/changes.ts";
-import { isDraft, isRed } from "../../core/checks.ts";
+import { isDraft } from "../../core/checks.ts";
 import { Refusal } from "../../core/errors.ts";
 import { newId } from "../../core/ids.ts";
 import { type Merging, newsSince } from "../../core/landing.ts";
@@ -20,10 +20,9 @@ import { kindOf } from "../../work/kinds.ts";
 import { isGivenUp } from "../../work/stacks.ts";
 import { applyToWork, setUntold } from "../../work/writer.ts";
 import { isUndelivered, needsOwnGo } from "../clearance.ts";
-import { hasNoCheck } from "../facts.ts";
 import { giveGo } from "../go.ts";
 import { refreshGo } from "../go-decision.ts";
-import { objectionToMerge } from "../mergers.ts";
+import { objectionToAll, objectionToMerge } from "../mergers.ts";
 import { lastOffered } from "../offers.ts";
 import { parentsToLand } from "../stacks.ts";
 import { setLanding } from "../writer.ts";
@@ -95,15 +94,6 @@ export async function orderMerge(tx: Tx, named: Work[], order: Order): Promise<v
 /** Those that a `merge` of it would take along. */
 export async function parentsWithoutMerge(tx: Tx, work: Work): Promise<Work[]> {
   return (await parentsToLand(tx, work)).filter(({ change }) => !change.approvals.merge);
-}
-
-/** Why `all` or a range passes over a change that is ready. It completes "#3 …". Pure. */
-export function objectionToAll(work: Work, revision: Revision): string | undefined {
-  const { checks, findings } = revision;
-  if (hasNoCheck(revision)) return "is in a repository with no check";
-  const isSensitive =
-    needsOwnGo(revision, work.tainted) || checks.some(isRed) || findings.some(({ kind }) => kind === "tests-changed");
-  return isSensitive ? "is sensitive" : undefined;
 }
 
 /** The work whose commit a decision offers. */

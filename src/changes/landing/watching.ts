@@ -10,10 +10,10 @@ import type { Tx } from "../../store/store.ts";
 import { currentRevision } from "../../store/work.ts";
 import { isDueForMend, mayMendUnasked } from "../ahead.ts";
 import { startMend } from "../mending.ts";
+import { objectionToAll } from "../mergers.ts";
 import { setLanding } from "../writer.ts";
 import { mergeAgain } from "./asking.ts";
 import { hasJob, type Lane, memberOf, parentsFirst, parentsIn } from "./lanes.ts";
-import { objectionToAll } from "./orders.ts";
 
 const MOST_SUSPECTS = 50;
 

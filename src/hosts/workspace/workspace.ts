@@ -76,7 +76,7 @@ export class Workspace {
   constructor(folder: string, parts: SiteParts) {
     const records = recordsOf(folder);
     mkdirSync(records, { recursive: true });
-    if (!existsSync(join(records, STATE))) moveRecordsOut(folder);
+    moveRecordsOut(folder);
     this.site = new Site(folder, { ...parts, onStart: parts.objects.length > 0 ? tidyUp : undefined });
     this.results = join(records, RESULTS);
     this.#stateFile = join(records, STATE);
@@ -91,6 +91,7 @@ export class Workspace {
   }
 
   resultsOf(work: WorkId): string {
+    moveRecordsOut(this.folderOf(work));
     return join(recordsOf(this.folderOf(work)), RESULTS);
   }
 
@@ -134,8 +135,12 @@ function tidyUp(run: Run): Promise<void> {
 
 /** The first release kept them in the site's folder, of which a sandbox then saw only parts. */
 function moveRecordsOut(folder: string): void {
-  for (const name of [RESULTS, STATE])
-    if (existsSync(join(folder, name))) renameSync(join(folder, name), join(recordsOf(folder), name));
+  const records = recordsOf(folder);
+  if (existsSync(join(records, STATE))) return;
+  for (const name of [RESULTS, STATE].filter((each) => existsSync(join(folder, each)))) {
+    mkdirSync(records, { recursive: true });
+    renameSync(join(folder, name), join(records, name));
+  }
 }
 
 export function templatesInUse(workspaces: string): Set<string> {

@@ -1,14 +1,8 @@
 // Which changes the word `merge` is about.
 
 import { hasNoCheck } from "../../changes/facts.ts";
-import {
-  objectionToAll,
-  offeredBy,
-  orderMerge,
-  parentsWithoutMerge,
-  requireMergeable,
-} from "../../changes/landing/orders.ts";
-import { objectionToMerge } from "../../changes/mergers.ts";
+import { offeredBy, orderMerge, parentsWithoutMerge, requireMergeable } from "../../changes/landing/orders.ts";
+import { objectionToAll, objectionToMerge } from "../../changes/mergers.ts";
 import { lastOffered } from "../../changes/offers.ts";
 import { explain, Refusal } from "../../core/errors.ts";
 import { newsSince } from "../../core/landing.ts";

@@ -4,7 +4,7 @@ import { type Choice, choiceOf, plain, saysMerge } from "../../decisions/choices
 import type { Obeying, PlainWords } from "../common/hooks.ts";
 import { parseSelection, type Selection } from "./selection.ts";
 
-const LONGEST_COMMAND = 500;
+const LONGEST_COMMAND = 1000;
 const BY_NUMBER_ONLY = ["urgent", "pause", "draft", "hold", "drop", "revert"] as const;
 const TAKING_BACK = /^(ungo|(undo|take back)( (the |my )?go( (for|on))?)?) /;
 
