@@ -84,11 +84,16 @@ export async function followWork(tx: Tx, work: Work, news: WorkNews): Promise<vo
   }
 }
 
-/** It lands where its parents do, and after them. */
+/** It lands where its parents do, and after them and its libraries. */
 export async function stackOn(tx: Tx, work: Work, earlier: Work[]): Promise<void> {
   const parents = earlier.filter(({ repo }) => repo?.path === work.repo?.path);
   const target = work.change.target && parents[0] ? parents[0].change.target : work.change.target;
-  await setLanding(tx, work, { target, parents: parents.map(({ id }) => id) });
+  const libraries = earlier.filter((each) => work.repo && each.change.target && !parents.includes(each));
+  await setLanding(tx, work, {
+    target,
+    parents: parents.map(({ id }) => id),
+    libraries: libraries.map(({ id }) => id),
+  });
 }
 
 /** For repairs, where an event may have been missed. It is safe at any time. */

@@ -24,7 +24,7 @@ export function draftOf(
   work: Work,
   checks: CheckOutcome[] | undefined,
   description: Description,
-  linked: string[],
+  { parents, libraries }: { parents: string[]; libraries: string },
   fixes?: string,
 ): Draft {
   const {
@@ -41,7 +41,8 @@ export function draftOf(
     "---",
     checks && describeChecks(checks),
     fixes ? `Fixes #${fixes}.` : isFromIssue && `Asked for in #${thread}.`,
-    linked.length > 0 && lines("It stands on these, which must be merged first:", ...linked.map((url) => `- ${url}`)),
+    libraries,
+    parents.length > 0 && lines("It stands on these, which must be merged first:", ...parents.map((url) => `- ${url}`)),
   );
   // Gitea makes a draft of a pull request with this prefix.
   const title = isRed ? `WIP: ${description.title}` : description.title;

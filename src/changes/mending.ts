@@ -18,6 +18,7 @@ import { kindOf } from "../work/kinds.ts";
 import { Stacks, stackingOn } from "../work/stacks.ts";
 import { applyToWork, taint } from "../work/writer.ts";
 import { cancelForgeMerge } from "./auto-merge.ts";
+import { describeLibraryMend } from "./libraries.ts";
 import { applyToChange, setLanding, updateMerging } from "./writer.ts";
 
 const BRIEFS_SHOWN = 3;
@@ -44,7 +45,16 @@ export async function startMend(tx: Tx, work: Work, rearrangement: Rearrangement
   const stacking = await stackingOn(tx, [...kept, ...alsoOn.map(({ id }) => id)]);
   const parents = stacking.parts.map((part) => part.work);
   for (const id of parents) if ((await getWork(tx, id)).tainted) await taint(tx, work);
-  const mend: Mend = { by: "code", onto: null, parents, isRestack, result: work.result, wasDone: !isOpen(work) };
+  const isUnlinked = approvals.merge !== undefined && merging?.failsUnlinked;
+  const mend: Mend = {
+    isUnlinked,
+    by: "code",
+    onto: null,
+    parents,
+    isRestack,
+    result: work.result,
+    wasDone: !isOpen(work),
+  };
   await setLanding(tx, work, { mend });
   await cancelForgeMerge(tx, work);
   if (approvals.merge) await updateMerging(tx, work, { needsMend: false, mends: (merging?.mends ?? 0) + 1 });
@@ -65,9 +75,10 @@ export async function handToWorker(
       ? `the work that it stands on, which ${mend.isRestack ? "has changed" : "lands before it"}`
       : `${target?.branch ?? "its target"}, which has moved on`;
   const text = paragraphs(
-    failure
-      ? `Your change is in conflict with ${other}: git merges the two, but together they fail the check.`
-      : `Your change has a conflict with ${other}.`,
+    (await describeLibraryMend(tx, work, failure !== undefined)) ??
+      (failure
+        ? `Your change is in conflict with ${other}: git merges the two, but together they fail the check.`
+        : `Your change has a conflict with ${other}.`),
     `Code has started the merge in your working tree. ${HOW_TO_MEND}`,
     failure && fenced(clipMiddle(failure, 8000)),
     ...(await describeOtherSide(tx, work, files, failure)),

@@ -13,8 +13,10 @@ import type { Tx } from "../store/store.ts";
 import { getRevision } from "../store/work.ts";
 import { openErrands, startErrand } from "../work/errands.ts";
 import { kindOf } from "../work/kinds.ts";
+import { Stacks } from "../work/stacks.ts";
 import { subscribe } from "../work/subscriptions.ts";
 import { draftOf } from "./draft.ts";
+import { describeLinks } from "./libraries.ts";
 import { baseBranchOf } from "./stacked-pulls.ts";
 import { parentsToLand } from "./stacks.ts";
 import { describeChange, setPull } from "./writer.ts";
@@ -42,7 +44,7 @@ export async function publish(tx: Tx, work: Work): Promise<boolean> {
     work,
     await deliveredChecks(tx, work),
     description,
-    linked,
+    { parents: linked, libraries: describeLinks(work, await Stacks.under(tx, [work]), "pull request") },
     await kindOf(tx, work).fixedIssue?.(tx, work),
   );
   if (pull?.state === "open" && pull.draft?.title === draft.title && pull.draft.text === draft.text) return false;

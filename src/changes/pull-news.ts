@@ -4,6 +4,7 @@ import { startJob } from "../agent/jobs.ts";
 import type { Audience, Origin } from "../core/authority.ts";
 import type { FailedCheck } from "../core/forge.ts";
 import type { Landed } from "../core/landing.ts";
+import { isLinked } from "../core/libraries.ts";
 import { threadAt } from "../core/messages.ts";
 import { clip, clipMiddle, fenced, lines, oneLine, paragraphs, shortCommit } from "../core/text.ts";
 import type { Round, Work } from "../core/work.ts";
@@ -141,13 +142,14 @@ export async function takeReopening(tx: Tx, work: Work): Promise<void> {
 }
 
 function objectionToRepair(
-  { state, change: { pull, troubles, delivered } }: Work,
+  { state, change: { pull, troubles, delivered, links } }: Work,
   commit: string,
   name: string,
 ): string | undefined {
   if (pull?.state !== "open" || pull.head !== commit) return "it is about an old commit";
   if (!delivered) return "Drover has pushed nothing to that pull request yet";
   if (!isOpen({ state }) && state !== "done") return `its work is ${state}`;
+  if (name !== CONFLICT && isLinked({ links })) return "its CI has no link to the library that it was checked against";
   return troubles.some((each) => each.commit === commit && each.name === name) ? "its Worker knows of it" : undefined;
 }
 

@@ -15,11 +15,13 @@ import { MOST_MENDS_AHEAD } from "./ahead.ts";
 import { clearance } from "./clearance.ts";
 import { startMend, withdrawMerge } from "./mending.ts";
 import { isDueForRestack } from "./stacks.ts";
-import { applyToChange } from "./writer.ts";
+import { applyToChange, setLanding } from "./writer.ts";
 
 export async function tendStacks(tx: Tx): Promise<void> {
   const stacked = await selectWork(tx)
-    .where(sql<boolean>`work.id in (select work from changes where parents <> '[]' and mend is null)`)
+    .where(
+      sql<boolean>`work.id in (select work from changes where (parents <> '[]' or libraries <> '[]') and mend is null)`,
+    )
     .where(IS_UNMERGED)
     .orderBy("seq")
     .execute();
@@ -30,7 +32,7 @@ export async function tendStacks(tx: Tx): Promise<void> {
 async function tend(tx: Tx, work: Work, support: Support, stacks: Stacks): Promise<void> {
   const { result, state, waitingOn, change } = work;
   if (support === "stranded" && change.approvals.merge) {
-    const text = `It stands on ${numbersOf(stacks.below([work]).filter(isGivenUp))}, which will not land.`;
+    const text = `It stands on ${numbersOf(stacks.before(work).filter(isGivenUp))}, which will not land.`;
     await withdrawMerge(tx, work, { why: "refused", text });
   }
   const isResting = result !== null && (state === "done" || waitingOn === "go" || waitingOn === "stack");
@@ -74,12 +76,16 @@ export async function settleClash(
 export async function goOnWithoutBlockers(tx: Tx, work: Work): Promise<Work[]> {
   const { after, base, change, result } = work;
   const stacks = await Stacks.under(tx, [work], after);
-  const blockers = stacks.get(base ? change.parents : after).filter((each) => stacks.isBlocker(each));
+  const blockers = stacks
+    .get(base ? [...change.parents, ...change.libraries] : after)
+    .filter((each) => stacks.isBlocker(each));
   const isKept = (id: Work["id"]): boolean => !blockers.some((each) => each.id === id);
   if (blockers.length === 0 || (base && (result === null || change.mend))) return [];
   // What was under them is still wanted.
   const inherited = stacks.below(blockers).filter((each) => !stacks.isBlocker(each));
-  if (base) await startMend(tx, work, { alsoOn: inherited, without: blockers, isRestack: true });
+  if (base) await setLanding(tx, work, { libraries: change.libraries.filter(isKept) });
+  const alsoOn = inherited.filter(({ repo }) => repo?.path === work.repo?.path);
+  if (base) await startMend(tx, work, { alsoOn, without: blockers, isRestack: true });
   else await setAfter(tx, work, [...after.filter(isKept), ...inherited.map(({ id }) => id)]);
   return blockers;
 }

@@ -1,11 +1,13 @@
 // Changes that stand on each other.
 
 import { sql } from "kysely";
+import { lines } from "../core/text.ts";
 import { numbersOf, OPEN_STATES, type Work } from "../core/work.ts";
 import type { Tx } from "../store/store.ts";
 import { currentRevision, getWork, selectWork } from "../store/work.ts";
 import { Stacks, type Support, supportOf } from "../work/stacks.ts";
 import { mayMendUnasked } from "./ahead.ts";
+import { describeLinks, librariesOf, withRepositories } from "./libraries.ts";
 import type { ChangeFacts } from "./transition.ts";
 
 /** Those that it stands on, and that are not merged. */
@@ -13,6 +15,12 @@ export async function parentsToLand(tx: Tx, { change }: Work): Promise<Work[]> {
   const parents: Work[] = [];
   for (const id of change.parents) parents.push(await getWork(tx, id));
   return parents.filter((parent) => parent.change.status.name !== "merged");
+}
+
+/** Its parents and its libraries, if they are not merged. */
+export async function changesToLandFirst(tx: Tx, work: Work): Promise<Work[]> {
+  const libraries = await librariesOf(tx, work);
+  return [...(await parentsToLand(tx, work)), ...libraries.filter(({ change }) => change.status.name !== "merged")];
 }
 
 /** What has been offered stays so while the changes under it are only on the move. */
@@ -33,9 +41,14 @@ export async function isDueForRestack(tx: Tx, work: Work, support: Support): Pro
 
 /** Such as "It stands on #3 and #4, which a merge lands first." */
 export async function describeStack(tx: Tx, work: Work): Promise<string> {
-  if (work.change.parents.length === 0) return "";
-  const below = (await Stacks.under(tx, [work])).below([work]);
-  return below.length > 0 ? `It stands on ${numbersOf(below)}, which a merge of it lands first.` : "";
+  const stacks = await Stacks.under(tx, [work]);
+  const below = stacks.below([work]);
+  const others = stacks.before(work).filter((each) => !below.includes(each));
+  return lines(
+    below.length > 0 && `It stands on ${numbersOf(below)}, which a merge of it lands first.`,
+    describeLinks(work, stacks),
+    others.length > 0 && `A merge of it lands ${withRepositories(others)} first.`,
+  );
 }
 
 /** The change that was delivered on this branch of the work's repository, if that is one which can land. */

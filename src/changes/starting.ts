@@ -16,6 +16,7 @@ import { notesOnWorkspace } from "../work/telling.ts";
 import { applyToWork, setBase, taint } from "../work/writer.ts";
 import { briefOncePinned, failAndBrief } from "./briefing.ts";
 import { stackOn } from "./delivery.ts";
+import { librariesOf } from "./libraries.ts";
 import { attachPull } from "./publishing.ts";
 import { settleClash } from "./restacking.ts";
 import { changeOnBranch, parentsToLand } from "./stacks.ts";
@@ -69,7 +70,7 @@ async function standOnParents(tx: Tx, work: Work, base: Base): Promise<void> {
 async function aimAt(tx: Tx, work: Work, branch: string, { commit }: Base): Promise<void> {
   const parent = await changeOnBranch(tx, work, branch);
   if (!parent?.change.delivered) return setLanding(tx, work, { target: { branch } });
-  await stackOn(tx, work, [parent]);
+  await stackOn(tx, work, [parent, ...(await librariesOf(tx, work))]);
   await setFooting(tx, work, {
     commit,
     stack: { foundation: commit, under: { [parent.id]: parent.change.delivered.commit } },

@@ -91,7 +91,9 @@ async function takeMended(tx: Tx, work: Work, finding: Submitted, gate: Revision
   const revision = await addRevision(tx, work, submission, { gate, resolution });
   const isSame = revision.commit === before.commit && (hasDoubt(before) || !hasDoubt(revision));
   const isContained = isSame || (step.isContained && !needsOwnGo(revision, work.tainted));
-  await setLanding(tx, work, { fit: fit ?? null });
+  await setLanding(tx, work, { fit: fit ?? null, links: finding.links ?? [] });
+  // It passes with what is released of them, so a follow-up needs no link either.
+  if (mend.isUnlinked) await setLanding(tx, work, { libraries: [] });
   const { id, commit } = revision;
   await applyToChange(tx, work, {
     type: "checked",
@@ -125,7 +127,7 @@ export async function takeSubmission(
   await replaceDownloads(tx, work.id, finding.downloads);
   await noteChanged(tx, work, submission.files);
   const { id, commit } = await addRevision(tx, work, submission, { gate, resolution: null });
-  await setLanding(tx, work, { fit: finding.fit ?? null, mended: null });
+  await setLanding(tx, work, { fit: finding.fit ?? null, links: finding.links ?? [], mended: null });
   await applyToChange(tx, work, { type: "checked", revision: { id, commit }, isFinal });
 }
 

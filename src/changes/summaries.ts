@@ -14,6 +14,7 @@ import { setUntold } from "../work/writer.ts";
 import { reasonsToLook } from "./facts.ts";
 import { refreshGo } from "./go-decision.ts";
 import { objectionToAll, objectionToMerge } from "./mergers.ts";
+import { noteOnLibraries } from "./libraries.ts";
 
 /** Work that waits for a person holds up the summary for so long, since they may be about to answer. */
 const PATIENCE_MS = 10 * 60_000;
@@ -113,7 +114,7 @@ async function lineOn(tx: Tx, work: Work, stacks: Stacks, hasRoom: boolean): Pro
     text ? `: ${clip(oneLine(text), characters)}` : "";
   const report = isOpen(work) || state === "stopped" ? undefined : await lastReport(tx, work);
   const revision = await currentRevision(tx, work);
-  const blockers = [...stacks.get(work.after), ...stacks.below([work])].filter((each) => stacks.isBlocker(each));
+  const blockers = [...stacks.get(work.after), ...stacks.before(work)].filter((each) => stacks.isBlocker(each));
 
   if (isOpen(work) && waitingOn !== "go" && !(waitingOn === "stack" && blockers.length === 0)) {
     const others = blockers.length > 0 ? blockers : stacks.get(work.after).filter((each) => !stacks.isSettled(each));
@@ -134,6 +135,7 @@ async function lineOn(tx: Tx, work: Work, stacks: Stacks, hasRoom: boolean): Pro
   const parents = stacks.get(change.parents).filter((parent) => parent.change.status.name !== "merged");
   const notes = [
     parents.length > 0 && `on ${numbersOf(parents)}`,
+    noteOnLibraries(work, stacks),
     !isOpen(work) && (change.pull?.url ?? `\`${change.delivered?.branch}\``),
   ].filter(Boolean);
   const words = reasons.length > 0 ? `: ${listed(reasons)}.` : hasRoom ? said(result, 200) : "";

@@ -42,6 +42,8 @@ export async function insertChange({ db }: Tx, work: WorkRow, hasGoInAdvance: bo
     touched: [],
     target: targetOf(work),
     parents: [],
+    libraries: [],
+    links: [],
     fit: null,
     mend: null,
     mended: null,
@@ -112,6 +114,7 @@ async function factsFor(tx: Tx, work: Work, event: ChangeEvent): Promise<ChangeF
   const mayProceed = isActive && ((await kindOf(tx, work).mayDeliver?.(tx, work)) ?? true);
   const judged = tx.db.selectFrom("revisions").select(["commit", "files", "gate", "checks", "findings"]);
   const revision = mayProceed ? await judged.where("id", "=", current.id).executeTakeFirst() : undefined;
+  const { parents, libraries } = work.change;
   const isCurrent = revision !== undefined && event.type !== "checked";
   return {
     revision,
@@ -121,7 +124,7 @@ async function factsFor(tx: Tx, work: Work, event: ChangeEvent): Promise<ChangeF
     hasResult: work.result !== null,
     isWaitingForGo: work.waitingOn === "go",
     isWaitingForStack: work.waitingOn === "stack",
-    stackAllows: mayProceed && work.change.parents.length > 0 ? await whatStackAllows(tx, work) : "delivery",
+    stackAllows: mayProceed && parents.length + libraries.length > 0 ? await whatStackAllows(tx, work) : "delivery",
     unread: mayProceed ? await unreadFrom(tx, work.origin.person) : [],
   };
 }
@@ -150,7 +153,10 @@ export function setTouched(tx: Tx, work: Work, touched: string[]): Promise<void>
   return updateChange(tx, work, { touched });
 }
 
-type LandingFields = Pick<Change, "target" | "parents" | "fit" | "mend" | "mended" | "merging" | "landed">;
+type LandingFields = Pick<
+  Change,
+  "target" | "parents" | "libraries" | "links" | "fit" | "mend" | "mended" | "merging" | "landed"
+>;
 
 /** Its own change now starts there. A host can name no other parents than it was given. */
 export async function setFooting(tx: Tx, work: Work, { commit, stack }: Footing): Promise<void> {

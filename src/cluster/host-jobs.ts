@@ -21,6 +21,7 @@ import { type JobName, type JobOf, jobHandlers } from "../work/job-handlers.ts";
 import { kindOf } from "../work/kinds.ts";
 import { knownRepos } from "../work/repos.ts";
 import { notesOnWorkspace } from "../work/telling.ts";
+import { librariesFor, passOnTaint } from "./libraries.ts";
 import { headSavedByHost, saveFromElsewhere, savesUnder } from "./saves.ts";
 
 export interface Standing {
@@ -45,6 +46,11 @@ export async function jobsFor(
     .where("host", "=", name)
     .orderBy("seq")
     .execute();
+  // Before it is settled what their sandboxes may reach.
+  await passOnTaint(
+    tx,
+    jobs.flatMap(({ id, work }) => (handed.has(id) ? [] : work)),
+  );
   const items = await db
     .selectFrom("work")
     .select(["id", "kind", "phase", "repo", "tainted", "allowedHosts", "plan", "start", "base", "worker"])
@@ -76,12 +82,14 @@ export async function jobsFor(
       tx.signal("landing");
       continue;
     }
-    const { needsSave, outlivesWork } = hostJobOf(task);
+    const { needsSave, outlivesWork, runsRepoCommands } = hostJobOf(task);
+    const libraries = runsRepoCommands && !("branch" in task) ? await librariesFor(tx, work, repos) : undefined;
     requests.push({
       job: job.id,
       task,
       work: await factsOf(tx, work),
       repo: repos.get(work.repo?.path ?? ""),
+      libraries,
       attachment: task.kind === "attachment" ? await attachmentOf(tx, task.id) : undefined,
       checkouts: [...paths, ...(work.change.checkout ? [work.change.checkout] : [])],
       // A Worker's own jobs need no save, since `prepare` always runs before them.

@@ -5,6 +5,7 @@ import type { Draft } from "./errands.ts";
 import type { PullRequest } from "./forge.ts";
 import type { EventId, RevisionId, WorkId } from "./ids.ts";
 import type { Fit, Landed, Mend, Mended, MergeState, Merging, Resolution, Target } from "./landing.ts";
+import type { Link } from "./libraries.ts";
 
 export interface CommitDiff {
   commit: string;
@@ -115,6 +116,10 @@ export interface Change extends ChangeLife {
   target: Target | null;
   /** The changes that it stands on, which land before it. */
   parents: WorkId[];
+  /** The changes to other repositories that it follows, which land before it too. */
+  libraries: WorkId[];
+  /** What its last check had of those, and of its parents' libraries. */
+  links: Link[];
   fit: Fit | null;
   mend: Mend | null;
   mended: Mended | null;

@@ -44,6 +44,8 @@ export interface Mend {
   parents: WorkId[];
   /** What it stood on has changed, so its revision is no good without the mend. */
   isRestack: boolean;
+  /** Its libraries have landed, and it is to pass with no link to them. */
+  isUnlinked?: boolean;
   /** The work's result, which it gets back afterwards. */
   result: string;
   /** Its work had ended, so nobody waits for a report. */
@@ -78,7 +80,7 @@ export type Setback =
   | { why: "corrected" | "replaced" | "taken-back" | "ended" | "dropped" | "unseen" | "restless" }
   /** The person is asked again. */
   | { why: "resolved" }
-  | { why: "unmended" | "refused"; text: string };
+  | { why: "unmended" | "refused" | "unreleased"; text: string };
 
 /** One change's part in one `merge`. It is kept until its person has been told how that ended. */
 export interface Merging {
@@ -91,6 +93,8 @@ export interface Merging {
   /** What the word left out, in a few lines. Only the first change of an order has it. */
   note?: string;
   needsMend?: boolean;
+  /** It has passed only with its links. */
+  failsUnlinked?: boolean;
   mends: number;
   setback?: Setback;
   /** Something outside holds it up. It is tried again at `retryAt`. */

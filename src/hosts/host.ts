@@ -5,7 +5,13 @@ import type { JobId, WorkId } from "../core/ids.ts";
 import type { JobResult } from "../core/jobs.ts";
 import type { DesiredState, WireRequest } from "./to-host.ts";
 
+export type LibraryRequest = NonNullable<WireRequest["libraries"]>[number] & {
+  /** What other nodes have saved of its changes. */
+  saves?: Pick<Required<Save>, "base" | "bundle">[];
+};
+
 export interface JobRequest extends WireRequest {
+  libraries?: LibraryRequest[];
   /** The paths of all the user's repositories. A device knows its own. */
   checkouts?: string[];
   /** What another node has saved of this work. */

@@ -25,7 +25,8 @@ import type { Recipe } from "./templates/build.ts";
 import { Templates } from "./templates/templates.ts";
 import type { Terms } from "./terms.ts";
 import { onThisNode } from "./terms.ts";
-import type { Assignment, Project } from "./workspace/assignment.ts";
+import type { Assignment, Libraries, Project } from "./workspace/assignment.ts";
+import { obtainLibraries } from "./workspace/libraries.ts";
 import { templatesInUse, Workspace } from "./workspace/workspace.ts";
 
 /** Perhaps after the name of a remote. */
@@ -143,12 +144,24 @@ export class Places {
     this.workspaces.set(work.id, workspace);
     workspace.site.update(own);
     const project = repo && this.#projectOf(work, repo, site, signal);
+    let libraries: Promise<Libraries> | undefined;
+    const obtain = (): Promise<Libraries> => {
+      const wanted = (request.libraries ?? []).map((each) => ({
+        ...each,
+        source: each.repo && this.#sourceOf(each.repo, { ...work, start: { kind: "default" } }),
+      }));
+      return obtainLibraries(workspace, wanted, this.#parts.terms.author());
+    };
     return {
       work,
       workspace,
       project,
       attachment,
       savesUnder,
+      libraries: () => {
+        libraries ??= obtain();
+        return libraries;
+      },
       launchAgent: this.#parts.terms.launchAgent,
       checkouts: this.#parts.home.checkouts,
       room: this.#parts.runtime.room,

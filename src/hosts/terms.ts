@@ -26,7 +26,11 @@ export interface Terms extends BuildTerms {
 
 export function termsOfNode(home: Home, author: Author, parts: Pick<Terms, "forgeLogin" | "launchAgent">): Terms {
   return {
-    admit: (request) => ({ ...request, repo: request.repo && onThisNode(home, request.repo) }),
+    admit: (request) => ({
+      ...request,
+      repo: request.repo && onThisNode(home, request.repo),
+      libraries: request.libraries?.map((each) => ({ ...each, repo: each.repo && onThisNode(home, each.repo) })),
+    }),
     hostsFor: ({ hosts, usual }, registries) => (usual === "none" ? hosts : [...registries, ...hosts]),
     author: () => author,
     person: () => OWNER.id,

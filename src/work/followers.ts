@@ -36,7 +36,7 @@ export async function releaseFollowers(tx: Tx): Promise<void> {
 /** For work whose Worker has not begun: it waits once more for the changes that it was to start from. */
 export async function followAgain(tx: Tx, work: Work): Promise<void> {
   await setBase(tx, work, null);
-  await setAfter(tx, work, [...new Set([...work.after, ...work.change.parents])]);
+  await setAfter(tx, work, [...new Set([...work.after, ...work.change.parents, ...work.change.libraries])]);
   if (isOpen(work)) await requeue(tx, work);
 }
 
@@ -55,7 +55,7 @@ async function release(tx: Tx, work: Work, earlier: Work[], stacks: Stacks): Pro
   await notify(tx, (hooks) => hooks.onStacked?.(tx, work, problem ? [] : [...(isByBranch ? [] : own), ...elsewhere]));
   if (problem) return failWork(tx, work, `${problem} Resume it to start without what it waited for.`);
 
-  if (earlier.some(({ tainted }) => tainted)) await taint(tx, work);
+  if ([...earlier, ...elsewhere].some(({ tainted }) => tainted)) await taint(tx, work);
   const branch = isByBranch && first.change.status.name !== "merged" && first.change.delivered?.branch;
   if (branch) await setStart(tx, work, { kind: "branch", name: branch });
   else if (first && !isByBranch) await setStart(tx, work, first.start);
@@ -69,7 +69,8 @@ async function changesAmong(tx: Tx, items: Work[], stacks: Stacks): Promise<Work
   for (const work of items) {
     const hasChanged =
       canDeliver(work) && work.state !== "abandoned" && (await currentRevision(tx, work))?.files.length;
-    changes.push(...(hasChanged ? [work] : await changesAmong(tx, stacks.get(work.change.parents), stacks)));
+    const under = stacks.get([...work.change.parents, ...work.change.libraries]);
+    changes.push(...(hasChanged ? [work] : await changesAmong(tx, under, stacks)));
   }
   return [...new Set(changes)];
 }

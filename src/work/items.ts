@@ -54,7 +54,8 @@ export async function describeFollowers({ db }: Tx, work: Work): Promise<string 
     .where(({ or, eb }) => or([eb("state", "in", OPEN_STATES), IS_UNMERGED]))
     .where(workVisibleTo(work.origin.audience))
     .where(sql<boolean>`(jsonb_exists("after", ${work.id})
-      or id in (select work from changes where parents <> '[]' and jsonb_exists(parents, ${work.id})))`)
+      or id in (select work from changes where parents <> '[]' and jsonb_exists(parents, ${work.id}))
+      or id in (select work from changes where libraries <> '[]' and jsonb_exists(libraries, ${work.id})))`)
     .orderBy("seq")
     .execute();
   return (

@@ -1,7 +1,8 @@
-// How the changes under a change stand.
+// How the changes under a change stand: its parents, and its libraries in other repositories.
 
 import { hasEnded, revisionOf } from "../core/changes.ts";
 import type { WorkId } from "../core/ids.ts";
+import type { Link } from "../core/libraries.ts";
 import { foundationOf, type Stacking } from "../core/stacks.ts";
 import { isOpen, type Work } from "../core/work.ts";
 import type { Tx } from "../store/store.ts";
@@ -29,7 +30,7 @@ export class Stacks {
   static async under(tx: Tx, tops: Work[], alsoWanted: WorkId[] = []): Promise<Stacks> {
     const items = new Map(tops.map((work) => [work.id, work]));
     const parentsAmong = (level: Work[]): WorkId[] =>
-      level.flatMap(({ change }) => (change.status.name === "merged" ? [] : change.parents));
+      level.flatMap(({ change }) => (change.status.name === "merged" ? [] : [...change.parents, ...change.libraries]));
     for (let wanted = [...parentsAmong(tops), ...alsoWanted]; ; ) {
       const missing = wanted.filter((id) => !items.has(id));
       if (missing.length === 0) return new Stacks(items);
@@ -55,6 +56,19 @@ export class Stacks {
     return [...found].sort((a, b) => a.number - b.number);
   }
 
+  /** Its own and those of the unmerged changes that it stands on, merged or not. */
+  librariesOf(work: Work): Work[] {
+    return this.get([work, ...this.below([work])].flatMap(({ change }) => change.libraries));
+  }
+
+  /** All the unmerged changes that must land before it, in any repository. */
+  before(work: Work): Work[] {
+    const next = ({ change }: Work): Work[] => this.#unmergedAmong([...change.parents, ...change.libraries]);
+    const found = new Set(next(work));
+    for (const each of found) for (const earlier of next(each)) found.add(earlier);
+    return [...found].sort((a, b) => a.number - b.number);
+  }
+
   supportOf(work: Work): Support {
     const support = this.#supports.get(work.id) ?? this.#findSupport(work);
     this.#supports.set(work.id, support);
@@ -74,11 +88,17 @@ export class Stacks {
     return isGivenUp(work) || this.supportOf(work) === "stranded";
   }
 
-  #findSupport({ base, change }: Work): Support {
+  #findSupport(work: Work): Support {
+    const { base, change } = work;
     if (!change.target || hasEnded(change)) return "firm";
     const parents = this.#unmergedAmong(change.parents);
-    if (parents.some((parent) => this.isBlocker(parent))) return "stranded";
-    if (!parents.every((parent) => this.isSettled(parent) || isLeftDelivered(parent))) return "moving";
+    if ([...parents, ...this.#unmergedAmong(change.libraries)].some((each) => this.isBlocker(each))) return "stranded";
+    const checkedAgainst: Link["commits"] = Object.assign({}, ...change.links.map(({ commits }) => commits));
+    const linked = this.librariesOf(work).filter(
+      ({ id, change }) => checkedAgainst[id] && change.status.name !== "merged",
+    );
+    if (![...parents, ...linked].every((each) => this.isSettled(each) || isLeftDelivered(each))) return "moving";
+    if (linked.some((library) => revisionOf(library.change)?.commit !== checkedAgainst[library.id])) return "changed";
     if (parents.some((parent) => revisionOf(parent.change)?.commit !== base?.stack?.under[parent.id])) return "changed";
     if (parents.length < change.parents.length) return "merged";
     return parents.every((parent) => parent.change.status.name === "delivered" && !isOpen(parent))
@@ -95,15 +115,15 @@ export async function supportOf(tx: Tx, work: Work): Promise<Support> {
   return (await Stacks.under(tx, [work])).supportOf(work);
 }
 
-/** Those that another of them stands on are left out, since its commit holds theirs. */
-export async function stackingOn(tx: Tx, parents: WorkId[]): Promise<Stacking> {
+/** Those that another of them stands on are left out, since its commit holds theirs. `commits` are taken in place of their current ones. */
+export async function stackingOn(tx: Tx, parents: WorkId[], commits: Record<WorkId, string> = {}): Promise<Stacking> {
   const stacks = await Stacks.under(tx, [], parents);
   const unmerged = stacks.get(parents).filter(({ change }) => change.status.name !== "merged");
   const below = stacks.below(unmerged);
   const parts = unmerged
     .filter((parent) => !below.includes(parent))
     .map(({ id, base, change }) => {
-      const commit = revisionOf(change)?.commit;
+      const commit = commits[id] ?? revisionOf(change)?.commit;
       if (!base || !commit) throw new Error(`${id} has no checked commit to stand on`);
       return { work: id, commit, foundation: foundationOf(base) };
     });

@@ -24,7 +24,7 @@ import { giveGo } from "../go.ts";
 import { refreshGo } from "../go-decision.ts";
 import { objectionToAll, objectionToMerge } from "../mergers.ts";
 import { lastOffered } from "../offers.ts";
-import { parentsToLand } from "../stacks.ts";
+import { changesToLandFirst } from "../stacks.ts";
 import { setLanding } from "../writer.ts";
 import { mergeAgain, offersOf } from "./asking.ts";
 import { joinToOrder } from "./outcomes.ts";
@@ -93,7 +93,7 @@ export async function orderMerge(tx: Tx, named: Work[], order: Order): Promise<v
 
 /** Those that a `merge` of it would take along. */
 export async function parentsWithoutMerge(tx: Tx, work: Work): Promise<Work[]> {
-  return (await parentsToLand(tx, work)).filter(({ change }) => !change.approvals.merge);
+  return (await changesToLandFirst(tx, work)).filter(({ change }) => !change.approvals.merge);
 }
 
 /** The work whose commit a decision offers. */

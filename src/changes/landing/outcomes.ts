@@ -13,7 +13,7 @@ import { postNotice } from "../../notices/notices.ts";
 import type { Tx } from "../../store/store.ts";
 import { currentRevision, selectWork } from "../../store/work.ts";
 import { isHostAway } from "../../work/items.ts";
-import { parentsToLand } from "../stacks.ts";
+import { changesToLandFirst } from "../stacks.ts";
 import { setLanding, updateMerging } from "../writer.ts";
 import { askAgain } from "./asking.ts";
 
@@ -53,7 +53,9 @@ export async function joinToOrder(
   );
   const ids = new Set(parents.map(({ id }) => id));
   for (const id of ids)
-    for (const { work } of waiting.filter(({ work }) => work.change.parents.includes(id))) {
+    for (const { work } of waiting.filter(({ work }) =>
+      [...work.change.parents, ...work.change.libraries].includes(id),
+    )) {
       await updateMerging(tx, work, { order, to, isWaitTold: false });
       ids.add(work.id);
     }
@@ -78,7 +80,7 @@ export async function stageOf(tx: Tx, work: Work): Promise<Stage> {
   if (work.waitingOn === "go" && !mend) return { waitsFor: "is waiting for a second person to agree" };
   if (work.waitingOn && work.waitingOn !== "go" && work.waitingOn !== "stack")
     return { waitsFor: `is ${describeState(work)}` };
-  for (const parent of await parentsToLand(tx, work)) {
+  for (const parent of await changesToLandFirst(tx, work)) {
     if (parent.change.merging && (await stageOf(tx, parent)) === "moving") continue;
     const remedy = parent.change.approvals.merge ? "" : `, which needs a "merge ${parent.number}" of its own`;
     return { waitsFor: `lands after #${parent.number}${remedy}` };
@@ -160,6 +162,8 @@ function describeSetback({ number }: Work, setback: Setback, mayBeShown: boolean
       return `no longer fitted its target each time that it was mended. Say "merge ${number}" to try again.`;
     case "unmended":
       return `does not fit its target, and was not mended.${quoted}`;
+    case "unreleased":
+      return `${setback.text} Once that is out, say "merge ${number}".`;
     case "refused":
       return `could not land.${quoted}`;
   }

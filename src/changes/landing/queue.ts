@@ -12,7 +12,7 @@ import { landingSettings } from "../ahead.ts";
 import { isAtForge } from "../auto-merge.ts";
 import { hasDoubt, needsOwnGo } from "../clearance.ts";
 import { startMend, withdrawMerge } from "../mending.ts";
-import { parentsToLand } from "../stacks.ts";
+import { changesToLandFirst } from "../stacks.ts";
 import { hasJob, type Lane, memberOf, parentsFirst, parentsIn } from "./lanes.ts";
 
 /** For one `merge`. */
@@ -66,9 +66,9 @@ export function isQueued(work: Work): boolean {
   );
 }
 
-/** A parent that is being corrected, or was given up, is in no lane, but must still land first. */
+/** A library is in another lane, and a parent that is being corrected or was given up is in none. They still land first. */
 async function standsOnAbsent(tx: Tx, lane: Lane, work: Work): Promise<boolean> {
-  return (await parentsToLand(tx, work)).length > parentsIn(lane, work).length;
+  return (await changesToLandFirst(tx, work)).length > parentsIn(lane, work).length;
 }
 
 function isArriving({ phase, change }: Work): boolean {
@@ -151,6 +151,7 @@ function isMoving(lane: Lane, work: Work): boolean {
     isQueued(work) &&
     !merging?.needsMend &&
     !merging?.wait &&
+    !(merging?.isWaitTold && work.change.libraries.length > 0) &&
     parentsIn(lane, work).every((parent) => isMoving(lane, parent))
   );
 }

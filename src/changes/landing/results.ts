@@ -3,6 +3,7 @@
 import { endJob, startJob } from "../../agent/jobs.ts";
 import type { WorkId } from "../../core/ids.ts";
 import type { Finding, JobResult } from "../../core/jobs.ts";
+import { isLinked } from "../../core/libraries.ts";
 import { clip, oneLine } from "../../core/text.ts";
 import type { Work } from "../../core/work.ts";
 import { record } from "../../store/audit.ts";
@@ -11,6 +12,7 @@ import { getWork } from "../../store/work.ts";
 import { type JobOf, jobHandler } from "../../work/job-handlers.ts";
 import { cancelForgeMerge } from "../auto-merge.ts";
 import { takeMerged } from "../ending.ts";
+import { describeAwaitedRelease } from "../libraries.ts";
 import { withdrawMerge } from "../mending.ts";
 import { setLanding, updateMerging } from "../writer.ts";
 import { askForMend, startForgeMerge } from "./forge.ts";
@@ -59,9 +61,25 @@ async function leaveOut(
 ): Promise<void> {
   // A forge that was asked to merge it says how it has landed.
   if (why === "merged") return (await cancelForgeMerge(tx, work)) ? undefined : takeMerged(tx, work, branch);
+  if (why !== "conflicts" && isLinked(work.change)) return takeUnlinkedFailure(tx, work);
   // A mend makes a revision whose checks state the doubt, which its person can then accept.
   const verdict = why === "in-doubt" ? "fails" : why;
   await setLanding(tx, work, { fit: { commit: work.change.approvals.merge?.commit ?? "", tip, verdict, files } });
+  await askForMend(tx, work);
+}
+
+/**
+ * It has passed only with its libraries linked, and those have landed by now. No Worker can make up for a missing release,
+ * so one is woken only by a `merge` that is said after its person has been asked for that.
+ */
+async function takeUnlinkedFailure(tx: Tx, work: Work): Promise<void> {
+  const { links } = work.change;
+  const text = links.some(({ isReleaseAsked }) => isReleaseAsked) ? undefined : await describeAwaitedRelease(tx, work);
+  if (text) {
+    await setLanding(tx, work, { links: links.map((link) => ({ ...link, isReleaseAsked: true })) });
+    return withdrawMerge(tx, work, { why: "unreleased", text });
+  }
+  await updateMerging(tx, work, { failsUnlinked: true });
   await askForMend(tx, work);
 }
 

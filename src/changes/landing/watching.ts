@@ -4,6 +4,7 @@ import { hash } from "node:crypto";
 import { sql } from "kysely";
 import { startJob } from "../../agent/jobs.ts";
 import { fitOf, revisionOf } from "../../core/changes.ts";
+import { isLinked } from "../../core/libraries.ts";
 import type { Work } from "../../core/work.ts";
 import { openOfKind } from "../../decisions/decisions.ts";
 import type { Tx } from "../../store/store.ts";
@@ -59,7 +60,9 @@ async function searchIfMoved(tx: Tx, lane: Lane): Promise<boolean> {
 /** Each person's are tried by themselves, as their `merge all` would take them. */
 async function tryReadyTogether(tx: Tx, lane: Lane): Promise<boolean> {
   const ready = lane.unmerged.filter(
-    (work) => isResting(lane, work) && (fitOf(work.change)?.verdict ?? "conflicts") !== "conflicts",
+    // One that needs its links would only fail here.
+    (work) =>
+      isResting(lane, work) && !isLinked(work.change) && (fitOf(work.change)?.verdict ?? "conflicts") !== "conflicts",
   );
   for (const items of Map.groupBy(
     ready,

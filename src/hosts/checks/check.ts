@@ -1,9 +1,10 @@
-// Checking a commit. A check is a function of a tree: a pass is kept by the tree, the command and the template.
+// Checking a commit. A check is a function of a tree: a pass is kept by the tree, the command, the template and its links.
 
 import type { Check, Doubt } from "../../core/checks.ts";
 import { chooseCommands } from "../detection/commands.ts";
 import { git } from "../git/git.ts";
 import { treeOf } from "../git/three-way.ts";
+import { keyOfLinks, linkedAt } from "../libraries/library.ts";
 import { orNothing } from "../system/program.ts";
 import { SharedTasks } from "../templates/shared-tasks.ts";
 import { type Trial, trialKey, tryCheck } from "../templates/trial.ts";
@@ -64,10 +65,12 @@ export async function runOnCommit(
   const { template, recipe, results } = bench;
   if (commands.length === 0) return [];
   const tree = await treeOf(results, commit);
+  const links = keyOfLinks(await linkedAt(results, commit, bench.libraries));
   // A base commit's run is looked up by those who do not know its tree.
-  const keyOf = (command: string): string => trialKey(commit === bench.base ? commit : tree, command, recipe.site);
+  const keyOf = (command: string): string =>
+    trialKey((commit === bench.base ? commit : tree) + links, command, recipe.site);
   const passOf = (command: string): Trial | undefined =>
-    [keyOf(command), trialKey(tree, command, recipe.site)]
+    [keyOf(command), trialKey(tree + links, command, recipe.site)]
       .map((key) => template.trials.get(key))
       .find((each) => each?.ok);
   const trials = new Map<string, Tried | undefined>(commands.map((each) => [each, passOf(each)]));
@@ -83,12 +86,16 @@ export async function runOnCommit(
   return commands.map((command) => trials.get(command) as Tried);
 }
 
-/** Workers who need the same run at the same time share it. */
+/**
+ * Workers who need the same run at the same time share it. The base commit has only the libraries that it was checked against,
+ * or all that a library breaks would count as broken already.
+ */
 export function runOnBase(bench: Bench, command: string, isPlain = false): Promise<Trial> {
   const { template, recipe, base, signal } = bench;
-  const key = `${template.folder} ${isPlain} ${trialKey(base, command, recipe.site)}`;
+  const libraries = bench.libraries.filter(({ isInherited }) => isInherited);
+  const key = `${template.folder} ${isPlain} ${trialKey(base, command, recipe.site)} ${libraries.map(({ tree }) => tree)}`;
   return baseRuns.join(key, signal, async (wanted) => {
-    const quietly = { ...bench, signal: wanted, onBlocked: () => {} };
+    const quietly = { ...bench, libraries, signal: wanted, onBlocked: () => {} };
     return (await runOnCommit(quietly, base, [command], { isPlain }))[0] as Trial;
   });
 }

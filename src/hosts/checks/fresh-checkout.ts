@@ -9,7 +9,10 @@ import { inClone } from "../clone/clone.ts";
 import { patternFor } from "../clone/litter.ts";
 import { chooseCommands, detectCommandsIn } from "../detection/commands.ts";
 import { copyLargeFiles } from "../git/lfs.ts";
-import { type Run, runSetupCommand } from "../sandbox/command.ts";
+import { type Library, type Linked, linkedAt } from "../libraries/library.ts";
+import { installLinks, LinkFailure, placeLibraries, setUpBeside } from "../libraries/linking.ts";
+import { hideLockFiles } from "../libraries/traces.ts";
+import type { Run } from "../sandbox/command.ts";
 import { recordsOf } from "../sandbox/placement.ts";
 import { Site, type SitePaths } from "../sandbox/site.ts";
 import { isReal, plainFolder, removeInside, removeTrees, writePlainFile } from "../system/folders.ts";
@@ -34,6 +37,8 @@ export interface Bench {
   base: string;
   /** The repository that has its Worker's commits. */
   results: string;
+  /** Those that a commit depends on are linked into its checkout. */
+  libraries: Library[];
   /** The work may not have the user's files or variables. */
   isExposed: boolean;
   signal: AbortSignal;
@@ -91,18 +96,22 @@ async function withSetUpCopy<Result>(
   use: (copy: Copy) => Promise<Result>,
 ): Promise<Result> {
   const { template, results } = bench;
-  if (await template.serves(commit, results)) return inCopy(bench, commit, "as installed", use);
+  const linked = await linkedAt(results, commit, bench.libraries);
+  // A setup may have failed only for want of the library.
+  const isServed = !(linked.length > 0 && template.record.hasSetupFailed) && (await template.serves(commit, results));
+  if (isServed) return inCopy(bench, commit, linked, "as installed", use);
   try {
-    return await inCopy(bench, commit, "set up again", use);
+    return await inCopy(bench, commit, linked, "set up again", use);
   } catch (error) {
     if (!(error instanceof SetupFailure) || !template.record.hadLogins) throw error;
-    return inCopy(bench, commit, "as installed", (copy) => use({ ...copy, borrowedAfter: error.output }));
+    return inCopy(bench, commit, linked, "as installed", (copy) => use({ ...copy, borrowedAfter: error.output }));
   }
 }
 
 async function inCopy<Result>(
   bench: Bench,
   commit: string,
+  linked: Linked[],
   how: "as installed" | "set up again",
   use: (copy: Copy) => Promise<Result>,
 ): Promise<Result> {
@@ -126,8 +135,12 @@ async function inCopy<Result>(
     await copyLargeFiles(results, await plainFolder(folder, "files/.git"));
     if (bench.isExposed) for (const path of template.record.copied) await removeInside(folder, join("files", path));
     const run = await site.enter(signal, bench.onProgress);
-    if (how === "set up again") await setUp(run, site, bench, commit);
+    const kept = template.record.copied.map((path) => `--exclude=${patternFor(path)}`);
+    if (how === "set up again") await inClone(run, START_OVER, [commit, ...kept]);
     else if (commit !== template.record.commit) await inClone(run, CHECK_OUT, [commit]);
+    if (linked.length > 0) await placeLibraries(run, site.seen, linked).catch(asSetupFailure);
+    if (how === "set up again") await setUp(run, site, bench, linked);
+    if (linked.length > 0) await installLinks(run, linked).then(() => hideLockFiles(run), asSetupFailure);
     return await use({ site, run, blocked });
   } finally {
     await site.close();
@@ -135,12 +148,17 @@ async function inCopy<Result>(
   }
 }
 
+function asSetupFailure(error: unknown): never {
+  throw error instanceof LinkFailure ? new SetupFailure(error.message) : error;
+}
+
 /** A model wrote this commit, so its setup is lent no logins, and what it installs goes with the copy. */
-async function setUp(run: Run, site: Site, { template, recipe }: Bench, commit: string): Promise<void> {
-  const kept = template.record.copied.map((path) => `--exclude=${patternFor(path)}`);
-  await inClone(run, START_OVER, [commit, ...kept]);
+async function setUp(run: Run, site: Site, { template, recipe, results }: Bench, linked: Linked[]): Promise<void> {
   const { setup } = chooseCommands(recipe.repo, detectCommandsIn(site.files).commands);
-  const { ok, text } = await runSetupCommand(run, lines(`${UPDATE_SUBMODULES} || exit`, setup));
+  const { ok, text } = await setUpBeside(run, linked, lines(`${UPDATE_SUBMODULES} || exit`, setup), {
+    history: results,
+    commit: recipe.commit,
+  });
   run.signal.throwIfAborted();
   // A setup that fails on the base commit too is not the Worker's doing.
   if (!ok && !template.record.hasSetupFailed) throw new SetupFailure(lines(setup, fenced(clipMiddle(text, 4000))));

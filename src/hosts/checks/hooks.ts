@@ -29,8 +29,9 @@ export async function checkHooks(bench: Bench, base: string, commit: string): Pr
   if (hooks.length === 0) return [];
   const results = await runHooks(bench, hooks, base, commit);
   const failing = hooks.filter((_, index) => !results[index]?.ok);
+  const libraries = bench.libraries.filter(({ isInherited }) => isInherited);
   // One that fails with nothing to commit cannot work here, which is not the Worker's doing.
-  const onBase = failing.length > 0 ? await runHooks(bench, failing, base, base) : [];
+  const onBase = failing.length > 0 ? await runHooks({ ...bench, libraries }, failing, base, base) : [];
   return hooks.map((hook, index): Checked => {
     const check = { by: "hook", command: hook.name } as const;
     const seen = { trial: { ...(results[index] as CommandResult), blocked: [] }, flaky: [] };

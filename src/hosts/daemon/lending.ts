@@ -41,7 +41,7 @@ export function termsOfDevice(device: Device): Terms {
 }
 
 function admit(
-  { job, task, work, repo, attachment }: JobRequest,
+  { job, task, work, repo, libraries, attachment }: JobRequest,
   { name, home, settings, welcome }: Device,
 ): JobRequest {
   const refuse = (what: string, remedy: string): Refusal =>
@@ -72,6 +72,10 @@ function admit(
     },
     // A survey would tell the server of .env files and open ports, to ask for what only these settings can grant.
     repo: { ...repo, path: lent.path, url: null, copy: lent.copy, surveyed: true },
+    libraries: libraries?.map(({ repo: theirs, ...library }) => {
+      const path = theirs && lentAs(theirs.path, settings.repos)?.path;
+      return { ...library, repo: path ? { ...theirs, path, url: null } : undefined };
+    }),
     attachment,
     checkouts: settings.repos.map(({ path }) => path),
   };

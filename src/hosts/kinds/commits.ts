@@ -4,7 +4,7 @@ import { resolve } from "node:path";
 import { z } from "zod";
 import { DOUBTS, FINDING_KINDS } from "../../core/checks.ts";
 import { found, said } from "../../core/job-kinds.ts";
-import { base, clash, commit, download, footing, reproduction, stacking, text, texts } from "../shapes/values.ts";
+import { base, clash, commit, download, footing, id, reproduction, stacking, text, texts } from "../shapes/values.ts";
 import { checkOut } from "../workspace/checkout.ts";
 import { deliver } from "../workspace/deliver.ts";
 import { moveWorkspaceTo } from "../workspace/mend.ts";
@@ -39,6 +39,16 @@ const submitted = {
   downloads: z.array(download),
   /** Where its own change starts. */
   base: footing.optional(),
+  links: z
+    .array(
+      z.object({
+        commits: z.record(id("wrk"), commit),
+        packages: texts,
+        isByVersion: z.boolean(),
+        trouble: text.optional(),
+      }),
+    )
+    .optional(),
   /** Given if it was merged with its target in a mend. */
   resolution: z.object({ from: commit, isContained: z.boolean(), news: text }).optional(),
   fit: z.object({ commit, tip: commit, verdict: z.enum(["clean", "conflicts", "fails"]), files: texts }).optional(),

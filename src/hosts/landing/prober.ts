@@ -6,7 +6,7 @@ import { judgeTrials, repositoryChecks, runOnBase, runOnCommit, type Tried } fro
 import { type Bench, SetupFailure } from "../checks/fresh-checkout.ts";
 import { objectionToLanding, outcomeOf } from "../checks/outcomes.ts";
 import { scaffold } from "../git/three-way.ts";
-import { type Assignment, withBench } from "../workspace/assignment.ts";
+import { type Assignment, withBench, withoutLibraries } from "../workspace/assignment.ts";
 import type { Assembly } from "./assembly.ts";
 import type { Result } from "./sift.ts";
 
@@ -30,9 +30,14 @@ export class Prober {
     use: (prober: Prober) => Promise<Outcome>,
   ): Promise<Outcome> {
     // No one work item is to be asked for a host that a combined tree wants.
-    return withBench(assignment, (bench) => use(new Prober({ ...bench, results: folder, onBlocked: () => {} })), {
-      commit: base,
-    });
+    // A target moves only to a tree that passes by itself, so nothing is linked.
+    return withBench(
+      withoutLibraries(assignment),
+      (bench) => use(new Prober({ ...bench, results: folder, onBlocked: () => {} })),
+      {
+        commit: base,
+      },
+    );
   }
 
   private constructor(bench: Bench) {

@@ -16,6 +16,9 @@ const SETUP_TIMEOUT_SECONDS = 30 * 60;
 
 const checks = new CheckQueue();
 
+/** In a sandbox's home. It holds the libraries that are linked there, and the variables that point tools at them. */
+export const LINKS = "linked-libraries";
+
 const AS_A_COMMAND = `
 # As an argument, it would be that of the helpers below too, and a command's own pgrep would find them.
 IFS= read -r -d '' typed
@@ -29,6 +32,7 @@ fi
 exec 2>&1
 # On a busy machine, that cat may be far behind when the command exits.
 ({ read -r; printf '\\001end of output\\001'; } <&0 &)
+[ ! -f "$HOME/${LINKS}/.variables" ] || . "$HOME/${LINKS}/.variables"
 exec nice -n 15 bash --norc -c "$typed" </dev/null`;
 const END_MARK = "\x01end of output\x01";
 

@@ -9,6 +9,7 @@ import { isExposed } from "../../core/work.ts";
 import type { Bench } from "../checks/fresh-checkout.ts";
 import type { Branches } from "../git/branches.ts";
 import type { Source } from "../git/source.ts";
+import type { Library, MissingLibrary } from "../libraries/library.ts";
 import type { Room } from "../limits/room.ts";
 import type { Run } from "../sandbox/command.ts";
 import type { WorkFacts } from "../shapes/work.ts";
@@ -24,6 +25,8 @@ export interface Assignment {
   project: Project | undefined;
   attachment?: Pick<Attachment, "id" | "name" | "content">;
   savesUnder: Pick<Required<Save>, "base" | "bundle">[];
+  /** The changes to other repositories that it follows. They are fetched when first asked for. */
+  libraries(): Promise<Libraries>;
   /** Where a person's checkout goes, unless they name a folder. */
   checkouts: string;
   room: Room;
@@ -33,6 +36,11 @@ export interface Assignment {
   launchAgent(work: WorkId, name: string): Promise<AgentLaunch>;
   onBlocked(host: string): void;
   onProgress: Run["onProgress"];
+}
+
+export interface Libraries {
+  found: Library[];
+  missing: MissingLibrary[];
 }
 
 export interface Project {
@@ -61,6 +69,10 @@ export function cloneOf({
   return { ...project, footing: work.base, base: work.base.commit, foundation: foundationOf(work.base) };
 }
 
+export function withoutLibraries(assignment: Assignment): Assignment {
+  return { ...assignment, libraries: async () => ({ found: [], missing: [] }) };
+}
+
 export function withBench<Result>(
   assignment: Assignment,
   use: (bench: Bench) => Promise<Result>,
@@ -70,7 +82,7 @@ export function withBench<Result>(
   // Work that has become tainted could not install again what its Worker already has.
   const preferred = work.tainted ? workspace.state.template : undefined;
   const parts = { results: workspace.results, isExposed: isExposed(work), signal, onProgress, onBlocked };
-  return cloneOf(assignment).withTemplate({ commit: foundationOf(footing), preferred }, (template, recipe) =>
-    use({ ...parts, template, recipe, base: footing.commit }),
+  return cloneOf(assignment).withTemplate({ commit: foundationOf(footing), preferred }, async (template, recipe) =>
+    use({ ...parts, template, recipe, libraries: (await assignment.libraries()).found, base: footing.commit }),
   );
 }

@@ -4,6 +4,7 @@ import type { CommitDiff } from "../../core/changes.ts";
 import { Refusal } from "../../core/errors.ts";
 import { git, isAncestor } from "../git/git.ts";
 import { describeChange } from "../git/results.ts";
+import { requireNoLinks } from "../libraries/traces.ts";
 import type { Run } from "../sandbox/command.ts";
 import { splitAtNul } from "../system/program.ts";
 import type { Assignment } from "./assignment.ts";
@@ -23,6 +24,7 @@ export async function commitChange(run: Run, assignment: Assignment, description
   await requireBuildsOnPushed(assignment, commit);
   const footing = await footingOf(assignment, commit);
   const base = footing.commit;
+  if (state.links) await requireNoLinks(results, base, commit, state.links.crates);
   const change = await describeChange(results, base, commit);
   const lost = state.byPerson.length > 0 && state.shared && !(await isAncestor(results, state.shared, change.commit));
   if (lost)

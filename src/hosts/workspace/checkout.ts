@@ -16,9 +16,10 @@ import { currentBranchOf, takeCommit } from "../git/repository.ts";
 import { fetchSubmodules } from "../git/submodules.ts";
 import type { Run } from "../sandbox/command.ts";
 import { orNothing, splitAtNul } from "../system/program.ts";
-import { type Assignment, cloneOf, withBench } from "./assignment.ts";
+import { type Assignment, cloneOf, withBench, withoutLibraries } from "./assignment.ts";
 import { bringIn, secure } from "./commits.ts";
 import { install, uninstall } from "./installed.ts";
+import { linkedTo } from "./libraries.ts";
 
 /** Makes the checkout, or brings it up to date. Returns what keeps it from being ready to run, if anything does. */
 export async function checkOut(assignment: Assignment, folder: string): Promise<string | undefined> {
@@ -53,13 +54,15 @@ export async function checkOut(assignment: Assignment, folder: string): Promise<
     // A model has written this commit, so it may name no submodule that the person's repository does not have.
     if (isNew) await fetchSubmodules(folder, repo.path, await accessOf(repo.path), false).catch(noting);
     const real = await realpath(folder);
-    troubles.push(await withBench(assignment, (bench) => install(bench, commit, real)));
+    troubles.push(await withBench(withoutLibraries(assignment), (bench) => install(bench, commit, real)));
   } catch (error) {
     assignment.signal.throwIfAborted();
     troubles.push(
       `Its dependencies could not be installed. ${error instanceof SetupFailure ? error.output : messageOf(error)}`,
     );
   }
+  for (const { name } of await linkedTo(assignment, commit))
+    troubles.push(`It was checked against a change to ${name}, which is not linked there.`);
   return lines(...troubles) || undefined;
 }
 

@@ -8,6 +8,7 @@ import { conform, subjectFor } from "../git/conventions.ts";
 import { keepLargeFile, largeFilesIn, objectIn } from "../git/lfs.ts";
 import { identityIn } from "../git/repository.ts";
 import { makeBundle, takeBundle } from "../git/results.ts";
+import { restoreLockFiles } from "../libraries/traces.ts";
 import { type Run, runScript } from "../sandbox/command.ts";
 import { type Assignment, cloneOf } from "./assignment.ts";
 
@@ -26,7 +27,7 @@ export async function secure(run: Run, assignment: Assignment, description?: str
   const settled = [
     work.delivered?.commit,
     work.reproduction?.commit,
-    work.go ? work.submission?.commit : undefined,
+    work.go || work.mendOnto ? work.submission?.commit : undefined,
     workspace.state.shared,
     workspace.state.pushed?.commit,
   ];
@@ -36,6 +37,7 @@ export async function secure(run: Run, assignment: Assignment, description?: str
     message,
     replacesMessage: description !== undefined,
   };
+  await restoreLockFiles(run, workspace.state.links?.crates ?? []);
   const commit = await commitAll(run, options);
   if (commit === base) return commit;
 

@@ -20,21 +20,37 @@ export interface Clash {
   files: string[];
 }
 
-export async function makeFooting(
-  assignment: Assignment,
-  project: Project,
+interface Ground {
+  /** The repository that it is made in. */
+  results: string;
+  workspace: Assignment["workspace"];
+  saves: Assignment["savesUnder"];
+  branch: string | null;
+}
+
+export function makeFooting(assignment: Assignment, project: Project, stacking: Stacking): Promise<Footing | Clash> {
+  const { work, workspace, savesUnder: saves } = assignment;
+  return footingIn(
+    { results: workspace.results, workspace, saves, branch: work.target?.branch ?? null },
+    project,
+    stacking,
+  );
+}
+
+export async function footingIn(
+  ground: Ground,
+  project: Pick<Project, "repo" | "source" | "author">,
   { parts, withTip }: Stacking,
 ): Promise<Footing | Clash> {
-  const { work, workspace } = assignment;
+  const { results, branch } = ground;
   const { repo, source, author } = project;
-  const { results } = workspace;
-  const tip = withTip ? (await source.tipOf(repo, work.target?.branch ?? null)).tip : undefined;
+  const tip = withTip ? (await source.tipOf(repo, branch)).tip : undefined;
   if (tip && parts.length === 0) return { commit: tip };
 
   const foundations = [...(tip ? [tip] : []), ...parts.map(({ foundation }) => foundation)];
   for (const commit of foundations) await source.obtain(repo, commit);
   if (!existsSync(results)) await source.lend(results, "bare");
-  await takeParts(assignment, project, parts);
+  await takeParts(ground, project, parts);
   const [foundation = ""] = (await git(source.folder, ["merge-base", "--independent", ...foundations])).split("\n");
   let commit = tip ?? parts[0]?.commit ?? "";
   for (const part of parts.filter((each) => each.commit !== commit)) {
@@ -54,12 +70,11 @@ export async function makeFooting(
 }
 
 async function takeParts(
-  { workspace, savesUnder }: Assignment,
-  { repo, source }: Project,
+  { results, workspace, saves }: Ground,
+  { repo, source }: Pick<Project, "repo" | "source">,
   parts: Stacking["parts"],
 ): Promise<void> {
-  const { results } = workspace;
-  for (const { base, bundle } of savesUnder.filter((save) => save.bundle.length > 0)) {
+  for (const { base, bundle } of saves.filter((save) => save.bundle.length > 0)) {
     await source.obtain(repo, base);
     await takeBundle(results, bundle);
   }

@@ -14,8 +14,8 @@ import { startBranch } from "../clone/clone.ts";
 import { chooseCommands } from "../detection/commands.ts";
 import { ownExcludes } from "../git/excludes.ts";
 import { copyLargeFiles } from "../git/lfs.ts";
+import { setUpBeside } from "../libraries/linking.ts";
 import { NO_SPACE } from "../limits/room.ts";
-import { runSetupCommand } from "../sandbox/command.ts";
 import { plainFolder, removeTrees } from "../system/folders.ts";
 import { findNeeds } from "../templates/survey.ts";
 import { trialKey } from "../templates/trial.ts";
@@ -23,21 +23,26 @@ import { type Assignment, cloneOf, withBench } from "./assignment.ts";
 import { adopt } from "./checkout.ts";
 import { bringIn } from "./commits.ts";
 import { listHostSkills } from "./guides.ts";
+import { describeUnlinked, linkWorkspace } from "./libraries.ts";
 import { beginMend } from "./mend.ts";
 import { moveToNewBase } from "./moved-base.ts";
 import { describeWorkspace } from "./notes.ts";
 import { addOrigin, giveBranches, refreshBranches } from "./other-branches.ts";
 import { catchUpWithForge } from "./pull-branch.ts";
+import { reclaim } from "./reclaim.ts";
 
 const RESTORED =
   "Your workspace was rebuilt after a long rest. Your commits and changes are all there, now committed. " +
   "Ignored files that you had made, and whatever you had installed beyond the setup, are gone.";
+
+const UNLINKED = "No library is linked any more. Your workspace was set up afresh for that, and has all your commits.";
 
 export async function prepare(assignment: Assignment): Promise<FindingOf<"prepare">> {
   const { workspace, project } = assignment;
   if (!project) return prepareScratch(assignment);
   const { resetTo } = assignment.work;
   const refreshed = refreshBranches(assignment);
+  const unlinked = await dropLinks(assignment);
   const isInPlace = workspace.state.isReady && existsSync(workspace.site.files) && !resetTo;
   const finding: FindingOf<"prepare"> = isInPlace
     ? { kind: "prepared", notes: workspace.state.notes }
@@ -55,7 +60,21 @@ export async function prepare(assignment: Assignment): Promise<FindingOf<"prepar
   const fromForge = await catchUpWithForge(assignment).catch(
     (error: unknown) => `The pull request's branches could not be fetched: ${messageOf(error)}`,
   );
-  return { ...finding, news: paragraphs(finding.news, moved, adopted?.text, fromForge, await beginMend(assignment)) };
+  const { submission, base } = assignment.work;
+  const head = workspace.state.lastSeen?.head ?? submission?.commit ?? base?.commit;
+  const mending = await beginMend(assignment);
+  const relinked = isInPlace && head ? await linkWorkspace(assignment, head) : undefined;
+  return { ...finding, news: paragraphs(finding.news, unlinked, moved, adopted?.text, fromForge, mending, relinked) };
+}
+
+/** A workspace whose work no longer has libraries is made anew, since each language's link would be undone differently. */
+async function dropLinks(assignment: Assignment): Promise<string | undefined> {
+  const { workspace } = assignment;
+  const { found, missing } = await assignment.libraries();
+  if (!workspace.state.links || found.length + missing.length > 0) return undefined;
+  await reclaim(assignment);
+  workspace.remember({ wasReclaimed: false });
+  return workspace.state.isReady ? undefined : UNLINKED;
 }
 
 async function prepareScratch({ work, workspace, room, signal }: Assignment): Promise<FindingOf<"prepare">> {
@@ -91,6 +110,7 @@ async function fill(assignment: Assignment, bench: Bench, refreshed: Promise<voi
     copied,
     areCopiesWithdrawn: false,
     hasOrigin: true,
+    links: undefined,
   });
   const { room, signal } = assignment;
   await room.admit(work.id, await template.size(), signal, () => template.copyTo(site.folder, { room, signal }));
@@ -104,9 +124,13 @@ async function fill(assignment: Assignment, bench: Bench, refreshed: Promise<voi
   const resumeAt = reset ?? state.saved ?? work.submission?.commit ?? work.delivered?.commit ?? base;
   await bringIn(run, assignment, resumeAt);
   await startBranch(run, branchNameOf(work), resumeAt, work.isPublic ? "" : await ownExcludes(repo.path));
-  // Its Worker finds out by itself if this fails.
-  if (resumeAt !== foundation && commands.setup && !(await template.serves(resumeAt, workspace.results)))
-    await runSetupCommand(run, commands.setup);
+  const isServed = resumeAt === foundation || (await template.serves(resumeAt, workspace.results));
+  const linking = await linkWorkspace(assignment, resumeAt, async (linked) => {
+    const isDue = !isServed || (linked.length > 0 && template.record.hasSetupFailed);
+    // Its Worker finds out by itself if this fails.
+    if (commands.setup && isDue)
+      await setUpBeside(run, linked, commands.setup, { history: workspace.results, commit: foundation });
+  });
 
   const baseRun = commands.check ? template.trials.get(trialKey(base, commands.check, recipe.site)) : undefined;
   const facts = {
@@ -117,7 +141,11 @@ async function fill(assignment: Assignment, bench: Bench, refreshed: Promise<voi
     serviceTrouble: await site.serve(run),
   };
   await refreshed;
-  const notes = await describeWorkspace(run, assignment, facts);
+  const notes = paragraphs(
+    await describeWorkspace(run, assignment, facts),
+    linking,
+    await describeUnlinked(assignment, resumeAt),
+  );
   const news = state.wasReclaimed ? RESTORED : undefined;
   workspace.remember({ isReady: true, notes, saved: undefined, wasReclaimed: false });
   return { kind: "prepared", notes, commands, news };

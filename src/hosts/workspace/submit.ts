@@ -19,6 +19,7 @@ import { type Change, inspectContents } from "./contents.ts";
 import { listLeftFiles, takeFiles } from "./downloads.ts";
 import { tryOnTarget } from "./fit.ts";
 import { flatten } from "./footing.ts";
+import { linksAt, linkWorkspace } from "./libraries.ts";
 import { inspectMend, inspectTheirTests, moveWorkspaceTo } from "./mend.ts";
 import { prepare } from "./prepare.ts";
 import { proveFix, recheck } from "./reproduction.ts";
@@ -40,6 +41,9 @@ export async function submit(run: Run, assignment: Assignment, task: SubmitTask)
   const isMended = mend && task.result !== undefined;
   const change = isMended ? { ...made, commit: await flatten(assignment, made.footing, made.commit) } : made;
   const findings = await inspectContents(run, assignment, change, true);
+  // The Worker may have added the dependency, or the library may have changed, since its sandbox was prepared.
+  const linking = await linkWorkspace(assignment, change.commit);
+  if (linking) assignment.workspace.news = paragraphs(assignment.workspace.news, linking);
   // A check must not reach a server that the Worker has left running.
   if (!assignment.workspace.site.hasOwnNetwork) await assignment.workspace.site.close();
   const { reproduction } = assignment.work;
@@ -91,7 +95,8 @@ async function submitted(
   shown: Pick<Submission, "checks" | "findings">,
 ): Promise<Submitted> {
   const ownFiles = await ownAmong(assignment, change);
-  return { kind: "submitted", submission: { ...change, ...shown }, ownFiles, downloads: [], base: footing };
+  const links = await linksAt(assignment, change.commit);
+  return { kind: "submitted", submission: { ...change, ...shown }, ownFiles, downloads: [], base: footing, links };
 }
 
 /** A scratch folder has no commit, so its Worker's check runs in the folder itself. */

@@ -20,6 +20,7 @@ import { lockFileAt } from "../merging/routine.ts";
 import { runSetupCommand } from "../sandbox/command.ts";
 import { type Assignment, cloneOf, withBench } from "./assignment.ts";
 import { flatten, makeFooting } from "./footing.ts";
+import { linksAt } from "./libraries.ts";
 import { mergeMessageOf, moveWorkspaceTo } from "./mend.ts";
 import { isTakenOff } from "./moved-base.ts";
 
@@ -71,6 +72,7 @@ export async function update(assignment: Assignment, stacking: Stacking): Promis
       ownFiles: change.files,
       downloads: [],
       base: next,
+      links: await linksAt(assignment, commit),
       resolution: { from, isContained, news },
     };
   };
@@ -91,7 +93,7 @@ async function remakeLockFiles(bench: Bench, { tree, conflicts }: Resolved, onto
       withUsualMarkers((await readBytes(results, lockFileAt(path)?.readsMarkers ? tree : onto, path)) ?? ""),
     );
   const draft = await scaffold(results, await withFiles(results, tree, files), onto);
-  return inFreshCheckout(bench, onto, async ({ run }) => {
+  return inFreshCheckout({ ...bench, libraries: [] }, onto, async ({ run }) => {
     await inClone(run, 'git checkout --quiet --force --detach "$1"', [draft]);
     for (const path of conflicts) {
       const { ok } = await runSetupCommand(run, `cd ./${quote([posix.dirname(path)])} && ${lockFileAt(path)?.command}`);

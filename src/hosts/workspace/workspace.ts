@@ -48,6 +48,8 @@ export interface WorkspaceState extends History {
   lastSeen?: { stamp: string; head: string | undefined };
   /** Code has started to merge the commit `onto`, when the work's base was `base`. */
   merging?: { base: string; onto: Footing };
+  /** Its sandbox has libraries linked, with these crates among them. `key` stands for the links, once they all work. */
+  links?: { key: string; crates: string[] };
   /** Stands for the save that it was last made from. */
   restoredFrom?: string;
 }

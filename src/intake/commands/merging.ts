@@ -50,7 +50,9 @@ async function mergeSelection(
   const isWanted = ({ id, number, plan }: Work): boolean =>
     !isIn(which.except, number) && !excepted.some((each) => each.id === id || each.id === plan);
   const byNumber = named.filter(isWanted);
-  const stuck = byNumber.find(({ change }) => excepted.some(({ id }) => change.parents.includes(id)));
+  const stuck = byNumber.find(({ change }) =>
+    excepted.some(({ id }) => [...change.parents, ...change.libraries].includes(id)),
+  );
   if (stuck)
     throw new Refusal(
       "conflict",

@@ -115,6 +115,7 @@ const WORK: TableWords[] = [
       approvals: "none",
       checkout: "none",
       troubles: "none",
+      links: IN_COMMITS,
       fit: IN_COMMITS,
       mend: ["result"],
       merging: ["note", "setback", "wait"],

@@ -15,6 +15,7 @@ export const statements = [
     from changes child join changes parent on parent.work = child.parents ->> 0
     where child.work = work.id and work.base is not null`,
   `update notices set works = (select jsonb_agg(id) from work where "group" = notices.work) where commit like '%+%'`,
+  "alter table changes add libraries jsonb not null default '[]', add links jsonb not null default '[]'",
   "alter table reports add joins text",
   "create table plans (work text primary key references work (id), state json not null)",
   "create index on work (plan) where plan is not null",
@@ -22,5 +23,6 @@ export const statements = [
   "create index on work (seq) where untold_since is not null",
   "create index on reports (joins) where joins is not null",
   "create index on changes (work) where parents <> '[]'",
+  "create index on changes (work) where libraries <> '[]'",
   UNSAMPLING,
 ];
