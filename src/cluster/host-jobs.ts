@@ -104,10 +104,12 @@ export async function jobsFor(
 /** A plan's task is tainted from its start, but nothing of a model's runs in it before its Worker's first step. */
 async function isOnlySettingUp(
   tx: Tx,
-  work: Pick<Work, "plan" | "phase" | "start" | "base" | "worker">,
+  work: Pick<Work, "id" | "plan" | "phase" | "start" | "base" | "worker">,
 ): Promise<boolean> {
   const isTeamsCode = work.start.kind === "default" && !work.base?.stack;
-  return work.plan !== null && work.phase.name === "preparing" && isTeamsCode && !(await notesOnWorkspace(tx, work));
+  if (work.plan === null || work.phase.name !== "preparing" || !isTeamsCode) return false;
+  // A library's build runs as it is linked.
+  return (await getWork(tx, work.id)).change.libraries.length === 0 && !(await notesOnWorkspace(tx, work));
 }
 
 function attachmentOf({ db }: Tx, id: Attachment["id"]): Promise<JobRequest["attachment"]> {

@@ -6,7 +6,7 @@ import { revisionOf } from "../core/changes.ts";
 import type { WorkId } from "../core/ids.ts";
 import type { Repo } from "../core/repos.ts";
 import { readerOf, type Work } from "../core/work.ts";
-import type { LibraryRequest } from "../hosts/host.ts";
+import type { LibraryRequest } from "../hosts/workspace/assignment.ts";
 import { isAmong } from "../store/filters.ts";
 import type { Tx } from "../store/store.ts";
 import { selectWork } from "../store/work.ts";

@@ -4,11 +4,7 @@ import type { Condition, Resource, Save, SaveNews } from "../core/hosts.ts";
 import type { JobId, WorkId } from "../core/ids.ts";
 import type { JobResult } from "../core/jobs.ts";
 import type { DesiredState, WireRequest } from "./to-host.ts";
-
-export type LibraryRequest = NonNullable<WireRequest["libraries"]>[number] & {
-  /** What other nodes have saved of its changes. */
-  saves?: Pick<Required<Save>, "base" | "bundle">[];
-};
+import type { LibraryRequest } from "./workspace/assignment.ts";
 
 export interface JobRequest extends WireRequest {
   libraries?: LibraryRequest[];

@@ -3,21 +3,11 @@
 import { z } from "zod";
 import { tagged } from "../core/job-kinds.ts";
 import { hostTask } from "./kinds/all.ts";
-import { branch, bytes, commit, id, stacking, texts } from "./shapes/values.ts";
-import { repo, work } from "./shapes/work.ts";
+import { bytes, id, texts } from "./shapes/values.ts";
+import { library, repo, work } from "./shapes/work.ts";
 
 /** What a work item may reach: these hosts, and of those that its host opens unasked, all, the registries or none. */
 const reach = z.object({ hosts: texts, usual: z.enum(["all", "registries", "none"]) });
-
-/** The changes to one other repository that the work follows. Without its `repo`, they cannot be had here. */
-const library = z.object({
-  name: z.string(),
-  repo: repo.optional(),
-  commits: z.record(id("wrk"), commit),
-  stacking,
-  branch: branch.nullable(),
-  isInherited: z.boolean(),
-});
 
 const request = z.object({
   job: id("job"),

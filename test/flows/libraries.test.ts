@@ -4,7 +4,7 @@ import { promisify } from "node:util";
 import { expect, test } from "vitest";
 import { maker, offer, stands } from "../support/landing.ts";
 import { inLibrary, inShop, json, npmRegistry, shopAndLibrary } from "../support/libraries.ts";
-import { bash, done, report } from "../support/scripted-model.ts";
+import { bash, done, report, together } from "../support/scripted-model.ts";
 import { until } from "../support/until.ts";
 
 const manifestOf = (version) =>
@@ -169,7 +169,7 @@ rarely(
     const script = ({ step, news }) => {
       if (step === 0) return bash(`${USE_VAT}; cat ~/linked-libraries/money/notes.txt`);
       if (news.includes("must now pass with no link"))
-        return [bash("ls ~; node test.js; true"), report("failed", "It is not released.")];
+        return together(bash("node test.js; true"), report("failed", "It is not released."));
       return news.includes("A new message") ? bash("node test.js && echo works") : done();
     };
     const [, , prices] = await offer(drover, {

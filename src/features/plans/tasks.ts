@@ -81,7 +81,7 @@ export async function carryOut(tx: Tx, plan: Work, proposal: Proposal): Promise<
     await setUntold(tx, work, proposal.drop?.includes(key) ?? false);
   }
   for (const { work } of agreed.filter(({ key }) => graph.has(key)))
-    if (gone.some((each) => work.change.parents.includes(each.work.id)))
+    if (gone.some((each) => [...work.change.parents, ...work.change.libraries].includes(each.work.id)))
       await goOnWithoutBlockers(tx, await getWork(tx, work.id));
   await updatePlan(tx, plan, { tasks: [...tasks.values()], context, proposal: null });
   await releaseFollowers(tx);

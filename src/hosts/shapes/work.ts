@@ -3,7 +3,7 @@
 import { z } from "zod";
 import { FORGE_NAMES } from "../../core/forge.ts";
 import type { Repo } from "../../core/repos.ts";
-import { branch, commands, commit, footing, id, needs, reproduction } from "./values.ts";
+import { branch, commands, commit, footing, id, needs, reproduction, stacking } from "./values.ts";
 
 const forge = z.object({ channel: z.enum(FORGE_NAMES), room: z.string() }).nullable();
 
@@ -19,6 +19,16 @@ export const repo = z.object({
   surveyed: z.boolean(),
   isPublic: z.boolean(),
 }) satisfies z.ZodType<Repo>;
+
+/** The changes to one other repository that the work follows. Without its `repo`, they cannot be had here. */
+export const library = z.object({
+  name: z.string(),
+  repo: repo.optional(),
+  commits: z.record(id("wrk"), commit),
+  stacking,
+  branch: branch.nullable(),
+  isInherited: z.boolean(),
+});
 
 /** No brief and no transcript is among it. */
 export const work = z.object({
@@ -60,3 +70,4 @@ export const work = z.object({
 });
 
 export type WorkFacts = z.output<typeof work>;
+export type LibraryFacts = z.output<typeof library>;

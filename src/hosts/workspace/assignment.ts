@@ -12,7 +12,7 @@ import type { Source } from "../git/source.ts";
 import type { Library, MissingLibrary } from "../libraries/library.ts";
 import type { Room } from "../limits/room.ts";
 import type { Run } from "../sandbox/command.ts";
-import type { WorkFacts } from "../shapes/work.ts";
+import type { LibraryFacts, WorkFacts } from "../shapes/work.ts";
 import type { Recipe } from "../templates/build.ts";
 import type { Template } from "../templates/template.ts";
 import type { Workspace } from "./workspace.ts";
@@ -37,6 +37,11 @@ export interface Assignment {
   onBlocked(host: string): void;
   onProgress: Run["onProgress"];
 }
+
+export type LibraryRequest = LibraryFacts & {
+  /** What other nodes have saved of its changes. */
+  saves?: Pick<Required<Save>, "base" | "bundle">[];
+};
 
 export interface Libraries {
   found: Library[];

@@ -7,7 +7,6 @@ import type { Link } from "../../core/libraries.ts";
 import { lines, listed, paragraphs } from "../../core/text.ts";
 import type { Source } from "../git/source.ts";
 import { treeOf } from "../git/three-way.ts";
-import type { LibraryRequest } from "../host.ts";
 import {
   keyOfLinks,
   type Library,
@@ -20,7 +19,7 @@ import {
 import { installLinks, LinkFailure, placeLibraries, RELINK } from "../libraries/linking.ts";
 import { cratesOf } from "../libraries/traces.ts";
 import { LINKS } from "../sandbox/command.ts";
-import type { Assignment, Libraries, Project } from "./assignment.ts";
+import type { Assignment, Libraries, LibraryRequest, Project } from "./assignment.ts";
 import { footingIn } from "./footing.ts";
 import type { Workspace } from "./workspace.ts";
 
