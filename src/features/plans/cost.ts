@@ -22,11 +22,16 @@ export async function costOf(tx: Tx, budget: Budget, plan: Work, newTasks: numbe
   const guess = partOf({ usd: spent.usd > 0 ? budget.workUsd : 0, tokens: budget.workTokens }, SHARE_AT_FIRST);
   const likely = partOf((await usualCost(tx)) ?? guess, newTasks);
   const capIn = (unit: keyof Amount): number =>
-    Math.max(limit[unit], (isFirst ? spent : limit)[unit] + CAP_OVER_LIKELY * likely[unit]);
+    Math.max(limit[unit], rounded((isFirst ? spent : limit)[unit] + CAP_OVER_LIKELY * likely[unit]));
   return {
-    likely: { ...likely, tokens: Math.round(likely.tokens) },
-    cap: { usd: Math.ceil(capIn("usd") * 100) / 100, tokens: Math.ceil(capIn("tokens")) },
+    likely: { usd: rounded(likely.usd), tokens: Math.round(rounded(likely.tokens)) },
+    cap: { usd: capIn("usd"), tokens: Math.round(capIn("tokens")) },
   };
+}
+
+/** More digits would claim what nobody knows. */
+function rounded(value: number): number {
+  return Number(value.toPrecision(2));
 }
 
 /** The mean of the latest finished changes. */
