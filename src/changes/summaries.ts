@@ -13,8 +13,8 @@ import { Stacks } from "../work/stacks.ts";
 import { setUntold } from "../work/writer.ts";
 import { reasonsToLook } from "./facts.ts";
 import { refreshGo } from "./go-decision.ts";
-import { objectionToAll, objectionToMerge } from "./mergers.ts";
 import { noteOnLibraries } from "./libraries.ts";
+import { objectionToAll, objectionToMerge } from "./mergers.ts";
 
 /** Work that waits for a person holds up the summary for so long, since they may be about to answer. */
 const PATIENCE_MS = 10 * 60_000;
@@ -162,7 +162,7 @@ function howToGoOn(all: Line[], plan: Work | undefined): string {
   const undelivered = shown.filter(({ work }) => isOpen(work));
   const selectionOf = (items: typeof shown, whole?: number): string => {
     const numbers = items.map(({ work }) => work.number);
-    if (items.length < 3 || items.some(({ isPlain }) => !isPlain)) return numbers.join(" ");
+    if ((!whole && items.length < 3) || items.some(({ isPlain }) => !isPlain)) return numbers.join(" ");
     return String(whole ?? `${numbers[0]}-${numbers.at(-1)}`);
   };
   const ways = [

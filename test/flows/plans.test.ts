@@ -1,7 +1,7 @@
 // A goal costs a request, one go and one review.
 import { describe, expect, test } from "vitest";
 import { shareDrover, startDrover } from "../support/fixtures.ts";
-import { CHECKED_FILES, maker } from "../support/landing.ts";
+import { CHECKED_FILES, commitToMain, maker } from "../support/landing.ts";
 import { bash, call, done, proposePlan, report, say, together } from "../support/scripted-model.ts";
 import { until } from "../support/until.ts";
 
@@ -192,4 +192,32 @@ test("a plan has one cap, and one question when that is reached", async () => {
   expect((await drover.get("/decisions")).filter(({ kind }) => kind === "cap")).toHaveLength(1);
   await drover.decide(plan, "go", { kind: "cap" });
   await summaryOf(plan, "3 ready");
+});
+
+test("a plan outlasts weeks of waiting, in which its workspaces are reclaimed and main moves on", async () => {
+  drover = await startDrover({ ...OPTIONS, hasClock: true });
+  drover.repo.git("switch", "--quiet", "--detach");
+  const restForWeeks = async (...items) => {
+    await drover.clock.advance(40 * 24 * 3600_000);
+    await until("the reclaiming", async () => {
+      await drover.clock.advance(60_000);
+      return !items.some((work) => drover.hasWorkspace(work));
+    });
+  };
+  const lower = ({ step, news }) => (step === 0 || news.includes("Two") ? bash(`echo ${step} > lower.txt`) : done());
+  const upper = maker("echo upper >> lower.txt", "(git show MERGE_HEAD:lower.txt; echo upper) > lower.txt");
+  const plan = await propose("Slow", [
+    proposePlan([task("lower", {}, lower), task("upper", { after: ["lower"] }, upper)]),
+    proposePlan([{ key: "lower", title: "lower", brief: "Two." }]),
+  ]);
+  await restForWeeks(plan);
+  commitToMain(drover.repo, { "meanwhile.txt": "new\n" });
+  await drover.converse(`go ${plan.number}`);
+  await summaryOf(plan, "2 ready");
+  await restForWeeks(...Object.values(await tasksOf(plan)));
+
+  await drover.say("steer Slow: make it two");
+  await until("another summary", async () => (await allNotices()).filter(({ works }) => works).length === 2);
+  await drover.converse(`merge ${plan.number}`);
+  expect(drover.repo.show("main", "lower.txt")).toBe("2\nupper");
 });
