@@ -138,7 +138,7 @@ async function lineOn(tx: Tx, work: Work, stacks: Stacks, hasRoom: boolean): Pro
     noteOnLibraries(work, stacks),
     !isOpen(work) && (change.pull?.url ?? `\`${change.delivered?.branch}\``),
   ].filter(Boolean);
-  const words = reasons.length > 0 ? `: ${listed(reasons)}.` : hasRoom ? said(result, 200) : "";
+  const words = reasons.length > 0 ? `: ${listed(reasons)}.` : hasRoom ? said(firstSentenceOf(result ?? ""), 200) : "";
   return {
     work,
     under: reasons.length > 0 ? "look" : isOpen(work) ? "ready" : "delivered",
@@ -146,6 +146,10 @@ async function lineOn(tx: Tx, work: Work, stacks: Stacks, hasRoom: boolean): Pro
     whole: paragraphs(whole, ...offers.map(({ text }) => text)),
     revision,
   };
+}
+
+function firstSentenceOf(text: string): string | undefined {
+  return new Intl.Segmenter("en", { granularity: "sentence" }).segment(text).containing(0)?.segment;
 }
 
 const ENDINGS: Partial<Record<Work["state"], string>> = {

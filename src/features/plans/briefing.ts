@@ -45,7 +45,7 @@ export function briefingOf(
   return {
     text: paragraphs(
       question,
-      agreed.length === 0 ? (goal ?? clip(plan.brief, 600)) : goal,
+      goal ?? clip(agreed.length === 0 ? plan.brief : (tasks[0]?.brief ?? ""), 400),
       section("Tasks:", tasks.map(lineOn)),
       section(
         "Dropped:",

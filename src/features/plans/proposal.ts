@@ -25,7 +25,9 @@ export const proposal = z.object({
       replaces: key.optional().describe("To split a failed task: its key, on each piece"),
     }),
   ),
-  goal: sentence.optional().describe("What all the tasks add up to, in a sentence or two"),
+  goal: sentence
+    .optional()
+    .describe("What all the tasks add up to, in a sentence or two. After the go: why the plan must change"),
   assumptions: z.array(sentence).max(20).optional().describe("Choices that you have made, and they may not expect"),
   questions: z.array(sentence).max(20).optional().describe("Each with what happens if they only say go"),
   drop: z.array(key).optional().describe("After the go: the keys of tasks that are no longer wanted"),

@@ -61,7 +61,7 @@ export async function carryOut(tx: Tx, plan: Work, proposal: Proposal): Promise<
   const graph = graphOf(proposal, agreed);
   const changed = changedAmong(proposal.tasks, agreed);
   const before = await planOf(tx, plan);
-  const context = contextOf(proposal) || before.context;
+  const context = lines(before.context, contextOf(proposal, agreed.length === 0));
   const tasks = new Map<string, AgreedTask>(before.tasks.map((task) => [task.key, task]));
 
   for (const [key, after] of graph) {
@@ -111,9 +111,9 @@ async function correct(tx: Tx, plan: Work, work: Work, { brief }: ProposedTask):
   await steerWork(tx, work, { text });
 }
 
-function contextOf({ goal, assumptions = [] }: Proposal): string {
+function contextOf({ goal, assumptions = [] }: Proposal, isFirst: boolean): string {
   return lines(
-    goal && `The plan's goal: ${goal}`,
+    isFirst && goal && `The plan's goal: ${goal}`,
     assumptions.length > 0 &&
       lines("The person has agreed to these assumptions:", ...assumptions.map((each) => `- ${each}`)),
   );
