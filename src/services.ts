@@ -154,7 +154,7 @@ function startChores(parts: ServiceParts): Service[] {
     landingChore(config.landing),
     {
       name: "Speaking for groups",
-      signals: ["work"],
+      signals: ["work", "hosts"],
       async run(tx) {
         await askOrphanedQuestions(tx);
         return sendSummaries(tx);

@@ -71,6 +71,9 @@ export async function followWork(tx: Tx, work: Work, news: WorkNews): Promise<vo
     case "answered":
       return refreshGo(tx, work);
     case "resumed":
+      // One that did not fit the changes under it gets another try.
+      if (work.change.parents.length + work.change.libraries.length > 0 && work.change.mended?.gaveUpOn)
+        await setLanding(tx, work, { mended: { ...work.change.mended, gaveUpOn: undefined } });
       await refreshGo(tx, work);
       return advanceChange(tx, work);
     case "ready":

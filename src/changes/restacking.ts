@@ -9,7 +9,7 @@ import { mayHearOf, numbersOf, type Work } from "../core/work.ts";
 import { IS_UNMERGED } from "../store/filters.ts";
 import type { Tx } from "../store/store.ts";
 import { currentRevision, selectWork } from "../store/work.ts";
-import { isGivenUp, Stacks, type Support } from "../work/stacks.ts";
+import { isGivenUp, isLeftUnmended, Stacks, type Support } from "../work/stacks.ts";
 import { setAfter } from "../work/writer.ts";
 import { MOST_MENDS_AHEAD } from "./ahead.ts";
 import { clearance } from "./clearance.ts";
@@ -37,10 +37,10 @@ async function tend(tx: Tx, work: Work, support: Support, stacks: Stacks): Promi
   }
   const isResting = result !== null && (state === "done" || waitingOn === "go" || waitingOn === "stack");
   if (!isResting) return;
-  const hasGivenUp = state === "done" && change.mended?.gaveUpOn === revisionOf(change)?.commit;
-  if (!hasGivenUp && (await isDueForRestack(tx, work, support))) return startMend(tx, work, { isRestack: true });
+  if (!isLeftUnmended(work) && (await isDueForRestack(tx, work, support)))
+    return startMend(tx, work, { isRestack: true });
   const mayGoOn =
-    support !== "stranded" && support !== "moving" && (support !== "undelivered" || !(await hasClearance(tx, work)));
+    support !== "stranded" && support !== "moving" && (stacks.isOnDelivered(work) || !(await hasClearance(tx, work)));
   if (waitingOn === "stack" ? mayGoOn : waitingOn === "go" && support === "stranded")
     await applyToChange(tx, work, { type: "work-changed" });
 }

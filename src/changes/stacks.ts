@@ -5,7 +5,7 @@ import { lines } from "../core/text.ts";
 import { numbersOf, OPEN_STATES, type Work } from "../core/work.ts";
 import type { Tx } from "../store/store.ts";
 import { currentRevision, getWork, selectWork } from "../store/work.ts";
-import { Stacks, type Support, supportOf } from "../work/stacks.ts";
+import { Stacks, type Support } from "../work/stacks.ts";
 import { mayMendUnasked } from "./ahead.ts";
 import { describeLinks, librariesOf, withRepositories } from "./libraries.ts";
 import type { ChangeFacts } from "./transition.ts";
@@ -25,8 +25,11 @@ export async function changesToLandFirst(tx: Tx, work: Work): Promise<Work[]> {
 
 /** What has been offered stays so while the changes under it are only on the move. */
 export async function whatStackAllows(tx: Tx, work: Work): Promise<ChangeFacts["stackAllows"]> {
-  const support = await supportOf(tx, work);
-  if (support === "firm" || (support === "merged" && !(await isDueForRestack(tx, work, support)))) return "delivery";
+  const stacks = await Stacks.under(tx, [work]);
+  const support = stacks.supportOf(work);
+  if (support === "firm") return "delivery";
+  if (support === "merged" && !(await isDueForRestack(tx, work, support)))
+    return stacks.isOnDelivered(work) ? "delivery" : "offer";
   return support === "undelivered" || (work.waitingOn === "go" && support !== "stranded") ? "offer" : "nothing";
 }
 

@@ -12,10 +12,9 @@ import { openOfKind, unask, withdrawAt } from "../decisions/decisions.ts";
 import type { Tx } from "../store/store.ts";
 import { currentRevision } from "../store/work.ts";
 import { failWork } from "../work/ending.ts";
-import { leaveToSummary } from "../work/groups.ts";
 import type { JobOf } from "../work/job-handlers.ts";
 import { kindOf } from "../work/kinds.ts";
-import { applyToWork } from "../work/writer.ts";
+import { applyToWork, setUntold } from "../work/writer.ts";
 import { hasDoubt, needsOwnGo } from "./clearance.ts";
 import { replaceDownloads } from "./downloads.ts";
 import { passGates } from "./gates.ts";
@@ -111,7 +110,8 @@ async function offerAfresh(tx: Tx, work: Work, revision: Revision, { isRestack }
     await withdrawAt(tx, work.id, "outdated");
     await applyToWork(tx, work, { type: "cleared" });
   }
-  if (isRestack && work.change.delivered) await leaveToSummary(tx, work);
+  // Nothing else would tell of it, even if it is alone in its group.
+  if (isRestack && work.change.delivered) await setUntold(tx, work, work.standing === "requested");
   else if (isRestack) for (const offer of await openOfKind(tx, delivery, work.id)) await unask(tx, offer);
 }
 

@@ -1,6 +1,7 @@
 // One notice tells what has become of the work of a message or a plan, once nothing of it moves by itself any more.
 
 import { describeState } from "../core/api/describe.ts";
+import { mayRead } from "../core/authority.ts";
 import { hasEnded, type Revision } from "../core/changes.ts";
 import { clip, count, lines, listed, oneLine, paragraphs } from "../core/text.ts";
 import { isOpen, labelOf, numbersOf, type Report, recipientOf, type Work } from "../core/work.ts";
@@ -75,8 +76,9 @@ async function summarise(tx: Tx, group: Work[]): Promise<void> {
     await setUntold(tx, work, false);
   }
   // Public work that the team has steered answers there from then on.
-  for (const some of Map.groupBy(all, ({ work }) => work.origin.audience).values())
-    if (some.some(({ under }) => under !== "waiting")) await post(tx, some, plan);
+  for (const [audience, some] of Map.groupBy(all, ({ work }) => work.origin.audience))
+    if (some.some(({ under }) => under !== "waiting"))
+      await post(tx, some, plan && mayRead(audience, plan.audience, plan.origin) ? plan : undefined);
 }
 
 async function post(tx: Tx, all: Line[], plan: Work | undefined): Promise<void> {
@@ -116,8 +118,10 @@ async function lineOn(tx: Tx, work: Work, stacks: Stacks, hasRoom: boolean): Pro
   const revision = await currentRevision(tx, work);
   const blockers = [...stacks.get(work.after), ...stacks.before(work)].filter((each) => stacks.isBlocker(each));
 
-  if (isOpen(work) && waitingOn !== "go" && !(waitingOn === "stack" && blockers.length === 0)) {
-    const others = blockers.length > 0 ? blockers : stacks.get(work.after).filter((each) => !stacks.isSettled(each));
+  const awaited = [...stacks.awaitedBy(work), ...stacks.before(work).filter((each) => !stacks.isSettled(each))];
+  const others = blockers.length > 0 ? blockers : waitingOn === "work" || waitingOn === "stack" ? awaited : [];
+
+  if (isOpen(work) && waitingOn !== "go" && !(waitingOn === "stack" && others.length === 0)) {
     const text = `${label} ${others.length > 0 ? `waits for ${numbersOf(others)}` : `is ${describeState(work)}`}.`;
     return { work, under: blockers.length > 0 ? "left" : "waiting", text };
   }

@@ -4,7 +4,7 @@ import type { Amount } from "../core/amounts.ts";
 import { OWNER, privateTo } from "../core/authority.ts";
 import { isId, ROUTER } from "../core/ids.ts";
 import { inUnit } from "../core/text.ts";
-import { labelOf, recipientOf, type Work } from "../core/work.ts";
+import { isOpen, labelOf, recipientOf, type Work } from "../core/work.ts";
 import { about, askPerson, closeDecision, GO_OR_NO, openOfKind } from "../decisions/decisions.ts";
 import { decisionKind } from "../decisions/kinds.ts";
 import { type Budget, type CapReached, limitOf, raiseLimit, type Scope, today } from "../model/spending.ts";
@@ -13,7 +13,8 @@ import { findPerson } from "../notices/whereabouts.ts";
 import type { Tx } from "../store/store.ts";
 import { getWork } from "../store/work.ts";
 import { failWork, stopWork } from "../work/ending.ts";
-import { workWaitingOn } from "../work/items.ts";
+import { leaveToSummary } from "../work/groups.ts";
+import { tasksOf, workWaitingOn } from "../work/items.ts";
 import { mayAskPerson } from "../work/kinds.ts";
 import { requeue } from "../work/queue.ts";
 import { dropRequests } from "../work/unhandled.ts";
@@ -31,6 +32,12 @@ export const raisingCap = decisionKind<{ scope: Scope; limit: Amount; ceiling: A
       await raiseLimit(tx, scope, { [unit]: ceiling[unit] });
       await release(tx, scope);
       return "The cap is raised, and the work goes on.";
+    }
+    // A plan's other tasks would each reach the cap too, and ask again.
+    const tasks = isId("wrk", scope) ? await tasksOf(tx, { id: scope }) : [];
+    for (const task of tasks.filter((each) => isOpen(each) && each.result === null)) {
+      await stopWork(tx, task, "with its plan");
+      await leaveToSummary(tx, task);
     }
     for (const work of await pausedBy(tx, scope)) await stopWork(tx, work, work.plan && "with its plan");
     if (!isId("wrk", scope)) await dropRequests(tx, "today's spending cap was reached");

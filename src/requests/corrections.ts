@@ -79,7 +79,7 @@ export async function correct(tx: Tx, work: Work, correction: Correction): Promi
 }
 
 /** Once public work has heard what the team said, its answers are the team's. */
-async function keepOutOfPublic(tx: Tx, work: Work, from: Origin): Promise<void> {
+export async function keepOutOfPublic(tx: Tx, work: Work, from: Origin): Promise<void> {
   if (work.origin.audience !== "public" || from.audience === "public") return;
   const { person } = work.origin;
   const isRequesterThere = from.audience === "team" || from.person.id === person.id;

@@ -2,7 +2,6 @@
 
 import { post } from "../agent/mailbox.ts";
 import { mayRead } from "../core/authority.ts";
-import { revisionOf } from "../core/changes.ts";
 import { clipMiddle, lines, paragraphs } from "../core/text.ts";
 import { canDeliver, isOpen, labelOf, numbersOf, readerOf, type Work } from "../core/work.ts";
 import type { Tx } from "../store/store.ts";
@@ -13,7 +12,7 @@ import { isHostAway, workWaitingOn } from "./items.ts";
 import { kindOf } from "./kinds.ts";
 import { requeue } from "./queue.ts";
 import { lastReportOf } from "./reports.ts";
-import { Stacks } from "./stacks.ts";
+import { isBuiltOnByBranch, mayBuildOn, Stacks } from "./stacks.ts";
 import { moveToHost, setAfter, setBase, setStart, taint } from "./writer.ts";
 
 /** Of all that it follows, together. */
@@ -26,11 +25,8 @@ export async function releaseFollowers(tx: Tx): Promise<void> {
     [],
     followers.flatMap(({ after }) => after),
   );
-  for (const work of followers) {
-    const earlier = stacks.get(work.after);
-    if (earlier.every((each) => stacks.isSettled(each) && !(isOpen(each) && isBuiltOnByBranch(work, each))))
-      await release(tx, work, earlier, stacks);
-  }
+  for (const work of followers)
+    if (stacks.awaitedBy(work).length === 0) await release(tx, work, stacks.get(work.after), stacks);
 }
 
 /** For work whose Worker has not begun: it waits once more for the changes that it was to start from. */
@@ -73,20 +69,6 @@ async function changesAmong(tx: Tx, items: Work[], stacks: Stacks): Promise<Work
     changes.push(...(hasChanged ? [work] : await changesAmong(tx, under, stacks)));
   }
   return [...new Set(changes)];
-}
-
-/** Work that was told to start somewhere else only hears of the other. */
-function mayBuildOn({ repo, start, isPublic }: Work, earlier: Work): boolean {
-  const isSameStart =
-    start.kind === "default" || (start.kind === "branch" && start.name === earlier.change.target?.branch);
-  return repo?.path === earlier.repo?.path && isSameStart && (!isPublic || earlier.isPublic);
-}
-
-/** A change that lands nowhere is no part of a stack, so it must be delivered first. */
-function isBuiltOnByBranch(work: Work, earlier: Work): boolean {
-  return (
-    revisionOf(earlier.change) !== null && !earlier.change.target && canDeliver(earlier) && mayBuildOn(work, earlier)
-  );
 }
 
 function problemWith(work: Work, earlier: Work[], parents: Work[]): string | undefined {

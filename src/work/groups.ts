@@ -1,15 +1,16 @@
 // The work of one message or one plan speaks with one voice.
 
-import type { Work } from "../core/work.ts";
+import { isOpen, type Work } from "../core/work.ts";
 import type { Tx } from "../store/store.ts";
-import { groupOf } from "./items.ts";
-import { Stacks } from "./stacks.ts";
+import { groupOf, isHostAway } from "./items.ts";
+import { isLeftUnmended, Stacks } from "./stacks.ts";
 import { setUntold } from "./writer.ts";
 
 /** Returns whether its news is now left to the summary of its group. If not, the caller tells it. */
 export async function leaveToSummary(tx: Tx, work: Work): Promise<boolean> {
   if (work.round || work.urgent || work.standing !== "requested") return false;
-  if (!work.plan && !work.untoldSince) {
+  const isDueForMore = !isOpen(work) && work.change.parents.length > 0 && (await isAnyMoving(tx, [work]));
+  if (!work.plan && !work.untoldSince && !isDueForMore) {
     const others = (await groupOf(tx, work)).filter((other) => other !== work && !other.plan);
     if (others.length === 0) return false;
     if (!others.some(({ untoldSince }) => untoldSince) && !(await isAnyMoving(tx, others))) return false;
@@ -26,13 +27,15 @@ export async function isAnyMoving(tx: Tx, items: Work[]): Promise<boolean> {
     items,
     items.flatMap(({ after }) => after),
   );
-  return items.some((work) => {
-    const { waitingOn, state, change, after } = work;
+  const dueForCode = items.filter((work) => {
+    const { waitingOn, state, change } = work;
     if (change.mend) return change.mend.by === "code";
-    if (waitingOn === "work") return stacks.get(after).every((earlier) => stacks.isSettled(earlier));
+    if (waitingOn === "work") return stacks.awaitedBy(work).length === 0;
     const isFinished = waitingOn === "go" || waitingOn === "stack" || state === "done";
-    return isFinished && stacks.supportOf(work) === "changed" && !change.approvals.merge;
+    return isFinished && stacks.supportOf(work) === "changed" && !change.approvals.merge && !isLeftUnmended(work);
   });
+  for (const host of new Set(dueForCode.map(({ host }) => host))) if (!(await isHostAway(tx, host))) return true;
+  return false;
 }
 
 /** For something else than a go, or for a host, which may take as long. */

@@ -1,5 +1,6 @@
 // Where several Workers of a group ask the same thing, their person is asked once.
 
+import { sql } from "kysely";
 import type { ReportId } from "../core/ids.ts";
 import { OPEN_STATES, type Report, type Work } from "../core/work.ts";
 import type { Tx } from "../store/store.ts";
@@ -14,6 +15,7 @@ export async function joinSameQuestion(tx: Tx, work: Work, report: Report): Prom
     .select(["reports.id", "text", "options"])
     .where("group", "=", work.group)
     .where("work.id", "<>", work.id)
+    .where(sql`origin ->> 'audience'`, "=", work.origin.audience)
     .where("round", "is", null)
     .where("joins", "is", null)
     .execute();

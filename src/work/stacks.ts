@@ -1,10 +1,11 @@
 // How the changes under a change stand: its parents, and its libraries in other repositories.
 
+import { isDeepStrictEqual } from "node:util";
 import { hasEnded, revisionOf } from "../core/changes.ts";
 import type { WorkId } from "../core/ids.ts";
 import type { Link } from "../core/libraries.ts";
 import { foundationOf, type Stacking } from "../core/stacks.ts";
-import { isOpen, type Work } from "../core/work.ts";
+import { canDeliver, isOpen, type Work } from "../core/work.ts";
 import type { Tx } from "../store/store.ts";
 import { selectWork } from "../store/work.ts";
 
@@ -83,6 +84,20 @@ export class Stacks {
     );
   }
 
+  /** Of those that it follows, the ones that it cannot start from yet. */
+  awaitedBy(work: Work): Work[] {
+    return this.get(work.after).filter(
+      (each) => !this.isSettled(each) || (isOpen(each) && isBuiltOnByBranch(work, each)),
+    );
+  }
+
+  /** Its commit holds those of its parents, so it may go out only after them. */
+  isOnDelivered({ change }: Work): boolean {
+    return this.#unmergedAmong(change.parents).every(
+      (parent) => parent.change.status.name === "delivered" && !isOpen(parent),
+    );
+  }
+
   /** Nothing can go on from it unless somebody takes it, or what is under it, up again. */
   isBlocker(work: Work): boolean {
     return isGivenUp(work) || this.supportOf(work) === "stranded";
@@ -98,12 +113,15 @@ export class Stacks {
       ({ id, change }) => checkedAgainst[id] && change.status.name !== "merged",
     );
     if (![...parents, ...linked].every((each) => this.isSettled(each) || isLeftDelivered(each))) return "moving";
+    // It has ended with no change of its own, so there is nothing to bring up to date.
+    if (!change.delivered && (work.state === "done" || work.state === "abandoned")) return "firm";
     if (linked.some((library) => revisionOf(library.change)?.commit !== checkedAgainst[library.id])) return "changed";
     if (parents.some((parent) => revisionOf(parent.change)?.commit !== base?.stack?.under[parent.id])) return "changed";
-    if (parents.length < change.parents.length) return "merged";
-    return parents.every((parent) => parent.change.status.name === "delivered" && !isOpen(parent))
-      ? "firm"
-      : "undelivered";
+    const merged = this.get(change.parents).filter((parent) => !parents.includes(parent));
+    const isOnWhatLanded = merged.every(({ id, change }) => change.delivered?.commit === base?.stack?.under[id]);
+    if (!isOnWhatLanded && change.status.name !== "delivered") return "changed";
+    if (merged.length > 0) return "merged";
+    return this.isOnDelivered(work) ? "firm" : "undelivered";
   }
 
   #unmergedAmong(ids: WorkId[]): Work[] {
@@ -135,6 +153,28 @@ export function isGivenUp(work: Work): boolean {
   const { state, change } = work;
   if (change.status.name === "merged") return false;
   return change.status.name === "dropped" || ((state === "failed" || state === "stopped") && !isLeftDelivered(work));
+}
+
+/** A mend of its delivered commit has come to nothing, so code tries no other by itself. */
+export function isLeftUnmended({ state, change }: Work): boolean {
+  return state === "done" && change.mended?.gaveUpOn === revisionOf(change)?.commit;
+}
+
+/** Work that was told to start somewhere else only hears of the other. */
+export function mayBuildOn({ repo, start, plan, isPublic }: Work, earlier: Work): boolean {
+  const isSameStart =
+    start.kind === "default" ||
+    (start.kind === "branch" && start.name === earlier.change.target?.branch) ||
+    (start.kind !== "pull" && isDeepStrictEqual(start, earlier.start)) ||
+    (plan !== null && plan === earlier.plan);
+  return repo?.path === earlier.repo?.path && isSameStart && (!isPublic || earlier.isPublic);
+}
+
+/** A change that lands nowhere is no part of a stack, so it must be delivered first. */
+export function isBuiltOnByBranch(work: Work, earlier: Work): boolean {
+  return (
+    revisionOf(earlier.change) !== null && !earlier.change.target && canDeliver(earlier) && mayBuildOn(work, earlier)
+  );
 }
 
 /** A follow-up has come to nothing, and its change is as it was delivered. */

@@ -2,6 +2,7 @@
 import { describe, expect, test } from "vitest";
 import { shareDrover, startDrover } from "../support/fixtures.ts";
 import { CHECKED_FILES, commitToMain, maker } from "../support/landing.ts";
+import { planning } from "../support/plans.ts";
 import { bash, call, done, proposePlan, report, say, together } from "../support/scripted-model.ts";
 import { until } from "../support/until.ts";
 
@@ -10,28 +11,7 @@ const OPTIONS = { files: CHECKED_FILES, repo: { check: "sh check.sh" } };
 let drover;
 let repo;
 
-/** Its Worker adds a file of its name, unless it has a script. */
-function task(key, more = {}, script = maker(`echo ${key} > ${key}.txt`)) {
-  drover.model.script(key, script);
-  return { key, title: key, brief: `Make ${key}.`, ...more };
-}
-
-async function propose(title, steps) {
-  const plan = await drover.ask(title, steps, { pipeline: "plan" });
-  await drover.reaches(plan, "preview");
-  return plan;
-}
-
-async function start(title, steps) {
-  const plan = await propose(title, steps);
-  await drover.converse(`go ${plan.number}`);
-  return plan;
-}
-
-const tasksOf = async ({ id }) =>
-  Object.fromEntries((await drover.get(`/work/${id}`)).tasks.map((each) => [each.title, each]));
-const summaryOf = ({ id }, text = "") =>
-  drover.notice((notice) => notice.work === id && notice.works && notice.text.includes(text));
+const { task, propose, start, tasksOf, summaryOf } = planning(() => drover);
 const allNotices = () => drover.get("/notices?limit=1000");
 
 describe("a plan", () => {

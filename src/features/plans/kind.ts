@@ -2,16 +2,19 @@
 
 import { Refusal } from "../../core/errors.ts";
 import { isId } from "../../core/ids.ts";
+import { originOf } from "../../core/messages.ts";
 import { listed } from "../../core/text.ts";
-import { labelOf, recipientOf } from "../../core/work.ts";
+import { isOpen, labelOf, mayControl, recipientOf } from "../../core/work.ts";
 import { postNotice } from "../../notices/notices.ts";
+import { getEvent } from "../../store/events.ts";
 import type { WorkHooks } from "../../work/hooks.ts";
 import { TASK, type WorkKind } from "../../work/kinds.ts";
 import { requeue } from "../../work/queue.ts";
 import { listRepos, reposFor } from "../../work/repos.ts";
 import { tellWorker } from "../../work/telling.ts";
 import { planOf, updatePlan } from "./state.ts";
-import { beginTurn, endTurn, takeFailure } from "./turns.ts";
+import { leaveDroppedTasks } from "./tasks.ts";
+import { beginTurn, endTurn, rest, takeFailure } from "./turns.ts";
 
 export const PLAN: WorkKind = {
   ...TASK,
@@ -62,7 +65,11 @@ export const PLAN: WorkKind = {
   async onCorrection(tx, work, source) {
     // The Router may answer its question, which adds nothing to what a person has allowed.
     const isByRouter = source !== null && isId("rpt", source);
-    if (!isByRouter || !(await planOf(tx, work)).turn) await beginTurn(tx, work, isByRouter ? "news" : "person");
+    if (isByRouter && (await planOf(tx, work)).turn) return false;
+    // Another member, or a model that relays, may propose a change, but tasks are not dropped on their word.
+    const from = source !== null && isId("evt", source) ? originOf(await getEvent(tx, source)) : undefined;
+    const isOthers = isByRouter || (from && (from.isRelayed || !mayControl(work, from.person)));
+    await beginTurn(tx, work, isOthers ? "news" : "person");
     return false;
   },
 
@@ -79,6 +86,11 @@ export const PLAN: WorkKind = {
 export const PLAN_HOOKS: WorkHooks = {
   onReport: takeFailure,
 
+  // What it stands on may have left the plan while its Worker was at work.
+  async onNews(tx, work, news) {
+    if (news === "ready" && work.plan && isOpen(work)) await leaveDroppedTasks(tx, work.plan, work.id);
+  },
+
   /** The tasks go on, whatever becomes of their Planner. */
   async avertEnding(tx, work, reason) {
     const plan = work.kind === PLAN.name && (await planOf(tx, work));
@@ -87,7 +99,7 @@ export const PLAN_HOOKS: WorkHooks = {
       const lead = `${labelOf(work)} was not changed, and its tasks go on as they were.`;
       await postNotice(tx, { kind: "failure", to: recipientOf(work), work: work.id, lead, body: reason });
     }
-    await endTurn(tx, work);
+    await (work.phase.name === "working" ? endTurn : rest)(tx, work);
     return true;
   },
 

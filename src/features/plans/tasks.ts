@@ -4,8 +4,9 @@ import { goOnWithoutBlockers } from "../../changes/restacking.ts";
 import { hasEnded } from "../../core/changes.ts";
 import { Refusal } from "../../core/errors.ts";
 import { lines, paragraphs } from "../../core/text.ts";
-import { titleFrom, type Work } from "../../core/work.ts";
+import { isOpen, readerOf, titleFrom, type Work } from "../../core/work.ts";
 import { drop } from "../../requests/controls.ts";
+import { keepOutOfPublic } from "../../requests/corrections.ts";
 import { beginOrdered, createWork, isCoveredByRule, type NewWork } from "../../requests/start.ts";
 import { namedStarts } from "../../roles/common/slots.ts";
 import type { Tx } from "../../store/store.ts";
@@ -14,7 +15,7 @@ import { releaseFollowers } from "../../work/followers.ts";
 import { tasksOf } from "../../work/items.ts";
 import { repoFor } from "../../work/repos.ts";
 import { CORRECTION, steerWork } from "../../work/steer.ts";
-import { rewordWork, setAfter, setUntold, taint } from "../../work/writer.ts";
+import { rewordWork, setAfter, setUntold, shareWith, taint } from "../../work/writer.ts";
 import { changedAmong, graphOf, type Proposal, type ProposedTask, type Standing } from "./proposal.ts";
 import { type AgreedTask, planOf, updatePlan } from "./state.ts";
 
@@ -80,11 +81,21 @@ export async function carryOut(tx: Tx, plan: Work, proposal: Proposal): Promise<
     await drop(tx, work);
     await setUntold(tx, work, proposal.drop?.includes(key) ?? false);
   }
-  for (const { work } of agreed.filter(({ key }) => graph.has(key)))
-    if (gone.some((each) => [...work.change.parents, ...work.change.libraries].includes(each.work.id)))
-      await goOnWithoutBlockers(tx, await getWork(tx, work.id));
   await updatePlan(tx, plan, { tasks: [...tasks.values()], context, proposal: null });
+  for (const { work } of agreed.filter(({ key }) => graph.has(key))) await leaveDroppedTasks(tx, plan.id, work.id);
   await releaseFollowers(tx);
+}
+
+/** Takes a finished task off those that are dropped, and that its plan no longer has it need. */
+export async function leaveDroppedTasks(tx: Tx, plan: Work["id"], id: Work["id"]): Promise<void> {
+  const work = await getWork(tx, id);
+  const under = [...work.change.parents, ...work.change.libraries];
+  if (under.length === 0 || work.change.status.name === "merged" || (!isOpen(work) && !work.change.delivered)) return;
+  const { tasks } = await planOf(tx, { id: plan });
+  const needed = tasks.find((task) => task.work === id)?.after ?? [];
+  for (const task of tasks.filter((each) => under.includes(each.work) && !needed.includes(each.key)))
+    if ((await getWork(tx, task.work)).change.status.name === "dropped")
+      return void (await goOnWithoutBlockers(tx, work));
 }
 
 async function start(tx: Tx, plan: Work, task: ProposedTask, earlier: Work["id"][], context: string): Promise<Work> {
@@ -104,7 +115,10 @@ async function start(tx: Tx, plan: Work, task: ProposedTask, earlier: Work["id"]
 }
 
 async function correct(tx: Tx, plan: Work, work: Work, { brief }: ProposedTask): Promise<void> {
+  // It hears what its plan has heard.
   if (plan.tainted) await taint(tx, work);
+  await keepOutOfPublic(tx, work, plan.origin);
+  await shareWith(tx, work, { ...plan.origin, audience: readerOf(plan) });
   const text =
     brief === work.brief ? "Try once more, in another way than the one that failed." : lines(CORRECTION, brief);
   await rewordWork(tx, work, { brief });

@@ -4,6 +4,7 @@ import { z } from "zod";
 import { dismiss } from "../../agent/jobs.ts";
 import { waitingMail } from "../../agent/mailbox.ts";
 import { describeState } from "../../core/api/describe.ts";
+import { mayRead } from "../../core/authority.ts";
 import { clip, lines, paragraphs } from "../../core/text.ts";
 import { isOpen, OPEN_STATES, type Report, type Work } from "../../core/work.ts";
 import type { ReportField } from "../../roles/common/slots.ts";
@@ -47,8 +48,11 @@ async function tellPlanner(tx: Tx, task: Work, what: string, words: string, advi
   if (!plan || (!isOpen(plan) && plan.state !== "done")) return;
   const key = (await planOf(tx, plan)).tasks.find(({ work }) => work === task.id)?.key;
   // One task that has read an outsider's text must not taint all the others.
+  const isTainting = task.tainted && !plan.tainted;
   const said =
-    task.tainted && !plan.tainted ? "It has read an outsider's text, so its words are left out." : clip(words, 4000);
+    isTainting || !mayRead(plan.origin.audience, task.origin.audience)
+      ? `It has ${isTainting ? "read an outsider's text" : "gone on in private"}, so its words are left out.`
+      : clip(words, 4000);
   await tellWorker(tx, plan, paragraphs(lines(`The task "${key}" (${task.id}) ${what}:`, said), advice), "wake");
   if (!(await planOf(tx, plan)).turn) await beginTurn(tx, plan, "news");
   if (plan.waitingOn === "tasks" || !isOpen(plan)) await requeue(tx, plan);
@@ -68,10 +72,15 @@ export async function beginTurn(tx: Tx, plan: Work, turn: "person" | "news"): Pr
 export async function endTurn(tx: Tx, plan: Work): Promise<void> {
   const news = (await waitingMail(tx, plan.worker)).filter(({ urgency }) => urgency !== "ride");
   if (news.length > 0) {
-    await beginTurn(tx, plan, news.some(({ kind }) => kind === "correction") ? "person" : "news");
+    const isOnPersonsWord =
+      (await planOf(tx, plan)).turn === "person" && news.some(({ kind }) => kind === "correction");
+    await beginTurn(tx, plan, isOnPersonsWord ? "person" : "news");
     if (plan.state === "waiting") await requeue(tx, plan);
-    return;
-  }
+  } else await rest(tx, plan);
+}
+
+/** News that it has not read keeps until it is next woken. */
+export async function rest(tx: Tx, plan: Work): Promise<void> {
   await updatePlan(tx, plan, { turn: null, proposal: null });
   await dismiss(tx, plan.worker, "your turn has ended");
   await applyToWork(tx, plan, { type: "blocked", on: "tasks" });

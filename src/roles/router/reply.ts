@@ -55,8 +55,10 @@ async function wasSent({ db }: Tx, event: EventId, text: string): Promise<boolea
 async function joinTo(tx: Tx, cause: Cause & { kind: "report" }, name: string): Promise<boolean> {
   const [work, other] = [await getWork(tx, cause.work), await findWork(tx, name, cause.origin.audience)];
   if (work.question !== cause.id || !other.question || other.group !== work.group) return false;
-  const first = (await getReport(tx, other.question)).joins ?? other.question;
-  if (first === cause.id || cause.tainted) return false;
-  await joinQuestion(tx, cause.id, first);
+  if (cause.tainted || other.origin.audience !== work.origin.audience) return false;
+  let first = await getReport(tx, other.question);
+  while (first.joins && first.id !== cause.id) first = await getReport(tx, first.joins);
+  if (first.id === cause.id) return false;
+  await joinQuestion(tx, cause.id, first.id);
   return true;
 }
