@@ -10,6 +10,7 @@ import { postNotice } from "../notices/notices.ts";
 import type { Tx } from "../store/store.ts";
 import { currentRevision, selectWork } from "../store/work.ts";
 import { isAnyMoving, waitsForPerson } from "../work/groups.ts";
+import { workHooks } from "../work/hooks.ts";
 import { Stacks } from "../work/stacks.ts";
 import { setUntold } from "../work/writer.ts";
 import { reasonsToLook } from "./facts.ts";
@@ -52,7 +53,7 @@ export async function sendSummaries(tx: Tx): Promise<Date | undefined> {
     .execute();
   const dueAts: number[] = [];
   for (const group of Map.groupBy(items, ({ group }) => group).values()) {
-    if (await isAnyMoving(tx, group)) continue;
+    if ((await isAnyMoving(tx, group)) || (await goesOnFirst(tx, group))) continue;
     const since = Math.max(...group.map(({ untoldSince }) => untoldSince?.getTime() ?? 0));
     if (group.some(waitsForPerson) && Date.now() < since + PATIENCE_MS) dueAts.push(since + PATIENCE_MS);
     else await summarise(tx, group);
@@ -60,8 +61,18 @@ export async function sendSummaries(tx: Tx): Promise<Date | undefined> {
   return dueAts.length > 0 ? new Date(Math.min(...dueAts)) : undefined;
 }
 
+async function goesOnFirst(tx: Tx, group: Work[]): Promise<boolean> {
+  const plan = planAmong(group);
+  for (const hooks of workHooks.in(tx)) if (plan && (await hooks.beforeSummary?.(tx, plan))) return true;
+  return false;
+}
+
+function planAmong(group: Work[]): Work | undefined {
+  return group.find(({ id }) => id === group.at(-1)?.plan);
+}
+
 async function summarise(tx: Tx, group: Work[]): Promise<void> {
-  const plan = group.find(({ id }) => id === group.at(-1)?.plan);
+  const plan = planAmong(group);
   const stacks = await Stacks.under(
     tx,
     group,

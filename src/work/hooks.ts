@@ -24,6 +24,8 @@ export interface WorkHooks {
   onOutline?(tx: Tx, work: Work, outline: Outline): Promise<void>;
   /** It is to start from the changes of these work items. Some may be merged already, or in other repositories. */
   onStacked?(tx: Tx, work: Work, parents: Work[]): Promise<void>;
+  /** A plan is about to get its summary. Returns true if work has been set going, so that it must wait. */
+  beforeSummary?(tx: Tx, plan: Work): Promise<boolean>;
   onReport?(tx: Tx, work: Work, report: Report): Promise<void>;
   /** Paths whose hashes the outline should hold. */
   filesToHash?(tx: Tx, work: Work): Promise<string[]>;

@@ -99,7 +99,7 @@ describe("a plan", () => {
     ]);
     await drover.decisionOn(plan, { text: /more than you agreed/ });
     expect(drover.model.requestsOf("Grow")[1].news).toContain("needs a rebuild");
-    await drover.decide(plan, "go");
+    await drover.say("go");
     await summaryOf(plan, "5 ready");
 
     await drover.say("steer Grow: use B, and drop the unwanted part");
@@ -108,6 +108,25 @@ describe("a plan", () => {
     expect(["finder", "index", "on-it"].map((key) => drover.model.requestsOf(key).length)).toEqual([2, 2, 2]);
     await drover.converse("merge all");
     expect(repo.git("ls-tree", "--name-only", "main", "on-it.txt", "unwanted.txt")).toBe("on-it.txt");
+  });
+
+  test("corrects a task only once it has the corrected one under it", async () => {
+    const base = ({ step, news }) =>
+      step === 0 ? bash("echo old > base.txt") : news.includes("Anew") ? bash("echo new > base.txt") : done();
+    const copy = ({ step, news }) => (step === 0 || news.includes("Anew") ? bash("cp base.txt copy.txt") : done());
+    const tasks = [task("base", {}, base), task("copy", { after: ["base"] }, copy)];
+    const plan = await start("Both", [
+      proposePlan(tasks),
+      proposePlan(tasks.map((each) => ({ ...each, brief: "Anew." }))),
+    ]);
+    await summaryOf(plan);
+    await drover.say("steer Both: anew");
+    await until(
+      "another summary",
+      async () => (await drover.noticesOf(plan)).filter(({ works }) => works).length === 2,
+    );
+    await drover.converse(`merge ${plan.number}`);
+    expect(repo.show("main", "copy.txt")).toBe("new");
   });
 
   test("puts a question that several Workers ask once, and the answer reaches them all", async () => {

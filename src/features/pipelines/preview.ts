@@ -17,6 +17,7 @@ import { preview } from "../../notices/density.ts";
 import { stopOne } from "../../requests/controls.ts";
 import type { Tx } from "../../store/store.ts";
 import { notify, recordsOf } from "../../work/hooks.ts";
+import { kindOf } from "../../work/kinds.ts";
 import { requeue } from "../../work/queue.ts";
 import { takeAsCorrection } from "../../work/steer.ts";
 import { applyToWork, rewordWork } from "../../work/writer.ts";
@@ -119,7 +120,7 @@ async function passGate(tx: Tx, work: Work, overridden: RecordRef[]): Promise<vo
 
 /** So that the next briefing need not be corrected in the same way. */
 export async function rememberCorrection(tx: Tx, work: Work, said: string): Promise<void> {
-  if (work.waitingOn !== "preview" || work.tainted) return;
+  if (work.waitingOn !== "preview" || work.tainted || kindOf(tx, work).hasTasks) return;
   const { audience, person } = work.origin;
   await remember(tx, {
     kind: "preference",

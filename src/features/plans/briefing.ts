@@ -46,13 +46,13 @@ export function briefingOf(
     text: paragraphs(
       question,
       goal ?? clip(agreed.length === 0 ? plan.brief : (tasks[0]?.brief ?? ""), 400),
+      section("Questions:", questions),
       section("Tasks:", tasks.map(lineOn)),
       section(
         "Dropped:",
         agreed.flatMap(({ key, work }) => (drop.includes(key) ? labelOf(work) : [])),
       ),
       section("Assumptions:", assumptions),
-      section("Questions:", questions),
       `Likely cost: ${describeAmount(likely)}. The plan's cap: ${describeAmount({ ...cap, usd: likely.usd && cap.usd })}.`,
     ),
     briefs: paragraphs(...tasks.map(({ key, brief }) => `${nameOf(key)}: ${brief}`)),

@@ -13,7 +13,7 @@ import { requeue } from "../../work/queue.ts";
 import { listRepos, reposFor } from "../../work/repos.ts";
 import { tellWorker } from "../../work/telling.ts";
 import { planOf, updatePlan } from "./state.ts";
-import { leaveDroppedTasks } from "./tasks.ts";
+import { leaveDroppedTasks, passOnDueCorrections } from "./tasks.ts";
 import { beginTurn, endTurn, rest, takeFailure } from "./turns.ts";
 
 export const PLAN: WorkKind = {
@@ -85,6 +85,7 @@ export const PLAN: WorkKind = {
 
 export const PLAN_HOOKS: WorkHooks = {
   onReport: takeFailure,
+  beforeSummary: passOnDueCorrections,
 
   // What it stands on may have left the plan while its Worker was at work.
   async onNews(tx, work, news) {

@@ -19,6 +19,8 @@ export interface AgreedTask {
   after: string[];
   /** It has had its second try, or is a piece of one that has failed. */
   isRetried: boolean;
+  /** Its Worker is still to hear its new brief, once it is up to date with the tasks under it. */
+  isCorrectionDue?: boolean;
 }
 
 export interface Plan {

@@ -14,6 +14,7 @@ import { getWork } from "../../store/work.ts";
 import { releaseFollowers } from "../../work/followers.ts";
 import { tasksOf } from "../../work/items.ts";
 import { repoFor } from "../../work/repos.ts";
+import { supportOf } from "../../work/stacks.ts";
 import { CORRECTION, steerWork } from "../../work/steer.ts";
 import { rewordWork, setAfter, setUntold, shareWith, taint } from "../../work/writer.ts";
 import { changedAmong, graphOf, type Proposal, type ProposedTask, type Standing } from "./proposal.ts";
@@ -69,12 +70,19 @@ export async function carryOut(tx: Tx, plan: Work, proposal: Proposal): Promise<
     const [task, standing] = [changed.find((each) => each.key === key), agreed.find((each) => each.key === key)];
     const earlier = after.flatMap((each) => tasks.get(each)?.work ?? []);
     if (standing?.is === "unstarted") await setAfter(tx, standing.work, earlier);
-    if (standing && task) await correct(tx, plan, standing.work, task);
+    const isPutOff = standing && task && !(await correct(tx, plan, standing.work, task));
     const work = standing?.work ?? (task && (await start(tx, plan, task, earlier, context)));
     const isRetried = standing
       ? standing.isRetried || (task !== undefined && standing.is === "failed")
       : Boolean(task?.replaces);
-    if (work) tasks.set(key, { key, work: work.id, after, isRetried });
+    if (work)
+      tasks.set(key, {
+        key,
+        work: work.id,
+        after,
+        isRetried,
+        isCorrectionDue: task ? isPutOff : tasks.get(key)?.isCorrectionDue,
+      });
   }
   const gone = agreed.filter(({ key, is }) => !graph.has(key) && is !== "dropped");
   for (const { key, work } of gone) {
@@ -114,7 +122,8 @@ async function start(tx: Tx, plan: Work, task: ProposedTask, earlier: Work["id"]
   return work;
 }
 
-async function correct(tx: Tx, plan: Work, work: Work, { brief }: ProposedTask): Promise<void> {
+/** Returns false if its Worker is to hear later: on the old commits under it, it would make their changes again. */
+async function correct(tx: Tx, plan: Work, work: Work, { brief }: ProposedTask): Promise<boolean> {
   // It hears what its plan has heard.
   if (plan.tainted) await taint(tx, work);
   await keepOutOfPublic(tx, work, plan.origin);
@@ -122,7 +131,29 @@ async function correct(tx: Tx, plan: Work, work: Work, { brief }: ProposedTask):
   const text =
     brief === work.brief ? "Try once more, in another way than the one that failed." : lines(CORRECTION, brief);
   await rewordWork(tx, work, { brief });
+  if (work.result !== null && work.state !== "failed" && (await isOutOfDate(tx, work))) return false;
   await steerWork(tx, work, { text });
+  return true;
+}
+
+/** Returns whether any was passed on. */
+export async function passOnDueCorrections(tx: Tx, plan: Work): Promise<boolean> {
+  const { tasks } = await planOf(tx, plan);
+  let hasPassedOn = false;
+  for (const task of tasks.filter(({ isCorrectionDue }) => isCorrectionDue)) {
+    const work = await getWork(tx, task.work);
+    if (hasEnded(work.change) || work.state === "stopped" || (work.state !== "failed" && (await isOutOfDate(tx, work))))
+      continue;
+    task.isCorrectionDue = false;
+    await updatePlan(tx, plan, { tasks });
+    await steerWork(tx, work, { text: lines(CORRECTION, work.brief) });
+    hasPassedOn = true;
+  }
+  return hasPassedOn;
+}
+
+async function isOutOfDate(tx: Tx, work: Work): Promise<boolean> {
+  return work.change.mend !== null || ["moving", "changed"].includes(await supportOf(tx, work));
 }
 
 function contextOf({ goal, assumptions = [] }: Proposal, isFirst: boolean): string {

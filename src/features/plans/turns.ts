@@ -26,7 +26,7 @@ export const neededWork: ReportField<string> = {
       task,
       "has found that more is needed",
       text,
-      "If the goal needs that, and no task covers it, propose it.",
+      "If it is worth the person's attention and no task covers it, propose it, and say why in `goal`.",
     ),
 };
 
@@ -62,7 +62,7 @@ export async function beginTurn(tx: Tx, plan: Work, turn: "person" | "news"): Pr
   await updatePlan(tx, plan, { turn, proposal: null });
   const rows = (await standingsOf(tx, plan)).map(
     ({ key, is, work }) =>
-      `- ${key}, #${work.number}, ${work.id}: ${is === "merged" || is === "dropped" ? is : describeState(work)}`,
+      `- ${key}, #${work.number}, ${work.id}: ${is === "merged" || is === "dropped" ? is : work.waitingOn === "go" ? "finished" : describeState(work)}`,
   );
   if (rows.length > 0)
     await tellWorker(tx, plan, lines("The plan has its go, and its tasks stand like this:", ...rows), "ride");

@@ -7,6 +7,7 @@ import { findDecision, headlineOf, putToPerson } from "../../decisions/decisions
 import { kindOfDecision } from "../../decisions/kinds.ts";
 import { noticeBefore, wasShownBefore } from "../../notices/notices.ts";
 import { findEvent } from "../../store/events.ts";
+import { isAmong } from "../../store/filters.ts";
 import type { Tx } from "../../store/store.ts";
 import { getWork } from "../../store/work.ts";
 import { decisionsFor } from "../../views/overview.ts";
@@ -26,7 +27,8 @@ export async function answer(
   manner: Manner,
   people: People,
 ): Promise<Outcome> {
-  const open = await decisionsFor(tx, event.sender, event.audience);
+  const all = await decisionsFor(tx, event.sender, event.audience);
+  const open = command.which === "only" ? await withoutUntoldTasks(tx, all) : all;
   const notices = manner.answers.length > 0 ? manner.answers : await noticesOfThread(tx, event);
   const shown = notices.map(({ decision }) => decision);
   const { codes } = manner;
@@ -77,6 +79,19 @@ export async function answer(
     receipts.push(await answerBy(tx, event, decision, command.word));
   }
   return joinReceipts([...receipts, { reply: binding.note }]);
+}
+
+/** Nobody has been told that a plan's task takes a go, until its summary offers it. */
+async function withoutUntoldTasks(tx: Tx, decisions: Decision[]): Promise<Decision[]> {
+  const unasked = decisions.filter((decision) => !decision.askedAt && kindOfDecision(tx, decision).isWorksGo);
+  const ids = unasked.flatMap(({ work }) => work ?? []);
+  const tasks = await tx.db
+    .selectFrom("work")
+    .select("id")
+    .where(isAmong("id", ids))
+    .where("plan", "is not", null)
+    .execute();
+  return decisions.filter((decision) => !unasked.includes(decision) || !tasks.some(({ id }) => id === decision.work));
 }
 
 function isPutBy(tx: Tx, { decision: id, works }: Pick<Notice, "decision" | "works">, decision: Decision): boolean {
