@@ -162,7 +162,7 @@ function startChores(parts: ServiceParts): Service[] {
     },
     {
       name: "Starting queued work",
-      signals: ["work"],
+      signals: ["work", "hosts"],
       async run(tx) {
         await releaseFollowers(tx);
         await admitQueued(tx, config.workers.atOnce, config.speculation.share);

@@ -10,9 +10,10 @@ import { currentRevision, getWork, selectWork } from "../store/work.ts";
 import { endUntold, endWork } from "../work/ending.ts";
 import { followAgain } from "../work/followers.ts";
 import { kindOf } from "../work/kinds.ts";
+import { supportOf } from "../work/stacks.ts";
 import type { WorkNews } from "../work/transition.ts";
 import { allUnread } from "../work/unread.ts";
-import { applyToWork } from "../work/writer.ts";
+import { applyToWork, setUntold } from "../work/writer.ts";
 import { cancelForgeMerge } from "./auto-merge.ts";
 import { describeDownloads } from "./downloads.ts";
 import { describeCautions, describeResult } from "./facts.ts";
@@ -33,6 +34,9 @@ export async function carryOutForChange(tx: Tx, work: Work, effect: ChangeEffect
     case "await-stack":
       // A go on a commit of its own is asked for again once it may go on.
       if (work.waitingOn === "go") await withdrawAt(tx, work.id, "outdated");
+      // It was still at work when its person heard that it cannot go on, and only now can it be resumed.
+      if (!work.waitingOn && work.standing === "requested" && (await supportOf(tx, work)) === "stranded")
+        await setUntold(tx, work, true);
       return applyToWork(tx, work, { type: "blocked", on: "stack" });
     case "refresh-go":
       return refreshGo(tx, work);

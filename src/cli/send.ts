@@ -37,8 +37,7 @@ async function follow(
     // Kept for a model or a higher cap: it is handled later, and nobody can say when.
     if (progress.held && shown.some(({ replyTo }) => replyTo === event)) break;
 
-    const isResting =
-      progress.answered && progress.work.every(({ state }) => state !== "queued" && state !== "running");
+    const isResting = progress.answered && !progress.moving;
     restingSince = isResting ? (restingSince ?? Date.now()) : undefined;
     if (restingSince && (!progress.reporting || Date.now() - restingSince > REPORT_GRACE_MS)) {
       return !shown.some(({ kind }) => kind === "failure") && !progress.work.some(({ state }) => state === "failed");

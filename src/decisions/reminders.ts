@@ -4,6 +4,7 @@ import { mayRead, OWNER } from "../core/authority.ts";
 import type { Decision } from "../core/messages.ts";
 import type { People } from "../core/team-config.ts";
 import { nameOf } from "../core/team-config.ts";
+import { lines, listed } from "../core/text.ts";
 import { recipientOf } from "../core/work.ts";
 import { postNotice, puts, type Recipient, type Wording } from "../notices/notices.ts";
 import { findPerson } from "../notices/whereabouts.ts";
@@ -12,7 +13,7 @@ import { getWork } from "../store/work.ts";
 import { headlineOf, howToAnswer, markChased, mayAnswer, openDecisions } from "./decisions.ts";
 
 export async function chaseDecisions(tx: Tx, people: People, afterMs: number, now: number): Promise<void> {
-  const chasedGroups = new Set<string>();
+  const due = new Map<string, Decision[]>();
   for (const decision of await openDecisions(tx)) {
     const { askedAt, chased, person } = decision;
     const isOver = chased >= (person === OWNER.id ? 1 : 2);
@@ -21,11 +22,15 @@ export async function chaseDecisions(tx: Tx, people: People, afterMs: number, no
     else if (now - askedAt.getTime() >= afterMs) {
       // The offers of one summary get one reminder.
       const group = decision.commit && decision.work ? (await getWork(tx, decision.work)).group : decision.id;
-      if (!chasedGroups.has(group))
-        await (chased === 0 ? remind(tx, decision) : tellOwner(tx, decision, nameOf(people, person)));
-      chasedGroups.add(group);
-      await markChased(tx, decision, new Date(now), chased + 1);
+      const key = `${group} ${person} ${chased}`;
+      due.set(key, [...(due.get(key) ?? []), decision]);
     }
+  }
+  for (const all of due.values()) {
+    const [first, ...others] = all;
+    if (first?.chased === 0) await remind(tx, first, others);
+    else if (first) await tellOwner(tx, first, nameOf(people, first.person));
+    for (const each of all) await markChased(tx, each, new Date(now), each.chased + 1);
   }
 }
 
@@ -35,13 +40,14 @@ async function isStillHeld({ db }: Tx, decision: Decision): Promise<boolean> {
   return (await unsent.executeTakeFirst()) !== undefined;
 }
 
-async function remind(tx: Tx, decision: Decision): Promise<void> {
+async function remind(tx: Tx, decision: Decision, others: Decision[]): Promise<void> {
   const work = decision.work ? await getWork(tx, decision.work) : undefined;
   const to =
     work?.origin.person.id === decision.person
       ? recipientOf(work)
       : await findPerson(tx, { id: decision.person, trust: "member" });
-  await askAgain(tx, decision, to, { lead: `Still waiting for you: ${headlineOf(decision)}` });
+  const more = others.length > 0 && `Also waiting: ${listed(others.map(({ number }) => String(number)))}.`;
+  await askAgain(tx, decision, to, { lead: lines(`Still waiting for you: ${headlineOf(decision)}`, more) });
 }
 
 /** What was ordered in private stays so: the owner hears only who is holding something up. */

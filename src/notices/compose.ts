@@ -7,7 +7,7 @@ import type { DecisionId } from "../core/ids.ts";
 import { isId } from "../core/ids.ts";
 import type { Notice } from "../core/messages.ts";
 import { isFormal } from "../core/messages.ts";
-import { clip, count, lines, oneLine, paragraphs } from "../core/text.ts";
+import { clip, count, lines, listed, oneLine, paragraphs } from "../core/text.ts";
 import type { Next, Unsent } from "./due.ts";
 import { foldMark, linked, pageOf } from "./links.ts";
 
@@ -69,11 +69,12 @@ function inShort(notice: Notice, publicUrl: string | undefined): Matter {
 function inFull(notice: Unsent, publicUrl: string | undefined): Matter {
   const { text, details, work, replyTo, address, asks } = notice;
   const whole = details ?? text;
-  const needsCode = address.channel === "email" && asks && !asks.isQuestion;
+  const codes = [...new Set([...(asks && !asks.isQuestion ? [asks.code] : []), ...(notice.codes ?? [])])];
+  const needsCode = address.channel === "email" && codes.length > 0;
   return {
     text: paragraphs(
       isForge(address.channel) && (work || replyTo) ? unlinkNumbers(whole) : whole,
-      needsCode && `A go by email must hold ${asks.code}. A reply that quotes this email does.`,
+      needsCode && `A go by email must hold ${listed(codes)}. A reply that quotes this email does.`,
       publicUrl && work && pageOf(notice, publicUrl),
     ),
   };

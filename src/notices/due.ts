@@ -16,6 +16,8 @@ export type Unsent = Notice & {
   at: Date;
   /** Its decision, while that is open. */
   asks: Pick<Decision, "id" | "number" | "code" | "options" | "isQuestion"> | undefined;
+  /** Of the open offers that it shows, if it speaks for several work items. */
+  codes?: string[] | null;
   isUrgent: boolean;
   /** The message that it answers. */
   answers: Pick<Event, "post" | "subject" | "kind" | "at"> | undefined;

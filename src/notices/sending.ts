@@ -1,10 +1,15 @@
 // The outbox's records: what is still to be sent, and what each notice became on its platform.
 
+import { sql } from "kysely";
 import type { Address } from "../core/authority.ts";
 import type { Notice } from "../core/messages.ts";
 import { isForgetting } from "../store/forgettings.ts";
 import type { Tx } from "../store/store.ts";
 import type { Unsent } from "./due.ts";
+
+const OFFERED_CODES = sql<string[] | null>`case when notices.works is not null and notices.commit is not null then (
+  select json_agg(offer.code order by offer.seq) from decisions offer where offer.state = 'open' and offer.person = notices.person
+    and jsonb_exists(notices.works, offer.work) and offer.commit = any(string_to_array(notices.commit, '+'))) end`;
 
 export async function loadUnsent(tx: Tx): Promise<Unsent[]> {
   if (await isForgetting(tx, "early")) return [];
@@ -26,6 +31,7 @@ export async function loadUnsent(tx: Tx): Promise<Unsent[]> {
       "events.subject as saidUnder",
       "events.kind as saidAs",
       "events.at as saidAt",
+      OFFERED_CODES.as("codes"),
     ])
     .where("notices.state", "<>", "sent")
     .orderBy("notices.seq")

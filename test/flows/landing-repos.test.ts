@@ -2,7 +2,7 @@
 import { execFileSync } from "node:child_process";
 import { describe, expect, test } from "vitest";
 import { shareDrover } from "../support/fixtures.ts";
-import { addOrigin, commitToMain, maker, offer, onMain, stands } from "../support/landing.ts";
+import { addOrigin, after, commitToMain, maker, offer, onMain, stands } from "../support/landing.ts";
 
 describe.runIf(process.env.ALL_TESTS)("a repository's own ways", () => {
   let drover;
@@ -31,6 +31,28 @@ describe.runIf(process.env.ALL_TESTS)("a repository's own ways", () => {
     await drover.converse(`merge ${work.number}`);
     expect(repo.git("rev-parse", "main^")).toBe(tip);
     expect(repo.git("cat-file", "commit", "main")).toContain("BEGIN SSH SIGNATURE");
+  });
+
+  test("a signed stack goes out with each branch on the one before, and lands", async () => {
+    const items = await offer(drover, {
+      Cellar: "echo 1 > cellar.txt",
+      Floor: after("Cellar", "echo 2 >> cellar.txt"),
+      Attic: after("Floor", "echo 3 >> cellar.txt"),
+    });
+    const numbers = items.map(({ number }) => number).join(" ");
+    await drover.converse(`go ${numbers}`);
+    const branches = [];
+    for (const work of items) branches.push((await drover.reaches(work, "done")).branch);
+    expect(repo.git("rev-list", `main..${branches[2]}`).split("\n").toReversed()).toEqual(
+      branches.map((branch) => repo.git("rev-parse", branch)),
+    );
+    for (const branch of branches) expect(repo.git("cat-file", "commit", branch)).toContain("BEGIN SSH SIGNATURE");
+    await drover.converse(`merge ${items[0].number}`);
+    await stands(drover, items[2], "clean", ({ standsOn }) => standsOn?.length === 1);
+    await drover.converse(`merge ${items[1].number} ${items[2].number}`);
+    expect(repo.show("main", "cellar.txt")).toBe("1\n2\n3");
+    for (const commit of ["main", "main^", "main^^"])
+      expect(repo.git("cat-file", "commit", commit)).toContain("BEGIN SSH SIGNATURE");
   });
 
   test("a commit counts as rebased by its lines, and not by its author, time and subject alone", async () => {

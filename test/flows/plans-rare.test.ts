@@ -3,10 +3,11 @@ import { renameSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { describe, expect, test } from "vitest";
 import { shareDrover, startDrover } from "../support/fixtures.ts";
+import { dumpOf } from "../support/forgetting.ts";
 import { after, CHECKED_FILES, commitToMain, maker, offer, onMain, stands, startAll } from "../support/landing.ts";
 import { planning } from "../support/plans.ts";
 import { bash, call, done, proposePlan, report, together } from "../support/scripted-model.ts";
-import { PEOPLE } from "../support/team.ts";
+import { PEOPLE, signIn } from "../support/team.ts";
 import { until } from "../support/until.ts";
 
 const OPTIONS = { files: CHECKED_FILES, repo: { check: "sh check.sh" } };
@@ -121,6 +122,17 @@ describe.runIf(process.env.ALL_TESTS)("rare paths", () => {
       "on-cut.txt\non-kept.txt",
     );
     expect(repo.show("main", "kept.txt")).toBe("2");
+  });
+
+  test("a child whose parent was refused while it was at work says so once it is finished", async () => {
+    const slow = gate(done());
+    const parent = await drover.reaches(await drover.ask("Unwanted", maker("echo u > unwanted.txt")), "go");
+    const child = await drover.ask("Late", [bash("echo l > late.txt"), slow.step], { after: parent.id });
+    await slow.reached;
+    await drover.converse(`no ${parent.number}`);
+    await noticeAfter(slow.open, ({ text }) => text.includes(`Late waits for #${parent.number}`));
+    await drover.converse(`resume ${child.number}`);
+    await drover.reaches(child, "go");
   });
 
   test("everything is stopped and resumed while a Planner changes its plan", async () => {
@@ -323,8 +335,10 @@ describe.runIf(process.env.ALL_TESTS)("rare paths", () => {
     });
     await noticeAfter(
       async () => {
-        await drover.say("steer Crashed: longer");
+        const event = await drover.say("steer Crashed: longer");
         await drover.runs("sleep 2");
+        // What `send --wait` goes by, however long a check takes.
+        expect((await drover.get(`/events/${event}/progress`)).moving).toBe(true);
         await drover.restart();
       },
       ({ works }) => works?.includes(parent.id),
@@ -333,6 +347,34 @@ describe.runIf(process.env.ALL_TESTS)("rare paths", () => {
     await drover.converse(`merge ${child.number}`);
     expect(repo.show("main", "pause.txt")).toBe("2");
     commitToMain(repo, { "pause.txt": "0\n" });
+  });
+
+  test("forgetting a person leaves the words of their private plan in no table", async () => {
+    const tasks = [
+      task("z1", { brief: "Make ZEBRAMARK." }, [bash("echo z > z1.txt"), report("done", "Made ZEBRAMARK.")]),
+      task("z2", { brief: "Use ZEBRAMARK.", after: ["z1"] }),
+    ];
+    drover.model.script("Forgotten", [proposePlan(tasks, { goal: "ZEBRAMARK", assumptions: ["ZEBRAMARK is fine."] })]);
+    const ops = await signIn(drover, "ops");
+    const tell = (text) => drover.post("ops", text, { room: "dm-ops", private: true });
+    const told = (text) =>
+      until(text, async () => (await ops("GET", "/notices")).body.items.find((each) => each.text.includes(text)));
+    await tell(`start ${encodeURIComponent('{"pipeline":"plan"}')}: Forgotten`);
+    const { work } = await told("A go starts the tasks");
+    await tell("go");
+    await told("2 ready");
+    const dev = await signIn(drover, "dev");
+    expect((await dev("GET", `/work/${work}`)).status).toBe(404);
+    for (const path of ["/notices", "/work", "/status"])
+      expect(JSON.stringify(await dev("GET", path))).not.toMatch(/Forgotten|z1/);
+    for (const words of ["status", "How is it going?"])
+      expect((await drover.answerTo(await drover.post("dev", words, { mention: true }))).text).not.toContain(
+        "Forgotten",
+      );
+    expect(drover.model.requestsOf("router").at(-1).text).not.toContain("Forgotten");
+    await drover.cli(["forget", "ops", "--yes"]);
+    await drover.settles();
+    await drover.whileDown(async (db) => expect(await dumpOf(db, "ZEBRAMARK")).toEqual({}));
   });
 
   test("`send --wait` ends with a plan's briefing, and after the go with its summary", async () => {
@@ -385,4 +427,13 @@ test.runIf(process.env.ALL_TESTS)("a child is not called ready while its parent 
   await drover.reaches(child, "stack");
   await drover.clock.advance(11 * 60_000);
   expect((await drover.offerOf(apart)).text).toContain(`Upon waits for #${asker.number}`);
+});
+
+test.runIf(process.env.ALL_TESTS)("the offers of a summary get one reminder, which names them all", async () => {
+  drover = await startDrover({ ...OPTIONS, hasClock: true });
+  const [, second, third] = await offer(drover, { A: "echo > a.txt", B: "echo > b.txt", C: "echo > c.txt" });
+  await drover.clock.tick(3, 24 * 3600_000);
+  const isReminder = ({ text }) => text.startsWith("Still waiting");
+  expect((await drover.notice(isReminder)).text).toContain(`Also waiting: ${second.number} and ${third.number}.`);
+  expect((await drover.get("/notices")).filter(isReminder)).toHaveLength(1);
 });

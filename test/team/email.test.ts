@@ -50,6 +50,14 @@ test("a task by email, with its attachment, is answered formally in its thread, 
   await nextEmail("Stopped #2");
 });
 
+test.runIf(process.env.ALL_TESTS)("one reply to a summary is the go for all that it offers", async () => {
+  const { drover } = office;
+  for (const title of ["Hat", "Coat"]) drover.model.script(title, [write(`${title}.txt`), done()]);
+  await email({ text: "start: Hat\nstart: Coat" });
+  await replyTo(await nextEmail("2 tasks"), "go all");
+  for (const title of ["Hat", "Coat"]) await drover.reaches(await drover.workTitled(title), "done");
+});
+
 test("quoted history and forwarded text reach the Router only by id, and a forward's files taint who opens them", async () => {
   const { drover } = office;
   const history =

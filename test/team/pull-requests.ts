@@ -3,7 +3,7 @@ import { afterAll, beforeAll, beforeEach, expect, inject, test } from "vitest";
 import { Drover } from "../support/drover.ts";
 import { git } from "../support/forge.ts";
 import { POLL_SECONDS, polledBy } from "../support/polling.ts";
-import { bash, call, done, obedientRouter, report, together, write } from "../support/scripted-model.ts";
+import { bash, call, done, obedientRouter, proposePlan, report, together, write } from "../support/scripted-model.ts";
 import { signIn } from "../support/team.ts";
 import { until } from "../support/until.ts";
 
@@ -240,6 +240,26 @@ export function testPullRequests(startForge, { usesWebhooks, check, isBrief = fa
     expect(asked.room).toBeUndefined();
     await drover.decide(work, "no");
   });
+
+  test.runIf(process.env.ALL_TESTS)(
+    "a public plan that is changed in private says no more of that in public",
+    async () => {
+      drover.model.script("Sign", ({ step, news }) =>
+        step === 0 ? write("sign.txt") : done({ text: news.includes("ZEBRA") ? "It says ZEBRA." : "Up." }),
+      );
+      const sign = { key: "sign", title: "Sign", brief: "Put it up." };
+      drover.model.script("Signage", [proposePlan([sign]), proposePlan([{ ...sign, brief: "Write ZEBRA." }])]);
+      const order = encodeURIComponent('{"pipeline":"plan"}');
+      const issue = await by("owner").openIssue("Signs", `@drover\nstart ${order}: Signage`);
+      const plan = await drover.workTitled("Signage");
+      await drover.decide(plan, "go");
+      await drover.notice(({ work, works }) => work === plan.id && works);
+      await drover.say("steer Signage: it is to say ZEBRA");
+      await drover.notice(({ work, works, channel }) => work === plan.id && works && channel === "api");
+      expect(JSON.stringify(await shop.comments(issue))).not.toContain("ZEBRA");
+      await drover.converse(`drop ${plan.number}`);
+    },
+  );
 
   test("a merge waits for the branch's check and review, says so, and then lands", async () => {
     await till.as("owner").protect({ checks: ["ci"], approvals: 1 });

@@ -3,7 +3,7 @@ import { afterAll, beforeAll, beforeEach, expect, inject, test } from "vitest";
 import { Drover } from "../support/drover.ts";
 import { startGitHub } from "../support/github.ts";
 import { POLL_SECONDS, polledBy } from "../support/polling.ts";
-import { bash, call, obedientRouter, write } from "../support/scripted-model.ts";
+import { bash, call, done, obedientRouter, proposePlan, write } from "../support/scripted-model.ts";
 import { startSlack } from "../support/slack.ts";
 import { until } from "../support/until.ts";
 import { reacting } from "./pull-requests.ts";
@@ -76,6 +76,21 @@ test("a request in Slack becomes a pull request at a button, and a review there 
   });
   await until("the change", async () => (await shop.show(pull.branch, "cart.txt")) === "B");
   expect(drover.model.requests.filter(({ role }) => role !== "worker")).toEqual([]);
+});
+
+test.runIf(process.env.ALL_TESTS)("a plan starts at a button, and one word in its thread delivers it", async () => {
+  const tasks = ["Oar", "Sail"].map((key) => ({ key, title: key, brief: key }));
+  for (const { key } of tasks) drover.model.script(key, [write(`${key}.txt`), done()]);
+  drover.model.script("Boat", [proposePlan(tasks)]);
+  const order = encodeURIComponent('{"pipeline":"plan"}');
+  const { address } = await slack.say(`start ${order}: Boat`, { by: "member", in: "team", mention: true });
+  const briefing = await slack.nextPost("A go starts the tasks");
+  await slack.press(briefing, briefing.buttons[0], "member");
+  const summary = await slack.nextPost("Boat: 2");
+  expect(summary.address).toEqual(address);
+  await slack.say(/"(go [\d ]+)"/.exec(summary.text)[1], { by: "member", in: "team", thread: summary });
+  await drover.reaches(await drover.workTitled("Boat"), "done");
+  expect((await shop.pulls()).filter(({ title }) => /Oar|Sail/.test(title))).toHaveLength(2);
 });
 
 test("somebody who has written only in a room is reached in private by a direct message", async () => {

@@ -208,6 +208,7 @@ export const progress = z.object({
     .array(z.object({ id: id("wrk"), state: workState }))
     .describe("The work that it started, steered or said go to"),
   merging: z.array(work).describe("The changes that it said merge to, until their notice"),
+  moving: z.boolean().describe("That work, or other work that its summary waits for, goes on by itself"),
   reporting: z.boolean().describe("A report on that work is still on its way to a person"),
 });
 

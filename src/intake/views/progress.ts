@@ -32,8 +32,9 @@ export async function progressOf(tx: Tx, event: EventId, reader: Reader, hasMode
     reports.length > 0 ? await tx.db.selectFrom("reports").select("work").where("id", "in", reports).execute() : [];
   const reporting =
     reported.some((report) => work.some(({ id }) => id === report.work)) ||
-    (await isAnyMoving(tx, work)) ||
     (work.some(({ untoldSince }) => untoldSince) && !work.some(waitsForPerson));
+  const groups = work.flatMap(({ untoldSince, group }) => (untoldSince ? group : []));
+  const others = groups.length > 0 ? await selectWork(tx).where("group", "in", groups).execute() : [];
   const merging = await listWork(tx, reader, {
     limit: MOST_MERGING,
     where: sql<boolean>`merging -> 'to' ->> 'event' = ${event} and merging ->> 'isWaitTold' is distinct from 'true'`,
@@ -44,6 +45,7 @@ export async function progressOf(tx: Tx, event: EventId, reader: Reader, hasMode
     held: own !== undefined && own.state !== "handled" && (!hasModel || isCapped),
     work: work.map(({ id, state }) => ({ id, state })),
     merging,
+    moving: await isAnyMoving(tx, [...work, ...others]),
     reporting,
   };
 }
