@@ -225,7 +225,7 @@ describe("ahead of the person", () => {
 
   test.runIf(process.env.ALL_TESTS)("a mend that nobody asked for ends at the task's cap, with no notice", async () => {
     commitToMain(repo, { "costly.txt": "start\n" });
-    const runaway = { ...bash("true"), usage: { prompt_tokens: 100_000_000, completion_tokens: 1 } };
+    const runaway = { ...bash("true"), usage: { prompt_tokens: 20_000_000, completion_tokens: 1 } };
     const [costly] = await offer(drover, { Costly: maker("echo costly >> costly.txt", runaway) });
     const notices = await countNotices();
     commitToMain(repo, { "costly.txt": "start\ntheirs\n" });

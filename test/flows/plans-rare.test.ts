@@ -338,7 +338,7 @@ describe.runIf(process.env.ALL_TESTS)("rare paths", () => {
         const event = await drover.say("steer Crashed: longer");
         await drover.runs("sleep 2");
         // What `send --wait` goes by, however long a check takes.
-        expect((await drover.get(`/events/${event}/progress`)).moving).toBe(true);
+        expect((await drover.get(`/messages/${event}`)).moving).toBe(true);
         await drover.restart();
       },
       ({ works }) => works?.includes(parent.id),
@@ -360,9 +360,9 @@ describe.runIf(process.env.ALL_TESTS)("rare paths", () => {
     const told = (text) =>
       until(text, async () => (await ops("GET", "/notices")).body.items.find((each) => each.text.includes(text)));
     await tell(`start ${encodeURIComponent('{"pipeline":"plan"}')}: Forgotten`);
-    const { work } = await told("A go starts the tasks");
+    const { work } = await told("Forgotten?");
     await tell("go");
-    await told("2 ready");
+    await told("Forgotten: 2 ready");
     const dev = await signIn(drover, "dev");
     expect((await dev("GET", `/work/${work}`)).status).toBe(404);
     for (const path of ["/notices", "/work", "/status"])
