@@ -1,7 +1,7 @@
 // A plan from its request to a merged main. Workers and checks only wait, so all time beyond that is Drover's own.
 import assert from "node:assert/strict";
 import { setTimeout as sleep } from "node:timers/promises";
-import { countWords } from "../src/core/text.ts";
+import { countWords } from "../src/notices/density.ts";
 import { Drover } from "../test/support/drover.ts";
 import { bash, done, proposePlan, together } from "../test/support/scripted-model.ts";
 import { until } from "../test/support/until.ts";

@@ -26,8 +26,11 @@ const LATEST_SEARCHED = 50;
 
 const HOW_TO_MEND =
   "Make both sides work, keep the other side's tests as they are, and report `done`, which concludes the merge. Do not abort it or rebase. " +
-  "Where it is right to, keep whole every line that either side added and add none: the person is then not asked again. " +
   "If the two cannot both be had, report `failed` and say why.";
+const HOW_TO_CONTAIN =
+  "Where it is right to, keep whole every line that either side added and add none: the person is then not asked again.";
+const HOW_TO_FOLLOW =
+  "Its names and interfaces now hold, whatever your brief says of them. Add no alias for the old ones.";
 
 /** Without any of these, it goes on top of its parents as they are now, or of its target once they are merged. */
 interface Rearrangement {
@@ -79,7 +82,7 @@ export async function handToWorker(
       (failure
         ? `Your change is in conflict with ${other}: git merges the two, but together they fail the check.`
         : `Your change has a conflict with ${other}.`),
-    `Code has started the merge in your working tree. ${HOW_TO_MEND}`,
+    `Code has started the merge in your working tree. ${HOW_TO_MEND} ${mend.isRestack ? HOW_TO_FOLLOW : HOW_TO_CONTAIN}`,
     failure && fenced(clipMiddle(failure, 8000)),
     ...(await describeOtherSide(tx, work, files, failure)),
   );
