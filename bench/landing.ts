@@ -10,6 +10,7 @@ import { Repo } from "../test/support/repo.ts";
 import { done, report, together, write } from "../test/support/scripted-model.ts";
 import { until } from "../test/support/until.ts";
 import { startWitness, tellWitness, verifyLandings } from "../test/support/witness.ts";
+import { offeredWork } from "./offers.ts";
 import { atMost, figure } from "./report.ts";
 
 const CHECK_MS = 10_000;
@@ -111,8 +112,7 @@ async function offerAll(drover, changes) {
     await drover.say(some.map(({ title }) => `start: ${title}`).join("\n"));
     await allAre(drover, from + some.length, ({ waitingOn }) => waitingOn === "go");
   }
-  const isOffered = async () =>
-    (await drover.get("/notices?limit=1000")).filter(({ kind }) => kind === "decision").length === changes.length;
+  const isOffered = async () => (await offeredWork(drover)).size === changes.length;
   await until("the offers", isOffered, PATIENCE_MS);
 }
 

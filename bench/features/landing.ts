@@ -1,10 +1,12 @@
 // A throwaway Drover makes every feature, and a scripted person says `merge all` until nothing more is asked.
+
 import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { Refusal } from "../../src/core/errors.ts";
 import { Drover } from "../../test/support/drover.ts";
 import { Repo } from "../../test/support/repo.ts";
 import { checkOutBase } from "../eval/repository.ts";
+import { offeredWork } from "../offers.ts";
 import { askModel, REQUEST, routerFor, titleOf, workerFor } from "./models.ts";
 
 const LOOK_EVERY_MS = 2000;
@@ -65,8 +67,7 @@ async function offerAll(drover, features) {
   await waitFor("the offers", async () => {
     const stuck = drover.model.requests.find(({ role, step }) => role === "worker" && step > 1);
     if (stuck) throw new Refusal("invalid", `${stuck.task} does not pass by itself:\n${stuck.news}`);
-    const offers = (await drover.get("/notices?limit=1000")).filter(({ kind }) => kind === "decision");
-    return offers.length >= features.length;
+    return (await offeredWork(drover)).size >= features.length;
   });
 }
 
