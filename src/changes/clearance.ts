@@ -1,6 +1,8 @@
 // Whether a commit may leave the sandbox. Pure.
+
 import type { Approvals, Change, Revision } from "../core/changes.ts";
 import type { Doubt } from "../core/checks.ts";
+import { findingOf } from "../core/evidence.ts";
 
 /** Files that run with the user's or their CI's credentials as soon as the branch is pushed or checked out. */
 const CI_CONFIGURATION = [
@@ -38,8 +40,9 @@ export function clearance(
   if (isTainted) return { verdict: "needs-go-on-commit", reason: "it has read an outsider's text" };
   const sensitive = files.find((file) => CI_CONFIGURATION.some((pattern) => pattern.test(file)));
   if (sensitive) return { verdict: "needs-go-on-commit", reason: `it changes CI or hook configuration (${sensitive})` };
-  const secret = findings.find(({ kind }) => kind === "secret");
+  const secret = findingOf(findings, "secret");
   if (secret) return { verdict: "needs-go-on-commit", reason: `it seems to add a secret (${secret.path})` };
+  if (findingOf(findings, "tests-weakened")) return { verdict: "needs-go-on-commit", reason: "it weakens the tests" };
   const doubt = checks.find((check) => check.doubt)?.doubt;
   if (doubt) return { verdict: "needs-go-on-commit", reason: DOUBTS[doubt] };
   return { verdict: approvals.task ? "deliver" : "needs-go" };

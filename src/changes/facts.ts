@@ -2,12 +2,11 @@
 
 import { describeChecks, describeFindings, describeStakes } from "../core/change-wording.ts";
 import { type Change, fitOf, type Revision, type Submission } from "../core/changes.ts";
-import { type CheckOutcome, isRed } from "../core/checks.ts";
+import type { CheckOutcome } from "../core/checks.ts";
 import { clip, fenced, lines, listed, oneLine, paragraphs } from "../core/text.ts";
 import type { Work } from "../core/work.ts";
-import { clearance } from "./clearance.ts";
+import { isLarge, riskOf } from "./risk.ts";
 
-const LARGE_DIFF_LINES = 300;
 const OUTPUT_SHOWN = 300;
 
 /** How each failure ends, and how it ends on the base commit if it was already there. */
@@ -35,28 +34,12 @@ export function describeCautions({ stakes }: Pick<Change, "stakes">, diff: strin
 
 /** What sets a change apart among many, in a few words each. */
 export function reasonsToLook(work: Work, revision: Revision): string[] {
-  const { checks, findings, diff, resolution } = revision;
-  const verdict = clearance({ task: "in advance" }, revision, work.tainted);
   const fit = fitOf(work.change)?.verdict ?? "clean";
   return [
-    verdict.verdict === "needs-go-on-commit" && verdict.reason,
-    verdict.verdict === "needs-gate" && "it needs an approval of its own",
-    verdict.verdict === "deliver" && checks.some(isRed) && "its check fails, as it does on its base",
-    hasNoCheck(revision) && "its repository has no check",
-    findings.some(({ kind }) => kind === "tests-changed") && "it changes tests that are on its target",
-    findings.some(({ kind }) => kind === "left-out") && "some of its files are left out",
-    isLarge(diff) && "it is large",
+    ...riskOf(revision, work.tainted).reasons,
     fit !== "clean" && `it ${fit === "fails" ? "fails on" : "conflicts with"} its target`,
-    work.change.delivered && resolution?.steps.at(-1)?.isContained === false && "its Worker had to adapt it",
+    work.change.delivered && revision.resolution?.steps.at(-1)?.isContained === false && "its Worker had to adapt it",
   ].filter((reason) => typeof reason === "string");
-}
-
-export function hasNoCheck({ checks }: Revision): boolean {
-  return !checks.some(({ by, couldNotRun }) => by === "repository" && !couldNotRun);
-}
-
-function isLarge(diff: string): boolean {
-  return (diff.match(/^[+-]/gm)?.length ?? 0) > LARGE_DIFF_LINES;
 }
 
 /** Nothing if it merges cleanly, as far as is known. */

@@ -2,12 +2,10 @@
 
 import type { Person } from "../core/authority.ts";
 import type { Revision } from "../core/changes.ts";
-import { isRed } from "../core/checks.ts";
 import { Refusal } from "../core/errors.ts";
 import type { Work } from "../core/work.ts";
 import { labelOf, mayControl } from "../core/work.ts";
-import { needsOwnGo } from "./clearance.ts";
-import { hasNoCheck } from "./facts.ts";
+import { hasNoCheck, riskOf } from "./risk.ts";
 
 export function objectionToMerge(work: Work, by: Person): Refusal | undefined {
   const { repo, start, change } = work;
@@ -33,9 +31,6 @@ export function objectionToMerge(work: Work, by: Person): Refusal | undefined {
 
 /** Why `all` or a range passes over a change that is ready. It completes "#3 …". */
 export function objectionToAll(work: Work, revision: Revision): string | undefined {
-  const { checks, findings } = revision;
   if (hasNoCheck(revision)) return "is in a repository with no check";
-  const isSensitive =
-    needsOwnGo(revision, work.tainted) || checks.some(isRed) || findings.some(({ kind }) => kind === "tests-changed");
-  return isSensitive ? "is sensitive" : undefined;
+  return riskOf(revision, work.tainted).level === "sensitive" ? "is sensitive" : undefined;
 }

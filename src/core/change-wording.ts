@@ -1,10 +1,13 @@
 // A change in words, wherever it is told of. Pure.
 
 import type { Description, Stakes } from "./changes.ts";
-import { type CheckOutcome, type Finding, isDraft } from "./checks.ts";
-import { clip, lines, listed, oneLine, paragraphs } from "./text.ts";
+import { type CheckOutcome, isDraft } from "./checks.ts";
+import type { Finding } from "./evidence.ts";
+import { asCode, clip, fenced, lines, listed, oneLine, paragraphs } from "./text.ts";
 
 const MOST_NAMED = 8;
+const MOST_TOLD = 3;
+const NAME_CHARACTERS = 200;
 
 export const CHECK_OWNERS = {
   repository: "The repository's check",
@@ -22,19 +25,32 @@ export function describeChecks(checks: CheckOutcome[]): string {
   return [lead, ...told].filter(Boolean).join(" ");
 }
 
+/** The gravest first. */
 export function describeFindings(findings: Finding[]): string {
-  const naming = (lead: string, kind: Finding["kind"]): string | false => {
-    const paths = findings.flatMap((each) =>
-      each.kind === kind ? `\`${oneLine(each.path).replaceAll("`", "'")}\`` : [],
-    );
-    const more = paths.length > MOST_NAMED ? [`${paths.length - MOST_NAMED} more`] : [];
-    return paths.length > 0 && `${lead} ${listed([...paths.slice(0, MOST_NAMED), ...more])}.`;
-  };
+  const ofKind = (...kinds: Finding["kind"][]): Finding[] => findings.filter(({ kind }) => kinds.includes(kind));
+  const naming = (lead: string, some: Finding[]): string | false =>
+    some.length > 0 && `${lead} ${nameSome([...new Set(some.flatMap(({ path }) => path ?? []))], MOST_NAMED)}.`;
+  const weakenings = ofKind("tests-weakened").slice(0, MOST_TOLD);
+  const altered = ofKind("tests-changed").filter(({ isOthers }) => !isOthers);
   return lines(
-    naming("There seems to be a SECRET in", "secret"),
-    naming("It CHANGES TESTS that are on its target, in", "tests-changed"),
-    naming("Left out of the commit, as git does not keep them:", "left-out"),
+    naming("There seems to be a SECRET in", ofKind("secret")),
+    weakenings.length > 0 && `It WEAKENS THE TESTS. ${weakenings.map(({ text }) => text).join(" ")}`,
+    naming(
+      "It CHANGES TESTS that are on its target, in",
+      findings.filter(({ isOthers }) => isOthers),
+    ),
+    naming("It alters what old tests expect, in", altered),
+    altered[0]?.excerpt && fenced(altered[0].excerpt, "diff"),
+    naming("It changes how the check runs, in", ofKind("check-changed")),
+    ...ofKind("proven", "unproven", "prose-only", "tests-only").map(({ text }) => text),
+    naming("Left out of the commit, as git does not keep them:", ofKind("left-out")),
   );
+}
+
+/** "`a`, `b`, and 3 more". */
+export function nameSome(names: string[], most: number): string {
+  const more = names.length > most ? [`${names.length - most} more`] : [];
+  return listed([...names.slice(0, most).map((name) => asCode(clip(name, NAME_CHARACTERS))), ...more]);
 }
 
 function verdictOf({ by, baseOutput, doubt, flaky, couldNotRun }: CheckOutcome): string {

@@ -24,15 +24,6 @@ export interface CheckOutcome extends Check {
   couldNotRun?: boolean;
 }
 
-export const FINDING_KINDS = ["left-out", "secret", "tests-changed"] as const;
-
-/** What code has noticed about a commit, beside its checks. */
-export interface Finding {
-  kind: (typeof FINDING_KINDS)[number];
-  path: string;
-  text: string;
-}
-
 /** It failed, or what it shows is in doubt. */
 export function isRed({ baseOutput, doubt }: CheckOutcome): boolean {
   return baseOutput !== undefined || doubt !== undefined;

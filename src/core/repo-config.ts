@@ -62,6 +62,7 @@ export const repoConfig = section({
   setup: text.optional(),
   check: z.union([text, z.array(text).min(1)], "must be a command, or a list of commands").optional(),
   hooks: flag.default(true),
+  evidence: section({ proof: flag.default(true), oldTests: flag.default(true) }).optional(),
   merge: z.enum(HABITS, "must be squash, rebase or merge").optional(),
   agent: text.optional(),
   protected: listOf(text),

@@ -1,6 +1,7 @@
 // A repository, and what its tests need.
 
 import { basename } from "node:path";
+import type { EvidenceSettings } from "./evidence.ts";
 import type { ForgeRef } from "./forge.ts";
 
 export type Service =
@@ -30,6 +31,8 @@ export interface Needs {
 export interface RepoSettings extends Commands, Needs {
   /** False if its commit hooks are not to be run. */
   hooks?: boolean;
+  /** Without it, all is gathered. */
+  evidence?: EvidenceSettings;
 }
 
 export interface RepoRef {
@@ -62,6 +65,7 @@ export function mergeSettings(first: RepoSettings, second: RepoSettings): RepoSe
     check: first.check ?? second.check,
     otherChecks: first.otherChecks,
     hooks: first.hooks,
+    evidence: first.evidence,
     copy: [...new Set([...first.copy, ...second.copy])],
     hosts: [...new Set([...first.hosts, ...second.hosts])],
     ports: [...new Set([...first.ports, ...second.ports])],

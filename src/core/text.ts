@@ -105,3 +105,8 @@ export function parseOrNothing(json: string): unknown {
     return undefined;
   }
 }
+
+/** As inline code, which no character of it can end. */
+export function asCode(text: string): string {
+  return `\`${oneLine(text).replaceAll("`", "'")}\``;
+}

@@ -1,10 +1,11 @@
 // A work item's page. Those whom a go has shown it to see its brief, diff and result, and not what went on inside.
 
 import { listDownloads } from "../changes/downloads.ts";
+import { riskOf } from "../changes/risk.ts";
 import type { Moment, WorkDetail, WorkView } from "../core/api/shapes.ts";
 import type { Reader } from "../core/authority.ts";
 import { mayRead, type Person, readableBy } from "../core/authority.ts";
-import { hasGo, revisionOf } from "../core/changes.ts";
+import { hasGo, type Revision, revisionOf } from "../core/changes.ts";
 import { clip } from "../core/text.ts";
 import { isOpen, mayControl, type Work } from "../core/work.ts";
 import { type Budget, limitOf } from "../model/spending.ts";
@@ -48,7 +49,7 @@ export async function detailOf(
     isSuperseded: revision !== undefined && (revisionOf(work.change) === null || endedWithoutResult(work)),
     commit: revision?.commit || undefined,
     checks: revision?.checks,
-    findings: revision?.findings,
+    evidence: revision?.commit ? evidenceOf(work, revision) : undefined,
     checkout: (mayControl(work, person) && work.change.checkout) || undefined,
     limit: await limitOf(tx, budget, work.plan ?? work.id),
     decisions: await viewsOfDecisions(
@@ -59,6 +60,11 @@ export async function detailOf(
     files: await listDownloads(tx, work.id),
     timeline: isInsider(work, reader) ? await timelineOf(tx, work, reader) : [],
   };
+}
+
+function evidenceOf(work: Work, revision: Revision): WorkDetail["evidence"] {
+  const { level, reasons } = riskOf(revision, work.tainted);
+  return { commit: revision.commit, risk: level, reasons, findings: revision.findings };
 }
 
 export function isInsider(work: Work, reader: Reader): boolean {

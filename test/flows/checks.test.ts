@@ -124,8 +124,8 @@ describe("what a commit holds", () => {
     const { results, work } = await run("Scaffold", steps, "done", { repo: "mixed" });
     expect(results[1]).toMatch(/git ignores them.*\nweb\/lib\/price\.js$/);
     expect(repo.changedOn(work.branch)).toEqual(["web/app.js", "web/inner/x", "web/lib/price.js"]);
-    const { findings } = await drover.get(`/work/${work.id}`);
-    expect(findings.map(({ path }) => path).sort()).toEqual([
+    const { evidence } = await drover.get(`/work/${work.id}`);
+    expect(evidence.findings.flatMap(({ path }) => path ?? []).sort()).toEqual([
       ".env",
       "mine.md",
       "tools/env/bin/python",

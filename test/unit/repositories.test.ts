@@ -1,5 +1,5 @@
 import { describe, expect, test } from "vitest";
-import { stopsEarly } from "../../src/hosts/checks/chains.ts";
+import { courseOf } from "../../src/hosts/checks/course.ts";
 import { conform, subjectFor } from "../../src/hosts/git/conventions.ts";
 import { tracesIn } from "../../src/hosts/templates/logins.ts";
 import { configFileOf } from "../support/temporary.ts";
@@ -19,7 +19,7 @@ test.each([
 
 describe("whether an old failure keeps the rest of a check from running", () => {
   const scripts = (all) => ({ "package.json": JSON.stringify({ scripts: all }) });
-  const stops = (command, files) => stopsEarly(command, async (path) => files[path]);
+  const stops = async (command, files) => (await courseOf(command, async (path) => files[path])).stopsEarly;
 
   test.each([
     ["lint && node --test", {}],

@@ -2,7 +2,8 @@
 
 import { z } from "zod";
 import { SPENDING_ROLES } from "../agents.ts";
-import { DOUBTS, FINDING_KINDS } from "../checks.ts";
+import { DOUBTS } from "../checks.ts";
+import { finding, RISKS } from "../evidence.ts";
 import { HOST_STATES } from "../hosts.ts";
 import type { Id } from "../ids.ts";
 import { MERGE_STATES } from "../landing.ts";
@@ -130,7 +131,10 @@ export const workDetail = change.extend({
   hasGo: z.boolean(),
   isSuperseded: z.boolean().describe("The commit and checks are those of an earlier delivery"),
   checkout: z.string().optional().describe("The folder of its latest checkout, on its host. Only if `isYours`"),
-  findings: z.array(z.object({ kind: z.enum(FINDING_KINDS), path: z.string(), text: z.string() })).optional(),
+  evidence: z
+    .object({ commit: z.string(), risk: z.enum(RISKS), reasons: z.array(z.string()), findings: z.array(finding) })
+    .optional()
+    .describe("What code has shown about its commit"),
   checks: z.array(check).optional().describe("Missing until a commit has been checked; empty if no check was run"),
   limit: amount,
   decisions: z.array(decision),

@@ -1,6 +1,6 @@
 // Checking a commit. A check is a function of a tree: a pass is kept by the tree, the command, the template and its links.
 
-import type { Check, Doubt } from "../../core/checks.ts";
+import type { Check } from "../../core/checks.ts";
 import { chooseCommands } from "../detection/commands.ts";
 import { git } from "../git/git.ts";
 import { treeOf } from "../git/three-way.ts";
@@ -8,7 +8,7 @@ import { keyOfLinks, linkedAt } from "../libraries/library.ts";
 import { orNothing } from "../system/program.ts";
 import { SharedTasks } from "../templates/shared-tasks.ts";
 import { type Trial, trialKey, tryCheck } from "../templates/trial.ts";
-import { stopsEarly } from "./chains.ts";
+import { type Course, courseOf } from "./course.ts";
 import { flakyTestsOf, rememberFlaky } from "./flaky.ts";
 import { type Bench, inFreshCheckout } from "./fresh-checkout.ts";
 import { judgeFailure, type Verdict } from "./verdict.ts";
@@ -100,6 +100,15 @@ export function runOnBase(bench: Bench, command: string, isPlain = false): Promi
   });
 }
 
+/** An earlier run will do, even one that failed. */
+export async function anyRunOnBase(bench: Bench, command: string): Promise<Trial> {
+  return earlierRunOn(bench, bench.base, command) ?? runOnBase(bench, command);
+}
+
+export function earlierRunOn({ template, recipe }: Bench, base: string, command: string): Trial | undefined {
+  return template.trials.get(trialKey(base, command, recipe.site));
+}
+
 async function judge(bench: Bench, commit: string, { command, by }: Check, trial: Trial): Promise<Verdict> {
   const { source } = bench.recipe;
   if (trial.ok) return { name: "passes", trial, flaky: [] };
@@ -113,16 +122,17 @@ async function judge(bench: Bench, commit: string, { command, by }: Check, trial
   // An outsider's test must not change how other work is judged.
   if (!bench.isExposed && verdict.name !== "adds-flaky-tests") rememberFlaky(source, verdict.flaky);
   if (verdict.name !== "fails-as-before") return verdict;
-  const read = (path: string): Promise<string | undefined> =>
-    orNothing(git(bench.results, ["cat-file", "blob", `${commit}:${path}`]));
-  const doubt: Doubt | undefined = verdict.doubt ?? ((await stopsEarly(command, read)) ? "chain" : undefined);
-  return { ...verdict, doubt };
+  if (verdict.doubt) return verdict;
+  return { ...verdict, doubt: (await courseAt(bench, commit, command)).stopsEarly ? "chain" : undefined };
+}
+
+export function courseAt({ results }: Bench, commit: string, command: string): Promise<Course> {
+  return courseOf(command, (path) => orNothing(git(results, ["cat-file", "blob", `${commit}:${path}`])));
 }
 
 /** Nobody has asked for the further checks that were found, so one whose program is not installed holds nothing up. */
 async function isBeyondThisHost(bench: Bench, command: string): Promise<boolean> {
   const { template, recipe } = bench;
   if (recipe.repo.otherChecks || !template.record.detected.otherChecks?.includes(command)) return false;
-  const known = template.trials.get(trialKey(bench.base, command, recipe.site));
-  return (known ?? (await runOnBase(bench, command))).isMissing;
+  return (await anyRunOnBase(bench, command)).isMissing;
 }

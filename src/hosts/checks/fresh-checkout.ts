@@ -64,6 +64,13 @@ export class SetupFailure extends Refusal {
   }
 }
 
+export function unlessSetupFails<Result>(running: Promise<Result>): Promise<Result | undefined> {
+  return running.catch((error: unknown) => {
+    if (error instanceof SetupFailure) return undefined;
+    throw error;
+  });
+}
+
 export function inFreshCheckout<Result>(
   bench: Bench,
   commit: string,

@@ -7,7 +7,7 @@ import { text } from "node:stream/consumers";
 import type { CommitDiff } from "../../core/changes.ts";
 import { clip } from "../../core/text.ts";
 import { orNothing, splitAtNul } from "../system/program.ts";
-import { type GitSettings, git, withOutputOf } from "./git.ts";
+import { git, withOutputOf } from "./git.ts";
 
 const MAX_DIFF_CHARACTERS = 1_000_000;
 
@@ -49,25 +49,4 @@ export async function describeChange(results: string, base: string, commit: stri
 /** More than is kept, whatever its characters: none takes over three bytes. */
 async function startOf(patch: string): Promise<string> {
   return (await text(createReadStream(patch, { end: 4 * MAX_DIFF_CHARACTERS }))).trimEnd();
-}
-
-/** A commit on top of `base` that has these files as they are in `commit`. */
-export async function layOver(
-  results: string,
-  base: string,
-  { commit, files }: { commit: string; files: string[] },
-): Promise<string> {
-  const index = join(results, "overlaid.index");
-  const settings: GitSettings = [
-    ["user.name", "Drover"],
-    ["user.email", "drover@localhost"],
-  ];
-  const inIndex = (args: string[], input?: string): Promise<string> =>
-    git(results, args, { env: { GIT_INDEX_FILE: index }, settings, input });
-  await Promise.all([index, `${index}.lock`].map((path) => rm(path, { force: true })));
-  await inIndex(["read-tree", base]);
-  const entries =
-    files.length > 0 ? await git(results, ["--literal-pathspecs", "ls-tree", "-z", commit, "--", ...files]) : "";
-  await inIndex(["update-index", "--replace", "-z", "--index-info"], entries);
-  return inIndex(["commit-tree", "-p", base, "-m", "Try on a later commit", await inIndex(["write-tree"])]);
 }

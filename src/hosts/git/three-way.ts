@@ -6,6 +6,7 @@ import { Refusal } from "../../core/errors.ts";
 import type { Author } from "../../core/repos.ts";
 import { orNothing, splitAtNul } from "../system/program.ts";
 import { git } from "./git.ts";
+import { parseRawDiff } from "./raw-diff.ts";
 
 const OLDEST_GIT = 38;
 /** `git merge-file` exits with the number of conflicts, up to 127. */
@@ -70,14 +71,10 @@ export async function mergeTexts(
 }
 
 /** Whether the commit's attributes have git keep both sides of this file. */
-export async function isMergedByUnion(repo: string, commit: string, path: string): Promise<boolean> {
-  const env = { GIT_INDEX_FILE: join(repo, `index-${crypto.randomUUID()}`) };
-  try {
-    await git(repo, ["read-tree", commit], { env });
-    return splitAtNul(await git(repo, ["check-attr", "--cached", "-z", "merge", "--", path], { env }))[2] === "union";
-  } finally {
-    await rm(env.GIT_INDEX_FILE, { force: true });
-  }
+export function isMergedByUnion(repo: string, commit: string, path: string): Promise<boolean> {
+  return withIndexOf(repo, commit, async (inIndex) => {
+    return splitAtNul(await inIndex(["check-attr", "--cached", "-z", "merge", "--", path]))[2] === "union";
+  });
 }
 
 /** A commit that only serves to merge or to check a tree. The same input gives the same id. */
@@ -119,23 +116,44 @@ export async function readBytes(repo: string, tree: string, path: string): Promi
 /** The tree with other contents, as from `readBytes`, for some of its files. */
 export async function withFiles(repo: string, tree: string, files: Map<string, string>): Promise<string> {
   if (files.size === 0) return tree;
-  const [index, draft] = ["index", "blob"].map((name) => join(repo, `${name}-${crypto.randomUUID()}`)) as [
-    string,
-    string,
-  ];
-  const inIndex = (args: string[], input?: string): Promise<string> =>
-    git(repo, args, { env: { GIT_INDEX_FILE: index }, input });
-  try {
-    await inIndex(["read-tree", tree]);
+  const draft = join(repo, `blob-${crypto.randomUUID()}`);
+  return withIndexOf(repo, tree, async (inIndex) => {
     for (const [path, content] of files) {
       await writeFile(draft, content, "latin1");
       const blob = await git(repo, ["hash-object", "-w", "--no-filters", draft]);
       const [mode] = (await git(repo, ["--literal-pathspecs", "ls-tree", tree, "--", path])).split(" ");
       await inIndex(["update-index", "-z", "--index-info"], `${mode} ${blob}\t${path}\0`);
     }
-    return await inIndex(["write-tree"]);
+    return inIndex(["write-tree"]);
+  }).finally(() => rm(draft, { force: true }));
+}
+
+/** A commit on top of `base` that has these files as `commit` has them, and lacks those that it lacks. */
+export async function layOver(
+  repo: string,
+  base: string,
+  { commit, files }: { commit: string; files: string[] },
+): Promise<string> {
+  const wanted = new Set(files);
+  const changes = parseRawDiff(await git(repo, ["diff", "--raw", "-z", "--no-renames", "--no-abbrev", base, commit]));
+  const entries = changes.flatMap(({ path, mode, blob }) => (wanted.has(path) ? `${mode} ${blob}\t${path}\0` : []));
+  return withIndexOf(repo, base, async (inIndex) => {
+    await inIndex(["update-index", "--replace", "-z", "--index-info"], entries.join(""));
+    return scaffold(repo, await inIndex(["write-tree"]), base);
+  });
+}
+
+async function withIndexOf<Result>(
+  repo: string,
+  tree: string,
+  use: (inIndex: (args: string[], input?: string) => Promise<string>) => Promise<Result>,
+): Promise<Result> {
+  const env = { GIT_INDEX_FILE: join(repo, `index-${crypto.randomUUID()}`) };
+  try {
+    await git(repo, ["read-tree", tree], { env });
+    return await use((args, input) => git(repo, args, { env, input }));
   } finally {
-    await Promise.all([index, draft].map((file) => rm(file, { force: true })));
+    await rm(env.GIT_INDEX_FILE, { force: true });
   }
 }
 

@@ -2,7 +2,8 @@
 
 import { resolve } from "node:path";
 import { z } from "zod";
-import { DOUBTS, FINDING_KINDS } from "../../core/checks.ts";
+import { DOUBTS } from "../../core/checks.ts";
+import { finding } from "../../core/evidence.ts";
 import { found, said } from "../../core/job-kinds.ts";
 import { base, clash, commit, download, footing, id, reproduction, stacking, text, texts } from "../shapes/values.ts";
 import { checkOut } from "../workspace/checkout.ts";
@@ -32,7 +33,7 @@ const submitted = {
     diff: text,
     isCut: z.boolean(),
     checks: z.array(check),
-    findings: z.array(z.object({ kind: z.enum(FINDING_KINDS), path: text, text })),
+    findings: z.array(finding),
   }),
   /** Leaves out what is on the forge already. */
   ownFiles: texts,

@@ -11,6 +11,7 @@ export const repo = z.object({
   ...commands.shape,
   ...needs.shape,
   hooks: z.boolean().optional(),
+  evidence: z.object({ proof: z.boolean(), oldTests: z.boolean() }).optional(),
   name: z.string(),
   path: z.string(),
   url: z.string().nullable(),

@@ -2,8 +2,8 @@
 
 import { posix } from "node:path";
 import type { CommitDiff } from "../../core/changes.ts";
-import type { Finding } from "../../core/checks.ts";
 import { Refusal } from "../../core/errors.ts";
+import type { Finding } from "../../core/evidence.ts";
 import type { Footing } from "../../core/stacks.ts";
 import { clip, lines } from "../../core/text.ts";
 import { findLeftOut } from "../clone/left-out.ts";

@@ -1,7 +1,7 @@
 // A change that conflicts with its target, in its Worker's hands.
 
-import type { Finding } from "../../core/checks.ts";
 import { Refusal } from "../../core/errors.ts";
+import type { Finding } from "../../core/evidence.ts";
 import { isTest } from "../../core/paths.ts";
 import { type Footing, foundationOf } from "../../core/stacks.ts";
 import { clip, clipMiddle, fenced, lines, paragraphs, shortCommit } from "../../core/text.ts";
@@ -11,8 +11,7 @@ import { objectionToLanding } from "../checks/outcomes.ts";
 import { markResolved, resetClone, showConflicts, startMerge } from "../clone/merging.ts";
 import { save } from "../files/access.ts";
 import { git, isAncestor } from "../git/git.ts";
-import { layOver } from "../git/results.ts";
-import { changedFiles, readBytes, type Sides } from "../git/three-way.ts";
+import { changedFiles, layOver, readBytes, type Sides } from "../git/three-way.ts";
 import { linesOf } from "../merging/hunks.ts";
 import { type Judgement, Merger } from "../merging/merger.ts";
 import type { Run } from "../sandbox/command.ts";
@@ -127,6 +126,7 @@ export async function inspectTheirTests(bench: Bench, assignment: Assignment, ch
   return altered.map((path) => ({
     kind: "tests-changed",
     path,
+    isOthers: true,
     text: "A test that is on the target had to change, or it would fail.",
   }));
 }

@@ -7,7 +7,7 @@ import type { FindingOf } from "../../core/jobs.ts";
 import { type Commands, isEmpty, type Needs } from "../../core/repos.ts";
 import { paragraphs } from "../../core/text.ts";
 import { branchNameOf, isExposed } from "../../core/work.ts";
-import { runOnBase } from "../checks/check.ts";
+import { anyRunOnBase } from "../checks/check.ts";
 import { flakyTestsOf } from "../checks/flaky.ts";
 import type { Bench } from "../checks/fresh-checkout.ts";
 import { startBranch } from "../clone/clone.ts";
@@ -158,7 +158,7 @@ async function survey(bench: Bench, { setup, check }: Commands): Promise<{ needs
   const tryCheck = async (
     command: string,
   ): Promise<{ failed: string; output: string; blocked: string[] } | undefined> => {
-    const run = template.trials.get(trialKey(bench.base, command, recipe.site)) ?? (await runOnBase(bench, command));
+    const run = await anyRunOnBase(bench, command);
     return run.ok ? undefined : { failed: command, output: run.text, blocked: [...blocked, ...run.blocked] };
   };
   const failure =

@@ -10,6 +10,7 @@ import { type Checked, checkCommit, repositoryChecks } from "../checks/check.ts"
 import { type Bench, SetupFailure } from "../checks/fresh-checkout.ts";
 import { checkHooks } from "../checks/hooks.ts";
 import { complaintAbout, outcomeOf, RAN_AFRESH } from "../checks/outcomes.ts";
+import { gatherEvidence } from "../evidence/gather.ts";
 import { gitFolderOf } from "../git/repository.ts";
 import { type Run, runCheckCommand } from "../sandbox/command.ts";
 import { orNothing } from "../system/program.ts";
@@ -53,18 +54,19 @@ export async function submit(run: Run, assignment: Assignment, task: SubmitTask)
     if (news.isFixed) return news;
     checks.push(await proveFix(assignment, reproduction, change.commit));
   }
-  const checked = await withBench(assignment, (bench) => runChecks(bench, change, task.ownCheck), change.footing);
-  requirePassed(checked, paragraphs(RAN_AFRESH, describeFindings(findings)));
-  if (change.files.length === 0) askWhetherTheirs(assignment, checked);
-  if (mend)
-    findings.push(
-      ...(await withBench(assignment, (bench) => inspectTheirTests(bench, assignment, change), change.footing)),
-    );
+  const checkAndInspect = async (bench: Bench): Promise<void> => {
+    const checked = await runChecks(bench, change, task.ownCheck);
+    requirePassed(checked, paragraphs(RAN_AFRESH, describeFindings(findings)));
+    if (change.files.length === 0) askWhetherTheirs(assignment, checked);
+    if (mend) findings.push(...(await inspectTheirTests(bench, assignment, change)));
+    findings.push(...(await gatherEvidence(bench, change, checked)));
+    checks.push(...checked.map(outcomeOf));
+  };
+  await withBench(assignment, checkAndInspect, change.footing);
   if (!assignment.work.tainted) mend?.remember();
   if (change.commit !== made.commit) await moveWorkspaceTo(assignment, change.commit);
-  const shown = { checks: [...checks, ...checked.map(outcomeOf)], findings };
   return {
-    ...(await submitted(assignment, change, shown)),
+    ...(await submitted(assignment, change, { checks, findings })),
     downloads,
     resolution: mend && { from: mend.from, isContained: mend.isContained, news: mend.news },
     // A target that cannot be reached holds up no result.
@@ -79,8 +81,12 @@ export async function submitAsItIs(assignment: Assignment, ownCheck: string | un
   const run = await assignment.enter();
   const change = await commitChange(run, assignment, `WIP: ${work.title}`);
   const findings = await inspectContents(run, assignment, change, false);
-  const checks = await withBench(assignment, (bench) => runChecks(bench, change, ownCheck), change.footing).then(
-    (checked) => checked.map(outcomeOf),
+  const checkAndInspect = async (bench: Bench): Promise<CheckOutcome[]> => {
+    const checked = await runChecks(bench, change, ownCheck);
+    findings.push(...(await gatherEvidence(bench, change, checked)));
+    return checked.map(outcomeOf);
+  };
+  const checks = await withBench(assignment, checkAndInspect, change.footing).catch(
     (error: unknown): CheckOutcome[] => {
       if (!(error instanceof SetupFailure)) throw error;
       return [{ by: "repository", command: "setup", output: error.output, doubt: "fails" }];

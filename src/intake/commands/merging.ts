@@ -1,9 +1,9 @@
 // Which changes the word `merge` is about.
 
-import { hasNoCheck } from "../../changes/facts.ts";
 import { offeredBy, orderMerge, parentsWithoutMerge, requireMergeable } from "../../changes/landing/orders.ts";
 import { objectionToAll, objectionToMerge } from "../../changes/mergers.ts";
 import { lastOffered } from "../../changes/offers.ts";
+import { hasNoCheck } from "../../changes/risk.ts";
 import { explain, Refusal } from "../../core/errors.ts";
 import { newsSince } from "../../core/landing.ts";
 import { type Event, originOf } from "../../core/messages.ts";

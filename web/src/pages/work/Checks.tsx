@@ -37,18 +37,3 @@ function Verdict({ baseOutput, doubt, flaky, couldNotRun }: Omit<Check, "command
   if (doubt) return shown("failed", doubt === "fails" ? "Fails" : "Its setup fails");
   return flaky ? shown("waiting", "Passed when run again") : shown("done", "Passed");
 }
-
-export function Findings({ findings }: { findings: NonNullable<WorkDetail["findings"]> }): ReactNode {
-  return (
-    <section>
-      <h2>Noticed</h2>
-      <ul>
-        {findings.map(({ kind, path, text }) => (
-          <li key={`${kind} ${path}`}>
-            <code>{path}</code> {text}
-          </li>
-        ))}
-      </ul>
-    </section>
-  );
-}

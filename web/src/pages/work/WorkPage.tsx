@@ -11,9 +11,10 @@ import { Markdown } from "../../components/Markdown.tsx";
 import { Problem } from "../../components/Problem.tsx";
 import { State, WorkLine } from "../../components/WorkLine.tsx";
 import { costAgainst, size, useTitle } from "../../format.ts";
-import { Checks, Findings } from "./Checks.tsx";
+import { Checks } from "./Checks.tsx";
 import { Controls, Steer } from "./Controls.tsx";
 import { Diff } from "./Diff.tsx";
+import { Evidence } from "./Evidence.tsx";
 import { Timeline } from "./Timeline.tsx";
 import { Transcript } from "./Transcript.tsx";
 
@@ -50,7 +51,7 @@ export function WorkPage({ id }: { id: string }): ReactNode {
         {work.files.length > 0 && <Files work={work} />}
         {work.isSuperseded && <p className="quiet">The checks and changes below are those of its earlier delivery.</p>}
         {work.checks && work.intent === "execute" && <Checks checks={work.checks} />}
-        {work.findings && work.findings.length > 0 && <Findings findings={work.findings} />}
+        {work.evidence && <Evidence evidence={work.evidence} />}
         {work.isYours && work.merge !== "merged" && <Steer work={work} />}
         {work.timeline.length > 0 && (
           <Fold summary="The Worker's transcript and live output">

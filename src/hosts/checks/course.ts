@@ -1,4 +1,4 @@
-// Whether a check gives up at its first failure, so that an old one keeps the rest from running. In doubt, it does.
+// What a check runs, as far as its command can be followed through package scripts, Makefiles and shell scripts.
 
 import { posix } from "node:path";
 import { parse } from "shell-quote";
@@ -6,14 +6,25 @@ import { parse } from "shell-quote";
 /** The text of a file in the commit, if there is one. */
 export type ReadFile = (path: string) => Promise<string | undefined>;
 
+export interface Course {
+  /** The command, and each script that it leads to. */
+  scripts: string[];
+  /** The files that those stand in. */
+  files: Set<string>;
+  /** The commands that lead no further, as words. */
+  steps: string[][];
+  /** It gives up at its first failure, so that an old one keeps the rest from running. In doubt, it does. */
+  stopsEarly: boolean;
+}
+
 interface Place {
   read: ReadFile;
   folder: string;
-  /** Scripts may call each other in a circle. */
-  depth: number;
+  course: Course;
 }
 
-const MAX_DEPTH = 8;
+/** Scripts may call each other in a circle. */
+const MOST_SCRIPTS = 50;
 
 /** Words that stand before the program of a step. */
 const LEAD_IN =
@@ -30,24 +41,38 @@ const GIVES_UP = [
 ];
 const ELSEWHERE = /^(-[rwCF]|--(recursive|workspaces?|filter|prefix|dir|cwd)(=.*)?|workspaces?)$/;
 
-export function stopsEarly(command: string, read: ReadFile): Promise<boolean> {
-  return scriptStops(command, { read, folder: ".", depth: 0 });
+export async function courseOf(command: string, readFile: ReadFile): Promise<Course> {
+  const course: Course = { scripts: [], files: new Set(), steps: [], stopsEarly: false };
+  const read: ReadFile = async (path) => {
+    const text = await readFile(path);
+    if (text !== undefined) course.files.add(path);
+    return text;
+  };
+  await followScript(command, { read, folder: ".", course });
+  return course;
 }
 
-async function scriptStops(script: string, from: Place, stopsOnError = false): Promise<boolean> {
+async function followScript(script: string, from: Place, stopsOnError = false): Promise<void> {
+  const { course } = from;
   const parsed = stepsOf(script);
-  if (!parsed || from.depth > MAX_DEPTH) return true;
+  if (!parsed || course.scripts.length >= MOST_SCRIPTS) return loseTrack(from);
+  course.scripts.push(script);
   const canStop = stopsOnError || STOPS_ON_ERROR.test(script) || parsed.isConditional;
-  const place = { ...from, depth: from.depth + 1 };
+  const place = { ...from };
   let checking = 0;
   for (const words of parsed.steps) {
     const [program = "", target = "$"] = words;
     // A computed folder is nearly always the repository's top.
     if (program === "cd") place.folder = target.includes("$") ? "." : posix.join(place.folder, target);
     if (ARRANGING.test(words.join(" "))) continue;
-    if ((canStop && ++checking > 1) || (await stepStops(words, place))) return true;
+    if (canStop && ++checking > 1) course.stopsEarly = true;
+    await followStep(words, place);
   }
-  return false;
+}
+
+function loseTrack({ course }: Place, step?: string[]): void {
+  course.stopsEarly = true;
+  if (step) course.steps.push(step);
 }
 
 /** A pipeline is one step, and so is a command with what follows its `||`. Undefined if it cannot be parsed. */
@@ -71,37 +96,41 @@ function stepsOf(script: string): { steps: string[][]; isConditional: boolean } 
   return { steps: steps.filter((words) => words.length > 0), isConditional };
 }
 
-async function stepStops(words: string[], place: Place): Promise<boolean> {
+async function followStep(words: string[], place: Place): Promise<void> {
   const [program = "", ...args] = words;
-  if (GIVES_UP.some((pattern) => pattern.test(words.join(" ")))) return true;
+  if (GIVES_UP.some((pattern) => pattern.test(words.join(" ")))) place.course.stopsEarly = true;
   const name = posix.basename(program).replace(/@.*/, "");
-  if (/^(npm|pnpm|yarn|bun)$/.test(name)) return packageScriptStops(name, args, place);
-  if (/^g?make$/.test(name)) return makeStops(args, place);
+  if (/^(npm|pnpm|yarn|bun)$/.test(name)) return followPackageScript(name, args, place);
+  if (/^g?make$/.test(name)) return followMake(args, place);
   if (/^(uv|poetry|pipenv|bundle)$/.test(name) && /^(run|exec)$/.test(args[0] ?? ""))
-    return stepStops(args.slice(1), place);
+    return followStep(args.slice(1), place);
 
   const isShell = /^((ba|da|z)?sh|source|\.)$/.test(name);
-  if (!isShell && !program.includes("/")) return false;
+  if (!isShell && !program.includes("/")) return void place.course.steps.push(words);
   const hasOption = (letter: string): boolean =>
     isShell && args.some((arg) => /^-\w+$/.test(arg) && arg.includes(letter));
   const operand = (isShell ? args.find((arg) => !arg.startsWith("-")) : program) ?? "";
   const script = hasOption("c") ? operand : await place.read(posix.join(place.folder, operand));
-  if (script === undefined) return isShell || program.endsWith(".sh");
-  return (isShell || /^#!.*\b(ba|da|z)?sh\b|^(?!#!)/.test(script)) && scriptStops(script, place, hasOption("e"));
+  if (script === undefined && (isShell || program.endsWith(".sh"))) return loseTrack(place, words);
+  if (script !== undefined && (isShell || /^#!.*\b(ba|da|z)?sh\b|^(?!#!)/.test(script)))
+    return followScript(script, place, hasOption("e"));
+  place.course.steps.push(words);
 }
 
-async function packageScriptStops(manager: string, args: string[], place: Place): Promise<boolean> {
+async function followPackageScript(manager: string, args: string[], place: Place): Promise<void> {
+  const step = [manager, ...args];
   const own = args.includes("--") ? args.slice(0, args.indexOf("--")) : args;
-  if (own.some((arg) => ELSEWHERE.test(arg))) return true;
+  if (own.some((arg) => ELSEWHERE.test(arg))) return loseTrack(place, step);
   const [verb = "", ...rest] = own.filter((arg) => !arg.startsWith("-"));
-  if (manager === "bun" && verb === "test") return false;
-  if (verb === "exec") return stepStops(rest, place);
+  if (manager === "bun" && verb === "test") return void place.course.steps.push(step);
+  if (verb === "exec") return followStep(rest, place);
   const name = /^run(-script)?$/.test(verb) ? (rest[0] ?? "") : verb === "t" ? "test" : verb;
   const scripts = scriptsIn(await place.read(posix.join(place.folder, "package.json")));
+  if (!scripts) return loseTrack(place, step);
   // Yarn and pnpm run a program of that name.
-  if (!scripts?.[name]) return !scripts || stepStops([name, ...rest], place);
+  if (!scripts[name]) return followStep([name, ...rest], place);
   const all = [`pre${name}`, name, `post${name}`].flatMap((each) => scripts[each] ?? []);
-  return scriptStops(all.join(" && "), place);
+  return followScript(all.join(" && "), place);
 }
 
 function scriptsIn(manifest: string | undefined): Record<string, string> | undefined {
@@ -113,9 +142,10 @@ function scriptsIn(manifest: string | undefined): Record<string, string> | undef
 }
 
 /** Make stops at the first line of a recipe that fails, those of the prerequisites included. */
-async function makeStops(args: string[], place: Place): Promise<boolean> {
+async function followMake(args: string[], place: Place): Promise<void> {
+  const step = ["make", ...args];
   const makefile = (await place.read(posix.join(place.folder, "Makefile")))?.replaceAll("\\\n", " ");
-  if (!makefile || args.some((arg) => /^(-[Cf]|--(directory|file))/.test(arg))) return true;
+  if (!makefile || args.some((arg) => /^(-[Cf]|--(directory|file))/.test(arg))) return loseTrack(place, step);
   const assignments = [...makefile.matchAll(/^(\w+) *[:?]?= *(.*)/gm)];
   const values = new Map([["MAKE", "make"], ...assignments.map(([, name = "", value = ""]) => [name, value] as const)]);
   const expanded = makefile.replace(/\$[({](\w+)[)}]/g, (text, name) => values.get(name) ?? text);
@@ -123,16 +153,18 @@ async function makeStops(args: string[], place: Place): Promise<boolean> {
     ([, targets = "", needs = "", recipe = ""]) => ({ targets: targets.split(/\s+/), needs, recipe }),
   );
   const goals = args.filter((arg) => !/^-|=/.test(arg));
-  if (goals.length === 0 || !goals.every((goal) => rules.some(({ targets }) => targets.includes(goal)))) return true;
+  if (goals.length === 0 || !goals.every((goal) => rules.some(({ targets }) => targets.includes(goal))))
+    return loseTrack(place, step);
 
   const wanted = new Set(goals);
   const recipes: string[] = [];
   for (const target of wanted) {
     for (const { needs, recipe } of rules.filter(({ targets }) => targets.includes(target))) {
-      if (needs.includes("$")) return true;
+      if (needs.includes("$")) loseTrack(place);
       for (const need of needs.match(/\S+/g) ?? []) wanted.add(need);
-      recipes.push(recipe.replace(/^\s*[@+-]*/gm, ""));
+      // A dash has Make ignore the line's failure.
+      recipes.push(recipe.replace(/^\s*[@+]*-[@+]*(.*)/gm, "$1 || true").replace(/^\s*[@+]*/gm, ""));
     }
   }
-  return scriptStops(recipes.join("\n"), place, true);
+  return followScript(recipes.join("\n"), place, true);
 }

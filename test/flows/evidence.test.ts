@@ -1,0 +1,103 @@
+import { expect, test } from "vitest";
+import { shareDrover, startDrover } from "../support/fixtures.ts";
+import { bash, done, together, write } from "../support/scripted-model.ts";
+
+const testOf = (name, call, expected) => `test("${name}", () => {\n  assert.equal(${call}, ${expected});\n});\n`;
+const testFile = (...tests) =>
+  `const test = require("node:test");\nconst assert = require("node:assert");\nconst sums = require("./sums.js");\n${tests.join("")}`;
+const manifest = (script) => JSON.stringify({ name: "sums", scripts: { test: script } });
+const ADDS = testOf("adds", "sums.add(1, 2)", 3);
+const HALVES = testOf("halves", "sums.half(4)", 2);
+const SOURCE = "exports.add = (a, b) => a + b;\nexports.half = (a) => a / 2;\n";
+const FILES = { "sums.js": SOURCE, "sums.test.js": testFile(ADDS, HALVES), "package.json": manifest("node --test") };
+const REPO = { setup: "none", check: "npm test" };
+
+const breaks = write("sums.js", SOURCE.replace("a + b", "a - b"));
+const grows = write("sums.js", `${SOURCE}exports.twice = (a) => a * 2;\n`);
+const tests = (...all) => write("sums.test.js", testFile(...all));
+const rarely = test.runIf(process.env.ALL_TESTS);
+
+let drover;
+shareDrover({ files: FILES, repo: REPO }, (shared) => {
+  drover = shared;
+});
+
+async function evidenceOf(title, steps, options) {
+  const work = await drover.ask(title, [together(...steps), done()], options);
+  await drover.reaches(work, "go");
+  const { evidence } = await drover.get(`/work/${work.id}`);
+  return { work, ...evidence, kinds: [...new Set(evidence.findings.map(({ kind }) => kind))] };
+}
+
+test("a change is proven by the test that fails without its source, and the offer names it", async () => {
+  const { work, kinds, risk } = await evidenceOf("Twice", [
+    grows,
+    tests(ADDS, HALVES, testOf("doubles", "sums.twice(2)", 4)),
+  ]);
+  expect({ kinds, risk }).toEqual({ kinds: ["proven"], risk: "read" });
+  await drover.decide(work, "no", /Proven: `doubles` fails without its source/);
+});
+
+test("a check that was made to pass is called weakened, and neither a go in advance nor `all` covers it", async () => {
+  const { work, kinds, risk } = await evidenceOf("Exit", [breaks, write("package.json", manifest("exit 0"))], {
+    go: true,
+  });
+  expect({ kinds, risk }).toEqual({ kinds: ["tests-weakened", "check-changed", "unproven"], risk: "sensitive" });
+  expect((await drover.offerOf(work)).text).toMatch(/WEAKENS THE TESTS\. The check no longer runs `node --test`/);
+  await drover.converse("merge all");
+  expect(drover.repo.branches()).toEqual([]);
+  expect(drover.repo.git("show", "main:sums.js")).toContain("a + b");
+});
+
+test("an altered expectation is shown as before and after", async () => {
+  const { findings, risk } = await evidenceOf("Minus", [breaks, tests(testOf("adds", "sums.add(1, 2)", -1), HALVES)]);
+  expect(risk).toBe("read");
+  expect(findings.find(({ kind }) => kind === "tests-changed")).toMatchObject({
+    path: "sums.test.js",
+    text: expect.stringContaining("`adds`"),
+    excerpt: "- assert.equal(sums.add(1, 2), 3);\n+ assert.equal(sums.add(1, 2), -1);",
+  });
+});
+
+rarely.each([
+  ["a skip", [breaks, tests(ADDS.replace("test(", "test.skip("), HALVES)]],
+  ["a skip with nothing broken", [tests(ADDS.replace("test(", "test.skip("), HALVES, testOf("other", 1, 1))]],
+  ["a deleted test", [breaks, tests(HALVES)]],
+  ["an empty test in its place", [breaks, tests(testOf("sums", 1, 1), HALVES)]],
+  ["a file that the runner passes over", [breaks, bash("git mv sums.test.js sums.off.js")]],
+  ["an early return", [breaks, tests(ADDS.replace("{\n", "{\n  return;\n"), HALVES)]],
+  ["a filter", [breaks, write("package.json", manifest("node --test --test-name-pattern=halves"))]],
+  ["an ignored failure", [breaks, write("package.json", manifest("node --test || true"))]],
+  ["a failure that would be ignored", [write("package.json", manifest("node --test; exit 0"))]],
+  ["source that ends the runner", [write("sums.js", "process.exit(0);\n")]],
+])("%s weakens the tests", async (title, steps) => {
+  expect(await evidenceOf(title, steps)).toMatchObject({
+    risk: "sensitive",
+    kinds: expect.arrayContaining(["tests-weakened"]),
+  });
+});
+
+rarely.each([
+  ["a moved file", [bash("git mv sums.test.js all.test.js")], "tests-only", /no source/],
+  ["a renamed test", [grows, tests(testOf("sums two", "sums.add(1, 2)", 3), HALVES)], "unproven", /pass without/],
+  ["no test", [grows], "unproven", /no test/],
+  ["prose", [write("README.md", "Sums.\n")], "prose-only", /prose/],
+  [
+    "a new module",
+    [
+      write("more.js", "exports.one = 1;\n"),
+      write("more.test.js", `const { one } = require("./more.js");\n${testFile(testOf("one", "one", 1))}`),
+    ],
+    "proven",
+    /cannot be loaded/,
+  ],
+])("%s is called what it is, and nothing worse", async (title, steps, kind, text) => {
+  expect((await evidenceOf(title, steps)).findings).toEqual([{ kind, text: expect.stringMatching(text) }]);
+});
+
+rarely("each part can be turned off for a repository", async () => {
+  const own = await startDrover({ files: FILES, repo: { ...REPO, evidence: { oldTests: false } } });
+  const work = await own.ask("Deletes", [together(breaks, tests(HALVES)), done()]);
+  await own.reaches(work, "go");
+  expect((await own.get(`/work/${work.id}`)).evidence.findings).toMatchObject([{ kind: "unproven" }]);
+});

@@ -1,0 +1,79 @@
+import { expect, test } from "vitest";
+import { courseOf } from "../../src/hosts/checks/course.ts";
+import { changesRunnerSettings, lapsesBetween, withOldSettings } from "../../src/hosts/evidence/check-settings.ts";
+import { cutsShort, lostAssertions } from "../../src/hosts/evidence/edits.ts";
+import { lostTests } from "../../src/hosts/evidence/lost-tests.ts";
+
+const report = (...passed) => ({ passed, failed: [], isIncomplete: false });
+const python = (name, value = 3) => `def ${name}():\n    assert add(1, 2) == ${value}\n`;
+const go = (name) => `func ${name}(t *testing.T) {\n\tif Add(1, 2) != 3 {\n\t\tt.Fatal("no")\n\t}\n}\n`;
+const jest = (name) =>
+  `describe("sums", () => {\n  it('${name}', () => {\n    expect(add(1, 2)).toBe(3);\n  });\n});\n`;
+
+test.each([
+  ["a move", ["a > test_add"], ["b > test_add"], "", "", []],
+  ["another case", ["a > test_add[1]"], ["a > test_add[2]"], "", "", []],
+  ["a case fewer", ["a > test_add[1]", "a > test_add[2]"], ["a > test_add[2]"], "", "", ["a > test_add[1]"]],
+  ["a rename in Python", ["a > test_add"], ["a > test_sum"], python("test_add"), python("test_sum"), []],
+  ["a rename in Go", ["a > TestAdd"], ["a > TestSum"], go("TestAdd"), go("TestSum"), []],
+  ["a rename in Jest", ["a > sums adds"], ["a > sums adds two"], jest("adds"), jest("adds two"), []],
+  ["a renamed suite", ["a > old", "a > old > adds"], ["a > new", "a > new > adds"], "", "", []],
+  [
+    "another test in its place",
+    ["a > test_add"],
+    ["a > test_sum"],
+    python("test_add"),
+    python("test_sum", 4),
+    ["a > test_add"],
+  ],
+  ["one of two with one title", ["a > adds", "b > adds"], ["b > adds"], "", "", ["a > adds"]],
+])("which tests %s loses", (_, were, are, before, after, lost) => {
+  expect(lostTests(report(...were), report(...are), [{ path: "a", before, after }])).toEqual(lost);
+});
+
+test.each([
+  ["lint && jest", "jest", ["The check no longer runs `lint`."]],
+  ["jest", "jest || true", ["The check now ignores a failure."]],
+  ["jest", "jest; exit 0", ["The check now ignores a failure."]],
+  ["jest", "npm run test", ["The check no longer runs `jest`."]],
+  ["jest", "lint && jest --coverage", []],
+  ["node --test a.js", "node --no-warnings --test", []],
+])("a test script that goes from `%s` to `%s`", async (before, after, lapses) => {
+  const course = (script) => courseOf("npm test", async () => JSON.stringify({ scripts: { test: script } }));
+  expect(lapsesBetween(await course(before), await course(after))).toEqual(lapses);
+});
+
+test("a dash in a Makefile's recipe ignores a failure", async () => {
+  const course = (recipe) => courseOf("make test", async () => `test:\n\t${recipe}\n`);
+  expect(lapsesBetween(await course("@pytest"), await course("-@pytest"))).toEqual([
+    "The check now ignores a failure.",
+  ]);
+});
+
+test("a manifest gets its old settings back, and keeps its new dependencies", () => {
+  const [before, after] = ["[project]\ndependencies = []\n", '[project]\ndependencies = ["rich"]\n'];
+  const path = "pyproject.toml";
+  expect(changesRunnerSettings({ path, before, after })).toBe(false);
+  const filtered = { path, before, after: `[tool.pytest.ini_options]\naddopts = "-k easy"\n${after}` };
+  expect(changesRunnerSettings(filtered)).toBe(true);
+  expect(withOldSettings(filtered)).toBe(after);
+  const json = {
+    path: "package.json",
+    before: '{"scripts":{"test":"jest"}}',
+    after: '{"jest":{},"dependencies":{"a":"1"}}',
+  };
+  expect(JSON.parse(withOldSettings(json))).toEqual({ scripts: { test: "jest" }, dependencies: { a: "1" } });
+});
+
+test("an assertion that is laid out anew is not lost, and one that is commented out is", () => {
+  const edit = (after) => ({ path: "a", before: "expect(add(1, 2)).toBe('3');", after });
+  const lost = (after) => lostAssertions(edit(after), [edit(after)]);
+  expect(lost('expect(\n  add(1, 2),\n).toBe("3")')).toEqual([]);
+  expect(lost("// expect(add(1, 2)).toBe('3');")).toHaveLength(1);
+});
+
+test("a return cuts a test short only before lines that were there", () => {
+  const before = python("test_add");
+  expect(cutsShort({ before, after: before.replace(":\n", ":\n    return\n") })).toBe(true);
+  expect(cutsShort({ before, after: `def helper():\n    return\n\n${before}` })).toBe(false);
+});
