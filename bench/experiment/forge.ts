@@ -48,8 +48,8 @@ export class Forge {
     await this.#announce("status", "ci", { ...pull.failure, branches: [{ name: ref }] });
   }
 
-  merge(login, pull) {
-    Object.assign(pull, { state: "closed", merged_at: new Date() });
+  async merge(login, pull) {
+    Object.assign(await this.#refreshed(pull), { state: "closed", merged_at: new Date() });
     return this.#announce("pull_request", login, { action: "closed", pull_request: pull });
   }
 

@@ -79,6 +79,6 @@ function isOnce({ notices }) {
 /** As one pull request, which holds the last thing that was asked for. */
 async function isDelivered({ task }, forge, isRealModel) {
   const [pull, ...others] = forge.pullsOf(task);
-  const code = pull && (await git(forge.origin, "show", `${pull.head.ref}:src/${task.name}.js`).catch(() => ""));
+  const code = pull && (await git(forge.origin, "show", `${pull.head.sha}:src/${task.name}.js`).catch(() => ""));
   return others.length === 0 && Boolean(code) && (isRealModel || code.includes(markOf(task.legs.at(-1))));
 }
