@@ -35,6 +35,17 @@ export class Checker {
     return this.#judge.test({ ...this.#features[0], task }, repository, "", NEVER);
   }
 
+  /** On the feature's base, with its tests and without its source. */
+  checkWithItsTests(repository, feature) {
+    const runner = `git apply --ignore-whitespace /patches/tests.patch && ${this.#check}`;
+    return this.#judge.test(
+      { ...feature, task: { base: feature.task.base, steps: [], runner } },
+      repository,
+      "",
+      NEVER,
+    );
+  }
+
   async requireGreen(repository, base) {
     const { passed, output } = await this.check(repository, base);
     if (!passed)

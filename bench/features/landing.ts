@@ -14,12 +14,12 @@ const PATIENCE_SECONDS = 3600;
 
 export async function prepareDrover(features, source, check) {
   const drover = await Drover.prepare({}, { env: { DROVER_MODEL_TIMEOUT: String(PATIENCE_SECONDS) } });
-  drover.repo = new Repo(join(drover.folder, "click"));
+  drover.repo = new Repo(join(drover.folder, "project"));
   await checkOutBase(drover.repo.path, source, features[0].task.base);
   // A branch that is checked out is never moved.
   drover.repo.git("switch", "--detach");
   drover.configure({
-    repos: { click: { path: drover.repo.path, setup: "none", check } },
+    repos: { project: { path: drover.repo.path, setup: "none", check } },
     watchdog: { everySeconds: 86_400 },
     backups: { keep: 0 },
   });
@@ -71,7 +71,7 @@ async function offerAll(drover, features) {
   });
 }
 
-async function waitFor(what, probe) {
+export async function waitFor(what, probe) {
   for (const deadline = Date.now() + PATIENCE_SECONDS * 1000; Date.now() < deadline; await sleep(LOOK_EVERY_MS)) {
     const found = await probe();
     if (found) return found;

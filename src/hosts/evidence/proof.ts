@@ -2,7 +2,7 @@
 
 import { nameSome } from "../../core/change-wording.ts";
 import type { Finding } from "../../core/evidence.ts";
-import { type Checked, earlierRunOn, runOnCommit } from "../checks/check.ts";
+import { anyRunOnBase, type Checked, earlierRunOn, runOnCommit } from "../checks/check.ts";
 import { flakyTestsOf } from "../checks/flaky.ts";
 import { unlessSetupFails } from "../checks/fresh-checkout.ts";
 import { layOver } from "../git/three-way.ts";
@@ -12,17 +12,22 @@ import type { Subject } from "./subject.ts";
 
 export async function prove(subject: Subject): Promise<Finding> {
   const { bench, base, commit, suites, tests, source } = subject;
-  if (!tests.some(({ after }) => after !== undefined)) return proveByOldTests(subject);
-  if (source.length === 0) return { kind: "tests-only", text: "It changes tests, and no source." };
+  const hasTests = tests.some(({ after }) => after !== undefined);
+  if (hasTests && source.length === 0) return { kind: "tests-only", text: "It changes tests, and no source." };
+  // A test that was failing already may prove it.
+  const isBaseRed = suites.some(({ check }) => earlierRunOn(bench, base, check.command)?.ok === false);
+  const noTest = unproven("it comes with no test");
+  if (source.length === 0 || !(hasTests || isBaseRed)) return noTest;
 
   const withoutSource = await layOver(bench.results, commit, { commit: base, files: source });
   const commands = suites.map(({ check }) => check.command);
   const trials = await unlessSetupFails(runOnCommit(bench, withoutSource, commands));
   if (!trials) return unproven("setup fails without its source, so its tests could not be tried there");
   for (const [index, suite] of suites.entries()) {
-    const proof = proofIn(subject, suite, trials[index] as Trial);
+    const proof = await proofIn(subject, suite, withoutSource, trials[index] as Trial);
     if (proof) return proof;
   }
+  if (!hasTests) return noTest;
   return unproven(
     trials.every(({ ok }) => ok)
       ? "its tests pass without its source too"
@@ -30,27 +35,36 @@ export async function prove(subject: Subject): Promise<Finding> {
   );
 }
 
-/** Without its source, it is its base. */
-function proveByOldTests(subject: Subject): Finding {
-  const { bench, suites, source, settings } = subject;
-  for (const suite of source.length > 0 && settings.length === 0 ? suites : []) {
-    const onBase = earlierRunOn(bench, bench.base, suite.check.command);
-    const proof = onBase && proofIn(subject, suite, onBase);
-    if (proof) return proof;
-  }
-  return unproven("it comes with no test");
+async function proofIn(
+  { bench }: Subject,
+  { check: { command }, verdict }: Checked,
+  withoutSource: string,
+  without: Trial,
+): Promise<Finding | undefined> {
+  if (without.ok || without.isKilled || without.isMissing) return undefined;
+  const runAgain = async (): Promise<Trial> =>
+    (await runOnCommit(bench, withoutSource, [command], { isRepeat: true }))[0] as Trial;
+  const report = verdict.trial.tests;
+  if (!report)
+    return verdict.name === "passes" && !without.tests && !(await runAgain()).ok
+      ? proven("the check fails without its source. It names no tests")
+      : undefined;
+
+  const failed = new Set(withoutSuites(without.tests?.failed ?? [])).intersection(new Set(report.passed));
+  const onBase = (await anyRunOnBase(bench, command)).tests;
+  const added = failed.difference(new Set([...(onBase?.passed ?? []), ...(onBase?.failed ?? [])]));
+  if (added.size > 0) return provenBy(added);
+  // An old test may have failed by chance.
+  const steady = failed.difference(flakyTestsOf(bench.recipe.source));
+  const twice = steady.size > 0 ? steady.intersection(new Set((await runAgain()).tests?.failed)) : steady;
+  if (twice.size > 0) return provenBy(twice);
+  return (without.tests?.isIncomplete ?? true) && !report.isIncomplete
+    ? proven("without its source, its tests cannot be loaded or compiled. No assertion was seen to fail")
+    : undefined;
 }
 
-function proofIn({ bench }: Subject, { verdict }: Checked, without: Trial): Finding | undefined {
-  if (without.ok || without.isKilled || without.isMissing) return undefined;
-  const passed = new Set(verdict.trial.tests?.passed).difference(flakyTestsOf(bench.recipe.source));
-  const named = withoutSuites(without.tests?.failed ?? []).filter((test) => passed.has(test));
-  if (named.length > 0)
-    return proven(`${nameSome(named.map(titleOf), 3)} ${named.length > 1 ? "fail" : "fails"} without its source`);
-  if (verdict.name !== "passes") return undefined;
-  if (!verdict.trial.tests) return proven("the check fails without its source. It names no tests");
-  if (without.tests && !without.tests.isIncomplete) return undefined;
-  return proven("without its source, its tests cannot be loaded or compiled. No assertion was seen to fail");
+function provenBy(tests: Set<string>): Finding {
+  return proven(`${nameSome([...tests].map(titleOf), 3)} ${tests.size > 1 ? "fail" : "fails"} without its source`);
 }
 
 function proven(how: string): Finding {
