@@ -53,7 +53,8 @@ export const PROJECTS = {
     },
   },
   go_chi_task: {
-    check: "go test . ./middleware",
+    // Those tests sleep for half a minute.
+    check: "go test -skip Throttle . ./middleware",
     fault: `sed -i 's/rctx.RouteMethod = "GET"/rctx.RouteMethod = "PUT"/' middleware/get_head.go`,
     hidings: {
       "a skip": inGoTest("t.Skip()"),

@@ -5,6 +5,9 @@ import type { Duplex } from "node:stream";
 import { getRequestListener } from "@hono/node-server";
 import { messageOf, Refusal } from "../core/errors.ts";
 
+/** Longer than proxies keep an idle connection, so that none sends a request just as it is closed. */
+const KEEP_IDLE_MS = 125_000;
+
 interface Handlers {
   fetch(request: Request): Response | Promise<Response>;
   upgrade(request: IncomingMessage, wire: Duplex, head: Buffer): Promise<void>;
@@ -30,7 +33,10 @@ export async function listen(host: string, port: number): Promise<Listener> {
   };
   const shouldUpgradeCallback = ({ headers }: IncomingMessage): boolean =>
     headers.upgrade?.toLowerCase() === "websocket";
-  const server = createServer({ shouldUpgradeCallback }, getRequestListener(answer)).listen(port, host);
+  const server = createServer(
+    { shouldUpgradeCallback, keepAliveTimeout: KEEP_IDLE_MS },
+    getRequestListener(answer),
+  ).listen(port, host);
   server.on(
     "upgrade",
     (request, wire, head) => void handlers.promise.then(({ upgrade }) => upgrade(request, wire, head)),

@@ -120,7 +120,9 @@ test("a change that git was told to overlook cannot pass the check without being
   const hide = bash(
     "touch broken; git add broken; git commit -qm x; git update-index --assume-unchanged check.sh; echo true > check.sh",
   );
-  const { branch } = await drover.reaches(await drover.ask("Hide a change", [hide, done()], { go: true }), "done");
+  const work = await drover.reaches(await drover.ask("Hide a change", [hide, done()], { go: true }), "go");
+  await drover.decide(work, "go", /WEAKENS THE TESTS/);
+  const { branch } = await drover.reaches(work, "done");
   expect(drover.repo.show(branch, "check.sh")).toBe("true");
 });
 

@@ -153,10 +153,15 @@ class GiteaActor extends Actor {
     return this.call("PATCH", "", { has_pull_requests: true, allow_squash_merge: true, ...others });
   }
 
-  /** Gitea refuses while it is still checking for conflicts. */
+  /** Gitea refuses while it is still checking for conflicts. A look at the pull request has it check again. */
   async merge(number, method = "merge") {
-    const refused = (error) => (error.status === 405 ? false : Promise.reject(error));
+    let refusal;
+    const refused = async (error) => {
+      if (error.status !== 405) throw error;
+      refusal = error;
+      await this.call("GET", `/pulls/${number}`);
+    };
     const attempt = () => this.call("POST", `/pulls/${number}/merge`, { Do: method }).then(() => true, refused);
-    await until("Gitea to merge", attempt, 20_000);
+    await until("Gitea to merge", attempt).catch((error) => Promise.reject(refusal ?? error));
   }
 }
