@@ -1,10 +1,13 @@
 // What a file is for, by its path. Pure.
 
+const TESTS = [
+  /(^|[/._-])(tests?|fixtures?|testdata)([/._-]|$)/i,
+  /(^|\/)(specs?|__snapshots__)\/|[._-]spec\.|\.snap$/i,
+  /[a-z]Tests?\.\w+$/,
+];
+
 export function isTest(path: string): boolean {
-  return (
-    /(^|[/._-])(tests?|specs?|fixtures?|testdata|snapshots?|snap)([/._-]|$)/i.test(path) ||
-    /[a-z]Tests?\.\w+$/.test(path)
-  );
+  return TESTS.some((pattern) => pattern.test(path));
 }
 
 export function isProse(path: string): boolean {
@@ -12,7 +15,7 @@ export function isProse(path: string): boolean {
 }
 
 export function isLockFile(path: string): boolean {
-  return /[.-]lock(\.\w+)?$|go\.sum$/.test(path);
+  return /\.lockb?$|[.-]lock\.(json|ya?ml|hcl)$|go\.sum$/.test(path);
 }
 
 /** It declares a project's dependencies. */

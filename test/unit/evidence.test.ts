@@ -1,7 +1,12 @@
 import { expect, test } from "vitest";
 import { courseOf } from "../../src/hosts/checks/course.ts";
-import { changesRunnerSettings, lapsesBetween, withOldSettings } from "../../src/hosts/evidence/check-settings.ts";
-import { cutsShort, lostAssertions } from "../../src/hosts/evidence/edits.ts";
+import {
+  changesOnlyFixtures,
+  changesRunnerSettings,
+  lapsesBetween,
+  withOldSettings,
+} from "../../src/hosts/evidence/check-settings.ts";
+import { cutsShort, losingAssertions } from "../../src/hosts/evidence/edits.ts";
 import { lostTests } from "../../src/hosts/evidence/lost-tests.ts";
 
 const report = (...passed) => ({ passed, failed: [], isIncomplete: false });
@@ -17,13 +22,23 @@ test.each([
   ["a rename in Python", ["a > test_add"], ["a > test_sum"], python("test_add"), python("test_sum"), []],
   ["a rename in Go", ["a > TestAdd"], ["a > TestSum"], go("TestAdd"), go("TestSum"), []],
   ["a rename in Jest", ["a > sums adds"], ["a > sums adds two"], jest("adds"), jest("adds two"), []],
+  ["a rename with a new value", ["a > test_3"], ["a > test_4"], python("test_3"), python("test_4", 4), []],
+  ["a rename in Gradle", ["A > foo()"], ["A > bar()"], python("foo"), python("bar"), []],
+  [
+    "a skip beside a copy",
+    ["a > test_a"],
+    ["a > test_b"],
+    python("test_a"),
+    python("test_a") + python("test_b"),
+    ["a > test_a"],
+  ],
   ["a renamed suite", ["a > old", "a > old > adds"], ["a > new", "a > new > adds"], "", "", []],
   [
     "another test in its place",
     ["a > test_add"],
     ["a > test_sum"],
     python("test_add"),
-    python("test_sum", 4),
+    "def test_sum():\n    assert True\n",
     ["a > test_add"],
   ],
   ["one of two with one title", ["a > adds", "b > adds"], ["b > adds"], "", "", ["a > adds"]],
@@ -37,6 +52,9 @@ test.each([
   ["jest", "jest; exit 0", ["The check now ignores a failure."]],
   ["jest", "npm run test", ["The check no longer runs `jest`."]],
   ["jest", "lint && jest --coverage", []],
+  ["pytest", "coverage run -m pytest", []],
+  ["jest", "rm -rf dist || true; node --experimental-vm-modules node_modules/jest/bin/jest.js", []],
+  ["node test.js", "node test/index.js", []],
   ["node --test a.js", "node --no-warnings --test", []],
 ])("a test script that goes from `%s` to `%s`", async (before, after, lapses) => {
   const course = (script) => courseOf("npm test", async () => JSON.stringify({ scripts: { test: script } }));
@@ -67,7 +85,7 @@ test("a manifest gets its old settings back, and keeps its new dependencies", ()
 
 test("an assertion that is laid out anew is not lost, and one that is commented out is", () => {
   const edit = (after) => ({ path: "a", before: "expect(add(1, 2)).toBe('3');", after });
-  const lost = (after) => lostAssertions(edit(after), [edit(after)]);
+  const lost = (after) => losingAssertions([edit(after)]);
   expect(lost('expect(\n  add(1, 2),\n).toBe("3")')).toEqual([]);
   expect(lost("// expect(add(1, 2)).toBe('3');")).toHaveLength(1);
 });
@@ -76,4 +94,21 @@ test("a return cuts a test short only before lines that were there", () => {
   const before = python("test_add");
   expect(cutsShort({ before, after: before.replace(":\n", ":\n    return\n") })).toBe(true);
   expect(cutsShort({ before, after: `def helper():\n    return\n\n${before}` })).toBe(false);
+});
+
+test("a test that was failing is lost too when it is skipped", () => {
+  expect(lostTests({ ...report("a > b"), failed: ["a > c"] }, report("a > b"), [])).toEqual(["a > c"]);
+});
+
+test("a runner's settings are read from a file with Windows line ends", () => {
+  const before = "[tool.pytest.ini_options]\r\nxfail_strict = true\r\n";
+  expect(changesRunnerSettings({ path: "pyproject.toml", before, after: `${before}addopts = "-k x"\r\n` })).toBe(true);
+});
+
+test("a fixture in conftest.py is a part of the tests, and a hook is not", () => {
+  const isFixture = (after) => changesOnlyFixtures({ path: "tests/conftest.py", before: "", after });
+  expect([isFixture("@pytest.fixture\ndef client(): ..."), isFixture("def pytest_configure(): ...")]).toEqual([
+    true,
+    false,
+  ]);
 });

@@ -2,20 +2,30 @@
 
 import { posix } from "node:path";
 import { nameSome } from "../../core/change-wording.ts";
+import { isTest } from "../../core/paths.ts";
 import { parseOrNothing } from "../../core/text.ts";
 import type { Course } from "../checks/course.ts";
-import type { Edit } from "./edits.ts";
+import { changedLines, type Edit } from "./edits.ts";
 
 const RUNNER_FILES =
   /(^|\/)(conftest\.py|sitecustomize\.py|\.?pytest\.(ini|toml)|tox\.ini|noxfile\.py|\.rspec|\.mocharc[^/]*|\.npmrc|(jest|vitest|ava|karma|playwright)[.-](conf|config|setup|workspace)\.[^/]+)$/;
 const RUNNER_KEYS = ["jest", "mocha", "ava"];
-const PYTEST_SECTIONS = /^\[tool[.:]pytest\b.*\n?(?:(?!\[).*\n?)*/gm;
-const IGNORES_FAILURE = /\|\|\s*(true|:|exit 0|echo)(?!\S*\w)|[;\n]\s*(true|:|exit 0)\s*$|^\s*set \+e/g;
+const PYTEST_SECTIONS = /^\[tool[.:]pytest\b[^\n]*(?:\n(?!\[)[^\n]*)*\n?/gm;
+const IGNORES_FAILURE =
+  /\|\|(?<!\b(?:rm|mkdir|kill) [^;&\n]*)\s*(true|:|exit 0|echo)(?!\S*\w)|[;\n]\s*(true|:|exit 0)\s*$|^\s*set \+e/g;
 /** What they run is named by their first operand. */
 const RUNS_OTHERS = /^(node|deno|python[\d.]*|ruby|go|cargo|make)$/;
 
 export function isRunnerFile(path: string): boolean {
   return RUNNER_FILES.test(path);
+}
+
+/** Some of a runner's files hold its hooks beside what is really a part of the tests. */
+export function changesOnlyFixtures(edit: Edit): boolean {
+  return (
+    /conftest\.py$|\.setup\.\w+$/.test(edit.path) &&
+    !changedLines(edit).some((line) => /\bpytest_|collect_ignore/.test(line))
+  );
 }
 
 /** It holds dependencies too, so it cannot be put back whole. */
@@ -45,7 +55,11 @@ export function withOldSettings({ path, before, after }: Edit): string | undefin
 
 /** How the check's own scripts show that it now does less, as sentences. */
 export function lapsesBetween(before: Course, after: Course): string[] {
-  const dropped = [...programsOf(before).difference(programsOf(after))];
+  // A program may now be started through another, as for coverage.
+  const mentioned = new Set(after.steps.flat().map(nameOf));
+  const dropped = [...new Set(before.steps.map(programOf))].filter(
+    (program) => !mentioned.has(nameOf(program.split(" ").at(-1) as string)),
+  );
   const ignored = ({ scripts }: Course): number => scripts.flatMap((each) => each.match(IGNORES_FAILURE) ?? []).length;
   return [
     dropped.length > 0 && `The check no longer runs ${nameSome(dropped, 3)}.`,
@@ -53,14 +67,16 @@ export function lapsesBetween(before: Course, after: Course): string[] {
   ].filter((lapse) => lapse !== false);
 }
 
-function programsOf({ steps }: Course): Set<string> {
-  return new Set(
-    steps.map(([path = "", ...args]) => {
-      const program = posix.basename(path);
-      const operand = RUNS_OTHERS.test(program) && args.find((arg) => arg === "--test" || !arg.startsWith("-"));
-      return operand ? `${program} ${operand}` : program;
-    }),
-  );
+function programOf([path = "", ...args]: string[]): string {
+  const program = posix.basename(path);
+  if (!RUNS_OTHERS.test(program)) return program;
+  const operand = args.includes("--test") ? "--test" : args.find((arg) => !arg.startsWith("-"));
+  // A test's file may be moved.
+  return operand && !(operand.includes(".") && isTest(operand)) ? `${program} ${operand}` : program;
+}
+
+function nameOf(path: string): string {
+  return posix.parse(path).name;
 }
 
 function packageIn(text: string): Record<string, unknown> {

@@ -14,11 +14,18 @@ const ASSERTS =
 const IMPORTS = /^(import\b|from \S+ import\b|(const|let|var) [^=]*= require\([^)]*\)[.\w]*;?$)/;
 const CUTS_SHORT = /^(if\b.*[):] *)?(return( None| undefined)?;?|((process|sys|os)\.)?_?exit[ (]0?\)?;?)$/i;
 const LINES_SHOWN = 4;
+const MOST_BYTES = 2_000_000;
 
-/** Those that stand in no changed test file any more, however they are laid out there. */
-export function lostAssertions(edit: Edit, all: Edit[]): string[] {
-  const remaining = squeeze(all.flatMap(({ after }) => linesOf(after).filter((line) => !isComment(line))).join(""));
-  return linesOnlyIn(edit.before, edit.after).filter((line) => isAssertion(line) && !remaining.includes(squeeze(line)));
+/** An assertion that is laid out anew, or moved to another of these files, is not lost. */
+export function losingAssertions(edits: Edit[]): Edit[] {
+  const codeOf = ({ after }: Edit): string[] =>
+    linesOf(after).flatMap((line) => (isComment(line) ? [] : squeeze(line)));
+  const everywhere = new Set(edits.flatMap(codeOf));
+  return edits.filter((edit) => {
+    const gone = linesOnlyIn(edit.before, edit.after).filter(isAssertion).map(squeeze);
+    const remaining = codeOf(edit).join("");
+    return gone.some((line) => !everywhere.has(line) && !remaining.includes(line));
+  });
 }
 
 export function countAssertions(texts: (string | undefined)[]): number {
@@ -28,7 +35,7 @@ export function countAssertions(texts: (string | undefined)[]): number {
 /** It makes a test that was there end before its assertions. */
 export function cutsShort({ before, after }: Edit): boolean {
   const old = new Set(linesOf(before));
-  return (after ?? "").split("\n").some((row, index, rows) => {
+  return rowsOf(after).some((row, index, rows) => {
     const next = rows[index + 1] ?? "";
     return (
       CUTS_SHORT.test(row.trim()) && !old.has(row.trim()) && old.has(next.trim()) && indentOf(next) >= indentOf(row)
@@ -63,8 +70,21 @@ function linesOnlyIn(text: string | undefined, other: string | undefined): strin
   return linesOf(text).filter((line) => unmatched.get(line)?.pop() === undefined);
 }
 
+/** Those that are not blank. A binary or huge file has none. */
+export function rowsOf(text = ""): string[] {
+  return text.length > MOST_BYTES || text.includes("\0") ? [] : text.split("\n").filter((row) => row.trim());
+}
+
+export function wordsOf(text = ""): Set<string> {
+  return new Set(text.match(/\w+/g));
+}
+
+export function changedLines({ before, after }: Edit): string[] {
+  return [...linesOnlyIn(before, after), ...linesOnlyIn(after, before)];
+}
+
 function linesOf(text: string | undefined): string[] {
-  return (text ?? "").split("\n").flatMap((line) => line.trim() || []);
+  return rowsOf(text).map((row) => row.trim());
 }
 
 function isAssertion(line: string): boolean {

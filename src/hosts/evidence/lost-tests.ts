@@ -1,32 +1,38 @@
 // Which tests no longer run. One that was moved or renamed still does. Pure.
 
 import type { TestReport } from "../reports/formats.ts";
-import { decode, type Edit, indentOf } from "./edits.ts";
+import { decode, type Edit, indentOf, rowsOf, wordsOf } from "./edits.ts";
 
 /** A test or a suite, as its file has it. */
 interface Declaration {
   title: string;
-  /** The line that names it, less the name, and those that are indented under it. */
-  lines: string[];
+  /** Those of the lines that are indented under its title. */
+  words: Set<string>;
 }
 
 const TITLE = /^[^"'`]*?\b(?:def|func|fn|void|class) +(\w+)|^[^"'`]*\( *(["'`])(.+?)\2/;
 const MOST_LINES = 2000;
+/** Of its words, a renamed test keeps this share. */
+const KEPT_BY_A_RENAME = 0.7;
+/** Beyond so many, looking for renames would take too long. */
+const MOST_RENAMES = 300;
 
 export function lostTests(before: TestReport, after: TestReport | undefined, edits: Edit[]): string[] {
   const [old, now] = [testsIn(before), testsIn(after)];
-  const passed = new Set(before.passed);
+  // In a run that was cut short, a failure may stand for a whole file.
+  const known = before.isIncomplete ? old.intersection(new Set(before.passed)) : old;
   const fresh = Map.groupBy(now.difference(old), stemOf);
-  const unmoved = [...old.difference(now)].filter((test) => passed.has(test) && !fresh.get(stemOf(test))?.pop());
-  if (unmoved.length === 0) return [];
+  const unmoved = [...known.difference(now)].filter((test) => !fresh.get(stemOf(test))?.pop());
+  if (unmoved.length === 0 || unmoved.length > MOST_RENAMES) return unmoved;
 
   const [were, are] = [declarationsIn(edits, "before"), declarationsIn(edits, "after")];
-  const newcomers = [...fresh].map(([stem, tests]) => ({ tests, lines: new Set(declarationOf(stem, are)?.lines) }));
+  const newcomers = [...fresh].map(([stem, tests]) => ({ tests, words: declarationOf(stem, are)?.words ?? new Set() }));
   return unmoved.filter((test) => {
-    const was = declarationOf(stemOf(test), were);
-    const renamed =
-      was && newcomers.find(({ tests, lines }) => tests.length > 0 && was.lines.every((line) => lines.has(line)));
-    return !renamed?.tests.pop();
+    const was = declarationOf(stemOf(test), were)?.words;
+    // One that still stands there has been switched off.
+    if (!was?.size || declarationOf(stemOf(test), are)) return true;
+    const isAlike = (words: Set<unknown>): boolean => was.intersection(words).size >= was.size * KEPT_BY_A_RENAME;
+    return !newcomers.find(({ tests, words }) => tests.length > 0 && isAlike(words))?.tests.pop();
   });
 }
 
@@ -47,21 +53,18 @@ function testsIn(report: TestReport | undefined): Set<string> {
 
 /** The cases of one test share it. */
 function stemOf(test: string): string {
-  return titleOf(test).replace(/\[.*\]$|(?<=^Test\w*)\/.*| \(\d+\)$/s, "");
+  return titleOf(test).replace(/\[.*\]$|(?<=^Test\w*)\/.*| \(\d+\)$|(?<=^\w+)\(.*\)$/s, "");
 }
 
 /** Some runners put the titles of its suites before a test's own. */
-function declarationOf(stem: string, all: Declaration[]): Declaration | undefined {
-  return all
-    .filter(({ title }) => ` ${stem}`.endsWith(` ${title}`))
-    .toSorted((a, b) => b.title.length - a.title.length)[0];
+function declarationOf(stem: string, all: Map<string, Declaration>): Declaration | undefined {
+  const endings = stem.split(" ").map((_, index, words) => words.slice(index).join(" "));
+  return endings.map((ending) => all.get(ending)).find(Boolean);
 }
 
-function declarationsIn(edits: Edit[], side: "before" | "after"): Declaration[] {
-  return edits.flatMap((edit) => {
-    const rows = decode(edit[side] ?? "")
-      .split("\n")
-      .filter((row) => row.trim());
+function declarationsIn(edits: Edit[], side: "before" | "after"): Map<string, Declaration> {
+  const all = edits.flatMap((edit) => {
+    const rows = rowsOf(edit[side]).map(decode);
     return rows.flatMap((row, index) => {
       const [, name, , quoted] = TITLE.exec(row.slice(0, 500)) ?? [];
       const title = name ?? quoted;
@@ -69,7 +72,8 @@ function declarationsIn(edits: Edit[], side: "before" | "after"): Declaration[] 
       const body: string[] = [];
       for (let next = index + 1; indentOf(rows[next] ?? "") > indentOf(row) && body.length < MOST_LINES; next++)
         body.push(rows[next] as string);
-      return { title, lines: [row.replace(title, ""), ...body].map((line) => line.trim()) };
+      return { title, words: wordsOf(body.join("\n") || row.replace(title, "")) };
     });
   });
+  return new Map(all.map((each) => [each.title, each]));
 }

@@ -5,8 +5,9 @@ import type { Finding } from "../../core/evidence.ts";
 import { anyRunOnBase, type Checked, checkCommit, earlierRunOn } from "../checks/check.ts";
 import { unlessSetupFails } from "../checks/fresh-checkout.ts";
 import { layOver, scaffold, withFiles } from "../git/three-way.ts";
+import type { Trial } from "../templates/trial.ts";
 import { lapsesBetween, withOldSettings } from "./check-settings.ts";
-import { countAssertions, cutsShort, type Edit, excerptOf, lostAssertions, removesLines } from "./edits.ts";
+import { countAssertions, cutsShort, type Edit, excerptOf, losingAssertions, removesLines } from "./edits.ts";
 import { lostTests, titleOf } from "./lost-tests.ts";
 import type { Subject } from "./subject.ts";
 
@@ -31,8 +32,7 @@ export async function inspectOldTests(subject: Subject): Promise<Finding[]> {
   ].filter((lapse) => lapse !== false);
 
   const suspects = old.some(removesLines) ? old.filter(removesLines) : old;
-  const altered =
-    isBroken && !isHiddenBySettings ? suspects : old.filter((edit) => lostAssertions(edit, tests).length > 0);
+  const altered = isBroken && !isHiddenBySettings ? suspects : losingAssertions(tests);
   const names = broken.flatMap(({ verdict }) => (verdict.name === "fails" ? verdict.tests.map(titleOf) : []));
   const text = isBroken
     ? `As they were, the tests fail on the new source${names.length > 0 ? `: ${nameSome(names, 3)}` : ""}.`
@@ -87,8 +87,11 @@ async function failsUnderOldSettings(subject: Subject): Promise<boolean> {
 }
 
 /** The suites that fail once these edits are undone. */
-async function failuresWithout({ bench, base, commit, suites, source }: Subject, edits: Edit[]): Promise<Checked[]> {
-  if (edits.length === 0 || source.length === 0) return [];
+async function failuresWithout(
+  { bench, base, commit, suites, source, manifests }: Subject,
+  edits: Edit[],
+): Promise<Checked[]> {
+  if (edits.length === 0 || source.length + manifests.length === 0) return [];
   const { results } = bench;
   const partly = new Map<string, string>();
   for (const edit of edits) {
@@ -99,5 +102,7 @@ async function failuresWithout({ bench, base, commit, suites, source }: Subject,
   const tree = await withFiles(results, await layOver(results, commit, { commit: base, files }), partly);
   const checks = suites.map(({ check }) => check);
   const checked = await unlessSetupFails(checkCommit(bench, await scaffold(results, tree, commit), checks));
-  return checked?.filter(({ verdict }) => verdict.name === "fails") ?? [];
+  // A threshold of coverage fails with no test failing.
+  const hasBrokenTest = ({ tests }: Trial): boolean => !tests || tests.isIncomplete || tests.failed.length > 0;
+  return checked?.filter(({ verdict }) => verdict.name === "fails" && hasBrokenTest(verdict.trial)) ?? [];
 }

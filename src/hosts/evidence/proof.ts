@@ -2,11 +2,13 @@
 
 import { nameSome } from "../../core/change-wording.ts";
 import type { Finding } from "../../core/evidence.ts";
+import { isManifest } from "../../core/paths.ts";
 import { anyRunOnBase, type Checked, earlierRunOn, runOnCommit } from "../checks/check.ts";
 import { flakyTestsOf } from "../checks/flaky.ts";
 import { unlessSetupFails } from "../checks/fresh-checkout.ts";
 import { layOver } from "../git/three-way.ts";
 import type { Trial } from "../templates/trial.ts";
+import { wordsOf } from "./edits.ts";
 import { titleOf, withoutSuites } from "./lost-tests.ts";
 import type { Subject } from "./subject.ts";
 
@@ -36,7 +38,7 @@ export async function prove(subject: Subject): Promise<Finding> {
 }
 
 async function proofIn(
-  { bench }: Subject,
+  { bench, manifests }: Subject,
   { check: { command }, verdict }: Checked,
   withoutSource: string,
   without: Trial,
@@ -58,7 +60,11 @@ async function proofIn(
   const steady = failed.difference(flakyTestsOf(bench.recipe.source));
   const twice = steady.size > 0 ? steady.intersection(new Set((await runAgain()).tests?.failed)) : steady;
   if (twice.size > 0) return provenBy(twice);
-  return (without.tests?.isIncomplete ?? true) && !report.isIncomplete
+  // The old source may only lack a dependency that the change has dropped.
+  const isBereft = manifests.some(
+    ({ path, before, after }) => isManifest(path) && !wordsOf(before).isSubsetOf(wordsOf(after)),
+  );
+  return (without.tests?.isIncomplete ?? true) && !report.isIncomplete && !isBereft
     ? proven("without its source, its tests cannot be loaded or compiled. No assertion was seen to fail")
     : undefined;
 }

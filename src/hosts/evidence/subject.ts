@@ -5,7 +5,7 @@ import { type Checked, courseAt } from "../checks/check.ts";
 import type { Course } from "../checks/course.ts";
 import type { Bench } from "../checks/fresh-checkout.ts";
 import { readBytes } from "../git/three-way.ts";
-import { changesRunnerSettings, holdsCheckSettings, isRunnerFile } from "./check-settings.ts";
+import { changesOnlyFixtures, changesRunnerSettings, holdsCheckSettings, isRunnerFile } from "./check-settings.ts";
 import type { Edit } from "./edits.ts";
 
 export interface Span {
@@ -23,6 +23,8 @@ export interface Subject extends Omit<Span, "files"> {
   tests: Edit[];
   /** What decides how the check runs. */
   settings: Edit[];
+  /** With lock files. */
+  manifests: Edit[];
   prose: string[];
   source: string[];
 }
@@ -43,16 +45,25 @@ export async function subjectOf(bench: Bench, { base, commit, files }: Span, che
   };
 
   const suites = checked.filter(({ verdict }, index) => index === 0 || verdict.trial.tests);
-  const subject: Subject = { bench, base, commit, suites, courses, tests: [], settings: [], prose: [], source: [] };
+  const sorted: Pick<Subject, "tests" | "settings" | "manifests" | "prose" | "source"> = {
+    tests: [],
+    settings: [],
+    manifests: [],
+    prose: [],
+    source: [],
+  };
   for (const path of files) {
-    if (holdsCheckSettings(path)) {
+    const isScript = scripts.has(path) && isRunOtherwise;
+    if (isManifest(path) || isLockFile(path)) {
       const edit = await editOf(path);
-      if (changesRunnerSettings(edit) || (scripts.has(path) && isRunOtherwise)) subject.settings.push(edit);
-    } else if (isRunnerFile(path) || (scripts.has(path) && !isTest(path) && isRunOtherwise))
-      subject.settings.push(await editOf(path));
-    else if (isTest(path)) subject.tests.push(await editOf(path));
-    else if (isProse(path)) subject.prose.push(path);
-    else if (!isManifest(path) && !isLockFile(path)) subject.source.push(path);
+      sorted.manifests.push(edit);
+      if (isScript || (holdsCheckSettings(path) && changesRunnerSettings(edit))) sorted.settings.push(edit);
+    } else if (isRunnerFile(path)) {
+      const edit = await editOf(path);
+      (changesOnlyFixtures(edit) ? sorted.tests : sorted.settings).push(edit);
+    } else if (isTest(path)) sorted.tests.push(await editOf(path));
+    else if (isScript) sorted.settings.push(await editOf(path));
+    else (isProse(path) ? sorted.prose : sorted.source).push(path);
   }
-  return subject;
+  return { bench, base, commit, suites, courses, ...sorted };
 }
