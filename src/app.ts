@@ -34,8 +34,11 @@ import { guesses } from "./features/guesses/feature.ts";
 import { lessons } from "./features/lessons/feature.ts";
 import { pipelines } from "./features/pipelines/feature.ts";
 import { plans } from "./features/plans/feature.ts";
+import { routine } from "./features/routine/feature.ts";
+import { showing } from "./features/showing/feature.ts";
 import { skills } from "./features/skills/feature.ts";
 import { timers } from "./features/timers/feature.ts";
+import { untested } from "./features/untested/feature.ts";
 import { findDeclaredRepos, MissingRepos, type RepoFlags } from "./hosts/declared-repos.ts";
 import type { ForgeLogin } from "./hosts/git/source.ts";
 import { Runner } from "./hosts/runner.ts";
@@ -65,7 +68,18 @@ import { Vault } from "./store/vault.ts";
 import { declareRepos, findForges, knownRepos, listRepos } from "./work/repos.ts";
 
 /** Drover runs without any of these. */
-const FEATURES: Feature[] = [guesses, pipelines, plans, governance, lessons, skills, timers];
+const FEATURES: Feature[] = [
+  guesses,
+  pipelines,
+  plans,
+  governance,
+  lessons,
+  skills,
+  timers,
+  untested,
+  showing,
+  routine,
+];
 
 type AtStop = (step: () => unknown) => void;
 type Settings = Awaited<ReturnType<typeof readSettings>>;

@@ -1,7 +1,7 @@
 // Whether a commit may leave the sandbox. Pure.
 
 import type { Approvals, Change, Revision } from "../core/changes.ts";
-import type { Doubt } from "../core/checks.ts";
+import { type Doubt, isRed } from "../core/checks.ts";
 import { findingOf } from "../core/evidence.ts";
 
 /** Files that run with the user's or their CI's credentials as soon as the branch is pushed or checked out. */
@@ -30,22 +30,34 @@ export type Clearance =
 
 export type Judged = Pick<Revision, "commit" | "files" | "gate" | "checks" | "findings">;
 
-export function clearance(
-  approvals: Approvals,
-  { commit, files, gate, checks, findings }: Judged,
-  isTainted: boolean,
-): Clearance {
+export function clearance(approvals: Approvals, revision: Judged, isTainted: boolean): Clearance {
+  const { commit, gate } = revision;
   if (gate) return { verdict: approvals.gate?.commit === commit ? "deliver" : "needs-gate" };
   if (approvals.commit?.commit === commit) return { verdict: "deliver" };
-  if (isTainted) return { verdict: "needs-go-on-commit", reason: "it has read an outsider's text" };
-  const sensitive = files.find((file) => CI_CONFIGURATION.some((pattern) => pattern.test(file)));
-  if (sensitive) return { verdict: "needs-go-on-commit", reason: `it changes CI or hook configuration (${sensitive})` };
-  const secret = findingOf(findings, "secret");
-  if (secret) return { verdict: "needs-go-on-commit", reason: `it seems to add a secret (${secret.path})` };
-  if (findingOf(findings, "tests-weakened")) return { verdict: "needs-go-on-commit", reason: "it weakens the tests" };
-  const doubt = checks.find((check) => check.doubt)?.doubt;
-  if (doubt) return { verdict: "needs-go-on-commit", reason: DOUBTS[doubt] };
+  const reason = (approvals.task === "in advance" ? reasonForCare : reasonForOwnGo)(revision, isTainted);
+  if (reason) return { verdict: "needs-go-on-commit", reason };
   return { verdict: approvals.task ? "deliver" : "needs-go" };
+}
+
+/** Why it is sensitive, if it is. No go in advance covers it then. */
+export function reasonForCare(revision: Judged, isTainted: boolean): string | undefined {
+  const reason = reasonForOwnGo(revision, isTainted);
+  if (reason) return reason;
+  if (revision.checks.some(isRed)) return "its check fails, as it does on its base";
+  return revision.findings.some(({ isOthers }) => isOthers) ? "it changes tests that are on its target" : undefined;
+}
+
+function reasonForOwnGo({ files, gate, checks, findings }: Judged, isTainted: boolean): string | undefined {
+  if (gate) return "it needs an approval of its own";
+  if (isTainted) return "it has read an outsider's text";
+  const sensitive = files.find((file) => CI_CONFIGURATION.some((pattern) => pattern.test(file)));
+  if (sensitive) return `it changes CI or hook configuration (${sensitive})`;
+  const secret = findingOf(findings, "secret");
+  if (secret) return `it seems to add a secret (${secret.path})`;
+  if (findingOf(findings, "tests-weakened")) return "it weakens the tests";
+  if (findings.some(({ confirmedBy }) => confirmedBy)) return "its Reviewer has shown a fault in it";
+  const doubt = checks.find((check) => check.doubt)?.doubt;
+  return doubt && DOUBTS[doubt];
 }
 
 /** One of its checks may hide a new failure. */
@@ -59,5 +71,5 @@ export function isUndelivered({ delivered }: Pick<Change, "delivered">, { commit
 
 /** No earlier approval covers such a commit, not even of one that differs only by a contained mend. */
 export function needsOwnGo(revision: Judged, isTainted: boolean): boolean {
-  return clearance({ task: "in advance" }, revision, isTainted).verdict !== "deliver";
+  return reasonForOwnGo(revision, isTainted) !== undefined;
 }

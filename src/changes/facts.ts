@@ -5,7 +5,8 @@ import { type Change, fitOf, type Revision, type Submission } from "../core/chan
 import type { CheckOutcome } from "../core/checks.ts";
 import { clip, fenced, lines, listed, oneLine, paragraphs } from "../core/text.ts";
 import type { Work } from "../core/work.ts";
-import { isLarge, riskOf } from "./risk.ts";
+import { reasonForCare } from "./clearance.ts";
+import { isLarge, warningsAbout } from "./risk.ts";
 
 const OUTPUT_SHOWN = 300;
 
@@ -36,7 +37,8 @@ export function describeCautions({ stakes }: Pick<Change, "stakes">, diff: strin
 export function reasonsToLook(work: Work, revision: Revision): string[] {
   const fit = fitOf(work.change)?.verdict ?? "clean";
   return [
-    ...riskOf(revision, work.tainted).reasons,
+    reasonForCare(revision, work.tainted),
+    ...warningsAbout(revision),
     fit !== "clean" && `it ${fit === "fails" ? "fails on" : "conflicts with"} its target`,
     work.change.delivered && revision.resolution?.steps.at(-1)?.isContained === false && "its Worker had to adapt it",
   ].filter((reason) => typeof reason === "string");

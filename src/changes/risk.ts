@@ -1,30 +1,48 @@
 // How much of a person's attention a commit needs, and why. Pure.
 
 import type { Revision } from "../core/changes.ts";
-import { isRed } from "../core/checks.ts";
-import { findingOf, type Risk } from "../core/evidence.ts";
-import { clearance } from "./clearance.ts";
+import { type Finding, findingOf, type Risk } from "../core/evidence.ts";
+import { isForAgents } from "../core/paths.ts";
+import { reasonForCare } from "./clearance.ts";
 
-const LARGE_DIFF_LINES = 300;
+const MOST_LINES = { small: 100, usual: 300 };
+
+const WORTH_A_LOOK: [Finding["kind"], string][] = [
+  ["tests-changed", "it alters what old tests expect"],
+  ["check-changed", "it changes how the check runs"],
+  ["dependency", "it has a new dependency"],
+  ["migration", "it has a migration"],
+  ["permissions", "it changes files' permissions"],
+  ["review", "its Reviewer has doubts"],
+  ["left-out", "some of its files are left out"],
+];
 
 export function riskOf(revision: Revision, isTainted: boolean): Risk {
-  const { checks, findings, diff } = revision;
-  const cleared = clearance({ task: "in advance" }, revision, isTainted);
-  const isOthersTestChanged = findings.some(({ isOthers }) => isOthers);
-  const grave = [
-    cleared.verdict === "needs-go-on-commit" && cleared.reason,
-    cleared.verdict === "needs-gate" && "it needs an approval of its own",
-    cleared.verdict === "deliver" && checks.some(isRed) && "its check fails, as it does on its base",
-    isOthersTestChanged && "it changes tests that are on its target",
-  ].filter((reason) => typeof reason === "string");
-  const lesser = [
+  const grave = reasonForCare(revision, isTainted);
+  const reasons = [...(grave ? [grave] : []), ...warningsAbout(revision), ...lacksOf(revision)];
+  return { level: grave ? "sensitive" : reasons.length > 0 ? "read" : "routine", reasons };
+}
+
+/** What there is to look at in particular. */
+export function warningsAbout(revision: Revision): string[] {
+  const { findings, files, diff } = revision;
+  const plain = findings.filter(({ isOthers, confirmedBy }) => !isOthers && !confirmedBy);
+  return [
     hasNoCheck(revision) && "its repository has no check",
-    !isOthersTestChanged && findingOf(findings, "tests-changed") && "it alters what old tests expect",
-    findingOf(findings, "check-changed") && "it changes how the check runs",
-    findingOf(findings, "left-out") && "some of its files are left out",
+    files.some(isForAgents) && "it changes agents' instructions or skills",
+    ...WORTH_A_LOOK.map(([kind, reason]) => findingOf(plain, kind) && reason),
     isLarge(diff) && "it is large",
   ].filter((reason) => typeof reason === "string");
-  return { level: grave.length > 0 ? "sensitive" : "read", reasons: [...grave, ...lesser] };
+}
+
+/** What else keeps it from being routine. */
+function lacksOf({ findings, checks, diff, isCut }: Revision): string[] {
+  return [
+    !findingOf(findings, "proven") && !findingOf(findings, "prose-only") && "it is not proven",
+    !findingOf(findings, "reviewed") && "it has had no review",
+    checks.some(({ flaky, couldNotRun }) => flaky || couldNotRun) && "its checks did not all pass at once",
+    !isLarge(diff) && (isCut || linesChangedIn(diff) > MOST_LINES.small) && "it is not small",
+  ].filter((reason) => typeof reason === "string");
 }
 
 export function hasNoCheck({ checks }: Revision): boolean {
@@ -32,5 +50,9 @@ export function hasNoCheck({ checks }: Revision): boolean {
 }
 
 export function isLarge(diff: string): boolean {
-  return (diff.match(/^[+-]/gm)?.length ?? 0) > LARGE_DIFF_LINES;
+  return linesChangedIn(diff) > MOST_LINES.usual;
+}
+
+function linesChangedIn(diff: string): number {
+  return diff.match(/^[+-]/gm)?.length ?? 0;
 }

@@ -6,6 +6,7 @@ import { sql } from "kysely";
 import { markChanged } from "../context/indexing.ts";
 import type { Change, ChangeLife, Revision, Submission, WorkPull } from "../core/changes.ts";
 import { revisionOf } from "../core/changes.ts";
+import type { Finding } from "../core/evidence.ts";
 import { newId } from "../core/ids.ts";
 import type { Merging } from "../core/landing.ts";
 import { slot } from "../core/slots.ts";
@@ -86,6 +87,17 @@ export async function addRevision(
   };
   await tx.db.insertInto("revisions").values(revision).execute();
   return revision;
+}
+
+/** For what is found after a commit has been checked. Nothing else of a revision ever changes. */
+export async function addFindings(tx: Tx, work: Work, commit: string, findings: Finding[]): Promise<void> {
+  await tx.db
+    .updateTable("revisions")
+    .set({ findings: sql`findings || ${JSON.stringify(findings)}::text::jsonb` })
+    .where("work", "=", work.id)
+    .where("commit", "=", commit)
+    .execute();
+  tx.signal("work");
 }
 
 /** Stores the new status and carries out its effects, in one transaction. */

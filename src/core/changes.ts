@@ -23,7 +23,7 @@ export interface Submission extends CommitDiff {
   findings: Finding[];
 }
 
-/** A submission as it is stored. It is never altered. */
+/** A submission as it is stored. Later findings are added to it, and nothing else changes. */
 export interface Revision extends Submission {
   id: RevisionId;
   work: WorkId;

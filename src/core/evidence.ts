@@ -1,28 +1,50 @@
-// What code has established about a commit, beside its checks.
+// What has been established about a commit, beside its checks.
 
 import { z } from "zod";
 
+const KINDS = [
+  // By running its tests.
+  "proven",
+  "unproven",
+  "prose-only",
+  "tests-only",
+  "tests-changed",
+  "tests-weakened",
+  "check-changed",
+  "untested-lines",
+  "lines-tried",
+  // From its diff.
+  "left-out",
+  "secret",
+  "dependency",
+  "migration",
+  "deleted",
+  "permissions",
+  "interface",
+  "generated",
+  // By a second reader.
+  "reviewed",
+  "unreviewed",
+  "review",
+  // By looking at it.
+  "seen",
+] as const;
+
 export const finding = z.object({
-  kind: z.enum([
-    "proven",
-    "unproven",
-    "prose-only",
-    "tests-only",
-    "tests-changed",
-    "tests-weakened",
-    "check-changed",
-    "left-out",
-    "secret",
-  ]),
+  kind: z.enum(KINDS),
   text: z.string(),
   path: z.string().optional(),
   excerpt: z.string().optional().describe("The lines that it is about, before and after, as a diff"),
   isOthers: z.boolean().optional().describe("The test is one that another change has just put on the target"),
+  confirmedBy: z
+    .object({ command: z.string(), output: z.string() })
+    .optional()
+    .describe("Code has seen this command fail on the commit. Without it, a review's finding is an opinion"),
 });
 
 export type Finding = z.output<typeof finding>;
 
-export const RISKS = ["read", "sensitive"] as const;
+export const RISKS = ["routine", "read", "sensitive"] as const;
 
 export interface Risk {
   level: (typeof RISKS)[number];
@@ -30,10 +52,13 @@ export interface Risk {
   reasons: string[];
 }
 
-/** Which of the further runs are made for a repository's changes. */
-export interface EvidenceSettings {
-  proof: boolean;
-  oldTests: boolean;
+/** Each can be turned off for a repository. */
+export const EVIDENCE_PARTS = ["proof", "oldTests", "untestedLines", "diff", "review", "pictures", "tryIt"] as const;
+export type EvidencePart = (typeof EVIDENCE_PARTS)[number];
+export type EvidenceSettings = Partial<Record<EvidencePart, boolean>>;
+
+export function isOn(part: EvidencePart, { evidence }: { evidence?: EvidenceSettings }): boolean {
+  return evidence?.[part] ?? true;
 }
 
 export function findingOf(findings: Finding[], kind: Finding["kind"]): Finding | undefined {

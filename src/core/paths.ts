@@ -24,3 +24,10 @@ export function isManifest(path: string): boolean {
     path,
   );
 }
+
+/** Whatever it says, later agents will do. */
+export function isForAgents(path: string): boolean {
+  return /(^|\/)((AGENTS|CLAUDE|GEMINI|REVIEW|SKILL|copilot-instructions)(\.\w+)?\.md|\.(cursorrules|windsurfrules|clinerules|mcp\.json))$|(^|\/)\.(agents|claude|codex|cursor|gemini|opencode|drover|github\/(instructions|prompts|skills|agents))\//i.test(
+    path,
+  );
+}

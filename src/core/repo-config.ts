@@ -2,6 +2,7 @@
 
 import { z } from "zod";
 import { flag, listOf, named, positive, section, text, verbatim } from "./config-values.ts";
+import { EVIDENCE_PARTS } from "./evidence.ts";
 import { HOST_NAME } from "./hosts.ts";
 import { HABITS } from "./landing.ts";
 import { readHost } from "./network-hosts.ts";
@@ -62,7 +63,7 @@ export const repoConfig = section({
   setup: text.optional(),
   check: z.union([text, z.array(text).min(1)], "must be a command, or a list of commands").optional(),
   hooks: flag.default(true),
-  evidence: section({ proof: flag.default(true), oldTests: flag.default(true) }).optional(),
+  evidence: section(Object.fromEntries(EVIDENCE_PARTS.map((part) => [part, flag.default(true)]))).optional(),
   merge: z.enum(HABITS, "must be squash, rebase or merge").optional(),
   agent: text.optional(),
   protected: listOf(text),

@@ -1,21 +1,19 @@
-// Every kind of job that a host runs: all that these four files export.
+// Every kind of job that a host runs: all that these files export.
 
 import { z } from "zod";
 import { kindNamed, tagged } from "../../core/job-kinds.ts";
 import type { FindingOf, HostTask, JobResult } from "../../core/jobs.ts";
 import type { Assignment } from "../workspace/assignment.ts";
 import * as commits from "./commits.ts";
+import * as evidence from "./evidence.ts";
 import type { HostJobKind } from "./host-job.ts";
+import * as review from "./review.ts";
+import * as showing from "./showing.ts";
 import * as targets from "./targets.ts";
 import * as tools from "./tools.ts";
 import * as workspaces from "./workspaces.ts";
 
-const DECLARED = [
-  ...Object.values(commits),
-  ...Object.values(targets),
-  ...Object.values(tools),
-  ...Object.values(workspaces),
-];
+const DECLARED = Object.values({ ...commits, ...evidence, ...review, ...showing, ...targets, ...tools, ...workspaces });
 
 declare module "../../core/jobs.ts" {
   interface DeclaredJobs {

@@ -1,6 +1,7 @@
 // What a host is told of a work item and its repository.
 
 import { z } from "zod";
+import { EVIDENCE_PARTS } from "../../core/evidence.ts";
 import { FORGE_NAMES } from "../../core/forge.ts";
 import type { Repo } from "../../core/repos.ts";
 import { branch, commands, commit, footing, id, needs, reproduction, stacking } from "./values.ts";
@@ -11,7 +12,7 @@ export const repo = z.object({
   ...commands.shape,
   ...needs.shape,
   hooks: z.boolean().optional(),
-  evidence: z.object({ proof: z.boolean(), oldTests: z.boolean() }).optional(),
+  evidence: z.partialRecord(z.enum(EVIDENCE_PARTS), z.boolean()).optional(),
   name: z.string(),
   path: z.string(),
   url: z.string().nullable(),
