@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { shareDrover, startDrover } from "../support/fixtures.ts";
+import { prepareDrover, shareDrover, startDrover } from "../support/fixtures.ts";
 import { bash, done, together, write } from "../support/scripted-model.ts";
 
 const testOf = (name, call, expected) => `test("${name}", () => {\n  assert.equal(${call}, ${expected});\n});\n`;
@@ -57,6 +57,49 @@ test("an altered expectation is shown as before and after", async () => {
     text: expect.stringContaining("`adds`"),
     excerpt: "- assert.equal(sums.add(1, 2), 3);\n+ assert.equal(sums.add(1, 2), -1);",
   });
+});
+
+test("the diff's findings need no check, and those that bear on risk stay when the rest are turned off", async () => {
+  const files = {
+    ...FILES,
+    ".gitattributes": "made/* linguist-generated\n",
+    "made/a.js": "1\n",
+    "old.txt": "Old.\n",
+    "moved.txt": "This one is only moved.\n",
+  };
+  const own = await prepareDrover({ files });
+  const repoWith = (evidence) => ({ path: own.repo.path, setup: "none", check: "none", evidence });
+  const steps = [
+    write("package.json", JSON.stringify({ name: "sums", dependencies: { "left-pad": "1" } })),
+    write("db/migrations/1.js", "up();\n"),
+    write("store.js", 'run("ALTER TABLE carts ADD total int");\n'),
+    write("sums.js", `// @generated\n${SOURCE.replace("(a, b)", "(a, b, c)")}`),
+    bash("echo 2 > made/a.js; echo 'sums.js linguist-generated' >> .gitattributes"),
+    bash("git rm -q old.txt; git mv moved.txt there.txt; chmod +x there.txt; ln -s sums.js link.js"),
+  ];
+  const findingsWith = async (title, evidence) => {
+    own.configure({ repos: { shop: repoWith(evidence) } });
+    await own.start();
+    const work = await own.ask(title, [together(...steps), done()]);
+    await own.reaches(work, "go");
+    const { findings } = (await own.get(`/work/${work.id}`)).evidence;
+    await own.kill();
+    return findings.map(({ kind, path }) => `${kind} ${path}`);
+  };
+  const weighty = [
+    "dependency package.json",
+    "migration db/migrations/1.js",
+    "migration store.js",
+    "permissions link.js",
+    "permissions there.txt",
+  ];
+  expect(await findingsWith("All", {})).toEqual([
+    ...weighty,
+    "deleted old.txt",
+    "interface sums.js",
+    "generated made/a.js",
+  ]);
+  expect(await findingsWith("Off", { diff: false })).toEqual(weighty);
 });
 
 rarely.each([

@@ -1,4 +1,4 @@
-// What the lines of test files show, in any language. Pure.
+// What the lines of changed files show, in any language. Pure.
 
 import { clip, lines } from "../../core/text.ts";
 
@@ -91,11 +91,11 @@ function isAssertion(line: string): boolean {
   return ASSERTS.test(line) && !isComment(line) && !IMPORTS.test(line);
 }
 
-function isComment(line: string): boolean {
+export function isComment(line: string): boolean {
   return /^(\/[/*]|#|\* )/.test(line);
 }
 
 /** Without what a formatter changes. */
-function squeeze(code: string): string {
+export function squeeze(code: string): string {
   return code.replace(/[\s,;'"]/g, "");
 }

@@ -71,9 +71,15 @@ export async function mergeTexts(
 }
 
 /** Whether the commit's attributes have git keep both sides of this file. */
-export function isMergedByUnion(repo: string, commit: string, path: string): Promise<boolean> {
+export async function isMergedByUnion(repo: string, commit: string, path: string): Promise<boolean> {
+  return (await attributeAt(repo, commit, "merge", [path]))[0] === "union";
+}
+
+/** Its value for each path, as the commit's attributes have it. */
+export function attributeAt(repo: string, commit: string, name: string, paths: string[]): Promise<string[]> {
   return withIndexOf(repo, commit, async (inIndex) => {
-    return splitAtNul(await inIndex(["check-attr", "--cached", "-z", "merge", "--", path]))[2] === "union";
+    const answer = await inIndex(["check-attr", "--cached", "-z", "--stdin", name], paths.join("\0"));
+    return answer.split("\0").filter((_, index) => index % 3 === 2);
   });
 }
 

@@ -50,7 +50,11 @@ const READERS: [RegExp, Language, (text: string) => Contents][] = [
 ];
 
 export function isManifest(path: string): boolean {
-  return !NOT_ITS_OWN.test(path) && READERS.some(([pattern]) => pattern.test(path));
+  return !NOT_ITS_OWN.test(path) && isReadable(path);
+}
+
+export function isReadable(path: string): boolean {
+  return READERS.some(([pattern]) => pattern.test(path));
 }
 
 /** Nothing if it cannot be understood. Its package manager says best what is wrong with it. */

@@ -1,4 +1,4 @@
-// What a commit must not hold, and what it has left out. It is looked at outside the sandbox.
+// What a commit must not hold, what it has left out, and what its diff shows. It is looked at outside the sandbox.
 
 import { posix } from "node:path";
 import type { CommitDiff } from "../../core/changes.ts";
@@ -7,6 +7,7 @@ import type { Finding } from "../../core/evidence.ts";
 import type { Footing } from "../../core/stacks.ts";
 import { clip, lines } from "../../core/text.ts";
 import { findLeftOut } from "../clone/left-out.ts";
+import { inspectDiff } from "../evidence/from-diff.ts";
 import { findUnfiltered } from "../git/filters.ts";
 import { git, SUBMODULE_MODE } from "../git/git.ts";
 import { parseRawDiff, type RawChange } from "../git/raw-diff.ts";
@@ -31,9 +32,10 @@ export async function inspectContents(
   const { results, state } = workspace;
   const { base, commit } = change;
   if (commit !== base) await requireDeliverable(assignment, change);
-  const [leaks, leftOut] = await Promise.all([
+  const [leaks, leftOut, fromDiff] = await Promise.all([
     commit === base ? [] : findSecrets(results, base, commit),
     findLeftOut(run, [...(state.ignored ?? []), ...state.copied]),
+    inspectDiff(results, change, cloneOf(assignment).repo),
   ]);
   const askOnce = (lead: string, items: string[]): void => {
     if (mayAsk && items.length > 0 && workspace.isFirstTime(lines(lead, ...items))) throw refusal(lead, items);
@@ -46,7 +48,7 @@ export async function inspectContents(
     "Your change seems to use these files, but git ignores them, so they are not in your commit. `git add --force` those that belong there, and report `done` again.",
     leftOut.filter((path) => isUsedIn(change.diff, path)),
   );
-  return [
+  const found = [
     ...leaks.map(({ path, rule }): Finding => ({ kind: "secret", path, text: `It looks like a secret (${rule}).` })),
     ...leftOut.map(
       (path): Finding => ({
@@ -55,7 +57,8 @@ export async function inspectContents(
         text: "It is left out of the commit: it is ignored, empty or inside a submodule.",
       }),
     ),
-  ].slice(0, MOST_FINDINGS);
+  ];
+  return [...found.slice(0, MOST_FINDINGS), ...fromDiff];
 }
 
 async function requireDeliverable(assignment: Assignment, change: Change): Promise<void> {
