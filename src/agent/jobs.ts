@@ -100,6 +100,15 @@ export async function endJob(
 export async function killJob(tx: Tx, job: Job, why: string, byMail: "ride" | "never" = "ride"): Promise<void> {
   await endJob(tx, job, { ok: false, text: lines(job.output, `[Killed: ${why}.]`) }, byMail);
   tx.signal("jobs");
+  await dismissBelow(tx, job, why);
+}
+
+/** Its host has done its part. It stays open, for code to end. */
+export async function takeFromHost({ db }: Tx, { id }: Job): Promise<void> {
+  await db.updateTable("jobs").set({ host: null }).where("id", "=", id).execute();
+}
+
+export async function dismissBelow(tx: Tx, job: Job, why: string): Promise<void> {
   const subagent = await tx.db
     .selectFrom("agents")
     .select("id")

@@ -1,13 +1,16 @@
 // What a pull request says. Pure. It never holds the brief, which was written for whoever asked.
 
+import { mayRead } from "../core/authority.ts";
 import type { Part } from "../core/change-wording.ts";
-import { describeChecks, HEADINGS, sectionsOf } from "../core/change-wording.ts";
-import type { Description } from "../core/changes.ts";
-import { type CheckOutcome, isDraft } from "../core/checks.ts";
+import { describeChecks, HEADINGS, pointsOf, sectionsOf } from "../core/change-wording.ts";
+import type { Description, Revision } from "../core/changes.ts";
+import { isDraft } from "../core/checks.ts";
 import type { Draft } from "../core/errands.ts";
-import { lines, paragraphs } from "../core/text.ts";
+import { findingOf } from "../core/evidence.ts";
+import { lines, listed, paragraphs } from "../core/text.ts";
 import type { Work } from "../core/work.ts";
-import { branchNameOf } from "../core/work.ts";
+import { branchNameOf, readerOf } from "../core/work.ts";
+import { riskOf } from "./risk.ts";
 
 /** The template's heading that each part belongs under. */
 const ASKS_FOR: [Part, RegExp][] = [
@@ -22,7 +25,7 @@ const ASKS_FOR: [Part, RegExp][] = [
 /** Merging it closes the issue that it `fixes`. */
 export function draftOf(
   work: Work,
-  checks: CheckOutcome[] | undefined,
+  revision: Revision | undefined,
   description: Description,
   { parents, libraries }: { parents: string[]; libraries: string },
   fixes?: string,
@@ -34,12 +37,12 @@ export function draftOf(
   } = work;
   const { channel, room, thread } = origin.address;
   const isFromIssue = channel === repo?.forge?.channel && room === repo.forge.room && thread;
-  const isRed = checks !== undefined && isDraft(checks);
+  const isRed = revision !== undefined && isDraft(revision.checks);
   const text = paragraphs(
     isRed && "**Draft: its checks fail, so it is not ready to merge.**",
     fillTemplate(description.body || (delivered?.template ?? ""), description),
     "---",
-    checks && describeChecks(checks),
+    revision && describeEvidence(work, revision),
     fixes ? `Fixes #${fixes}.` : isFromIssue && `Asked for in #${thread}.`,
     libraries,
     parents.length > 0 && lines("It stands on these, which must be merged first:", ...parents.map((url) => `- ${url}`)),
@@ -47,6 +50,19 @@ export function draftOf(
   // Gitea makes a draft of a pull request with this prefix.
   const title = isRed ? `WIP: ${description.title}` : description.title;
   return { branch: branchNameOf(work), title, text, ...(isRed && { isUnready: true }) };
+}
+
+function describeEvidence(work: Work, revision: Revision): string {
+  // Where a secret lies is not for all who can read a forge, and nor is what a model makes of a brief that they cannot.
+  const isBriefPrivate = !mayRead(readerOf(work), work.audience) && work.change.pull !== null;
+  const findings = revision.findings.filter(({ kind }) => kind !== "secret" && !(kind === "review" && isBriefPrivate));
+  const { level, reasons } = riskOf(revision, work.tainted);
+  const why = reasons.length > 0 && !findingOf(revision.findings, "secret") ? `: ${listed(reasons)}` : "";
+  return paragraphs(
+    `**Risk: ${level}**${why}.`,
+    describeChecks(revision.checks),
+    ...pointsOf(findings).flatMap(({ text, detail }) => [text, detail]),
+  );
 }
 
 /** Each part goes under the heading that asks for it, or else first, unless the Worker has put it in already. Code ticks no box. */

@@ -1,12 +1,12 @@
 // What code vouches for about a result, in words. Pure.
 
 import { describeChecks, describeFindings, describeStakes } from "../core/change-wording.ts";
-import { type Change, fitOf, type Revision, type Submission } from "../core/changes.ts";
+import { type Change, fitOf, type Revision } from "../core/changes.ts";
 import type { CheckOutcome } from "../core/checks.ts";
 import { clip, fenced, lines, listed, oneLine, paragraphs } from "../core/text.ts";
 import type { Work } from "../core/work.ts";
 import { reasonForCare } from "./clearance.ts";
-import { isLarge, warningsAbout } from "./risk.ts";
+import { isLarge, riskOf, warningsAbout } from "./risk.ts";
 
 const OUTPUT_SHOWN = 300;
 
@@ -54,7 +54,8 @@ export function describeMisfit({ change }: Work): string {
   return `It ${fault}. A merge has its Worker resolve that first.`;
 }
 
-export function describeResult(work: Work, { stat, checks, findings }: Submission): string {
+export function describeResult(work: Work, revision: Revision): string {
+  const { stat, checks, findings } = revision;
   const {
     repo,
     change: { delivered, pull },
@@ -67,7 +68,7 @@ export function describeResult(work: Work, { stat, checks, findings }: Submissio
   return paragraphs(
     `${outcome} ${describeChecks(checks)}`,
     describeFailures(work, checks),
-    describeFindings(findings),
+    lines(delivered && `**Risk: ${riskOf(revision, work.tainted).level}.**`, describeFindings(findings)),
     describeMisfit(work),
   );
 }

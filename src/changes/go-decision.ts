@@ -31,6 +31,7 @@ import { showDiff, withResult } from "./diff.ts";
 import { describeDownloads } from "./downloads.ts";
 import { describeCautions, describeFailures, describeMisfit } from "./facts.ts";
 import { delivery } from "./go.ts";
+import { headlineOf } from "./headline.ts";
 import { objectionToMerge } from "./mergers.ts";
 import { describeStack } from "./stacks.ts";
 
@@ -38,7 +39,7 @@ interface Offer {
   /** What the go would let out, once there is something. */
   revision?: Revision;
   lead: string;
-  diff: string;
+  matter: string;
 }
 
 /** Keeps the task's one go true, and puts it to the requester once the work waits for it. */
@@ -47,8 +48,8 @@ export async function refreshGo(tx: Tx, work: Work): Promise<void> {
   const open = (await openOfKind(tx, delivery, work.id)).find(({ subject }) => !subject.commit);
   if (!offer) return open && closeDecision(tx, open);
 
-  const { revision, lead, diff } = offer;
-  const text = paragraphs(lead, preview(diff));
+  const { revision, lead, matter } = offer;
+  const text = paragraphs(lead, preview(matter));
   const commit = revision?.commit ?? null;
   // Another commit is a new question, even where it reads the same. What only mends have changed is updated in place.
   const isMended = revision && open?.commit && newsSince(revision, [open.commit]);
@@ -69,7 +70,7 @@ export async function refreshGo(tx: Tx, work: Work): Promise<void> {
   if (work.change.mend) return;
   if (work.waitingOn !== "go") return unask(tx, decision);
   if (decision.askedAt || (await leaveToSummary(tx, work))) return;
-  await putToPerson(tx, decision, recipientOf(work), withResult(lead, work.result, diff));
+  await putToPerson(tx, decision, recipientOf(work), withResult(lead, work.result, matter));
 }
 
 /** In place of a go that was given under a diff which has since been replaced. */
@@ -83,7 +84,7 @@ export async function showCurrent(tx: Tx, decision: Decision, to: Recipient): Pr
     to,
     work: work.id,
     decision: decision.id,
-    ...withResult(lead, offer ? work.result : null, offer?.diff ?? ""),
+    ...withResult(lead, offer ? work.result : null, offer?.matter ?? ""),
     closing: howToAnswer(decision),
   });
 }
@@ -100,15 +101,15 @@ async function offerOf(tx: Tx, work: Work): Promise<Offer | undefined> {
     isUndelivered(change, revision) &&
     clearance(change.approvals, revision, tainted).verdict === "needs-go"
   )
-    return { revision, lead: `${question}? ${await factsOf(tx, work, revision)}`, diff: showDiff(revision.diff) };
-  return result === null ? { lead: `${question} once its checks pass?`, diff: "" } : undefined;
+    return { revision, ...(await wordOffer(tx, work, revision, `${question}?`, showDiff(revision.diff))) };
+  return result === null ? { lead: `${question} once its checks pass?`, matter: "" } : undefined;
 }
 
 /** A go on one commit is a decision of its own, so that it cannot come to mean another commit while it is being read. */
 export async function askForGoOnCommit(tx: Tx, work: Work, revision: Revision, reason: string): Promise<void> {
   const { commit } = revision;
-  const lead = `Deliver commit ${shortCommit(commit)} of ${labelOf(work)}? It needs a go of its own, because ${reason}. ${await factsOf(tx, work, revision)}`;
-  const matter = matterOf(work, revision);
+  const question = `Deliver commit ${shortCommit(commit)} of ${labelOf(work)}? It needs a go of its own, because ${reason}.`;
+  const { lead, matter } = await wordOffer(tx, work, revision, question, matterOf(work, revision));
   const text = paragraphs(lead, preview(matter));
   const decision = await openDecision(tx, {
     ...about(work),
@@ -137,17 +138,21 @@ function optionsFor(work: Work): string[] {
   return objectionToMerge(work, work.origin.person) ? GO_OR_NO : [...GO_OR_NO, MERGE];
 }
 
-async function factsOf(tx: Tx, work: Work, { checks, findings, stat, diff }: Revision): Promise<string> {
-  return paragraphs(
+/** What the headline has no room for follows the change. */
+async function wordOffer(tx: Tx, work: Work, revision: Revision, question: string, change: string): Promise<Offer> {
+  const { checks, findings, stat, diff } = revision;
+  const headline = headlineOf(question, revision, work.tainted);
+  const lead = paragraphs(
+    headline.text,
     describeChecks(checks),
     describeFailures(work, checks),
     fenced(stat, "diffstat"),
     await describeStack(tx, work),
-    describeFindings(findings),
     describeCautions(work.change, diff),
     describeMisfit(work),
     await describeDownloads(tx, work),
   );
+  return { lead, matter: paragraphs(change, !headline.isWhole && describeFindings(findings)) };
 }
 
 function formOf({ repo, change: { pull } }: Work): string {

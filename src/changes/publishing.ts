@@ -3,7 +3,6 @@
 import { sql } from "kysely";
 import type { Address } from "../core/authority.ts";
 import type { Change } from "../core/changes.ts";
-import type { CheckOutcome } from "../core/checks.ts";
 import type { Draft } from "../core/errands.ts";
 import type { PullRequest } from "../core/forge.ts";
 import { threadAt } from "../core/messages.ts";
@@ -42,7 +41,7 @@ export async function publish(tx: Tx, work: Work): Promise<boolean> {
   const linked = (await parentsToLand(tx, work)).flatMap(({ change }) => change.pull?.url ?? []);
   const draft = draftOf(
     work,
-    await deliveredChecks(tx, work),
+    delivered.revision ? await getRevision(tx, delivered.revision) : undefined,
     description,
     { parents: linked, libraries: describeLinks(work, await Stacks.under(tx, [work]), "pull request") },
     await kindOf(tx, work).fixedIssue?.(tx, work),
@@ -90,8 +89,4 @@ export async function workWithOpenPulls(
   return all
     .filter(({ pull }) => pull?.state === "open" || (pull?.closedAt ?? 0) > orClosedSince)
     .filter(({ repo }) => !on || (repo?.forge?.channel === on.channel && repo.forge.room === on.room));
-}
-
-async function deliveredChecks(tx: Tx, { change }: Work): Promise<CheckOutcome[] | undefined> {
-  return change.delivered?.revision ? (await getRevision(tx, change.delivered.revision)).checks : undefined;
 }

@@ -1,9 +1,10 @@
 // What a checked commit means for its work.
 
 import { getAgent } from "../agent/agents.ts";
-import { endJob, openJobs } from "../agent/jobs.ts";
+import { dismissBelow, endJob, openJobs, takeFromHost } from "../agent/jobs.ts";
 import { describeChecks, describeFindings } from "../core/change-wording.ts";
 import type { Revision, Submission } from "../core/changes.ts";
+import { isOfReview } from "../core/evidence.ts";
 import type { Finding, JobResult } from "../core/jobs.ts";
 import type { Mend } from "../core/landing.ts";
 import { shortCommit } from "../core/text.ts";
@@ -32,34 +33,53 @@ export async function finishSubmit(
   job: JobOf<"submit">,
   { text, finding }: JobResult,
 ): Promise<void> {
-  const doneText = job.task.result;
-  // A `done` that other mail overtook was said without that news, so the Worker must say it again.
-  const isDone = doneText !== undefined && (await getAgent(tx, work.worker)).awaiting === job.id;
-  // A later check will tell the Worker all that this one could.
-  const latest = (await openJobs(tx, { work: work.id })).findLast(({ task }) => task.kind === "submit");
-  const byMail = latest?.id === job.id ? "wake" : "never";
-  const refuse = async (reason: string): Promise<void> => {
-    if (!work.change.mend) await applyToChange(tx, work, { type: "outdated" });
-    const refusal =
-      doneText === undefined ? "Nothing will be delivered yet." : "`done` is refused, and the work goes on.";
-    await endJob(tx, job, { ok: false, text: `${refusal} ${reason}` }, byMail);
-  };
   if (finding?.kind === "repository-gone") {
     await endJob(tx, job, { ok: false, text: finding.reason }, "never");
     return failWork(tx, work, `It could not be delivered, since its repository cannot be read. ${finding.reason}`);
   }
-  if (finding?.kind !== "submitted") return refuse(text);
+  if (finding?.kind !== "submitted") return refuseSubmission(tx, work, job, text);
+  const isDone = (await resultOf(tx, work, job)) !== undefined;
   const passed = await passGates(tx, work, finding.ownFiles, isDone);
-  if ("refusal" in passed) return refuse(passed.refusal);
+  if ("refusal" in passed) return refuseSubmission(tx, work, job, passed.refusal);
+  if (work.change.mend) {
+    await answer(tx, job, { ok: true, text: describeSubmission(finding.submission, isDone) });
+    return isDone ? takeMended(tx, work, finding, passed.gate) : undefined;
+  }
+  const revision = await storeSubmission(tx, work, finding, passed.gate);
+  const { weighDone } = kindOf(tx, work);
+  if (!isDone || !weighDone) return acceptSubmission(tx, work, job, revision);
+  await takeFromHost(tx, job);
+  await weighDone(tx, work, job.id, revision.id);
+}
 
-  await endJob(tx, job, { ok: true, text: describeSubmission(finding.submission, isDone) }, byMail);
-  if (work.change.mend) return isDone ? takeMended(tx, work, finding, passed.gate) : undefined;
-  await takeSubmission(tx, work, finding, passed.gate, isDone);
-  if (!isDone) return;
-
+export async function acceptSubmission(tx: Tx, work: Work, job: JobOf<"submit">, revision: Revision): Promise<void> {
+  const result = await resultOf(tx, work, job);
+  const [isFinal, { id, commit }] = [result !== undefined, revision];
+  await answer(tx, job, { ok: true, text: describeSubmission(revision, isFinal) });
+  await applyToChange(tx, work, { type: "checked", revision: { id, commit }, isFinal });
+  if (result === undefined) return;
   await applyToWork(tx, work, { type: "reported", isChecked: true });
   const { onDone } = kindOf(tx, work);
-  await (onDone ? onDone(tx, work, doneText) : applyToWork(tx, work, { type: "finished", result: doneText }));
+  await (onDone ? onDone(tx, work, result) : applyToWork(tx, work, { type: "finished", result }));
+}
+
+export async function refuseSubmission(tx: Tx, work: Work, job: JobOf<"submit">, reason: string): Promise<void> {
+  if (!work.change.mend) await applyToChange(tx, work, { type: "outdated" });
+  const refusal =
+    job.task.result === undefined ? "Nothing will be delivered yet." : "`done` is refused, and the work goes on.";
+  await answer(tx, job, { ok: false, text: `${refusal} ${reason}` });
+}
+
+/** A `done` that other mail overtook was said without that news, so the Worker must say it again. */
+async function resultOf(tx: Tx, { worker }: Work, { id, task }: JobOf<"submit">): Promise<string | undefined> {
+  return task.result !== undefined && (await getAgent(tx, worker)).awaiting === id ? task.result : undefined;
+}
+
+async function answer(tx: Tx, job: JobOf<"submit">, result: JobResult): Promise<void> {
+  // A later check will tell the Worker all that this one could.
+  const latest = (await openJobs(tx, { work: job.work })).findLast(({ task }) => task.kind === "submit");
+  await endJob(tx, job, result, latest?.id === job.id ? "wake" : "never");
+  await dismissBelow(tx, job, "the check has ended");
 }
 
 export async function finishUpdate(tx: Tx, work: Work, job: JobOf<"update">, result: JobResult): Promise<void> {
@@ -87,7 +107,10 @@ async function takeMended(tx: Tx, work: Work, finding: Submitted, gate: Revision
   if (base) await setFooting(tx, work, base);
   await noteChanged(tx, work, submission.files);
   const resolution = { steps: [...(before.resolution?.steps ?? []), step], wasDone: mend.wasDone };
-  const revision = await addRevision(tx, work, submission, { gate, resolution });
+  // Nobody reviews a mend, so the review stands only for one that is contained. Its objections stand anyway.
+  const review = before.findings.filter(isOfReview).filter(({ kind }) => step.isContained || kind !== "reviewed");
+  const findings = [...submission.findings.filter((each) => !isOfReview(each)), ...review];
+  const revision = await addRevision(tx, work, { ...submission, findings }, { gate, resolution });
   const isSame = revision.commit === before.commit && (hasDoubt(before) || !hasDoubt(revision));
   const isContained = isSame || (step.isContained && !needsOwnGo(revision, work.tainted));
   await setLanding(tx, work, { fit: fit ?? null, links: finding.links ?? [] });
@@ -122,20 +145,25 @@ export async function takeSubmission(
   gate: Revision["gate"],
   isFinal: boolean,
 ): Promise<void> {
+  const { id, commit } = await storeSubmission(tx, work, finding, gate);
+  await applyToChange(tx, work, { type: "checked", revision: { id, commit }, isFinal });
+}
+
+/** The revision is not its change's yet. */
+async function storeSubmission(tx: Tx, work: Work, finding: Submitted, gate: Revision["gate"]): Promise<Revision> {
   const { submission } = finding;
   if (finding.base) await setFooting(tx, work, finding.base);
   await replaceDownloads(tx, work.id, finding.downloads);
   await noteChanged(tx, work, submission.files);
-  const { id, commit } = await addRevision(tx, work, submission, { gate, resolution: null });
   await setLanding(tx, work, { fit: finding.fit ?? null, links: finding.links ?? [], mended: null });
-  await applyToChange(tx, work, { type: "checked", revision: { id, commit }, isFinal });
+  return addRevision(tx, work, submission, { gate, resolution: null });
 }
 
 function describeSubmission({ commit, checks, findings }: Submission, isDone: boolean): string {
   const checked = [
     commit && `Commit ${shortCommit(commit)} is ready.`,
     describeChecks(checks),
-    describeFindings(findings),
+    describeFindings(findings.filter((each) => !isOfReview(each))),
   ]
     .filter(Boolean)
     .join(" ");

@@ -10,6 +10,7 @@ import { currentRevision } from "../store/work.ts";
 import type { Stacks } from "../work/stacks.ts";
 import { reasonsToLook } from "./facts.ts";
 import { noteOnLibraries } from "./libraries.ts";
+import { riskOf } from "./risk.ts";
 
 export const HEADINGS = {
   ready: "Ready, and passing the check",
@@ -66,6 +67,7 @@ export async function lineOn(tx: Tx, work: Work, stacks: Stacks, hasRoom: boolea
   const reasons = reasonsToLook(work, revision);
   const parents = stacks.get(change.parents).filter((parent) => parent.change.status.name !== "merged");
   const notes = [
+    riskOf(revision, work.tainted).level === "routine" && "routine",
     parents.length > 0 && `on ${numbersOf(parents)}`,
     noteOnLibraries(work, stacks),
     !isOpen(work) && (change.pull?.url ?? `\`${change.delivered?.branch}\``),

@@ -91,9 +91,11 @@ export async function addRevision(
 
 /** For what is found after a commit has been checked. Nothing else of a revision ever changes. */
 export async function addFindings(tx: Tx, work: Work, commit: string, findings: Finding[]): Promise<void> {
+  const unknown = sql`(select coalesce(jsonb_agg(item), '[]') from jsonb_array_elements(${JSON.stringify(findings)}::text::jsonb) item
+    where not findings @> jsonb_build_array(item))`;
   await tx.db
     .updateTable("revisions")
-    .set({ findings: sql`findings || ${JSON.stringify(findings)}::text::jsonb` })
+    .set({ findings: sql`findings || ${unknown}` })
     .where("work", "=", work.id)
     .where("commit", "=", commit)
     .execute();
@@ -123,7 +125,8 @@ async function factsFor(tx: Tx, work: Work, event: ChangeEvent): Promise<ChangeF
   const current = event.type === "checked" ? event.revision : revisionOf(work.change);
   const isActive =
     current !== null && isOpen(work) && work.waitingOn !== "pause" && !work.change.mend && event.type !== "outdated";
-  const mayProceed = isActive && ((await kindOf(tx, work).mayDeliver?.(tx, work)) ?? true);
+  const { weighDone, mayDeliver } = kindOf(tx, work);
+  const mayProceed = isActive && !(weighDone && work.result === null) && ((await mayDeliver?.(tx, work)) ?? true);
   const judged = tx.db.selectFrom("revisions").select(["commit", "files", "gate", "checks", "findings"]);
   const revision = mayProceed ? await judged.where("id", "=", current.id).executeTakeFirst() : undefined;
   const { parents, libraries } = work.change;

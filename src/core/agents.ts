@@ -3,7 +3,7 @@ import type { Audience } from "./authority.ts";
 import type { AgentId, EntryId, EventId, Id, JobId, ReportId, SummaryId, WorkId } from "./ids.ts";
 import type { Finding } from "./jobs.ts";
 
-export const ROLE_NAMES = ["router", "worker", "subagent", "speculation", "watchdog", "triage"] as const;
+export const ROLE_NAMES = ["router", "worker", "subagent", "speculation", "reviewer", "watchdog", "triage"] as const;
 export type RoleName = (typeof ROLE_NAMES)[number];
 
 /** What a model call is booked under. */
@@ -25,7 +25,7 @@ export interface Agent {
   /** The role of a pipeline's Worker, at its current stage. */
   specialist: string | null;
   work: WorkId | null;
-  /** A subagent's job, which its answer ends. */
+  /** The job that a subagent's answer ends, or that a Reviewer holds up. */
   job: JobId | null;
   depth: number;
   /** Whose transcript is in use. Only the Router's changes, from turn to turn. */

@@ -27,24 +27,50 @@ export function describeChecks(checks: CheckOutcome[]): string {
 
 /** The gravest first. */
 export function describeFindings(findings: Finding[]): string {
-  const ofKind = (...kinds: Finding["kind"][]): Finding[] => findings.filter(({ kind }) => kinds.includes(kind));
-  const naming = (lead: string, some: Finding[]): string | false =>
-    some.length > 0 && `${lead} ${nameSome([...new Set(some.flatMap(({ path }) => path ?? []))], MOST_NAMED)}.`;
-  const weakenings = ofKind("tests-weakened").slice(0, MOST_TOLD);
-  const altered = ofKind("tests-changed").filter(({ isOthers }) => !isOthers);
-  return lines(
-    naming("There seems to be a SECRET in", ofKind("secret")),
-    weakenings.length > 0 && `It WEAKENS THE TESTS. ${weakenings.map(({ text }) => text).join(" ")}`,
-    naming(
-      "It CHANGES TESTS that are on its target, in",
-      findings.filter(({ isOthers }) => isOthers),
-    ),
-    naming("It alters what old tests expect, in", altered),
-    altered[0]?.excerpt && fenced(altered[0].excerpt, "diff"),
-    naming("It changes how the check runs, in", ofKind("check-changed")),
-    ...ofKind("proven", "unproven", "prose-only", "tests-only").map(({ text }) => text),
-    naming("Left out of the commit, as git does not keep them:", ofKind("left-out")),
+  return lines(...pointsOf(findings).flatMap(({ text, detail }) => [text, detail]));
+}
+
+/** What the findings come to, a sentence or two for each sort, the gravest first. */
+export function pointsOf(findings: Finding[]): { text: string; detail?: string }[] {
+  const ofKind = (...kinds: Finding["kind"][]): Finding[] =>
+    kinds.flatMap((wanted) => findings.filter(({ kind }) => kind === wanted));
+  const naming = (lead: string, some: Finding[]): { text: string; detail?: string }[] => {
+    const paths = [...new Set(some.flatMap(({ path }) => path ?? []))];
+    const detail = some[0]?.excerpt && fenced(some[0].excerpt, "diff");
+    return some.length > 0 ? [{ text: `${lead} ${nameSome(paths, MOST_NAMED)}.`, detail }] : [];
+  };
+  const quoting = (lead: string, some: Finding[]): { text: string; detail?: string }[] =>
+    some.map(({ text, path, confirmedBy }) => ({
+      text: `${lead}${path ? ` in ${nameSome([path], 1)}` : ""}: ${text}`,
+      detail: confirmedBy && fenced(`$ ${confirmedBy.command}\n${confirmedBy.output}`),
+    }));
+  const asTheyAre = (...kinds: Finding["kind"][]): { text: string }[] =>
+    kinds.flatMap((kind) => ofKind(kind).slice(0, MOST_TOLD)).map(({ text }) => ({ text }));
+  const weakenings = asTheyAre("tests-weakened").map(({ text }) => text);
+  const { others = [], own = [] } = Object.groupBy(ofKind("tests-changed"), (each) =>
+    each.isOthers ? "others" : "own",
   );
+  const { faults = [], opinions = [] } = Object.groupBy(ofKind("review"), (each) =>
+    each.confirmedBy ? "faults" : "opinions",
+  );
+  return [
+    ...naming("There seems to be a SECRET in", ofKind("secret")),
+    ...(weakenings.length > 0 ? [{ text: `It WEAKENS THE TESTS. ${weakenings.join(" ")}` }] : []),
+    ...quoting("A command shows a FAULT", faults),
+    ...naming("It CHANGES TESTS that are on its target, in", others),
+    ...naming("It alters what old tests expect, in", own),
+    ...naming("It changes how the check runs, in", ofKind("check-changed")),
+    ...naming("Left out of the commit, as git does not keep them:", ofKind("left-out")),
+    ...quoting("The Reviewer's opinion", opinions),
+    ...asTheyAre("dependency"),
+    ...naming("It has a migration:", ofKind("migration")),
+    ...naming("It changes the permissions of", ofKind("permissions")),
+    ...naming("It alters a public interface, in", ofKind("interface")),
+    ...naming("It deletes", ofKind("deleted")),
+    ...naming("No test notices some of its lines in", ofKind("untested-lines")),
+    ...asTheyAre("unproven", "unreviewed", "proven", "prose-only", "tests-only", "seen", "reviewed", "lines-tried"),
+    ...naming("Generated:", ofKind("generated")),
+  ];
 }
 
 /** "`a`, `b`, and 3 more". */

@@ -64,3 +64,7 @@ export function isOn(part: EvidencePart, { evidence }: { evidence?: EvidenceSett
 export function findingOf(findings: Finding[], kind: Finding["kind"]): Finding | undefined {
   return findings.find((each) => each.kind === kind);
 }
+
+export function isOfReview({ kind }: Finding): boolean {
+  return kind === "review" || kind === "reviewed" || kind === "unreviewed";
+}

@@ -29,7 +29,7 @@ export interface Job {
   work: WorkId;
   /** Who gets the result. Null when code started the job. */
   agent: AgentId | null;
-  /** Null for a subagent, which runs wherever agents do. */
+  /** Null for a subagent, which runs wherever agents do, and once a host has done its part. */
   host: string | null;
   task: Task;
   state: "queued" | "running" | "ended";

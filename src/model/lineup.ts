@@ -56,7 +56,7 @@ export async function chooseModels(file: ConfigFile, env: NodeJS.ProcessEnv): Pr
   const standard =
     server ?? (await modelFromEnv(file, env)) ?? (await configured("default")) ?? (await modelFromKey(file, env));
   const fallback = await configured("fallback");
-  const roles: Lineup["roles"] = { router: [], worker: [], subagent: [], speculation: [], watchdog: [], triage: [] };
+  const roles = {} as Lineup["roles"];
   for (const role of ROLE_NAMES) {
     const inherited = followsWorker(role) ? roles.worker[0] : standard;
     roles[role] = [server ?? (await configured(role)) ?? inherited, fallback].filter((model) => model !== undefined);
@@ -75,12 +75,15 @@ export async function chooseModels(file: ConfigFile, env: NodeJS.ProcessEnv): Pr
   }
   // A judge has no fallback, so that a review is never less independent than it says.
   const all = [fallback, ...Object.values(roles).flat(), ...Object.values(specialists).flat()];
+  const judgeOf = (maker: string): Model | undefined =>
+    all.find((model) => model && model.provider !== (specialists[maker] ?? roles.worker)[0]?.provider);
   for (const [name, { unlike }] of wishes) {
-    if (!unlike) continue;
-    const [judged] = specialists[unlike] ?? roles.worker;
-    const judge = specialists[name]?.[0] ?? all.find((model) => model && model.provider !== judged?.provider);
+    const judge = unlike && (specialists[name]?.[0] ?? judgeOf(unlike));
     if (judge) specialists[name] = [judge];
   }
+  // A review of a change names the model that gave it, so it may fall back.
+  const reviewer = !server && !models.reviewer && judgeOf("developer");
+  if (reviewer) roles.reviewer = [reviewer, ...roles.worker.filter(({ id }) => id !== reviewer.id)];
 
   for (const role of ROLE_NAMES) roles[role] = roles[role].map((model) => withEffortOf(role, models.effort, model));
   for (const [name, own] of Object.entries(specialists))
@@ -101,7 +104,7 @@ export function modelsIn({ roles, specialists, vision }: Lineup): Model[] {
 }
 
 function followsWorker(role: RoleName): boolean {
-  return role === "subagent" || role === "speculation";
+  return role === "subagent" || role === "speculation" || role === "reviewer";
 }
 
 function withEffortOf(role: RoleName, efforts: Config["models"]["effort"], model: Model): Model {

@@ -6,7 +6,7 @@ import type { Proposal } from "../core/actions.ts";
 import type { Mail } from "../core/agents.ts";
 import type { Cause } from "../core/authority.ts";
 import type { Stakes } from "../core/changes.ts";
-import type { WorkId } from "../core/ids.ts";
+import type { JobId, RevisionId, WorkId } from "../core/ids.ts";
 import type { Decision } from "../core/messages.ts";
 import { slot } from "../core/slots.ts";
 import { isMendingAhead, type Report, type Work } from "../core/work.ts";
@@ -37,7 +37,12 @@ export interface WorkKind {
   /** It speaks for tasks of its own, and so not with the other work of its message. */
   hasTasks?: boolean;
 
-  /** Its Worker's `done` has passed its check. Without this, that is the work's result. */
+  /**
+   * The check behind this `done` has passed, and the job is now the kind's to end, by `acceptSubmission` or
+   * `refuseSubmission`. Nothing of such work is delivered before a `done`.
+   */
+  weighDone?(tx: Tx, work: Work, job: JobId, revision: RevisionId): Promise<void>;
+  /** Its Worker's `done` has been accepted. Without this, that is the work's result. */
   onDone?(tx: Tx, work: Work, text: string): Promise<void>;
   /** Whether its revision may be offered and delivered now. Without this, it may. */
   mayDeliver?(tx: Tx, work: Work): Promise<boolean>;

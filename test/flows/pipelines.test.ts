@@ -39,13 +39,13 @@ test("work in stages waits at its preview, takes a correction, and then needs no
       step === 0
         ? scribbling(report("done", "No stakes."))
         : briefing({ text: text.includes("in French") ? "Goal: French." : "Goal: English." }),
-    tester: scribbling(report("done", "It held.")),
+    governor: scribbling(report("done", "It held.")),
   };
   const work = await drover.reaches(await drover.ask("Staged", byStage(stages), { pipeline: "full" }), "preview");
   expect(drover.model.resultsOf("Staged").join()).toContain("Give `stakes` too");
   const { text } = await drover.notice((notice) => notice.work === work.id && notice.kind === "decision");
   expect(text).toMatch(
-    /Being decided:\*\* One importer.*What could break.*Goal: English.*the Developer, the Tester and the Governor/s,
+    /Being decided:\*\* One importer.*What could break.*Goal: English.*the Developer and the Governor/s,
   );
   expect([stagesOf("Staged"), await intentOf(work)]).toEqual([["homework"], "B"]);
 
@@ -54,12 +54,12 @@ test("work in stages waits at its preview, takes a correction, and then needs no
   const { branch } = await drover.reaches(work, "done");
   expect([drover.repo.changedOn(branch), stagesOf("Staged")]).toEqual([
     ["made.txt"],
-    ["homework", "developer", "tester", "governor"],
+    ["homework", "developer", "governor"],
   ]);
-  expect((await drover.resultOf(work)).text).toContain("Passed by the Tester and the Governor.");
-  const tester = drover.model.requestsOf("Staged").find((request) => stageIn(request) === "tester");
-  expect(tester.text).toMatch(/Write it in French.*Goal: French.*From the Developer/s);
-  expect(tester.body.tools.map((tool) => tool.function.name).sort()).toEqual([
+  expect((await drover.resultOf(work)).text).toMatch(/Reviewed by .*Passed by the Governor/s);
+  const governor = drover.model.requestsOf("Staged").find((request) => stageIn(request) === "governor");
+  expect(governor.text).toMatch(/Write it in French.*Goal: French.*From the Developer/s);
+  expect(governor.body.tools.map((tool) => tool.function.name).sort()).toEqual([
     "bash",
     "job",
     "open_attachment",
@@ -80,12 +80,12 @@ test("a failed stage goes back twice at most, nothing is delivered meanwhile, an
     call("open_pull_request", { title: "Early", background: "", changes: "", verification: "" }),
     done(),
   );
-  const work = await drover.ask("Shaky", byStage({ developer, tester: report("failed", "Empty input crashes it.") }), {
+  const work = await drover.ask("Shaky", byStage({ developer, governor: report("failed", "Empty input crashes it.") }), {
     pipeline: "full",
     go: true,
   });
   await drover.reaches(work, "failed");
-  expect(stagesOf("Shaky").join(" ")).toBe("homework developer tester developer tester developer tester");
+  expect(stagesOf("Shaky").join(" ")).toBe("homework developer governor developer governor developer governor");
   expect(drover.model.requestsOf("Shaky").findLast((request) => stageIn(request) === "developer").text).toContain(
     "Empty input crashes it.",
   );
@@ -97,23 +97,23 @@ test("a failed stage goes back twice at most, nothing is delivered meanwhile, an
   await drover.runs("sleep 60");
   await drover.restart();
   expect(drover.repo.changedOn((await drover.reaches(work, "done")).branch)).toEqual(["made.txt"]);
-  expect(stagesOf("Shaky").slice(7)).toEqual(["governor"]);
+  expect(stagesOf("Shaky").slice(7)).toEqual([]);
 });
 
 test.runIf(process.env.ALL_TESTS)(
   "a change of mind goes back to the Developer, even while a reviewer's question is open",
   async () => {
-    const tester = ({ text }) =>
+    const governor = ({ text }) =>
       text.includes("Make it blue") ? report("done") : report("question", "Which browser?");
     const work = await drover.ask(
       "Turned",
-      byStage({ tester: (request) => (request.results.length > 0 ? undefined : tester(request)) }),
+      byStage({ governor: (request) => (request.results.length > 0 ? undefined : governor(request)) }),
       { pipeline: "full", go: true },
     );
     await drover.reaches(work, "question");
     await drover.api("POST", `/work/${work.id}/steer`, { text: "Make it blue" });
     await drover.reaches(work, "done");
-    expect(stagesOf("Turned").join(" ")).toBe("homework developer tester developer tester governor");
+    expect(stagesOf("Turned").join(" ")).toBe("homework developer governor developer governor");
   },
 );
 

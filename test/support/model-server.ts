@@ -10,6 +10,7 @@ const TELLTALE_TOOLS = {
   router: "start_work",
   worker: "open_pull_request",
   planner: "propose_plan",
+  reviewer: "review",
   triage: "admit",
   watchdog: "judge",
 };

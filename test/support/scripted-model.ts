@@ -10,6 +10,7 @@ export const bash = (command, more = {}) => call("bash", { command, ...more });
 export const write = (path, content = "new\n") => call("write", { path, content });
 export const report = (kind, text = `It is ${kind}.`, more = {}) => call("report", { kind, text, ...more });
 export const proposePlan = (tasks, more = {}) => call("propose_plan", { tasks, ...more });
+export const review = (...findings) => call("review", { findings });
 export const done = (more = {}) => report("done", "Finished.", more);
 
 /** Understands lines such as `start: Title`, `think: Title`, `steer Title: text` and `stop: Title`.
@@ -52,6 +53,7 @@ export class ScriptedModel {
   router = obedientRouter;
   triage = keywordTriage;
   summary = briefSummary;
+  reviewer = review();
   /** May answer in place of the scripts, as a failing provider does. */
   intercept = () => undefined;
   #scripts = new Map();
@@ -84,7 +86,7 @@ export class ScriptedModel {
   }
 
   async #answer(request) {
-    const isShared = ["router", "triage", "summary", "watchdog"].includes(request.role);
+    const isShared = ["router", "triage", "summary", "watchdog", "reviewer"].includes(request.role);
     request.task = isShared ? undefined : /^Your task[^:]*: (.*)/m.exec(request.text)?.[1];
     this.requests.push(request);
     const intercepted = await this.intercept(request);

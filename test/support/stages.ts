@@ -16,6 +16,8 @@ export const byStage =
   (stages = {}) =>
   (request) => {
     const stage = stageIn(request);
+    // It has nothing to add when it hears that its change is unproven.
+    if (request.results.at(-1)?.includes("Unproven:")) return done();
     const script = stages[stage] ?? USUAL[stage] ?? report("done", `The ${stage} found nothing.`);
     const step = Array.isArray(script) ? script[request.step] : script;
     return typeof step === "function" ? step(request) : step;

@@ -11,6 +11,9 @@ export const ARCHITECT = "architect";
 export const CRITIC = "critic";
 export const GOVERNOR = "governor";
 
+/** Every change is reviewed, so as stages these need no role. */
+const DONE_BY_THE_REVIEW = ["tester", "reviewer"];
+
 export interface Stage {
   role: string;
   /** Whatever any other stage changes is thrown away. */
@@ -26,8 +29,8 @@ const SHIPPED_PIPELINES: Record<string, { stages: string[]; for: string }> = {
   quick: { stages: ["developer"], for: "a small, clear change" },
   careful: { stages: ["homework", "developer"], for: "a change whose plan they should see first" },
   full: {
-    stages: ["developer", "tester", "governor"],
-    for: "the same, with a tester: large, risky, or after a proposal",
+    stages: ["developer", "governor"],
+    for: "the same, held to the decision records: large, risky, or after a proposal",
   },
   design: { stages: ["architect", "critic"], for: "thinking aloud" },
   research: { stages: ["researcher"], for: "what needs the web" },
@@ -43,7 +46,8 @@ export function definePipelines(
   team: Team,
 ): (PipelineDefinition & { for: string })[] {
   return Object.entries({ ...SHIPPED_PIPELINES, ...config.pipelines }).map(([name, written]) => {
-    const stages = written.stages.map((role) => {
+    const named = written.stages.filter((role) => team.has(role) || !DONE_BY_THE_REVIEW.includes(role));
+    const stages = named.map((role) => {
       const specialist = team.get(role);
       if (!specialist)
         throw faultAt(
@@ -52,11 +56,8 @@ export function definePipelines(
         );
       return { role, writes: specialist.tools.includes("edit") && role !== HOMEWORK };
     });
-    if (
-      name === "lesson" ||
-      name === "plan" ||
-      written.stages.lastIndexOf(HOMEWORK) > stages.findIndex(({ writes }) => writes)
-    )
+    if (stages.length === 0) throw faultAt(["pipelines", name], "has no stage that makes anything. Add `developer`.");
+    if (name === "lesson" || name === "plan" || named.lastIndexOf(HOMEWORK) > stages.findIndex(({ writes }) => writes))
       throw faultAt(
         ["pipelines", name],
         "may not be named lesson or plan, and may have homework only before the first role that edits.",

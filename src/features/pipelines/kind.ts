@@ -6,6 +6,7 @@ import type { WorkHooks } from "../../work/hooks.ts";
 import { recordsOf } from "../../work/hooks.ts";
 import type { WorkKind } from "../../work/kinds.ts";
 import { describePreview, rememberCorrection } from "./preview.ts";
+import { weighDone } from "./review/weighing.ts";
 import { describeReviews, survivingProposal } from "./reviews.ts";
 import { passStage, takeStageReport } from "./stages.ts";
 import { isBeforePreview, isUnfinished, pipelineOf, stageOf, updatePipeline } from "./state.ts";
@@ -18,6 +19,7 @@ export const PIPELINE: WorkKind = {
   mayAskPerson: true,
   onPrepared: enterStage,
   takeReport: takeStageReport,
+  weighDone,
   onDone: passStage,
   onCorrection: rewind,
   onMend: turnToMaker,
@@ -58,6 +60,6 @@ export const PIPELINE_HOOKS: WorkHooks = {
   async erase(tx, work) {
     if (work.kind !== PIPELINE.name) return;
     const endings = (await pipelineOf(tx, work)).endings.map((ending) => ({ ...ending, text: FORGOTTEN }));
-    await updatePipeline(tx, work, { handover: null, endings });
+    await updatePipeline(tx, work, { handover: null, endings, review: undefined });
   },
 };

@@ -14,6 +14,7 @@ import type { Reported } from "../../work/kinds.ts";
 import { applyToWork } from "../../work/writer.ts";
 import { ARCHITECT, CRITIC, HOMEWORK } from "./definitions.ts";
 import { reachGate } from "./preview.ts";
+import { askForReview } from "./review/weighing.ts";
 import { describeReviews } from "./reviews.ts";
 import type { Pipeline } from "./state.ts";
 import { pipelineOf, stageOf, titleOfRole, updatePipeline } from "./state.ts";
@@ -31,8 +32,10 @@ export async function takeStageReport(
   if (kind !== "failed" && kind !== "done" && kind !== "answer") return undefined;
   const { role, writes } = stageOf(await pipelineOf(tx, work));
   if (kind === "failed") await failStage(tx, work, text);
-  else if (writes) return undefined;
-  else {
+  else if (writes) {
+    if (kind === "done") await askForReview(tx, work);
+    return undefined;
+  } else {
     if (!stakes && (role === ARCHITECT || role === HOMEWORK))
       throw new Refusal("invalid", "Give `stakes` too: what is being decided, the alternative, and what could break.");
     const records = await recordsNamed(tx, work, contradicts);

@@ -9,7 +9,7 @@ import { PIPELINE } from "./kind.ts";
 import { insertPipeline, isUnfinished } from "./state.ts";
 import { beginPipeline } from "./turning.ts";
 
-/** One stage that writes is no more than a plain task, so it also serves where no pipeline can. */
+/** It is a plain task and a review, so it also serves where there is no change to review. */
 const LIGHTEST = "quick";
 
 export function startOf(definition: PipelineDefinition & { for: string }, models: FeatureParts["models"]): NamedStart {

@@ -1,11 +1,13 @@
 // Where each work item stands in its pipeline.
 
 import { wordsIn } from "../../context/words.ts";
-import type { WorkId } from "../../core/ids.ts";
+import type { Finding } from "../../core/evidence.ts";
+import type { AgentId, JobId, RevisionId, WorkId } from "../../core/ids.ts";
 import type { Work } from "../../core/work.ts";
 import type { Tx } from "../../store/store.ts";
 import type { PipelineDefinition, Stage } from "./definitions.ts";
 import { HOMEWORK } from "./definitions.ts";
+import type { Claim, Told } from "./review/verdict.ts";
 
 declare module "../../store/schema.ts" {
   interface Tables {
@@ -32,6 +34,30 @@ export interface Pipeline extends PipelineDefinition {
   isOver: boolean;
   /** Its person has said in words that it needs no preview. */
   isHurried: boolean;
+  /** The latest review of its change. */
+  review?: Review;
+  /** A `done` whose check has passed, and which waits for its review. */
+  passed?: { job: JobId; revision: RevisionId };
+  told?: Told;
+}
+
+export interface Review {
+  /** The `done` that it began with. */
+  job: JobId;
+  commit: string;
+  digest: string;
+  reviewer: AgentId;
+  /** What was confirmed on the commit before. */
+  earlier: Claim[];
+  /** Once the reading has ended: what its Reviewer says, or else why there is nothing. */
+  claims?: Claim[];
+  lack?: string;
+  /** The job that runs their commands. */
+  confirming?: JobId;
+  /** Set once it is over. */
+  findings?: Finding[];
+  /** A `done` has been judged by it. */
+  isHeard?: boolean;
 }
 
 export async function pipelineOf({ db }: Tx, { id }: Pick<Work, "id">): Promise<Pipeline> {
@@ -67,4 +93,8 @@ export function titleOfRole(role: string): string {
   return role.charAt(0).toUpperCase() + role.slice(1);
 }
 
-export const PIPELINE_WORDS = wordsIn("pipelines", { state: ["handover", "endings"] }, { goesWith: "nothing" });
+export const PIPELINE_WORDS = wordsIn(
+  "pipelines",
+  { state: ["handover", "endings", "review"] },
+  { goesWith: "nothing" },
+);

@@ -33,7 +33,9 @@ export function alone<Result>({ work, workspace, signal }: Assignment, act: () =
   return workspace.gate.add(async () => {
     signal.throwIfAborted();
     if (work.tainted) await workspace.withdrawSecrets();
-    return act();
+    return act().finally(() => {
+      workspace.committing = undefined;
+    });
   });
 }
 

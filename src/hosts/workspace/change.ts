@@ -15,7 +15,13 @@ import { concludeMerge } from "./mend.ts";
 import { footingOf } from "./moved-base.ts";
 import { requireBuildsOnPushed } from "./pull-branch.ts";
 
-export async function commitChange(run: Run, assignment: Assignment, description: string | undefined): Promise<Change> {
+/** For a job that holds the workspace's gate. */
+export function commitChange(run: Run, assignment: Assignment, description: string | undefined): Promise<Change> {
+  assignment.workspace.committing = commitAndDescribe(run, assignment, description);
+  return assignment.workspace.committing;
+}
+
+async function commitAndDescribe(run: Run, assignment: Assignment, description: string | undefined): Promise<Change> {
   const { results, state } = assignment.workspace;
   await concludeMerge(run, assignment);
   const adopted = await adopt(assignment, async () => run);

@@ -3,6 +3,7 @@
 import { existsSync, globSync, mkdirSync, readFileSync, renameSync } from "node:fs";
 import { dirname, join } from "node:path";
 import PQueue from "p-queue";
+import type { CommitDiff } from "../../core/changes.ts";
 import { replaceFile } from "../../core/disk.ts";
 import { Refusal } from "../../core/errors.ts";
 import type { History } from "../../core/hosts.ts";
@@ -70,6 +71,8 @@ export class Workspace {
   givenBranches: string | undefined;
   /** The last commit that was copied to its results. */
   secured: string | undefined;
+  /** The change that the job which holds the gate is committing or checking. */
+  committing: Promise<CommitDiff & { base: string; footing: Footing }> | undefined;
   /** What the server has been sent. */
   lastSave: { head: string | undefined; history: string } | undefined;
   readonly #stateFile: string;

@@ -9,6 +9,7 @@ const ROLES: Record<keyof Day["roles"], string> = {
   worker: "Workers",
   subagent: "Subagents",
   speculation: "Working ahead",
+  reviewer: "Reviewers",
   watchdog: "Watchdog",
   triage: "Triage",
   embedding: "Embeddings",
