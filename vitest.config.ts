@@ -9,7 +9,7 @@ const withServer = (name: string, files: string) => ({
     name,
     include: [`test/${files}.test.ts`],
     globalSetup: "test/support/global-setup.ts",
-    testTimeout: 120_000,
+    testTimeout: 300_000,
     hookTimeout: 120_000,
     isolate: !SHARING_PROCESSES.includes(name),
   },

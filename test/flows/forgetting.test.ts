@@ -75,7 +75,7 @@ test("a marker that came in by every route is in no table once it is forgotten, 
   // A request whose Worker prints it, writes it, shows it and reports it.
   const said = line("staging key");
   drover.model.router = (request) =>
-    request.items[0]?.text.includes(said)
+    request.items[0]?.id.startsWith("evt_") && request.items[0].text.includes(said)
       ? call("start_work", { cause: request.items[0].id, title: "Copy", brief: said, intent: "think" })
       : obedientRouter(request);
   drover.model.script("Copy", [

@@ -80,10 +80,14 @@ test("a failed stage goes back twice at most, nothing is delivered meanwhile, an
     call("open_pull_request", { title: "Early", background: "", changes: "", verification: "" }),
     done(),
   );
-  const work = await drover.ask("Shaky", byStage({ developer, governor: report("failed", "Empty input crashes it.") }), {
-    pipeline: "full",
-    go: true,
-  });
+  const work = await drover.ask(
+    "Shaky",
+    byStage({ developer, governor: report("failed", "Empty input crashes it.") }),
+    {
+      pipeline: "full",
+      go: true,
+    },
+  );
   await drover.reaches(work, "failed");
   expect(stagesOf("Shaky").join(" ")).toBe("homework developer governor developer governor developer governor");
   expect(drover.model.requestsOf("Shaky").findLast((request) => stageIn(request) === "developer").text).toContain(
@@ -92,7 +96,7 @@ test("a failed stage goes back twice at most, nothing is delivered meanwhile, an
   expect(drover.repo.branches().filter((branch) => branch.includes("shaky"))).toEqual([]);
   expect(await timelineOf(work)).toContain("Override: It was given its go in advance.");
 
-  drover.model.script("Shaky", byStage({ governor: [bash("sleep 60"), report("done")] }));
+  drover.model.script("Shaky", ({ news }) => (news.includes("Finish your stage") ? bash("sleep 60") : report("done")));
   await drover.api("POST", `/work/${work.id}/resume`);
   await drover.runs("sleep 60");
   await drover.restart();
