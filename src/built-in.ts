@@ -4,6 +4,7 @@ import { carryOutForChange, followWork, stackOn } from "./changes/delivery.ts";
 import { delivery } from "./changes/go.ts";
 import { goRule, proposedGoRule } from "./changes/go-rules.ts";
 import { mergeAgain } from "./changes/landing/asking.ts";
+import { mergeIfRuled } from "./changes/landing/by-rule.ts";
 import { FORGE_JOBS } from "./changes/landing/forge.ts";
 import { QUEUE_JOBS } from "./changes/landing/results.ts";
 import { WATCHING_JOBS } from "./changes/landing/sightings.ts";
@@ -65,7 +66,9 @@ export const BUILT_IN: Addition[] = [
     ...REVERTING_JOBS,
   ),
   workKinds.add(REVERT),
-  changeEffects.add(carryOutForChange),
+  changeEffects.add(async (tx, work, effect) => {
+    if (!(await mergeIfRuled(tx, work, effect))) await carryOutForChange(tx, work, effect);
+  }),
   workHooks.add({
     onNews: followWork,
     onStacked: stackOn,

@@ -13,6 +13,7 @@ import type { Tx } from "../store/store.ts";
 import { selectWork } from "../store/work.ts";
 import { earlierDeliveryOf } from "../work/ending.ts";
 import { openErrands } from "../work/errands.ts";
+import { gather } from "../work/hooks.ts";
 import { MOST_MENDS_AHEAD } from "./ahead.ts";
 import { advanceChange } from "./delivery.ts";
 import { refreshGo } from "./go-decision.ts";
@@ -20,7 +21,9 @@ import { giveUpMend } from "./mending.ts";
 import { applyToChange, dropApprovals, setLanding } from "./writer.ts";
 
 export async function takeGoBack(tx: Tx, work: Work, by: Person): Promise<string> {
-  if (!hasGo(work.change)) throw new Refusal("conflict", `${labelOf(work)} has no go to take back.`);
+  const rules = await gather(tx, (hooks) => hooks.onHeld?.(tx, work));
+  if (!hasGo(work.change) && !work.change.approvals.merge && rules.length === 0)
+    throw new Refusal("conflict", `${labelOf(work)} has no go to take back.`);
   const deliveries = (await openJobs(tx, { work: work.id })).filter(({ task }) => task.kind === "deliver");
   if (deliveries.some(({ state }) => state === "running"))
     throw new Refusal(

@@ -11,8 +11,8 @@ import { revisionOf } from "../core/changes.ts";
 import type { EventId } from "../core/ids.ts";
 import { type Clearance, clearance, isUndelivered, type Judged } from "./clearance.ts";
 
-/** A go for the whole task, or for the one commit that its approver was shown. */
-export type Approval = { scope: "task" } | { scope: "commit" | "gate" | "merge"; commit: string };
+/** A go for the whole task, for the one commit that its approver was shown, or for one that a standing rule lets land. */
+export type Approval = { scope: "task" } | { scope: "commit" | "gate" | "merge" | "rule"; commit: string };
 
 export type ChangeEvent =
   /** With `isFinal`, its Worker has said `done`, and the work will say when it is ready. A `merge` holds for a contained mend. */
@@ -79,6 +79,8 @@ export function transition(state: ChangeLife, event: ChangeEvent, facts: ChangeF
         status: { name: "checked", revision },
         approvals: { ...approvals, ...(approvals.merge && { merge: revision }) },
       });
+      // Only a rule's `merge` comes without the task's go, which would deliver the mend.
+      if (isCovered && approvals.merge && !approvals.task) taken.state.approvals.commit = revision;
       const checked = isCovered ? taken : withoutMerge(taken, mended ? "resolved" : "replaced");
       if (event.isFinal) return checked;
       const next = proceed(checked.state, facts);
@@ -90,11 +92,7 @@ export function transition(state: ChangeLife, event: ChangeEvent, facts: ChangeF
         : withoutMerge(rest({ status: { name: "draft" } }, { type: "refresh-go" }), "corrected");
     case "approved": {
       if (event.scope !== "task" && event.commit !== current?.commit) return proceed(state, facts);
-      // A go on a commit is the task's go too, and what a gate has approved needs no go on its commit.
-      const given: Approvals = {
-        task: current ?? "in advance",
-        ...(current && event.scope !== "task" && { commit: current, [event.scope]: current }),
-      };
+      const given = approvalsFrom(event, current);
       const holds = current ? joined(state.holds, event.unread) : state.holds;
       return proceed({ ...state, approvals: { ...approvals, ...given }, holds }, facts);
     }
@@ -136,6 +134,14 @@ export function transition(state: ChangeLife, event: ChangeEvent, facts: ChangeF
       return rest({ status: earlier, holds: null }, { type: "refresh-go" });
     }
   }
+}
+
+function approvalsFrom({ scope }: Approval, current: RevisionRef | null): Approvals {
+  if (!current || scope === "task") return { task: current ?? "in advance" };
+  // Nobody has looked, so a later commit has no go.
+  if (scope === "rule") return { commit: current, merge: current };
+  // A go on a commit is the task's go too, and what a gate has approved needs no go on its commit.
+  return { task: current, commit: current, [scope]: current };
 }
 
 function withoutMerge(step: ChangeStep, why: (ChangeEffect & { type: "merge-lost" })["why"]): ChangeStep {

@@ -1,6 +1,7 @@
 // Asks a forge to merge a pull request, for a person who may merge there.
 
 import { isQueued } from "../changes/landing/queue.ts";
+import { OWNER } from "../core/authority.ts";
 import { Refusal } from "../core/errors.ts";
 import type { Forge, ForgeRef, MergeOrder, MergeOutcome } from "../core/forge.ts";
 import { listed } from "../core/text.ts";
@@ -17,7 +18,8 @@ export async function mergeIfAllowed(
     work: await getWork(tx, job.work),
     identities: await listIdentities(tx, surroundings.config.people),
   }));
-  const person = work.change.merging?.to.person;
+  const { merging } = work.change;
+  const person = merging?.rule ? OWNER : merging?.to.person;
   if (!person || !isQueued(work) || work.change.delivered?.head !== order.head) return { is: "withdrawn" };
 
   const logins = identities.flatMap((each) =>

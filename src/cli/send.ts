@@ -16,17 +16,13 @@ export async function send(client: Client, words: string[], { go = false, wait =
     const { model, problems } = await client.api("GET /status");
     if (model) for (const problem of problems) console.error(forTerminal(problem));
   }
-  if (wait) process.exitCode = (await follow(client, event, latest?.id, json ? printAsJson : printAsText)) ? 0 : 1;
+  if (wait) process.exitCode = (await follow(client, event, latest?.id, json)) ? 0 : 1;
   else console.log(json ? JSON.stringify({ id: event }) : event);
 }
 
 /** Prints the notices that concern the message until it has settled. Returns whether all went well. */
-async function follow(
-  client: Client,
-  event: EventId,
-  since: NoticeId | undefined,
-  print: (notice: NoticeView) => void,
-): Promise<boolean> {
+async function follow(client: Client, event: EventId, since: NoticeId | undefined, isJson: boolean): Promise<boolean> {
+  const print = isJson ? printAsJson : printAsText;
   const shown: NoticeView[] = [];
   let restingSince: number | undefined;
   for await (const { progress, notices } of newsOf(client, event, since)) {
@@ -40,10 +36,21 @@ async function follow(
     const isResting = progress.answered && !progress.moving;
     restingSince = isResting ? (restingSince ?? Date.now()) : undefined;
     if (restingSince && (!progress.reporting || Date.now() - restingSince > REPORT_GRACE_MS)) {
+      if (!isJson) await printUntoldMerges(client, progress, shown);
       return !shown.some(({ kind }) => kind === "failure") && !progress.work.some(({ state }) => state === "failed");
     }
   }
   return false;
+}
+
+/** What a rule has merged gets no notice before the day's digest. */
+async function printUntoldMerges(client: Client, { work }: Progress, shown: NoticeView[]): Promise<void> {
+  const told = shown.flatMap(({ kind, work, works }) => (kind === "acceptance" ? [] : (works ?? work)));
+  for (const { id } of work.filter(({ id, state }) => state === "done" && !told.includes(id))) {
+    const { merge, target, number, title } = await client.api("GET /work/:id", { params: { id } });
+    if (merge === "merged" || merge === "queued")
+      console.log(forTerminal(`#${number} ${title} is ${merge} ${merge === "merged" ? "into" : "for"} ${target}.`));
+  }
 }
 
 function concerns(notice: NoticeView, event: EventId, { work }: Progress): boolean {

@@ -1,7 +1,7 @@
 // How a change gets from its branch onto its target.
 
 import type { Address, Audience, Person } from "./authority.ts";
-import type { EventId, Id, WorkId } from "./ids.ts";
+import type { EventId, Id, RuleId, WorkId } from "./ids.ts";
 import type { Footing } from "./stacks.ts";
 
 export const MERGE_STATES = ["clean", "conflicts", "fails", "queued", "merged"] as const;
@@ -80,7 +80,7 @@ export type Setback =
   | { why: "corrected" | "replaced" | "taken-back" | "ended" | "dropped" | "unseen" | "restless" }
   /** The person is asked again. */
   | { why: "resolved" }
-  | { why: "unmended" | "refused" | "unreleased"; text: string };
+  | { why: "unmended" | "refused" | "unreleased" | "uncovered"; text: string };
 
 /** One change's part in one `merge`. It is kept until its person has been told how that ended. */
 export interface Merging {
@@ -88,6 +88,8 @@ export interface Merging {
   order: Id<"mrg">;
   at: number;
   to: { person: Person; address: Address; audience: Audience; event?: EventId };
+  /** Nobody has said the word: this rule of the owner's has, and `to` is the requester. */
+  rule?: RuleId;
   /** The commits that its person had been shown, one of which is this change's. */
   seen: string[];
   /** What the word left out, in a few lines. Only the first change of an order has it. */
@@ -118,7 +120,23 @@ export interface Landed {
   /** The latest tip that has been searched for a failure which it causes. */
   checkedTip?: string;
   revertedBy?: WorkId;
+  routine?: RoutineLanding;
 }
+
+/** Of a change that was routine, and that Drover has landed. The rule for such changes goes by what becomes of them. */
+export interface RoutineLanding {
+  /** On whose word it landed. */
+  by: { person: string } | { rule: RuleId };
+  /** A digest has told of it. */
+  isTold?: boolean;
+  /** The latest tip that has been searched for its revert. */
+  searchedTo?: string;
+  /** Its revert has been asked for, or found on its target. */
+  isReverted?: boolean;
+}
+
+/** Whether a standing rule lets a change land. An objection follows "because". */
+export type Ruling = { rule: RuleId } | { objection: string };
 
 /** What is new since the commit `seen`: nothing if an approval of that holds, and undefined if more than mends lie between. */
 export function newsSince(

@@ -2,6 +2,7 @@ import type { Person } from "../core/authority.ts";
 import { mayDecide } from "../core/authority.ts";
 import { type DecisionId, type EventId, newId, type WorkId } from "../core/ids.ts";
 import type { Decision, NoticeKind } from "../core/messages.ts";
+import { slot } from "../core/slots.ts";
 import { clip, lines, listed } from "../core/text.ts";
 import type { Work } from "../core/work.ts";
 import type { Wording } from "../notices/notices.ts";
@@ -13,6 +14,9 @@ import type { DecisionKind, DecisionOf, WorkMoment } from "./kinds.ts";
 import { isWithdrawnAt, kindOfDecision } from "./kinds.ts";
 
 export const GO_OR_NO = ["go", "no"];
+
+/** Each is called before the notice that asks, so that a bare word still answers that one. */
+export const beforeAsking = slot<(tx: Tx, decision: Decision) => Promise<void>>();
 
 export type NewDecision = Pick<Decision, "subject" | "text" | "options" | "person" | "audience" | "work"> & {
   number?: number;
@@ -73,8 +77,9 @@ export async function putToPerson(
 }
 
 /** For one that a notice of its caller's puts to its person. */
-export function markAsked(tx: Tx, decision: Decision): Promise<void> {
-  return update(tx, decision, { askedAt: new Date(), chased: 0 });
+export async function markAsked(tx: Tx, decision: Decision): Promise<void> {
+  if (!decision.askedAt) for (const prepare of beforeAsking.in(tx)) await prepare(tx, decision);
+  await update(tx, decision, { askedAt: new Date(), chased: 0 });
 }
 
 /** It stays open, but nothing waits for it just now. */

@@ -22,6 +22,7 @@ interface RuleRules<Details> {
 
 export interface RuleKind<Details = object> extends RuleRules<Details> {
   add(tx: Tx, from: Decision, repo: string | null, details: Details): Promise<void>;
+  update(tx: Tx, rule: StandingRule<Details>, changes: Partial<Details>): Promise<void>;
   /** Those of this kind that hold for such work. None holds for tainted work. */
   covering(work: Pick<Work, "repo" | "tainted">, rules: StandingRule[]): StandingRule<Details>[];
 }
@@ -38,6 +39,14 @@ export function ruleKind<Details extends object>(rules: RuleRules<Details>): Rul
         .values({ id: newId("rul"), kind, repo, details, decision })
         .execute();
     },
+    async update(tx, { id, details }, changes) {
+      await tx.db
+        .updateTable("rules")
+        .set({ details: { ...details, ...changes } })
+        .where("id", "=", id)
+        .execute();
+      signalRules(tx);
+    },
     covering: ({ repo, tainted }, all) =>
       all.filter(
         (rule): rule is StandingRule<Details> =>
@@ -53,8 +62,12 @@ export function allRules({ db }: Tx): Promise<StandingRule[]> {
 export async function removeRule(tx: Tx, id: RuleId): Promise<void> {
   const removed = await tx.db.deleteFrom("rules").where("id", "=", id).returning("id").executeTakeFirst();
   if (!removed) throw new Refusal("not_found", `There is no rule ${id}. \`drover rules\` lists them.`);
-  tx.signal("jobs");
-  tx.signal("decisions");
+  signalRules(tx);
+}
+
+/** Hosts, the console and the merge queues all go by them. */
+function signalRules(tx: Tx): void {
+  for (const signal of ["jobs", "decisions", "landing"] as const) tx.signal(signal);
 }
 
 /** One that has been removed is known only by its folder. */

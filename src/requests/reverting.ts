@@ -3,6 +3,7 @@
 import { sql } from "kysely";
 import { endJob, openJobs, startJob } from "../agent/jobs.ts";
 import { passGates } from "../changes/gates.ts";
+import { noteReverted } from "../changes/landing/routine-landings.ts";
 import { objectionToMerge } from "../changes/mergers.ts";
 import { takeSubmission } from "../changes/submitting.ts";
 import { setLanding } from "../changes/writer.ts";
@@ -97,6 +98,7 @@ async function startRevert(tx: Tx, work: Work, origin: Origin, brief: string): P
     { host: work.host },
   );
   if (landed) await setLanding(tx, work, { landed: { ...landed, revertedBy: revert.id } });
+  await noteReverted(tx, work);
   await beginWork(
     tx,
     revert,

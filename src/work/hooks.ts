@@ -1,7 +1,8 @@
 // What higher folders and features do at the moments in the life of any work item, whatever its kind.
 
 import type { Person } from "../core/authority.ts";
-import type { EventId } from "../core/ids.ts";
+import type { EventId, RuleId } from "../core/ids.ts";
+import type { Ruling } from "../core/landing.ts";
 import type { Outline, RecordInForce } from "../core/records.ts";
 import { slot } from "../core/slots.ts";
 import type { Report, Work } from "../core/work.ts";
@@ -15,6 +16,12 @@ export type Go =
   | { how: "rule" }
   /** It came with the request, from its sender or from a rule. */
   | { how: "with-request" };
+
+export interface Moment {
+  at: Date;
+  what: string;
+  text: string;
+}
 
 export interface WorkHooks {
   onNews?(tx: Tx, work: Work, news: WorkNews): Promise<void>;
@@ -38,14 +45,18 @@ export interface WorkHooks {
   /** Its Worker is about to get a correction. Returns what else to tell it. */
   beforeCorrection?(tx: Tx, work: Work): Promise<string[]>;
   onGo?(tx: Tx, work: Work, go: Go): Promise<void>;
-  /** Somebody other than its requester has been asked to judge it. */
-  onReviewAsked?(tx: Tx, work: Work, person: Person): Promise<void>;
+  /** Whether a standing rule lets its current revision land with no word from anybody. */
+  rulings?(tx: Tx, work: Work): Promise<Ruling[]>;
+  /** Somebody has said `hold`. Returns the rules that no longer cover it. */
+  onHeld?(tx: Tx, work: Work): Promise<RuleId[]>;
+  /** Its change was routine. It has landed, or has then been reverted. */
+  onRoutine?(tx: Tx, work: Work, news: "landed" | "reverted"): Promise<void>;
   /** What this person has yet to learn, to judge it. */
   gapsInKnowledge?(tx: Tx, work: Work, person: string): Promise<string[]>;
   /** It has come to a reviewed proposal, in this `edition`. Returns lines for the end of its result. */
   onProposal?(tx: Tx, work: Work, proposal: { text: string; edition: string }): Promise<string[]>;
   /** Rows for its timeline. */
-  moments?(tx: Tx, work: Work): Promise<{ at: Date; what: string; text: string }[]>;
+  moments?(tx: Tx, work: Work): Promise<Moment[]>;
   /** These messages are being forgotten, and with them whatever began only because they were said. */
   onMessagesGone?(tx: Tx, events: EventId[]): Promise<void>;
   /** `inside` is all that a go does not show the team. `all` comes after that. */

@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { offerLesson, offerLessonOnProposal, remindLearners } from "../../src/features/lessons/offers.ts";
+import { offerLessonOnProposal, remindLearners } from "../../src/features/lessons/offers.ts";
 import { saveContacts } from "../../src/notices/whereabouts.ts";
 import { DAY } from "../support/clock.ts";
 import { shareDrover } from "../support/fixtures.ts";
@@ -44,22 +44,32 @@ async function sit(rating, choices) {
   return text;
 }
 
-test("an offer is one private line, once a day, never in a room or during urgent work, and nothing waits for it", async () => {
+test("a lesson is offered where judgement is asked: in one private line, once a day, and never during urgent work", async () => {
   const offers = async () =>
     (await drover.get("/notices?limit=1000")).filter(({ text }) => text.includes("about 8 minutes"));
+  const sensitive = async (title, by) => {
+    drover.model.script(title, [together(write(`.github/workflows/${title}.yml`), done())]);
+    await drover.post(by, `start: ${title}`, { mention: true });
+    return drover.reaches(await drover.workTitled(title), "go");
+  };
+  await approve("Plain");
   const urgent = await drover.ask("Fire", [bash("sleep 60")], { urgent: true });
   await drover.runs("sleep 60");
+  await sensitive("Meanwhile", "lead");
   expect(await offers()).toEqual([]);
   await drover.api("POST", `/work/${urgent.id}/stop`);
 
-  drover.model.script("Asked aloud", [together(write("a.txt"), done())]);
-  await drover.post("lead", "start: Asked aloud", { mention: true });
-  await drover.reaches(await drover.workTitled("Asked aloud"), "go");
-  await approve("Later");
-  expect((await offers()).map(({ room, text }) => [room, text])).toEqual([
-    [undefined, expect.stringMatching(/^#\d+ Asked aloud touches the architecture of shop[^\n]*$/)],
-  ]);
+  const { number } = await sensitive("Aloud", "lead");
+  await sensitive("Later", "lead");
+  const line = new RegExp(`^You are asked to judge #${number}, .* the architecture of shop[^\\n]*$`);
+  expect((await offers()).map(({ room, text }) => [room, text])).toEqual([[undefined, expect.stringMatching(line)]]);
   expect(await said("skip")).toBe("Skipped.");
+
+  const tasks = [{ key: "a", title: "First part", brief: "Begin." }];
+  drover.model.script("Big goal", [call("propose_plan", { tasks })]);
+  await drover.post("ops", `start ${encodeURIComponent('{"pipeline":"plan"}')}: Big goal`, { mention: true });
+  const plan = await drover.reaches(await drover.workTitled("Big goal"), "preview");
+  expect((await offers()).at(-1).text).toContain(`You are asked to judge #${plan.number}`);
 });
 
 test("approvals earn no rule before an assessment; a lesson is made from real files, and keeps score and rating apart", async () => {
@@ -137,7 +147,7 @@ test("a topic that is due is brought up, within the daily limit", async () => {
   expect((await drover.get("/notices?limit=1000")).filter(({ text }) => text.startsWith("It is time"))).toHaveLength(1);
 });
 
-test("neither an offer on work from a room nor a reminder is an email, and one on a proposal is not made along with it", async () => {
+test("a reminder is never an email, and an offer on a proposal is not made along with it", async () => {
   const people = { dev: { role: "member", email: "dev@example.com" } };
   const person = { id: "dev", trust: "member" };
   const origin = { person, address: { channel: "github", room: "acme/shop" }, audience: "team" };
@@ -150,8 +160,6 @@ test("neither an offer on work from a room nor a reminder is an email, and one o
       .insertInto("events")
       .values({ ...message, ...flags, address: origin.address, audience: "team" })
       .execute();
-    await saveContacts(tx, people, ["email"]);
-    await offerLesson(tx, work, 1);
     await saveContacts(tx, people, []);
     await offerLessonOnProposal(tx, work, { text: "Two parts.", edition: "2" }, 1);
     expect(await told()).toEqual([]);

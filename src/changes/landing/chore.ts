@@ -31,6 +31,7 @@ export function landingChore({ ahead, lookSeconds }: Config["landing"]): Chore {
 
   async function lookIfDue(tx: Tx, lane: Lane, pace: Pace): Promise<number[]> {
     const watched = lane.unmerged.length > 0 || ahead ? [...lane.unmerged, ...lane.landed] : [];
+    if (watched.length === 0 && lane.lastByRule) watched.push(lane.lastByRule);
     const byHost = Map.groupBy(
       watched.filter(({ host }) => lane.hosts.get(host) === "present"),
       ({ host }) => host,
@@ -89,8 +90,7 @@ export function landingChore({ ahead, lookSeconds }: Config["landing"]): Chore {
         dueAts.push(...(await lookIfDue(tx, lane, pace)));
         if (ahead && !isBusy(lane)) dueAts.push(...(await workAhead(tx, lane, pace)));
       }
-      await tellOutcomes(tx);
-      const next = Math.min(...dueAts);
+      const next = Math.min(...dueAts, await tellOutcomes(tx));
       return next < Infinity ? new Date(next) : undefined;
     },
   };

@@ -10,6 +10,7 @@ import type { Member } from "../../hosts/landing/members.ts";
 import { IS_UNMERGED } from "../../store/filters.ts";
 import type { Tx } from "../../store/store.ts";
 import { selectWork } from "../../store/work.ts";
+import { isWatched } from "./routine-landings.ts";
 
 /** So long after a landing, a target that turns red is searched for the change that did it. */
 const WATCHED_FOR_MS = 6 * HOUR_MS;
@@ -22,6 +23,8 @@ export interface Lane {
   unmerged: Work[];
   /** Those that Drover has landed lately, in that order. */
   landed: Work[];
+  /** The last that a rule has landed. While there is one, the target is looked at for reverts. */
+  lastByRule?: Work;
   /** The open jobs on this target. */
   jobs: Job[];
   hosts: Map<string, HostRow["state"]>;
@@ -32,7 +35,11 @@ export async function listLanes(tx: Tx): Promise<Lane[]> {
     where landed is not null and (landed ->> 'at')::bigint > ${Date.now() - WATCHED_FOR_MS} and landed ->> 'commit' is not null)`;
   const unmerged = await selectWork(tx).where(IS_UNMERGED).where("standing", "<>", "hidden").orderBy("seq").execute();
   const landed = await selectWork(tx).where(hasLanded).orderBy("seq").execute();
-  if (unmerged.length + landed.length === 0) return [];
+  const isLastByRule = sql<boolean>`work.id in (select distinct on (repo ->> 'path', target ->> 'branch') changes.work
+    from changes join work on work.id = changes.work where ${isWatched()} and landed -> 'routine' -> 'by' -> 'rule' is not null
+    order by repo ->> 'path', target ->> 'branch', (landed ->> 'at')::bigint desc)`;
+  const byRule = await selectWork(tx).where(isLastByRule).execute();
+  if (unmerged.length + landed.length + byRule.length === 0) return [];
   const jobs = await tx.db
     .selectFrom("jobs")
     .innerJoin("work", "work.id", "jobs.work")
@@ -44,7 +51,7 @@ export async function listLanes(tx: Tx): Promise<Lane[]> {
   const hosts = new Map(
     (await tx.db.selectFrom("hosts").select(["name", "state"]).execute()).map(({ name, state }) => [name, state]),
   );
-  const byTarget = Map.groupBy([...unmerged, ...landed], ({ repo, change }) =>
+  const byTarget = Map.groupBy([...unmerged, ...landed, ...byRule], ({ repo, change }) =>
     JSON.stringify([repo?.path, change.target?.branch]),
   );
   return [...byTarget].map(([key, items]) => {
@@ -53,13 +60,15 @@ export async function listLanes(tx: Tx): Promise<Lane[]> {
     // A job on the default branch may have named that by now.
     const isHere = ({ task, path }: (typeof jobs)[number]): boolean =>
       path === repo?.path && "branch" in task && (task.branch === branch || task.branch === null || branch === null);
-    const isMerged = (work: Work): boolean => work.change.status.name === "merged";
-    const inOrder = items.filter(isMerged).sort((a, b) => (a.change.landed?.at ?? 0) - (b.change.landed?.at ?? 0));
+    const inOrder = landed
+      .filter((work) => items.includes(work))
+      .sort((a, b) => (a.change.landed?.at ?? 0) - (b.change.landed?.at ?? 0));
     return {
       key,
       branch,
-      unmerged: items.filter((work) => !isMerged(work)),
+      unmerged: unmerged.filter((work) => items.includes(work)),
       landed: inOrder,
+      lastByRule: byRule.find((work) => items.includes(work)),
       jobs: jobs.filter(isHere),
       hosts,
     };

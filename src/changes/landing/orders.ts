@@ -75,7 +75,14 @@ export async function orderMerge(tx: Tx, named: Work[], order: Order): Promise<v
     const merging: Merging = { order: id, at, to, seen: seen ?? [], mends: 0, note: index === 0 ? note : undefined };
     await setLanding(tx, work, {
       merging: isCovered
-        ? { ...work.change.merging, ...merging, setback: undefined, wait: undefined, isWaitTold: false }
+        ? {
+            ...work.change.merging,
+            ...merging,
+            rule: undefined,
+            setback: undefined,
+            wait: undefined,
+            isWaitTold: false,
+          }
         : { ...merging, setback: { why } },
     });
     if (!why) covered.set(work, revision);

@@ -4,6 +4,7 @@ import { sql } from "kysely";
 import { describeState } from "../../core/api/describe.ts";
 import { mayRead } from "../../core/authority.ts";
 import { hasEnded } from "../../core/changes.ts";
+import { HOUR_MS } from "../../core/durations.ts";
 import type { Merging, Setback } from "../../core/landing.ts";
 import type { Decision } from "../../core/messages.ts";
 import { lines, listed, oneLine, paragraphs, shortCommit } from "../../core/text.ts";
@@ -16,16 +17,23 @@ import { isHostAway } from "../../work/items.ts";
 import { changesToLandFirst } from "../stacks.ts";
 import { setLanding, updateMerging } from "../writer.ts";
 import { askAgain } from "./asking.ts";
+import { tellNotMerged } from "./by-rule.ts";
+import { noteIfRoutine } from "./routine-landings.ts";
 
 /** More than these are named by their numbers alone. */
 const MOST_TITLES = 5;
+/** Nobody is waiting for what a rule lands, and a forge's own checks take their time. */
+const RULE_WAITS_QUIETLY_MS = HOUR_MS;
 
 type Item = { work: Work; merging: Merging };
 type Stage = "landed" | "moving" | { setback: Setback } | { waitsFor: string };
 
-export async function tellOutcomes(tx: Tx): Promise<void> {
-  const items = await underOrders(tx);
-  for (const order of Map.groupBy(items, ({ merging }) => merging.order).values()) {
+/** Returns when it is next due, if nothing will signal that. */
+export async function tellOutcomes(tx: Tx): Promise<number> {
+  const { byRule = [], byWord = [] } = Object.groupBy(await underOrders(tx), ({ merging }) =>
+    merging.rule ? "byRule" : "byWord",
+  );
+  for (const order of Map.groupBy(byWord, ({ merging }) => merging.order).values()) {
     const stages = new Map<Item, Stage>();
     for (const item of order) {
       const stage = await stageOf(tx, item.work);
@@ -40,6 +48,24 @@ export async function tellOutcomes(tx: Tx): Promise<void> {
     const isForgeAtIt = order.some((item) => item.work.repo?.forge && !news.some(([each]) => each === item));
     if (news.some(([, stage]) => stage !== "landed" || !isForgeAtIt)) await tell(tx, news);
   }
+  let dueAt = Infinity;
+  for (const item of byRule) dueAt = Math.min(dueAt, (await tellOutcomeOfRule(tx, item)) ?? Infinity);
+  return dueAt;
+}
+
+/** A landing by rule is left to the digest. Returns when it is next due. */
+async function tellOutcomeOfRule(tx: Tx, { work, merging }: Item): Promise<number | undefined> {
+  const stage = await stageOf(tx, work);
+  if (stage === "moving") return undefined;
+  if (stage === "landed") await noteIfRoutine(tx, work, merging);
+  else if ("setback" in stage) await tellNotMerged(tx, work, describeSetback(work, stage.setback, true), stage.setback);
+  else {
+    if (merging.isWaitTold) return undefined;
+    if (Date.now() < merging.at + RULE_WAITS_QUIETLY_MS) return merging.at + RULE_WAITS_QUIETLY_MS;
+    await tellNotMerged(tx, work, `${stage.waitsFor}.`);
+    return void (await updateMerging(tx, work, { isWaitTold: true }));
+  }
+  return void (await setLanding(tx, work, { merging: null }));
 }
 
 /** Those that their person knows to wait for one of these changes are told of with it, and not in a notice of their own. */
@@ -49,7 +75,11 @@ export async function joinToOrder(
   { order, to }: Pick<Merging, "order" | "to">,
 ): Promise<void> {
   const waiting = (await underOrders(tx)).filter(
-    ({ merging }) => merging.isWaitTold && merging.to.person.id === to.person.id && merging.to.audience === to.audience,
+    ({ merging }) =>
+      merging.isWaitTold &&
+      !merging.rule &&
+      merging.to.person.id === to.person.id &&
+      merging.to.audience === to.audience,
   );
   const ids = new Set(parents.map(({ id }) => id));
   for (const id of ids)
@@ -101,6 +131,7 @@ async function tell(tx: Tx, news: [Item, Stage][]): Promise<void> {
     const mayBeShown = mayRead(to.audience, work.audience, work.origin);
     if (isToAsk && revision && mayBeShown) asked.push({ work, ...(await askAgain(tx, work, revision, merging)) });
     commits.push(...(isToAsk && revision && mayBeShown ? [revision.commit] : merging.seen));
+    if (stage === "landed") await noteIfRoutine(tx, work, merging);
     if (setback) said.push(`- ${labelOf(work)} ${describeSetback(work, setback, mayBeShown)}`);
     if (typeof stage === "object" && "waitsFor" in stage) {
       said.push(`- ${labelOf(work)} ${stage.waitsFor}${work.change.pull ? ` (${work.change.pull.url})` : ""}`);
@@ -164,6 +195,8 @@ function describeSetback({ number }: Work, setback: Setback, mayBeShown: boolean
       return `does not fit its target, and was not mended.${quoted}`;
     case "unreleased":
       return `${setback.text} Once that is out, say "merge ${number}".`;
+    case "uncovered":
+      return `is no longer covered, because ${setback.text}.`;
     case "refused":
       return `could not land.${quoted}`;
   }

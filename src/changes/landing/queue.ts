@@ -13,13 +13,16 @@ import { isAtForge } from "../auto-merge.ts";
 import { hasDoubt, needsOwnGo } from "../clearance.ts";
 import { startMend, withdrawMerge } from "../mending.ts";
 import { changesToLandFirst } from "../stacks.ts";
+import { withdrawIfLapsed } from "./by-rule.ts";
 import { hasJob, type Lane, memberOf, parentsFirst, parentsIn } from "./lanes.ts";
+import { watchedBeside } from "./routine-landings.ts";
 
 /** For one `merge`. */
 const MOST_MENDS = 4;
 
 /** Returns when it is next due, if nothing will signal that. */
 export async function runQueue(tx: Tx, lane: Lane): Promise<number | undefined> {
+  for (const work of lane.unmerged) if (work.change.approvals.merge) await withdrawIfLapsed(tx, work);
   const approved = lane.unmerged
     .filter(({ change }) => change.approvals.merge)
     .sort((a, b) => (a.change.merging?.at ?? 0) - (b.change.merging?.at ?? 0) || a.number - b.number);
@@ -47,6 +50,7 @@ export async function runQueue(tx: Tx, lane: Lane): Promise<number | undefined> 
       branch: lane.branch,
       members,
       habit: habitOf(tx, batch[0]),
+      watched: await watchedBeside(tx, batch[0]),
     });
   }
   const later = ready.map(retryAt).filter((at) => at > Date.now());

@@ -15,8 +15,10 @@ import { takeMerged } from "../ending.ts";
 import { describeAwaitedRelease } from "../libraries.ts";
 import { withdrawMerge } from "../mending.ts";
 import { setLanding, updateMerging } from "../writer.ts";
+import { lapseOfRule } from "./by-rule.ts";
 import { askForMend, startForgeMerge } from "./forge.ts";
 import { isQueued } from "./queue.ts";
+import { takeSearch } from "./routine-landings.ts";
 
 const RETRY_MS = 60_000;
 
@@ -35,8 +37,10 @@ async function takeAssembled(tx: Tx, _: Work, job: JobOf<"assemble">, result: Jo
   await endJob(tx, job, result);
   tx.signal("landing");
   const { members } = job.task;
-  const queued = await stillQueued(tx, members);
   const { finding } = result;
+  // A revert may suspend the rule that they are to land by.
+  if (finding?.kind === "assembled") await takeSearch(tx, job.task, finding);
+  const queued = await stillQueued(tx, members);
   if (finding?.kind !== "assembled") return takeFailure(tx, [...queued.values()], result);
   const { branch, tip, passed, left } = finding;
   const to = passed.at(-1)?.to ?? tip;
@@ -117,7 +121,8 @@ async function stillQueued(tx: Tx, named: Named[]): Promise<Map<WorkId, Work>> {
   const queued = new Map<WorkId, Work>();
   for (const { work: id, commit } of named) {
     const work = await getWork(tx, id);
-    if (isQueued(work) && work.change.approvals.merge?.commit === commit) queued.set(id, work);
+    if (isQueued(work) && work.change.approvals.merge?.commit === commit && !(await lapseOfRule(tx, work)))
+      queued.set(id, work);
   }
   return queued;
 }

@@ -16,6 +16,7 @@ import { refreshGo } from "../go-decision.ts";
 import { parentsToLand } from "../stacks.ts";
 import { isLanding } from "../taking-back.ts";
 import { setLanding } from "../writer.ts";
+import { takeSearch } from "./routine-landings.ts";
 
 export const WATCHING_JOBS = [
   jobHandler("look", { onResult: takeLook }),
@@ -27,6 +28,7 @@ async function takeLook(tx: Tx, _: Work, { id, task }: JobOf<"look">, { finding 
   tx.signal("landing");
   if (finding?.kind !== "looked") return;
   const { branch, place, tip } = finding;
+  await takeSearch(tx, task, finding);
   for (const { work: id, is, files } of finding.changes) {
     const work = await unchanged(tx, task.members, id);
     const commit = work && revisionOf(work.change)?.commit;

@@ -15,6 +15,7 @@ import { objectionToAll } from "../mergers.ts";
 import { setLanding } from "../writer.ts";
 import { mergeAgain } from "./asking.ts";
 import { hasJob, type Lane, memberOf, parentsFirst, parentsIn } from "./lanes.ts";
+import { watchedBeside } from "./routine-landings.ts";
 
 const MOST_SUSPECTS = 50;
 
@@ -26,7 +27,8 @@ export async function startLook(tx: Tx, lane: Lane, items: Work[]): Promise<void
   if (!carrier) return;
   const members = unmerged.map((work) => ({ ...memberOf(lane, work), triedOn: fitOf(work.change)?.tip }));
   const landed = items.flatMap((work) => (unmerged.includes(work) ? [] : work.id));
-  await startJob(tx, carrier, null, { kind: "look", branch: lane.branch, members, landed });
+  const watched = await watchedBeside(tx, carrier);
+  await startJob(tx, carrier, null, { kind: "look", branch: lane.branch, members, landed, watched });
 }
 
 export async function mendAhead(tx: Tx, lane: Lane): Promise<void> {

@@ -11,7 +11,7 @@ import { findPerson } from "../../notices/whereabouts.ts";
 import { record } from "../../store/audit.ts";
 import { getEvent } from "../../store/events.ts";
 import type { Tx } from "../../store/store.ts";
-import type { Go } from "../../work/hooks.ts";
+import type { Go, Moment } from "../../work/hooks.ts";
 import { gather } from "../../work/hooks.ts";
 import type { LoggedGo } from "./tables.ts";
 
@@ -30,7 +30,7 @@ export function logGo(tx: Tx, work: Work, go: Go): Promise<void> {
   }
 }
 
-export async function goMoments({ db }: Tx, { id }: Work): Promise<{ at: Date; what: string; text: string }[]> {
+export async function goMoments({ db }: Tx, { id }: Work): Promise<Moment[]> {
   const logged = await db
     .selectFrom("goLog")
     .selectAll()

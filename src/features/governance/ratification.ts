@@ -18,7 +18,6 @@ import { postNotice } from "../../notices/notices.ts";
 import { findPerson } from "../../notices/whereabouts.ts";
 import type { Tx } from "../../store/store.ts";
 import { endWork } from "../../work/ending.ts";
-import { notify } from "../../work/hooks.ts";
 import { kindOf } from "../../work/kinds.ts";
 import { guardedAmong, refusalOver } from "./guard.ts";
 import { noteAmended, recordsAtBase } from "./outlines.ts";
@@ -92,8 +91,6 @@ async function askToRatify(tx: Tx, work: Work, revision: Revision, { names, seco
     options: GO_OR_NO,
   });
   await putToPerson(tx, decision, to, { lead, body: matter });
-  const person = second ? personWithId(second) : origin.person;
-  await notify(tx, (hooks) => hooks.onReviewAsked?.(tx, work, person));
   const waits = `${labelOf(work)} is ready. As an amendment it needs a second person: somebody who has had no hand in it can say "go ${decision.number}".`;
   if (second) await postNotice(tx, { kind: "blocked", to: recipientOf(work), work: work.id, lead: waits });
 }

@@ -17,7 +17,7 @@ const topic = (id: string, title: string, course: Course): Topic => ({
 export const THE_GO = topic("go", "what a go lets out", {
   overview:
     "A Worker starts at once in its sandbox, and nothing leaves it before your go. A go covers that task's branch, its pull request and later " +
-    "fixes there, once the repository's check has passed. Work that has read an outsider's text, or changes CI, needs a go on the exact commit. Merging is always yours.",
+    "fixes there, once the repository's check has passed. Work that has read an outsider's text, or changes CI, needs a go on the exact commit. Merging takes your word, or the owner's rule for routine changes.",
   questions: [
     {
       situation:
@@ -38,7 +38,7 @@ export const THE_GO = topic("go", "what a go lets out", {
       options: ["As soon as it passes the check", "After another go from you", "After a go from the colleague"],
       right: 0,
       reasoning:
-        "A go covers that work item's follow-ups. What keeps them from the default branch is that merging is a person's act.",
+        "A go covers that work item's follow-ups. What keeps them from the default branch is that merging takes a word of its own.",
       cites: ["docs/team.md"],
     },
     {

@@ -1,5 +1,6 @@
 import { tableWords } from "../../context/words.ts";
 import { isExposed } from "../../core/work.ts";
+import { beforeAsking } from "../../decisions/decisions.ts";
 import { intakeHooks, plainWords } from "../../intake/common/hooks.ts";
 import { namedStarts, workerTools } from "../../roles/common/slots.ts";
 import { chores } from "../../store/chores.ts";
@@ -10,7 +11,7 @@ import { routeHandlers } from "../api.ts";
 import type { Feature } from "../feature.ts";
 import { erasePrivateTopics, mapOfTopics, unassessedTopics } from "./learners.ts";
 import { writeLesson } from "./lesson-tool.ts";
-import { offerLesson, offerLessonApart, offerLessonOnProposal, remindLearners } from "./offers.ts";
+import { offerLessonOnDecision, offerLessonOnProposal, offerLessonOnRecords, remindLearners } from "./offers.ts";
 import { startLesson } from "./requests.ts";
 import { LESSON_WORDS } from "./tables.ts";
 import { citedIn, renewTopics } from "./topics.ts";
@@ -35,12 +36,11 @@ export const lessons: Feature = ({ config }) => {
       async onOutline(tx, work, outline) {
         if (work.repo && work.start.kind === "default" && !isExposed(work)) await renewTopics(tx, work.repo, outline);
       },
-      // What it touches is known only once its base is.
-      briefingLines: async (tx, work) => asLines(work.base ? await offerLesson(tx, work, offersPerDay) : undefined),
-      onReviewAsked: (tx, work, person) => offerLessonApart(tx, work, person, offersPerDay),
+      briefingLines: async (tx, work) => asLines(await offerLessonOnRecords(tx, work, offersPerDay)),
       onProposal: async (tx, work, proposal) => asLines(await offerLessonOnProposal(tx, work, proposal, offersPerDay)),
       gapsInKnowledge: (tx, work, person) => unassessedTopics(tx, person, work),
     }),
+    beforeAsking.add((tx, decision) => offerLessonOnDecision(tx, decision, offersPerDay)),
     plainWords.add(studyWords),
     intakeHooks.add({ onPersonForgotten: erasePrivateTopics }),
     chores.add({

@@ -1,11 +1,13 @@
-// An offer is one private line. It is no decision, so nothing waits for it, and no "yes" can be taken for it.
+// An offer is one private line, made where somebody is asked for their judgement.
+// It is no decision, so nothing waits for it, and no "yes" can be taken for it.
 
 import { sql } from "kysely";
+import { riskOf } from "../../changes/risk.ts";
 import type { Person } from "../../core/authority.ts";
-import { privateTo } from "../../core/authority.ts";
+import { personWithId, privateTo } from "../../core/authority.ts";
 import { DAY_MS } from "../../core/durations.ts";
 import { ROUTER } from "../../core/ids.ts";
-import { isEmail } from "../../core/messages.ts";
+import { type Decision, isEmail } from "../../core/messages.ts";
 import type { People } from "../../core/team-config.ts";
 import { personNamed } from "../../core/team-config.ts";
 import type { Work } from "../../core/work.ts";
@@ -13,29 +15,49 @@ import { labelOf, OPEN_STATES, recipientOf } from "../../core/work.ts";
 import { postNotice } from "../../notices/notices.ts";
 import { findPerson } from "../../notices/whereabouts.ts";
 import type { Tx } from "../../store/store.ts";
+import { currentRevision, getWork } from "../../store/work.ts";
 import { THE_GO } from "./drover-topics.ts";
 import { isAssessed, isSitting, learnerOf, learnersOf, saveLearner, unassessedTopics } from "./learners.ts";
 import type { Topic } from "./tables.ts";
-import { findTopic, saveTopic } from "./topics.ts";
+import { architectureTopic, findTopic, saveTopic } from "./topics.ts";
 
 /** An offer that gets no answer. */
 const AGAIN_AFTER_MS = 7 * DAY_MS;
 const PROPOSAL = "proposal-";
 const CHOICES = 'Say "learn" (about 8 minutes), "overview" (30 seconds) or "skip".';
 
-/** Returns the line if it can end a notice of the work's, which is when that is private. Otherwise it is sent by itself. */
-export async function offerLesson(tx: Tx, work: Work, perDay: number): Promise<string | undefined> {
-  const { person } = work.origin;
-  if (!isInPrivate(work)) return offerLessonApart(tx, work, person, perDay).then(() => undefined);
-  const topic = await topicToOffer(tx, work, person, perDay);
-  if (topic) await markOffered(tx, person, topic, nextTryAfter(new Date()));
-  return topic && `This ${touches(topic)}`;
+/** Returns the line if it can end the briefing, which is when that is private. Otherwise it is sent by itself. */
+export async function offerLessonOnRecords(tx: Tx, work: Work, perDay: number): Promise<string | undefined> {
+  const { repo, base, origin } = work;
+  // What it touches is known only once its base is.
+  if (!repo || !base || work.tainted) return undefined;
+  const unassessed = await unassessedTopics(tx, origin.person.id, work);
+  const ofRecords = unassessed.filter((id) => id !== architectureTopic(repo));
+  const topic = await topicToOffer(tx, origin.person, ofRecords, perDay);
+  if (!topic) return undefined;
+  const line = `touches ${topic.title}, which you have not been through. ${CHOICES}`;
+  const isOffered = isInPrivate(work) || (await sendOffer(tx, origin.person, `${labelOf(work)} ${line}`));
+  if (isOffered) await markOffered(tx, origin.person, topic, nextTryAfter(new Date()));
+  return isInPrivate(work) ? `This ${line}` : undefined;
 }
 
-export async function offerLessonApart(tx: Tx, work: Work, person: Person, perDay: number): Promise<void> {
-  const topic = await topicToOffer(tx, work, person, perDay);
-  if (topic && (await sendOffer(tx, person, `${labelOf(work)} ${touches(topic)}`)))
-    await markOffered(tx, person, topic, nextTryAfter(new Date()));
+export async function offerLessonOnDecision(tx: Tx, decision: Decision, perDay: number): Promise<void> {
+  const work = perDay > 0 && decision.work ? await getWork(tx, decision.work) : undefined;
+  if (!work?.repo || !(await takesJudgement(tx, decision, work))) return;
+  const person = personWithId(decision.person);
+  const knowsGo = isAssessed(await learnersOf(tx, person.id), THE_GO);
+  const unassessed = [...(await unassessedTopics(tx, person.id, work)), ...(knowsGo ? [] : [THE_GO.id])];
+  const topic = await topicToOffer(tx, person, unassessed, perDay);
+  if (!topic) return;
+  // Its title may be an outsider's.
+  const lead = `You are asked to judge #${work.number}, and have not been through ${topic.title}. ${CHOICES}`;
+  if (await sendOffer(tx, person, lead)) await markOffered(tx, person, topic, nextTryAfter(new Date()));
+}
+
+/** It is on a plan, on a briefing after homework, or on a sensitive commit, which an amendment's always is. */
+async function takesJudgement(tx: Tx, { commit }: Decision, work: Work): Promise<boolean> {
+  const revision = commit && (await currentRevision(tx, work));
+  return revision ? riskOf(revision, work.tainted).level === "sensitive" : work.waitingOn === "preview";
 }
 
 /** An offer is not worth an email of its own. Returns whether it was sent. */
@@ -46,21 +68,12 @@ async function sendOffer(tx: Tx, person: Person, lead: string): Promise<boolean>
   return true;
 }
 
-async function topicToOffer(tx: Tx, work: Work, person: Person, perDay: number): Promise<Topic | undefined> {
-  if (!work.repo || work.tainted || !(await mayOffer(tx, person, perDay))) return undefined;
+/** The first of these that has not been put off. */
+async function topicToOffer(tx: Tx, person: Person, ids: string[], perDay: number): Promise<Topic | undefined> {
+  if (ids.length === 0 || !(await mayOffer(tx, person, perDay))) return undefined;
   const learners = await learnersOf(tx, person.id);
-  const touched = [
-    ...(await unassessedTopics(tx, person.id, work)),
-    ...(isAssessed(learners, THE_GO) ? [] : [THE_GO.id]),
-  ];
-  const id = touched.find(
-    (each) => !learners.some(({ topic, dueAt }) => topic === each && dueAt && +dueAt > Date.now()),
-  );
+  const id = ids.find((each) => !learners.some(({ topic, dueAt }) => topic === each && dueAt && +dueAt > Date.now()));
   return id ? findTopic(tx, id, "team") : undefined;
-}
-
-function touches({ title }: Topic): string {
-  return `touches ${title}, which you have not been through. ${CHOICES}`;
 }
 
 function nextTryAfter(now: Date): Date {

@@ -13,6 +13,7 @@ export const studyWords: PlainWords = (line) => {
     if (event.audience !== privateTo(event.sender)) return undefined;
     const origin = originOf(event);
     const cause = { kind: "event", id: event.id, origin, go: false, isTimer: false, tainted: false } as const;
-    return study(tx, origin, { word, topic }, (wanted) => commissionLesson(tx, cause, wanted));
+    const reply = await study(tx, origin, { word, topic }, (wanted) => commissionLesson(tx, cause, wanted));
+    return reply ? { reply } : undefined;
   };
 };

@@ -176,3 +176,8 @@ async function requireNewGit(): Promise<void> {
       `Merging needs git 2.${OLDEST_GIT} or later, and this host has ${version}. Upgrade git.`,
     );
 }
+
+/** The same for the same lines, wherever they stand. `patches` is a diff, or a log with patches. */
+export async function patchIdsOf(folder: string, patches: string): Promise<string[]> {
+  return (await git(folder, ["patch-id", "--stable"], { input: `${patches}\n` })).match(/^\w+/gm) ?? [];
+}

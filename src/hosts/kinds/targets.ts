@@ -9,6 +9,7 @@ import { assemble, tryTogether } from "../landing/assemble.ts";
 import { blame } from "../landing/blame.ts";
 import { look } from "../landing/look.ts";
 import { member } from "../landing/members.ts";
+import { watched } from "../landing/reverts.ts";
 import { freeWorkspace, removeBranch } from "../landing/tidy.ts";
 import { branch, commit, id, text, texts } from "../shapes/values.ts";
 import { alone, hostJob } from "./host-job.ts";
@@ -18,21 +19,24 @@ const habit = z.enum(HABITS);
 const onTarget = { branch: branch.nullable(), members: z.array(member) };
 const span = z.object({ work, from: commit, to: commit });
 const leftOut = z.object({ work, why: z.enum(["merged", "conflicts", "fails", "in-doubt"]), files: texts });
+/** The landed changes whose revert is looked for, and those of them that have one. */
+const search = { input: { watched: z.array(watched).optional() }, finding: { reverted: z.array(work).optional() } };
 /** Trying again later may help. */
 const unreachable = { reason: text };
 
 /** Gives the changes that were last tried on another tip, and those whose branch is `gone`. */
 export const looking = hostJob({
   name: "look",
-  input: { ...onTarget, landed: z.array(work).optional() },
+  input: { ...onTarget, ...search.input, landed: z.array(work).optional() },
   unsent: ["landed"],
-  unlogged: ["members"],
+  unlogged: ["members", "watched"],
   findings: {
     looked: {
       branch,
       place: text,
       tip: commit,
       changes: z.array(z.object({ work, is: z.enum(["clean", "conflicts", "merged", "gone"]), files: texts })),
+      ...search.finding,
     },
   },
   isRepeatable: true,
@@ -61,10 +65,19 @@ export const tryingTogether = hostJob({
 /** A member that is in neither list stands on one that is left out, or has its commits on another host. */
 export const assembling = hostJob({
   name: "assemble",
-  input: { ...onTarget, habit: habit.optional() },
+  input: { ...onTarget, ...search.input, habit: habit.optional() },
+  unlogged: ["watched"],
   findings: {
     /** With `mergesAsItIs`, a forge that merges the whole branch makes the tree that has passed. */
-    assembled: { branch, tip: commit, habit, passed: z.array(span), left: z.array(leftOut), mergesAsItIs: z.boolean() },
+    assembled: {
+      branch,
+      tip: commit,
+      habit,
+      passed: z.array(span),
+      left: z.array(leftOut),
+      mergesAsItIs: z.boolean(),
+      ...search.finding,
+    },
     unreachable,
   },
   isRepeatable: true,

@@ -4,11 +4,13 @@ import { Refusal } from "../../core/errors.ts";
 import type { WorkId } from "../../core/ids.ts";
 import type { FindingOf, HostTask } from "../../core/jobs.ts";
 import { changedFiles, mergeWhole } from "../git/three-way.ts";
+import { orNothing } from "../system/program.ts";
 import { type Assignment, cloneOf } from "../workspace/assignment.ts";
 import { Assembly, type Step } from "./assembly.ts";
 import { compose, findHabit } from "./compose.ts";
 import type { Member } from "./members.ts";
 import { Prober } from "./prober.ts";
+import { findReverted } from "./reverts.ts";
 import { sift } from "./sift.ts";
 
 type Assembled = FindingOf<"assemble"> & { kind: "assembled" };
@@ -30,7 +32,8 @@ export async function assemble(assignment: Assignment, task: HostTask & { kind: 
     const [first] = assignment.work.repo?.forge ? steps : [];
     const mergesAsItIs =
       first !== undefined && (await mergeWhole(assembly.folder, tip, first.member.commit)) === first.tree;
-    return { kind: "assembled", branch, tip, habit, passed, left, mergesAsItIs };
+    const reverted = await orNothing(findReverted(assembly.folder, tip, task.watched));
+    return { kind: "assembled", branch, tip, habit, passed, left, mergesAsItIs, reverted };
   });
 }
 

@@ -3,12 +3,13 @@
 import type { FindingOf, HostTask } from "../../core/jobs.ts";
 import { commitAt, git, isAncestor, userGit } from "../git/git.ts";
 import { placeOf, type Tip } from "../git/target.ts";
-import { changedFiles } from "../git/three-way.ts";
+import { changedFiles, patchIdsOf } from "../git/three-way.ts";
 import { orNothing } from "../system/program.ts";
 import { type Assignment, cloneOf } from "../workspace/assignment.ts";
 import { Assembly } from "./assembly.ts";
 import type { Member } from "./members.ts";
 import { PATCH_FORMAT, wasRebased } from "./rebased.ts";
+import { findReverted } from "./reverts.ts";
 
 /** Of the target's commits that touch a change's files. */
 const MOST_COMMITS_SEARCHED = 200;
@@ -37,7 +38,8 @@ export async function look(assignment: Assignment, task: HostTask & { kind: "loo
     return changes;
   };
   const changes = due.length > 0 ? await Assembly.with(assignment, tip, due, sight) : [];
-  return { kind: "looked", branch: tip.branch, place: placeOf(tip), tip: tip.tip, changes };
+  const reverted = await orNothing(findReverted(source.folder, tip.tip, task.watched));
+  return { kind: "looked", branch: tip.branch, place: placeOf(tip), tip: tip.tip, changes, reverted };
 }
 
 /** Gives the files with conflicts, unless the target has the change. One that stands on others is tried with those. */
@@ -66,10 +68,8 @@ async function wasRewrittenInto({ folder, tip }: Assembly, { base, commit }: Mem
   const patchesOf = (head: string): Promise<string> => logOf(head, "--no-merges", "--unified=0", PATCH_FORMAT);
   const theirs = await patchesOf(tip.tip);
   if (wasRebased(await patchesOf(commit), theirs)) return true;
-  const idsOf = async (input: string): Promise<string[]> =>
-    (await git(folder, ["patch-id", "--stable"], { input: `${input}\n` })).match(/^\w+/gm) ?? [];
-  const [whole] = await idsOf(await git(folder, ["diff", "--unified=0", base, commit]));
-  return whole !== undefined && (await idsOf(theirs)).includes(whole);
+  const [whole] = await patchIdsOf(folder, await git(folder, ["diff", "--unified=0", base, commit]));
+  return whole !== undefined && (await patchIdsOf(folder, theirs)).includes(whole);
 }
 
 async function hasUnpushed(repo: string, history: string, { remote, branch, tip }: Tip): Promise<boolean> {

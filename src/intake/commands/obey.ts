@@ -27,6 +27,7 @@ import { findNamed } from "../../work/items.ts";
 import { lastReportOf } from "../../work/reports.ts";
 import { addRepo, chooseRepo } from "../../work/repos.ts";
 import { updateEvent } from "../common/events.ts";
+import { requireOwner } from "../common/hooks.ts";
 import type { Surroundings } from "../common/surroundings.ts";
 import { answer } from "./answering.ts";
 import type { Manner, Outcome } from "./manner.ts";
@@ -62,14 +63,10 @@ async function carryOut(
   const { sender, audience } = event;
   if (command.kind === "answer") return answer(tx, event, command, manner, config.people);
   if (command.kind === "merge") return merge(tx, event, command.which, manner);
-  if (command.kind === "of-feature") {
-    const reply = await command.obey(tx, event);
-    return reply ? { reply } : undefined;
-  }
+  if (command.kind === "of-feature") return command.obey(tx, event, manner.isAddressed);
   if (command.kind === "add-repo" || command.kind === "always-go") {
     if (!manner.isAddressed) return undefined;
-    if (sender.trust !== "owner" || audience === "public")
-      return { reply: "Only the owner can do that, and not in public." };
+    requireOwner(event);
     if (command.kind === "add-repo") await addRepo(tx, home, command.location, originOf(event));
     else await proposeGoRule(tx, originOf(event), [await chooseRepo(tx, command.repo)]);
     return {};

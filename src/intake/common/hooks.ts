@@ -1,5 +1,6 @@
 // What intake tells features, and the plain words that they add.
 
+import { Refusal } from "../../core/errors.ts";
 import type { EventId } from "../../core/ids.ts";
 import type { Event } from "../../core/messages.ts";
 import { slot } from "../../core/slots.ts";
@@ -39,10 +40,16 @@ export interface IntakeHooks {
 
 export const intakeHooks = slot<IntakeHooks>();
 
-/** Carries out a command, and returns the reply. With none, the words were ordinary conversation. */
-export type Obeying = (tx: Tx, event: Event) => Promise<string | undefined>;
+/** Carries out a command, and returns any reply. With no outcome, the words were ordinary conversation. */
+export type Obeying = (tx: Tx, event: Event, isAddressed: boolean) => Promise<{ reply?: string } | undefined>;
 
 /** Is given a whole message, in lower case and without its closing punctuation. */
 export type PlainWords = (line: string) => Obeying | undefined;
 
 export const plainWords = slot<PlainWords>();
+
+/** For words that change how Drover works. */
+export function requireOwner({ sender, audience }: Event): void {
+  if (sender.trust !== "owner" || audience === "public")
+    throw new Refusal("forbidden", "Only the owner can do that, and not in public.");
+}

@@ -37,7 +37,8 @@ export async function progressOf(tx: Tx, event: EventId, reader: Reader, hasMode
   const others = groups.length > 0 ? await selectWork(tx).where("group", "in", groups).execute() : [];
   const merging = await listWork(tx, reader, {
     limit: MOST_MERGING,
-    where: sql<boolean>`merging -> 'to' ->> 'event' = ${event} and merging ->> 'isWaitTold' is distinct from 'true'`,
+    where: sql<boolean>`merging -> 'to' ->> 'event' = ${event} and merging ->> 'isWaitTold' is distinct from 'true'
+      and (merging -> 'rule' is null or merging -> 'wait' is null)`,
   });
   const isCapped = await isDayCapped(tx);
   return {

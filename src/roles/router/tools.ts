@@ -104,7 +104,7 @@ const stopWorkTool = actingOnWork({
 
 const proposeRuleTool = actingTool({
   description:
-    "When the person says that work in some repositories should always be delivered without asking. Code asks them to confirm.",
+    "When the person says that work in some repositories should always be delivered without asking. Code asks them to confirm. For merging without asking, the owner must type: merge routine changes in REPO.",
   input: z.object({ cause: causeId, repos: z.array(z.string()).optional() }),
   needsNoLook: true,
   act: "configure",
