@@ -1,25 +1,47 @@
 import type { ReactNode } from "react";
+import { showHidden } from "../../../../src/core/hidden-characters.ts";
 import type { WorkDetail } from "../../api.ts";
+import { Fold } from "../../components/Fold.tsx";
 
-export function Evidence({ evidence }: { evidence: NonNullable<WorkDetail["evidence"]> }): ReactNode {
-  const { risk, reasons, findings } = evidence;
-  if (reasons.length + findings.length === 0) return null;
+type Shown = NonNullable<WorkDetail["evidence"]>;
+type Finding = Shown["findings"][number];
+
+const RISKS = {
+  routine: { label: "Routine", state: "done" },
+  read: { label: "To read", state: "waiting" },
+  sensitive: { label: "Sensitive", state: "failed" },
+};
+
+export function Evidence({ evidence: { risk, reasons, findings } }: { evidence: Shown }): ReactNode {
+  const { label, state } = RISKS[risk];
+  const generated = findings.filter(({ kind }) => kind === "generated");
   return (
     <section>
       <h2>Evidence</h2>
-      {reasons.length > 0 && (
-        <p>
-          <strong>{risk === "sensitive" ? "Sensitive" : "Needs a look"}:</strong> {reasons.join("; ")}.
-        </p>
+      <p>
+        <span className={`state ${state}`}>{label}</span> {reasons.length > 0 && `${reasons.join("; ")}.`}
+      </p>
+      <List findings={findings.filter((each) => !generated.includes(each))} />
+      {generated.length > 0 && (
+        <Fold summary="Generated files">
+          <List findings={generated} />
+        </Fold>
       )}
-      <ul>
-        {findings.map(({ kind, path, text, excerpt }) => (
-          <li key={`${kind} ${path} ${text}`}>
-            {path && <code>{path}</code>} {text}
-            {excerpt && <pre>{excerpt}</pre>}
-          </li>
-        ))}
-      </ul>
     </section>
+  );
+}
+
+function List({ findings }: { findings: Finding[] }): ReactNode {
+  return (
+    <ul>
+      {findings.map(({ kind, path, text, excerpt, confirmedBy }) => (
+        <li key={`${kind} ${path} ${text}`}>
+          {kind === "review" && <strong>{confirmedBy ? "A fault, shown by a command: " : "An opinion: "}</strong>}
+          {path && <code>{showHidden(path)}</code>} {text}
+          {excerpt && <pre>{showHidden(excerpt)}</pre>}
+          {confirmedBy && <pre>{showHidden(`$ ${confirmedBy.command}\n${confirmedBy.output}`)}</pre>}
+        </li>
+      ))}
+    </ul>
   );
 }
