@@ -28,7 +28,7 @@ export const CHANGES = {
     feature3: "sed -i 's/^\\t\\tmx.Handle(pattern, handlerFn)/\\t\\tmx.Handle(path, handlerFn)/' mux.go",
     feature4: "",
   },
-  "go_chi_task/task56": {
-    feature4: "sed -i '0,/if m == method {/s//if strings.HasPrefix(m, method) {/' middleware/method_validator.go",
+  "pallets_click_task/task2068": {
+    feature3: `sed -i 's/%Y%m%d_%H%M%S/%Y%m%d_%I%M%S/' src/click/_termui_impl.py`,
   },
 };

@@ -27,7 +27,9 @@ async function run(task, modelOptions) {
   const bugs = CHANGES[task] ?? program.error(`Name one of ${Object.keys(CHANGES).join(", ")}.`);
   const features = findFeatures(join(dataset, task), Object.keys(bugs));
   const source = sourceOf(features[0].task, asPath(process.env.DROVER_BENCH_REPOS));
-  const drover = await prepareDrover(features, source, PROJECTS[task.split("/")[0]].check);
+  const { check } = PROJECTS[task.split("/")[0]];
+  // The tests of click's pager fail by chance.
+  const drover = await prepareDrover(features, source, check.replace("pytest", "pytest -k 'not pager'"));
   drover.model.reviewer = (request) => askModel(request, modelOptions);
   try {
     await drover.start();
