@@ -122,6 +122,16 @@ test("a lesson is renewed when a file that it cites changes", async () => {
   expect(await said(`overview ${TOPIC}`)).toContain("is being made");
 });
 
+test("work that touches a decision record is offered that record's lesson, and does not wait", async () => {
+  const record = "# 2. Store orders in Postgres\n\n## Status\n\nAccepted\n\n## Decision\n\nOrders live in Postgres.\n";
+  drover.repo.commit({ "docs/adr/0002-store-orders-in-postgres.md": record });
+  drover.model.script("Move orders out of Postgres", [together(write("orders.txt"), done())]);
+  await drover.post("dev", "start: Move orders out of Postgres", { mention: true });
+  await drover.reaches(await drover.workTitled("Move orders out of Postgres"), "go");
+  const offer = await drover.notice(({ text }) => text.includes('touches the decision "Store orders in Postgres"'));
+  expect(offer.room).toBeUndefined();
+});
+
 test("reading the answers first is study; a wish to learn, said in a room, is met in private; a stray letter is conversation", async () => {
   expect(await said("answers audiences")).toContain("counts as study");
   await said("learn audiences");

@@ -1,5 +1,7 @@
 // Landing through a forge, the same on each. All of Drover runs, and only the model is scripted.
+
 import { afterAll, beforeAll, describe, expect, inject, test } from "vitest";
+import { HOUR } from "../support/clock.ts";
 import { Drover } from "../support/drover.ts";
 import { git } from "../support/forge.ts";
 import { CHECKED_FILES, maker, stands } from "../support/landing.ts";
@@ -19,6 +21,7 @@ export function testLanding(startForge, { usesWebhooks }) {
       open: undefined,
       guarded: { checks: ["ci"] },
       strict: { checks: ["ci"], isStrict: true },
+      ruled: { checks: ["ci"], only: ["owner"] },
       closed: { only: ["owner"] },
     };
 
@@ -258,6 +261,35 @@ export function testLanding(startForge, { usesWebhooks }) {
       expect(await runQueue(true)).toHaveLength(1);
       await askForgeAgain();
       await stands(drover, work, "merged");
+    });
+
+    test("the owner's rule merges a member's routine change by the forge's rules, and a revert cancels the next one's merge", async () => {
+      const { ruled } = repos;
+      await drover.converse("merge routine changes in ruled");
+      const { id } = await drover.decision(({ kind }) => kind === "merge-rule");
+      await drover.api("POST", `/decisions/${id}`, { answer: "go" });
+      const waiting = async (title) => {
+        drover.model.script(title, maker(`echo ${title} > ${title}.md`));
+        const order = encodeURIComponent(JSON.stringify({ repo: "ruled", pipeline: "quick" }));
+        await drover.post("dev", `start ${order}: ${title}`, { mention: true });
+        return stands(drover, await drover.workTitled(title), "queued", ({ mergeWaitsFor }) => mergeWaitsFor);
+      };
+      const first = await waiting("Hint");
+      await by(ruled).setStatus((await pullOf(ruled, first)).head, PASSED);
+      await stands(drover, first, "merged");
+      expect((await drover.noticesOf(first)).map(({ kind }) => kind)).toEqual(["acceptance"]);
+
+      const second = await waiting("Tip");
+      await drover.clock.advance(HOUR);
+      await drover.notice(({ work, text }) => work === second.id && text.includes("by rule, but is waiting"));
+      await drover.converse(`revert ${first.number}`);
+      await drover.notice(({ work, text }) => work === second.id && text.includes("the rule is suspended"));
+      const revert = await drover.workTitled('Revert "Hint"');
+      await drover.offerOf(revert);
+      await merge(revert);
+      for (const each of [second, revert]) await by(ruled).setStatus((await pullOf(ruled, each)).head, PASSED);
+      await stands(drover, revert, "merged");
+      expect((await pullOf(ruled, second)).state).toBe("open");
     });
   });
 }

@@ -1,4 +1,5 @@
 import { describe, expect, test } from "vitest";
+import { transition } from "../../src/changes/transition.ts";
 import { OWNER } from "../../src/core/authority.ts";
 import { digestTimesAround } from "../../src/features/routine/digest.ts";
 import { earningRun, objectionToChange, objectionToWork } from "../../src/features/routine/policy.ts";
@@ -98,4 +99,30 @@ test.for([
 test("the digest keeps its hour when the clocks change", () => {
   const { last, next } = digestTimesAround(Date.parse("2027-03-28T09:00Z"), "Europe/Berlin");
   expect([last, next]).toEqual([Date.parse("2027-03-27T16:00Z"), Date.parse("2027-03-28T15:00Z")]);
+});
+
+describe("a rule's merge", () => {
+  const [first, second] = ["c1", "c2"].map((commit) => ({ id: `rev_${commit}`, commit }));
+  const step = (state, event, { commit }) =>
+    transition(state, event, {
+      revision: { commit, files: ["README.md"], gate: null, checks: [], findings: [] },
+      ...{ mayProceed: true, hasResult: true, stackAllows: "delivery", unread: [] },
+    });
+  const checked = { status: { name: "checked", revision: first }, approvals: {}, delivered: null, holds: null };
+  const ruled = step(checked, { type: "approved", scope: "rule", commit: "c1", unread: [] }, first).state;
+
+  test.for([
+    ["a later commit", undefined, undefined, "await-go"],
+    ["a mend that is not contained", "beyond", undefined, "await-go"],
+    ["a contained mend", "contained", second, "deliver"],
+  ])("and %s", ([, mended, merge, effect]) => {
+    const { state, effects } = step(ruled, { type: "checked", revision: second, isFinal: false, mended }, second);
+    expect(state.approvals.merge).toEqual(merge);
+    expect(effects.map(({ type }) => type).filter((type) => /deliver|await/.test(type))).toEqual([effect]);
+  });
+
+  test("does not outlast a correction", () => {
+    expect(ruled.approvals.merge).toEqual(first);
+    expect(step(ruled, { type: "outdated" }, first).state.approvals).toEqual({ commit: first });
+  });
 });
