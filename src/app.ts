@@ -61,6 +61,7 @@ import { seeOffFormerMembers } from "./server/auth/former-members.ts";
 import { Daemons } from "./server/daemons.ts";
 import { type Listener, listen } from "./server/listen.ts";
 import { createServer } from "./server/server.ts";
+import { type GateParts, TryGate } from "./server/tries/gate.ts";
 import { type ServiceParts, startDuties, startOwnServices, wakeRouter } from "./services.ts";
 import { readSetting, saveSetting } from "./store/settings.ts";
 import { openStore, placeOf, type Store, type Tx } from "./store/store.ts";
@@ -289,10 +290,12 @@ async function serve(
   for (const service of [dispatcher, daemons, parts.embeddings, ...startOwnServices(parts)])
     atStop(() => service.stop());
 
-  const { people, publicUrl } = config;
+  const { people, publicUrl, tryUrl } = config;
   const auth = new Auth({ store, token, people, publicUrl, localUrl: listener.url, instance });
-  const server = createServer({ ...parts, auth, isReady });
-  listener.serve({ fetch: server.fetch, upgrade: (...args) => daemons.upgrade(...args) });
+  const hostNamed: GateParts["hostNamed"] = (host) => (host === name ? runner : daemons.hostNamed(host));
+  const gate = new TryGate({ store, publicUrl, tryUrl, hostNamed });
+  const server = createServer({ ...parts, auth, gate, isReady });
+  listener.serve({ gate, fetch: server.fetch, upgrade: (...args) => daemons.upgrade(...args) });
   writeFileSync(home.url, `${listener.url}\n`);
   atStop(() => {
     listener.close();

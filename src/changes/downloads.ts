@@ -1,13 +1,16 @@
-// The files that work hands to its person: those of its result, and those that its Worker shows on the way.
+// The files that work hands to its person: those of its result, those that its Worker shows on the way, and those that
+// code takes of its commit.
 
 import { posix } from "node:path";
-import { sql } from "kysely";
+import { type Expression, type SqlBool, sql } from "kysely";
 import { endJob } from "../agent/jobs.ts";
 import type { WorkDetail } from "../core/api/shapes.ts";
+import { revisionOf } from "../core/changes.ts";
 import type { WorkId } from "../core/ids.ts";
 import { imageTypeOf } from "../core/images.ts";
 import type { FindingOf, JobResult } from "../core/jobs.ts";
 import { redactBytes } from "../core/secret-bytes.ts";
+import type { Taken } from "../core/showing.ts";
 import { clip, oneLine } from "../core/text.ts";
 import { DOWNLOAD_LIMITS, type Download, type Work } from "../core/work.ts";
 import type { Tx } from "../store/store.ts";
@@ -16,10 +19,13 @@ import type { JobOf } from "../work/job-handlers.ts";
 const FULL =
   "You have shown 50 files or 25 MB already, so this was not shown. To replace one, use its path and caption.";
 
+/** Only code puts files there, so that none of a Worker's can take the place of one. */
+const OF_CODE = "before-and-after/";
+
 /** What has been shown stays. */
 export async function replaceDownloads(tx: Tx, work: WorkId, downloads: Download[]): Promise<void> {
   await tx.db.deleteFrom("downloads").where("work", "=", work).where("caption", "is", null).execute();
-  for (const download of downloads) await store(tx, work, download, null);
+  for (const download of downloads) await store(tx, work, asWorkers(download), null);
 }
 
 /** A file that is shown again under another caption, as "before" and "after" may be, is kept beside the first. */
@@ -30,9 +36,9 @@ export async function takeShown(
   result: JobResult<FindingOf<"show">>,
 ): Promise<void> {
   if (!result.finding) return endJob(tx, job, result);
-  const { download } = result.finding;
+  const download = asWorkers(result.finding.download);
   const caption = oneLine(job.task.caption);
-  const others = (await listDownloads(tx, work.id)).filter((each) => each.caption && each.caption !== caption);
+  const others = (await listHandedOver(tx, work)).filter((each) => each.caption && each.caption !== caption);
   const bytes = others.reduce((sum, each) => sum + each.bytes, download.content.length);
   const { dir, name, ext } = posix.parse(download.path);
   let { path } = download;
@@ -44,41 +50,73 @@ export async function takeShown(
   await endJob(tx, job, { ok: true, text: `The person gets it as ${path}, with your next question or your result.` });
 }
 
-export async function listDownloads({ db }: Tx, work: WorkId): Promise<WorkDetail["files"]> {
+export async function replaceTaken(
+  tx: Tx,
+  work: WorkId,
+  files: (Download & { caption: string; taken: Taken })[],
+): Promise<void> {
+  await tx.db.deleteFrom("downloads").where("work", "=", work).where("taken", "is not", null).execute();
+  for (const { path, content, caption, taken } of files)
+    await store(tx, work, { path: `${OF_CODE}${path}`, content }, caption, taken);
+}
+
+export async function listDownloads({ db }: Tx, work: Work): Promise<WorkDetail["files"]> {
   const rows = await db
     .selectFrom("downloads")
-    .select(["path", "caption", sql<number>`octet_length(content)`.as("bytes")])
+    .select(["path", "caption", "taken", sql<number>`octet_length(content)`.as("bytes")])
     .select(sql<Uint8Array>`substring(content for 12)`.as("start"))
-    .where("work", "=", work)
+    .where(isCurrentIn(work))
     .orderBy("path")
     .execute();
-  return rows.map(({ start, caption, ...file }) => ({
+  return rows.map(({ start, caption, taken, ...file }) => ({
     ...file,
     caption: caption ?? undefined,
+    taken: taken ?? undefined,
     isImage: imageTypeOf(start) !== undefined,
   }));
 }
 
 /** A line for a notice, which is empty if there are none. */
-export async function describeDownloads(tx: Tx, { id, number }: Work): Promise<string> {
-  const names = (await listDownloads(tx, id)).map(({ path, caption }) => (caption ? `${path} (${caption})` : path));
+export async function describeDownloads(tx: Tx, work: Work): Promise<string> {
+  const { number } = work;
+  const names = (await listHandedOver(tx, work)).map(({ path, caption }) => (caption ? `${path} (${caption})` : path));
   return names.length > 0 ? `Get its files with \`drover download ${number}\`: ${clip(names.join(", "), 300)}.` : "";
 }
 
-export function findDownload({ db }: Tx, work: WorkId, path: string): Promise<Download | undefined> {
+export function findDownload({ db }: Tx, work: Work, path: string): Promise<Download | undefined> {
   return db
     .selectFrom("downloads")
     .select(["path", "content"])
-    .where("work", "=", work)
+    .where(isCurrentIn(work))
     .where("path", "=", path)
     .executeTakeFirst();
 }
 
-async function store({ db }: Tx, work: WorkId, download: Download, caption: string | null): Promise<void> {
+async function listHandedOver(tx: Tx, work: Work): Promise<WorkDetail["files"]> {
+  return (await listDownloads(tx, work)).filter(({ taken }) => !taken);
+}
+
+/** What was taken of one commit never stands for another. */
+function isCurrentIn({ id, change }: Work): Expression<SqlBool> {
+  const commit = revisionOf(change)?.commit ?? change.delivered?.commit ?? "";
+  return sql`work = ${id} and (taken is null or taken ->> 'commit' = ${commit})`;
+}
+
+function asWorkers({ path, content }: Download): Download {
+  return { path: path.startsWith(OF_CODE) ? `worker/${path}` : path, content };
+}
+
+async function store(
+  { db }: Tx,
+  work: WorkId,
+  download: Download,
+  caption: string | null,
+  taken: Taken | null = null,
+): Promise<void> {
   const content = redactBytes(download.content);
   await db
     .insertInto("downloads")
-    .values({ work, path: download.path, content, caption })
-    .onConflict((taken) => taken.columns(["work", "path"]).doUpdateSet({ content, ...(caption && { caption }) }))
+    .values({ work, path: download.path, content, caption, taken })
+    .onConflict((same) => same.columns(["work", "path"]).doUpdateSet({ content, ...(caption && { caption }) }))
     .execute();
 }

@@ -29,11 +29,18 @@ const effort = z.enum([...EFFORTS, "default"], `must be ${EFFORTS.join(", ")} or
 const forEachRole = <Value extends z.ZodType>(value: Value) =>
   Object.fromEntries(ROLE_NAMES.map((role) => [role, value.optional()])) as Record<RoleName, z.ZodOptional<Value>>;
 
+const origin = url
+  .refine((typed) => URL.parse(typed)?.pathname === "/", "must have no path: give Drover a host name of its own")
+  .transform((typed) => new URL(typed).origin);
+
 export const configSchema = section({
   timezone: timeZone.optional(),
-  publicUrl: url
-    .refine((typed) => URL.parse(typed)?.pathname === "/", "must have no path: give Drover a host name of its own")
-    .transform((typed) => new URL(typed).origin)
+  publicUrl: origin.optional(),
+  tryUrl: origin
+    .refine(
+      (typed) => /^https:\/\/([\w-]+\.)+[a-z][\w-]*(:\d+)?$/.test(typed),
+      "must be https:// and a domain, with no `*`, such as https://drover-tries.example",
+    )
     .optional(),
   people: peopleConfig,
   repos: named(repoConfig),

@@ -1,5 +1,6 @@
 // A host as the server sees it, whether it is this process or a daemon at the other end of a WebSocket.
 
+import type { Duplex } from "node:stream";
 import type { Condition, Resource, Save, SaveNews } from "../core/hosts.ts";
 import type { JobId, WorkId } from "../core/ids.ts";
 import type { JobResult } from "../core/jobs.ts";
@@ -39,4 +40,6 @@ export interface Host {
   listen(listener: (news: News) => void): JobId[];
   follow(desired: DesiredState): void;
   start(request: JobRequest): void;
+  /** A way to the server that this job runs. While it has none, there is no tunnel, or one that closes at once. */
+  tunnel(job: JobId): Duplex | undefined;
 }

@@ -5,6 +5,7 @@ import { type Condition, type LentRepo, RESOURCES } from "../core/hosts.ts";
 import { tagged } from "../core/job-kinds.ts";
 import { hostFinding } from "./kinds/all.ts";
 import { id, text, texts } from "./shapes/values.ts";
+import { tunnelled } from "./tunnels.ts";
 
 const condition = z.object({
   problems: texts,
@@ -30,4 +31,5 @@ export const fromDevice = z.discriminatedUnion("kind", [
   tagged("overuse", { resource: z.enum(RESOURCES), work: id("wrk").optional(), untold: text.optional() }),
   tagged("wants-room", { isStuck: z.boolean() }),
   tagged("condition", { condition }),
+  tunnelled,
 ]);

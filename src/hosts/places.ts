@@ -120,7 +120,12 @@ export class Places {
     );
   }
 
-  assign(request: JobRequest, hosts: string[], signal: AbortSignal, onProgress: Run["onProgress"]): Assignment {
+  assign(
+    request: JobRequest,
+    hosts: string[],
+    signal: AbortSignal,
+    onProgress: Run["onProgress"],
+  ): Omit<Assignment, "offerTunnel"> {
     const { work, repo, checkouts = [], attachment, savesUnder = [] } = request;
     const site = {
       runtime: this.#parts.runtime,

@@ -8,6 +8,7 @@ import type { Host, News } from "./host.ts";
 import { openLink } from "./link.ts";
 import { fromDevice } from "./news.ts";
 import { toDevice } from "./to-host.ts";
+import { Tunnels } from "./tunnels.ts";
 
 export interface RemoteHost extends Host {
   repos: LentRepo[];
@@ -22,7 +23,10 @@ export function greetDaemon(
   const greeted = Promise.withResolvers<RemoteHost | undefined>();
   const early: News[] = [];
   let tell = (news: News): void => void early.push(news);
+  const tunnels = new Tunnels((message) => link.send(message));
+  let lastTunnel = 0;
   const link = openLink(socket, wire, { incoming: fromDevice, outgoing: toDevice }, (message) => {
+    if (message.kind === "tunnelled") return tunnels.hear(message);
     if (message.kind !== "hello") return tell(message);
     greeted.resolve({
       life: message.life,
@@ -34,9 +38,14 @@ export function greetDaemon(
       },
       follow: (desired) => link.send({ kind: "follow", desired }),
       start: (request) => link.send({ kind: "start", request }),
+      tunnel(job) {
+        if (socket.readyState !== socket.OPEN) return undefined;
+        link.send({ kind: "open-tunnel", tunnel: ++lastTunnel, job });
+        return tunnels.open(lastTunnel);
+      },
     });
   });
-  socket.on("close", () => greeted.resolve(undefined));
+  socket.on("close", () => greeted.resolve(undefined)).on("close", () => tunnels.closeAll());
   link.send({ kind: "welcome", ...welcome });
   return greeted.promise;
 }

@@ -1,6 +1,7 @@
 // This machine as a host. It knows no database: it runs what it is given, and keeps each result until the server has stored it.
 
 import { randomUUID } from "node:crypto";
+import type { Duplex } from "node:stream";
 import { freeMegabytesIn } from "../core/disk.ts";
 import { messageOf, Refusal } from "../core/errors.ts";
 import type { Home } from "../core/home.ts";
@@ -34,6 +35,7 @@ export class Runner implements Host {
   readonly #parts: RunnerParts;
   readonly #running = new Map<JobId, { work: WorkId; kill: AbortController; ended: Promise<void> }>();
   readonly #results = new Map<JobId, News>();
+  readonly #tunnels = new Map<JobId, () => Duplex>();
   #desiredWork = new Map<WorkId, DesiredState["work"][number]>();
   #registries: string[] = [];
   #tell: (news: News) => void = () => {};
@@ -88,6 +90,10 @@ export class Runner implements Host {
     this.#running.set(request.job, { work: request.work.id, kill, ended });
   }
 
+  tunnel(job: JobId): Duplex | undefined {
+    return this.#tunnels.get(job)?.();
+  }
+
   condition(): Condition {
     const { home, runtime } = this.#parts;
     const atWork = [...this.#desiredWork.values()].filter(({ isAtWork }) => isAtWork);
@@ -130,7 +136,8 @@ export class Runner implements Host {
       const hosts = this.#hostsFor(wanted?.reach ?? { hosts: [], usual: "none" });
       // The desired state may be newer than the request.
       const work = { ...request.work, tainted: request.work.tainted || wanted?.tainted === true };
-      const assignment = this.places.assign({ ...request, work }, hosts, signal, onProgress);
+      const offerTunnel = (open: () => Duplex): void => void this.#tunnels.set(request.job, open);
+      const assignment = { ...this.places.assign({ ...request, work }, hosts, signal, onProgress), offerTunnel };
       if (request.save) await restore(assignment, request.save);
       const perform = (): Promise<JobResult> => performOnHost(request.task, assignment);
       const { waitsForRoom } = hostJobOf(request.task);
@@ -140,6 +147,7 @@ export class Runner implements Host {
       return { result: failure(error) };
     } finally {
       clearTimeout(progressTimer);
+      this.#tunnels.delete(given.job);
     }
   }
 

@@ -5,6 +5,7 @@ import { tagged } from "../core/job-kinds.ts";
 import { hostTask } from "./kinds/all.ts";
 import { bytes, id, texts } from "./shapes/values.ts";
 import { library, repo, work } from "./shapes/work.ts";
+import { tunnelled } from "./tunnels.ts";
 
 /** What a work item may reach: these hosts, and of those that its host opens unasked, all, the registries or none. */
 const reach = z.object({ hosts: texts, usual: z.enum(["all", "registries", "none"]) });
@@ -30,6 +31,8 @@ export const toDevice = z.discriminatedUnion("kind", [
   tagged("welcome", { person: z.string(), author: z.object({ name: z.string(), email: z.string() }) }),
   tagged("follow", { desired }),
   tagged("start", { request }),
+  tagged("open-tunnel", { tunnel: z.int(), job: id("job") }),
+  tunnelled,
 ]);
 
 export type Reach = z.output<typeof reach>;

@@ -14,6 +14,7 @@ import type { HostRow } from "../core/hosts.ts";
 import { log } from "../core/log.ts";
 import type { Author } from "../core/repos.ts";
 import { clip } from "../core/text.ts";
+import type { Host } from "../hosts/host.ts";
 import { DAEMON_PATH, describeMismatch, FOR_GOOD, MAX_MESSAGE_BYTES } from "../hosts/link.ts";
 import { PROTOCOL } from "../hosts/news.ts";
 import { greetDaemon } from "../hosts/remote-host.ts";
@@ -21,7 +22,7 @@ import { postNotice, wasToldLately } from "../notices/notices.ts";
 import { findPerson } from "../notices/whereabouts.ts";
 import type { Store, Tx } from "../store/store.ts";
 import { takeLent } from "../work/repos.ts";
-import { STATUSES } from "./statuses.ts";
+import { STATUSES } from "./common/statuses.ts";
 
 const REVOKED = "This token is wrong or has been revoked. Get another with `drover hosts --pair NAME`.";
 const REPLACED = "Another daemon has connected with this token. Pair each device under a name of its own.";
@@ -38,6 +39,7 @@ export interface DaemonsParts {
 export class Daemons {
   readonly #parts: DaemonsParts;
   readonly #sessions = new Map<WebSocket, Promise<void>>();
+  readonly #hosts = new Map<string, Host>();
   readonly #stopping = new AbortController();
   #server: WebSocketServer | undefined;
 
@@ -60,6 +62,10 @@ export class Daemons {
       const head = `HTTP/1.1 ${STATUSES[code]} Refused\r\nconnection: close\r\ncontent-type: application/json`;
       wire.end(`${head}\r\n\r\n${JSON.stringify({ error: { code, message }, protocol: PROTOCOL })}`);
     }
+  }
+
+  hostNamed(name: string): Host | undefined {
+    return this.#hosts.get(name);
   }
 
   /** They connect to another node. */
@@ -103,7 +109,9 @@ export class Daemons {
     };
     try {
       const hostLink = await HostLink.attach({ store, bounds, node, name, host, onArrive, onDropped });
+      this.#hosts.set(name, host);
       await closed;
+      if (this.#hosts.get(name) === host) this.#hosts.delete(name);
       await hostLink.detach(this.#stopping.signal);
     } catch (error) {
       log.warn(`The daemon ${name} could not be taken on. ${messageOf(error)}`);

@@ -4,6 +4,7 @@ import type { AddressInfo } from "node:net";
 import type { Duplex } from "node:stream";
 import { getRequestListener } from "@hono/node-server";
 import { messageOf, Refusal } from "../core/errors.ts";
+import { isForTry, type TryGate } from "./tries/gate.ts";
 
 /** Longer than proxies keep an idle connection, so that none sends a request just as it is closed. */
 const KEEP_IDLE_MS = 125_000;
@@ -11,6 +12,8 @@ const KEEP_IDLE_MS = 125_000;
 interface Handlers {
   fetch(request: Request): Response | Promise<Response>;
   upgrade(request: IncomingMessage, wire: Duplex, head: Buffer): Promise<void>;
+  /** Requests for a try reach neither of those. */
+  gate: Pick<TryGate, "answer" | "upgrade">;
 }
 
 export interface Listener {
@@ -33,14 +36,15 @@ export async function listen(host: string, port: number): Promise<Listener> {
   };
   const shouldUpgradeCallback = ({ headers }: IncomingMessage): boolean =>
     headers.upgrade?.toLowerCase() === "websocket";
-  const server = createServer(
-    { shouldUpgradeCallback, keepAliveTimeout: KEEP_IDLE_MS },
-    getRequestListener(answer),
-  ).listen(port, host);
-  server.on(
-    "upgrade",
-    (request, wire, head) => void handlers.promise.then(({ upgrade }) => upgrade(request, wire, head)),
-  );
+  const own = getRequestListener(answer);
+  const server = createServer({ shouldUpgradeCallback, keepAliveTimeout: KEEP_IDLE_MS }, async (request, response) => {
+    if (isForTry(request)) await (await handlers.promise).gate.answer(request, response);
+    else await own(request, response);
+  }).listen(port, host);
+  server.on("upgrade", async (request, wire, head) => {
+    const served = await handlers.promise;
+    await (isForTry(request) ? served.gate : served).upgrade(request, wire, head);
+  });
   await once(server, "listening").catch((error: unknown) => {
     throw new Refusal(
       "unavailable",

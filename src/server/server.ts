@@ -14,6 +14,7 @@ import { routeHandlers } from "../features/api.ts";
 import { record } from "../store/audit.ts";
 import { probeOf } from "../store/probe.ts";
 import type { Identified } from "./auth/auth.ts";
+import { STATUSES } from "./common/statuses.ts";
 import { consolePages } from "./console.ts";
 import { hookRoutes } from "./hooks.ts";
 import { bodyOf, queryOf } from "./requests.ts";
@@ -33,7 +34,6 @@ import { teamRoutes } from "./routes/team.ts";
 import { trialRoutes } from "./routes/trial.ts";
 import { watchingRoutes } from "./routes/watching.ts";
 import { workRoutes } from "./routes/work.ts";
-import { STATUSES } from "./statuses.ts";
 
 type Env = { Variables: { identified: Identified } };
 
@@ -126,7 +126,7 @@ export function createServer(parts: ServerParts): Hono<Env> {
 
 function mount(
   server: Hono<Env>,
-  { store, auth, home }: ServerParts,
+  { store, auth, gate, home }: ServerParts,
   route: Route,
   handle: (call: Call<Route>) => Promise<object>,
 ): void {
@@ -167,7 +167,10 @@ function mount(
               return act(tx);
             });
       const reader = context.req.query("relayed") === "true" ? relayOf(caller.id) : ownReader;
-      const answer = await handle({ ...input, caller, reader, context, transact } as Call<Route>);
+      // Behind a proxy, only the browser knows where it has reached the console.
+      const linkTo: Call<Route>["linkTo"] = (served) =>
+        gate.linkTo(served, URL.parse(context.req.header("origin") ?? "") ?? new URL(context.req.url));
+      const answer = await handle({ ...input, caller, reader, context, transact, linkTo } as Call<Route>);
       return answer instanceof Response ? answer : context.json(answer, spec.status ?? 200);
     },
   );

@@ -11,6 +11,7 @@ import type { Occurrence, StoredMeeting } from "../core/meetings.ts";
 import type { Memory } from "../core/memories.ts";
 import type { Attachment, Decision, Event, Notice, StandingRule } from "../core/messages.ts";
 import type { RepoRef, RepoSettings } from "../core/repos.ts";
+import type { Taken } from "../core/showing.ts";
 import type { Consultation, Incident, Intervention, PromptChange } from "../core/watching.ts";
 import type { Download, Report, WorkRow } from "../core/work.ts";
 import type { Forgetting, Traces } from "./forgettings.ts";
@@ -55,8 +56,8 @@ export interface RepoRow extends RepoRef {
 export interface Tables extends SearchTables {
   counters: { name: string; last: number };
   repos: Row<RepoRow>;
-  /** Those that a Worker has shown have a caption. The others are files of its result. */
-  downloads: Download & { work: WorkId; caption: string | null };
+  /** Those that a Worker has shown, or code has `taken`, have a caption. The others are files of its result. */
+  downloads: Download & { work: WorkId; caption: string | null; taken: Taken | null };
   pictures: Row<{ id: Id<"fil">; work: WorkId; content: Uint8Array }>;
   /** `tries` counts the triage calls that have given it no verdict. One that `isPressing` is triaged at once. */
   events: Event & {

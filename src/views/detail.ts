@@ -57,7 +57,7 @@ export async function detailOf(
       (await decisionsFor(tx, person, reader)).filter((decision) => decision.work === work.id),
       person,
     ),
-    files: await listDownloads(tx, work.id),
+    files: await listDownloads(tx, work),
     timeline: isInsider(work, reader) ? await timelineOf(tx, work, reader) : [],
   };
 }

@@ -8,6 +8,7 @@ import { HOST_STATES } from "../hosts.ts";
 import type { Id } from "../ids.ts";
 import { MERGE_STATES } from "../landing.ts";
 import { MEMORY_KINDS } from "../memories.ts";
+import { taken } from "../showing.ts";
 import { TRIAL_STEPS } from "../trial.ts";
 import { WAITING_REASONS } from "../waiting.ts";
 import { FAULTS } from "../watching.ts";
@@ -138,8 +139,23 @@ export const workDetail = change.extend({
   checks: z.array(check).optional().describe("Missing until a commit has been checked; empty if no check was run"),
   limit: amount,
   decisions: z.array(decision),
-  files: z.array(z.object({ path: z.string(), bytes: z.int(), caption: z.string().optional(), isImage: z.boolean() })),
+  files: z.array(
+    z.object({
+      path: z.string(),
+      bytes: z.int(),
+      caption: z.string().optional(),
+      isImage: z.boolean(),
+      taken: taken
+        .optional()
+        .describe("Given if code took it, of the checked commit or its base. Any other is its Worker's"),
+    }),
+  ),
   timeline: z.array(moment),
+});
+
+export const trying = z.object({
+  command: z.string().optional().describe("What starts its server. Missing if there is nothing to try"),
+  running: z.object({ commit: z.string(), until: time }).optional(),
 });
 
 export const transcript = z.object({

@@ -15,6 +15,7 @@ import { DAEMON_PATH, describeMismatch, FOR_GOOD, MAX_MESSAGE_BYTES, openLink } 
 import { fromDevice, PROTOCOL } from "../news.ts";
 import type { Runner } from "../runner.ts";
 import { toDevice } from "../to-host.ts";
+import { Tunnels } from "../tunnels.ts";
 
 const RETRY_MS = 1000;
 const HANDSHAKE_MS = 5000;
@@ -113,8 +114,11 @@ function serve(
     if (isDue || missing !== condition.missing.join()) tell({ kind: "condition", condition });
     missing = condition.missing.join();
   };
+  const tunnels = new Tunnels((message) => link.send(message));
   const link = openLink(socket, wire, { incoming: toDevice, outgoing: fromDevice }, (message) => {
     onMessage(message);
+    if (message.kind === "open-tunnel") tunnels.join(message.tunnel, runner.tunnel(message.job));
+    if (message.kind === "tunnelled") tunnels.hear(message);
     if (message.kind === "start") runner.start(message.request);
     if (message.kind !== "follow") return;
     runner.follow(message.desired);
@@ -122,7 +126,7 @@ function serve(
   });
   link.send({ kind: "hello", life: runner.life, jobs: runner.listen(tell), repos });
   const reports = setInterval(() => report(true), CONDITION_EVERY_MS);
-  socket.on("close", () => clearInterval(reports));
+  socket.on("close", () => clearInterval(reports)).on("close", () => tunnels.closeAll());
 }
 
 /** Only Drover's own "no" is final. A proxy's error passes. */

@@ -1,3 +1,4 @@
+import type { Duplex } from "node:stream";
 import type { AgentLaunch } from "../../core/coding-agents.ts";
 import { Refusal } from "../../core/errors.ts";
 import type { Save } from "../../core/hosts.ts";
@@ -34,6 +35,8 @@ export interface Assignment {
   /** Starts the workspace's sandbox if it is not running. */
   enter(): Promise<Run>;
   launchAgent(work: WorkId, name: string): Promise<AgentLaunch>;
+  /** Until the job ends, this is how the server reaches what it serves. */
+  offerTunnel(open: () => Duplex): void;
   onBlocked(host: string): void;
   onProgress: Run["onProgress"];
 }

@@ -145,7 +145,11 @@ const WORK: TableWords[] = [
     { bundle: IN_COMMITS, history: "none", base: "none", head: "none", host: "none" },
     { goesWith: "work" },
   ),
-  wordsIn("downloads", { caption: "words", path: "whole", content: "whole" }, { goesWith: "work", late: true }),
+  wordsIn(
+    "downloads",
+    { caption: "words", path: "whole", content: "whole", taken: "none" },
+    { goesWith: "work", late: true },
+  ),
   wordsIn("pictures", { content: "whole" }, { goesWith: "transcript", late: true }),
   wordsIn("reports", { text: "words", facts: "words", options: "words" }, { goesWith: "nothing" }),
   // No kind of job is exempt: all of its input and its output count as words.

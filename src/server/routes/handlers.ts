@@ -14,12 +14,14 @@ import type { Models } from "../../model/models.ts";
 import type { Vitals } from "../../roles/watchdog/vitals.ts";
 import type { Store } from "../../store/store.ts";
 import type { Auth } from "../auth/auth.ts";
+import type { TryGate } from "../tries/gate.ts";
 
 /** What the routes need from the rest of Drover. */
 export interface ServerParts extends Surroundings {
   store: Store;
   connections: Connections;
   auth: Auth;
+  gate: TryGate;
   embeddings: Embeddings;
   models: Models;
   modelConnection: ModelConnection;

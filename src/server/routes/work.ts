@@ -58,10 +58,10 @@ export const workRoutes = ({ budget }: ServerParts) =>
         return { diff, isCut, files };
       }),
     "GET /work/:id/transcript": (call) => withWork(call, (tx, work) => viewOfTranscript(tx, work, call.reader)),
-    "GET /work/:id/files": async (call) => ({ items: await withWork(call, (tx, { id }) => listDownloads(tx, id)) }),
+    "GET /work/:id/files": async (call) => ({ items: await withWork(call, listDownloads) }),
 
     async "GET /work/:id/files/:path"(call) {
-      const download = await withWork(call, (tx, { id }) => findDownload(tx, id, call.params.path));
+      const download = await withWork(call, (tx, work) => findDownload(tx, work, call.params.path));
       if (!download) throw new Refusal("not_found", "That work item has no such file.");
       return asDownload(call.context, download.path, download.content);
     },

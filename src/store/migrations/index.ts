@@ -8,6 +8,7 @@ import * as pictures from "./0006-pictures.ts";
 import * as forgettings from "./0007-forgettings.ts";
 import * as landing from "./0008-landing.ts";
 import * as plans from "./0009-plans.ts";
+import * as showings from "./0010-showings.ts";
 
 function running({ statements }: { statements: string[] }): { up(db: Kysely<unknown>): Promise<void> } {
   return {
@@ -28,4 +29,5 @@ export const MIGRATIONS = {
   "0007-forgettings": running(forgettings),
   "0008-landing": running(landing),
   "0009-plans": running(plans),
+  "0010-showings": running(showings),
 };

@@ -15,6 +15,7 @@ import { Checks } from "./Checks.tsx";
 import { Controls, Steer } from "./Controls.tsx";
 import { Diff } from "./Diff.tsx";
 import { Evidence } from "./Evidence.tsx";
+import { BeforeAndAfter, TryIt } from "./Seen.tsx";
 import { Timeline } from "./Timeline.tsx";
 import { Transcript } from "./Transcript.tsx";
 
@@ -47,8 +48,10 @@ export function WorkPage({ id }: { id: string }): ReactNode {
         {work.failure && <Prose title="What went wrong" text={work.failure} />}
         {work.result && <Prose title={work.failure ? "What the Worker had said" : "Result"} text={work.result} />}
         {work.tasks && <Tasks tasks={work.tasks} />}
+        <BeforeAndAfter work={work} />
+        {work.commit && <TryIt work={work} />}
         <Prose title="Brief" text={work.brief} />
-        {work.files.length > 0 && <Files work={work} />}
+        <Files id={work.id} files={work.files.filter(({ taken }) => !taken)} />
         {work.isSuperseded && <p className="quiet">The checks and changes below are those of its earlier delivery.</p>}
         {work.checks && work.intent === "execute" && <Checks checks={work.checks} />}
         {work.evidence && <Evidence evidence={work.evidence} />}
@@ -90,11 +93,14 @@ function Tasks({ tasks }: { tasks: WorkView[] }): ReactNode {
   );
 }
 
-function Files({ work: { id, files } }: { work: WorkDetail }): ReactNode {
+function Files({ id, files }: Pick<WorkDetail, "id" | "files">): ReactNode {
+  if (files.length === 0) return null;
   const addressOf = (path: string): string => pathOf("GET /work/:id/files/:path", { params: { id, path } });
   return (
     <section>
-      <h2>Files</h2>
+      <h2>
+        Files <span className="quiet">from its Worker</span>
+      </h2>
       {files.map(
         ({ path, bytes, caption, isImage }) =>
           isImage && (

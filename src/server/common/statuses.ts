@@ -1,5 +1,5 @@
 import type { ContentfulStatusCode } from "hono/utils/http-status";
-import type { RefusalCode } from "../core/errors.ts";
+import type { RefusalCode } from "../../core/errors.ts";
 
 export const STATUSES: Record<RefusalCode, ContentfulStatusCode> = {
   invalid: 400,
