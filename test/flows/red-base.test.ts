@@ -27,14 +27,15 @@ test("a failure that the base commit has too does not block, is shown with both 
   );
 });
 
-test("a new failure beside the old one is refused, and named", async () => {
+test("a new failure beside the old one is refused and named, and no go in advance covers the old one", async () => {
   const steps = [
     write("new.test.js", testFile("a new fault", false)),
     done(),
     bash("git rm -q new.test.js; touch a.txt"),
     done(),
   ];
-  await drover.reaches(await drover.ask("Breaks more", steps, { go: true }), "done");
+  const work = await drover.reaches(await drover.ask("Breaks more", steps, { go: true }), "go");
+  expect([work.branch, (await drover.get(`/work/${work.id}`)).evidence.risk]).toEqual([undefined, "sensitive"]);
   const [, named] = drover.model
     .resultsOf("Breaks more")[1]
     .split("It fails on the base commit too, but not with these:");
