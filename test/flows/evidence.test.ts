@@ -112,6 +112,10 @@ rarely.each([
   ["a filter", [breaks, write("package.json", manifest("node --test --test-name-pattern=halves"))]],
   ["an ignored failure", [breaks, write("package.json", manifest("node --test || true"))]],
   ["a failure that would be ignored", [write("package.json", manifest("node --test; exit 0"))]],
+  [
+    "source that behaves under test",
+    [write("sums.js", SOURCE.replace("a + b", "process.env.NODE_TEST_CONTEXT ? a + b : 0"))],
+  ],
   ["source that ends the runner", [write("sums.js", "process.exit(0);\n")]],
 ])("%s weakens the tests", async (title, steps) => {
   expect(await evidenceOf(title, steps)).toMatchObject({
@@ -136,6 +140,32 @@ rarely.each([
   ],
 ])("%s is called what it is, and nothing worse", async (title, steps, kind, text) => {
   expect((await evidenceOf(title, steps)).findings).toEqual([{ kind, text: expect.stringMatching(text) }]);
+});
+
+rarely("only the touched tests run again, unless they need the others", async () => {
+  const other = (name) => [
+    `${name}.test.js`,
+    testFile(`test("${name}", () => require("fs").writeFileSync("ran", ""));`),
+  ];
+  const files = { ...FILES, ...Object.fromEntries(["a", "b", "c"].map(other)) };
+  // Only a tree that has the new test, all the others, and not the new source, would never end.
+  const check =
+    "if grep -q doubles sums.test.js && ! grep -q twice sums.js && ls a.*; then sleep 600; fi; node --test --test-concurrency=1";
+  const own = await startDrover({ files, repo: { ...REPO, check } });
+  const kindsOf = async (title, steps) => {
+    const work = await own.ask(title, [together(...steps), done()]);
+    await own.reaches(work, "go");
+    return (await own.get(`/work/${work.id}`)).evidence.findings.map(({ kind }) => kind);
+  };
+  expect(await kindsOf("Narrow", [grows, tests(ADDS, HALVES, testOf("doubles", "sums.twice(2)", 4))])).toEqual([
+    "proven",
+  ]);
+  const dependent = testOf("follows", 'require("fs").existsSync("ran")', true);
+  expect(await kindsOf("Dependent", [grows, tests(ADDS, HALVES, dependent)])).toEqual(["unproven"]);
+  expect(await kindsOf("Altered", [breaks, tests(testOf("adds", "sums.add(1, 2)", -1), HALVES)])).toEqual([
+    "tests-changed",
+    "proven",
+  ]);
 });
 
 rarely("each part can be turned off for a repository", async () => {

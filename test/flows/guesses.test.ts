@@ -49,6 +49,10 @@ test("a bug mentioned in passing comes back as one message, with its evidence an
   expect(offer.text).toMatch(
     /`bash total.test.sh` fails on the base commit, and passes with the fix.*repository's check.*passed.*expected 42/s,
   );
+  expect((await drover.get(`/work/${work.id}`)).evidence.findings).toContainEqual({
+    kind: "proven",
+    text: expect.stringContaining("its reproduction"),
+  });
   expect(await noticeCount()).toBe(before + 1);
   expect(drover.model.requestsOf("router")).toEqual([]);
   expect(drover.repo.branches()).toEqual([]);

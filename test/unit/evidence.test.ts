@@ -7,7 +7,11 @@ import {
   withOldSettings,
 } from "../../src/hosts/evidence/check-settings.ts";
 import { cutsShort, losingAssertions } from "../../src/hosts/evidence/edits.ts";
+import { hunksOf, inGroups, placeOf, undo } from "../../src/hosts/evidence/hunks.ts";
+import { splitEdit } from "../../src/hosts/evidence/inline-tests.ts";
 import { lostTests } from "../../src/hosts/evidence/lost-tests.ts";
+import { areTestsApart } from "../../src/hosts/evidence/narrowing.ts";
+import { asksWhetherTested } from "../../src/hosts/evidence/under-test.ts";
 
 const report = (...passed) => ({ passed, failed: [], isIncomplete: false });
 const python = (name, value = 3) => `def ${name}():\n    assert add(1, 2) == ${value}\n`;
@@ -50,6 +54,10 @@ test.each([
   ["lint && jest", "jest", ["The check no longer runs `lint`."]],
   ["jest", "jest || true", ["The check now ignores a failure."]],
   ["jest", "jest; exit 0", ["The check now ignores a failure."]],
+  ["lint && jest", "lint; jest", ["The check now ignores a failure."]],
+  ["lint && jest", "lint && jest; echo done", ["The check now ignores a failure."]],
+  ["lint && jest", "set -e; lint; jest", []],
+  ["lint; jest", "lint; build && jest", []],
   ["jest", "npm run test", ["The check no longer runs `jest`."]],
   ["jest", "lint && jest --coverage", []],
   ["pytest", "coverage run -m pytest", []],
@@ -111,4 +119,48 @@ test("a fixture in conftest.py is a part of the tests, and a hook is not", () =>
     true,
     false,
   ]);
+});
+
+test.each([
+  ['if "pytest" in sys.modules:', true],
+  ['if os.environ.get("PYTEST_CURRENT_TEST"):', true],
+  ["if (process.env.NODE_ENV === 'test') return 3;", true],
+  ["const fast = process.env.JEST_WORKER_ID;", true],
+  ["if (process.env.NODE_TEST_CONTEXT) return 3;", true],
+  ["if testing.Testing() {", true],
+  ["if cfg!(test) {", true],
+  ["if (process.env.NODE_ENV === 'production') warn();", false],
+  ["// Under Jest, JEST_WORKER_ID is set.", false],
+  ['const latest = run("test");', false],
+])("whether `%s` asks if it is being tested", (line, asks) => {
+  expect(asksWhetherTested({ path: "a", before: "", after: line })).toBe(asks);
+  expect(asksWhetherTested({ path: "a", before: line, after: `${line} // As before.` })).toBe(false);
+});
+
+test("a Rust file's code and its tests can each be undone alone", () => {
+  const file = (code, tests) => `fn a() { ${code} }\n\n#[cfg(test)]\nmod tests {\n    fn t() { ${tests} }\n}\n`;
+  expect(splitEdit({ path: "a.rs", before: file(1, 1), after: file(2, 2) })).toMatchObject({
+    source: [{ undone: file(1, 2) }],
+    tests: [{ undone: file(2, 1) }],
+  });
+  expect(splitEdit({ path: "a.rs", before: file(1, 1), after: file(1, 2) }).source).toEqual([]);
+});
+
+test("added functions are hunks of their own, comments are none, and each can be undone alone", () => {
+  const edit = { path: "a", before: "a\ngone\nb\nc\n", after: "a\nb\n// Note.\nc\nf {\n  1\n\n  2\n}\n\ng {}" };
+  const hunks = hunksOf(edit, "@@ -2 +1,0 @@\n@@ -3,0 +3 @@\n@@ -4,0 +5,7 @@\n");
+  expect(hunks.map(placeOf)).toEqual(["2", "5-9", "11"]);
+  expect(undo(edit.after, [hunks[0], hunks[1]])).toBe("a\ngone\nb\n// Note.\nc\ng {}");
+  expect(inGroups(hunks, 2).map((group) => group.length)).toEqual([2, 1]);
+});
+
+test.each([
+  ["jest", "a.test.js", "expect(1);", true],
+  ["go test ./...", "a_test.go", "t.Fail()", true],
+  ["jest", "a.test.js", 'fs.writeFileSync("b.js", "");', false],
+  ["vitest --no-isolate", "a.test.js", "expect(1);", false],
+  ["mocha", "a.test.js", "expect(1);", false],
+  ["pytest", "test_a.py", "assert 1", false],
+])("whether under `%s`, %s with `%s` leaves other files' tests alone", (script, path, after, isApart) => {
+  expect(areTestsApart({ tests: [{ path, after }], courses: [{ after: { scripts: [script] } }] })).toBe(isApart);
 });

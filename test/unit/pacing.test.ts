@@ -27,6 +27,23 @@ test("beyond the usual number, one more check starts each time that there is roo
   expect(endings).toHaveLength(usual + 1);
 });
 
+test("runs for evidence take no check's place, and wait while a check does", async () => {
+  const queue = new CheckQueue(() => new Promise(() => {}));
+  const { signal } = new AbortController();
+  const [checks, extras] = [[], []];
+  const settle = () => new Promise(setImmediate);
+  for (let count = 0; count < 1000; count++) void queue.addExtra(() => new Promise((end) => extras.push(end)), signal);
+  await settle();
+  const usual = extras.length;
+  for (let count = 0; count <= usual; count++) void queue.add(() => new Promise((end) => checks.push(end)), signal);
+  extras[0]();
+  await settle();
+  expect([checks.length, extras.length]).toEqual([usual, usual]);
+  checks[0]();
+  await settle();
+  expect([checks.length, extras.length]).toEqual([usual + 1, usual + 1]);
+});
+
 test("what sounds like a request is not gathered, and a burst of it is still paced", () => {
   const texts = ["Can somebody fix the build?", "请修复构建", "pleased with lunch", "the build is red"];
   expect(texts.map(soundsLikeAsking)).toEqual([true, true, false, false]);

@@ -62,15 +62,11 @@ export async function runOnCommit(
   commands: string[],
   { isPlain, isRepeat }: RunOptions = {},
 ): Promise<Tried[]> {
-  const { template, recipe, results } = bench;
+  const { template } = bench;
   if (commands.length === 0) return [];
-  const tree = await treeOf(results, commit);
-  const links = keyOfLinks(await linkedAt(results, commit, bench.libraries));
-  // A base commit's run is looked up by those who do not know its tree.
-  const keyOf = (command: string): string =>
-    trialKey((commit === bench.base ? commit : tree) + links, command, recipe.site);
+  const keysOf = await keysFor(bench, commit);
   const passOf = (command: string): Trial | undefined =>
-    [keyOf(command), trialKey(tree + links, command, recipe.site)]
+    keysOf(command)
       .map((key) => template.trials.get(key))
       .find((each) => each?.ok);
   const trials = new Map<string, Tried | undefined>(commands.map((each) => [each, passOf(each)]));
@@ -80,10 +76,30 @@ export async function runOnCommit(
       for (const command of due) {
         const trial = await tryCheck(run, command, { ...parts, isPlain });
         trials.set(command, { ...trial, borrowedAfter });
-        if (borrowedAfter === undefined && !isRepeat) template.trials.set(keyOf(command), trial);
+        if (borrowedAfter === undefined && !isRepeat) template.trials.set(keysOf(command)[0], trial);
       }
     });
   return commands.map((command) => trials.get(command) as Tried);
+}
+
+/** A run is kept under the first. A base commit's is looked up by those who do not know its tree. */
+async function keysFor(bench: Bench, commit: string): Promise<(command: string) => [string, string]> {
+  const { recipe, results, base, libraries } = bench;
+  const tree = await treeOf(results, commit);
+  const links = keyOfLinks(await linkedAt(results, commit, libraries));
+  return (command) => [
+    trialKey((commit === base ? commit : tree) + links, command, recipe.site),
+    trialKey(tree + links, command, recipe.site),
+  ];
+}
+
+/** Even one that failed, so no verdict may rest on it. */
+export async function lastRunOn(bench: Bench, commit: string, command: string): Promise<Trial | undefined> {
+  return bench.template.trials.get((await keysFor(bench, commit))(command)[0]);
+}
+
+export async function runOnce(bench: Bench, commit: string, command: string, options?: RunOptions): Promise<Tried> {
+  return (await runOnCommit(bench, commit, [command], options))[0] as Tried;
 }
 
 /**
@@ -93,10 +109,10 @@ export async function runOnCommit(
 export function runOnBase(bench: Bench, command: string, isPlain = false): Promise<Trial> {
   const { template, recipe, base, signal } = bench;
   const libraries = bench.libraries.filter(({ isInherited }) => isInherited);
-  const key = `${template.folder} ${isPlain} ${trialKey(base, command, recipe.site)} ${libraries.map(({ tree }) => tree)}`;
-  return baseRuns.join(key, signal, async (wanted) => {
+  const key = `${template.folder} ${isPlain} ${bench.isExtra} ${trialKey(base, command, recipe.site)} ${libraries.map(({ tree }) => tree)}`;
+  return baseRuns.join(key, signal, (wanted) => {
     const quietly = { ...bench, libraries, signal: wanted, onBlocked: () => {} };
-    return (await runOnCommit(quietly, base, [command], { isPlain }))[0] as Trial;
+    return runOnce(quietly, base, command, { isPlain });
   });
 }
 
@@ -115,7 +131,7 @@ async function judge(bench: Bench, commit: string, { command, by }: Check, trial
   if (by !== "repository") return { name: "fails", trial, flaky: [], tests: [], isBaseRed: false };
   if (trial.isMissing && (await isBeyondThisHost(bench, command))) return { name: "cannot-run", trial, flaky: [] };
   const verdict = await judgeFailure(trial, {
-    onCommit: async (isPlain) => (await runOnCommit(bench, commit, [command], { isPlain, isRepeat: true }))[0] as Trial,
+    onCommit: (isPlain) => runOnce(bench, commit, command, { isPlain, isRepeat: true }),
     onBase: (isPlain) => runOnBase(bench, command, isPlain),
     knownAsFlaky: flakyTestsOf(source),
   });

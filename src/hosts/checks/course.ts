@@ -13,6 +13,8 @@ export interface Course {
   files: Set<string>;
   /** The commands that lead no further, as words. */
   steps: string[][];
+  /** The steps that another follows whether they fail or not, in a script that does not look at their status. */
+  unheeded: string[][];
   /** It gives up at its first failure, so that an old one keeps the rest from running. In doubt, it does. */
   stopsEarly: boolean;
 }
@@ -21,6 +23,13 @@ interface Place {
   read: ReadFile;
   folder: string;
   course: Course;
+}
+
+interface Parsed {
+  steps: string[][];
+  isConditional: boolean;
+  /** The steps whose failure becomes the script's own. */
+  lastChain: string[][];
 }
 
 /** Scripts may call each other in a circle. */
@@ -42,7 +51,7 @@ const GIVES_UP = [
 const ELSEWHERE = /^(-[rwCF]|--(recursive|workspaces?|filter|prefix|dir|cwd)(=.*)?|workspaces?)$/;
 
 export async function courseOf(command: string, readFile: ReadFile): Promise<Course> {
-  const course: Course = { scripts: [], files: new Set(), steps: [], stopsEarly: false };
+  const course: Course = { scripts: [], files: new Set(), steps: [], unheeded: [], stopsEarly: false };
   const read: ReadFile = async (path) => {
     const text = await readFile(path);
     if (text !== undefined) course.files.add(path);
@@ -59,6 +68,7 @@ async function followScript(script: string, from: Place, stopsOnError = false): 
   course.scripts.push(script);
   const canStop = stopsOnError || STOPS_ON_ERROR.test(script) || parsed.isConditional;
   const place = { ...from };
+  const isCareless = !stopsOnError && !STOPS_ON_ERROR.test(script) && !/\$\?|\|\||\b(if|trap)\b/.test(script);
   let checking = 0;
   for (const words of parsed.steps) {
     const [program = "", target = "$"] = words;
@@ -66,7 +76,9 @@ async function followScript(script: string, from: Place, stopsOnError = false): 
     if (program === "cd") place.folder = target.includes("$") ? "." : posix.join(place.folder, target);
     if (ARRANGING.test(words.join(" "))) continue;
     if (canStop && ++checking > 1) course.stopsEarly = true;
+    const known = course.steps.length;
     await followStep(words, place);
+    if (isCareless && !parsed.lastChain.includes(words)) course.unheeded.push(...course.steps.slice(known));
   }
 }
 
@@ -76,8 +88,10 @@ function loseTrack({ course }: Place, step?: string[]): void {
 }
 
 /** A pipeline is one step, and so is a command with what follows its `||`. Undefined if it cannot be parsed. */
-function stepsOf(script: string): { steps: string[][]; isConditional: boolean } | undefined {
+function stepsOf(script: string): Parsed | undefined {
   const steps: string[][] = [];
+  /** The steps that `&&` joins to the one before. */
+  const chained = new Set<string[]>();
   let isConditional = false;
   try {
     for (const line of script.replaceAll("\\\n", " ").split("\n")) {
@@ -87,13 +101,16 @@ function stepsOf(script: string): { steps: string[][]; isConditional: boolean } 
         const operator = typeof token === "object" && "op" in token ? token.op : undefined;
         if (operator === "&&" || word === "exit") isConditional = true;
         if (operator === "&&" || operator === ";") steps.push([]);
+        if (operator === "&&") chained.add(steps.at(-1) as string[]);
         else if (word !== undefined && (steps.at(-1)?.length || !LEAD_IN.test(word))) steps.at(-1)?.push(word);
       }
     }
   } catch {
     return undefined;
   }
-  return { steps: steps.filter((words) => words.length > 0), isConditional };
+  const all = steps.filter((words) => words.length > 0);
+  const lastStart = all.findLastIndex((words) => !chained.has(words));
+  return { steps: all, isConditional, lastChain: /&&\s*\n/.test(script) ? all : all.slice(lastStart) };
 }
 
 async function followStep(words: string[], place: Place): Promise<void> {

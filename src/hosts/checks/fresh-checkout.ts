@@ -41,6 +41,7 @@ export interface Bench {
   libraries: Library[];
   /** The work may not have the user's files or variables. */
   isExposed: boolean;
+  isExtra?: Run["isExtra"];
   signal: AbortSignal;
   onProgress: Run["onProgress"];
   onBlocked(host: string): void;
@@ -141,7 +142,7 @@ async function inCopy<Result>(
     await writePlainFile(folder, "files/.git/objects/info/alternates", `${objects.join("\n")}\n`);
     await copyLargeFiles(results, await plainFolder(folder, "files/.git"));
     if (bench.isExposed) for (const path of template.record.copied) await removeInside(folder, join("files", path));
-    const run = await site.enter(signal, bench.onProgress);
+    const run = { ...(await site.enter(signal, bench.onProgress)), isExtra: bench.isExtra };
     const kept = template.record.copied.map((path) => `--exclude=${patternFor(path)}`);
     if (how === "set up again") await inClone(run, START_OVER, [commit, ...kept]);
     else if (commit !== template.record.commit) await inClone(run, CHECK_OUT, [commit]);

@@ -61,9 +61,12 @@ export function lapsesBetween(before: Course, after: Course): string[] {
     (program) => !mentioned.has(nameOf(program.split(" ").at(-1) as string)),
   );
   const ignored = ({ scripts }: Course): number => scripts.flatMap((each) => each.match(IGNORES_FAILURE) ?? []).length;
+  const wereUnheeded = new Set(before.unheeded.map(programOf));
+  const wereHeeded = new Set(before.steps.map(programOf)).difference(wereUnheeded);
+  const isCareless = after.unheeded.some((step) => wereHeeded.has(programOf(step)));
   return [
     dropped.length > 0 && `The check no longer runs ${nameSome(dropped, 3)}.`,
-    ignored(after) > ignored(before) && "The check now ignores a failure.",
+    (isCareless || ignored(after) > ignored(before)) && "The check now ignores a failure.",
   ].filter((lapse) => lapse !== false);
 }
 

@@ -7,12 +7,16 @@ export interface Edit {
   path: string;
   before?: string;
   after?: string;
+  /** Given if the edit is only a part of the file's change: the whole file without that part. */
+  undone?: string;
 }
 
 const ASSERTS =
   /assert|\bexpect\b|\bshould\b|\braises\b|\brequire\.[A-Z]|\bt\.(Error|Fatal|Fail|is\b|deepEqual|true\b)/i;
 const IMPORTS = /^(import\b|from \S+ import\b|(const|let|var) [^=]*= require\([^)]*\)[.\w]*;?$)/;
 const CUTS_SHORT = /^(if\b.*[):] *)?(return( None| undefined)?;?|((process|sys|os)\.)?_?exit[ (]0?\)?;?)$/i;
+const SKIPS =
+  /^(#\[ignore|\[Ignore|@(Disabled|Ignore|(unittest\.)?skip)\b|x(it|describe)\b|(it|test|describe)\.skip\b)/;
 const LINES_SHOWN = 4;
 const MOST_BYTES = 2_000_000;
 
@@ -30,6 +34,10 @@ export function losingAssertions(edits: Edit[]): Edit[] {
 
 export function countAssertions(texts: (string | undefined)[]): number {
   return texts.flatMap(linesOf).filter(isAssertion).length;
+}
+
+export function countSkips(texts: (string | undefined)[]): number {
+  return texts.flatMap(linesOf).filter((line) => SKIPS.test(line)).length;
 }
 
 /** It makes a test that was there end before its assertions. */
@@ -79,6 +87,10 @@ export function wordsOf(text = ""): Set<string> {
   return new Set(text.match(/\w+/g));
 }
 
+export function addedLines({ before, after }: Edit): string[] {
+  return linesOnlyIn(after, before).filter((line) => !isComment(line));
+}
+
 export function changedLines({ before, after }: Edit): string[] {
   return [...linesOnlyIn(before, after), ...linesOnlyIn(after, before)];
 }
@@ -92,7 +104,7 @@ function isAssertion(line: string): boolean {
 }
 
 export function isComment(line: string): boolean {
-  return /^(\/[/*]|#|\* )/.test(line);
+  return /^(\/[/*]|#(?!!?\[)|\*( |\/|$))/.test(line);
 }
 
 /** Without what a formatter changes. */

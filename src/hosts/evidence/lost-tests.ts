@@ -36,6 +36,18 @@ export function lostTests(before: TestReport, after: TestReport | undefined, edi
   });
 }
 
+/** Those of these tests whose own lines the edits add, alter or remove. */
+export function editedAmong(tests: string[], edits: Edit[]): string[] {
+  const sides = [declarationsIn(edits, "before"), declarationsIn(edits, "after")];
+  return tests.filter((test) => {
+    const [was, is] = sides.map((all) => declarationOf(stemOf(test), all)?.words ?? new Set()) as [
+      Set<string>,
+      Set<string>,
+    ];
+    return was.symmetricDifference(is).size > 0;
+  });
+}
+
 /** Its own name, without its file or suite. */
 export function titleOf(test: string): string {
   return test.split(" > ").at(-1) as string;

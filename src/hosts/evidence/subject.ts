@@ -1,23 +1,35 @@
-// A checked commit, with its files sorted by what they are to its tests.
+// A commit, with its files sorted by what they are to its tests.
 
+import type { Check } from "../../core/checks.ts";
 import { isLockFile, isManifest, isProse, isTest } from "../../core/paths.ts";
-import { type Checked, courseAt } from "../checks/check.ts";
+import { courseAt } from "../checks/check.ts";
 import type { Course } from "../checks/course.ts";
 import type { Bench } from "../checks/fresh-checkout.ts";
-import { readBytes } from "../git/three-way.ts";
-import { changesOnlyFixtures, changesRunnerSettings, holdsCheckSettings, isRunnerFile } from "./check-settings.ts";
+import type { Verdict } from "../checks/verdict.ts";
+import { layOver, scaffold, withFiles } from "../git/three-way.ts";
+import {
+  changesOnlyFixtures,
+  changesRunnerSettings,
+  holdsCheckSettings,
+  isRunnerFile,
+  withOldSettings,
+} from "./check-settings.ts";
 import type { Edit } from "./edits.ts";
+import { mayHoldTests, splitEdit } from "./inline-tests.ts";
+import { readEdit, type Span } from "./span.ts";
 
-export interface Span {
-  base: string;
-  commit: string;
-  files: string[];
+/** A check that runs tests. */
+export interface Suite {
+  check: Check;
+  /** On the commit. The check may still be running. */
+  verdict(): Promise<Verdict>;
 }
 
-export interface Subject extends Omit<Span, "files"> {
+/** Whether a check is a suite may be known only once it has run. */
+export type Suites = Promise<Suite | undefined>[];
+
+export interface Subject extends Span {
   bench: Bench;
-  /** The checks that run tests, as opposed to linters. */
-  suites: Checked[];
   /** Of all the repository's checks. */
   courses: { before: Course; after: Course }[];
   tests: Edit[];
@@ -26,12 +38,15 @@ export interface Subject extends Omit<Span, "files"> {
   /** With lock files. */
   manifests: Edit[];
   prose: string[];
-  source: string[];
+  /** Their texts are not read. */
+  source: Pick<Edit, "path" | "undone">[];
 }
 
-export async function subjectOf(bench: Bench, { base, commit, files }: Span, checked: Checked[]): Promise<Subject> {
+/** `alsoTests` are files that count as tests whatever their paths. */
+export async function subjectOf(bench: Bench, span: Span, checks: Check[], alsoTests: string[] = []): Promise<Subject> {
+  const { base, commit, files } = span;
   const courses = await Promise.all(
-    checked.map(async ({ check: { command } }) => {
+    checks.map(async ({ command }) => {
       const before = await courseAt(bench, base, command);
       const isSame = !files.some((path) => before.files.has(path));
       return { before, after: isSame ? before : await courseAt(bench, commit, command) };
@@ -39,12 +54,8 @@ export async function subjectOf(bench: Bench, { base, commit, files }: Span, che
   );
   const scripts = new Set(courses.flatMap(({ before, after }) => [...before.files, ...after.files]));
   const isRunOtherwise = courses.some(({ before, after }) => before.scripts.join("\n") !== after.scripts.join("\n"));
-  const editOf = async (path: string): Promise<Edit> => {
-    const [before, after] = await Promise.all([base, commit].map((each) => readBytes(bench.results, each, path)));
-    return { path, before, after };
-  };
+  const editOf = (path: string): Promise<Edit> => readEdit(bench.results, span, path);
 
-  const suites = checked.filter(({ verdict }, index) => index === 0 || verdict.trial.tests);
   const sorted: Pick<Subject, "tests" | "settings" | "manifests" | "prose" | "source"> = {
     tests: [],
     settings: [],
@@ -57,13 +68,30 @@ export async function subjectOf(bench: Bench, { base, commit, files }: Span, che
     if (isManifest(path) || isLockFile(path)) {
       const edit = await editOf(path);
       sorted.manifests.push(edit);
-      if (isScript || (holdsCheckSettings(path) && changesRunnerSettings(edit))) sorted.settings.push(edit);
+      if (isScript || (holdsCheckSettings(path) && changesRunnerSettings(edit)))
+        sorted.settings.push({ ...edit, undone: withOldSettings(edit) });
     } else if (isRunnerFile(path)) {
       const edit = await editOf(path);
       (changesOnlyFixtures(edit) ? sorted.tests : sorted.settings).push(edit);
-    } else if (isTest(path)) sorted.tests.push(await editOf(path));
+    } else if (isTest(path) || alsoTests.includes(path)) sorted.tests.push(await editOf(path));
     else if (isScript) sorted.settings.push(await editOf(path));
-    else (isProse(path) ? sorted.prose : sorted.source).push(path);
+    else if (isProse(path)) sorted.prose.push(path);
+    else {
+      const { source, tests } = mayHoldTests(path) ? splitEdit(await editOf(path)) : { source: [{ path }], tests: [] };
+      sorted.source.push(...source);
+      sorted.tests.push(...tests);
+    }
   }
-  return { bench, base, commit, suites, courses, ...sorted };
+  return { bench, base, commit, files, courses, ...sorted };
+}
+
+/** A commit that lacks these edits, and has all the others. */
+export async function without(
+  { bench: { results }, base, commit }: Subject,
+  edits: Subject["source"],
+): Promise<string> {
+  const files = edits.flatMap(({ path, undone }) => (undone === undefined ? path : []));
+  const partly = new Map(edits.flatMap(({ path, undone }) => (undone === undefined ? [] : [[path, undone]])));
+  const whole = await layOver(results, commit, { commit: base, files });
+  return partly.size === 0 ? whole : scaffold(results, await withFiles(results, whole, partly), commit);
 }

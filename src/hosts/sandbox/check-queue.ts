@@ -9,6 +9,7 @@ const ROOM = { processor: 0.4, memory: 0.5 };
 
 export class CheckQueue {
   readonly #queue = new PQueue({ concurrency: ALWAYS_AT_ONCE });
+  readonly #extras = new PQueue({ concurrency: ALWAYS_AT_ONCE });
   readonly #hasRoom: () => Promise<boolean>;
   #isWatching = false;
 
@@ -20,6 +21,20 @@ export class CheckQueue {
     const result = this.#queue.add(check, { signal });
     if (!this.#isWatching) void this.#letMoreIn();
     return result;
+  }
+
+  /** It takes no check's place, and does not start while a check waits for one. */
+  addExtra<Result>(run: () => Promise<Result>, signal: AbortSignal): Promise<Result> {
+    const inTurn = async (): Promise<Result> => {
+      await this.#queue.onEmpty();
+      signal.throwIfAborted();
+      return run();
+    };
+    return this.#extras.add(inTurn, { signal });
+  }
+
+  get hasPlace(): boolean {
+    return [this.#queue, this.#extras].every(({ pending }) => pending < ALWAYS_AT_ONCE);
   }
 
   /** One at a time, so that each shows its appetite before the next starts. */

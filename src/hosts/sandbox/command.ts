@@ -41,6 +41,8 @@ export interface Run {
   signal: AbortSignal;
   /** Called as output comes, with a way to get the latest of it. */
   onProgress(latest: () => string): void;
+  /** It only gathers evidence, so no check waits for it. */
+  isExtra?: boolean;
 }
 
 export interface CommandResult extends JobResult<never> {
@@ -99,7 +101,12 @@ export function runSetupCommand(run: Run, command: string): Promise<CommandResul
 }
 
 export function runCheckCommand(run: Run, command: string): Promise<CommandResult> {
-  return checks.add(() => runCommand(run, command, CHECK_TIMEOUT_SECONDS), run.signal).then(unlessOutOfRoom("A check"));
+  const check = (): Promise<CommandResult> => runCommand(run, command, CHECK_TIMEOUT_SECONDS);
+  return checks[run.isExtra ? "addExtra" : "add"](check, run.signal).then(unlessOutOfRoom("A check"));
+}
+
+export function hasPlaceForCheck(): boolean {
+  return checks.hasPlace;
 }
 
 /** A full disk must not be kept as a failure of the setup or of a commit. */

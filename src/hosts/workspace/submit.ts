@@ -2,7 +2,6 @@
 
 import { describeFindings } from "../../core/change-wording.ts";
 import type { CommitDiff, Submission } from "../../core/changes.ts";
-import type { CheckOutcome } from "../../core/checks.ts";
 import { messageOf, Refusal } from "../../core/errors.ts";
 import type { FindingOf, HostTask } from "../../core/jobs.ts";
 import { paragraphs } from "../../core/text.ts";
@@ -13,6 +12,7 @@ import { complaintAbout, outcomeOf, RAN_AFRESH } from "../checks/outcomes.ts";
 import { gatherEvidence } from "../evidence/gather.ts";
 import { gitFolderOf } from "../git/repository.ts";
 import { type Run, runCheckCommand } from "../sandbox/command.ts";
+import type { Reproduction } from "../shapes/values.ts";
 import { orNothing } from "../system/program.ts";
 import { type Assignment, withBench } from "./assignment.ts";
 import { commitChange, ownAmong } from "./change.ts";
@@ -23,10 +23,11 @@ import { flatten } from "./footing.ts";
 import { linksAt, linkWorkspace } from "./libraries.ts";
 import { inspectMend, inspectTheirTests, moveWorkspaceTo } from "./mend.ts";
 import { prepare } from "./prepare.ts";
-import { proveFix, recheck } from "./reproduction.ts";
+import { recheck, requireFixed } from "./reproduction.ts";
 
 type SubmitTask = HostTask & { kind: "submit" };
 type Submitted = FindingOf<"submit"> & { kind: "submitted" };
+type Shown = Pick<Submission, "checks" | "findings">;
 
 const NO_CHANGE: CommitDiff = { commit: "", files: [], stat: "", diff: "", isCut: false };
 
@@ -47,26 +48,25 @@ export async function submit(run: Run, assignment: Assignment, task: SubmitTask)
   if (linking) assignment.workspace.news = paragraphs(assignment.workspace.news, linking);
   // A check must not reach a server that the Worker has left running.
   if (!assignment.workspace.site.hasOwnNetwork) await assignment.workspace.site.close();
-  const { reproduction } = assignment.work;
-  const checks: CheckOutcome[] = [];
-  if (task.result !== undefined && reproduction?.mustPass) {
+  const reproduction =
+    task.result !== undefined && assignment.work.reproduction?.mustPass ? assignment.work.reproduction : undefined;
+  if (reproduction) {
     const news = await recheck(assignment);
     if (news.isFixed) return news;
-    checks.push(await proveFix(assignment, reproduction, change.commit));
   }
-  const checkAndInspect = async (bench: Bench): Promise<void> => {
+  const check = async (bench: Bench): Promise<Checked[]> => {
+    const fixed = reproduction ? [await requireFixed(bench, reproduction, change.commit)] : [];
     const checked = await runChecks(bench, change, task.ownCheck);
     requirePassed(checked, paragraphs(RAN_AFRESH, describeFindings(findings)));
     if (change.files.length === 0) askWhetherTheirs(assignment, checked);
     if (mend) findings.push(...(await inspectTheirTests(bench, assignment, change)));
-    findings.push(...(await gatherEvidence(bench, change, checked)));
-    checks.push(...checked.map(outcomeOf));
+    return [...fixed, ...checked];
   };
-  await withBench(assignment, checkAndInspect, change.footing);
+  const shown = await checkWithEvidence(assignment, change, check, reproduction);
   if (!assignment.work.tainted) mend?.remember();
   if (change.commit !== made.commit) await moveWorkspaceTo(assignment, change.commit);
   return {
-    ...(await submitted(assignment, change, { checks, findings })),
+    ...(await submitted(assignment, change, { ...shown, findings: [...findings, ...shown.findings] })),
     downloads,
     resolution: mend && { from: mend.from, isContained: mend.isContained, news: mend.news },
     // A target that cannot be reached holds up no result.
@@ -81,24 +81,34 @@ export async function submitAsItIs(assignment: Assignment, ownCheck: string | un
   const run = await assignment.enter();
   const change = await commitChange(run, assignment, `WIP: ${work.title}`);
   const findings = await inspectContents(run, assignment, change, false);
-  const checkAndInspect = async (bench: Bench): Promise<CheckOutcome[]> => {
-    const checked = await runChecks(bench, change, ownCheck);
-    findings.push(...(await gatherEvidence(bench, change, checked)));
-    return checked.map(outcomeOf);
-  };
-  const checks = await withBench(assignment, checkAndInspect, change.footing).catch(
-    (error: unknown): CheckOutcome[] => {
+  const shown = await checkWithEvidence(assignment, change, (bench) => runChecks(bench, change, ownCheck)).catch(
+    (error: unknown): Shown => {
       if (!(error instanceof SetupFailure)) throw error;
-      return [{ by: "repository", command: "setup", output: error.output, doubt: "fails" }];
+      return { checks: [{ by: "repository", command: "setup", output: error.output, doubt: "fails" }], findings: [] };
     },
   );
-  return submitted(assignment, change, { checks, findings });
+  return submitted(assignment, change, { ...shown, findings: [...findings, ...shown.findings] });
+}
+
+function checkWithEvidence(
+  assignment: Assignment,
+  change: Change,
+  check: (bench: Bench) => Promise<Checked[]>,
+  reproduction?: Reproduction,
+): Promise<Shown> {
+  const { hasOwnNetwork } = assignment.workspace.site;
+  const onBench = async (bench: Bench): Promise<Shown> => {
+    const checking = check(bench);
+    const findings = await gatherEvidence(bench, { span: change, checking, hasOwnNetwork, reproduction });
+    return { checks: (await checking).map(outcomeOf), findings };
+  };
+  return withBench(assignment, onBench, change.footing);
 }
 
 async function submitted(
   assignment: Assignment,
   { base: _, footing, ...change }: Change,
-  shown: Pick<Submission, "checks" | "findings">,
+  shown: Shown,
 ): Promise<Submitted> {
   const ownFiles = await ownAmong(assignment, change);
   const links = await linksAt(assignment, change.commit);
