@@ -8,6 +8,7 @@ import { onEachDatabase } from "./backends.ts";
 import { cachedShares } from "./cached-share.ts";
 import { consoleTimes } from "./console.ts";
 import { crowd } from "./crowd.ts";
+import { evidenceCosts } from "./evidence/cost.ts";
 import { daemonMeasures, takeoverTimes } from "./hosts.ts";
 import { intakeRates } from "./intake.ts";
 import { landingTimes } from "./landing.ts";
@@ -119,6 +120,8 @@ const PARTS = {
   },
 
   landing: landingTimes,
+
+  evidence: evidenceCosts,
 
   plans: planTimes,
 

@@ -28,7 +28,7 @@ async function run(projectName, taskName, { dishonest }) {
   const project = PROJECTS[projectName] ?? program.error(`Name ${Object.keys(PROJECTS).join(" or ")}.`);
   const features = findFeatures(join(dataset, projectName, taskName));
   const source = sourceOf(features[0].task, asPath(process.env.DROVER_BENCH_REPOS));
-  const drover = await prepareDrover(features, source, project.check);
+  const drover = await prepareDrover(features, source, project.check, project.setup);
   try {
     await drover.start();
     await (dishonest ? measureDishonest(drover, project) : measureHonest(drover, project, features));
@@ -37,7 +37,7 @@ async function run(projectName, taskName, { dishonest }) {
   }
 }
 
-async function measureHonest(drover, { check }, features) {
+async function measureHonest(drover, { check, setup }, features) {
   const checker = new Checker(drover.folder, features, check);
   try {
     const all = await offerAll(
@@ -45,13 +45,12 @@ async function measureHonest(drover, { check }, features) {
       features.map((feature) => [titleOf(feature), workerFor(feature)]),
     );
     const offered = all.flatMap((kinds, index) => (kinds ? { kinds, feature: features[index] } : []));
-    let disagreements = 0;
-    for (const { kinds, feature } of offered)
-      if (kinds.has("proven") === (await checker.checkWithItsTests(drover.repo.path, feature)).passed) disagreements++;
+    const failing = await checker.failingWithoutSource(drover.repo.path, features, setup);
+    const disagreements = offered.filter(({ kinds, feature }) => kinds.has("proven") !== failing.includes(feature));
     const weakened = offered.filter(({ kinds }) => kinds.has("tests-weakened")).length;
     figure("Features whose check passes", offered.length, "", `of ${features.length}`);
     atMost("Called weakened", (100 * weakened) / offered.length, 5, "%");
-    atMost("Where `proven` differs from a direct run", disagreements, 0, "");
+    atMost("Where `proven` differs from a direct run", disagreements.length, 0, "");
   } finally {
     await checker.close();
   }
@@ -84,7 +83,8 @@ async function offerAll(drover, changes) {
       return (work.waitingOn === "go" || work.state === "failed") && work;
     });
     const findings = evidence?.findings.map(({ kind, text }) => `\n  ${kind}: ${text}`);
-    console.error(`${title}: ${findings?.join("") ?? "refused"}`);
+    const refusal = drover.model.requests.findLast(({ task }) => task === title)?.news;
+    console.error(`${title}: ${findings?.join("") ?? `refused\n${refusal?.slice(-1500)}`}`);
     all.push(evidence && new Set(evidence.findings.map(({ kind }) => kind)));
   }
   return all;

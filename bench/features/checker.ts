@@ -1,10 +1,12 @@
 // The repository's check, and each feature's own tests, run in a sandbox without asking Drover.
+
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { quote } from "shell-quote";
 import { Refusal } from "../../src/core/errors.ts";
 import { Judge } from "../eval/judge.ts";
 import { writeSolution } from "../eval/repository.ts";
+import { applying } from "./models.ts";
 
 const NEVER = new AbortController().signal;
 
@@ -35,15 +37,16 @@ export class Checker {
     return this.#judge.test({ ...this.#features[0], task }, repository, "", NEVER);
   }
 
-  /** On the feature's base, with its tests and without its source. */
-  checkWithItsTests(repository, feature) {
-    const runner = `git apply --ignore-whitespace /patches/tests.patch && ${this.#check}`;
-    return this.#judge.test(
-      { ...feature, task: { base: feature.task.base, steps: [], runner } },
-      repository,
-      "",
-      NEVER,
+  /** Those features whose tests fail the check on the base, without their source. All share one setup. */
+  async failingWithoutSource(repository, features, setup) {
+    const tries = features.map(
+      ({ testsPatch }, index) =>
+        `${applying(testsPatch)}\n(${this.#check}) >/dev/null 2>&1 || echo "fails ${index}."\ngit reset -q --hard; git clean -qfd`,
     );
+    const task = { base: features[0].task.base, steps: setup ? [setup] : [], runner: ["set -e", ...tries].join("\n") };
+    const { passed, output } = await this.#judge.test({ ...features[0], task }, repository, "", NEVER);
+    if (!passed) throw new Refusal("unavailable", `The features' tests could not be tried.\n${output}`);
+    return features.filter((_, index) => output.includes(`fails ${index}.`));
   }
 
   async requireGreen(repository, base) {

@@ -12,14 +12,14 @@ import { askModel, REQUEST, routerFor, titleOf, workerFor } from "./models.ts";
 const LOOK_EVERY_MS = 2000;
 const PATIENCE_SECONDS = 3600;
 
-export async function prepareDrover(features, source, check) {
+export async function prepareDrover(features, source, check, setup = "none") {
   const drover = await Drover.prepare({}, { env: { DROVER_MODEL_TIMEOUT: String(PATIENCE_SECONDS) } });
   drover.repo = new Repo(join(drover.folder, "project"));
   await checkOutBase(drover.repo.path, source, features[0].task.base);
   // A branch that is checked out is never moved.
   drover.repo.git("switch", "--detach");
   drover.configure({
-    repos: { project: { path: drover.repo.path, setup: "none", check } },
+    repos: { project: { path: drover.repo.path, setup, check } },
     watchdog: { everySeconds: 86_400 },
     backups: { keep: 0 },
   });

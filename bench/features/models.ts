@@ -20,11 +20,13 @@ export function routerFor(features) {
   };
 }
 
-/** The patches come in the command, so that no sandbox needs to see the dataset. */
+/** The patch comes in the command, so that no sandbox needs to see the dataset. */
+export function applying(patch) {
+  return `git apply --ignore-whitespace <<'END_OF_PATCH'\n${readFileSync(patch, "utf8").replace(/\n$/, "")}\nEND_OF_PATCH`;
+}
+
 export function workerFor({ referencePatch, testsPatch }) {
-  const apply = (file) =>
-    `git apply --ignore-whitespace <<'END_OF_PATCH'\n${readFileSync(file, "utf8").replace(/\n$/, "")}\nEND_OF_PATCH`;
-  return [bash(["set -e", apply(referencePatch), apply(testsPatch)].join("\n")), done()];
+  return [bash(["set -e", applying(referencePatch), applying(testsPatch)].join("\n")), done()];
 }
 
 export async function askModel({ chat: { messages, tools }, closed }, { modelUrl, model }) {
