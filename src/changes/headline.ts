@@ -31,9 +31,11 @@ export function headlineOf(
 
 function within(text: string, room: number): string {
   if (countWords(text) <= room) return text;
-  const words = text.split(" ").slice(0, room);
-  while (countWords(words.join(" ")) > room) words.pop();
-  const start = words.join(" ");
+  let start = "";
+  for (const { segment } of new Intl.Segmenter("zh", { granularity: "word" }).segment(text)) {
+    if (countWords(start + segment) > room) break;
+    start += segment;
+  }
   // Code that the cut falls in is closed.
-  return `${start}…${start.split("`").length % 2 === 0 ? "`" : ""}`;
+  return `${start.trimEnd()}…${start.split("`").length % 2 === 0 ? "`" : ""}`;
 }

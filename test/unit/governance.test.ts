@@ -6,7 +6,7 @@ import { isInForce, recordsTouchedBy } from "../../src/core/records.ts";
 import { guardedAmong } from "../../src/features/governance/guard.ts";
 import { DROVER_TOPICS } from "../../src/features/lessons/drover-topics.ts";
 import { afterLesson, afterSkip } from "../../src/features/lessons/spacing.ts";
-import { survivingProposal } from "../../src/features/pipelines/reviews.ts";
+import { survivingProposal } from "../../src/features/pipelines/endings.ts";
 import { readRecord } from "../../src/hosts/git/records.ts";
 import { serveOnLoopback } from "../support/gate.ts";
 

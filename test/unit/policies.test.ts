@@ -73,7 +73,7 @@ describe("the go", () => {
     ["cut-short", "needs-go-on-commit"],
   ])("with a go, and a check that fails on the base commit too and is in doubt as %s: %s", (doubt, verdict) => {
     const checks = [{ command: "npm test", output: "1 failed", baseOutput: "1 failed", doubt }];
-    expect(clearance({ task: "in advance" }, { commit: "this", files: [], checks, findings: [] }).verdict).toBe(
+    expect(clearance({ task: { commit: "this" } }, { commit: "this", files: [], checks, findings: [] }).verdict).toBe(
       verdict,
     );
   });

@@ -47,7 +47,7 @@ test.each([
   expect(textIn((await ask()).message)).toBe("There is one file.");
 });
 
-test("a role's own model comes first, subagents follow Workers, and all share the fallback", async () => {
+test("a role's own model comes first, subagents follow Workers, and all share the fallback, which reviews if it is another provider's", async () => {
   const file = configFileOf(
     "models: { worker: openai/big, fallback: local/small }\nproviders: { local: { url: 'http://127.0.0.1:1/v1' } }",
   );
@@ -55,10 +55,11 @@ test("a role's own model comes first, subagents follow Workers, and all share th
   expect(idsOf(await chooseModels(file, env))).toEqual([
     "anthropic/quick then local/small",
     ...Array(3).fill("openai/big then local/small"),
+    "local/small then openai/big",
     ...Array(2).fill("anthropic/quick then local/small"),
   ]);
   const server = { DROVER_MODEL_URL: "http://127.0.0.1:1/v1", DROVER_MODEL: "org/name" };
-  expect(idsOf(await chooseModels(file, server))).toEqual(Array(6).fill("server/org/name then local/small"));
+  expect(idsOf(await chooseModels(file, server))).toEqual(Array(7).fill("server/org/name then local/small"));
 });
 
 test.each([

@@ -7,8 +7,8 @@ const filesThat = (pattern) =>
   globSync("**/*.ts", { cwd: SOURCE }).filter((path) => pattern.test(readFileSync(join(SOURCE, path), "utf8")));
 const writing = (table) => new RegExp(`(insertInto|updateTable|deleteFrom)\\("${table}"\\)`);
 
-test("work items and changes have one writer each, and nothing alters a revision", () => {
+test("work items and changes have one writer each, and only findings are added to a revision", () => {
   expect(filesThat(writing("work"))).toEqual(["work/writer.ts"]);
   expect(filesThat(writing("(changes|revisions)"))).toEqual(["changes/writer.ts"]);
-  expect(filesThat(/updateTable\("revisions"\)/)).toEqual([]);
+  expect(filesThat(/updateTable\("revisions"\)(?!\s*\.set\(\{ findings: sql`findings \|\| [^`]*` \}\))/)).toEqual([]);
 });

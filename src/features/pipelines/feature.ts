@@ -8,10 +8,10 @@ import type { Feature } from "../feature.ts";
 import { definePipelines } from "./definitions.ts";
 import { PIPELINE, PIPELINE_HOOKS } from "./kind.ts";
 import { previewGo } from "./preview.ts";
-import { reviewerRole } from "./review/role.ts";
-import { REVIEW_JOBS } from "./review/weighing.ts";
+import { reviewerRole } from "./reviewer.ts";
 import { startOf } from "./starts.ts";
 import { PIPELINE_WORDS } from "./state.ts";
+import { REVIEW_JOBS } from "./weighing.ts";
 
 export const pipelines: Feature = ({ home, file, team, models }) => [
   workKinds.add(PIPELINE),

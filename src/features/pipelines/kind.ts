@@ -5,12 +5,12 @@ import { FORGOTTEN } from "../../core/messages.ts";
 import type { WorkHooks } from "../../work/hooks.ts";
 import { recordsOf } from "../../work/hooks.ts";
 import type { WorkKind } from "../../work/kinds.ts";
+import { describeReviews, survivingProposal } from "./endings.ts";
 import { describePreview, rememberCorrection } from "./preview.ts";
-import { weighDone } from "./review/weighing.ts";
-import { describeReviews, survivingProposal } from "./reviews.ts";
 import { passStage, takeStageReport } from "./stages.ts";
 import { isBeforePreview, isUnfinished, pipelineOf, stageOf, updatePipeline } from "./state.ts";
 import { addGovernance, enterStage, finishAgain, resumeAtStage, rewind, turnToMaker } from "./turning.ts";
+import { weighDone } from "./weighing.ts";
 
 export const PIPELINE: WorkKind = {
   name: "pipeline",

@@ -22,7 +22,7 @@ import { requeue } from "../../work/queue.ts";
 import { takeAsCorrection } from "../../work/steer.ts";
 import { applyToWork, rewordWork } from "../../work/writer.ts";
 import { HOMEWORK } from "./definitions.ts";
-import { describeReviews, survivingProposal } from "./reviews.ts";
+import { describeReviews, survivingProposal } from "./endings.ts";
 import { isBeforePreview, pipelineOf, titleOfRole, updatePipeline } from "./state.ts";
 import { turnTo } from "./turning.ts";
 

@@ -13,12 +13,12 @@ import { gather, recordsOf } from "../../work/hooks.ts";
 import type { Reported } from "../../work/kinds.ts";
 import { applyToWork } from "../../work/writer.ts";
 import { ARCHITECT, CRITIC, HOMEWORK } from "./definitions.ts";
+import { describeReviews } from "./endings.ts";
 import { reachGate } from "./preview.ts";
-import { askForReview } from "./review/weighing.ts";
-import { describeReviews } from "./reviews.ts";
 import type { Pipeline } from "./state.ts";
 import { pipelineOf, stageOf, titleOfRole, updatePipeline } from "./state.ts";
 import { stageBefore, turnTo } from "./turning.ts";
+import { askForReview } from "./weighing.ts";
 
 const MOST_SETBACKS = 2;
 const HANDED_OVER_CHARACTERS = 12_000;

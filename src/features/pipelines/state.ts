@@ -7,7 +7,7 @@ import type { Work } from "../../core/work.ts";
 import type { Tx } from "../../store/store.ts";
 import type { PipelineDefinition, Stage } from "./definitions.ts";
 import { HOMEWORK } from "./definitions.ts";
-import type { Claim, Told } from "./review/verdict.ts";
+import type { Claim, Told } from "./verdict.ts";
 
 declare module "../../store/schema.ts" {
   interface Tables {

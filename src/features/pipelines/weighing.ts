@@ -1,19 +1,19 @@
 // A `done` that has passed its check waits for its review. Then it goes back to its Worker, or on to the person.
 
-import { endJob, findJob, openJobs, startJob } from "../../../agent/jobs.ts";
-import { acceptSubmission, refuseSubmission } from "../../../changes/submitting.ts";
-import { addFindings, applyToChange } from "../../../changes/writer.ts";
-import { digestOf } from "../../../core/digest.ts";
-import { isOn } from "../../../core/evidence.ts";
-import type { JobId, RevisionId } from "../../../core/ids.ts";
-import type { FindingOf, JobResult } from "../../../core/jobs.ts";
-import { canDeliver, type Work } from "../../../core/work.ts";
-import type { Tx } from "../../../store/store.ts";
-import { getRevision } from "../../../store/work.ts";
-import { type JobOf, jobHandler } from "../../../work/job-handlers.ts";
-import { knownRepos } from "../../../work/repos.ts";
-import { pipelineOf, updatePipeline } from "../state.ts";
+import { endJob, findJob, openJobs, startJob } from "../../agent/jobs.ts";
+import { acceptSubmission, refuseSubmission } from "../../changes/submitting.ts";
+import { addFindings, applyToChange } from "../../changes/writer.ts";
+import { digestOf } from "../../core/digest.ts";
+import { isOn } from "../../core/evidence.ts";
+import type { JobId, RevisionId } from "../../core/ids.ts";
+import type { FindingOf, JobResult } from "../../core/jobs.ts";
+import { canDeliver, type Work } from "../../core/work.ts";
+import type { Tx } from "../../store/store.ts";
+import { getRevision } from "../../store/work.ts";
+import { type JobOf, jobHandler } from "../../work/job-handlers.ts";
+import { knownRepos } from "../../work/repos.ts";
 import { beginReview, covers, endReading, endReview } from "./review.ts";
+import { pipelineOf, updatePipeline } from "./state.ts";
 import { objectionTo } from "./verdict.ts";
 
 export const REVIEW_JOBS = [

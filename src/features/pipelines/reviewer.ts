@@ -1,17 +1,17 @@
 // The Reviewer. Whatever keeps it from reviewing, the change says so and goes on.
 
 import { z } from "zod";
-import { findJob } from "../../../agent/jobs.ts";
-import type { Holdup, Role } from "../../../agent/role.ts";
-import { type Step, tool } from "../../../agent/tool.ts";
-import { warnOnce } from "../../../agent/transcript.ts";
-import { Refusal } from "../../../core/errors.ts";
-import { clip, oneLine } from "../../../core/text.ts";
-import { readPrompt } from "../../../roles/common/prompt.ts";
-import { isAtWorkNow, runOnHost, workOf } from "../../../roles/worker/own-work.ts";
-import { LONGEST_COMMAND } from "../../../roles/worker/workspace-tools.ts";
-import { pipelineOf, type Review } from "../state.ts";
+import { findJob } from "../../agent/jobs.ts";
+import type { Holdup, Role } from "../../agent/role.ts";
+import { type Step, tool } from "../../agent/tool.ts";
+import { warnOnce } from "../../agent/transcript.ts";
+import { Refusal } from "../../core/errors.ts";
+import { clip, oneLine } from "../../core/text.ts";
+import { readPrompt } from "../../roles/common/prompt.ts";
+import { isAtWorkNow, runOnHost, workOf } from "../../roles/worker/own-work.ts";
+import { LONGEST_COMMAND } from "../../roles/worker/workspace-tools.ts";
 import { endReading } from "./review.ts";
+import { pipelineOf, type Review } from "./state.ts";
 import type { Claim } from "./verdict.ts";
 import { weigh } from "./weighing.ts";
 

@@ -1,7 +1,7 @@
 // What a review and the evidence mean for a `done`. Pure.
 
-import type { Finding } from "../../../core/evidence.ts";
-import { fenced, lines, paragraphs } from "../../../core/text.ts";
+import type { Finding } from "../../core/evidence.ts";
+import { fenced, lines, paragraphs } from "../../core/text.ts";
 
 const MOST_OPINIONS = 3;
 const MOST_ROUNDS = 2;

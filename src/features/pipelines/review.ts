@@ -1,15 +1,15 @@
 // A review, from its start to its findings. The Reviewer reads while the check runs.
 
-import { createAgent, getAgent, updateAgent } from "../../../agent/agents.ts";
-import { dismiss, startJob } from "../../../agent/jobs.ts";
-import { post } from "../../../agent/mailbox.ts";
-import { type Finding, findingOf } from "../../../core/evidence.ts";
-import { type AgentId, type JobId, newId } from "../../../core/ids.ts";
-import type { FindingOf } from "../../../core/jobs.ts";
-import { count, fenced, fencedDiff, lines, paragraphs } from "../../../core/text.ts";
-import type { Work } from "../../../core/work.ts";
-import type { Tx } from "../../../store/store.ts";
-import { pipelineOf, type Review, updatePipeline } from "../state.ts";
+import { createAgent, getAgent, updateAgent } from "../../agent/agents.ts";
+import { dismiss, startJob } from "../../agent/jobs.ts";
+import { post } from "../../agent/mailbox.ts";
+import { type Finding, findingOf } from "../../core/evidence.ts";
+import { type AgentId, type JobId, newId } from "../../core/ids.ts";
+import type { FindingOf } from "../../core/jobs.ts";
+import { count, fenced, fencedDiff, lines, paragraphs } from "../../core/text.ts";
+import type { Work } from "../../core/work.ts";
+import type { Tx } from "../../store/store.ts";
+import { pipelineOf, type Review, updatePipeline } from "./state.ts";
 import { type Claim, type Failure, findingsFrom } from "./verdict.ts";
 
 type Presented = FindingOf<"present">;
