@@ -21,7 +21,10 @@ export const proposal = z.object({
       brief: z.string().trim().min(1).max(20_000),
       after: z.array(key).optional().describe("The keys of the tasks whose code it needs"),
       repo: z.string().optional().describe("Only if it is not yours"),
-      pipeline: z.string().optional().describe("Only if the person has named one"),
+      pipeline: z
+        .string()
+        .optional()
+        .describe("`quick` has a change to code reviewed. Give another only if the person has named it"),
       replaces: key.optional().describe("To split a failed task: its key, on each piece"),
     }),
   ),
