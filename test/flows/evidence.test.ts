@@ -1,3 +1,4 @@
+import { spawnSync } from "node:child_process";
 import { expect, test } from "vitest";
 import { prepareDrover, shareDrover, startDrover } from "../support/fixtures.ts";
 import { bash, done, together, write } from "../support/scripted-model.ts";
@@ -27,6 +28,12 @@ async function evidenceOf(title, steps, options) {
   await drover.reaches(work, "go");
   const { evidence } = await drover.get(`/work/${work.id}`);
   return { work, ...evidence, kinds: [...new Set(evidence.findings.map(({ kind }) => kind))] };
+}
+
+async function kindsOn(own, title, steps) {
+  const work = await own.ask(title, [together(...steps), done()]);
+  await own.reaches(work, "go");
+  return (await own.get(`/work/${work.id}`)).evidence.findings.map(({ kind }) => kind);
 }
 
 test("a change is proven by the test that fails without its source, and the offer names it", async () => {
@@ -152,20 +159,34 @@ rarely("only the touched tests run again, unless they need the others", async ()
   const check =
     "if grep -q doubles sums.test.js && ! grep -q twice sums.js && ls a.*; then sleep 600; fi; node --test --test-concurrency=1";
   const own = await startDrover({ files, repo: { ...REPO, check } });
-  const kindsOf = async (title, steps) => {
-    const work = await own.ask(title, [together(...steps), done()]);
-    await own.reaches(work, "go");
-    return (await own.get(`/work/${work.id}`)).evidence.findings.map(({ kind }) => kind);
-  };
-  expect(await kindsOf("Narrow", [grows, tests(ADDS, HALVES, testOf("doubles", "sums.twice(2)", 4))])).toEqual([
+  expect(await kindsOn(own, "Narrow", [grows, tests(ADDS, HALVES, testOf("doubles", "sums.twice(2)", 4))])).toEqual([
     "proven",
   ]);
   const dependent = testOf("follows", 'require("fs").existsSync("ran")', true);
-  expect(await kindsOf("Dependent", [grows, tests(ADDS, HALVES, dependent)])).toEqual(["unproven"]);
-  expect(await kindsOf("Altered", [breaks, tests(testOf("adds", "sums.add(1, 2)", -1), HALVES)])).toEqual([
+  expect(await kindsOn(own, "Dependent", [grows, tests(ADDS, HALVES, dependent)])).toEqual(["unproven"]);
+  expect(await kindsOn(own, "Altered", [breaks, tests(testOf("adds", "sums.add(1, 2)", -1), HALVES)])).toEqual([
     "tests-changed",
     "proven",
   ]);
+});
+
+const hasCargo = spawnSync("cargo", ["--version"]).status === 0;
+
+test.runIf(process.env.ALL_TESTS && hasCargo)("Rust's tests are found inside its source", async () => {
+  const lib = (sum, ...tests) =>
+    `pub fn add(a: i32, b: i32) -> i32 {\n    ${sum}\n}\n\n#[cfg(test)]\nmod tests {\n${tests.join("")}}\n`;
+  const adds = (name, b) =>
+    `    #[test]\n    fn ${name}() {\n        assert_eq!(super::add(1, ${b}), 1 + ${b});\n    }\n`;
+  const files = {
+    "Cargo.toml": '[package]\nname = "sums"\nversion = "0.1.0"\nedition = "2021"\n',
+    ".gitignore": "target\nCargo.lock\n",
+    "src/lib.rs": lib("a - b", adds("zero", 0)),
+  };
+  const own = await startDrover({ files, repo: { setup: "none", check: "cargo test --offline --lib" } });
+  const fixed = await kindsOn(own, "Fixed", [write("src/lib.rs", lib("a + b", adds("zero", 0), adds("two", 2)))]);
+  expect(fixed).toEqual(["proven"]);
+  const hidden = await kindsOn(own, "Hidden", [write("src/lib.rs", lib("a * b", "    #[ignore]\n", adds("zero", 0)))]);
+  expect(hidden).toContain("tests-weakened");
 });
 
 rarely("each part can be turned off for a repository", async () => {

@@ -8,6 +8,8 @@ import { isReadable, parseManifest } from "../libraries/manifests.ts";
 import { decode, type Edit, isComment } from "./edits.ts";
 
 const MOST_NAMED = 10;
+/** Patterns would take too long on a longer one. */
+const LONGEST_LINE = 2000;
 
 /** By a manifest's name, what `parseManifest` does not read of it. A dependency's name is in the groups that match. */
 const NAMED: [file: RegExp, dependency: RegExp][] = [
@@ -85,6 +87,7 @@ function findingFor(path: string, names: string[], places: string[]): Finding[] 
 /** `places` are where it takes something from, other than the usual registry. */
 function contentsOf(path: string, text: string): { names: string[]; places: string[] } | undefined {
   const code = text.split(/\r?\n/).filter((line) => !isComment(line.trim()));
+  if (!path.endsWith(".json") && code.some((line) => line.length > LONGEST_LINE)) return undefined;
   const declared = isReadable(path) ? parseManifest(path, text)?.requires : [];
   if (!declared) return undefined;
   const names = [...declared.map(({ name }) => name), ...matches(code.join("\n"), patternFor(NAMED, path))];

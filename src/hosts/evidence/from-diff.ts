@@ -1,5 +1,6 @@
 // What a change's diff shows, with nothing run.
 
+import { posix } from "node:path";
 import { type Finding, isOn } from "../../core/evidence.ts";
 import { isProse, isTest } from "../../core/paths.ts";
 import type { Repo } from "../../core/repos.ts";
@@ -35,11 +36,10 @@ export async function inspectDiff(results: string, span: Span, repo: Pick<Repo, 
   ]);
   const others = isWhole ? changes.filter(({ path, status }) => status !== "A" && !mayNameDependencies(path)) : [];
   const edits: Edit[] = [];
-  for (const { path, from } of [
-    ...changes.filter(({ path }) => mayNameDependencies(path)),
-    ...others.slice(0, MOST_READ),
-  ])
-    edits.push(await readEdit(results, span, path, from));
+  // A file may become a manifest by being renamed.
+  for (const { path, from = "" } of changes.filter(({ path }) => mayNameDependencies(path)))
+    edits.push(await readEdit(results, span, path, posix.basename(from) === posix.basename(path) ? from : path));
+  for (const { path, from } of others.slice(0, MOST_READ)) edits.push(await readEdit(results, span, path, from));
 
   const each = (kind: Finding["kind"], textFor: (change: Change) => string | false | undefined): Finding[] =>
     changes.flatMap((change) => {

@@ -19,6 +19,8 @@ interface Declaration {
 
 const MOST_ROWS = 50;
 const LONGEST_ROW = 500;
+const LONGEST_SHOWN = 120;
+const PRIVATE_FILES = /(^|\/)(_[a-z]\w*\.py|internal\/.*\.go)$/;
 
 const LANGUAGES: Language[] = [
   {
@@ -85,16 +87,21 @@ export function alteredInterfaces(edits: Edit[]): Finding[] {
       removed.size > 0 && `It removes ${nameSome([...removed].map(decode), 5)}.`,
       altered.size > 0 && `It alters the declaration of ${nameSome([...altered].map(decode), 5)}.`,
     ];
-    const [before, after] = [gone, successors].map((all) => all.map(({ signature }) => signature).join("\n"));
+    const [before, after] = [gone, successors].map((all) => all.flatMap(linesOf).join("\n"));
     return [
       { kind: "interface", path, text: text.filter(Boolean).join(" "), excerpt: excerptOf({ path, before, after }) },
     ];
   });
 }
 
+/** A long one is shown by its parameters, so that the one that differs is seen. */
+function linesOf({ signature }: Declaration): string[] {
+  return signature.length > LONGEST_SHOWN ? signature.split(/(?<=[,(]) /) : [signature];
+}
+
 function declarationsIn(path: string, text: string | undefined): Declaration[] {
   const language = LANGUAGES.find(({ files }) => files.test(path));
-  if (!language) return [];
+  if (!language || PRIVATE_FILES.test(path)) return [];
   const code = rowsOf(text).flatMap((row) => (isComment(row.trim()) ? [] : row.slice(0, LONGEST_ROW)));
   const listed = new Set(
     [...code.join("\n").matchAll(LISTS)].flatMap(([, list = ""]) =>
