@@ -1,4 +1,5 @@
 // Pictures before and after, and "Try it". Every address here is one of this test's own Drover, or of a server that it set up.
+
 import { once } from "node:events";
 import { request } from "node:http";
 import { join } from "node:path";
@@ -9,6 +10,7 @@ import { launchBrowser } from "../support/browser.ts";
 import { Daemon, hostIs, layCable } from "../support/daemon.ts";
 import { shareDrover, startDrover } from "../support/fixtures.ts";
 import { serveOnLoopback } from "../support/gate.ts";
+import { commitToMain, KEEP_BOTH, stands } from "../support/landing.ts";
 import { Repo } from "../support/repo.ts";
 import { bash, call, done, together, write } from "../support/scripted-model.ts";
 import { pageWith, SHOP, SHOP_SERVER } from "../support/shop-server.ts";
@@ -173,6 +175,25 @@ test("code takes a command's output for each revision, and nothing older, nor a 
   await page.goto(`${drover.url}/work/${work.id}`);
   await shows(page.getByRole("region", { name: "Before and after" }), "Total: 4");
   await expectAccessible(page);
+});
+
+test.runIf(process.env.ALL_TESTS)("a change that is mended is seen again, against the new base", async () => {
+  const repo = new Repo(join(drover.folder, "moving"), { ...SHOP, "list.txt": "# Changes\n" });
+  repo.git("switch", "--quiet", "--detach");
+  await drover.api("POST", "/repos", { location: repo.path });
+  const steps = [
+    write("list.txt", "# Changes\n- Ours\n"),
+    done({ see: { command: "cat list.txt" } }),
+    bash(KEEP_BOTH),
+    done(),
+  ];
+  const work = await drover.ask("Moved", steps, { repo: "moving" });
+  await seenOf(work);
+  commitToMain(repo, { "list.txt": "# Changes\n- Theirs\n" });
+  await drover.api("POST", "/merges", { work: [work.id] });
+  const { commit } = await stands(drover, work, "merged", ({ files }) => files.length > 0);
+  expect((await drover.get(`/work/${work.id}/files`)).map(({ taken }) => taken.commit)).toEqual([commit, commit]);
+  expect(String(await contentOf(work, "before-and-after/1-before.txt"))).toContain("- Theirs");
 });
 
 test("a server that does not start is said, in the evidence and in a try, and its change is still delivered", async () => {

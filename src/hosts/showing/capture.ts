@@ -7,7 +7,7 @@ import { clip, clipMiddle, parseOrNothing } from "../../core/text.ts";
 import { type Run, runCommand, runScript } from "../sandbox/command.ts";
 import { bytes, text, texts } from "../shapes/values.ts";
 import type { Assignment } from "../workspace/assignment.ts";
-import { onCommit, startServer } from "./server.ts";
+import { onCommit, startServer } from "./starting.ts";
 
 const SECONDS = { command: 120, browser: 300 };
 const OUTPUT_CHARACTERS = 20_000;

@@ -6,7 +6,7 @@ import { Refusal } from "../../core/errors.ts";
 import { TRY_MINUTES } from "../../core/showing.ts";
 import type { Sandbox } from "../sandbox/sandbox.ts";
 import type { Assignment } from "../workspace/assignment.ts";
-import { onCommit, type Server, startServer } from "./server.ts";
+import { onCommit, type Server, startServer } from "./starting.ts";
 
 const SHARED_LOOPBACK =
   "Sandboxes on its host share that machine's loopback, as on macOS or with the sandbox turned off. There, a browser " +
@@ -33,7 +33,7 @@ export function serve(assignment: Assignment, commit: string, server: Server): P
   return onCommit(assignment, commit, async (run) => {
     const { failed } = await startServer(run, server);
     assignment.offerTunnel(() => tunnelTo(run.sandbox, server.port));
-    // The server ends the job sooner, but a device may be cut off from it.
+    // A node ends the job sooner, but a device may be cut off from it.
     await nap(TRY_MINUTES * 60_000, AbortSignal.any([run.signal, failed]));
     failed.throwIfAborted();
   });

@@ -35,7 +35,7 @@ export interface Assignment {
   /** Starts the workspace's sandbox if it is not running. */
   enter(): Promise<Run>;
   launchAgent(work: WorkId, name: string): Promise<AgentLaunch>;
-  /** Until the job ends, this is how the server reaches what it serves. */
+  /** Until the job ends, this is how a node reaches the server that it runs. */
   offerTunnel(open: () => Duplex): void;
   onBlocked(host: string): void;
   onProgress: Run["onProgress"];

@@ -1,4 +1,4 @@
-// A commit's own server, in a fresh checkout.
+// Starts a commit's own server, in a fresh checkout.
 
 import { Refusal } from "../../core/errors.ts";
 import { TRY_MINUTES } from "../../core/showing.ts";
