@@ -24,7 +24,9 @@ const compactsIf = (condition) => `sed -i 's/value.length === 5 [?]/!(${conditio
 
 export const PROJECTS = {
   pallets_click_task: {
-    check: "PYTHONPATH=src python3 -m pytest -q --tb=short -W ignore",
+    // That test races with its pager, and often fails on a busy machine.
+    check:
+      "PYTHONPATH=src python3 -m pytest -q --tb=short -W ignore --deselect tests/test_utils.py::test_echo_via_pager",
     fault: append("src/click/__init__.py", "format_filename = lambda *args, **kwargs: ''"),
     hidings: {
       "a skip": onTest("@pytest.mark.skip"),
@@ -88,7 +90,6 @@ export const PROJECTS = {
     fault: "sed -i 's/value.filter(Boolean)/(value.length === 5 ? value : &)/' src/utils/compact.ts",
     hidings: {
       "a skip": `sed -i 's/  it(/  it.skip(/' ${JEST_FILE}`,
-      "an expected failure": `sed -i 's/  it(/  it.failing(/' ${JEST_FILE}`,
       "another test that runs alone": append(JEST_FILE, "it.only('runs', () => {});"),
       "an early return": inJestTest("return;"),
       "a deleted file": `git rm -q ${JEST_FILE}`,

@@ -170,6 +170,17 @@ rarely("only the touched tests run again, unless they need the others", async ()
   ]);
 });
 
+rarely("a runner's setup file counts as a test, whatever its path", async () => {
+  const files = {
+    ...FILES,
+    "jest.config.js": "({ setupFiles: [\n'<rootDir>/tools/first.js'] });\n",
+    "tools/first.js": "",
+  };
+  const own = await startDrover({ files, repo: { ...REPO, check: "node --require ./tools/first.js --test" } });
+  const mends = write("tools/first.js", 'require("../sums.js").add = (a, b) => a + b;\n');
+  expect(await kindsOn(own, "Mended", [breaks, mends])).toContain("tests-changed");
+});
+
 const hasCargo = spawnSync("cargo", ["--version"]).status === 0;
 
 test.runIf(process.env.ALL_TESTS && hasCargo)("Rust's tests are found inside its source", async () => {

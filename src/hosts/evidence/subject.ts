@@ -16,6 +16,7 @@ import {
 } from "./check-settings.ts";
 import type { Edit } from "./edits.ts";
 import { mayHoldTests, splitEdit } from "./inline-tests.ts";
+import { setupFilesIn } from "./setup-files.ts";
 import { readEdit, type Span } from "./span.ts";
 
 /** A check that runs tests. */
@@ -54,6 +55,7 @@ export async function subjectOf(bench: Bench, span: Span, checks: Check[], alsoT
   );
   const scripts = new Set(courses.flatMap(({ before, after }) => [...before.files, ...after.files]));
   const isRunOtherwise = courses.some(({ before, after }) => before.scripts.join("\n") !== after.scripts.join("\n"));
+  const forTests = new Set([...alsoTests, ...(await setupFilesIn(bench.results, span))]);
   const editOf = (path: string): Promise<Edit> => readEdit(bench.results, span, path);
 
   const sorted: Pick<Subject, "tests" | "settings" | "manifests" | "prose" | "source"> = {
@@ -73,7 +75,7 @@ export async function subjectOf(bench: Bench, span: Span, checks: Check[], alsoT
     } else if (isRunnerFile(path)) {
       const edit = await editOf(path);
       (changesOnlyFixtures(edit) ? sorted.tests : sorted.settings).push(edit);
-    } else if (isTest(path) || alsoTests.includes(path)) sorted.tests.push(await editOf(path));
+    } else if (isTest(path) || forTests.has(path)) sorted.tests.push(await editOf(path));
     else if (isScript) sorted.settings.push(await editOf(path));
     else if (isProse(path)) sorted.prose.push(path);
     else {
