@@ -55,6 +55,7 @@ export async function finishDraft(tx: Tx, work: Work, job: JobOf<"submit-as-is">
   if ("refusal" in passed) return decline(passed.refusal);
   // An earlier go was for finished work.
   await dropApprovals(tx, work);
+  finding.submission.findings.push(...((await kindOf(tx, work).knownFaults?.(tx, work)) ?? []));
   await takeSubmission(tx, work, finding, passed.gate, true);
   await applyToWork(tx, work, { type: "reworded", result: RESULT });
   await applyToWork(tx, work, { type: "resumed" });

@@ -55,7 +55,10 @@ export function draftOf(
 function describeEvidence(work: Work, revision: Revision): string {
   // Where a secret lies is not for all who can read a forge, and nor is what a model makes of a brief that they cannot.
   const isBriefPrivate = !mayRead(readerOf(work), work.audience) && work.change.pull !== null;
-  const findings = revision.findings.filter(({ kind }) => kind !== "secret" && !(kind === "review" && isBriefPrivate));
+  const findings = revision.findings
+    .filter(({ kind }) => kind !== "secret" && !(kind === "review" && isBriefPrivate))
+    // A command may have printed the user's own files.
+    .map((each) => ({ ...each, confirmedBy: each.confirmedBy && { ...each.confirmedBy, output: "" } }));
   const { level, reasons } = riskOf(revision, work.tainted);
   const why = reasons.length > 0 && !findingOf(revision.findings, "secret") ? `: ${listed(reasons)}` : "";
   return paragraphs(

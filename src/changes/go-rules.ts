@@ -18,8 +18,10 @@ import { decisionKind } from "../decisions/kinds.ts";
 import { allRules, nameOfRepo, ruleKind, WHERE_RULES_ARE } from "../decisions/standing-rules.ts";
 import { postNotice } from "../notices/notices.ts";
 import type { Tx } from "../store/store.ts";
+import { currentRevision } from "../store/work.ts";
 import { notify } from "../work/hooks.ts";
 import { listRepos } from "../work/repos.ts";
+import { reasonForCare } from "./clearance.ts";
 import { delivery, giveGo } from "./go.ts";
 
 /** Narrows the rule to one person's work of one category. */
@@ -87,6 +89,8 @@ async function applyToOpenWork(tx: Tx): Promise<void> {
   for (const open of await openOfKind(tx, delivery)) {
     const work = await workOfDecision(tx, open);
     if (open.subject.commit || !isCoveredByGoRule(work, rules)) continue;
+    const revision = await currentRevision(tx, work);
+    if (revision && reasonForCare(revision, work.tainted)) continue;
     await closeDecision(tx, open, "go");
     await notify(tx, (hooks) => hooks.onGo?.(tx, work, { how: "rule" }));
     await giveGo(tx, work, { scope: "task" });

@@ -5,7 +5,8 @@ import { type Finding, findingOf, type Risk } from "../core/evidence.ts";
 import { isForAgents } from "../core/paths.ts";
 import { reasonForCare } from "./clearance.ts";
 
-const MOST_LINES = { small: 100, usual: 300 };
+const SMALL = { lines: 100, files: 10, characters: 30_000 };
+const LARGE_LINES = 300;
 
 const WORTH_A_LOOK: [Finding["kind"], string][] = [
   ["tests-changed", "it alters what old tests expect"],
@@ -36,12 +37,14 @@ export function warningsAbout(revision: Revision): string[] {
 }
 
 /** What else keeps it from being routine. */
-function lacksOf({ findings, checks, diff, isCut }: Revision): string[] {
+function lacksOf(revision: Revision): string[] {
+  const { findings, checks, diff } = revision;
   return [
     !findingOf(findings, "proven") && !findingOf(findings, "prose-only") && "it is not proven",
     !findingOf(findings, "reviewed") && "it has had no review",
     checks.some(({ flaky, couldNotRun }) => flaky || couldNotRun) && "its checks did not all pass at once",
-    !isLarge(diff) && (isCut || linesChangedIn(diff) > MOST_LINES.small) && "it is not small",
+    !isLarge(diff) && !isSmall(revision) && "it is not small",
+    /^Binary files /m.test(diff) && "it has files that cannot be read as text",
   ].filter((reason) => typeof reason === "string");
 }
 
@@ -50,9 +53,15 @@ export function hasNoCheck({ checks }: Revision): boolean {
 }
 
 export function isLarge(diff: string): boolean {
-  return linesChangedIn(diff) > MOST_LINES.usual;
+  return linesChangedIn(diff) > LARGE_LINES;
+}
+
+function isSmall({ diff, files, isCut }: Revision): boolean {
+  return (
+    !isCut && diff.length <= SMALL.characters && files.length <= SMALL.files && linesChangedIn(diff) <= SMALL.lines
+  );
 }
 
 function linesChangedIn(diff: string): number {
-  return diff.match(/^[+-]/gm)?.length ?? 0;
+  return diff.replace(/^--- .*\n\+\+\+ .*\n(?=@@)/gm, "").match(/^[+-]/gm)?.length ?? 0;
 }

@@ -25,6 +25,11 @@ import { settleClash } from "./restacking.ts";
 import { noteChanged } from "./touched.ts";
 import { addRevision, applyToChange, setFooting, setLanding } from "./writer.ts";
 
+const UNREVIEWED_MEND = {
+  kind: "unreviewed",
+  text: "It has had no review since it was adapted to its target.",
+} as const;
+
 type Submitted = Finding & { kind: "submitted" };
 
 export async function finishSubmit(
@@ -108,7 +113,9 @@ async function takeMended(tx: Tx, work: Work, finding: Submitted, gate: Revision
   await noteChanged(tx, work, submission.files);
   const resolution = { steps: [...(before.resolution?.steps ?? []), step], wasDone: mend.wasDone };
   // Nobody reviews a mend, so the review stands only for one that is contained. Its objections stand anyway.
-  const review = before.findings.filter(isOfReview).filter(({ kind }) => step.isContained || kind !== "reviewed");
+  const review = before.findings
+    .filter(isOfReview)
+    .map((each) => (each.kind === "reviewed" && !step.isContained ? UNREVIEWED_MEND : each));
   const findings = [...submission.findings.filter((each) => !isOfReview(each)), ...review];
   const revision = await addRevision(tx, work, { ...submission, findings }, { gate, resolution });
   const isSame = revision.commit === before.commit && (hasDoubt(before) || !hasDoubt(revision));

@@ -11,7 +11,11 @@ export function isTest(path: string): boolean {
 }
 
 export function isProse(path: string): boolean {
-  return /\.(md|rst|adoc)$|(^|\/)(docs?\/.*\.txt|changelog|changes|history|license|readme)(\.txt)?$/i.test(path);
+  // Further down, a name such as `history` may be a program's.
+  return (
+    /\.(md|rst|adoc)$|(^|\/)docs?\/.*\.txt$|(^|\/)(changelog|changes|history|license|readme)\.txt$/i.test(path) ||
+    /(^|\/)(CHANGELOG|CHANGES|HISTORY|LICENSE|README)$|^(changelog|license|readme)$/.test(path)
+  );
 }
 
 export function isLockFile(path: string): boolean {

@@ -6,6 +6,7 @@ import type { Proposal } from "../core/actions.ts";
 import type { Mail } from "../core/agents.ts";
 import type { Cause } from "../core/authority.ts";
 import type { Stakes } from "../core/changes.ts";
+import type { Finding } from "../core/evidence.ts";
 import type { JobId, RevisionId, WorkId } from "../core/ids.ts";
 import type { Decision } from "../core/messages.ts";
 import { slot } from "../core/slots.ts";
@@ -42,6 +43,8 @@ export interface WorkKind {
    * `refuseSubmission`. Nothing of such work is delivered before a `done`.
    */
   weighDone?(tx: Tx, work: Work, job: JobId, revision: RevisionId): Promise<void>;
+  /** What has been shown to be wrong with its last `done`. */
+  knownFaults?(tx: Tx, work: Work): Promise<Finding[]>;
   /** Its Worker's `done` has been accepted. Without this, that is the work's result. */
   onDone?(tx: Tx, work: Work, text: string): Promise<void>;
   /** Whether its revision may be offered and delivered now. Without this, it may. */

@@ -1,5 +1,6 @@
 import { expect, onTestFinished, test } from "vitest";
 import { shareDrover, startDrover } from "../support/fixtures.ts";
+import { writeFiles } from "../support/repo.ts";
 import { bash, call, done, review, say, together, write } from "../support/scripted-model.ts";
 import { until } from "../support/until.ts";
 
@@ -137,14 +138,40 @@ test("a correction ends the review, and the next one knows of it", async () => {
   expect(reviewsOf("Greet").at(-1).text).toContain("+Bonjour");
 });
 
-test("the Reviewer reads while the check runs, and both outlast a crash", async () => {
-  const own = await startDrover({ files, repo: { check: "[ ! -e slow.md ] || sleep 3" } });
+test("a confirmed fault outlasts a draft and a correction", async () => {
+  reviewWith(({ text }) => (text.includes("sent back") ? review() : review(NEGATIVE)));
+  const stopped = Promise.withResolvers();
+  const work = await drover.ask("Resumed", ({ step }) => (step === 0 ? withSum(BUGGY) : stopped.promise), QUICK);
+  await drover.model.hears("Resumed", "A negative amount");
+  await drover.api("POST", `/work/${work.id}/draft`);
+  expect((await offered(work)).risk).toBe("sensitive");
+
+  drover.model.script("Resumed", done());
+  await drover.api("POST", `/work/${work.id}/steer`, { text: "Go on" });
+  await until("the second review", () => reviewsOf("Resumed")[1]);
+  expect((await offered(work)).risk).toBe("sensitive");
+});
+
+test("a `done` that other mail has overtaken leaves no job behind, and its review covers no other change", async () => {
+  const overtaken = Promise.withResolvers();
+  reviewWith(({ text }) => (text.includes("+Second") ? review({ text: "Of the second." }) : overtaken.promise));
+  const waiting = bash("until [ -e over ]; do sleep 0.1; done; rm over", { background: true });
+  const work = await drover.ask("Overtaken", [together(waiting, prose("First\n")), prose("Second\n")], QUICK);
+  await until("the review", () => reviewsOf("Overtaken")[0]);
+  writeFiles(drover.workspaceOf(work), { over: "" });
+  const { risk, findings } = await offered(work);
+  expect([risk, findings[1].text]).toEqual(["read", "Of the second."]);
+  expect((await drover.get(`/work/${work.id}/transcript`)).running).toEqual([]);
+});
+
+test("the Reviewer reads and runs commands while the check runs, and both outlast a crash", async () => {
+  const own = await startDrover({ files, repo: { check: "[ ! -e slow.md ] || sleep 1000" } });
   const crashed = Promise.withResolvers();
-  own.model.reviewer = () => crashed.promise;
+  own.model.reviewer = [bash("ls"), () => crashed.promise];
   const work = await own.ask("Slow", [together(write("slow.md"), done())], QUICK);
-  await own.runs("sleep 3");
-  await until("the review", () => own.model.requestsOf("reviewer")[0]);
-  expect((await own.get(`/work/${work.id}`)).evidence).toBeUndefined();
+  await own.runs("sleep 1000");
+  await own.model.hears("reviewer", "slow.md\nsum.js");
+  own.configure({ repos: { shop: { path: own.repo.path, check: "true" } } });
   await own.restart();
   crashed.resolve(review());
   await own.reaches(work, "go");

@@ -19,6 +19,10 @@ test.each([
   ["no check", { checks: [] }, "read"],
   ["a flaky check", { checks: [{ ...check, flaky: [] }] }, "read"],
   ["101 lines", { diff: "+a\n".repeat(101) }, "read"],
+  ["100 lines", { diff: `--- a/a\n+++ b/a\n@@ -0,0 +1 @@\n${"+a\n".repeat(100)}` }, "routine"],
+  ["one huge line", { diff: `+${"a".repeat(30_000)}` }, "read"],
+  ["eleven files", { files: [..."abcdefghijk"] }, "read"],
+  ["a binary file", { diff: "Binary files a/a.js and b/a.js differ\n" }, "read"],
   ["a diff that is cut", { isCut: true }, "read"],
   ...["review", "tests-changed", "check-changed", "dependency", "migration", "permissions", "left-out"].map((kind) => [
     kind,

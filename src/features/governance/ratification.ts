@@ -3,6 +3,7 @@
 import type { Gate } from "../../changes/gates.ts";
 import { giveGo } from "../../changes/go.ts";
 import { matterOf } from "../../changes/go-decision.ts";
+import { headlineOf } from "../../changes/headline.ts";
 import { OWNER, personWithId } from "../../core/authority.ts";
 import { describeChecks, describeFindings } from "../../core/change-wording.ts";
 import type { Revision } from "../../core/changes.ts";
@@ -75,12 +76,14 @@ async function askToRatify(tx: Tx, work: Work, revision: Revision, { names, seco
   const eligible = uninvolved.length > 0 ? uninvolved : seconders;
   const second = eligible.includes(OWNER.id) ? OWNER.id : eligible[0];
   const to = second ? await findPerson(tx, personWithId(second)) : recipientOf(work);
-  const lead = paragraphs(
-    `Agree to the amendment ${labelOf(work)}, at commit ${shortCommit(revision.commit)}? It changes ${listed(names)}. ${describeChecks(revision.checks)}`,
-    describeFindings(revision.findings),
-    await kind.describeReviews?.(tx, work),
+  const question = `Agree to the amendment ${labelOf(work)}, at commit ${shortCommit(revision.commit)}? It changes ${listed(names)}.`;
+  const headline = headlineOf(question, revision, work.tainted);
+  const lead = paragraphs(headline.text, describeChecks(revision.checks), await kind.describeReviews?.(tx, work));
+  const matter = paragraphs(
+    await kind.survivingProposal?.(tx, work),
+    matterOf(work, revision),
+    !headline.isWhole && describeFindings(revision.findings),
   );
-  const matter = paragraphs(await kind.survivingProposal?.(tx, work), matterOf(work, revision));
   const decision = await openDecision(tx, {
     subject: ratification.subject({ commit: revision.commit, by: second ? eligible : [origin.person.id] }),
     work: work.id,

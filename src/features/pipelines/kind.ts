@@ -10,7 +10,7 @@ import { describePreview, rememberCorrection } from "./preview.ts";
 import { passStage, takeStageReport } from "./stages.ts";
 import { isBeforePreview, isUnfinished, pipelineOf, stageOf, updatePipeline } from "./state.ts";
 import { addGovernance, enterStage, finishAgain, resumeAtStage, rewind, turnToMaker } from "./turning.ts";
-import { weighDone } from "./weighing.ts";
+import { knownFaults, weighDone } from "./weighing.ts";
 
 export const PIPELINE: WorkKind = {
   name: "pipeline",
@@ -20,6 +20,7 @@ export const PIPELINE: WorkKind = {
   onPrepared: enterStage,
   takeReport: takeStageReport,
   weighDone,
+  knownFaults,
   onDone: passStage,
   onCorrection: rewind,
   onMend: turnToMaker,

@@ -10,7 +10,7 @@ import { count, fenced, fencedDiff, lines, paragraphs } from "../../core/text.ts
 import type { Work } from "../../core/work.ts";
 import type { Tx } from "../../store/store.ts";
 import { pipelineOf, type Review, updatePipeline } from "./state.ts";
-import { type Claim, type Failure, findingsFrom } from "./verdict.ts";
+import { type Claim, findingsFrom, NO_RUNS, type Runs, stillOpen } from "./verdict.ts";
 
 type Presented = FindingOf<"present">;
 
@@ -30,10 +30,7 @@ export async function beginReview(
 ): Promise<Review> {
   const { review: last } = await pipelineOf(tx, work);
   if (last) await retire(tx, last.reviewer);
-  const confirmed = last?.findings?.flatMap(({ text, path, confirmedBy }) =>
-    confirmedBy ? { text, path, command: confirmedBy.command } : [],
-  );
-  const review = { ...subject, reviewer: newId("agt"), earlier: confirmed ?? last?.earlier ?? [] };
+  const review = { ...subject, reviewer: newId("agt"), earlier: last?.earlier ?? [] };
   await updatePipeline(tx, work, { review });
   const { audience, person } = await getAgent(tx, work.worker);
   await createAgent(tx, { id: review.reviewer, role: "reviewer", work: work.id, job: subject.job, audience, person });
@@ -53,17 +50,19 @@ export async function endReading(
   await retire(tx, review.reviewer);
   const read = { ...review, ...outcome };
   const commands = [...new Set([...(read.claims ?? []), ...read.earlier].flatMap(({ command }) => command ?? []))];
-  if (commands.length === 0) return endReview(tx, work, read, []);
+  if (commands.length === 0) return endReview(tx, work, read, NO_RUNS);
   const confirming = await startJob(tx, work, null, { kind: "confirm", commit: review.commit, commands });
   await updatePipeline(tx, work, { review: { ...read, confirming } });
 }
 
-export async function endReview(tx: Tx, work: Work, review: Review, failures: Failure[]): Promise<void> {
+export async function endReview(tx: Tx, work: Work, review: Review, runs: Runs): Promise<void> {
   const note: Finding = review.lack
     ? { kind: "unreviewed", text: `It has had no review: ${review.lack}.` }
     : { kind: "reviewed", text: await describeReviewer(tx, work, review.reviewer) };
-  const findings = [...findingsFrom(review.claims ?? [], review.earlier, failures), note];
-  await updatePipeline(tx, work, { review: { ...review, findings } });
+  const findings = [...findingsFrom(review.claims ?? [], review.earlier, runs), note];
+  const shown = review.claims?.filter((claim) => runs.failures.some(({ command }) => command === claim.command)) ?? [];
+  const byCommand = new Map([...stillOpen(review.earlier, runs.passed), ...shown].map((each) => [each.command, each]));
+  await updatePipeline(tx, work, { review: { ...review, findings, earlier: [...byCommand.values()] } });
 }
 
 async function retire(tx: Tx, reviewer: AgentId): Promise<void> {

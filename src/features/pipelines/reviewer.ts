@@ -32,7 +32,7 @@ const command = z.string().trim().max(LONGEST_COMMAND);
 
 const bash = tool({
   description:
-    "Run a command in a fresh checkout of the change, after the repository's setup. Nothing lasts until the next call, so write a file and run it in one.",
+    "Run a command for up to five minutes, at the top of a fresh checkout of the change, where the repository's setup has run. Each call gets a new checkout, so write a file and run it in the same one.",
   input: z.object({ command: command.min(1) }),
   async run(input, step) {
     if ((await stepsOf(step)) > STEPS.withCommands)

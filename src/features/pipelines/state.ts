@@ -45,9 +45,10 @@ export interface Review {
   /** The `done` that it began with. */
   job: JobId;
   commit: string;
-  digest: string;
+  /** Of the change that was read. Null once the task has been corrected, so that it covers no later `done`. */
+  digest: string | null;
   reviewer: AgentId;
-  /** What was confirmed on the commit before. */
+  /** The faults that have been confirmed in this task, and whose commands have not passed since. */
   earlier: Claim[];
   /** Once the reading has ended: what its Reviewer says, or else why there is nothing. */
   claims?: Claim[];

@@ -99,8 +99,8 @@ export async function rewind(tx: Tx, work: Work, source: Mail["source"]): Promis
   const stage = stageOf(pipeline);
   if (source !== null && source === work.question && !stage.writes) return true;
   const isByPerson = !(source && isId("rpt", source));
-  // What was a fault may now be what is wanted.
-  const afresh = { setbacks: 0, review: undefined, told: pipeline.told && { ...pipeline.told, rounds: 0 } };
+  const { review, told } = pipeline;
+  const afresh = { setbacks: 0, review: review && { ...review, digest: null }, told: told && { ...told, rounds: 0 } };
   await updatePipeline(tx, work, { isOver: false, ...(isByPerson && afresh) });
   const isMaker = stage.writes || stage.role === HOMEWORK || pipeline.at === 0;
   if (!isMaker) await turnTo(tx, work, stageBefore(pipeline), "A new message has come about the task.");

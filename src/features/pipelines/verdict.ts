@@ -20,20 +20,35 @@ export interface Told {
   evidence: boolean;
 }
 
-export type Failure = NonNullable<Finding["confirmedBy"]>;
+/** How the commands have ended. Some may be in neither list. */
+export interface Runs {
+  failures: NonNullable<Finding["confirmedBy"]>[];
+  passed: string[];
+}
 
-/** `earlier` were confirmed on an earlier commit, and count only while their commands fail. */
-export function findingsFrom(claims: Claim[], earlier: Claim[], failures: Failure[]): Finding[] {
+export const NO_RUNS: Runs = { failures: [], passed: [] };
+
+/** `earlier` were confirmed on an earlier commit, and count until their commands pass. */
+export function findingsFrom(claims: Claim[], earlier: Claim[], { failures, passed }: Runs): Finding[] {
   const confirmed = failures.flatMap((confirmedBy): Finding[] => {
     const claim = [...claims, ...earlier].find(({ command }) => command === confirmedBy.command);
     return claim ? [{ kind: "review", text: claim.text, path: claim.path, confirmedBy }] : [];
   });
-  const opinions = claims
+  const undecided = stillOpen(earlier, passed).map(({ text, path, command }) => ({
+    text: `${text} That was shown on an earlier commit, and could not be tried again.`,
+    path,
+    command,
+  }));
+  // One whose command has not failed is the least likely to be right.
+  const likeliestFirst = claims.toSorted((a, b) => Number(a.command !== undefined) - Number(b.command !== undefined));
+  const opinions = [...undecided, ...likeliestFirst]
     .filter((claim) => !failures.some(({ command }) => command === claim.command))
-    // One whose command has not failed is the least likely to be right.
-    .toSorted((a, b) => Number(a.command !== undefined) - Number(b.command !== undefined))
     .slice(0, MOST_OPINIONS);
   return [...confirmed, ...opinions.map(({ text, path }): Finding => ({ kind: "review", text, path }))];
+}
+
+export function stillOpen(earlier: Claim[], passed: string[]): Claim[] {
+  return earlier.filter(({ command }) => !passed.some((each) => each === command));
 }
 
 /** Nothing if the `done` stands. `isInsisting` says that its Worker has heard this very review, and changed nothing. */

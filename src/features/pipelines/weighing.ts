@@ -1,12 +1,12 @@
 // A `done` that has passed its check waits for its review. Then it goes back to its Worker, or on to the person.
 
-import { endJob, findJob, openJobs, startJob } from "../../agent/jobs.ts";
+import { endJob, findJob, killJob, openJobs, startJob } from "../../agent/jobs.ts";
 import { acceptSubmission, refuseSubmission } from "../../changes/submitting.ts";
 import { addFindings, applyToChange } from "../../changes/writer.ts";
 import { digestOf } from "../../core/digest.ts";
-import { isOn } from "../../core/evidence.ts";
+import { type Finding, isOn } from "../../core/evidence.ts";
 import type { JobId, RevisionId } from "../../core/ids.ts";
-import type { FindingOf, JobResult } from "../../core/jobs.ts";
+import type { FindingOf, Job, JobResult } from "../../core/jobs.ts";
 import { canDeliver, type Work } from "../../core/work.ts";
 import type { Tx } from "../../store/store.ts";
 import { getRevision } from "../../store/work.ts";
@@ -14,7 +14,7 @@ import { type JobOf, jobHandler } from "../../work/job-handlers.ts";
 import { knownRepos } from "../../work/repos.ts";
 import { beginReview, covers, endReading, endReview } from "./review.ts";
 import { pipelineOf, updatePipeline } from "./state.ts";
-import { objectionTo } from "./verdict.ts";
+import { NO_RUNS, objectionTo } from "./verdict.ts";
 
 export const REVIEW_JOBS = [
   jobHandler("present", { onResult: takePresented }),
@@ -23,6 +23,7 @@ export const REVIEW_JOBS = [
 
 /** For a Worker that is about to say `done`. */
 export async function askForReview(tx: Tx, work: Work): Promise<void> {
+  for (const job of await openDones(tx, work)) await killJob(tx, job, "a later `done` has taken its place", "never");
   if (await isReviewed(tx, work)) await startJob(tx, work, null, { kind: "present" });
 }
 
@@ -49,7 +50,7 @@ export async function weigh(tx: Tx, work: Work): Promise<void> {
     await addFindings(tx, work, commit, review.findings);
     revision.findings.push(...review.findings);
     // A go on this commit was given before that was known.
-    if (review.findings.some(({ confirmedBy }) => confirmedBy) && !review.isHeard)
+    if (review.findings.some(({ confirmedBy }) => confirmedBy))
       for (const scope of ["commit", "merge"] as const) await applyToChange(tx, work, { type: "approval-lost", scope });
   }
   const objection = objectionTo(revision.findings, told, review?.isHeard ?? false);
@@ -69,16 +70,15 @@ async function takePresented(
 ): Promise<void> {
   await endJob(tx, job, { ok, text });
   const { review, passed } = await pipelineOf(tx, work);
-  const open = await openJobs(tx, { agent: work.worker });
-  const done = open.findLast(({ task }) => task.kind === "submit" && task.result !== undefined);
+  const [done] = await openDones(tx, work);
   if (!done) return;
-  if (job.task.commit && passed?.job === done.id) {
+  const checked = passed?.job === done.id ? await getRevision(tx, passed.revision) : undefined;
+  if (checked && job.task.commit === checked.commit) {
     // This is the last try, whatever its host has answered.
-    const checked = await getRevision(tx, passed.revision);
     const subject = { job: done.id, commit: checked.commit, digest: digestOf(checked) };
     const begun = await beginReview(tx, work, subject, finding);
     if (!finding) await endReading(tx, work, begun, { lack: "its host could not show the change" });
-  } else if (finding?.diff && !covers(review, done.id, finding.digest))
+  } else if (!job.task.commit && finding?.diff && !covers(review, done.id, finding.digest))
     await beginReview(tx, work, { job: done.id, commit: finding.commit, digest: finding.digest }, finding);
   await weigh(tx, work);
 }
@@ -93,8 +93,19 @@ async function takeConfirmed(
   const { review } = await pipelineOf(tx, work);
   if (review?.confirming !== job.id) return;
   const lack = finding ? review.lack : "its Reviewer's commands could not be run";
-  await endReview(tx, work, { ...review, lack }, finding?.failures ?? []);
+  await endReview(tx, work, { ...review, lack }, finding ?? NO_RUNS);
   await weigh(tx, work);
+}
+
+/** For a draft, which nobody reviews. */
+export async function knownFaults(tx: Tx, work: Work): Promise<Finding[]> {
+  return (await pipelineOf(tx, work)).review?.findings?.filter(({ confirmedBy }) => confirmedBy) ?? [];
+}
+
+async function openDones(tx: Tx, { worker }: Work): Promise<Job[]> {
+  return (await openJobs(tx, { agent: worker })).filter(
+    ({ task }) => task.kind === "submit" && task.result !== undefined,
+  );
 }
 
 async function isReviewed(tx: Tx, work: Work): Promise<boolean> {

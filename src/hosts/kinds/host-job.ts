@@ -33,8 +33,9 @@ export function alone<Result>({ work, workspace, signal }: Assignment, act: () =
   return workspace.gate.add(async () => {
     signal.throwIfAborted();
     if (work.tainted) await workspace.withdrawSecrets();
+    workspace.holder = {};
     return act().finally(() => {
-      workspace.committing = undefined;
+      workspace.holder = undefined;
     });
   });
 }

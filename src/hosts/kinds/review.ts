@@ -47,27 +47,29 @@ export const probing = hostJob({
   return { ok, text };
 });
 
+/** A command that did not run to its end has neither failed nor passed. */
 export const confirming = hostJob({
   name: "confirm",
   input: { commit, commands: texts },
-  findings: { confirmed: { failures: z.array(z.object({ command: text, output: text })) } },
+  findings: { confirmed: { failures: z.array(z.object({ command: text, output: text })), passed: texts } },
   isRepeatable: true,
   runsRepoCommands: true,
   describe: () => "run the review's commands",
 }).does(async (task, assignment) => {
-  const failures = [];
+  const [failures, passed]: [{ command: string; output: string }[], string[]] = [[], []];
   for (const command of task.commands) {
     const { ok, text, isKilled, isMissing } = await runOn(assignment, task.commit, command);
-    if (!ok && !isKilled && !isMissing) failures.push({ command, output: clipMiddle(text, OUTPUT_CHARACTERS) });
+    if (ok) passed.push(command);
+    else if (!isKilled && !isMissing) failures.push({ command, output: clipMiddle(text, OUTPUT_CHARACTERS) });
   }
-  return found({ kind: "confirmed", failures });
+  return found({ kind: "confirmed", failures, passed });
 });
 
 async function changeToPresent(assignment: Assignment, commit: string | undefined): Promise<Change> {
   const { workspace, enter } = assignment;
   const { base, footing } = cloneOf(assignment);
   if (commit) return { ...(await describeChange(workspace.results, base, commit)), base, footing };
-  return workspace.committing ?? alone(assignment, async () => commitChange(await enter(), assignment, undefined));
+  return workspace.holder?.change ?? alone(assignment, async () => commitChange(await enter(), assignment, undefined));
 }
 
 /** Nobody is asked for a host that a Reviewer's command cannot reach. */

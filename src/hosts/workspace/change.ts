@@ -15,10 +15,11 @@ import { concludeMerge } from "./mend.ts";
 import { footingOf } from "./moved-base.ts";
 import { requireBuildsOnPushed } from "./pull-branch.ts";
 
-/** For a job that holds the workspace's gate. */
 export function commitChange(run: Run, assignment: Assignment, description: string | undefined): Promise<Change> {
-  assignment.workspace.committing = commitAndDescribe(run, assignment, description);
-  return assignment.workspace.committing;
+  const change = commitAndDescribe(run, assignment, description);
+  const { holder } = assignment.workspace;
+  if (holder) holder.change = change;
+  return change;
 }
 
 async function commitAndDescribe(run: Run, assignment: Assignment, description: string | undefined): Promise<Change> {

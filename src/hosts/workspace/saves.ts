@@ -23,6 +23,8 @@ export async function saveCommits(assignment: Assignment, savedHead?: string): P
   // Work that is stopped has its sandbox ended, and one is not started just for this.
   if (!project || !work.base || signal.aborted) return undefined;
   if (!existsSync(dirname(workspace.results))) return undefined;
+  // That job saves when it ends, and may be a long check.
+  if (workspace.holder) return undefined;
   try {
     return await workspace.gate.add(() => save(assignment, savedHead));
   } catch (error) {

@@ -71,8 +71,8 @@ export class Workspace {
   givenBranches: string | undefined;
   /** The last commit that was copied to its results. */
   secured: string | undefined;
-  /** The change that the job which holds the gate is committing or checking. */
-  committing: Promise<CommitDiff & { base: string; footing: Footing }> | undefined;
+  /** Set while a job holds the gate, with the change that it is committing or checking. */
+  holder: { change?: Promise<CommitDiff & { base: string; footing: Footing }> } | undefined;
   /** What the server has been sent. */
   lastSave: { head: string | undefined; history: string } | undefined;
   readonly #stateFile: string;
