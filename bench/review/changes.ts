@@ -32,3 +32,8 @@ export const CHANGES = {
     feature3: `sed -i 's/%Y%m%d_%H%M%S/%Y%m%d_%I%M%S/' src/click/_termui_impl.py`,
   },
 };
+
+/** The last ten commits of click, in its history of August 2026, that change source and tests in up to 100 lines. */
+export const MERGED = "a1d87858 1f9cd54f f316d5cb a2ac5839 047adef2 051725fa 9f9b149e 93ba0075 6f85d26d 762c97ee".split(
+  " ",
+);

@@ -99,8 +99,8 @@ export async function finishUpdate(tx: Tx, work: Work, job: JobOf<"update">, res
   if (finding?.kind !== "submitted") return giveUpMend(tx, work, result.text);
   const passed = await passGates(tx, work, finding.ownFiles, true);
   if ("refusal" in passed) return giveUpMend(tx, work, passed.refusal);
-  // Only the target's own lines are new, so what was found before still holds.
-  const findings = (await currentRevision(tx, work))?.findings ?? [];
+  // Only the target's own lines are new, so what was found before still holds. Pictures are taken again.
+  const findings = (await currentRevision(tx, work))?.findings.filter(({ kind }) => kind !== "seen") ?? [];
   await takeMended(tx, work, { ...finding, submission: { ...finding.submission, findings } }, passed.gate);
 }
 

@@ -2,6 +2,7 @@ import type { ReactNode } from "react";
 import { showHidden } from "../../../../src/core/hidden-characters.ts";
 import type { WorkDetail } from "../../api.ts";
 import { Fold } from "../../components/Fold.tsx";
+import { Markdown } from "../../components/Markdown.tsx";
 
 type Shown = NonNullable<WorkDetail["evidence"]>;
 type Finding = Shown["findings"][number];
@@ -36,8 +37,9 @@ function List({ findings }: { findings: Finding[] }): ReactNode {
     <ul>
       {findings.map(({ kind, path, text, excerpt, confirmedBy }) => (
         <li key={`${kind} ${path} ${text}`}>
-          {kind === "review" && <strong>{confirmedBy ? "A fault, shown by a command: " : "An opinion: "}</strong>}
-          {path && <code>{showHidden(path)}</code>} {text}
+          {kind === "review" && <strong>{confirmedBy ? "A fault, shown by a command " : "An opinion "}</strong>}
+          {path && <code>{showHidden(path)}</code>}
+          <Markdown text={text} />
           {excerpt && <pre>{showHidden(excerpt)}</pre>}
           {confirmedBy && <pre>{showHidden(`$ ${confirmedBy.command}\n${confirmedBy.output}`)}</pre>}
         </li>
