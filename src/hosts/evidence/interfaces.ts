@@ -28,7 +28,7 @@ const LANGUAGES: Language[] = [
     declares:
       /^export (?:(?:default|declare|abstract|async|const(?= enum)) )*(?:function\*?|class|const|let|var|interface|type|enum) ?([\w$]+)|^export (default)\b|^export (\*.*)|^(?:module\.)?exports\.([\w$]+) *=/,
     members: [
-      [/\b(interface|type|enum) /, /^(?:readonly )?([\w$]+)/],
+      [/\b(interface|type|enum) .*[^(]$/, /^(?:readonly )?([\w$]+)/],
       [/\bclass /, /^(?:(?:public|static|async|get|set|override) )*([a-z$][\w$]*)[(<]/i],
     ],
   },
