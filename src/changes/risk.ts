@@ -41,6 +41,7 @@ function lacksOf(revision: Revision): string[] {
   const { findings, checks, diff } = revision;
   return [
     !findingOf(findings, "proven") && !findingOf(findings, "prose-only") && "it is not proven",
+    findingOf(findings, "old-tests-off") && "its old tests were not tried",
     !findingOf(findings, "reviewed") && "it has had no review",
     checks.some(({ flaky, couldNotRun }) => flaky || couldNotRun) && "its checks did not all pass at once",
     !isLarge(diff) && !isSmall(revision) && "it is not small",

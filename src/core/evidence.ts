@@ -11,6 +11,7 @@ const KINDS = [
   "tests-changed",
   "tests-weakened",
   "check-changed",
+  "old-tests-off",
   "untested-lines",
   "lines-tried",
   // From its diff.

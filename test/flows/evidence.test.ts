@@ -204,5 +204,8 @@ rarely("each part can be turned off for a repository", async () => {
   const own = await startDrover({ files: FILES, repo: { ...REPO, evidence: { oldTests: false } } });
   const work = await own.ask("Deletes", [together(breaks, tests(HALVES)), done()]);
   await own.reaches(work, "go");
-  expect((await own.get(`/work/${work.id}`)).evidence.findings).toMatchObject([{ kind: "unproven" }]);
+  expect((await own.get(`/work/${work.id}`)).evidence.findings).toMatchObject([
+    { kind: "old-tests-off" },
+    { kind: "unproven" },
+  ]);
 });

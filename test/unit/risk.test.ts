@@ -24,11 +24,16 @@ test.each([
   ["eleven files", { files: [..."abcdefghijk"] }, "read"],
   ["a binary file", { diff: "Binary files a/a.js and b/a.js differ\n" }, "read"],
   ["a diff that is cut", { isCut: true }, "read"],
-  ...["review", "tests-changed", "check-changed", "dependency", "migration", "permissions", "left-out"].map((kind) => [
-    kind,
-    also(found(kind)),
-    "read",
-  ]),
+  ...[
+    "review",
+    "tests-changed",
+    "check-changed",
+    "old-tests-off",
+    "dependency",
+    "migration",
+    "permissions",
+    "left-out",
+  ].map((kind) => [kind, also(found(kind)), "read"]),
   ...["AGENTS.md", "web/claude.md", "REVIEW.md", ".claude/skills/x/run.sh", ".github/copilot-instructions.md"].map(
     (path) => [path, { files: [path] }, "read"],
   ),

@@ -417,7 +417,7 @@ const PULL_REQUESTS = {
         (await world.site.comments(pull.number)).some(({ body }) => body.includes(`Pushed ${head.slice(0, 7)}`)),
       );
       expect((await world.site.pulls()).filter(({ title }) => title === "Reviewed")).toMatchObject([
-        { body: pull.body },
+        { body: expect.stringContaining(pull.body.split("---")[0]) },
       ]);
       await world.site.as("owner").merge(pull.number);
       await pullIs(world, work, "merged");

@@ -10,6 +10,9 @@ import { prove } from "./proof.ts";
 import type { Span } from "./span.ts";
 import { type Suite, subjectOf } from "./subject.ts";
 
+/** A change may then have weakened them unseen, so it must not pass for routine. */
+const OLD_TESTS_OFF: Finding = { kind: "old-tests-off", text: "The old tests were not tried, as that is turned off." };
+
 export interface Occasion {
   span: Span;
   /** The checks, which have just begun. If they are refused, the further runs are given up. */
@@ -60,7 +63,7 @@ async function gather(bench: Bench, { span, checking, hasOwnNetwork, reproductio
   });
   const reproducing = reproduction && suiteOf({ command: reproduction.command, by: "reproduction" });
   const [aboutOld, aboutNew] = await Promise.all([
-    oldTests ? inspectOldTests(subject, suites) : [],
+    oldTests ? inspectOldTests(subject, suites) : OLD_TESTS_OFF,
     proof ? prove(subject, reproducing ? [Promise.resolve(reproducing)] : suites) : [],
     ...suites,
   ]);
