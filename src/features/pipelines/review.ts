@@ -6,9 +6,11 @@ import { post } from "../../agent/mailbox.ts";
 import { type Finding, findingOf } from "../../core/evidence.ts";
 import { type AgentId, type JobId, newId } from "../../core/ids.ts";
 import type { FindingOf } from "../../core/jobs.ts";
-import { count, fenced, fencedDiff, lines, paragraphs } from "../../core/text.ts";
+import { NO_COMMAND } from "../../core/repos.ts";
+import { asCode, count, fenced, fencedDiff, lines, paragraphs } from "../../core/text.ts";
 import type { Work } from "../../core/work.ts";
 import type { Tx } from "../../store/store.ts";
+import { knownRepos } from "../../work/repos.ts";
 import { pipelineOf, type Review, updatePipeline } from "./state.ts";
 import { type Claim, findingsFrom, NO_RUNS, type Runs, stillOpen } from "./verdict.ts";
 
@@ -95,12 +97,14 @@ async function briefOf(tx: Tx, work: Work, { base, stat, diff, guides }: Present
     .where("kind", "=", "correction")
     .orderBy("seq")
     .execute();
+  const check = (await knownRepos(tx)).get(work.repo?.path ?? "")?.check;
   return paragraphs(
     `The task, ${work.id}: ${work.title}`,
     work.brief,
     corrections.length > 0 && "These messages came later, and outrank it:",
     ...corrections.map(({ text }) => fenced(text)),
     guides,
+    check && check !== NO_COMMAND && `The repository's check, which shows how its code is run: ${asCode(check)}`,
     earlier.length > 0 &&
       lines(
         "An earlier commit was sent back for these. Code runs their commands again, so do not repeat them:",
