@@ -13,7 +13,7 @@ const PATIENCE_MS = 600_000;
 
 const testOf = (name, body) => `require("node:test")("${name}", async () => {\n  ${body};\n});\n`;
 const WAITS = "await new Promise((end) => setTimeout(end, 10_000))";
-const COMPUTES = "while (process.cpuUsage().user < 600_000)";
+const COMPUTES = "while (process.cpuUsage().user + process.cpuUsage().system < 600_000)";
 const suiteOf = (count, body) =>
   Object.fromEntries(Array.from({ length: count }, (_, index) => [`${index}.test.js`, testOf("old", body)]));
 
