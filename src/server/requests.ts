@@ -1,7 +1,8 @@
 // Data is validated here, once, where it enters.
+
 import type { Context } from "hono";
 import type { z } from "zod";
-import type { RouteSpec } from "../core/api/routes.ts";
+import type { RouteSpec } from "../core/api/route-spec.ts";
 import { Refusal } from "../core/errors.ts";
 
 export async function bodyOf(context: Context, schema: RouteSpec["body"]): Promise<unknown> {

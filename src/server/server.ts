@@ -3,7 +3,8 @@ import { bodyLimit } from "hono/body-limit";
 import { secureHeaders } from "hono/secure-headers";
 import PQueue from "p-queue";
 import { createApi, pathOf } from "../core/api/client.ts";
-import { MAX_BODY_BYTES, ROUTES, type Route, type RouteSpec } from "../core/api/routes.ts";
+import type { RouteSpec } from "../core/api/route-spec.ts";
+import { MAX_BODY_BYTES, ROUTES, type Route } from "../core/api/routes.ts";
 import { OWNER_BY_API, relayOf } from "../core/authority.ts";
 import { requireRoom } from "../core/disk.ts";
 import { Interruption, Refusal } from "../core/errors.ts";
@@ -26,7 +27,9 @@ import type { Call, Handlers, ServerParts } from "./routes/handlers.ts";
 import { servedRoutes } from "./routes/handlers.ts";
 import { hostRoutes } from "./routes/hosts.ts";
 import { keepingRoutes } from "./routes/keeping.ts";
+import { managingRoutes } from "./routes/managing.ts";
 import { memoryRoutes } from "./routes/memory.ts";
+import { reviewRoutes } from "./routes/review.ts";
 import { sessionRoutes } from "./routes/sessions.ts";
 import { setupRoutes } from "./routes/setup.ts";
 import { statusRoutes } from "./routes/status.ts";
@@ -60,6 +63,8 @@ export function createServer(parts: ServerParts): Hono<Env> {
   const own: Handlers = {
     ...conversationRoutes(parts),
     ...workRoutes(parts),
+    ...reviewRoutes(parts),
+    ...managingRoutes(parts),
     ...teamRoutes(parts),
     ...fileRoutes(parts),
     ...memoryRoutes(parts),

@@ -11,6 +11,7 @@ import { Home } from "./pages/home/Home.tsx";
 import { LearnPage } from "./pages/LearnPage.tsx";
 import { MemoryPage } from "./pages/memory/MemoryPage.tsx";
 import { ObjectPage } from "./pages/ObjectPage.tsx";
+import { ReviewPage } from "./pages/review/ReviewPage.tsx";
 import { SearchPage } from "./pages/SearchPage.tsx";
 import { SignedOut } from "./pages/SignedOut.tsx";
 import { SpendingPage } from "./pages/spending/SpendingPage.tsx";
@@ -19,6 +20,7 @@ import { TimersPage } from "./pages/timers/TimersPage.tsx";
 import { WatchdogPage } from "./pages/WatchdogPage.tsx";
 import { WhyPage } from "./pages/why/WhyPage.tsx";
 import { WorkPage } from "./pages/work/WorkPage.tsx";
+import { WorksPage } from "./pages/works/WorksPage.tsx";
 
 export function App({ signInProblem }: { signInProblem: string | undefined }): ReactNode {
   const { data: status, error } = useApi("GET /status", {});
@@ -73,6 +75,12 @@ function Console({ status, signInProblem }: { status: Status; signInProblem: str
           )}
         </Route>
         <Route path="/work/:id">{({ id }) => <WorkPage key={id} id={id} />}</Route>
+        <Route path="/review/:id?">
+          <ReviewPage status={status} />
+        </Route>
+        <Route path="/work">
+          <WorksPage status={status} />
+        </Route>
         <Route path="/objects/:id">{({ id }) => <ObjectPage key={id} id={id} />}</Route>
         <Route path="/why">
           <WhyPage status={status} />

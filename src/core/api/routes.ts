@@ -4,6 +4,9 @@ import { z } from "zod";
 import { HOST_NAME } from "../hosts.ts";
 import { LONGEST_MEMORY } from "../memories.ts";
 import { SEARCH_KINDS } from "../search.ts";
+import { MANAGING_ROUTES } from "./managing-routes.ts";
+import { REVIEW_ROUTES } from "./review-routes.ts";
+import { limit, listOf, position, type RouteSpec, text, whole, words } from "./route-spec.ts";
 import * as shape from "./shapes.ts";
 
 export const MAX_BODY_BYTES = 1_000_000;
@@ -12,41 +15,6 @@ const MAX_BATCH_BYTES = 20_000_000;
 export const MAX_FILE_BYTES = 50_000_000;
 const MAX_ATTACHMENT_BYTES = 10_000_000;
 
-export interface RouteSpec {
-  summary: string;
-  query?: z.ZodObject;
-  /** `"bytes"` is a file's content, as it is. */
-  body?: z.ZodType | "bytes";
-  maxBytes?: number;
-  answer: z.ZodType | "bytes" | "events";
-  status?: 201 | 202;
-  /** It changes who may do what, or erases something, and so stands in the audit log. */
-  isAudited?: true;
-  /** It is refused while the disk is full. Stopping and answering are not. */
-  needsRoom?: true;
-  /** A feature handles it, and without that feature there is no such route. */
-  isOfFeature?: true;
-  /** Who may call it, if not everybody who is signed in. */
-  access?:
-    | "owner"
-    /** The owner's, and not their browser: it would let them speak as a member, or read a member's private words. */
-    | "token"
-    | "anyone";
-}
-
-const words = (limit: number, remedy = "") =>
-  z
-    .string("must be text")
-    .max(limit, `is over ${limit.toLocaleString("en")} characters${remedy}`)
-    .regex(/\S/, "is empty");
-const text = words(100_000, ". Send long matter as an attachment");
-const whole = (least: number, most: number) => {
-  const problem = `must be a whole number from ${least} to ${most}`;
-  return z.coerce.number<number>(problem).int(problem).min(least, problem).max(most, problem);
-};
-const limit = whole(1, 1000).default(100);
-const position = whole(0, 2 ** 31 - 1).optional();
-const listOf = <Item extends z.ZodType>(item: Item) => z.object({ items: z.array(item) });
 const acted = shape.said.extend({ id: z.string(), state: shape.workState });
 
 const flag = z.boolean("must be true or false").nullish();
@@ -466,6 +434,8 @@ export const ROUTES = {
     access: "anyone",
   },
   "DELETE /session": { summary: "Sign this browser out", answer: z.object({}) },
+  ...REVIEW_ROUTES,
+  ...MANAGING_ROUTES,
   "GET /openapi.json": { summary: "This API", answer: z.record(z.string(), z.unknown()) },
 } as const satisfies Record<string, RouteSpec>;
 

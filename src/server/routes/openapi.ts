@@ -1,6 +1,7 @@
 import { z } from "zod";
+import type { RouteSpec } from "../../core/api/route-spec.ts";
 import type { Route } from "../../core/api/routes.ts";
-import { ROUTES, type RouteSpec } from "../../core/api/routes.ts";
+import { ROUTES } from "../../core/api/routes.ts";
 
 const ERROR = z.object({ error: z.object({ code: z.string(), message: z.string() }) });
 

@@ -9,6 +9,8 @@ import * as forgettings from "./0007-forgettings.ts";
 import * as landing from "./0008-landing.ts";
 import * as plans from "./0009-plans.ts";
 import * as showings from "./0010-showings.ts";
+import * as reviews from "./0011-reviews.ts";
+import * as managing from "./0012-managing.ts";
 
 function running({ statements }: { statements: string[] }): { up(db: Kysely<unknown>): Promise<void> } {
   return {
@@ -30,4 +32,6 @@ export const MIGRATIONS = {
   "0008-landing": running(landing),
   "0009-plans": running(plans),
   "0010-showings": running(showings),
+  "0011-reviews": running(reviews),
+  "0012-managing": running(managing),
 };

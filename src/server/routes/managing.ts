@@ -1,0 +1,3 @@
+import type { Handlers, ServerParts } from "./handlers.ts";
+
+export const managingRoutes = (_: ServerParts) => ({}) satisfies Partial<Handlers>;

@@ -1,0 +1,3 @@
+import type { Handlers, ServerParts } from "./handlers.ts";
+
+export const reviewRoutes = (_: ServerParts) => ({}) satisfies Partial<Handlers>;

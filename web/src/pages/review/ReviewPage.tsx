@@ -1,0 +1,6 @@
+import type { ReactNode } from "react";
+import type { Status } from "../../api.ts";
+
+export function ReviewPage(_: { status: Status }): ReactNode {
+  return <main id="main" className="page" />;
+}
