@@ -48,7 +48,6 @@ import { ModelConnection } from "./model/connect.ts";
 import { chooseModels } from "./model/lineup.ts";
 import { Models, type ModelsParts } from "./model/models.ts";
 import { endRaisesOfLoweredCaps } from "./model/spending.ts";
-import { saveContacts } from "./notices/whereabouts.ts";
 import { liftRaisedCaps } from "./permissions/caps.ts";
 import { CodingAgents, modelsOfAgents } from "./roles/coding-agents/agents.ts";
 import { Gateway } from "./roles/coding-agents/gateway.ts";
@@ -57,7 +56,7 @@ import { announceOutage } from "./roles/router/holdups.ts";
 import { loadTeam, modelsOf } from "./roles/team/team.ts";
 import { Vitals } from "./roles/watchdog/vitals.ts";
 import { Auth } from "./server/auth/auth.ts";
-import { seeOffFormerMembers } from "./server/auth/former-members.ts";
+import { Members } from "./server/auth/members.ts";
 import { Daemons } from "./server/daemons.ts";
 import { type Listener, listen } from "./server/listen.ts";
 import { createServer } from "./server/server.ts";
@@ -236,7 +235,8 @@ async function buildParts(settings: Settings, store: Store, atStop: AtStop): Pro
     otherProblems: () => [modelConnection.problem() ?? [], missingRepos.problems(), embeddings.problem() ?? []].flat(),
   });
   void runtime.problem.then(() => vitals.own().problems?.forEach(log.warn));
-  const parts = { ...settings, store, models, modelConnection, runner, embeddings, connections, vitals };
+  const members = new Members(store, config, Object.keys(channels));
+  const parts = { ...settings, store, models, modelConnection, runner, embeddings, connections, vitals, members };
   const platforms = { connected: Object.keys(channels), locate: (link: string) => locate(channels, link) };
   return {
     ...parts,
@@ -272,7 +272,7 @@ async function serve(
     onFatal: fatal.resolve,
   });
   atStop(() => node.stop());
-  const { repos, instance } = await store.transact("conversation", (tx) => join(tx, settings));
+  const { repos, instance } = await store.transact("conversation", (tx) => join(tx, settings, parts.members));
   await findForges(store, (repo) => recogniseForge(channels, repo));
   await vitals.publish();
   await node.begin();
@@ -320,8 +320,8 @@ async function serve(
 }
 
 /** What each start does to the tables, whether the database is new, or was left by a crash, or has other nodes on it. */
-async function join(tx: Tx, settings: Settings): Promise<{ repos: Repo[]; instance: string }> {
-  const { name, token, declared, budget, config, channels } = settings;
+async function join(tx: Tx, settings: Settings, members: Members): Promise<{ repos: Repo[]; instance: string }> {
+  const { name, token, declared, budget } = settings;
   await createAgent(tx, { id: ROUTER, role: "router", audience: privateTo(OWNER) });
   await createAgent(tx, { id: WATCHDOG, role: "watchdog", audience: privateTo(OWNER), person: OWNER.id });
   await leaveRestoredHosts(tx);
@@ -333,8 +333,7 @@ async function join(tx: Tx, settings: Settings): Promise<{ repos: Repo[]; instan
     others.flatMap((node) => node.declared),
   );
   await enrolNode(tx, name, token, paths);
-  await saveContacts(tx, config.people, Object.keys(channels));
-  await seeOffFormerMembers(tx, name, config.people);
+  await members.join(tx, name);
   await endRaisesOfLoweredCaps(tx, budget);
   await liftRaisedCaps(tx, budget);
   wakeRouter(tx);

@@ -35,6 +35,7 @@ import { judgeSuspects } from "./roles/watchdog/judging.ts";
 import { Patrol } from "./roles/watchdog/patrol.ts";
 import type { Vitals } from "./roles/watchdog/vitals.ts";
 import { seeOffUnclaimedMembers } from "./server/auth/former-members.ts";
+import type { Members } from "./server/auth/members.ts";
 import type { Chore } from "./store/chores.ts";
 import { chores, startChore } from "./store/chores.ts";
 import type { Store, Tx } from "./store/store.ts";
@@ -63,15 +64,17 @@ export interface ServiceParts {
   budget: Budget;
   modelConnection: ModelConnection;
   missingRepos: MissingRepos;
+  members: Members;
 }
 
 export function startOwnServices(parts: ServiceParts): Service[] {
-  const { store, vitals, config, modelConnection, missingRepos } = parts;
+  const { store, vitals, config, modelConnection, missingRepos, members } = parts;
   const everyMs = config.watchdog.everySeconds * 1000;
   const own = [
     new Sweeper("Adopting the model", store, ["settings"], async () => {
       if (await modelConnection.adopt()) await store.transact("conversation", async (tx) => wakeRouter(tx));
     }),
+    new Sweeper("Adopting the members", store, ["settings"], () => members.adopt()),
     new Sweeper("Taking readings", store, ["channels", "repos"], async () => {
       if (await missingRepos.lookAgain()) await store.transact("work", async (tx) => tx.signal("repos"));
       await vitals.publish();

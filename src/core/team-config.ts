@@ -90,7 +90,7 @@ export function requirePerson(people: People, name: string): Person {
   if (!person)
     throw new Refusal(
       "not_found",
-      `There is no "${name}" under \`people\` in config.yaml. Add them, and start Drover again.`,
+      `There is no "${name}" under \`people\` in config.yaml. Add them there, or invite them on the console's Team page.`,
     );
   return person;
 }

@@ -1,13 +1,16 @@
 import { markChanged } from "../context/indexing.ts";
+import { isShowable } from "../context/window/images.ts";
 import type { AttachmentView } from "../core/api/shapes.ts";
 import type { Reader } from "../core/authority.ts";
 import { type Audience, readableBy } from "../core/authority.ts";
 import { DAY_MS } from "../core/durations.ts";
 import { Refusal } from "../core/errors.ts";
 import { type EventId, isId, newId } from "../core/ids.ts";
-import type { Attachment } from "../core/messages.ts";
+import { IMAGE_LIMITS, imageTypeOf } from "../core/images.ts";
+import { type Attachment, type Event, originOf } from "../core/messages.ts";
 import { redactBytes } from "../core/secret-bytes.ts";
-import { clip, oneLine, printable } from "../core/text.ts";
+import { clip, lines, oneLine, printable } from "../core/text.ts";
+import { postNotice } from "../notices/notices.ts";
 import type { Tx } from "../store/store.ts";
 
 /** One that was uploaded for a message that was never sent. */
@@ -68,4 +71,15 @@ export async function attachmentsOf(
     .where("event", "in", events)
     .orderBy("seq")
     .execute();
+}
+
+/** Of an image that no model is shown. */
+export function warningAbout(file: Pick<Attachment, "name" | "bytes" | "content">): string | undefined {
+  if (isShowable(file) || !imageTypeOf(file.content)) return undefined;
+  return `The image ${file.name} is over ${IMAGE_LIMITS.bytes / 1e6} MB, so the model cannot see it. Crop it or scale it down, and send it again.`;
+}
+
+export async function warnOfUnseenImages(tx: Tx, event: Event): Promise<void> {
+  const warnings = (await loadAttachments(tx, event.id)).flatMap((file) => warningAbout(file) ?? []);
+  if (warnings.length > 0) await postNotice(tx, { kind: "blocked", to: originOf(event), lead: lines(...warnings) });
 }

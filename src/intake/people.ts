@@ -20,7 +20,32 @@ export interface Identity {
   isLinked: boolean;
 }
 
-export async function listIdentities({ db }: Tx, people: People): Promise<Identity[]> {
+/** What the console has changed about a person. It holds against the settings. */
+export interface Member {
+  person: string;
+  standing: "invited" | "removed" | null;
+  timezone: string | null;
+}
+
+declare module "../store/schema.ts" {
+  interface Tables {
+    members: Member;
+  }
+}
+
+/** A node's `people` follow a removal only a moment later, so whatever grants authority asks here too. */
+export async function removedMembers({ db }: Tx): Promise<string[]> {
+  const removed = await db.selectFrom("members").select("person").where("standing", "=", "removed").execute();
+  return removed.map(({ person }) => person);
+}
+
+/** For a request that was signed in before its transaction began. */
+export async function requireNotRemoved(tx: Tx, { id, trust }: Person): Promise<void> {
+  if (trust === "member" && (await removedMembers(tx)).includes(id))
+    throw new Refusal("unauthorized", "You are no longer a member. Ask the owner.");
+}
+
+export async function listIdentities(tx: Tx, people: People): Promise<Identity[]> {
   const declared = Object.entries(people).flatMap(([name, entry]) =>
     CHANNEL_NAMES.flatMap((channel) => {
       const account = entry[channel];
@@ -29,10 +54,11 @@ export async function listIdentities({ db }: Tx, people: People): Promise<Identi
         : [];
     }),
   );
-  const linked = await db.selectFrom("identities").selectAll().execute();
+  const linked = await tx.db.selectFrom("identities").selectAll().execute();
+  const removed = declared.length > 0 ? await removedMembers(tx) : [];
   return [...declared, ...linked.map((identity) => ({ ...identity, isLinked: true }))].flatMap((identity) => {
     const person = personNamed(people, identity.person);
-    return person ? { ...identity, person: person.id } : [];
+    return person && !removed.includes(person.id) ? { ...identity, person: person.id } : [];
   });
 }
 

@@ -10,7 +10,7 @@ import { threadAt } from "../core/messages.ts";
 import { nameOf } from "../core/team-config.ts";
 import type { Tx } from "../store/store.ts";
 import { admit } from "./admit.ts";
-import { attach } from "./attachments.ts";
+import { attach, warnOfUnseenImages } from "./attachments.ts";
 import { obey } from "./commands/obey.ts";
 import { parseCommand } from "./commands/parse.ts";
 import { deleteEvent, findByKeys, insertEvents } from "./common/events.ts";
@@ -65,6 +65,7 @@ export async function receiveMessage(tx: Tx, message: Message, surroundings: Sur
   };
   await insertEvents(tx, [event]);
   await attach(tx, event.id, attachments, event.audience);
+  if (attachments.length > 0) await warnOfUnseenImages(tx, event);
   const command = attachments.length === 0 && !isRelayed ? parseCommand(event.text, plainWords.in(tx)) : undefined;
   const isObeyed =
     command !== undefined &&

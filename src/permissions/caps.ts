@@ -2,14 +2,16 @@
 
 import type { Amount } from "../core/amounts.ts";
 import { OWNER, privateTo } from "../core/authority.ts";
+import { Refusal } from "../core/errors.ts";
 import { isId, ROUTER } from "../core/ids.ts";
-import { inUnit } from "../core/text.ts";
+import { inUnit, listed } from "../core/text.ts";
 import { isOpen, labelOf, recipientOf, type Work } from "../core/work.ts";
 import { about, askPerson, closeDecision, GO_OR_NO, openOfKind } from "../decisions/decisions.ts";
 import { decisionKind } from "../decisions/kinds.ts";
 import { type Budget, type CapReached, limitOf, raiseLimit, type Scope, today } from "../model/spending.ts";
 import { postNotice, type Recipient } from "../notices/notices.ts";
 import { findPerson } from "../notices/whereabouts.ts";
+import { record } from "../store/audit.ts";
 import type { Tx } from "../store/store.ts";
 import { getWork } from "../store/work.ts";
 import { failWork, stopWork } from "../work/ending.ts";
@@ -88,6 +90,21 @@ function unitAtCap({ limit, ceiling }: { limit: Amount; ceiling: Amount }): keyo
 async function release(tx: Tx, scope: Scope): Promise<void> {
   for (const work of await pausedBy(tx, scope)) await requeue(tx, work);
   tx.wake(ROUTER);
+}
+
+/** The owner's own word, which needs no decision. */
+export async function raiseDaysCap(tx: Tx, budget: Budget, wanted: Partial<Amount>): Promise<string> {
+  const limit = await limitOf(tx, budget, today(budget));
+  const raised = { ...limit, ...wanted };
+  const units = (["usd", "tokens"] as const).filter((unit) => wanted[unit] !== undefined);
+  if (units.length === 0) throw new Refusal("invalid", "Give the new cap, in money or in tokens.");
+  const tooLow = units.find((unit) => raised[unit] <= limit[unit]);
+  if (tooLow) throw new Refusal("invalid", `Today's cap is ${inUnit(limit, tooLow)} already. Give a higher one.`);
+  await raiseLimit(tx, today(budget), wanted);
+  await liftRaisedCaps(tx, budget);
+  const text = `Today's cap is raised to ${listed(units.map((unit) => inUnit(raised, unit)))}.`;
+  await record(tx, "override", { person: OWNER.id }, text);
+  return text;
 }
 
 /** A cap that has been raised in the settings, or was yesterday's, needs no answer any more. */

@@ -12,6 +12,7 @@ import { log } from "../core/log.ts";
 import { redact } from "../core/secrets.ts";
 import type { FeatureHandlers } from "../features/api.ts";
 import { routeHandlers } from "../features/api.ts";
+import { requireNotRemoved } from "../intake/people.ts";
 import { record } from "../store/audit.ts";
 import { probeOf } from "../store/probe.ts";
 import type { Identified } from "./auth/auth.ts";
@@ -168,6 +169,7 @@ function mount(
         method === "GET"
           ? looks.add(() => store.transact("dispatch", act))
           : store.transact("conversation", async (tx) => {
+              await requireNotRemoved(tx, caller);
               if (spec.isAudited) await record(tx, "override", { person: caller.id }, describeCall(route, input));
               return act(tx);
             });

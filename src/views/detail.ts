@@ -12,6 +12,7 @@ import { type Budget, limitOf } from "../model/spending.ts";
 import { speaksFor } from "../store/filters.ts";
 import type { Tx } from "../store/store.ts";
 import { shownRevision } from "../store/work.ts";
+import { haltsOf } from "../work/halts.ts";
 import { gather } from "../work/hooks.ts";
 import { kindOf } from "../work/kinds.ts";
 import { lastReportOf } from "../work/reports.ts";
@@ -19,6 +20,7 @@ import { decisionsFor, listPlans, listWork, viewsOfDecisions } from "./overview.
 import { rightsOver } from "./rights.ts";
 
 const MOMENT_CHARACTERS = 400;
+const HALTS = { paused: "Paused", resumed: "Resumed", stopped: "Stopped" };
 
 /** What it had delivered before is then its current revision again. */
 function endedWithoutResult(work: Work): boolean {
@@ -146,6 +148,6 @@ async function timelineOf(tx: Tx, work: Work, reader: Reader): Promise<Moment[]>
     ...added.map(({ at, what, text }) => moment(at, what, text)),
     ...reports.map(({ id, at, kind, text }) => moment(at, `Worker reported ${kind}`, text, id)),
     ...notices.map(({ id, at, text, address }) => moment(at, "Drover said", firstLine(text), id, address.channel)),
-    ...(work.state === "stopped" && work.endedAt ? [moment(work.endedAt, "Stopped", "")] : []),
+    ...(await haltsOf(tx, work.id)).map(({ at, kind }) => moment(at, HALTS[kind], "")),
   ].sort((a, b) => a.at.localeCompare(b.at));
 }

@@ -22,6 +22,7 @@ import { isAway, RESUMES_WITH_EVERYTHING } from "../store/filters.ts";
 import type { Tx } from "../store/store.ts";
 import { selectWork } from "../store/work.ts";
 import { carryOut } from "./effects.ts";
+import { recordHalt } from "./halts.ts";
 import type { WorkEvent } from "./transition.ts";
 import { transition } from "./transition.ts";
 
@@ -52,6 +53,7 @@ export async function applyToWork(tx: Tx, work: Work, event: WorkEvent): Promise
   };
   if (Object.keys(changes).length > 0) await updateWork(tx, work, changes);
   if (changes.phase) {
+    await recordHalt(tx, work.id, phase, changes.phase);
     tx.trace(`${work.id} is ${work.waitingOn ? `waiting (${work.waitingOn})` : work.phase.name}.`);
     // Its host ends the sandbox of work that is not running.
     tx.signal("jobs");

@@ -57,12 +57,16 @@ test("a message is found by its words, and forgotten", async () => {
   await press(page, "Search");
   await shows(page, "the <i>walrus</i> password");
   await expectAccessible(page);
-  await page.getByRole("article").getByRole("link").click();
+  await drover.post("nobody", "a second walrus");
+  await press(page, "Search");
+  await shows(page, "a second walrus");
+  await page.getByRole("article").filter({ hasText: "password" }).getByRole("link").click();
   await press(page, "Forget this message");
   await press(page, "Forget for good");
   await shows(page, "[forgotten]");
   await page.goBack();
-  await shows(page, "Nothing that you may see matches");
+  await shows(page, "a second walrus");
+  expect(await page.getByText("password").count()).toBe(0);
 });
 
 test("a timer is listed, changed and cancelled, and a wrong schedule loses nothing that was typed", async () => {
@@ -71,13 +75,14 @@ test("a timer is listed, changed and cancelled, and a wrong schedule loses nothi
   await drover.converse("every weekday at nine");
   const page = await open("Timers");
   await shows(page, "<b>Check</b> it");
+  await shows(page, "Every weekday at 9:00. Next on");
   await press(page, "Change");
   await page.getByLabel("What to do").fill("Check the nightly build");
-  await page.getByLabel("Minute, hour").fill("at ten");
+  await page.getByLabel("How often").fill("now and then");
   await press(page, "Save");
   await shows(page, "is no schedule");
   await expectAccessible(page);
-  await page.getByLabel("Minute, hour").fill("0 10 * * *");
+  await page.getByLabel("How often").fill("every day at 10 am");
   await press(page, "Save");
   await press(page, "Change");
   expect(await drover.get("/timers")).toMatchObject([
@@ -109,6 +114,10 @@ test("the Watchdog is asked for a change, which is applied and reverted", async 
   await shows(page, "It waits for your go.");
   await press(page, "go");
   await shows(page, "Changes in force");
+  await shows(
+    page.getByRole("article", { name: "policies/fix-a-bug" }),
+    (await drover.get("/watchdog")).amendments[0].id,
+  );
   await expectAccessible(page);
   await press(page, "Revert");
   await page.getByText("Changes in force").waitFor({ state: "detached" });

@@ -23,9 +23,7 @@ const MOST_MENDS = 4;
 /** Returns when it is next due, if nothing will signal that. */
 export async function runQueue(tx: Tx, lane: Lane): Promise<number | undefined> {
   for (const work of lane.unmerged) if (work.change.approvals.merge) await withdrawIfLapsed(tx, work);
-  const approved = lane.unmerged
-    .filter(({ change }) => change.approvals.merge)
-    .sort((a, b) => (a.change.merging?.at ?? 0) - (b.change.merging?.at ?? 0) || a.number - b.number);
+  const approved = approvedIn(lane);
   if (approved.length === 0 || hasJob(lane, "assemble", "advance")) return undefined;
   for (const work of approved) if (await isAtForge(tx, work)) return undefined;
   const queued: Work[] = [];
@@ -55,6 +53,13 @@ export async function runQueue(tx: Tx, lane: Lane): Promise<number | undefined> 
   }
   const later = ready.map(retryAt).filter((at) => at > Date.now());
   return later.length > 0 ? Math.min(...later) : undefined;
+}
+
+/** Those that have a `merge`, in the order of the queue. */
+export function approvedIn({ unmerged }: Lane): Work[] {
+  return unmerged
+    .filter(({ change }) => change.approvals.merge)
+    .sort((a, b) => (a.change.merging?.at ?? 0) - (b.change.merging?.at ?? 0) || a.number - b.number);
 }
 
 export function isQueued(work: Work): boolean {

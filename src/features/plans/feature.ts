@@ -5,10 +5,12 @@ import { namedStarts, reportFields, workerTools } from "../../roles/common/slots
 import { chores } from "../../store/chores.ts";
 import { workHooks } from "../../work/hooks.ts";
 import { workKinds } from "../../work/kinds.ts";
+import { routeHandlers } from "../api.ts";
 import type { Feature } from "../feature.ts";
 import { listIssues } from "./issues-tool.ts";
 import { PLAN, PLAN_HOOKS } from "./kind.ts";
 import { planGo, proposePlan } from "./proposing.ts";
+import { planRoutes } from "./routes.ts";
 import { insertPlan, PLAN_WORDS } from "./state.ts";
 import { endFinishedPlans, neededWork } from "./turns.ts";
 
@@ -22,6 +24,7 @@ export const plans: Feature = ({ budget }) => [
     ability: "plan",
     isForWorkers: false,
   }),
+  routeHandlers.add(planRoutes(budget)),
   reportFields.add(neededWork),
   chores.add({ name: "Ending plans", signals: ["work"], run: endFinishedPlans }),
   namedStarts.add({

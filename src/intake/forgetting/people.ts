@@ -34,14 +34,21 @@ function audiencesOf(person: string): Audience[] {
   return [`person:${person}`, relayOf(person)];
 }
 
-export async function forgetPerson(tx: Tx, person: string): Promise<Begun> {
+/** What there is to forget. */
+export async function countKept(tx: Tx, person: string): Promise<Record<"messages" | "memories" | "total", number>> {
   const audiences = audiencesOf(person);
   const events = tx.db.selectFrom("events").select(sql<number>`count(*)::int`.as("total"));
   const { total: said } = await events.where(SENDER, "=", person).executeTakeFirstOrThrow();
   const toThem = events.where("audience", "in", audiences).where(SENDER, "<>", person);
   const { total: heard } = await toThem.executeTakeFirstOrThrow();
   const memories = await tx.db.selectFrom("memories").select("id").where(memoriesOf(person, audiences)).execute();
-  if (said + heard + memories.length === 0)
+  return { messages: said + heard, memories: memories.length, total: said + heard + memories.length };
+}
+
+export async function forgetPerson(tx: Tx, person: string): Promise<Begun> {
+  const audiences = audiencesOf(person);
+  const { messages, memories, total } = await countKept(tx, person);
+  if (total === 0)
     throw new Refusal(
       "not_found",
       `Drover has nothing of "${clip(person, 80)}". Give a name that is or was in \`people\`, or an account such as slack:U0123.`,
@@ -49,7 +56,7 @@ export async function forgetPerson(tx: Tx, person: string): Promise<Begun> {
   if ((await routerItems(tx, "taken", "handled")).some((item) => audiences.includes(item.audience)))
     throw new Refusal("conflict", "Drover is answering them just now. Try again in a moment.");
   const forgetting = await insertForgetting(tx, { person, work: null });
-  return { forgetting, text: describeForgotten(said + heard, memories.length) };
+  return { forgetting, text: describeForgotten(messages, memories) };
 }
 
 /** Erases what is theirs, and leaves its traces with the forgetting. */

@@ -1,6 +1,6 @@
 // Every event with its verdict and reason, as people look them up.
 
-import { sql } from "kysely";
+import { type Expression, type SqlBool, sql } from "kysely";
 import type { EventView } from "../../core/api/shapes.ts";
 import type { Reader } from "../../core/authority.ts";
 import type { EventId } from "../../core/ids.ts";
@@ -14,7 +14,7 @@ export interface VerdictFilter {
   limit: number;
   ids?: EventId[];
   verdict?: Verdict;
-  /** An event's id, a message's link, or words from its text. */
+  /** An event's id, a message's link, a sender, a room, or words from its text. */
   about?: string;
 }
 
@@ -27,8 +27,7 @@ export async function listVerdicts(
   let query = db.selectFrom("events").selectAll().where(saidTo(reader)).where("partOf", "is", null);
   if (ids) query = query.where(isAmong("id", ids));
   if (verdict) query = query.where("verdict", "=", verdict);
-  if (about)
-    query = query.where(sql<boolean>`(id = ${about} or url = ${about} or strpos(lower(text), lower(${about})) > 0)`);
+  if (about) query = query.where(isAbout(about));
   const events = await query.orderBy("seq", "desc").limit(limit).execute();
   return events.reverse().map((event) => ({
     id: event.id,
@@ -43,4 +42,14 @@ export async function listVerdicts(
     reason: event.reason,
     isShadow: event.isShadow,
   }));
+}
+
+/** A room may be named with its channel, as `place` gives it. */
+function isAbout(typed: string): Expression<SqlBool> {
+  const rooms = [sql`lower(address ->> 'room')`, sql`ltrim(lower(room_name), '#')`];
+  const places = [sql`room_name`, sql`(address ->> 'room')`].map(
+    (room) => sql`lower((address ->> 'channel') || ' ' || ${room})`,
+  );
+  return sql`(id = ${typed} or url = ${typed} or strpos(lower(text), lower(${typed})) > 0
+    or ltrim(lower(${typed}), '#@') in (lower(sender_name), ${sql.join([...rooms, ...places])}))`;
 }

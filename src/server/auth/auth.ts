@@ -88,11 +88,15 @@ export class Auth {
     if (!isOurs && !isLook) throw new Refusal("forbidden", "That request came from another site, so it was refused.");
   }
 
-  /** The code is in the fragment, which reaches no log, and which a link preview cannot use up. */
   async makeLink(name?: string): Promise<string> {
     const { people, store } = this.#parts;
     const person = name === undefined ? OWNER : requirePerson(people, name);
-    return `${this.url}/#sign-in=${await store.transact("conversation", (tx) => issue(tx, "link", person.id))}`;
+    return this.linkWith(await store.transact("conversation", (tx) => issue(tx, "link", person.id)));
+  }
+
+  /** The code is in the fragment, which reaches no log, and which a link preview cannot use up. */
+  linkWith(code: string): string {
+    return `${this.url}/#sign-in=${code}`;
   }
 
   async signIn(context: Context, code: string): Promise<void> {

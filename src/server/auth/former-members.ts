@@ -1,4 +1,4 @@
-// All that acts in the name of somebody who is taken out of `people` ends, and adding the name again brings none of it back.
+// All that acts in the name of somebody who leaves the team ends, and adding the name again brings none of it back.
 
 import { sql } from "kysely";
 import { leaveChangesOf } from "../../changes/taking-back.ts";
@@ -93,6 +93,29 @@ async function remove(tx: Tx, roll: Roll, names: string[]): Promise<void> {
   await saveRoll(tx, { ...roll, members: roll.members.filter(stays), former: [...roll.former, ...leaving] });
 }
 
+export async function seeOffMember(tx: Tx, name: string): Promise<void> {
+  const roll = await readRoll(tx);
+  // Another node may have seen them off already, while this one still served them.
+  if (roll?.members.includes(name)) await remove(tx, roll, [name]);
+  else await seeOff(tx, name, true);
+}
+
+export async function enrol(tx: Tx, name: string): Promise<void> {
+  const roll = await readRoll(tx);
+  if (roll)
+    await saveRoll(tx, {
+      ...roll,
+      members: [...roll.members, name],
+      former: roll.former.filter((each) => each !== name),
+    });
+}
+
+/** On any node. */
+export async function currentNames(tx: Tx): Promise<string[]> {
+  const { owners = [], members = [] } = (await readRoll(tx)) ?? {};
+  return [...owners, ...members];
+}
+
 export async function formerMembers(tx: Tx): Promise<string[]> {
   return (await readRoll(tx))?.former ?? [];
 }
@@ -117,9 +140,9 @@ async function seeOff(tx: Tx, person: string, isNews: boolean): Promise<void> {
   for (const hooks of intakeHooks.in(tx)) ended.push(...((await hooks.onPersonRemoved?.(tx, person)) ?? []));
   if (!isNews && ended.length === 0) return;
 
-  await record(tx, "override", { person: OWNER.id }, `${person} was taken out of the settings.`);
+  await record(tx, "override", { person: OWNER.id }, `${person} was taken out of the team.`);
   const all = listed(["their sign-ins", "linked accounts", ...ended]);
-  const lead = `${person} is no longer under \`people\`, so Drover has ended ${all}. What they said is kept: \`drover forget ${person}\` erases it.`;
+  const lead = `${person} is no longer a member, so Drover has ended ${all}. What they said is kept: \`drover forget ${person}\` erases it.`;
   await postNotice(tx, { kind: "abandoned", to: await findPerson(tx, OWNER), lead });
 }
 

@@ -14,6 +14,7 @@ import type { Models } from "../../model/models.ts";
 import type { Vitals } from "../../roles/watchdog/vitals.ts";
 import type { Store } from "../../store/store.ts";
 import type { Auth } from "../auth/auth.ts";
+import type { Members } from "../auth/members.ts";
 import type { TryGate } from "../tries/gate.ts";
 
 /** What the routes need from the rest of Drover. */
@@ -21,6 +22,7 @@ export interface ServerParts extends Surroundings {
   store: Store;
   connections: Connections;
   auth: Auth;
+  members: Members;
   gate: TryGate;
   embeddings: Embeddings;
   models: Models;

@@ -3,7 +3,7 @@ import { Link, Redirect } from "wouter";
 import { pathOf, useApi } from "../api.ts";
 import { Markdown } from "../components/Markdown.tsx";
 import { Problem } from "../components/Problem.tsx";
-import { useTitle } from "../format.ts";
+import { size, useTitle } from "../format.ts";
 import { EventCard } from "./why/EventCard.tsx";
 
 const PROSE = ["notice", "report", "decision"];
@@ -43,9 +43,10 @@ export function ObjectPage({ id }: { id: string }): ReactNode {
       <Problem error={error} />
       {object && (
         <>
-          {object.kind === "attachment" && <a href={pathOf("GET /attachments/:id", { params: { id } })}>Download it</a>}
           {object.kind === "event" ? (
             <EventCard object={object} />
+          ) : object.kind === "attachment" ? (
+            <Attachment id={id} text={object.text} />
           ) : (
             <section className="card">
               {PROSE.includes(object.kind) && object.text.length < LONGEST_PROSE ? (
@@ -73,5 +74,24 @@ export function ObjectPage({ id }: { id: string }): ReactNode {
         </>
       )}
     </main>
+  );
+}
+
+function Attachment({ id, text }: { id: string; text: string }): ReactNode {
+  const { data: file, error } = useApi("GET /attachments/:id/about", { params: { id } }, { version: id });
+  const path = pathOf("GET /attachments/:id", { params: { id } });
+  if (!file) return <Problem error={error} />;
+  return (
+    <section className="card editable shown">
+      <div className="actions">
+        <bdi>{file.name}</bdi>
+        <span className="quiet">{size(file.bytes)}</span>
+        <a href={path} className="aside">
+          Download it
+        </a>
+      </div>
+      {file.warning && <p className="problem">{file.warning}</p>}
+      {file.isImage ? <img src={path} alt={file.name} /> : <pre className="bare">{text}</pre>}
+    </section>
   );
 }

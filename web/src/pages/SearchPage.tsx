@@ -1,4 +1,4 @@
-import { type FormEvent, type ReactNode, useId } from "react";
+import { type FormEvent, type ReactNode, useId, useState } from "react";
 import { Link, useSearchParams } from "wouter";
 import { SEARCH_KINDS } from "../../../src/core/search.ts";
 import { useApi } from "../api.ts";
@@ -8,11 +8,14 @@ import { useTitle } from "../format.ts";
 export function SearchPage(): ReactNode {
   // In the address, so that the way back from a hit finds the same list.
   const [search, setSearch] = useSearchParams();
+  const [searches, setSearches] = useState(0);
   useTitle("Search");
   const submit = (event: FormEvent<HTMLFormElement>): void => {
     event.preventDefault();
     const typed = [...new FormData(event.currentTarget)].map(([name, value]) => [name, String(value).trim()]);
     setSearch(typed.filter(([, value]) => value));
+    // The same words may find more by now.
+    setSearches(searches + 1);
   };
   const field = (name: string): { name: string; defaultValue: string } => ({
     name,
@@ -40,7 +43,7 @@ export function SearchPage(): ReactNode {
           </div>
         </form>
       </search>
-      {search.size > 0 && <Hits query={Object.fromEntries(search)} />}
+      {search.size > 0 && <Hits key={searches} query={Object.fromEntries(search)} />}
     </main>
   );
 }

@@ -5,7 +5,7 @@ import { Decision } from "../components/Decision.tsx";
 import { LineForm } from "../components/LineForm.tsx";
 import { Markdown } from "../components/Markdown.tsx";
 import { Problem } from "../components/Problem.tsx";
-import { useTitle } from "../format.ts";
+import { useTitle, when } from "../format.ts";
 
 const ANSWERS_SHOWN = 5;
 
@@ -35,7 +35,7 @@ export function WatchdogPage({ status }: { status: Status }): ReactNode {
         <section className="people">
           <h2>Changes in force</h2>
           {data.amendments.map((amendment) => (
-            <Amendment key={amendment.id} amendment={amendment} />
+            <Amendment key={amendment.id} amendment={amendment} inForce={data.amendments} />
           ))}
         </section>
       )}
@@ -56,20 +56,34 @@ export function WatchdogPage({ status }: { status: Status }): ReactNode {
   );
 }
 
-function Amendment({ amendment: { id, name, diff } }: { amendment: WatchdogReport["amendments"][number] }): ReactNode {
+type Change = WatchdogReport["amendments"][number];
+
+function Amendment({
+  amendment: { id, name, diff, at },
+  inForce,
+}: {
+  amendment: Change;
+  inForce: Change[];
+}): ReactNode {
+  const isBuiltOn = inForce.some((other) => other.name === name && other.at > at);
   const reverting = useAction(() => api("DELETE /amendments/:id", { params: { id } }));
   return (
     <article className="card editable" aria-label={name}>
-      <p>{name}</p>
+      <div className="byline">
+        <span className="who">{name}</span>
+        <time dateTime={at}>{when(at)}</time>
+        <code className="aside">{id}</code>
+      </div>
       <p className="as-typed quiet">{showHidden(diff)}</p>
       <div className="actions">
         <button
           type="button"
-          disabled={reverting.isPending}
+          disabled={isBuiltOn || reverting.isPending}
           onClick={(event) => event.detail < 2 && reverting.mutate()}
         >
           Revert
         </button>
+        {isBuiltOn && <span className="quiet">A later change to {name} builds on it. Revert that first.</span>}
       </div>
       <Problem error={reverting.error} />
     </article>

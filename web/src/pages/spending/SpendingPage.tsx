@@ -6,6 +6,7 @@ import { Problem } from "../../components/Problem.tsx";
 import { inUnit, plural, type Unit, unitOf, useTitle } from "../../format.ts";
 import { ByPerson } from "./ByPerson.tsx";
 import { DayChart, totalOf } from "./DayChart.tsx";
+import { Today } from "./Today.tsx";
 
 export function SpendingPage(): ReactNode {
   const [days, setDays] = useState(14);
@@ -33,6 +34,7 @@ export function SpendingPage(): ReactNode {
         </div>
       </div>
       <Problem error={error} />
+      <Today chosenUnit={chosenUnit} />
       {data && (
         <>
           <Totals spending={data} total={inUnit(total(unit), unit)} />
@@ -49,7 +51,7 @@ export function SpendingPage(): ReactNode {
 }
 
 function Totals({
-  spending: { inputTokens, cachedTokens, attention },
+  spending: { days, inputTokens, cachedTokens, attention },
   total,
 }: {
   spending: Spending;
@@ -57,7 +59,7 @@ function Totals({
 }): ReactNode {
   const perTask = (amount: number): string => (attention.finished > 0 ? (amount / attention.finished).toFixed(1) : "–");
   const figures = {
-    Spent: total,
+    [`Spent in ${days.length} days`]: total,
     "Cache hit rate": inputTokens > 0 ? `${Math.round((100 * cachedTokens) / inputTokens)}%` : "–",
     "Notices per finished task": perTask(attention.notices),
     "Decisions per finished task": perTask(attention.decisions),

@@ -10,11 +10,12 @@ interface Props {
   person: PersonView;
   isViewer: boolean;
   mayChange: boolean;
+  mayRemove: boolean;
 }
 
 const keyOf = ({ channel, account, isLinked }: Account): string => `${channel} ${account} ${isLinked}`;
 
-export function Person({ person: { name, isOwner, accounts }, isViewer, mayChange }: Props): ReactNode {
+export function Person({ person: { name, isOwner, accounts }, isViewer, mayChange, mayRemove }: Props): ReactNode {
   const linkButton = useRef<HTMLButtonElement>(null);
   const pairing = useAction(async () => {
     unlinking.reset();
@@ -78,6 +79,14 @@ export function Person({ person: { name, isOwner, accounts }, isViewer, mayChang
         <p className="quiet outcome">{linked ? `Linked ${linked.account} on ${linked.channel}.` : unlinking.data}</p>
       </div>
       {mayChange && <Forget name={name} />}
+      {mayRemove && (
+        <Erase
+          label="Remove from the team"
+          confirmation={`Remove ${name}`}
+          warning="Their open work is stopped, and their sign-ins, accounts, devices and timers end."
+          erase={() => api("DELETE /members/:name", { params: { name } })}
+        />
+      )}
       <Problem error={pairing.error ?? unlinking.error} />
     </article>
   );

@@ -4,8 +4,10 @@ import { ChannelHealth } from "../../components/ChannelHealth.tsx";
 import { Problem } from "../../components/Problem.tsx";
 import { useTitle } from "../../format.ts";
 import { Hosts } from "./Hosts.tsx";
+import { Invite } from "./Invite.tsx";
 import { FormerMember, Person } from "./Person.tsx";
 import { Rules } from "./Rules.tsx";
+import { TimeZone } from "./TimeZone.tsx";
 
 export function TeamPage({ status: { person: viewer, channels, hosts } }: { status: Status }): ReactNode {
   const { data, error } = useApi("GET /people", {});
@@ -13,6 +15,10 @@ export function TeamPage({ status: { person: viewer, channels, hosts } }: { stat
   return (
     <main id="main" className="page narrow">
       <h1>Team</h1>
+      <section className="people">
+        <h2>Your settings</h2>
+        <TimeZone />
+      </section>
       <section>
         <h2>Channels</h2>
         {channels.length === 0 && <p className="quiet">No chat or forge is connected.</p>}
@@ -25,16 +31,21 @@ export function TeamPage({ status: { person: viewer, channels, hosts } }: { stat
           {data?.items.map((person) => {
             const isViewer = person.isOwner ? viewer.isOwner : person.name === viewer.id;
             return (
-              <Person key={person.name} person={person} isViewer={isViewer} mayChange={isViewer || viewer.isOwner} />
+              <Person
+                key={person.name}
+                person={person}
+                isViewer={isViewer}
+                mayChange={isViewer || viewer.isOwner}
+                mayRemove={viewer.isOwner && !person.isOwner}
+              />
             );
           })}
           {data?.former.map((name) => (
             <FormerMember key={name} name={name} />
           ))}
+          {viewer.isOwner && <Invite />}
         </div>
-        <p className="quiet outcome">
-          On a channel, only these accounts give orders. Members are added under <code>people</code> in config.yaml.
-        </p>
+        <p className="quiet outcome">On a channel, only these accounts give orders.</p>
       </section>
       <Hosts hosts={hosts} mayChange={viewer.isOwner} />
       <Rules />

@@ -1,7 +1,18 @@
+import cronstrue from "cronstrue";
 import { type FormEvent, type ReactNode, useState } from "react";
 import { api, type TimerView, useAction } from "../../api.ts";
 import { Problem } from "../../components/Problem.tsx";
 import { isHere } from "../../format.ts";
+import { cronOf, wordsOf } from "./schedule.ts";
+
+const EXAMPLES =
+  "Write “every weekday at 9”, “every Monday and Thursday at 2:30 pm”, “every month on the 1st at 8”, “every 15 minutes”, or cron's five fields.";
+
+function describe(cron: string): string {
+  const words = wordsOf(cron);
+  if (words !== cron) return words.replace("every", "Every");
+  return cronstrue.toString(cron, { use24HourTimeFormat: true, throwExceptionOnParseError: false });
+}
 
 export function Timer({ timer }: { timer: TimerView }): ReactNode {
   const { id, text, cron, zone, dueAt, go, person, place, mayChange, mayCancel } = timer;
@@ -12,7 +23,7 @@ export function Timer({ timer }: { timer: TimerView }): ReactNode {
     <article className="card editable" aria-label={text}>
       <p className="as-typed">{text}</p>
       <p className="quiet">
-        {cron && <code>{cron}</code>} {cron ? "Next on" : "Once, on"} {next} ({zone}). For {person}
+        {cron ? `${describe(cron)}. Next on` : "Once, on"} {next} ({zone}). For {person}
         {!isHere(place) && `, in ${place}`}
         {go && ", with a go"}.
       </p>
@@ -50,11 +61,14 @@ function TimerForm({
   timer: TimerView;
   onClose(): void;
 }): ReactNode {
-  const saving = useAction((form: FormData) => {
+  const saving = useAction(async (form: FormData) => {
+    const typed = String(form.get("when"));
+    const when = cron ? cronOf(typed) : typed;
+    if (!when) throw new Error(`“${typed}” is no schedule that Drover knows. ${EXAMPLES}`);
     const body = {
       text: String(form.get("text")),
       go: form.has("go"),
-      [cron ? "cron" : "at"]: String(form.get("when")),
+      [cron ? "cron" : "at"]: when,
     };
     return api("POST /timers/:id", { params: { id }, body });
   });
@@ -70,9 +84,15 @@ function TimerForm({
         <textarea name="text" defaultValue={text} rows={3} required />
       </label>
       <label>
-        {cron ? "Minute, hour, day, month and weekday" : `When, in ${zone}`}
-        <input name="when" type={cron ? "text" : "datetime-local"} defaultValue={cron ?? localTime} required />
+        {cron ? `How often, in ${zone}` : `When, in ${zone}`}
+        <input
+          name="when"
+          type={cron ? "text" : "datetime-local"}
+          defaultValue={cron ? wordsOf(cron) : localTime}
+          required
+        />
       </label>
+      {cron && !saving.error && <p className="quiet">{EXAMPLES}</p>}
       <label className="tick">
         <input name="go" type="checkbox" defaultChecked={go} /> Deliver its work without asking
       </label>

@@ -23,7 +23,7 @@ export function Filters({ filter, onChoose }: { filter: Filter; onChoose(filter:
         <input
           type="search"
           aria-label="Search events"
-          placeholder="Words, a message's link or an id"
+          placeholder="Words, a sender, a room, a link or an id"
           value={typed}
           onChange={({ target }) => {
             setTyped(target.value);

@@ -17,7 +17,7 @@ export function Timeline({ moments }: { moments: Moment[] }): ReactNode {
               {namesChannels && channel && <span>on {channel}</span>}
               <time dateTime={at}>{when(at)}</time>
             </div>
-            <p>{text.replaceAll("`", "")}</p>
+            {text && <p>{text.replaceAll("`", "")}</p>}
           </li>
         ))}
       </ol>
