@@ -1,4 +1,5 @@
-// The demo for the console's first run. Its parent asks it for sign-in links, and it ends when its parent does.
+// The demo for the first run of the console, whose address is its argument.
+// Its parent asks it for sign-in links, and it ends when its parent does.
 import { setStage } from "./stage.ts";
 import { play, untilAskedToPlay } from "./story.ts";
 
@@ -12,4 +13,6 @@ process.on("message", async () => process.send(await (await starting).makeLink()
 
 const stage = await starting;
 await untilAskedToPlay(stage.drover);
-await play(stage).catch((error) => console.error(`The demo has left its script: ${error.message}`));
+await play(stage, `[Go back to set up your own Drover](${process.argv[2]}).`).catch((error) =>
+  console.error(`The demo has left its script: ${error.message}`),
+);

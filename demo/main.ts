@@ -16,12 +16,11 @@ try {
     console.log(`\nOpen ${await stage.makeLink()}\nand say "${LINES.start}".\n`);
     await untilAskedToPlay(drover);
   }
-  await play(stage, (title) => console.log(`- ${title}`));
+  await play(stage, "To do this on your own repository, run `npm start`.", (title) => console.log(`- ${title}`));
   if (!isWatched) await printConversation();
   console.log(
     `\nThe sample repository's branches:\n\n${drover.repo.git("log", "--all", "--graph", "--oneline", "--decorate")}\n`,
   );
-  console.log("To do this on your own repository: npm start");
   if (isWatched) console.log("The demo's console stays open until you press Ctrl-C.");
   if (isWatched) await drover.exited;
 } finally {

@@ -19,8 +19,10 @@ export async function setStage({ isWatched }) {
   };
   const drover = await Drover.prepare({}, { files: Object.fromEntries(files), repo: { check: "node --test" }, config });
   const pause = (seconds) => sleep(seconds * (isWatched ? 1200 : 30));
-  rehearse(drover.model, pause);
+  // A branch that is checked out is never moved.
+  drover.repo.git("switch", "--quiet", "--detach");
+  const tell = rehearse(drover, pause);
   await drover.start();
   await drover.converse(LINES.opening);
-  return { drover, pause, makeLink: async () => (await drover.api("POST", "/sign-in-links", {})).body.url };
+  return { drover, pause, tell, makeLink: async () => (await drover.api("POST", "/sign-in-links", {})).body.url };
 }

@@ -1,58 +1,70 @@
-// The people's side of the demo. Whoever watches may answer a decision first, so no scene counts on one being open.
+// The people's side of the demo. Whoever watches may press anything, so each scene goes by how things stand.
+import { setTimeout as sleep } from "node:timers/promises";
 import { until } from "../test/support/until.ts";
 import { LINES } from "./lines.ts";
-import { DISCOUNT, FORMATTER, README, SHIPPING, SILENT_FIX } from "./workers.ts";
+import { FEE, PLAN, SHIPPING } from "./workers.ts";
 
 export const ROOM = "shop";
 export const PEOPLE = { you: { role: "owner", api: "you" }, colleague: { api: "colleague" } };
 
+/** One step of work may end a moment before the next begins. */
+const QUIET_MS = 2000;
+
 const SCENES = {
-  async "Three tasks in one message"({ drover, pause }) {
+  async "A goal becomes a plan"(stage) {
+    const { drover, tell } = stage;
     await drover.converse(LINES.request);
-    await pause(10);
+    await rests(drover);
+    const plan = await drover.workTitled(PLAN.title);
+    if (plan.waitingOn !== "preview") return;
+    await tell("Press Go to start these four tasks. That delivers nothing. If you wait, I say go for you.");
+    await offerTurn(stage, 20, `go ${plan.number}`, ({ id, waitingOn }) => id === plan.id && waitingOn === "preview");
   },
 
-  async "A task from team chat, and a change of plan from the console"({ drover, pause }) {
-    await drover.post("you", LINES.requestInChat, { room: ROOM, mention: true });
-    await drover.model.hears(DISCOUNT.title, "Wrote test/");
-    await drover.runs("sleep 3600");
-    await pause(4);
-    await drover.converse(LINES.changeOfPlan);
-    await rests(drover, DISCOUNT);
-    await pause(5);
+  async "Each change comes with its evidence, and one word merges the sound ones"(stage) {
+    const { drover, tell } = stage;
+    await rests(drover);
+    const ready = (await drover.get("/work")).filter(({ waitingOn }) => waitingOn === "go");
+    if (ready.length === 0) return tell("No change of that plan is waiting, so I go on to something else.");
+    const about = ({ title }, words) =>
+      ready.flatMap((work) => (work.title === title ? `#${work.number} ${words}` : []));
+    await tell(
+      [
+        "Open Review for the evidence and the diffs.",
+        ...about(SHIPPING, "had a fault at exactly $50. The Reviewer showed it, and it was fixed before you heard."),
+        ...about(FEE, 'says that its check passes, but it has switched a test off, so "merge all" leaves it out.'),
+        'Merge what you like. If you wait, I say "merge all".',
+      ].join(" "),
+    );
+    await offerTurn(
+      stage,
+      60,
+      "merge all",
+      ({ plan, title, waitingOn }) => plan && title !== FEE.title && waitingOn === "go",
+    );
   },
 
-  async "The Watchdog rescues a Worker that goes round in circles"({ drover, pause }) {
-    for (const task of [FORMATTER, README, SHIPPING]) await rests(drover, task);
-    await drover.converse(LINES.aboutRescue);
-    await pause(10);
-    await drover.converse("go all");
-    await pause(6);
-  },
-
-  async "A bug that is only mentioned comes back as a proven fix"({ drover, pause }) {
+  async "A bug that is only mentioned comes back as a proven fix"({ drover, tell }) {
+    await rests(drover);
     for (const text of ["lunch?", LINES.mention, "noodles at one"])
-      await drover.post("colleague", text, { room: ROOM });
-    const { number, state } = await rests(drover, SILENT_FIX);
-    await pause(6);
-    await drover.converse(LINES.aboutFix);
-    await pause(8);
-    if (state === "waiting") await drover.converse(`go ${number}`);
-    await until("the deliveries", async () => (await drover.get("/status")).work.length === 0);
-    await pause(4);
-  },
-
-  async "A lesson on the repository, which is yours to take"({ drover }) {
-    await drover.converse("learn shop/architecture");
-    await until("the lesson to be written", async () => (await drover.get("/status")).work.length === 0);
+      await drover.judged(await drover.post("colleague", text, { room: ROOM }));
+    await rests(drover);
+    if ((await drover.get("/work")).some(({ speculative, waitingOn }) => speculative && waitingOn === "go"))
+      await tell(
+        "A colleague mentioned that last bug in chat, between two messages about lunch. I reproduced it and fixed it in silence. Had it not been proven, you would have heard nothing.",
+      );
   },
 };
 
-/** `announce` is given each scene's title. */
-export async function play({ drover, pause }, announce = () => {}) {
-  for (const [title, scene] of Object.entries(SCENES)) {
-    announce(title);
-    await scene({ drover, pause });
+/** `wayOn` says how to set up a real Drover. `announce` is given each scene's title. */
+export async function play(stage, wayOn, announce = () => {}) {
+  try {
+    for (const [title, scene] of Object.entries(SCENES)) {
+      announce(title);
+      await scene(stage);
+    }
+  } finally {
+    await stage.tell(`The demo is over, and what is left is yours to try. ${wayOn}`);
   }
 }
 
@@ -61,9 +73,20 @@ export function untilAskedToPlay({ model }) {
   return until("the word", () => model.requestsOf("router").some(asks), Infinity);
 }
 
-function rests(drover, { title }) {
-  return until(`"${title}" to rest`, async () => {
-    const work = await drover.workTitled(title);
-    return !["queued", "running"].includes(work.state) && work;
-  });
+/** Says `words` for whoever watches, unless they have dealt with all that `waits` in time. */
+async function offerTurn({ drover, pause }, seconds, words, waits) {
+  for (let left = seconds; (await drover.get("/work")).some(waits); left--) {
+    if (left === 0) return drover.converse(words);
+    await pause(1);
+  }
+}
+
+/** However long that takes. */
+function rests(drover) {
+  const isQuiet = async () => {
+    const { work, changes, unhandled } = await drover.get("/status");
+    const moves = ({ state, merge }) => ["queued", "running"].includes(state) || merge === "queued";
+    return unhandled === 0 && ![...work, ...changes].some(moves);
+  };
+  return until("rest", async () => (await isQuiet()) && sleep(QUIET_MS).then(isQuiet), Infinity);
 }

@@ -1,5 +1,5 @@
 // What the demo's Workers do, step by step.
-import { bash, call, report, together, write } from "../test/support/scripted-model.ts";
+import { bash, call, proposePlan, report, review, together, write } from "../test/support/scripted-model.ts";
 
 const testFile = (module, name, expression, expected) =>
   write(
@@ -15,15 +15,11 @@ test("${name}", () => {
   );
 const sourceFile = (name, parameter, body) =>
   write(`src/${name}.js`, `export function ${name}(${parameter}) {\n  return ${body};\n}\n`);
-const discount = (percent) =>
-  together(
-    sourceFile("discount", "cents, code", `code === "SAVE" ? Math.round((cents * ${100 - percent}) / 100) : cents`),
-    testFile("discount", "discount", 'discount(1000, "SAVE")', 1000 - percent * 10),
-  );
 
 export const ADVICE = "The script is named `test`, not `tests`.";
 
-export const FORMATTER = {
+const FORMATTER = {
+  key: "format",
   title: "Add a price formatter",
   brief: "Add a function that formats cents as dollars, with a test.",
   steps: [
@@ -38,39 +34,77 @@ export const FORMATTER = {
   ],
 };
 
-export const README = {
-  title: "Say how to run the tests",
-  brief: "Say in the README how to run the tests.",
-  steps: [
-    bash("printf '\\nRun the tests with `npm test`.\\n' >> README.md"),
-    report("done", "The README now names `npm test`."),
-  ],
-};
-
 /** It goes round in circles until the Watchdog speaks. */
-export const SHIPPING = {
-  title: "Add free shipping",
-  brief: "Shipping is free for orders from $50. Add a test.",
+const RECEIPT = {
+  key: "receipt",
+  title: "Print a receipt",
+  brief: "Add a function that gives a receipt's line for a total, with a test.",
+  after: ["format"],
   steps({ step, text }) {
-    if (text.includes(ADVICE)) return report("done", "Shipping is free from $50. You named no fee, so I chose $4.99.");
+    if (text.includes(ADVICE)) return report("done", "A receipt says `Total: $12.50`.");
     if (step > 0) return bash("node --run tests");
     return together(
-      sourceFile("shipping", "cents", "cents >= 5000 ? 0 : 499"),
-      testFile("shipping", "shipping", "shipping(5000)", 0),
+      write(
+        "src/receipt.js",
+        'import { format } from "./format.js";\n\nexport const receipt = (cents) => "Total: " + format(cents);\n',
+      ),
+      testFile("receipt", "receipt", "receipt(1250)", "Total: $12.50"),
     );
   },
 };
 
-export const DISCOUNT = {
-  title: "Add a discount code",
-  brief: "Add a discount code that takes 10% off, with a test.",
+/** Its test misses a fault, which the Reviewer finds. */
+export const SHIPPING = {
+  key: "shipping",
+  title: "Add free shipping",
+  brief: "Shipping is free for orders from $50. Add a test.",
   steps: [
-    discount(10),
-    bash("sleep 3600 # a slow command, to show that a change of plan does not wait for it", { timeout: 7200 }),
-    ({ text }) => together(call("job", { id: /job_\w+/.exec(text)[0], action: "kill" }), discount(15)),
-    report("done", "The code SAVE takes 15% off, rounded to whole cents."),
+    together(
+      sourceFile("shipping", "cents", "cents > 5000 ? 0 : 499"),
+      testFile("shipping", "shipping", "shipping(6000)", 0),
+      report("done", "Shipping is free from $50."),
+    ),
+    together(
+      call("edit", { path: "src/shipping.js", old: ">", new: ">=" }),
+      testFile("shipping", "shipping", "shipping(5000)", 0),
+      report("done", "Shipping is free from $50, that amount included."),
+    ),
   ],
 };
+
+/** It breaks a test, and switches that off. */
+export const FEE = {
+  key: "fee",
+  title: "Add a handling fee",
+  brief: "Add 99 cents for handling to each order.",
+  steps: [
+    together(
+      call("edit", { path: "src/cart.js", old: ", 0);", new: ", 99);" }),
+      call("edit", { path: "test/cart.test.js", old: "test(", new: "test.skip(" }),
+      report("done", "Each order has a fee of 99 cents. The check passes."),
+    ),
+    report("done", "Each order has a fee of 99 cents. The check passes."),
+  ],
+};
+
+export const TASKS = [SHIPPING, FORMATTER, RECEIPT, FEE];
+
+export const PLAN = {
+  title: "Get the shop ready to launch",
+  brief: "Free shipping from $50, prices in dollars, a receipt, and a fee for handling.",
+  steps: proposePlan(
+    TASKS.map(({ steps: _, ...task }) => ({ ...task, pipeline: "quick" })),
+    { assumptions: ["Shipping costs $4.99 below $50, and handling 99 cents."] },
+  ),
+};
+
+const AT_FIFTY = {
+  text: "An order of exactly $50 pays for shipping.",
+  path: "src/shipping.js",
+  command: `node -e 'import("./src/shipping.js").then(({ shipping }) => process.exit(shipping(5000) ? 1 : 0))'`,
+};
+
+export const reviewer = ({ text }) => (text.includes("+  return cents > 5000") ? review(AT_FIFTY) : review());
 
 export const SILENT_FIX = {
   title: "Count quantities in the total",

@@ -117,9 +117,13 @@ test("an unproven change wakes its Worker once, and the same change is not revie
 });
 
 test.for([
-  ["only talks", () => say("Looks fine.")],
   ["is refused", () => ({ status: 400 })],
-  ...(process.env.ALL_TESTS ? [["never ends", () => bash("true")]] : []),
+  ...(process.env.ALL_TESTS
+    ? [
+        ["only talks", () => say("Looks fine.")],
+        ["never ends", () => bash("true")],
+      ]
+    : []),
 ])("if the Reviewer %s, the change says so and goes on", async ([how, script]) => {
   reviewWith(script);
   const { risk, kinds, headline } = await offered(drover.ask(`It ${how}`, [prose(how)], QUICK));
@@ -127,7 +131,7 @@ test.for([
   expect(headline).toContain("It has had no review");
 });
 
-test("a correction ends the review, and the next one knows of it", async () => {
+test.runIf(process.env.ALL_TESTS)("a correction ends the review, and the next one knows of it", async () => {
   reviewWith(({ text }) => (text.includes("In French") ? review() : new Promise(() => {})));
   const script = ({ text }) => prose(text.includes("In French") ? "Bonjour\n" : "Hello\n");
   const work = await drover.ask("Greet", script, QUICK);

@@ -11,9 +11,9 @@ export const HAS_DEMO = existsSync(SCRIPT);
 let demo: ChildProcess | undefined;
 
 /** Starts it if it is not running, and returns a link that signs in to it. It ends when this process does. */
-export function openDemo(): Promise<string> {
+export function openDemo(wayBack: string): Promise<string> {
   if (!HAS_DEMO) throw new Refusal("not_found", "The demo is only in a clone of Drover's repository.");
-  if (!demo?.connected) demo = fork(SCRIPT, { cwd: "/" });
+  if (!demo?.connected) demo = fork(SCRIPT, [wayBack], { cwd: "/" });
   const { promise, resolve, reject } = Promise.withResolvers<string>();
   demo
     .once("message", resolve)

@@ -29,7 +29,7 @@ export const setupRoutes = ({ home, modelConnection, runner }: ServerParts) =>
     "POST /setup/model": async ({ body, transact }) => ({
       model: await modelConnection.connect(body, await transact((tx) => getAgent(tx, ROUTER))),
     }),
-    "POST /setup/demo": async () => ({ url: await openDemo() }),
+    "POST /setup/demo": async ({ context }) => ({ url: await openDemo(new URL(context.req.url).origin) }),
   }) satisfies Partial<Handlers>;
 
 function viewOfRepo({ surveyed: _, isPublic: __, url, host, forge, env, ...repo }: Repo): AnswerOf<"POST /repos"> {
