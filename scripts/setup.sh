@@ -176,7 +176,7 @@ install_packages() {
 # is_newer BUILT SOURCE...
 is_newer() { [ -e "$1" ] && [ -z "$(find "${@:2}" -newer "$1" | head -n 1)" ]; }
 
-console_is_current() { is_newer "$ROOT/web/dist/index.html" "$ROOT"/{web/src,web/index.html,src/core/api,package-lock.json}; }
+console_is_current() { is_newer "$ROOT/web/dist/index.html" "$ROOT"/{web/src,web/public,web/index.html,src/core/api,package-lock.json}; }
 
 build_console() {
   say "building the console"

@@ -5,7 +5,7 @@ import { isForge } from "../core/forge.ts";
 import type { Event, Notice } from "../core/messages.ts";
 import { noticesIn } from "../notices/sending.ts";
 import { isHome } from "../work/subscriptions.ts";
-import { storeAttachment } from "./attachments.ts";
+import { storeAttachment, warnOfUnseenImages } from "./attachments.ts";
 import { obey } from "./commands/obey.ts";
 import { parseCommand } from "./commands/parse.ts";
 import { takePress } from "./commands/presses.ts";
@@ -83,6 +83,7 @@ async function admitMessage(intake: Intake, event: Event): Promise<void> {
 
   await log.store(Object.assign(event, judgement));
   await keepFiles(intake, event);
+  if (judgement.verdict === "request" && arrival.contents?.length) await warnOfUnseenImages(tx, event);
   if (
     command &&
     (await obey(

@@ -9,7 +9,7 @@ import { type EventId, isId, newId } from "../core/ids.ts";
 import { IMAGE_LIMITS, imageTypeOf } from "../core/images.ts";
 import { type Attachment, type Event, originOf } from "../core/messages.ts";
 import { redactBytes } from "../core/secret-bytes.ts";
-import { clip, lines, oneLine, printable } from "../core/text.ts";
+import { clip, count, lines, oneLine, printable } from "../core/text.ts";
 import { postNotice } from "../notices/notices.ts";
 import type { Tx } from "../store/store.ts";
 
@@ -76,7 +76,7 @@ export async function attachmentsOf(
 /** Of an image that no model is shown. */
 export function warningAbout(file: Pick<Attachment, "name" | "bytes" | "content">): string | undefined {
   if (isShowable(file) || !imageTypeOf(file.content)) return undefined;
-  return `The image ${file.name} is over ${IMAGE_LIMITS.bytes / 1e6} MB, so the model cannot see it. Crop it or scale it down, and send it again.`;
+  return `The image ${file.name} is over ${IMAGE_LIMITS.bytes / 1e6} MB or ${count(IMAGE_LIMITS.pixels, "pixel")} a side, so the model cannot see it. Crop it or scale it down, and send it again.`;
 }
 
 export async function warnOfUnseenImages(tx: Tx, event: Event): Promise<void> {

@@ -28,6 +28,8 @@ export function consolePages(auth: Auth): Hono {
     });
   }
   return pages
-    .get("/assets/*", serveStatic({ root: BUILT }), (context) => context.notFound())
+    .on("GET", ["/assets/*", "/app/*", "/service-worker.js"], serveStatic({ root: BUILT }), (context) =>
+      context.notFound(),
+    )
     .get("*", serveStatic({ path: join(BUILT, "index.html") }));
 }

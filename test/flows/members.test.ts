@@ -55,6 +55,8 @@ test("a person's time zone is theirs alone, and their timers go by it", async ()
   await one.answerTo(await privately(other, "dev", "every day"));
   one.model.router = obedientRouter;
   expect(await one.get("/timers")).toMatchObject([{ zone: "Asia/Tokyo", dueAt: expect.stringContaining("T00:00") }]);
+  expect((await member("POST", "/time-zone", {})).body).toEqual({ zone: "UTC" });
+  expect(await one.get("/timers")).toMatchObject([{ zone: "UTC", dueAt: expect.stringContaining("T09:00") }]);
 });
 
 test("an invited member is known on every node, and a request that outlasts their removal does nothing", async () => {

@@ -1,5 +1,6 @@
 // Screenshots that people attach, and images that agents read. A transcript holds only their ids, and a request gets the latest of them whole.
 
+import { imageMeta } from "image-meta";
 import { sql } from "kysely";
 import type { Entry, Mail } from "../../core/agents.ts";
 import { isBoard } from "../../core/agents.ts";
@@ -10,9 +11,23 @@ import type { Tx } from "../../store/store.ts";
 import type { Picture } from "./window.ts";
 
 const MOST_IN_A_REQUEST = 4;
+/** A JPEG gives its size only after its metadata. */
+const HEADER_BYTES = 200_000;
 
 export function isShowable({ bytes, content }: { bytes: number; content: Uint8Array }): boolean {
-  return bytes <= IMAGE_LIMITS.bytes && imageTypeOf(content) !== undefined;
+  return (
+    bytes <= IMAGE_LIMITS.bytes && imageTypeOf(content) !== undefined && longestSideOf(content) <= IMAGE_LIMITS.pixels
+  );
+}
+
+/** One that cannot be measured is left to the provider to judge. */
+function longestSideOf(content: Uint8Array): number {
+  try {
+    const { width = 0, height = 0 } = imageMeta(content);
+    return Math.max(width, height);
+  } catch {
+    return 0;
+  }
 }
 
 /** Those of the message that the mail brings or is about. An outsider's show only when they are opened by id. */
@@ -27,7 +42,7 @@ export async function imagesWith(
   const files = await db
     .selectFrom("attachments")
     .innerJoin("events", "events.id", "attachments.event")
-    .select(["attachments.id", "bytes", sql<Uint8Array>`substring(content for 12)`.as("content")])
+    .select(["attachments.id", "bytes", sql<Uint8Array>`substring(content for ${sql.lit(HEADER_BYTES)})`.as("content")])
     .where("event", "in", events)
     .where("tainted", "=", false)
     .where("attachments.audience", "in", readableBy(audience))

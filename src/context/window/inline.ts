@@ -30,7 +30,7 @@ export function defuse(text: string): string {
 export function inlineAttachment(attachment: Attachment): string {
   const { id, name, bytes } = attachment;
   if (imageTypeOf(attachment.content))
-    return `Attached as ${id}: ${name}, an image${isShowable(attachment) ? "" : " that is too large to show. Ask for one under 3.7 MB if it matters"}.`;
+    return `Attached as ${id}: ${name}, an image${isShowable(attachment) ? "" : " that is too large to show. Ask for one under 3.7 MB and 8,000 pixels a side if it matters"}.`;
   const glimpse = clipMiddle(textOfFile(attachment.content), GLIMPSE_CHARACTERS);
   return `Attached as ${id}: ${name}, ${count(bytes, "byte")}\n${fenced(glimpse)}`;
 }

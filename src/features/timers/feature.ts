@@ -11,8 +11,8 @@ import { fireTimers } from "./firing.ts";
 import { TIMER_OBJECT } from "./object.ts";
 import { timerRoutes } from "./routes.ts";
 import { TIMER_WORDS } from "./tables.ts";
-import { allTimers, removeTimer, timersFor, timersGo } from "./timers.ts";
-import { describeTiming } from "./timing.ts";
+import { allTimers, moveTimerOn, removeTimer, timersFor, timersGo } from "./timers.ts";
+import { describeTiming, nextAfter } from "./timing.ts";
 import { timerTools } from "./tools.ts";
 
 export const timers: Feature = ({ config }) => [
@@ -41,6 +41,14 @@ export const timers: Feature = ({ config }) => [
       const theirs = (await allTimers(tx)).filter(({ origin }) => origin.person.id === person);
       for (const timer of theirs) await removeTimer(tx, timer);
       return theirs.length > 0 ? [count(theirs.length, "timer")] : [];
+    },
+    // One that fires once keeps its moment.
+    async onZoneChanged(tx, person, zone) {
+      for (const timer of await allTimers(tx)) {
+        const { cron, origin } = timer;
+        if (cron && origin.person.id === person && timer.zone !== zone)
+          await moveTimerOn(tx, timer, { cron, zone, dueAt: nextAfter(cron, zone, new Date()) });
+      }
     },
     async onPersonForgotten(tx, person) {
       for (const timer of await allTimers(tx)) if (timer.origin.person.id === person) await removeTimer(tx, timer);

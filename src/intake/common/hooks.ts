@@ -30,6 +30,7 @@ export interface Hint {
 export interface IntakeHooks {
   /** They have been taken out of the settings. Returns what this has ended, such as "2 timers". */
   onPersonRemoved?(tx: Tx, person: string): Promise<string[]>;
+  onZoneChanged?(tx: Tx, person: string, zone: string): Promise<void>;
   onHints?(tx: Tx, hints: Hint[]): Promise<void>;
   /** A person has overruled its verdict to `ignore`. */
   onIgnored?(tx: Tx, event: EventId, by: string): Promise<void>;

@@ -5,6 +5,8 @@ import type { Config } from "../../core/config-file.ts";
 import { Refusal } from "../../core/errors.ts";
 import { entryOf, type People, personNamed } from "../../core/team-config.ts";
 import { clip, listed } from "../../core/text.ts";
+import { zoneOf } from "../../core/time.ts";
+import { intakeHooks } from "../../intake/common/hooks.ts";
 import { countKept } from "../../intake/forgetting/people.ts";
 import type { Member } from "../../intake/people.ts";
 import { saveContacts } from "../../notices/whereabouts.ts";
@@ -15,12 +17,12 @@ import { issue } from "./sessions.ts";
 
 export class Members {
   readonly #store: Store;
-  readonly #config: Pick<Config, "people" | "accounts">;
+  readonly #config: Config;
   readonly #declared: People;
   readonly #channels: string[];
 
   /** All parts share `config.people`, so that very object is kept up to date. `channels` are those that are connected. */
-  constructor(store: Store, config: Pick<Config, "people" | "accounts">, channels: string[]) {
+  constructor(store: Store, config: Config, channels: string[]) {
     this.#store = store;
     this.#config = config;
     this.#declared = structuredClone(config.people);
@@ -75,8 +77,10 @@ export class Members {
     await seeOffMember(tx, name);
   }
 
-  setZone(tx: Tx, { id }: Person, timezone: string | null): Promise<void> {
-    return save(tx, id, { timezone });
+  async setZone(tx: Tx, { id }: Person, timezone: string | null): Promise<void> {
+    await save(tx, id, { timezone });
+    const zone = timezone ?? zoneOf({ ...this.#config, people: this.#declared }, id);
+    for (const hooks of intakeHooks.in(tx)) await hooks.onZoneChanged?.(tx, id, zone);
   }
 
   async #saveContacts(tx: Tx): Promise<People> {

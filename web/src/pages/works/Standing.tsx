@@ -7,7 +7,7 @@ const CHANGES: Record<NonNullable<WorkView["merge"]>, [label: string, look: stri
   clean: ["Ready to merge", "well"],
   conflicts: ["In conflict", "waiting"],
   fails: ["Fails on its target", "waiting"],
-  queued: ["In the merge queue", "well"],
+  queued: ["Queued to merge", "well"],
   merged: ["Merged", "done"],
 };
 
