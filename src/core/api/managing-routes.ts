@@ -38,7 +38,11 @@ export const MANAGING_ROUTES = {
     }),
     answer: listOf(listedWork).extend({ total: z.int().describe("How many match") }),
   },
-  "GET /plans/:id": { isOfFeature: true, summary: "A plan's tasks, as a graph", answer: planGraph },
+  "GET /plans/:id": {
+    isOfFeature: true,
+    summary: "A plan's tasks, as a graph. Other work has none",
+    answer: planGraph,
+  },
   "GET /merge-queues": {
     summary: "For each target, the changes that have a merge, in order, and what each waits for",
     answer: listOf(mergeQueue),

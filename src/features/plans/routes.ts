@@ -1,5 +1,3 @@
-import { Refusal } from "../../core/errors.ts";
-import { labelOf } from "../../core/work.ts";
 import { type Budget, limitOf } from "../../model/spending.ts";
 import { listPlans } from "../../views/overview.ts";
 import { findWork } from "../../work/items.ts";
@@ -12,13 +10,14 @@ export function planRoutes(budget: Budget): FeatureHandlers {
       transact(async (tx) => {
         const work = await findWork(tx, params.id, reader);
         const [plan] = await listPlans(tx, reader, [work.id]);
-        if (!plan) throw new Refusal("not_found", `${labelOf(work)} has no tasks. A plan gets them with its go.`);
+        const limit = await limitOf(tx, budget, work.plan ?? work.id);
+        if (!plan) return { limit, tasks: [] };
         const shown = (await planOf(tx, work)).tasks.filter((task) => plan.tasks.some(({ id }) => id === task.work));
         const tasks = plan.tasks.map((task) => {
           const after = shown.find((each) => each.work === task.id)?.after ?? [];
           return { ...task, needs: shown.filter(({ key }) => after.includes(key)).map((each) => each.work) };
         });
-        return { limit: await limitOf(tx, budget, work.id), tasks };
+        return { limit, tasks };
       }),
   };
 }
