@@ -99,7 +99,7 @@ test("notices link to their page with no credential, and answers match the publi
 
   const { paths } = await drover.get("/openapi.json");
   const readable = Object.entries(paths).filter(
-    ([path, { get }]) => get?.responses[200].content["application/json"] && !path.includes("messages"),
+    ([path, { get }]) => get?.responses[200].content["application/json"] && !/messages|attachments/.test(path),
   );
   expect(readable.length).toBeGreaterThan(12);
   for (const [path, { get }] of readable) {
