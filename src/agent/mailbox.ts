@@ -94,6 +94,18 @@ export async function deferMail({ db }: Tx, agent: AgentId): Promise<void> {
     .execute();
 }
 
+/** Only what is in one of the states `from`: an event that came twice must not be handled twice. */
+export async function moveMail(
+  { db }: Tx,
+  agent: AgentId,
+  sources: (EventId | ReportId)[],
+  { from, to }: { from: Mail["state"][]; to: Mail["state"] },
+): Promise<void> {
+  if (sources.length === 0) return;
+  const mail = db.updateTable("mail").where("agent", "=", agent).where("source", "in", sources);
+  await mail.where("state", "in", from).set({ state: to }).execute();
+}
+
 /** Sets the state of the mail that brought these events and reports. */
 export async function markMail(
   { db }: Tx,

@@ -117,7 +117,7 @@ export async function eraseMailFrom(tx: Tx, sources: EventId[]): Promise<void> {
   await mail
     .set({ state: "closed" })
     .where("agent", "in", agentsWithoutWork(tx))
-    .where("state", "in", ["waiting", "taken"])
+    .where("state", "in", ["waiting", "taken", "kept"])
     .execute();
 }
 

@@ -86,8 +86,8 @@ export interface Mail {
   isTyped?: boolean;
   /** `interrupt` ends the wait for a running call, `wake` only wakes an idle agent, `ride` waits for either. */
   urgency: "interrupt" | "wake" | "ride";
-  /** The Router's mail stays `taken` or `handled` for as long as its turn lasts. */
-  state: "waiting" | "taken" | "handled" | "closed";
+  /** The Router's mail stays `taken` or `handled` for as long as its turn lasts, and `kept` while everything is stopped. */
+  state: "waiting" | "taken" | "handled" | "kept" | "closed";
 }
 
 /** What an entry shows of a board, so that the next can show only what has changed. */

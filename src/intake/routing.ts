@@ -67,7 +67,8 @@ const WHO_READS: Partial<Record<Audience, string>> = { public: "in PUBLIC", team
 
 /** Returns whether the Router had yet to see it. */
 export async function withdrawRequest(tx: Tx, { id, verdict }: Event): Promise<boolean> {
-  const isWaiting = verdict === "request" && (await routerItems(tx, "waiting")).some(({ source }) => source === id);
+  const isWaiting =
+    verdict === "request" && (await routerItems(tx, "waiting", "kept")).some(({ source }) => source === id);
   if (isWaiting) await markRouterItems(tx, [id], "closed");
   return isWaiting;
 }

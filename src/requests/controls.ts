@@ -10,7 +10,7 @@ import { mayRead, type Person } from "../core/authority.ts";
 import { hasEnded } from "../core/changes.ts";
 import { DAY_MS } from "../core/durations.ts";
 import { Refusal } from "../core/errors.ts";
-import { count, lines } from "../core/text.ts";
+import { count, lines, listed } from "../core/text.ts";
 import { isOpen, labelOf, mayControl, numbersOf, OPEN_STATES, type Work } from "../core/work.ts";
 import { withdrawAt } from "../decisions/decisions.ts";
 import { IS_UNMERGED, RESUMES_WITH_EVERYTHING } from "../store/filters.ts";
@@ -21,7 +21,7 @@ import { describeFollowers, requireUnmerged, tasksOf } from "../work/items.ts";
 import { kindOf } from "../work/kinds.ts";
 import { passOnWords, steerWork } from "../work/steer.ts";
 import { canPause } from "../work/transition.ts";
-import { dropRequests } from "../work/unhandled.ts";
+import { dropKeptRequests, keepRequests, takeUpKeptRequests } from "../work/unhandled.ts";
 import { applyToWork, leaveStopped, setRepairs, setUntold, setUrgent } from "../work/writer.ts";
 
 /** Resuming takes up what several stops in a day have stopped, but not what one did last month. */
@@ -148,24 +148,21 @@ export async function stopEverything(
   tx: Tx,
   person: Person,
   reader: Reader,
-): Promise<{ text: string; stopped: number }> {
-  const dropped = person.trust === "owner" ? await dropRequests(tx, "everything was stopped before it was handled") : 0;
+): Promise<{ text: string; stopped: number; kept: number }> {
+  const kept = person.trust === "owner" ? await keepRequests(tx) : 0;
+  const keeping = kept > 0 && `Kept ${count(kept, "request")} that had not been handled yet, until you say "resume".`;
   const unqueued = await emptyMergeQueues(tx, person);
   const all = await selectWork(tx).where("state", "in", OPEN_STATES).orderBy("seq").execute();
   const theirs = all.filter((work) => mayControl(work, person));
   for (const work of theirs) await kindOf(tx, work).giveUp?.(tx, work);
   const open = theirs.filter(isOpen);
-  if (open.length === 0) {
-    const text =
-      dropped > 0 ? `Dropped ${count(dropped, "request")} that had not been handled yet.` : "Nothing was running.";
-    return { text: dropped === 0 && unqueued ? unqueued : lines(text, unqueued), stopped: 0 };
-  }
+  if (open.length === 0) return { text: lines(keeping, unqueued) || "Nothing was running.", stopped: 0, kept };
 
   await leaveStopped(tx, new Date(Date.now() - STOPS_ADD_UP_MS));
   for (const work of open) await stopWork(tx, work, work.waitingOn === "pause" ? "paused" : "running");
   const visible = open.filter((work) => mayRead(reader, work.audience, work.origin)).map((work) => `#${work.number}`);
   const text = `Stopped ${count(open.length, "work item")}${visible.length > 0 ? `: ${visible.join(", ")}` : ""}. Say "resume" to take them all up again.`;
-  return { text: lines(text, unqueued), stopped: open.length };
+  return { text: lines(text, keeping, unqueued), stopped: open.length, kept };
 }
 
 /** What is landing this moment cannot be held. Returns a line that says so, if any was queued. */
@@ -183,6 +180,8 @@ async function emptyMergeQueues(tx: Tx, person: Person): Promise<string | false>
 }
 
 export async function resumeEverything(tx: Tx, person: Person): Promise<string> {
+  // First, since one of them may correct work that is about to go on.
+  const requests = person.trust === "owner" ? await takeUpKeptRequests(tx) : 0;
   const stopped = (await stoppedWithEverything(tx)).filter((work) => mayControl(work, person));
   for (const { id } of stopped) {
     const work = await getWork(tx, id);
@@ -191,7 +190,16 @@ export async function resumeEverything(tx: Tx, person: Person): Promise<string> 
     await resume(tx, work);
     if (wasPaused && canPause(work)) await applyToWork(tx, work, { type: "paused", endsOnCorrection: false });
   }
-  return stopped.length > 0 ? `Resumed ${count(stopped.length, "work item")}.` : "There is nothing to resume.";
+  const resumed = [
+    ...(stopped.length > 0 ? [count(stopped.length, "work item")] : []),
+    ...(requests > 0 ? [count(requests, "request")] : []),
+  ];
+  return resumed.length > 0 ? `Resumed ${listed(resumed)}.` : "There is nothing to resume.";
+}
+
+export async function leaveEverythingStopped(tx: Tx): Promise<void> {
+  await leaveStopped(tx, new Date());
+  await dropKeptRequests(tx);
 }
 
 export function stoppedWithEverything({ db }: Tx): Promise<Pick<Work, "id" | "origin">[]> {

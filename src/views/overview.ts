@@ -1,20 +1,26 @@
 import { type Expression, type RawBuilder, type SqlBool, sql } from "kysely";
-import type { DecisionView, Overview, PlanView, WorkView } from "../core/api/shapes.ts";
+import { delivery } from "../changes/go.ts";
+import type { ChangeView, DecisionView, Overview, PlanView, WorkView } from "../core/api/shapes.ts";
 import type { Reader } from "../core/authority.ts";
 import { mayRead, type Person } from "../core/authority.ts";
-import { type Change, fitOf, mergeStateOf } from "../core/changes.ts";
+import { type Change, fitOf, mergeStateOf, revisionOf } from "../core/changes.ts";
 import type { WorkId } from "../core/ids.ts";
 import type { Decision } from "../core/messages.ts";
-import { isOpen, OPEN_STATES, type WorkState } from "../core/work.ts";
-import { MERGE } from "../decisions/choices.ts";
+import { clip, oneLine } from "../core/text.ts";
+import { isOpen, OPEN_STATES, type Work, type WorkState } from "../core/work.ts";
 import { headlineOf, mayAnswer, openDecisions } from "../decisions/decisions.ts";
+import { kindOfDecision } from "../decisions/kinds.ts";
 import { type Budget, limitOf, spentOn, spentOnEach, today } from "../model/spending.ts";
 import { unitOfDaysPause } from "../permissions/caps.ts";
 import { IS_UNDEALT_WITH, IS_UNMERGED, isAmong, workVisibleTo } from "../store/filters.ts";
 import type { Tx } from "../store/store.ts";
-import { withRights, withRightToMerge } from "./rights.ts";
+import { selectWork } from "../store/work.ts";
+import { lastReportOf } from "../work/reports.ts";
+import { isOthers, optionsFor, rightsOver } from "./rights.ts";
+import { warningsOn } from "./warnings.ts";
 
 const MAX_OPEN_WORK = 1000;
+const FAILURE_CHARACTERS = 200;
 
 export interface WorkFilter {
   limit: number;
@@ -117,22 +123,69 @@ export async function maySee({ db }: Tx, reader: Reader, { audience, work }: Dec
   return mayRead(reader, audience, from?.origin);
 }
 
-export function viewsOfDecisions(tx: Tx, decisions: Decision[], person: Person): Promise<DecisionView[]> {
-  return withRightToMerge(tx, decisions.map(viewOfDecision), person);
+export async function viewsOfDecisions(tx: Tx, decisions: Decision[], person: Person): Promise<DecisionView[]> {
+  const items = await workWithIds(
+    tx,
+    decisions.flatMap(({ work }) => work ?? []),
+  );
+  const offeredBy = ({ work, commit }: Decision): Work | undefined => {
+    const item = work ? items.get(work) : undefined;
+    return commit && item && revisionOf(item.change)?.commit === commit ? item : undefined;
+  };
+  const warnings = await warningsOn(
+    tx,
+    decisions.flatMap((decision) => offeredBy(decision) ?? []),
+  );
+  return decisions.map((decision) => {
+    const { id, number, subject, text, commit, isOptional, askedAt } = decision;
+    const [work, offered] = [decision.work ? items.get(decision.work) : undefined, offeredBy(decision)];
+    const isForRequester =
+      decision.person === work?.origin.person.id && kindOfDecision(tx, decision).mayAnswer === "person-or-owner";
+    return {
+      id,
+      number,
+      kind: subject.kind,
+      headline: headlineOf({ text }),
+      text,
+      options: optionsFor(tx, decision, person),
+      work: work?.id,
+      commit: commit ?? undefined,
+      mayMerge: commit ? offered !== undefined && rightsOver(offered, person).mayMerge : undefined,
+      warnings: offered && warnings.get(offered.id),
+      canWait: (delivery.is(decision) && !askedAt && work?.waitingOn !== "go") || undefined,
+      isOptional: isOptional || undefined,
+      isOthers: (work && isForRequester && isOthers(work, person)) || undefined,
+    };
+  });
 }
 
-function viewOfDecision({ id, number, subject, text, options, work, commit }: Decision): DecisionView {
-  return {
-    id,
-    number,
-    kind: subject.kind,
-    headline: headlineOf({ text }),
-    text,
-    // Only those who may say it are told of it, but anybody's program may look for it.
-    options: commit && !options.includes(MERGE) ? [...options, MERGE] : options,
-    work: work ?? undefined,
-    commit: commit ?? undefined,
-  };
+export async function withRights(tx: Tx, views: WorkView[], person: Person): Promise<ChangeView[]> {
+  const items = await workWithIds(
+    tx,
+    views.map(({ id }) => id),
+  );
+  const ended = [...items.values()].filter((work) => !isOpen(work) && work.state !== "failed");
+  const warnings = await warningsOn(tx, ended);
+  const changes: ChangeView[] = [];
+  for (const view of views) {
+    const work = items.get(view.id);
+    if (!work) continue;
+    const failure = work.state === "failed" && (await lastReportOf(tx, work));
+    changes.push({
+      ...view,
+      ...rightsOver(work, person),
+      commit: revisionOf(work.change)?.commit,
+      isOthers: isOthers(work, person) || undefined,
+      warnings: warnings.get(work.id),
+      failure: failure ? clip(oneLine(failure), FAILURE_CHARACTERS) : undefined,
+    });
+  }
+  return changes;
+}
+
+async function workWithIds(tx: Tx, ids: WorkId[]): Promise<Map<WorkId, Work>> {
+  const items = ids.length > 0 ? await selectWork(tx).where(isAmong("work.id", ids)).execute() : [];
+  return new Map(items.map((work) => [work.id, work]));
 }
 
 export async function overviewFor(tx: Tx, person: Person, reader: Reader, budget: Budget): Promise<Overview> {

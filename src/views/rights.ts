@@ -1,37 +1,27 @@
 // What one person may do with the changes and decisions that they are shown, so that no client offers more.
 
 import { objectionToMerge } from "../changes/mergers.ts";
-import type { ChangeView, DecisionView, WorkView } from "../core/api/shapes.ts";
+import type { ChangeView } from "../core/api/shapes.ts";
 import type { Person } from "../core/authority.ts";
-import { revisionOf } from "../core/changes.ts";
-import type { WorkId } from "../core/ids.ts";
+import type { Decision } from "../core/messages.ts";
 import { mayControl, type Work } from "../core/work.ts";
+import { MERGE } from "../decisions/choices.ts";
+import { kindOfDecision } from "../decisions/kinds.ts";
 import type { Tx } from "../store/store.ts";
-import { selectWork } from "../store/work.ts";
 
 export function rightsOver(work: Work, person: Person): Pick<ChangeView, "isYours" | "mayMerge"> {
   return { isYours: mayControl(work, person), mayMerge: !objectionToMerge(work, person) };
 }
 
-export async function withRights(tx: Tx, views: WorkView[], person: Person): Promise<ChangeView[]> {
-  const ids = views.map(({ id }) => id);
-  const items = new Map((await workWithIds(tx, ids)).map((work) => [work.id, work]));
-  return views.flatMap((view) => {
-    const work = items.get(view.id);
-    return work ? { ...view, ...rightsOver(work, person), commit: revisionOf(work.change)?.commit } : [];
-  });
+/** It is the owner who deals with what a system or an outsider has started. */
+export function isOthers({ origin }: Work, person: Person): boolean {
+  return origin.person.trust !== "source" && origin.person.trust !== "outsider" && origin.person.id !== person.id;
 }
 
-export async function withRightToMerge(tx: Tx, views: DecisionView[], person: Person): Promise<DecisionView[]> {
-  const ids = views.flatMap(({ work, commit }) => (commit && work) || []);
-  const items = await workWithIds(tx, ids);
-  return views.map((view) => {
-    if (!view.commit) return view;
-    const offered = items.find(({ id, change }) => id === view.work && revisionOf(change)?.commit === view.commit);
-    return { ...view, mayMerge: offered !== undefined && rightsOver(offered, person).mayMerge };
-  });
-}
-
-async function workWithIds(tx: Tx, ids: WorkId[]): Promise<Work[]> {
-  return ids.length > 0 ? selectWork(tx).where("id", "in", ids).execute() : [];
+/** Only those who may say `merge` are told of it, but anybody's program may look for it. */
+export function optionsFor(tx: Tx, decision: Decision, person: Person): string[] {
+  const { options, commit } = decision;
+  const mayMakeRule = person.trust === "owner" || !kindOfDecision(tx, decision).isRuleTheOwners;
+  const allowed = options.filter((option) => option !== "always" || mayMakeRule);
+  return commit && !allowed.includes(MERGE) ? [...allowed, MERGE] : allowed;
 }

@@ -5,7 +5,7 @@ import { DAY } from "../support/clock.ts";
 import { MAIN } from "../support/drover.ts";
 import { prepareDrover, shareDrover } from "../support/fixtures.ts";
 import { bash, call, done, obedientRouter, report, say, write } from "../support/scripted-model.ts";
-import { expectAccessible, needsYou, openForTest, press, shareTab, shows } from "./pages.ts";
+import { answer, expectAccessible, needsYou, openForTest, press, shareTab, shows, visit } from "./pages.ts";
 
 const browser = await launchBrowser();
 afterAll(() => browser.close());
@@ -112,7 +112,7 @@ test("a task goes from request to diff to go, and every page on the way is acces
   await expectAccessible(page);
   expect(drover.repo.branches()).toEqual([]);
 
-  await press(page, "go");
+  await answer(page, "go");
   await shows(page.locator(".facts"), "drover/raise-the-price-");
   await shows(page.locator(".timeline"), "Answered go");
   expect(drover.repo.changedOn(drover.repo.branches()[0])).toEqual(["README.md", "price.txt"]);
@@ -124,7 +124,7 @@ test("a task goes from request to diff to go, and every page on the way is acces
   await page.setViewportSize({ width: 360, height: 700 });
   await shows(page, "price.txt");
   await expectAccessible(page);
-  await page.getByRole("link", { name: "Spending" }).click();
+  await visit(page, "Spending");
   await shows(page.locator(".card", { hasText: "Decisions per finished task" }), "1.0");
   await shows(page.locator(".card", { hasText: "Notices per finished task" }), "3.0");
   await expectAccessible(page);
@@ -137,7 +137,7 @@ test("a question is answered in one click, or in one's own words", async () => {
   const ask = [report("question", "Which colour?", { options: ["red", "blue"] }), say("Waiting.")];
   await drover.ask("Unsure", [...ask, ...ask, report("answer")], { verb: "think" });
   const page = await tab();
-  await press(needsYou(page), "blue");
+  await answer(needsYou(page), "blue");
   await drover.model.hears("Unsure", "The person answers: blue");
   await drover.decision(({ kind }) => kind === "question");
   await page.reload();
@@ -162,6 +162,7 @@ test("from its page, work shows its live output and can be paused, steered, stop
 
   await press(page, "Pause");
   await page.getByLabel("Steer the Worker").fill("use plan B");
+  await page.reload();
   await press(page, "Steer");
   await shows(page, "will hear it once it goes on");
   expect(drover.model.requestsOf("Hands on")).toHaveLength(1);
@@ -172,7 +173,8 @@ test("from its page, work shows its live output and can be paused, steered, stop
   await press(page, "Stop");
   await drover.stopsRunning("sleep 122");
   await press(page, "Resume");
-  await press(page, "Retry");
+  // A double click finds Pause in its place.
+  await page.getByRole("button", { name: "Retry" }).dblclick();
   await drover.reaches(work, "done");
 });
 
@@ -208,6 +210,7 @@ test("after a lost connection the page catches up, and a message typed meanwhile
   expect(await page.getByText("Heard: missed").count()).toBe(0);
   await page.context().setOffline(false);
   await shows(page, "Heard: missed");
+  await page.getByText("Drover cannot be reached").waitFor({ state: "detached" });
   await press(page, "Send");
   await shows(page, "Heard: typed meanwhile");
   const said = await page.locator(".message.own p").allInnerTexts();
@@ -254,7 +257,7 @@ test("after an absence, a digest says what has ended", async () => {
     .click();
   await shows(page, "What went wrong");
   await page.goBack();
-  await press(page, "Dismiss");
+  await press(page.getByRole("region", { name: /While you were away/ }), "Dismiss");
   await page.reload();
   await shows(page, "Went well");
   expect(await page.getByText("While you were away").count()).toBe(0);
@@ -269,7 +272,7 @@ test("a draft outlasts leaving the page, keeps pasted code as it is, and is not 
     .locator("input[type=file]")
     .setInputFiles({ name: "kept.txt", mimeType: "text/plain", buffer: Buffer.from("kept") });
   await page.getByRole("button", { name: "Remove kept.txt" }).waitFor();
-  await page.getByRole("link", { name: "Spending" }).click();
+  await visit(page, "Spending");
   await page.goBack();
   await press(page, "Send");
   const sent = page.locator(".message.own", { hasText: "kept.txt" });
@@ -321,7 +324,7 @@ test("markup in any kind of text stays text, and nothing remote is loaded", asyn
 
   await type(page, evil("message"));
   await expectOnlyText("remote.invalid/message", "remote.invalid/brief", "remote.invalid/question", "<b>title</b>");
-  await press(needsYou(page), "<u>option</u>");
+  await answer(needsYou(page), "<u>option</u>");
   await needsYou(page).getByRole("link", { name: "Review the diff" }).click();
   await page.getByText("transcript and live output").click();
   await page.locator("summary", { hasText: "<s>check</s>" }).click();

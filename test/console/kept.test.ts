@@ -3,7 +3,7 @@ import { afterAll, expect, test } from "vitest";
 import { launchBrowser } from "../support/browser.ts";
 import { shareDrover } from "../support/fixtures.ts";
 import { call, report, say } from "../support/scripted-model.ts";
-import { expectAccessible, press, shareTab, shows } from "./pages.ts";
+import { answer, expectAccessible, press, shareTab, shows, visit } from "./pages.ts";
 
 const browser = await launchBrowser();
 afterAll(() => browser.close());
@@ -20,7 +20,7 @@ const tab = shareTab(browser, () => drover);
 
 async function open(link) {
   const page = await tab();
-  await page.getByRole("link", { name: link }).click();
+  await visit(page, link);
   return page;
 }
 
@@ -112,7 +112,7 @@ test("the Watchdog is asked for a change, which is applied and reverted", async 
   await page.getByLabel("Your question").fill("Keep guesses off the importer");
   await press(page, "Ask");
   await shows(page, "It waits for your go.");
-  await press(page, "go");
+  await answer(page, "go");
   await shows(page, "Changes in force");
   await shows(
     page.getByRole("article", { name: "policies/fix-a-bug" }),
@@ -129,7 +129,7 @@ test("a lesson is begun from the map, taken in the conversation, and shown with 
   await shows(page, "how well do you think you know it");
   for (const word of ["2", "b", "a", "a"]) await drover.converse(word);
   await shows(page, "2 of 3. You rated yourself 2 of 5.");
-  await page.getByRole("link", { name: "Learn" }).click();
+  await visit(page, "Learn");
   await shows(page, "Score: 2 of 3. Your own rating: 2 of 5.");
   await expectAccessible(page);
 });

@@ -4,7 +4,7 @@ import { launchBrowser } from "../support/browser.ts";
 import { shareDrover } from "../support/fixtures.ts";
 import { CHECKED_FILES, commitToMain, maker, offer, stands } from "../support/landing.ts";
 import { report } from "../support/scripted-model.ts";
-import { expectAccessible, needsYou, openForTest, press, shows } from "./pages.ts";
+import { answer, expectAccessible, needsYou, openForTest, press, shows } from "./pages.ts";
 
 const browser = await launchBrowser();
 afterAll(() => browser.close());
@@ -24,11 +24,11 @@ test("changes and failures stay on the first page until they are merged or dropp
 
   const page = await openForTest(browser, drover);
   const unmerged = page.getByRole("region", { name: "Not merged yet" });
-  const row = (title) => unmerged.getByRole("listitem").filter({ hasText: title });
-  const failed = page.getByRole("region", { name: "Failed" });
-  await shows(failed, "Hopeless");
+  const row = (title) => unmerged.getByRole("article").filter({ hasText: title });
+  const failed = needsYou(page).getByRole("article").filter({ hasText: "Hopeless" });
+  await shows(failed, "It cannot be done.");
   await shows(row("Two"), "clean against");
-  expect(await needsYou(page).getByRole("button").allTextContents()).toEqual(["go", "merge", "no"]);
+  expect(await needsYou(page).getByRole("button").allTextContents()).toEqual(["Retry", "Dismiss", "go", "merge", "no"]);
   await expectAccessible(page);
 
   const ofMember = await openForTest(browser, drover, { person: "member" });
@@ -39,12 +39,12 @@ test("changes and failures stay on the first page until they are merged or dropp
   expect(stale.status).toBe(202);
   await shows(page, "has a commit that you have not been shown");
 
-  await press(failed, "Drop");
-  await failed.waitFor({ state: "detached" });
-  await press(row("Three"), "Drop");
-  await row("Three").waitFor({ state: "detached" });
-  await press(needsYou(page).getByRole("article", { name: `Decision ${one.number}` }), "merge");
-  await press(row("Two"), "Merge");
+  await answer(failed, "Dismiss");
+  await shows(failed, "Dropped #");
+  await answer(row("Three"), "Drop");
+  await shows(row("Three"), "Dropped #");
+  await answer(needsYou(page).getByRole("article", { name: `Decision ${one.number}` }), "merge");
+  await answer(row("Two"), "Merge");
   for (const work of [one, two]) await stands(drover, work, "merged");
   expect(drover.repo.git("ls-tree", "--name-only", "main", "one", "two", "three")).toBe("one\ntwo");
 

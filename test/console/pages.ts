@@ -38,6 +38,18 @@ export const shows = (scope, text) => scope.getByText(text).first().waitFor();
 export const press = (scope, name) => scope.getByRole("button", { name, exact: true }).click();
 export const needsYou = (page) => page.getByRole("region", { name: /Needs you/ });
 
+/** Goes to one of the pages behind More. */
+export async function visit(page, name) {
+  await press(page.getByRole("navigation", { name: "Pages" }), "More");
+  await page.getByRole("region", { name: "More pages" }).getByRole("link", { name }).click();
+}
+
+/** Presses a card's button, and does not wait out the seconds in which that can be undone. */
+export async function answer(card, name) {
+  await press(card, name);
+  await (card.page?.() ?? card).evaluate(() => dispatchEvent(new Event("pagehide")));
+}
+
 export async function expectAccessible(page) {
   if (await page.evaluate(() => !globalThis.axe)) await page.evaluate(AXE);
   // The dark scheme changes nothing but colours.

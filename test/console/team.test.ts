@@ -3,7 +3,7 @@ import { launchBrowser } from "../support/browser.ts";
 import { shareDrover } from "../support/fixtures.ts";
 import { call, keywordTriage, report, say } from "../support/scripted-model.ts";
 import { CHATS, startTelegram } from "../support/telegram.ts";
-import { expectAccessible, needsYou, openForTest, press, shareTab, shows } from "./pages.ts";
+import { answer, expectAccessible, needsYou, openForTest, press, shareTab, shows, visit } from "./pages.ts";
 
 const [browser, telegram] = await Promise.all([launchBrowser(), startTelegram()]);
 afterAll(() => Promise.all([browser.close(), telegram.stop()]));
@@ -23,7 +23,7 @@ const tab = shareTab(browser, () => drover);
 
 async function open(link, options) {
   const page = await (options ? openForTest(browser, drover, options) : tab());
-  if (link) await page.getByRole("link", { name: link }).click();
+  if (link) await visit(page, link);
   return page;
 }
 
@@ -93,7 +93,7 @@ test("events wait for triage in sight, get their verdicts and reasons, and can b
   await page.goBack();
   expect(await page.getByLabel("Search events").inputValue()).toBe("TIDY");
 
-  await page.getByRole("link", { name: "Spending" }).click();
+  await visit(page, "Spending");
   await shows(page.locator(".legend"), /Triage (?!0 tokens|\$0\.00)/);
   await shows(page.getByRole("region", { name: "By person" }), "Triage of members' talk");
   await shows(page.getByRole("region", { name: "By person" }), "lead");
@@ -131,7 +131,7 @@ test("work asked for in a room says so, and its action and another's correction 
   await hear({ text: "think: Rounding", sender: "lead", mention: true });
   const page = await open();
   await shows(page.locator(".message[data-kind=acceptance]"), "on api dev");
-  await press(card(needsYou(page), "wants to comment in api lobby"), "go");
+  await answer(card(needsYou(page), "wants to comment in api lobby"), "go");
   await shows(card(page.getByRole("log"), "on api lobby"), "Half to even.");
 
   const { work } = await drover.decision(({ kind }) => kind === "question");
@@ -141,7 +141,7 @@ test("work asked for in a room says so, and its action and another's correction 
       ? call("steer_work", { cause: request.items[0].id, work, text: "Round up instead", conflicts: true })
       : obedient(request);
   await hear({ text: "round up instead", mention: true });
-  await press(card(needsYou(page), "member wants"), "go");
+  await answer(card(needsYou(page), "member wants"), "go");
   await drover.model.hears("Rounding", "Round up instead");
 });
 
@@ -177,7 +177,7 @@ test("an upload that ends after its page was left joins the newer draft", async 
   await page
     .locator("input[type=file]")
     .setInputFiles({ name: "late.txt", mimeType: "text/plain", buffer: Buffer.from("late") });
-  await page.getByRole("link", { name: "Team" }).click();
+  await visit(page, "Team");
   await page.goBack();
   await field.fill("newer");
   released.resolve();
@@ -191,7 +191,7 @@ test("a channel that is well is one quiet line, and one that is not says why abo
   await shows(page, "Connected to telegram");
   telegram.revoke();
   await shows(page.getByRole("banner"), /The channel telegram is not working\..*DROVER_TELEGRAM_TOKEN/);
-  await page.getByRole("link", { name: "Team" }).click();
+  await visit(page, "Team");
   await shows(page.getByRole("main"), "Not working: telegram");
   expect(await page.getByText("DROVER_TELEGRAM_TOKEN").count()).toBe(1);
 });

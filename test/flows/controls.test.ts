@@ -2,6 +2,7 @@ import { renameSync } from "node:fs";
 import { expect, test } from "vitest";
 import { shareDrover } from "../support/fixtures.ts";
 import { bash, done, report, write } from "../support/scripted-model.ts";
+import { until } from "../support/until.ts";
 
 let drover;
 shareDrover({ repo: { check: "true" } }, (shared) => {
@@ -28,6 +29,33 @@ test("resuming everything takes up what several stops have stopped, and leaves p
   await drover.api("POST", "/stop");
   await drover.api("DELETE", "/resume");
   expect((await drover.api("POST", "/resume")).body.text).toBe("There is nothing to resume.");
+});
+
+test("stopping everything keeps a request that was not handled, until it is resumed or left", async () => {
+  const obedient = drover.model.router;
+  const stopWhileReading = async (text) => {
+    const read = Promise.withResolvers();
+    drover.model.router = (request) => read.promise.then(() => obedient(request));
+    await drover.say(text);
+    await drover.model.hears("router", text);
+    expect((await drover.api("POST", "/stop")).body).toMatchObject({ kept: 1 });
+    drover.model.router = obedient;
+    read.resolve();
+  };
+  const saidOf = async (text) =>
+    (await drover.get("/notices")).map((each) => each.text).filter((each) => each.includes(text));
+
+  await stopWhileReading("the kept one");
+  await drover.converse("a later one");
+  expect(await drover.get("/status")).toMatchObject({ keptRequests: 1, unhandled: 0 });
+  expect((await drover.api("POST", "/resume")).body.text).toMatch(/Resumed.* 1 request\./);
+  await until("its answer", async () => (await saidOf("Heard: the kept one")).length > 0);
+
+  await stopWhileReading("the left one");
+  await drover.api("DELETE", "/resume");
+  expect((await drover.api("POST", "/resume")).body.text).toBe("There is nothing to resume.");
+  expect(await saidOf("the kept one")).toEqual([expect.stringContaining("on hold"), "Heard: the kept one"]);
+  expect(await saidOf("the left one")).toEqual([expect.stringContaining("on hold"), expect.stringContaining("failed")]);
 });
 
 test("when delivery fails, the page has the reason as well as the Worker's last word", async () => {

@@ -28,7 +28,8 @@ export function shareDrover(options, use) {
       summary: briefSummary,
       intercept: () => undefined,
     });
-    await drover.api("POST", "/stop");
+    // A later test's "resume" must not take up this one's messages.
+    if ((await drover.api("POST", "/stop")).body.kept > 0) await drover.api("DELETE", "/resume");
     await drover.settles();
     drover.model.requests = [];
   });

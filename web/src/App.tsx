@@ -36,7 +36,10 @@ function useSamePerson(person: string | undefined): boolean {
   first.current ??= person;
   const isSame = first.current === person;
   useEffect(() => {
-    if (!isSame) location.reload();
+    if (isSame) return;
+    // Unsent words are kept there.
+    sessionStorage.clear();
+    location.reload();
   }, [isSame]);
   return isSame;
 }
@@ -103,9 +106,11 @@ function Console({ status, signInProblem }: { status: Status; signInProblem: str
         <Route path="/ahead">
           <AheadPage />
         </Route>
-        <Route path="/watchdog">
-          <WatchdogPage status={status} />
-        </Route>
+        {status.person.isOwner && (
+          <Route path="/watchdog">
+            <WatchdogPage status={status} />
+          </Route>
+        )}
         <Route path="/spending">
           <SpendingPage />
         </Route>

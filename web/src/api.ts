@@ -9,16 +9,28 @@ import {
 import { createApi, type Input } from "../../src/core/api/client.ts";
 import type { AnswerOf, Route } from "../../src/core/api/routes.ts";
 import { Refusal } from "../../src/core/errors.ts";
+import { noteAnswer, Unreachable } from "./connection.ts";
 
 export { pathOf } from "../../src/core/api/client.ts";
 export type { AnswerOf } from "../../src/core/api/routes.ts";
 export type * from "../../src/core/api/shapes.ts";
 
-export const api = createApi((path, request) =>
-  fetch(path, request).catch(() => {
-    throw new Refusal("unavailable", "Drover cannot be reached. Is it running?");
-  }),
-);
+/** A look that hangs would hold up every later one. */
+const LOOK_TIMEOUT_MS = 60_000;
+
+async function send(path: string, request: RequestInit): Promise<Response> {
+  const signal = request.signal ?? (request.method === "GET" ? AbortSignal.timeout(LOOK_TIMEOUT_MS) : undefined);
+  const response = await fetch(path, { ...request, signal }).catch(() => {
+    throw new Unreachable();
+  });
+  if (response.ok) noteAnswer();
+  return response;
+}
+
+export const api = createApi(send);
+
+/** Its calls go through even if the tab is closed meanwhile. Browsers allow that for small bodies only. */
+export const lastingApi = createApi((path, request) => send(path, { ...request, keepalive: true }));
 
 // The stream of changes says when to ask again, so nothing else does.
 export const queries = new QueryClient({

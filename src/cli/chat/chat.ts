@@ -1,4 +1,5 @@
 // A full-duplex chat: notices arrive above the editor while the person types.
+
 import { randomUUID } from "node:crypto";
 import {
   Editor,
@@ -9,6 +10,7 @@ import {
   type Terminal,
   TuiMainScreen,
 } from "@earendil-works/pi-tui";
+import { type Need, whatNeedsYou } from "../../core/api/needs-you.ts";
 import { messageOf, Refusal } from "../../core/errors.ts";
 import type { NoticeId } from "../../core/ids.ts";
 import type { Client } from "../common/client.ts";
@@ -80,8 +82,7 @@ export class Chat {
     for (const notice of notices) this.#history.addNotice(notice);
     this.#lastNotice = notices.at(-1)?.id ?? this.#lastNotice;
     this.#statusLine.status = status;
-    const waiting = new Set(status.work.flatMap(({ id, state }) => (state === "waiting" ? id : [])));
-    this.#decisions.update(status.decisions, ({ work }) => !work || waiting.has(work));
+    this.#decisions.update(whatNeedsYou(status));
     this.#screen.requestRender();
   }
 
@@ -89,19 +90,21 @@ export class Chat {
   #press(key: string): boolean {
     const isEmpty = this.#editor.getText() === "";
     const choice = this.#decisions.answerFor(key);
-    if (choice)
-      void this.#report(
-        this.#client.api("POST /decisions/:id", {
-          params: { id: choice.decision.id },
-          body: { answer: choice.answer, commit: choice.decision.commit },
-        }),
-      );
+    if (choice === "too-soon") this.#history.addAside("That key came right after an answer, so it did nothing.");
+    else if (choice) void this.#report(this.#answer(choice.need, choice.answer));
     else if (matchesKey(key, "tab")) this.#decisions.showNext();
     else if (matchesKey(key, "ctrl+o")) this.#history.isUnfolded = !this.#history.isUnfolded;
     else if (matchesKey(key, "ctrl+c") && !isEmpty) this.#editor.setText("");
     else if (matchesKey(key, "ctrl+c") || (matchesKey(key, "ctrl+d") && isEmpty)) this.#leaving.abort();
     else return false;
     return true;
+  }
+
+  #answer(need: Need, answer: string): Promise<{ text: string }> {
+    const params = { id: need.id };
+    return need.kind === "failure"
+      ? this.#client.api(answer === "retry" ? "POST /work/:id/resume" : "POST /work/:id/drop", { params })
+      : this.#client.api("POST /decisions/:id", { params, body: { answer, commit: need.decision.commit } });
   }
 
   async #send(text: string): Promise<void> {

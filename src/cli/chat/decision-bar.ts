@@ -1,56 +1,82 @@
-// The decision in front, and the one key that answers it. No key is a plain letter, so typing can never say yes.
+// What waits in front, and the one key that answers it. No key is a plain letter, so typing can never say yes.
 import { type Component, type KeyId, matchesKey, truncateToWidth, wrapTextWithAnsi } from "@earendil-works/pi-tui";
-import { optionsToShow } from "../../core/api/describe-changes.ts";
-import type { DecisionView } from "../../core/api/shapes.ts";
-import { forTerminal } from "../../core/text.ts";
-import { bold, dim, warning } from "./theme.ts";
+import { describeReasons, describeSize, optionsToShow } from "../../core/api/describe-changes.ts";
+import type { Need } from "../../core/api/needs-you.ts";
+import { forTerminal, oneLine } from "../../core/text.ts";
+import { labelOf } from "../../core/work.ts";
+import { bold, danger, dim, warning } from "./theme.ts";
 
 const LINES_SHOWN = 3;
+/** A key that comes this soon after an answer is a second press, and not meant for what has come to the front. */
+const SETTLE_MS = 1000;
 
 /** Chords that the editor leaves free, and that every terminal sends as they are. */
 const CHORDS: Record<string, KeyId> = { go: "ctrl+g", no: "ctrl+n", always: "ctrl+t" };
 
 export class DecisionBar implements Component {
-  #decisions: DecisionView[] = [];
-  #front: DecisionView | undefined;
+  #needs: Need[] = [];
+  #front: Need | undefined;
+  #answeredAt = 0;
 
   /** The one in front stays there while it is open, so that a key answers what the person was looking at. */
-  update(decisions: DecisionView[], isUrgent: (decision: DecisionView) => boolean): void {
-    this.#decisions = [...decisions.filter(isUrgent), ...decisions.filter((decision) => !isUrgent(decision))];
-    this.#front = decisions.find(({ id }) => id === this.#front?.id) ?? this.#decisions[0];
+  update(needs: Need[]): void {
+    this.#needs = needs;
+    this.#front = needs.find(({ id }) => id === this.#front?.id) ?? needs[0];
   }
 
   showNext(): void {
-    const index = this.#decisions.findIndex(({ id }) => id === this.#front?.id);
-    this.#front = this.#decisions[(index + 1) % this.#decisions.length];
+    const index = this.#needs.findIndex(({ id }) => id === this.#front?.id);
+    this.#front = this.#needs[(index + 1) % this.#needs.length];
   }
 
-  answerFor(key: string): { decision: DecisionView; answer: string } | undefined {
-    const decision = this.#front;
-    const answer = decision && optionsToShow(decision).find((option, index) => matchesKey(key, keyFor(option, index)));
-    return decision && answer ? { decision, answer } : undefined;
+  answerFor(key: string): { need: Need; answer: string } | "too-soon" | undefined {
+    const need = this.#front;
+    const answer = need && optionsOf(need).find((option, index) => matchesKey(key, keyFor(option, index)));
+    if (!need || !answer) return undefined;
+    // A key that is held down never gets past this.
+    const isTooSoon = Date.now() - this.#answeredAt < SETTLE_MS;
+    this.#answeredAt = Date.now();
+    return isTooSoon ? "too-soon" : { need, answer };
   }
 
   render(width: number): string[] {
-    const decision = this.#front;
-    if (!decision) return [];
-    const position = this.#decisions.findIndex(({ id }) => id === decision.id) + 1;
-    const question = `${warning(`Needs you ${position}/${this.#decisions.length}`)}  ${forTerminal(decision.headline)}`;
-    const keys = optionsToShow(decision).map(
+    const need = this.#front;
+    if (!need) return [];
+    const position = this.#needs.findIndex(({ id }) => id === need.id) + 1;
+    const question = `${warning(`Needs you ${position}/${this.#needs.length}`)}  ${forTerminal(questionOf(need))}`;
+    const keys = optionsOf(need).map(
       (option, index) => `${bold(nameOf(keyFor(option, index)))} ${forTerminal(option)}`,
     );
-    const hints = [
-      ...keys,
-      keys.length === 0 && dim("type your answer"),
-      this.#decisions.length > 1 && dim("Tab next"),
-    ];
-    const rows = wrapTextWithAnsi(question, width).slice(0, LINES_SHOWN);
-    return ["", ...rows, ...wrapTextWithAnsi(hints.filter(Boolean).join("   "), width)].map((row) =>
-      truncateToWidth(row, width),
-    );
+    const hints = [...keys, keys.length === 0 && dim("type your answer"), this.#needs.length > 1 && dim("Tab next")];
+    return [
+      "",
+      ...wrapTextWithAnsi(question, width).slice(0, LINES_SHOWN),
+      ...warningsOf(need).flatMap((line) => wrapTextWithAnsi(line, width)),
+      ...wrapTextWithAnsi(hints.filter(Boolean).join("   "), width),
+    ].map((row) => truncateToWidth(row, width));
   }
 
   invalidate(): void {}
+}
+
+function optionsOf(need: Need): string[] {
+  return need.kind === "failure" ? ["retry", "dismiss"] : optionsToShow(need.decision);
+}
+
+function questionOf(need: Need): string {
+  if (need.kind === "failure") return `${labelOf(need.work)} has failed. ${need.work.failure ?? ""}`;
+  const { kind, warnings, headline } = need.decision;
+  return kind === "delivery" && warnings ? `Deliver ${warnings.label}?` : headline;
+}
+
+function warningsOf(need: Need): string[] {
+  const warnings = need.kind === "decision" && need.decision.warnings;
+  if (!warnings) return [];
+  const risk = { routine: dim, read: warning, sensitive: danger }[warnings.risk](`Risk: ${warnings.risk}.`);
+  return [
+    `${risk} ${describeSize(warnings.size)}. ${forTerminal(describeReasons(warnings))}`,
+    ...warnings.points.map((point) => oneLine(forTerminal(point))),
+  ];
 }
 
 function keyFor(option: string, index: number): KeyId {

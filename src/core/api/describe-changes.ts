@@ -1,6 +1,6 @@
 // Changes, as people read them. The console shares this, so it imports nothing that needs Node.
 
-import type { DecisionView, WorkView } from "./shapes.ts";
+import type { DecisionView, Warnings, WorkView } from "./shapes.ts";
 
 const LIST = new Intl.ListFormat("en-GB");
 
@@ -48,4 +48,13 @@ export function optionsToShow({ options, commit, mayMerge }: DecisionView): stri
   if (!commit) return options;
   const shown = options.filter((option) => option !== "merge" || mayMerge);
   return shown.toSorted((one, other) => Number(one === "no") - Number(other === "no"));
+}
+
+/** Such as "2 files, +10 −3". */
+export function describeSize({ files, added, removed }: Warnings["size"]): string {
+  return `${files} ${files === 1 ? "file" : "files"}, +${added} −${removed}`;
+}
+
+export function describeReasons({ reasons }: Warnings): string {
+  return reasons.length > 0 ? `I${reasons.join("; ").slice(1)}.` : "";
 }

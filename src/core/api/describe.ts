@@ -6,6 +6,7 @@ import type { WaitingReason } from "../waiting.ts";
 import { labelOf, type WorkState } from "../work.ts";
 import { describeMerge, describeTogether, isAtRest } from "./describe-changes.ts";
 import { describeOrder, describeProgress } from "./describe-plans.ts";
+import { whatNeedsYou } from "./needs-you.ts";
 import type { HostView, Overview, PlanView, WorkView } from "./shapes.ts";
 
 const MOST_LISTED = 50;
@@ -64,7 +65,9 @@ export function describeOverview(overview: Overview): string {
   const isApart = ({ id, plan }: WorkView): boolean => !plans.some((each) => each.id === (plan ?? id));
   const [work, failed] = [overview.work.filter(isApart), overview.failed.filter(isApart)];
   const tasks = new Set(plans.flatMap((plan) => plan.tasks.map(({ id }) => id)));
-  const decisions = overview.decisions.filter(({ kind, work }) => kind !== "delivery" || !work || !tasks.has(work));
+  const decisions = whatNeedsYou(overview)
+    .flatMap((need) => (need.kind === "decision" ? need.decision : []))
+    .filter(({ kind, work }) => kind !== "delivery" || !work || !tasks.has(work));
   const mayRaise = decisions.some(({ kind, work }) => kind === "cap" && !work);
   const finished = changes.filter(isAtRest).filter(isApart);
   const latestOf = (items: WorkView[]): string[] => [

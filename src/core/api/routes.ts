@@ -247,12 +247,19 @@ export const ROUTES = {
   },
   "POST /stop": {
     isAudited: true,
-    summary: "Stop all work, and drop messages that are not handled yet",
-    answer: shape.said.extend({ stopped: z.int().describe("How many work items") }),
+    summary: "Stop all work, and keep the messages that are not handled yet until all is resumed",
+    answer: shape.said.extend({
+      stopped: z.int().describe("How many work items"),
+      kept: z.int().describe("How many messages"),
+    }),
     access: "owner",
   },
   "POST /resume": { summary: "Take up all that stopping everything has stopped", answer: shape.said, access: "owner" },
-  "DELETE /resume": { summary: "Leave all that stopped instead", answer: z.object({}), access: "owner" },
+  "DELETE /resume": {
+    summary: "Leave all that stopped instead, and drop the messages that were kept",
+    answer: z.object({}),
+    access: "owner",
+  },
 
   "GET /decisions": {
     summary: "The caller's open decisions",

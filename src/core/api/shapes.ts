@@ -83,6 +83,16 @@ export const work = z.object({
   spent: amount,
 });
 
+const warnings = z
+  .object({
+    label: z.string().describe("The work's number and title"),
+    risk: z.enum(RISKS),
+    reasons: z.array(z.string()).describe("Why it is not routine, the gravest first"),
+    size: z.object({ files: z.int(), added: z.int(), removed: z.int() }),
+    points: z.array(z.string()).describe("In Markdown: on its checks, its evidence, its target and other changes"),
+  })
+  .describe("What to know of a commit before letting it out");
+
 export const decision = z.object({
   id: id("dec"),
   number: z.int(),
@@ -93,12 +103,19 @@ export const decision = z.object({
   work: id("wrk").optional(),
   commit: z.string().optional().describe("The checked commit that it offers"),
   mayMerge: z.boolean().optional().describe("Given with a commit: the caller may answer `merge`"),
+  warnings: warnings.optional(),
+  canWait: z.boolean().optional().describe("It is a go in advance: its work goes on without an answer"),
+  isOptional: z.boolean().optional().describe("It is a suggestion, which needs no answer"),
+  isOthers: z.boolean().optional().describe("It waits for a member, in whose place the owner may answer"),
 });
 
 const change = work.extend({
   isYours: z.boolean().describe("The caller may steer, pause, stop, drop and revert it"),
   mayMerge: z.boolean().describe("The caller may merge its change, once it has one"),
   commit: z.string().optional().describe("The checked commit, whose diff can be had"),
+  isOthers: z.boolean().optional().describe("Another member has asked for it"),
+  warnings: warnings.optional().describe("In the status, of a change whose work has ended"),
+  failure: z.string().optional().describe("Why it failed or was abandoned"),
 });
 
 const check = z.object({
@@ -127,7 +144,6 @@ export const workDetail = change.extend({
   intent: z.enum(["think", "execute"]),
   base: z.object({ commit: z.string(), description: z.string() }).optional(),
   result: z.string().optional(),
-  failure: z.string().optional().describe("Why it failed or was abandoned"),
   tasks: z.array(work).optional().describe("Of a plan"),
   hasGo: z.boolean(),
   isSuperseded: z.boolean().describe("The commit and checks are those of an earlier delivery"),
@@ -218,6 +234,7 @@ export const status = overview.extend({
     .describe("Those that are connected"),
   hosts: z.array(host),
   resumable: z.int().describe("Work items that stopping everything has stopped"),
+  keptRequests: z.int().describe("Messages that stopping everything has kept from being handled"),
   problems: z.array(z.string()).describe("What keeps Drover from working, each with its remedy"),
 });
 
@@ -348,6 +365,7 @@ export type WorkDetail = z.infer<typeof workDetail>;
 export type Moment = z.infer<typeof moment>;
 export type Transcript = z.infer<typeof transcript>;
 export type DecisionView = z.infer<typeof decision>;
+export type Warnings = z.infer<typeof warnings>;
 export type Overview = z.infer<typeof overview>;
 export type Status = z.infer<typeof status>;
 export type Progress = z.infer<typeof progress>;

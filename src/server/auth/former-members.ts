@@ -188,7 +188,7 @@ async function dropRequestsOf(tx: Tx, person: string): Promise<void> {
   const untriaged = tx.db.selectFrom("events").select("id").where("verdict", "=", "pending");
   for (const { id } of await untriaged.where(SENDER, "=", person).execute())
     await updateEvent(tx, await getEvent(tx, id), { verdict: "ignore", reason: "its sender is no longer a member" });
-  for (const { source } of await routerItems(tx, "waiting", "taken", "handled")) {
+  for (const { source } of await routerItems(tx, "waiting", "taken", "handled", "kept")) {
     const from = isId("evt", source)
       ? (await getEvent(tx, source)).sender
       : (await getWork(tx, (await getReport(tx, source)).work)).origin.person;

@@ -46,6 +46,7 @@ export const statusRoutes = ({ store, budget, config, auth, models, vitals }: Se
           untriaged: await countWaiting(tx),
           channels: channelsIn(accounts),
           resumable: caller.trust === "owner" ? (await stoppedWithEverything(tx)).length : 0,
+          keptRequests: caller.trust === "owner" ? (await routerItems(tx, "kept")).length : 0,
           hosts: await viewHosts(tx),
           problems: problemsIn(accounts),
         };

@@ -8,6 +8,7 @@ import { findPerson } from "../../notices/whereabouts.ts";
 import {
   draftOne,
   dropOne,
+  leaveEverythingStopped,
   pauseOne,
   resumeEverything,
   resumeOne,
@@ -23,7 +24,6 @@ import { detailOf } from "../../views/detail.ts";
 import { listWork } from "../../views/overview.ts";
 import { viewOfTranscript } from "../../views/transcript.ts";
 import { findWork, isHostAway } from "../../work/items.ts";
-import { leaveStopped } from "../../work/writer.ts";
 import type { Call, Handlers, ServerParts } from "./handlers.ts";
 import { asDownload } from "./handlers.ts";
 
@@ -97,5 +97,5 @@ export const workRoutes = ({ budget }: ServerParts) =>
 
     "POST /stop": ({ caller, reader, transact }) => transact((tx) => stopEverything(tx, caller, reader)),
     "POST /resume": async ({ caller, transact }) => ({ text: await transact((tx) => resumeEverything(tx, caller)) }),
-    "DELETE /resume": ({ transact }) => transact((tx) => leaveStopped(tx, new Date())).then(() => ({})),
+    "DELETE /resume": ({ transact }) => transact(leaveEverythingStopped).then(() => ({})),
   }) satisfies Partial<Handlers>;

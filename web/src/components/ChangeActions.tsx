@@ -1,16 +1,26 @@
 import type { ReactNode } from "react";
-import { api, type ChangeView, useAction } from "../api.ts";
+import { type ChangeView, lastingApi, useAction } from "../api.ts";
+import { Buttons } from "./Buttons.tsx";
 import { Problem } from "./Problem.tsx";
 
 type Verb = "merge" | "hold" | "drop" | "revert" | "resume";
-type Action = [label: string, verb: Verb, isAllowed: boolean];
+type Action = [label: string, verb: Verb];
 
-function actionsFor({ state, merge, commit, isYours, mayMerge }: ChangeView): Action[] {
-  if (merge === "merged") return [["Revert", "revert", isYours]];
-  const drop: Action = ["Drop", "drop", isYours];
-  if (state === "failed") return [["Retry", "resume", isYours], drop];
-  if (merge === "queued") return [["Take back the merge", "hold", isYours], drop];
-  return merge ? [["Merge", "merge", mayMerge && commit !== undefined], drop] : [];
+/** Those that this person may take. */
+export function actionsFor({ state, merge, commit, isYours, isDropped, mayMerge }: ChangeView): Action[] {
+  const ifYours = (...actions: Action[]): Action[] => (isYours ? actions : []);
+  if (merge === "merged") return ifYours(["Revert", "revert"]);
+  if (state === "failed") return isDropped ? [] : ifYours(["Retry", "resume"], ["Dismiss", "drop"]);
+  if (merge === "queued") return ifYours(["Take back the merge", "hold"], ["Drop", "drop"]);
+  if (!merge) return [];
+  return [...(mayMerge && commit ? [["Merge", "merge"] as Action] : []), ...ifYours(["Drop", "drop"])];
+}
+
+/** Merge is about the commit that is on screen, and no later one. Resolves to what was done. */
+export async function actOn({ id, number, commit }: ChangeView, verb: Verb): Promise<string> {
+  if (verb !== "merge") return (await lastingApi(`POST /work/:id/${verb}`, { params: { id } })).text;
+  await lastingApi("POST /merges", { body: { work: [id], commits: commit ? [commit] : [] } });
+  return `You said merge to #${number}.`;
 }
 
 interface Props {
@@ -19,30 +29,14 @@ interface Props {
   without?: (Verb | false)[];
 }
 
-/** Merge is about the commit that is on screen, and no later one. */
 export function ChangeActions({ work, without = [] }: Props): ReactNode {
-  const { id, commit } = work;
-  const acting = useAction(async (verb: Verb) => {
-    if (verb !== "merge") return (await api(`POST /work/:id/${verb}`, { params: { id } })).text;
-    await api("POST /merges", { body: { work: [id], commits: commit ? [commit] : [] } });
-    return undefined;
-  });
-  const actions = actionsFor(work).filter(([, verb, isAllowed]) => isAllowed && !without.includes(verb));
+  const acting = useAction((verb: Verb) => actOn(work, verb));
+  const buttons = actionsFor(work)
+    .filter(([, verb]) => !without.includes(verb))
+    .map(([label, verb]) => ({ label, press: () => acting.mutate(verb) }));
   return (
     <div>
-      <div className="actions">
-        {actions.map(([label, verb]) => (
-          <button
-            key={verb}
-            type="button"
-            disabled={acting.isPending}
-            // The second half of a double click would land on the row that has moved up.
-            onClick={(event) => event.detail < 2 && acting.mutate(verb)}
-          >
-            {label}
-          </button>
-        ))}
-      </div>
+      <Buttons buttons={buttons} subject={`${work.state} ${work.commit}`} isBusy={acting.isPending} />
       {acting.variables === "revert" && acting.data && (
         <p className="quiet" role="status">
           {acting.data}

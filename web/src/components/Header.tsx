@@ -1,14 +1,13 @@
 import type { ReactNode } from "react";
-import { Link, useLocation } from "wouter";
+import { useLocation } from "wouter";
 import { describePause } from "../../../src/core/amounts.ts";
 import { api, type Status, useAction } from "../api.ts";
-import { costAgainst, inUnit, plural } from "../format.ts";
-import mark from "../mark.svg";
+import { inUnit, listed, plural } from "../format.ts";
 import { useFocusKey } from "../use-focus-key.ts";
 import { Markdown } from "./Markdown.tsx";
+import { Navigation } from "./Navigation.tsx";
 import { Problem } from "./Problem.tsx";
-
-const PAGES = ["Search", "Memory", "Timers", "Ahead", "Learn", "Why", "Team"];
+import { Refusals } from "./Refusals.tsx";
 
 export function Header({
   status,
@@ -19,32 +18,18 @@ export function Header({
   isLive: boolean;
   problems: string[];
 }): ReactNode {
-  const [location] = useLocation();
   const stopping = useAction(() => api("POST /stop"));
   const resuming = useAction(() => api("POST /resume"));
   const leaving = useAction(() => api("DELETE /resume"));
-  const { spent, limit, pausedAt } = status.today;
-  const current = (path: string): "page" | undefined => (location === path ? "page" : undefined);
+  const { limit, pausedAt } = status.today;
+  const halted = [
+    ...(status.resumable > 0 ? [`${plural(status.resumable, "work item")} stopped`] : []),
+    ...(status.keptRequests > 0 ? [`${plural(status.keptRequests, "request")} kept`] : []),
+  ];
   return (
     <header className="header">
       <div className="bar">
-        <nav aria-label="Pages">
-          <Link href="/" className="brand" aria-current={current("/")}>
-            <img src={mark} alt="" width={20} height={20} />
-            <span className="name">Drover</span>
-            {status.decisions.length > 0 && location !== "/" && (
-              <span className="count">{status.decisions.length}</span>
-            )}
-          </Link>
-          {[...PAGES, ...(status.person.isOwner ? ["Watchdog"] : [])].map((name) => (
-            <Link key={name} href={`/${name.toLowerCase()}`} aria-current={current(`/${name.toLowerCase()}`)}>
-              {name}
-            </Link>
-          ))}
-          <Link href="/spending" aria-current={current("/spending")}>
-            Spending <span className="wide-only quiet">{costAgainst(spent, limit, pausedAt)} today</span>
-          </Link>
-        </nav>
+        <Navigation status={status} />
         <Jump />
         {status.person.isOwner && (
           <button type="button" className="danger" disabled={stopping.isPending} onClick={() => stopping.mutate()}>
@@ -57,9 +42,9 @@ export function Header({
         {pausedAt && (
           <p className="banner">{describePause(inUnit(limit[pausedAt], pausedAt), status.person.isOwner)}</p>
         )}
-        {status.resumable > 0 && (
+        {halted.length > 0 && (
           <p className="banner">
-            {plural(status.resumable, "work item")} stopped. Nothing is lost.
+            {listed(halted)}. Nothing is lost.
             <button type="button" disabled={resuming.isPending} onClick={() => resuming.mutate()}>
               Resume all
             </button>
@@ -68,7 +53,7 @@ export function Header({
             </button>
           </p>
         )}
-        {stopping.data?.stopped === 0 && (
+        {stopping.data?.stopped === 0 && stopping.data.kept === 0 && (
           <p className="banner">
             {stopping.data.text}
             <button type="button" className="plain" onClick={stopping.reset}>
@@ -83,6 +68,7 @@ export function Header({
         ))}
       </div>
       <Problem error={stopping.error ?? resuming.error ?? leaving.error} />
+      <Refusals />
     </header>
   );
 }

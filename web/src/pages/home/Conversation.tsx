@@ -3,7 +3,10 @@ import { Link } from "wouter";
 import { type NoticeView, type Utterance, useAction } from "../../api.ts";
 import { hasDiff, Markdown } from "../../components/Markdown.tsx";
 import { isHere, size, when } from "../../format.ts";
+import { keptScroll } from "./kept-scroll.ts";
 import { loadEarlier, useConversation } from "./use-conversation.ts";
+
+const SCROLL = keptScroll("conversation");
 
 const LABELS: Record<NoticeView["kind"], string> = {
   acceptance: "Started",
@@ -19,7 +22,7 @@ export function Conversation({ isThinking }: { isThinking: boolean }): ReactNode
   const earlier = useAction(loadEarlier);
   return (
     // biome-ignore lint/a11y/noNoninteractiveTabindex: it scrolls, which a keyboard must be able to do
-    <div className="scroller" role="log" aria-label="Messages" tabIndex={0}>
+    <div ref={SCROLL} className="scroller" role="log" aria-label="Messages" tabIndex={0}>
       <div className="messages">
         {conversation?.hasEarlier && (
           <button type="button" className="plain" disabled={earlier.isPending} onClick={() => earlier.mutate()}>

@@ -1,10 +1,18 @@
 import type { ReactNode } from "react";
-import { api, useAction, type WorkDetail } from "../../api.ts";
+import { api, type DecisionView, useAction, type WorkDetail } from "../../api.ts";
+import { Buttons } from "../../components/Buttons.tsx";
 import { LineForm } from "../../components/LineForm.tsx";
 import { Problem } from "../../components/Problem.tsx";
 
-type Verb = "pause" | "resume" | "stop" | "hold" | "draft";
+type Verb = "pause" | "resume" | "stop" | "hold" | "draft" | "go";
 type Control = [label: string, verb: Verb];
+
+const GO_IN_ADVANCE: Control = ["Go in advance", "go"];
+
+/** With no commit to look at yet, a go is a control, not a card. */
+export function isGoInAdvance({ canWait, commit }: DecisionView): boolean {
+  return canWait === true && commit === undefined;
+}
 
 function controlsOfChange({ state, hasGo, repo, intent, result, merge }: WorkDetail): Control[] {
   if (!repo || intent !== "execute" || merge === "queued") return [];
@@ -38,16 +46,19 @@ function controlsFor({ state, waitingOn }: WorkDetail): Control[] {
 }
 
 export function Controls({ work }: { work: WorkDetail }): ReactNode {
-  const acting = useAction((verb: Verb) => api(`POST /work/:id/${verb}`, { params: { id: work.id } }));
+  const inAdvance = work.decisions.find(isGoInAdvance);
+  const acting = useAction((verb: Verb) =>
+    verb === "go"
+      ? api("POST /decisions/:id", { params: { id: inAdvance?.id ?? "" }, body: { answer: "go" } })
+      : api(`POST /work/:id/${verb}`, { params: { id: work.id } }),
+  );
+  const controls = [...controlsFor(work), ...controlsOfChange(work), ...(inAdvance ? [GO_IN_ADVANCE] : [])];
   return (
     <div>
-      <div className="actions">
-        {[...controlsFor(work), ...controlsOfChange(work)].map(([label, verb]) => (
-          <button key={label} type="button" disabled={acting.isPending} onClick={() => acting.mutate(verb)}>
-            {label}
-          </button>
-        ))}
-      </div>
+      <Buttons
+        buttons={controls.map(([label, verb]) => ({ label, press: () => acting.mutate(verb) }))}
+        isBusy={acting.isPending}
+      />
       <Problem error={acting.error} />
     </div>
   );
@@ -59,7 +70,13 @@ export function Steer({ work }: { work: WorkDetail }): ReactNode {
   );
   return (
     <div>
-      <LineForm label="Steer the Worker" placeholder="Tell the Worker what to change" verb="Steer" action={steering} />
+      <LineForm
+        label="Steer the Worker"
+        placeholder="Tell the Worker what to change"
+        verb="Steer"
+        keptAs={`drover.steer.${work.id}`}
+        action={steering}
+      />
       <p className="quiet outcome" role="status">
         {steering.data?.text ??
           (work.hasGo && work.repo && "It has your go, which also covers what it changes for this.")}

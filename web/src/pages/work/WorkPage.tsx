@@ -9,10 +9,11 @@ import { Decision } from "../../components/Decision.tsx";
 import { Fold } from "../../components/Fold.tsx";
 import { Markdown } from "../../components/Markdown.tsx";
 import { Problem } from "../../components/Problem.tsx";
+import { SteadyList } from "../../components/SteadyList.tsx";
 import { State, WorkLine } from "../../components/WorkLine.tsx";
 import { costAgainst, size, useTitle } from "../../format.ts";
 import { Checks } from "./Checks.tsx";
-import { Controls, Steer } from "./Controls.tsx";
+import { Controls, isGoInAdvance, Steer } from "./Controls.tsx";
 import { Diff } from "./Diff.tsx";
 import { Evidence } from "./Evidence.tsx";
 import { BeforeAndAfter, TryIt } from "./Seen.tsx";
@@ -42,9 +43,9 @@ export function WorkPage({ id }: { id: string }): ReactNode {
         </div>
       </div>
       <div className="work-body">
-        {work.decisions.map((decision) => (
-          <Decision key={decision.id} decision={decision} isOnItsPage />
-        ))}
+        <SteadyList items={work.decisions.filter((decision) => !isGoInAdvance(decision))}>
+          {(decision, standing) => <Decision decision={decision} isOnItsPage {...standing} />}
+        </SteadyList>
         {work.failure && <Prose title="What went wrong" text={work.failure} />}
         {work.result && <Prose title={work.failure ? "What the Worker had said" : "Result"} text={work.result} />}
         {work.tasks && <Tasks tasks={work.tasks} />}

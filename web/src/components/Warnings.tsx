@@ -1,0 +1,21 @@
+import type { ReactNode } from "react";
+import { describeReasons, describeSize } from "../../../src/core/api/describe-changes.ts";
+import type { Warnings as Shown } from "../api.ts";
+import { Markdown } from "./Markdown.tsx";
+
+const RISKS = { routine: "Routine", read: "To read", sensitive: "Sensitive" };
+
+/** None is left out or folded, since this is where Go and Merge are pressed. */
+export function Warnings({ warnings }: { warnings: Shown }): ReactNode {
+  const { risk, size, points } = warnings;
+  return (
+    <div className="warnings">
+      <p className="quiet">
+        <span className={`risk-mark ${risk}`}>{RISKS[risk]}</span> {describeSize(size)}. {describeReasons(warnings)}
+      </p>
+      {points.map((point) => (
+        <Markdown key={point} text={point} />
+      ))}
+    </div>
+  );
+}

@@ -1,0 +1,41 @@
+import type { ReactNode } from "react";
+import { Link } from "wouter";
+import type { Need } from "../../../../src/core/api/needs-you.ts";
+import { Decision } from "../../components/Decision.tsx";
+import { SteadyList } from "../../components/SteadyList.tsx";
+import { ChangeCard } from "./ChangeCard.tsx";
+
+export function NeedsYou({ needs }: { needs: Need[] }): ReactNode {
+  return (
+    <section aria-labelledby="needs-you">
+      <div className="side-head">
+        <h2 id="needs-you">Needs you {needs.length > 0 && <span className="count">{needs.length}</span>}</h2>
+        {needs.filter(isChange).length > 1 && <Link href="/review">Open the queue</Link>}
+      </div>
+      <SteadyList items={needs}>
+        {(need, standing, previous) => (
+          <>
+            {(!previous || groupOf(previous) !== groupOf(need)) && <h3>{groupOf(need)}</h3>}
+            {need.kind === "failure" ? (
+              <ChangeCard work={need.work} {...standing} />
+            ) : (
+              <Decision decision={need.decision} {...standing} />
+            )}
+          </>
+        )}
+      </SteadyList>
+      {needs.length === 0 && <p className="quiet">Nothing right now.</p>}
+    </section>
+  );
+}
+
+function isChange(need: Need): boolean {
+  return need.kind === "decision" && need.decision.commit !== undefined;
+}
+
+function groupOf(need: Need): string {
+  if (need.kind === "failure") return "Failures";
+  if (need.plan) return `Plan #${need.plan.number} ${need.plan.title}`;
+  if (isChange(need)) return "Changes";
+  return need.decision.isOptional ? "Suggestions" : "Questions";
+}
