@@ -1,7 +1,9 @@
 // What the console's tests do to a page.
+
 import { readFileSync } from "node:fs";
 import { expect, onTestFinished } from "vitest";
 import { openConsole, WIDE } from "../support/browser.ts";
+import { until } from "../support/until.ts";
 
 const AXE = readFileSync(new URL(import.meta.resolve("axe-core/axe.min.js")), "utf8");
 const COLOUR_RULES = ["color-contrast", "link-in-text-block"];
@@ -46,7 +48,11 @@ export async function visit(page, name) {
 
 /** Presses a card's button, and does not wait out the seconds in which that can be undone. */
 export async function answer(card, name) {
-  await press(card, name);
+  // A press is ignored if the card has moved just then.
+  await until(`"${name}" to be taken`, async () => {
+    await press(card, name);
+    return (await card.getByRole("button", { name: "Undo" }).count()) > 0;
+  });
   await (card.page?.() ?? card).evaluate(() => dispatchEvent(new Event("pagehide")));
 }
 

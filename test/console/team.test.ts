@@ -52,7 +52,8 @@ test("events wait for triage in sight, get their verdicts and reasons, and can b
     { text: "please tidy the README", room: "trial" },
     { text: markup, sender: "<i>lead</i>", room: "lobby" },
   );
-  const page = await open("3 messages wait for triage");
+  const page = await open();
+  await page.getByRole("link", { name: "3 messages wait for triage" }).click();
   await shows(card(page, "the export is slow"), "Pending");
   released.resolve();
   await shows(page, "No event matches.");

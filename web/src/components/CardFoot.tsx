@@ -3,6 +3,8 @@ import { type Button, Buttons } from "./Buttons.tsx";
 import { forgetAnswer, isGiven, undoAnswer, useAnswer } from "./held-answers.ts";
 import type { Standing } from "./SteadyList.tsx";
 
+/** How long a card that is still on its list says what was done, before it offers its buttons again. */
+const LINGER_MS = 2000;
 const GONE = "This no longer waits for you.";
 
 interface Props extends Standing {
@@ -23,7 +25,9 @@ export function CardFoot({ id, buttons, subject, farewell = GONE, link, children
   const outcome = isGiven(answer) ? answer.text : isGone ? farewell : undefined;
   const isOutdated = answer?.state === "sent" && !isGone;
   useEffect(() => {
-    if (isOutdated) forgetAnswer(id);
+    if (!isOutdated) return;
+    const timer = setTimeout(forgetAnswer, LINGER_MS, id);
+    return () => clearTimeout(timer);
   }, [id, isOutdated]);
   // The focus stays on the card, and not on Undo, which a second Enter would press.
   const keepingFocus = (act: () => void) => () => {
@@ -32,7 +36,7 @@ export function CardFoot({ id, buttons, subject, farewell = GONE, link, children
   };
   return (
     <div ref={foot} className="card-foot" tabIndex={-1} data-answered={outcome !== undefined}>
-      <div className="choices">
+      <div className="offered">
         <Buttons
           buttons={buttons.map((button) => ({ ...button, press: keepingFocus(button.press) }))}
           subject={subject}
@@ -52,7 +56,7 @@ export function CardFoot({ id, buttons, subject, farewell = GONE, link, children
           </button>
         )}
       </div>
-      {children && <div className="choices words">{children}</div>}
+      {children && <div className="offered words">{children}</div>}
     </div>
   );
 }

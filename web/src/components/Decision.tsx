@@ -30,7 +30,8 @@ export function Decision({ decision, isOnItsPage = false, ...standing }: Props):
   const writing = useAction((answer: string) => api("POST /decisions/:id", request(answer)));
   const buttons = optionsToShow(decision).map((option) => ({
     label: option,
-    className: kind === "question" ? undefined : option === "go" ? "primary word" : "word",
+    className:
+      kind === "question" ? undefined : option === "go" && warnings?.risk !== "sensitive" ? "primary word" : "word",
     press: () =>
       holdAnswer(
         { id, name: `Your “${option}” to decision ${number}`, text: `You said ${option}.` },

@@ -1,4 +1,4 @@
-import { type ReactNode, useEffect, useState } from "react";
+import { type ReactNode, useState } from "react";
 import { whatNeedsYou } from "../../../../src/core/api/needs-you.ts";
 import { api, type Status, useAction } from "../../api.ts";
 import { ChannelHealth } from "../../components/ChannelHealth.tsx";
@@ -20,11 +20,14 @@ export function Home({ status }: { status: Status }): ReactNode {
   const { work, changes, unhandled, untriaged, channels } = status;
   const needs = whatNeedsYou(status);
   const absence = useAbsence();
-  // A phone shows one of the two at a time: first whichever has news for its person, and on going back, the same.
+  // A phone shows one of the two at a time: first whichever has news for its person, and on going back, the chosen one.
   const [pane, setPane] = useState<string>(
     history.state?.pane ?? (needs.length > 0 || absence.since ? "work" : "conversation"),
   );
-  useEffect(() => history.replaceState({ pane }, ""), [pane]);
+  const choose = (chosen: string): void => {
+    history.replaceState({ pane: chosen }, "");
+    setPane(chosen);
+  };
   const signingOut = useAction(async () => {
     await sendHeldAnswers();
     await api("DELETE /session");
@@ -36,10 +39,10 @@ export function Home({ status }: { status: Status }): ReactNode {
     <main id="main" className="home" data-pane={pane}>
       <h1 className="unseen">Home</h1>
       <div className="panes">
-        <button type="button" aria-pressed={pane === "conversation"} onClick={() => setPane("conversation")}>
+        <button type="button" aria-pressed={pane === "conversation"} onClick={() => choose("conversation")}>
           Conversation
         </button>
-        <button type="button" aria-pressed={pane === "work"} onClick={() => setPane("work")}>
+        <button type="button" aria-pressed={pane === "work"} onClick={() => choose("work")}>
           Needs you {needs.length > 0 && <span className="count">{needs.length}</span>}
         </button>
       </div>
