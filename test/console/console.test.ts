@@ -259,7 +259,7 @@ test("after an absence, a digest says what has ended", async () => {
   await page.goBack();
   await press(page.getByRole("region", { name: /While you were away/ }), "Dismiss");
   await page.reload();
-  await shows(page, "Went well");
+  await shows(needsYou(page), "Went badly");
   expect(await page.getByText("While you were away").count()).toBe(0);
 });
 

@@ -62,7 +62,11 @@ test("results arrive while a person types, a decision takes one key, and the cha
   await chat.shows("Branch drover/tidy-up-");
   expect(chat.screen()).toContain("go and also no");
 
-  drover.model.script("Choose", [report("question", "Which?", { options: ["red", "blue"] }), say("Waiting.")]);
+  drover.model.script("Choose", [
+    report("question", "Which?", { options: ["red", "blue"] }),
+    say("Waiting."),
+    report("answer"),
+  ]);
   chat.type(`${CTRL_C}think: Choose${ENTER}`);
   await chat.shows("F1 red   F2 blue");
   // Past the moment in which a key counts as a second press.
@@ -71,7 +75,8 @@ test("results arrive while a person types, a decision takes one key, and the cha
   await drover.model.hears("Choose", "The person answers: blue");
 
   await drover.ask("Hopeless", [report("failed", "No way."), report("answer", "A way.")], { verb: "think" });
-  await chat.shows("F1 retry   F2 dismiss");
+  await chat.shows("Hopeless has failed. No way.");
+  expect(chat.screen()).toContain("F1 retry   F2 dismiss");
   await sleep(1000);
   chat.press(F1);
   await chat.shows("A way.");
