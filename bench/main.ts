@@ -6,7 +6,7 @@ import { Drover } from "../test/support/drover.ts";
 import { startPostgres } from "../test/support/postgres.ts";
 import { onEachDatabase } from "./backends.ts";
 import { cachedShares } from "./cached-share.ts";
-import { consoleTimes } from "./console.ts";
+import { consoleTimes, nextChangeTimes } from "./console.ts";
 import { crowd } from "./crowd.ts";
 import { evidenceCosts } from "./evidence/cost.ts";
 import { daemonMeasures, takeoverTimes } from "./hosts.ts";
@@ -71,7 +71,8 @@ const PARTS = {
   async console() {
     const { home, longestTask } = await consoleTimes();
     atMost("The home page is usable, slowest of five", home, 1000, "ms", "10,000 work items, 100,000 messages");
-    atMost("Longest freeze on a 20,000-line diff", longestTask, 200, "ms");
+    atMost("Longest freeze on a 20,000-line diff", longestTask, 100, "ms");
+    atMost("The next change is drawn, slowest of 20", Math.max(...(await nextChangeTimes())), 100, "ms", "200 waiting");
   },
 
   async intake() {

@@ -101,7 +101,10 @@ async function offerOf(tx: Tx, work: Work): Promise<Offer | undefined> {
     isUndelivered(change, revision) &&
     clearance(change.approvals, revision, tainted).verdict === "needs-go"
   )
-    return { revision, ...(await wordOffer(tx, work, revision, `${question}?`, showDiff(revision.diff))) };
+    return {
+      revision,
+      ...(await wordOffer(tx, work, revision, `${question}?`, showDiff(revision.diff, revision.isCut))),
+    };
   return result === null ? { lead: `${question} once its checks pass?`, matter: "" } : undefined;
 }
 
@@ -126,7 +129,7 @@ export async function askForGoOnCommit(tx: Tx, work: Work, revision: Revision, r
 /** All that a go on one commit lets out. */
 export function matterOf({ repo, change: { description } }: Work, revision: Revision): string {
   return paragraphs(
-    showDiff(revision.diff),
+    showDiff(revision.diff, revision.isCut),
     repo?.forge &&
       description &&
       lines("Its pull request will say:", fenced(paragraphs(commitMessageOf(description), description.body))),

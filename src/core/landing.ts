@@ -148,3 +148,6 @@ export function newsSince(
   const first = steps.findLastIndex(({ from }) => seen.includes(from));
   return first < 0 ? undefined : steps.slice(first).flatMap(({ isContained, news }) => (isContained ? [] : news));
 }
+
+/** What a mend has changed is cut at this length. */
+export const MOST_NEWS_CHARACTERS = 30_000;

@@ -75,9 +75,7 @@ export function inUnit(amount: { usd: number; tokens: number }, unit: "usd" | "t
   return unit === "usd" ? dollars(amount.usd) : count(amount.tokens, "token");
 }
 
-export function shortCommit(commit: string): string {
-  return commit.slice(0, 10);
-}
+export { shortCommit } from "./short-commit.ts";
 
 /** Such as "a, b and c". */
 export function listed(items: string[], type: Intl.ListFormatType = "conjunction"): string {

@@ -104,7 +104,7 @@ test("a task goes from request to diff to go, and every page on the way is acces
 
   await needsYou(page).getByRole("link", { name: "Review the diff" }).click();
   await shows(page, "The brief of Raise the price.");
-  expect(await page.locator(".row.add mark").innerText()).toBe(", now dearer");
+  expect(await page.locator(".diff-code-insert .diff-code-edit").textContent()).toBe(", now dearer");
   await page.locator("summary", { hasText: "echo all is well" }).click();
   await shows(page, /^all is well/);
   await page.getByText("transcript and live output").click();

@@ -40,6 +40,7 @@ test("after the offer, the hunk that no test notices is found, and nobody is tol
       kind: "untested-lines",
       path: "sums.js",
       text: expect.stringContaining("line 5 "),
+      lines: [{ from: 5, to: 5 }],
       excerpt: "- exports.half = (a) => a;\n+ exports.half = (a) => a / 2;",
     },
     { kind: "lines-tried", text: expect.stringContaining("2 of 2 hunks") },

@@ -1,6 +1,6 @@
 import { expect, test } from "vitest";
 import { showDiff } from "../../src/changes/diff.ts";
-import { filesOf } from "../../web/src/pages/work/diff-rows.ts";
+import { filesOf } from "../../web/src/components/diff/files.ts";
 
 const diff = (name, line) =>
   `diff --git a/${name} b/${name}\n--- a/${name}\n+++ b/${name}\n@@ -1 +1 @@\n-old\n+${line}\n`;
@@ -10,8 +10,8 @@ test.each(["202E", "2067", "200F", "061C", "200B", "001B", "000D", "E0041"])("a 
   const patch = diff(`a${hidden}b`, `x${hidden}y`);
   expect(showDiff(patch)).toContain(`+x${shown}y`);
   expect(showDiff(patch)).not.toContain(hidden);
-  const [{ name, rows }] = filesOf(patch);
-  expect([name, rows.at(-1).text]).toEqual([`a${shown}b`, `x${shown}y`]);
+  const [{ name, hunks }] = filesOf(patch);
+  expect([name, hunks[0].changes.at(-1).content]).toEqual([`a${shown}b`, `x${shown}y`]);
 });
 
 test("a diff leaves Hebrew, emoji, tabs and Windows line ends as they are", () => {

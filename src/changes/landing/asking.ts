@@ -4,7 +4,7 @@ import { describeChecks, describeFindings } from "../../core/change-wording.ts";
 import type { Revision } from "../../core/changes.ts";
 import { revisionOf } from "../../core/changes.ts";
 import { isRed } from "../../core/checks.ts";
-import { type Merging, newsSince } from "../../core/landing.ts";
+import { type Merging, MOST_NEWS_CHARACTERS, newsSince } from "../../core/landing.ts";
 import type { Decision } from "../../core/messages.ts";
 import { lines, paragraphs, shortCommit } from "../../core/text.ts";
 import type { Work } from "../../core/work.ts";
@@ -75,9 +75,9 @@ export async function askAgain(
   return { decision, matter: lines(revision.checks.some(isRed) && checks, matter) };
 }
 
-function describeNews({ diff }: Revision, news: string[] | undefined): string {
-  if (!news) return showDiff(diff);
+function describeNews({ diff, isCut }: Revision, news: string[] | undefined): string {
+  if (!news) return showDiff(diff, isCut);
   return news.length > 0
-    ? lines(...news.map(showDiff))
+    ? lines(...news.map((each) => showDiff(each, each.length >= MOST_NEWS_CHARACTERS)))
     : "It differs from the commit that you saw only by lines that its target has.";
 }

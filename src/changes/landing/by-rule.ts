@@ -83,7 +83,11 @@ export async function tellNotMerged(tx: Tx, work: Work, how: string, setback?: S
     work: work.id,
     commits: [revision.commit],
     tainted: work.tainted,
-    ...withResult(`${labelOf(work)} was to be merged by rule, but ${how}`, work.result, showDiff(revision.diff)),
+    ...withResult(
+      `${labelOf(work)} was to be merged by rule, but ${how}`,
+      work.result,
+      showDiff(revision.diff, revision.isCut),
+    ),
     closing: paragraphs(describeResult(work, revision), setback && `${who} "merge ${work.number}" to land it.`),
   });
 }

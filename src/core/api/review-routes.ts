@@ -1,3 +1,86 @@
-import type { RouteSpec } from "./route-spec.ts";
+// Reviewing: the changes that wait for a person, their revisions, and what that person says about them.
 
-export const REVIEW_ROUTES = {} as const satisfies Record<string, RouteSpec>;
+import { z } from "zod";
+import { RISKS } from "../evidence.ts";
+import { listOf, type RouteSpec, whole, words } from "./route-spec.ts";
+import { said, work } from "./shapes.ts";
+
+const commit = z.string("must be text").regex(/^[0-9a-f]{40,64}$/, "must be a commit's whole id");
+const path = words(4096);
+
+const waiting = work.extend({
+  commit: z.string(),
+  risk: z.enum(RISKS),
+  reasons: z.array(z.string()),
+  files: z.int().describe("How many it changes"),
+  mayMerge: z.boolean(),
+});
+
+const comparison = z.object({
+  diff: z.string(),
+  isCut: z.boolean().describe("It is too large to give whole"),
+  unshown: z.array(z.string()).describe("The changed files that the cut has left out"),
+  digests: z
+    .array(z.object({ path: z.string(), digest: z.string() }))
+    .describe("Each changes when its file's patch does"),
+  since: z
+    .string()
+    .optional()
+    .describe("The earlier commit that it is compared with. Otherwise it is the whole change"),
+  whole: z.array(z.string()).describe("With `since`: the files that could not be compared, and are given whole"),
+  undone: z.array(z.string()).describe("With `since`: files that it no longer changes, and that are not in `diff`"),
+});
+
+const remark = z.object({
+  commit,
+  place: z
+    .object({
+      path,
+      line: whole(1, 2 ** 31 - 1),
+      removedFrom: commit.or(z.literal("base")).optional().describe("Of a removed line: what numbers it"),
+    })
+    .optional(),
+  text: words(10_000),
+});
+
+export type Waiting = z.output<typeof waiting>;
+export type Comparison = z.output<typeof comparison>;
+export type Remark = z.output<typeof remark>;
+
+export const REVIEW_ROUTES = {
+  "GET /reviews": {
+    summary: "The changes that wait for the caller's go or merge, the riskiest first",
+    answer: listOf(waiting),
+  },
+  "GET /work/:id/revisions": {
+    summary: "Its checked commits, oldest first, and the files that the caller has marked as viewed",
+    answer: z.object({ commits: z.array(z.string()), viewed: z.array(z.string()).describe("Digests") }),
+  },
+  "GET /work/:id/revisions/:commit": {
+    summary: "The diff of one of those commits, whole or since an earlier one",
+    query: z.object({
+      since: commit.or(z.literal("looked")).optional().describe("`looked` is the last that the caller has looked at"),
+    }),
+    answer: comparison,
+  },
+  "GET /work/:id/revisions/:commit/file": {
+    summary: "A file that the commit changes, from its host. At most 2 MB",
+    query: z.object({ path, side: z.enum(["before", "after"], "must be before or after").default("after") }),
+    answer: "bytes",
+  },
+  "POST /work/:id/looks": {
+    summary: "Note that the caller has looked at a commit, and perhaps mark a file as viewed. It approves nothing",
+    body: z.object({ commit, file: z.object({ digest: words(100), isViewed: z.boolean() }).optional() }),
+    answer: z.object({}),
+  },
+  "POST /work/:id/comments": {
+    summary: "Send its Worker comments on its diff, as one correction",
+    body: z.object({ comments: z.array(remark).min(1, "is empty").max(100, "holds more than 100") }),
+    answer: said,
+  },
+  "POST /work/:id/questions": {
+    summary: "Have a model answer a question about its diff. The work and its offer stay as they are",
+    body: remark,
+    answer: z.object({ answer: z.string() }),
+  },
+} as const satisfies Record<string, RouteSpec>;

@@ -76,7 +76,8 @@ async function offerFix(tx: Tx, work: Work, guess: Guess, revision: Revision): P
     describeFindings(revision.findings),
   );
   // The pull request's words repeat the result. They matter where an outsider or a private message is behind them.
-  const matter = tainted || source.audience !== "team" ? matterOf(work, revision) : showDiff(revision.diff);
+  const matter =
+    tainted || source.audience !== "team" ? matterOf(work, revision) : showDiff(revision.diff, revision.isCut);
   const decision = await openDecision(tx, {
     ...about(work),
     number: work.number,

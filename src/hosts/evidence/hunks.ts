@@ -37,12 +37,16 @@ export function inGroups(hunks: Hunk[], most: number): Hunk[][] {
   return [...Map.groupBy(hunks, (_, index) => Math.floor((index * groups) / hunks.length)).values()];
 }
 
-/** "3-5". Lines that were only removed are known by the line after them. */
-export function placeOf({ at, added }: Hunk): string {
-  const [first, last] = [added.findIndex(hasText), added.findLastIndex(hasText)].map(
-    (index) => at + 1 + Math.max(index, 0),
-  );
-  return first === last ? `${first}` : `${first}-${last}`;
+/** Lines that were only removed are known by the line after them. */
+export function spanOf({ at, added }: Hunk): { from: number; to: number } {
+  const lineAt = (index: number): number => at + 1 + Math.max(index, 0);
+  return { from: lineAt(added.findIndex(hasText)), to: lineAt(added.findLastIndex(hasText)) };
+}
+
+/** "3-5". */
+export function placeOf(hunk: Hunk): string {
+  const { from, to } = spanOf(hunk);
+  return from === to ? `${from}` : `${from}-${to}`;
 }
 
 /** Several functions that are added in one place, or in a new file, may each be tested or not. */

@@ -10,7 +10,7 @@ import { changedFiles, layOver, scaffold, treeOf, withFiles } from "../git/three
 import { orNothing } from "../system/program.ts";
 import { decode, type Edit, rowsOf } from "./edits.ts";
 import { forExtraRuns } from "./gather.ts";
-import { type Hunk, hunksOf, inGroups, placeOf, undo } from "./hunks.ts";
+import { type Hunk, hunksOf, inGroups, placeOf, spanOf, undo } from "./hunks.ts";
 import { isInInlineTests } from "./inline-tests.ts";
 import { readEdit } from "./span.ts";
 import { type Subject, subjectOf } from "./subject.ts";
@@ -114,6 +114,7 @@ function untestedIn(path: string, hunks: Hunk[]): Finding {
     kind: "untested-lines",
     path,
     text: `No test notices when its change to ${/^\d+$/.test(places) ? "line" : "lines"} ${places} is undone.`,
+    lines: hunks.map(spanOf),
     excerpt: lines(...shown.slice(0, LINES_SHOWN)),
   };
 }

@@ -5,7 +5,9 @@ import { readFile, rm, writeFile } from "node:fs/promises";
 import { join } from "node:path";
 import { text } from "node:stream/consumers";
 import type { CommitDiff } from "../../core/changes.ts";
-import { clip } from "../../core/text.ts";
+import { Refusal } from "../../core/errors.ts";
+import { isLockFile } from "../../core/paths.ts";
+import { clip, lines } from "../../core/text.ts";
 import { orNothing, splitAtNul } from "../system/program.ts";
 import { git, withOutputOf } from "./git.ts";
 
@@ -32,18 +34,41 @@ export async function makeBundle(results: string, base: string, ...commits: stri
 
 export async function describeChange(results: string, base: string, commit: string): Promise<CommitDiff> {
   const diff = (...options: string[]): Promise<string> => git(results, ["diff", ...options, base, commit]);
-  const [names, stat, patch] = await Promise.all([
+  const [names, stat, start] = await Promise.all([
     diff("--name-only", "--no-renames", "-z"),
     diff("--stat=100", "--stat-graph-width=20", "--stat-count=15"),
     orNothing(withOutputOf(results, ["diff", base, commit], startOf)),
   ]);
+  const files = splitAtNul(names);
+  const isTooLong = start !== undefined && start.length > MAX_DIFF_CHARACTERS;
+  const patch = (isTooLong && (await orNothing(withLocksLast(results, base, commit, files)))) || start;
   return {
     commit,
-    files: splitAtNul(names),
+    files,
     stat,
     diff: clip(patch ?? "The diff is too large to show.", MAX_DIFF_CHARACTERS),
     isCut: patch === undefined || patch.length > MAX_DIFF_CHARACTERS,
   };
+}
+
+/** So that the cut falls in a lock file, and not in the source that follows it by name. */
+async function withLocksLast(results: string, base: string, commit: string, files: string[]): Promise<string> {
+  const locks = files.filter(isLockFile);
+  if (locks.length === 0) return "";
+  const part = (magic: string): Promise<string> =>
+    withOutputOf(results, ["diff", base, commit, "--", ...locks.map((path) => `:(${magic})${path}`)], startOf);
+  return lines(await part("literal,exclude"), await part("literal"));
+}
+
+/** Refuses one of more than `mostBytes`. */
+export async function fileAt(results: string, commit: string, path: string, mostBytes: number): Promise<Buffer> {
+  const name = `${commit}:${path}`;
+  const bytes = await orNothing(git(results, ["cat-file", "-s", name]));
+  if (bytes === undefined) throw new Refusal("not_found", "Its host does not have that file at that commit.");
+  if (Number(bytes) > mostBytes)
+    throw new Refusal("conflict", "The file is too large to show. Use `drover checkout` to see it.");
+  const copy = join(results, await git(results, ["unpack-file", name]));
+  return readFile(copy).finally(() => rm(copy));
 }
 
 /** More than is kept, whatever its characters: none takes over three bytes. */

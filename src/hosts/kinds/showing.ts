@@ -1,12 +1,15 @@
-// The jobs that let a person see a commit. Neither waits for the workspace, so neither holds up its Worker or its delivery.
+// The jobs that let a person see a commit. None waits for the workspace, so none holds up its Worker or its delivery.
 
 import { z } from "zod";
 import { found, said } from "../../core/job-kinds.ts";
 import { MOST_PICTURES, PICTURE_BYTES, showing, TRY_MINUTES } from "../../core/showing.ts";
+import { fileAt } from "../git/results.ts";
 import { bytes, commit, text } from "../shapes/values.ts";
 import { capture } from "../showing/capture.ts";
 import { serve } from "../showing/serve.ts";
 import { hostJob } from "./host-job.ts";
+
+const FILE_BYTES = 2_000_000;
 
 const sight = z.object({
   /** In the order of their captions. */
@@ -43,3 +46,16 @@ export const serving = hostJob({
   await serve(assignment, commit, server);
   return said(`Its ${TRY_MINUTES} minutes are over.`);
 });
+
+/** Its text is the file's content, in base64. */
+export const quoting = hostJob({
+  name: "file-at",
+  input: { commit, path: text },
+  findings: {},
+  isRepeatable: true,
+  needsSave: true,
+  outlivesWork: true,
+  describe: ({ path }) => `show ${path} to a person`,
+}).does(async ({ commit, path }, { workspace }) =>
+  said((await fileAt(workspace.results, commit, path, FILE_BYTES)).toString("base64")),
+);

@@ -3,6 +3,7 @@
 import { mkdir, writeFile } from "node:fs/promises";
 import { join } from "node:path";
 import type { ResolutionStep } from "../../core/landing.ts";
+import { MOST_NEWS_CHARACTERS } from "../../core/landing.ts";
 import { clip, lines } from "../../core/text.ts";
 import { git } from "../git/git.ts";
 import type { Source } from "../git/source.ts";
@@ -13,7 +14,6 @@ import { type Conflicted, countMarkers, MARKER_SIZE, readHunks, sideOf, withHunk
 import { recall, remember } from "./remembered.ts";
 import { lockFileAt, resolveRoutinely } from "./routine.ts";
 
-const MOST_NEWS_CHARACTERS = 30_000;
 /** Past this, a merge is no routine, and reading each file would only cost time. */
 const MOST_CONFLICTS_READ = 50;
 

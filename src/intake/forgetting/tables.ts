@@ -2,6 +2,7 @@
 
 import { sql } from "kysely";
 import { hasRewritten, scrubEntry, scrubJob } from "../../agent/scrubbing.ts";
+import { LOOK_WORDS } from "../../changes/review/looks.ts";
 import { dropSuperseded } from "../../changes/writer.ts";
 import { refreshIndex } from "../../context/indexing.ts";
 import { CLOCK_SLACK_MS, ofWork } from "../../context/spread.ts";
@@ -276,4 +277,4 @@ const WORDLESS: TableWords[] = [
   wordsIn("unindexed", { id: "none" }),
 ];
 
-export const TABLE_WORDS = [...SAID, ...WORK, ...ASKED, ...AGENTS, ...WORDLESS];
+export const TABLE_WORDS = [...SAID, ...WORK, ...ASKED, ...AGENTS, ...WORDLESS, LOOK_WORDS];

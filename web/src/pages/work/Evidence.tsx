@@ -13,14 +13,17 @@ const RISKS = {
   sensitive: { label: "Sensitive", state: "failed" },
 };
 
+export function Risk({ risk }: Pick<Shown, "risk">): ReactNode {
+  return <span className={`state risk ${RISKS[risk].state}`}>{RISKS[risk].label}</span>;
+}
+
 export function Evidence({ evidence: { risk, reasons, findings } }: { evidence: Shown }): ReactNode {
-  const { label, state } = RISKS[risk];
   const generated = findings.filter(({ kind }) => kind === "generated");
   return (
-    <section>
+    <section className="evidence">
       <h2>Evidence</h2>
       <p>
-        <span className={`state ${state}`}>{label}</span> {reasons.length > 0 && `${reasons.join("; ")}.`}
+        <Risk risk={risk} /> {reasons.length > 0 && `${reasons.join("; ")}.`}
       </p>
       <List findings={findings.filter((each) => !generated.includes(each))} />
       {generated.length > 0 && (

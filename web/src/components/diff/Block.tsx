@@ -1,0 +1,96 @@
+import { type ReactNode, startTransition, useEffect, useMemo, useRef, useState } from "react";
+import { type ChangeData, Diff, getChangeKey, type RenderGutter, type ViewType } from "react-diff-view";
+import type { Finding } from "../../../../src/core/evidence.ts";
+import { asHunk, tokensOf } from "./colours.ts";
+import { lineOf, type ShownFile } from "./files.ts";
+
+const ROW_PIXELS = 20;
+/** A diff's first rows are drawn at once. A short one follows whole, so that the browser's own search finds every line. */
+const ROWS = { atOnce: 40, soon: 1500 };
+
+export interface Line {
+  path: string;
+  line: number;
+  /** Of a removed line: the commit that numbers it, or `base`. */
+  removedFrom?: string;
+}
+
+/** What a page adds to the lines. */
+export interface Annotations {
+  onLine(line: Line): void;
+  under(line: Line): ReactNode;
+}
+
+export interface Drawing {
+  file: ShownFile;
+  view: ViewType;
+  findings: Finding[];
+  /** What the old side is. */
+  former: string;
+  annotations?: Annotations;
+}
+
+/** `row` says how far down the diff it starts. */
+export function Block({ changes, row, ...drawing }: Drawing & { changes: ChangeData[]; row: number }): ReactNode {
+  const element = useRef<HTMLDivElement>(null);
+  const [isDrawn, setIsDrawn] = useState(row < ROWS.atOnce);
+  useEffect(() => {
+    if (isDrawn || !element.current) return undefined;
+    const draw = (): void => startTransition(() => setIsDrawn(true));
+    const observer = new IntersectionObserver((seen) => seen.some((each) => each.isIntersecting) && draw(), {
+      rootMargin: "600px",
+    });
+    observer.observe(element.current);
+    const timer = row < ROWS.soon ? setTimeout(draw, 500 + 2 * row) : undefined;
+    return () => {
+      observer.disconnect();
+      clearTimeout(timer);
+    };
+  }, [isDrawn, row]);
+  const height = changes.length * ROW_PIXELS;
+  return (
+    <div ref={element} className="rows" style={isDrawn ? { containIntrinsicHeight: `auto ${height}px` } : { height }}>
+      {isDrawn && <Rows changes={changes} {...drawing} />}
+    </div>
+  );
+}
+
+function Rows({ changes, file, view, findings, former, annotations }: Drawing & { changes: ChangeData[] }): ReactNode {
+  const { path, fate } = file;
+  const hunks = useMemo(() => [asHunk(changes)], [changes]);
+  const tokens = useMemo(() => tokensOf(changes, path), [changes, path]);
+  const placeOf = (change: ChangeData): Line => ({
+    path,
+    line: lineOf(change),
+    removedFrom: change.type === "delete" ? former : undefined,
+  });
+  const isPointedTo = (change: ChangeData | undefined): boolean =>
+    !!change &&
+    change.type !== "delete" &&
+    findings.some(({ lines }) => lines?.some(({ from, to }) => from <= lineOf(change) && lineOf(change) <= to));
+  const renderGutter: RenderGutter = ({ change, side, renderDefault }) =>
+    annotations && (side === "old") === (change.type === "delete") ? (
+      <button
+        type="button"
+        className="line-number"
+        tabIndex={-1}
+        aria-label={`Comment on ${change.type === "delete" ? "removed " : ""}line ${lineOf(change)}`}
+        onClick={() => annotations.onLine(placeOf(change))}
+      >
+        {renderDefault()}
+      </button>
+    ) : (
+      renderDefault()
+    );
+  return (
+    <Diff
+      hunks={hunks}
+      tokens={tokens}
+      diffType="modify"
+      viewType={fate === "modify" ? view : "unified"}
+      renderGutter={renderGutter}
+      generateLineClassName={({ changes }) => (changes.some(isPointedTo) ? "pointed-to" : "")}
+      widgets={Object.fromEntries(changes.map((change) => [getChangeKey(change), annotations?.under(placeOf(change))]))}
+    />
+  );
+}

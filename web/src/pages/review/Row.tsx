@@ -1,0 +1,52 @@
+import { memo, type ReactNode, useEffect, useRef } from "react";
+import { plural } from "../../format.ts";
+import { Risk } from "../work/Evidence.tsx";
+import type { Entry } from "./use-queue.ts";
+import { receiptOf, type Word } from "./Verdict.tsx";
+
+interface Props {
+  entry: Entry;
+  isCurrent: boolean;
+  isSelected: boolean;
+  said: Word | undefined;
+  onToggle(entry: Entry): void;
+  onOpen(id: string): void;
+}
+
+export const Row = memo(({ entry, isCurrent, isSelected, said, onToggle, onOpen }: Props): ReactNode => {
+  const { id, number, title, risk, repo, files, merge, isWaiting, mayMerge } = entry;
+  const row = useRef<HTMLLIElement>(null);
+  useEffect(() => {
+    if (isCurrent) row.current?.scrollIntoView({ block: "nearest" });
+  }, [isCurrent]);
+  const facts = [repo, plural(files, "file"), (merge === "conflicts" || merge === "fails") && merge];
+  return (
+    <li ref={row} className={isWaiting && !said ? "" : "dealt-with"}>
+      <input
+        type="checkbox"
+        aria-label={`Select #${number}`}
+        checked={isSelected}
+        disabled={!isWaiting || !mayMerge}
+        onChange={() => onToggle(entry)}
+      />
+      {/* A Link of the router's would have every row drawn again at each step. */}
+      <a
+        href={`/review/${id}`}
+        aria-current={isCurrent || undefined}
+        onClick={(event) => {
+          if (event.ctrlKey || event.metaKey || event.shiftKey) return;
+          event.preventDefault();
+          onOpen(id);
+        }}
+      >
+        <span className="title">
+          <span className="number">#{number}</span> {title}
+        </span>
+        <span className="about quiet">
+          {said ? receiptOf(said) : isWaiting ? <Risk risk={risk} /> : "No longer waiting"}
+          <span>{facts.filter(Boolean).join(" · ")}</span>
+        </span>
+      </a>
+    </li>
+  );
+});

@@ -1,0 +1,141 @@
+// Go, Merge and No. They keep their places whatever happens, and never pass on to another change by themselves.
+
+import { type ReactNode, useEffect, useRef, useState } from "react";
+import { describeMerge } from "../../../../src/core/api/describe-changes.ts";
+import { shortCommit } from "../../../../src/core/short-commit.ts";
+import { api, useAction, type WorkDetail, type WorkView } from "../../api.ts";
+import { Problem } from "../../components/Problem.tsx";
+import { listed } from "../../format.ts";
+import { Risk } from "../work/Evidence.tsx";
+import { useKeys } from "./use-keys.ts";
+
+/** Longer than the gap in a double tap. */
+const SETTLE_MS = 800;
+const PROSE_MS = 1500;
+
+const WORDS = {
+  go: { key: "g", label: "Go", receipt: "Go given" },
+  merge: { key: "m", label: "Merge", receipt: "Merge ordered" },
+  no: { key: "n", label: "No", receipt: "You said no" },
+};
+
+export type Word = keyof typeof WORDS;
+
+export function receiptOf(word: Word): string {
+  return WORDS[word].receipt;
+}
+
+/** A button that has just appeared may lie under a finger that was aimed at something else. */
+export function useIsSettled(): boolean {
+  const [isSettled, setIsSettled] = useState(false);
+  useEffect(() => {
+    const timer = setTimeout(() => setIsSettled(true), SETTLE_MS);
+    return () => clearTimeout(timer);
+  }, []);
+  return isSettled;
+}
+
+export function warningsOn(work: WorkView, reasons: string[]): string {
+  const { merge, standsOn, together } = work;
+  const all = [
+    ...reasons,
+    (merge === "conflicts" || merge === "fails") && `it ${describeMerge(work)}`,
+    (together === "conflicts" || together === "fails") && `it ${together} with other ready changes`,
+    standsOn && `a merge also lands ${listed(standsOn.map((number) => `#${number}`))}`,
+  ];
+  const text = all.filter(Boolean).join("; ");
+  return text && `${text[0]?.toUpperCase()}${text.slice(1)}.`;
+}
+
+interface Props {
+  work: WorkDetail;
+  /** The one on screen. */
+  commit: string;
+  /** What has been said to that commit here. */
+  said: Word | undefined;
+  onSaid(word: Word): void;
+  /** Comments that are not sent yet. */
+  unsent: number;
+}
+
+export function Verdict({ work, commit, said, onSaid, unsent }: Props): ReactNode {
+  const { id, evidence, merge } = work;
+  const isSettled = useIsSettled();
+  const [armed, setArmed] = useState<Word>();
+  const offer = work.decisions.find((decision) => decision.commit === commit);
+  const saying = useAction(async (word: Word) => {
+    if (word === "merge") await api("POST /merges", { body: { work: [id], commits: [commit] } });
+    else await api("POST /decisions/:id", { params: { id: offer?.id ?? "" }, body: { answer: word, commit } });
+    onSaid(word);
+  });
+  const isOpen = work.commit === commit && !work.isSuperseded && !saying.isPending;
+  const may: Record<Word, boolean> = {
+    go: isOpen && !!offer?.options.includes("go"),
+    merge: isOpen && work.mayMerge && !!merge && merge !== "queued" && merge !== "merged",
+    no: isOpen && !!offer?.options.includes("no"),
+  };
+  const words = Object.keys(WORDS) as Word[];
+
+  // A typist may believe that they are in a field. So a letter alone does nothing, and one in a run of others is prose.
+  const typedAt = useRef(0);
+  useKeys((key, isRepeat) => {
+    const isProse = Date.now() - typedAt.current < PROSE_MS;
+    if (key === "Escape") typedAt.current = 0;
+    else if (key.length === 1 && !"jkx?".includes(key)) typedAt.current = Date.now();
+    const word = words.find((each) => WORDS[each].key === key && may[each] && !isProse);
+    setArmed(word);
+    if (key !== "Enter" || !armed) return word !== undefined;
+    if (may[armed] && !isRepeat) saying.mutate(armed);
+    return true;
+  });
+
+  // An Enter that follows anything else is meant for that.
+  useEffect(() => {
+    const listening = new AbortController();
+    for (const event of ["pointerdown", "focusin", "blur"])
+      addEventListener(event, () => setArmed(undefined), { signal: listening.signal });
+    return () => listening.abort();
+  }, []);
+
+  const short = shortCommit(commit);
+  const standing = merge === "queued" || merge === "merged" ? ` It is ${describeMerge(work)}.` : "";
+  const warnings = warningsOn(work, [
+    ...(unsent > 0 ? ["your comments are not sent"] : []),
+    ...(evidence?.reasons ?? []),
+  ]);
+  return (
+    <>
+      <div className="verdict-note">
+        <p role="status">
+          {armed ? (
+            <strong>
+              Press Enter to say {armed} to #{work.number} at {short}.
+            </strong>
+          ) : (
+            `${said ? `${receiptOf(said)}.` : ""}${standing}`
+          )}
+        </p>
+        {evidence?.commit === commit && (
+          <p>
+            <Risk risk={evidence.risk} /> {warnings}
+          </p>
+        )}
+        <Problem error={saying.error} />
+      </div>
+      <div className="verdict-words">
+        {words.map((word) => (
+          <button
+            key={word}
+            type="button"
+            className={`${word === "go" ? "primary" : ""} ${armed === word ? "armed" : ""}`}
+            aria-keyshortcuts={WORDS[word].key}
+            disabled={!may[word] || !isSettled}
+            onClick={({ detail }) => detail < 2 && saying.mutate(word)}
+          >
+            {WORDS[word].label} {word !== "no" && <code>{short}</code>}
+          </button>
+        ))}
+      </div>
+    </>
+  );
+}
