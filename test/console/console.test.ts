@@ -242,7 +242,10 @@ test("after an absence, a digest says what has ended", async () => {
   const page = await open(drover);
   const leftAt = Date.now();
   await drover.reaches(await drover.ask("Went well", [report("answer")], { verb: "think" }), "done");
-  await drover.reaches(await drover.ask("Went badly", [report("failed")], { verb: "think" }), "failed");
+  await drover.reaches(
+    await drover.ask("Went badly", [report("failed"), report("answer")], { verb: "think" }),
+    "failed",
+  );
   expect(await page.getByText("While you were away").count()).toBe(0);
   await page.evaluate((time) => localStorage.setItem("drover.last-seen", String(time)), leftAt);
   await page.clock.setSystemTime(leftAt + DAY);
@@ -257,9 +260,14 @@ test("after an absence, a digest says what has ended", async () => {
     .click();
   await shows(page, "What went wrong");
   await page.goBack();
+  for (const number of [1, 2, 3, 4, 5]) await drover.ask(`Also ${number}`, [report("answer")], { verb: "think" });
+  await answer(needsYou(page).getByRole("article").filter({ hasText: "Went badly" }), "Retry");
+  await shows(page, ": 7 done.");
+  await press(page, "Show all 7");
+  expect(await page.locator(".digest li").count()).toBe(7);
   await press(page.getByRole("region", { name: /While you were away/ }), "Dismiss");
   await page.reload();
-  await shows(needsYou(page), "Went badly");
+  await shows(page, "Went well");
   expect(await page.getByText("While you were away").count()).toBe(0);
 });
 

@@ -75,7 +75,7 @@ test("an answer keeps its place, can be undone, and is sent once, even if the ta
   const go = await cardOf(page, "First").getByRole("button", { name: "go" }).boundingBox();
   const tap = () => page.mouse.click(go.x + go.width / 2, go.y + go.height / 2);
   const places = await placesOf(page);
-  await page.clock.pauseAt(Date.now() + 2000);
+  await page.clock.pauseAt(Date.now() + 10_000);
 
   await tap();
   await shows(cardOf(page, "First"), "You said go.");
@@ -101,6 +101,29 @@ test("an answer keeps its place, can be undone, and is sent once, even if the ta
   await page.close();
   await until("the held answer", () => goesTo(second));
   expect(await Promise.all([first, second, third].map(goesTo))).toEqual([1, 1, 0]);
+});
+
+test("a second tap on Stop does not resume the work", async () => {
+  const work = await drover.ask("Tapped twice", [bash("sleep 142"), bash("sleep 143")], { verb: "think" });
+  await drover.reaches(work, "running");
+  const page = await openForTest(browser, drover);
+  await page.clock.install();
+  await page.goto(`${drover.url}/work/${work.id}`);
+  const stop = await page.getByRole("button", { name: "Stop", exact: true }).boundingBox();
+  const tap = () => page.mouse.click(stop.x + stop.width / 2, stop.y + stop.height / 2);
+  const resume = page.getByRole("button", { name: "Resume", exact: true });
+  const posts = [];
+  page.on("request", (request) => request.method() === "POST" && posts.push(request.url().split("/").at(-1)));
+  await page.clock.pauseAt(Date.now() + 10_000);
+  await tap();
+  await until("Resume in its place", () => page.clock.runFor(1).then(() => resume.count()));
+  await page.clock.runFor(700);
+  await tap();
+  await page.clock.runFor(400);
+  expect(posts).toEqual(["stop"]);
+  await page.clock.resume();
+  await tap();
+  await until("a later tap to count", () => posts.length === 2);
 });
 
 test("an answer that comes too late says so, on whichever page its person is", async () => {

@@ -120,6 +120,18 @@ test("a member links an account with a code and unlinks it, and can change nobod
   );
 });
 
+test("a member is not offered to overrule or forget another's request", async () => {
+  const ids = await hear({ text: "the lead's", sender: "lead", mention: true }, { text: "their own", mention: true });
+  const page = await openForTest(browser, drover, { person: "member" });
+  const offered = [];
+  for (const id of ids) {
+    await page.goto(`${drover.url}/objects/${id}`);
+    await page.locator(".event .byline").waitFor();
+    offered.push(await page.getByRole("main").getByRole("button").allInnerTexts());
+  }
+  expect(offered).toEqual([[], ["Overrule", "Forget this message"]]);
+});
+
 test("work asked for in a room says so, and its action and another's correction are decided here", async () => {
   const [first] = await hear({ text: "which way do totals round", room: "lobby" });
   const { thread } = await drover.get(`/objects/${first}`);

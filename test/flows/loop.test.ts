@@ -88,7 +88,7 @@ test("status and stopping everything work while the Router hangs, and its reques
   expect((await drover.converse("stop")).text).toContain("Stopped 1 work item");
   thinking.resolve();
   await drover.converse("anything else");
-  expect((await drover.notice(({ replyTo }) => replyTo === late)).kind).toBe("failure");
+  expect((await drover.notice(({ replyTo }) => replyTo === late)).kind).toBe("blocked");
   expect((await drover.get("/work")).map(({ title }) => title)).not.toContain("Too late");
 });
 

@@ -7,7 +7,7 @@ import { labelOf, type WorkState } from "../work.ts";
 import { describeMerge, describeTogether, isAtRest } from "./describe-changes.ts";
 import { describeOrder, describeProgress } from "./describe-plans.ts";
 import { whatNeedsYou } from "./needs-you.ts";
-import type { HostView, Overview, PlanView, WorkView } from "./shapes.ts";
+import type { DecisionView, HostView, Overview, PlanView, WorkView } from "./shapes.ts";
 
 const MOST_LISTED = 50;
 
@@ -60,6 +60,10 @@ export function describePlan(plan: PlanView, isUnfolded: boolean): string {
   );
 }
 
+function describeDecision({ number, headline }: DecisionView): string {
+  return `- ${number}: ${headline}`;
+}
+
 export function describeOverview(overview: Overview): string {
   const { plans, changes, today } = overview;
   const isApart = ({ id, plan }: WorkView): boolean => !plans.some((each) => each.id === (plan ?? id));
@@ -68,6 +72,7 @@ export function describeOverview(overview: Overview): string {
   const decisions = whatNeedsYou(overview)
     .flatMap((need) => (need.kind === "decision" ? need.decision : []))
     .filter(({ kind, work }) => kind !== "delivery" || !work || !tasks.has(work));
+  const ofOthers = overview.decisions.filter(({ isOthers, canWait }) => isOthers && !canWait);
   const mayRaise = decisions.some(({ kind, work }) => kind === "cap" && !work);
   const finished = changes.filter(isAtRest).filter(isApart);
   const latestOf = (items: WorkView[]): string[] => [
@@ -83,7 +88,8 @@ export function describeOverview(overview: Overview): string {
     finished.length > 0 && lines("Not merged yet:", ...latestOf(finished)),
     describeTogether(changes.filter(isApart)),
     failed.length > 0 && lines('Failed (say "resume" or "drop", and its number):', ...latestOf(failed)),
-    decisions.length > 0 && lines("Needs you:", ...decisions.map(({ number, headline }) => `- ${number}: ${headline}`)),
+    decisions.length > 0 && lines("Needs you:", ...decisions.map(describeDecision)),
+    ofOthers.length > 0 && lines("Waiting for others:", ...ofOthers.map(describeDecision)),
     `Today: ${describeAmount(today.spent)}. Caps: ${describeAmount(today.limit)}.`,
   );
 }

@@ -269,6 +269,7 @@ export const event = z.object({
   at: time,
   place: z.string().describe("Its channel and room"),
   sender: z.string(),
+  person: z.string().optional().describe("The sender's name in the settings, if it is the owner or a member"),
   trust: z.enum(["owner", "member", "source", "outsider"]),
   text: z.string().describe("Its start"),
   thread: id("thr"),

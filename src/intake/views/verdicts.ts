@@ -34,6 +34,7 @@ export async function listVerdicts(
     at: event.at.toISOString(),
     place: describePlace(event),
     sender: event.senderName,
+    person: event.sender.trust === "owner" || event.sender.trust === "member" ? event.sender.id : undefined,
     trust: event.sender.trust,
     text: clip(event.text, 500),
     thread: event.thread,

@@ -26,7 +26,12 @@ export function Buttons({ buttons, subject, isBusy = false, isNew = false }: Pro
   useLayoutEffect(() => {
     // One that is not drawn, as in a phone's other pane, has no place to move from.
     if (!row.current?.offsetParent) return;
-    const now = JSON.stringify([row.current.offsetTop, subject, buttons.map(({ label }) => label)]);
+    const now = JSON.stringify([
+      row.current.offsetTop,
+      row.current.offsetLeft,
+      subject,
+      buttons.map(({ label }) => label),
+    ]);
     if (last.current !== undefined && last.current !== now) setChanges((before) => before + 1);
     last.current = now;
   });

@@ -1,5 +1,5 @@
 import type { ReactNode } from "react";
-import { useLocation } from "wouter";
+import { Link, useLocation } from "wouter";
 import { describePause } from "../../../src/core/amounts.ts";
 import { api, type Status, useAction } from "../api.ts";
 import { inUnit, listed, plural } from "../format.ts";
@@ -40,7 +40,10 @@ export function Header({
       <div role="status">
         {!isLive && <p className="banner">Not connected. Trying again…</p>}
         {pausedAt && (
-          <p className="banner">{describePause(inUnit(limit[pausedAt], pausedAt), status.person.isOwner)}</p>
+          <p className="banner">
+            {describePause(inUnit(limit[pausedAt], pausedAt), status.person.isOwner)}
+            {status.person.isOwner && <Link href="/spending">Raise the cap</Link>}
+          </p>
         )}
         {halted.length > 0 && (
           <p className="banner">

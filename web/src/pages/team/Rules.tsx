@@ -2,7 +2,7 @@ import type { ReactNode } from "react";
 import { api, useAction, useApi } from "../../api.ts";
 import { Problem } from "../../components/Problem.tsx";
 
-export function Rules(): ReactNode {
+export function Rules({ mayRevoke }: { mayRevoke: boolean }): ReactNode {
   const { data, error } = useApi("GET /rules", {});
   const revoking = useAction((id: string) => api("DELETE /rules/:id", { params: { id } }));
   return (
@@ -12,16 +12,18 @@ export function Rules(): ReactNode {
       {data?.items.map(({ id, text }) => (
         <article key={id} className="card editable" aria-label={text}>
           <p className="as-typed">{text}</p>
-          <div className="actions">
-            <button
-              type="button"
-              className="danger"
-              disabled={revoking.isPending}
-              onClick={(event) => event.detail < 2 && revoking.mutate(id)}
-            >
-              Revoke
-            </button>
-          </div>
+          {mayRevoke && (
+            <div className="actions">
+              <button
+                type="button"
+                className="danger"
+                disabled={revoking.isPending}
+                onClick={(event) => event.detail < 2 && revoking.mutate(id)}
+              >
+                Revoke
+              </button>
+            </div>
+          )}
         </article>
       ))}
       <Problem error={error ?? revoking.error} />

@@ -48,7 +48,7 @@ export function TeamPage({ status: { person: viewer, channels, hosts } }: { stat
         <p className="quiet outcome">On a channel, only these accounts give orders.</p>
       </section>
       <Hosts hosts={hosts} mayChange={viewer.isOwner} />
-      <Rules />
+      <Rules mayRevoke={viewer.isOwner} />
     </main>
   );
 }

@@ -11,12 +11,13 @@ const OVERRULINGS = [
 
 interface Props {
   event: Pick<EventView, "verdict" | "reason" | "isShadow"> & { id: string };
+  isTheirs: boolean;
   /** The page says what was done, since an overruled event may leave a filtered list. */
   onOverruled(said: string): void;
 }
 
 /** Overruling takes two steps, because a new event can push another's button under the pointer. */
-export function Verdict({ event: { id, verdict, reason, isShadow }, onOverruled }: Props): ReactNode {
+export function Verdict({ event: { id, verdict, reason, isShadow }, isTheirs, onOverruled }: Props): ReactNode {
   const [isOpen, setIsOpen] = useState(false);
   const opener = useRef<HTMLButtonElement>(null);
   const overruling = useAction(async (to: (typeof OVERRULINGS)[number][0]) => {
@@ -26,6 +27,7 @@ export function Verdict({ event: { id, verdict, reason, isShadow }, onOverruled 
     onOverruled(text);
   });
   const { label, tone = "" } = VERDICTS[verdict];
+  const wasActedOn = !isShadow && ["request", "command", "passed"].includes(verdict);
   return (
     <div className="verdict">
       <div className="ruling">
@@ -34,18 +36,20 @@ export function Verdict({ event: { id, verdict, reason, isShadow }, onOverruled 
           {isShadow && <span className="shadow">Shadow mode: only recorded</span>}
           <span className="quiet">{reason}</span>
         </p>
-        <button
-          ref={opener}
-          type="button"
-          className="plain"
-          aria-expanded={isOpen}
-          onClick={() => {
-            setIsOpen(!isOpen);
-            overruling.reset();
-          }}
-        >
-          Overrule
-        </button>
+        {(isTheirs || !wasActedOn) && (
+          <button
+            ref={opener}
+            type="button"
+            className="plain"
+            aria-expanded={isOpen}
+            onClick={() => {
+              setIsOpen(!isOpen);
+              overruling.reset();
+            }}
+          >
+            Overrule
+          </button>
+        )}
       </div>
       {isOpen && (
         <div className="actions">

@@ -5,6 +5,7 @@ import { Problem } from "../../components/Problem.tsx";
 import { Untriaged } from "../../components/Untriaged.tsx";
 import { useTitle } from "../../format.ts";
 import { type Filter, Filters } from "./Filters.tsx";
+import { isTheirs } from "./rights.ts";
 import { Sender } from "./Sender.tsx";
 import { Verdict } from "./Verdict.tsx";
 import { isVerdict } from "./verdicts.ts";
@@ -59,7 +60,7 @@ export function WhyPage({ status }: { status: Status }): ReactNode {
               </Link>
             </Sender>
             {event.text && <p className="as-typed">{event.text}</p>}
-            <Verdict event={event} onOverruled={setSaid} />
+            <Verdict event={event} isTheirs={isTheirs(event, status.person)} onOverruled={setSaid} />
           </article>
         ))}
       </div>

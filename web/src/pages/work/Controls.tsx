@@ -20,7 +20,8 @@ function controlsOfChange({ state, hasGo, repo, intent, result, merge }: WorkDet
   return hasGo && state !== "done" && state !== "stopped" ? [["Take back the go", "hold"]] : [];
 }
 
-function controlsFor({ state, waitingOn }: WorkDetail): Control[] {
+function controlsFor({ state, waitingOn, merge }: WorkDetail): Control[] {
+  if (merge === "merged" && state !== "running") return [];
   switch (state) {
     case "queued":
     case "running":
