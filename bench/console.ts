@@ -133,6 +133,10 @@ async function longestTaskOnDiff(browser, drover, work) {
     await page.evaluate((share) => scrollTo(0, document.body.scrollHeight * share), step / 40);
     await page.waitForTimeout(50);
   }
-  await page.getByText(`value${DIFF_LINES} `).waitFor();
+  // A locator would read every row's text in the page, and that would count as a freeze.
+  await page.waitForFunction(
+    (text) => document.querySelector(".rows:last-child").textContent.includes(text),
+    `value${DIFF_LINES} `,
+  );
   return page.evaluate(() => window.longest);
 }
