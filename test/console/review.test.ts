@@ -31,7 +31,7 @@ async function type(page, ...keys) {
 
 test("the queue is cleared by keys, the riskiest first, and no repeated key or tap reaches another change", async () => {
   const [one, two, risky, plain] = await offer(drover, {
-    One: "echo 1 > one.md",
+    One: { task: "echo 1 > one.md", pipeline: "quick" },
     Two: "echo 2 > two.md",
     Risky: "mkdir .ci; echo true > .ci/run",
     Plain: "echo 3 > plain",
@@ -63,7 +63,8 @@ test("the queue is cleared by keys, the riskiest first, and no repeated key or t
   for (const title of order.slice(1)) {
     await type(page, "j");
     await page.getByRole("article", { name: `Change ${Number.parseInt(title.slice(1), 10)}` }).waitFor();
-    await type(page, ...(title.includes("Plain") ? ["n", "Enter"] : ["x"]));
+    if (title.includes("Plain")) await type(page, "n", "Enter");
+    if (title.includes("Two")) await type(page, "a", "x");
   }
   await drover.reaches(plain, "stopped");
   await type(page, "M");

@@ -102,8 +102,12 @@ test("notices link to their page with no credential, and answers match the publi
     ([path, { get }]) => get?.responses[200].content["application/json"] && !/messages|attachments/.test(path),
   );
   expect(readable.length).toBeGreaterThan(12);
+  const { commit } = await drover.get(`/work/${work.id}`);
   for (const [path, { get }] of readable) {
-    const { status, body } = await drover.api("GET", path.slice(4).replace("{id}", work.id));
+    const { status, body } = await drover.api(
+      "GET",
+      path.slice(4).replace("{id}", work.id).replace("{commit}", commit),
+    );
     const verdict = z.fromJSONSchema(get.responses[200].content["application/json"].schema).safeParse(body);
     expect([path, status, verdict.error]).toEqual([path, 200, undefined]);
   }
