@@ -10,7 +10,7 @@ import { Changes } from "./Changes.tsx";
 import { Composer } from "./Composer.tsx";
 import { Conversation } from "./Conversation.tsx";
 import { Digest } from "./Digest.tsx";
-import { keptScroll } from "./kept-scroll.ts";
+import { keptScroll, wasScrolled } from "./kept-scroll.ts";
 import { NeedsYou } from "./NeedsYou.tsx";
 import { useAbsence } from "./use-absence.ts";
 
@@ -51,7 +51,7 @@ export function Home({ status }: { status: Status }): ReactNode {
         <Composer person={status.person.id} />
       </section>
       <div ref={SCROLL} className="side">
-        <NeedsYou needs={needs} />
+        <NeedsYou needs={needs} isWhole={wasScrolled("side")} />
         {absence.since && <Digest since={absence.since} onDismiss={absence.dismiss} />}
         <section aria-labelledby="open-work">
           <h2 id="open-work">Open work</h2>

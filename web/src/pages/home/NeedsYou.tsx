@@ -1,18 +1,22 @@
-import type { ReactNode } from "react";
+import { type ReactNode, useDeferredValue } from "react";
 import { Link } from "wouter";
 import type { Need } from "../../../../src/core/api/needs-you.ts";
 import { Decision } from "../../components/Decision.tsx";
 import { SteadyList } from "../../components/SteadyList.tsx";
 import { ChangeCard } from "./ChangeCard.tsx";
 
-export function NeedsYou({ needs }: { needs: Need[] }): ReactNode {
+const FIRST_SCREEN = 12;
+
+/** A long list draws its first screen before the rest, unless it must be whole for its scroll position to come back. */
+export function NeedsYou({ needs, isWhole }: { needs: Need[]; isWhole: boolean }): ReactNode {
+  const most = useDeferredValue(Infinity, isWhole ? Infinity : FIRST_SCREEN);
   return (
     <section aria-labelledby="needs-you">
       <div className="side-head">
         <h2 id="needs-you">Needs you {needs.length > 0 && <span className="count">{needs.length}</span>}</h2>
         {needs.filter(isChange).length > 1 && <Link href="/review">Open the queue</Link>}
       </div>
-      <SteadyList items={needs}>
+      <SteadyList items={needs.slice(0, most)}>
         {(need, standing, previous) => (
           <>
             {(!previous || groupOf(previous) !== groupOf(need)) && <h3>{groupOf(need)}</h3>}

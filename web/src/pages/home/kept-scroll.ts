@@ -12,3 +12,7 @@ export function keptScroll(name: string): RefCallback<HTMLElement> {
     };
   };
 }
+
+export function wasScrolled(name: string): boolean {
+  return Boolean(positions.get(name));
+}
