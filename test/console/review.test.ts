@@ -25,6 +25,9 @@ const detailOf = ({ id }) => drover.get(`/work/${id}`);
 const button = (page, name) => page.getByRole("button", { name });
 const opened = (page, { number }) => page.getByRole("article", { name: `Change ${number}` }).waitFor();
 
+/** Sends the answers that could still be undone. */
+const leave = (page) => page.evaluate(() => dispatchEvent(new Event("pagehide")));
+
 async function type(page, ...keys) {
   for (const key of keys) await page.keyboard.press(key);
 }
@@ -52,10 +55,11 @@ test("the queue is cleared by keys, the riskiest first, and no repeated key or t
   await type(page, "Escape");
   expect(await detailOf(risky)).toMatchObject({ waitingOn: "go", merge: "clean" });
 
-  await type(page, "g", "Enter");
+  await type(page, "n", "Enter", "u", "Escape", "g", "Enter");
   await shows(page.locator(".queue"), "Go given");
   await type(page, "g", "Enter");
   await button(page, /^Go /).click({ force: true });
+  await leave(page);
   await drover.reaches(risky, "done");
   expect(await titles()).toEqual(order);
   for (const work of [one, two, plain]) expect(await detailOf(work)).toMatchObject({ hasGo: false });
@@ -66,6 +70,7 @@ test("the queue is cleared by keys, the riskiest first, and no repeated key or t
     if (title.includes("Plain")) await type(page, "n", "Enter");
     if (title.includes("Two")) await type(page, "a", "x");
   }
+  await leave(page);
   await drover.reaches(plain, "stopped");
   await type(page, "M");
   await button(page, "Merge 2 changes").and(page.locator(":enabled")).waitFor();
@@ -136,6 +141,7 @@ test("a question discards nothing, comments are one correction, and then only it
   await page.setViewportSize(PHONE);
   await expectAccessible(page);
   await button(page, `Go ${after.commit.slice(0, 10)}`).click();
+  await leave(page);
   await drover.reaches(work, "done");
 });
 

@@ -1,18 +1,15 @@
 // Reviewing: the changes that wait for a person, their revisions, and what that person says about them.
 
 import { z } from "zod";
-import { RISKS } from "../evidence.ts";
 import { listOf, type RouteSpec, whole, words } from "./route-spec.ts";
-import { said, work } from "./shapes.ts";
+import { decision, said, work } from "./shapes.ts";
 
 const commit = z.string("must be text").regex(/^[0-9a-f]{40,64}$/, "must be a commit's whole id");
 const path = words(4096);
 
 const waiting = work.extend({
   commit: z.string(),
-  risk: z.enum(RISKS),
-  reasons: z.array(z.string()),
-  files: z.int().describe("How many it changes"),
+  warnings: decision.shape.warnings.unwrap(),
   mayMerge: z.boolean(),
 });
 

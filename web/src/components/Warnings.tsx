@@ -5,13 +5,17 @@ import { Markdown } from "./Markdown.tsx";
 
 const RISKS = { routine: "Routine", read: "To read", sensitive: "Sensitive" };
 
+export function Risk({ risk }: Pick<Shown, "risk">): ReactNode {
+  return <span className={`risk-mark ${risk}`}>{RISKS[risk]}</span>;
+}
+
 /** None is left out or folded, since this is where Go and Merge are pressed. */
 export function Warnings({ warnings }: { warnings: Shown }): ReactNode {
   const { risk, size, points } = warnings;
   return (
     <div className="warnings">
       <p className="quiet">
-        <span className={`risk-mark ${risk}`}>{RISKS[risk]}</span> {describeSize(size)}. {describeReasons(warnings)}
+        <Risk risk={risk} /> {describeSize(size)}. {describeReasons(warnings)}
       </p>
       {points.map((point) => (
         <Markdown key={point} text={point} />

@@ -15,19 +15,22 @@ import { BeforeAndAfter, TryIt } from "../work/Seen.tsx";
 import { NoteCard, placeOf } from "./NoteCard.tsx";
 import { useLineKeys, useShortcuts } from "./use-keys.ts";
 import { type Note, useNotes } from "./use-notes.ts";
+import type { Entry } from "./use-queue.ts";
 import { Verdict, type Word } from "./Verdict.tsx";
 
 interface Props {
   work: WorkDetail;
   person: string;
+  /** Its row, unless it is not in the queue. */
+  entry: Entry | undefined;
   /** By commit. */
-  said: Record<string, Word>;
-  onSaid(commit: string, word: Word): void;
+  said: Record<string, Word | undefined>;
+  onSaid(commit: string, word: Word | undefined): void;
   /** The way to the other changes. */
   steps: ReactNode;
 }
 
-export function Change({ work, person, said, onSaid, steps }: Props): ReactNode {
+export function Change({ work, person, entry, said, onSaid, steps }: Props): ReactNode {
   const { id } = work;
   // A new commit never replaces the one that is being read.
   const [commit, setCommit] = useState(work.commit);
@@ -148,6 +151,7 @@ export function Change({ work, person, said, onSaid, steps }: Props): ReactNode 
           <Verdict
             key={commit}
             {...{ work, commit }}
+            warnings={offer?.warnings ?? (entry?.commit === commit ? entry.warnings : undefined)}
             said={said[commit]}
             onSaid={(word) => onSaid(commit, word)}
             unsent={comments.length}

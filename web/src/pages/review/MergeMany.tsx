@@ -3,10 +3,10 @@ import type { Waiting } from "../../../../src/core/api/review-routes.ts";
 import { shortCommit } from "../../../../src/core/short-commit.ts";
 import { api, useAction } from "../../api.ts";
 import { Problem } from "../../components/Problem.tsx";
+import { Warnings } from "../../components/Warnings.tsx";
 import { plural } from "../../format.ts";
-import { Risk } from "../work/Evidence.tsx";
 import { Sheet } from "./Sheet.tsx";
-import { useIsSettled, warningsOn } from "./Verdict.tsx";
+import { useIsSettled } from "./Verdict.tsx";
 
 interface Props {
   /** As they were when they were selected. A later commit is not merged. */
@@ -30,9 +30,9 @@ export function MergeMany({ changes, onMerged, onClose }: Props): ReactNode {
           <li key={change.id}>
             <div className="actions">
               <span className="number">#{change.number}</span> {change.title}
-              <code className="aside">{shortCommit(change.commit)}</code> <Risk risk={change.risk} />
+              <code className="aside">{shortCommit(change.commit)}</code>
             </div>
-            <p className="quiet">{warningsOn(change, change.reasons)}</p>
+            <Warnings warnings={change.warnings} />
           </li>
         ))}
       </ul>

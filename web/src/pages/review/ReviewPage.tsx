@@ -25,7 +25,7 @@ export function ReviewPage({ status }: { status: Status }): ReactNode {
   useTitle("Review");
   const { id } = useParams();
   const { entries, error } = useQueue();
-  const [said, setSaid] = useState<Record<string, Word>>({});
+  const [said, setSaid] = useState<Record<string, Word | undefined>>({});
   const [picked, setPicked] = useState<Entry[]>([]);
   const [sheet, setSheet] = useState<"help" | Entry[]>();
 
@@ -35,7 +35,7 @@ export function ReviewPage({ status }: { status: Status }): ReactNode {
   usePrefetch(next);
   usePrefetch(all[at + 2]);
   const mergeable = all.filter(({ isWaiting, mayMerge }) => isWaiting && mayMerge);
-  const routine = mergeable.filter(({ risk, merge }) => risk === "routine" && merge === "clean");
+  const routine = mergeable.filter(({ warnings, merge }) => warnings.risk === "routine" && merge === "clean");
   // A selection is of a commit, and lapses with it.
   const selected = mergeable.filter((entry) => picked.some((each) => isSame(each, entry)));
   const toggle = useCallback(
@@ -114,6 +114,7 @@ export function ReviewPage({ status }: { status: Status }): ReactNode {
           key={id}
           {...{ id, said, steps }}
           person={status.person.id}
+          entry={current}
           onSaid={(commit, word) => setSaid((now) => ({ ...now, [commit]: word }))}
         />
       )}

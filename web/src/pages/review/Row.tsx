@@ -1,6 +1,6 @@
 import { memo, type ReactNode, useEffect, useRef } from "react";
+import { Risk } from "../../components/Warnings.tsx";
 import { plural } from "../../format.ts";
-import { Risk } from "../work/Evidence.tsx";
 import type { Entry } from "./use-queue.ts";
 import { receiptOf, type Word } from "./Verdict.tsx";
 
@@ -14,12 +14,12 @@ interface Props {
 }
 
 export const Row = memo(({ entry, isCurrent, isSelected, said, onToggle, onOpen }: Props): ReactNode => {
-  const { id, number, title, risk, repo, files, merge, isWaiting, mayMerge } = entry;
+  const { id, number, title, warnings, repo, merge, isWaiting, mayMerge } = entry;
   const row = useRef<HTMLLIElement>(null);
   useEffect(() => {
     if (isCurrent) row.current?.scrollIntoView({ block: "nearest" });
   }, [isCurrent]);
-  const facts = [repo, plural(files, "file"), (merge === "conflicts" || merge === "fails") && merge];
+  const facts = [repo, plural(warnings.size.files, "file"), (merge === "conflicts" || merge === "fails") && merge];
   return (
     <li ref={row} className={isWaiting && !said ? "" : "dealt-with"}>
       <input
@@ -43,7 +43,7 @@ export const Row = memo(({ entry, isCurrent, isSelected, said, onToggle, onOpen 
           <span className="number">#{number}</span> {title}
         </span>
         <span className="about quiet">
-          {said ? receiptOf(said) : isWaiting ? <Risk risk={risk} /> : "No longer waiting"}
+          {said ? receiptOf(said) : isWaiting ? <Risk risk={warnings.risk} /> : "No longer waiting"}
           <span>{facts.filter(Boolean).join(" · ")}</span>
         </span>
       </a>

@@ -3,10 +3,9 @@
 import { type ReactNode, useEffect, useRef, useState } from "react";
 import { describeMerge } from "../../../../src/core/api/describe-changes.ts";
 import { shortCommit } from "../../../../src/core/short-commit.ts";
-import { api, useAction, type WorkDetail, type WorkView } from "../../api.ts";
-import { Problem } from "../../components/Problem.tsx";
-import { listed } from "../../format.ts";
-import { Risk } from "../work/Evidence.tsx";
+import { lastingApi, type Warnings as Shown, type WorkDetail } from "../../api.ts";
+import { forgetAnswer, holdAnswer, isGiven, undoAnswer, useAnswer } from "../../components/held-answers.ts";
+import { Risk, Warnings } from "../../components/Warnings.tsx";
 import { useKeys } from "./use-keys.ts";
 
 /** Longer than the gap in a double tap. */
@@ -35,40 +34,49 @@ export function useIsSettled(): boolean {
   return isSettled;
 }
 
-export function warningsOn(work: WorkView, reasons: string[]): string {
-  const { merge, standsOn, together } = work;
-  const all = [
-    ...reasons,
-    (merge === "conflicts" || merge === "fails") && `it ${describeMerge(work)}`,
-    (together === "conflicts" || together === "fails") && `it ${together} with other ready changes`,
-    standsOn && `a merge also lands ${listed(standsOn.map((number) => `#${number}`))}`,
-  ];
-  const text = all.filter(Boolean).join("; ");
-  return text && `${text[0]?.toUpperCase()}${text.slice(1)}.`;
-}
-
 interface Props {
   work: WorkDetail;
   /** The one on screen. */
   commit: string;
   /** What has been said to that commit here. */
   said: Word | undefined;
-  onSaid(word: Word): void;
+  onSaid(word: Word | undefined): void;
+  warnings: Shown | undefined;
   /** Comments that are not sent yet. */
   unsent: number;
 }
 
-export function Verdict({ work, commit, said, onSaid, unsent }: Props): ReactNode {
+export function Verdict({ work, commit, said, onSaid, warnings, unsent }: Props): ReactNode {
   const { id, evidence, merge } = work;
   const isSettled = useIsSettled();
   const [armed, setArmed] = useState<Word>();
   const offer = work.decisions.find((decision) => decision.commit === commit);
-  const saying = useAction(async (word: Word) => {
-    if (word === "merge") await api("POST /merges", { body: { work: [id], commits: [commit] } });
-    else await api("POST /decisions/:id", { params: { id: offer?.id ?? "" }, body: { answer: word, commit } });
+  // A go closes its offer, and a merge may still follow it.
+  const answerId = `${id} ${commit} ${offer?.id}`;
+  const answer = useAnswer(answerId);
+  const isUnderWay = isGiven(answer) && answer.state !== "sent";
+  const say = (word: Word): void => {
+    const send = (): Promise<unknown> =>
+      word === "merge"
+        ? lastingApi("POST /merges", { body: { work: [id], commits: [commit] } })
+        : lastingApi("POST /decisions/:id", { params: { id: offer?.id ?? "" }, body: { answer: word, commit } });
+    const { label, receipt } = WORDS[word];
+    forgetAnswer(answerId);
     onSaid(word);
-  });
-  const isOpen = work.commit === commit && !work.isSuperseded && !saying.isPending;
+    holdAnswer({ id: answerId, name: `${label} for #${work.number}`, text: receipt }, async () => {
+      await send().catch((error: unknown) => {
+        onSaid(undefined);
+        throw error;
+      });
+      return receipt;
+    });
+  };
+  const undo = (): void => {
+    if (answer?.state !== "held") return;
+    undoAnswer(answerId);
+    onSaid(undefined);
+  };
+  const isOpen = work.commit === commit && !work.isSuperseded && !isUnderWay;
   const may: Record<Word, boolean> = {
     go: isOpen && !!offer?.options.includes("go"),
     merge: isOpen && work.mayMerge && !!merge && merge !== "queued" && merge !== "merged",
@@ -81,11 +89,12 @@ export function Verdict({ work, commit, said, onSaid, unsent }: Props): ReactNod
   useKeys((key, isRepeat) => {
     const isProse = Date.now() - typedAt.current < PROSE_MS;
     if (key === "Escape") typedAt.current = 0;
-    else if (key.length === 1 && !"jkx?".includes(key)) typedAt.current = Date.now();
+    else if (key.length === 1 && !"jkxu?".includes(key)) typedAt.current = Date.now();
     const word = words.find((each) => WORDS[each].key === key && may[each] && !isProse);
     setArmed(word);
+    if (key === "u") undo();
     if (key !== "Enter" || !armed) return word !== undefined;
-    if (may[armed] && !isRepeat) saying.mutate(armed);
+    if (may[armed] && !isRepeat) say(armed);
     return true;
   });
 
@@ -99,13 +108,19 @@ export function Verdict({ work, commit, said, onSaid, unsent }: Props): ReactNod
 
   const short = shortCommit(commit);
   const standing = merge === "queued" || merge === "merged" ? ` It is ${describeMerge(work)}.` : "";
-  const warnings = warningsOn(work, [
-    ...(unsent > 0 ? ["your comments are not sent"] : []),
-    ...(evidence?.reasons ?? []),
-  ]);
   return (
     <>
       <div className="verdict-note">
+        {warnings ? (
+          <Warnings warnings={warnings} />
+        ) : (
+          evidence?.commit === commit && (
+            <p>
+              <Risk risk={evidence.risk} /> {evidence.reasons.join("; ")}
+            </p>
+          )
+        )}
+        {unsent > 0 && <p>Your comments are not sent yet.</p>}
         <p role="status">
           {armed ? (
             <strong>
@@ -113,14 +128,13 @@ export function Verdict({ work, commit, said, onSaid, unsent }: Props): ReactNod
             </strong>
           ) : (
             `${said ? `${receiptOf(said)}.` : ""}${standing}`
+          )}{" "}
+          {answer?.state === "held" && (
+            <button type="button" onClick={undo}>
+              Undo
+            </button>
           )}
         </p>
-        {evidence?.commit === commit && (
-          <p>
-            <Risk risk={evidence.risk} /> {warnings}
-          </p>
-        )}
-        <Problem error={saying.error} />
       </div>
       <div className="verdict-words">
         {words.map((word) => (
@@ -130,7 +144,7 @@ export function Verdict({ work, commit, said, onSaid, unsent }: Props): ReactNod
             className={`${word === "go" ? "primary" : ""} ${armed === word ? "armed" : ""}`}
             aria-keyshortcuts={WORDS[word].key}
             disabled={!may[word] || !isSettled}
-            onClick={({ detail }) => detail < 2 && saying.mutate(word)}
+            onClick={({ detail }) => detail < 2 && say(word)}
           >
             {WORDS[word].label} {word !== "no" && <code>{short}</code>}
           </button>

@@ -3,19 +3,10 @@ import { showHidden } from "../../../../src/core/hidden-characters.ts";
 import type { WorkDetail } from "../../api.ts";
 import { Fold } from "../../components/Fold.tsx";
 import { Markdown } from "../../components/Markdown.tsx";
+import { Risk } from "../../components/Warnings.tsx";
 
 type Shown = NonNullable<WorkDetail["evidence"]>;
 type Finding = Shown["findings"][number];
-
-const RISKS = {
-  routine: { label: "Routine", state: "done" },
-  read: { label: "To read", state: "waiting" },
-  sensitive: { label: "Sensitive", state: "failed" },
-};
-
-export function Risk({ risk }: Pick<Shown, "risk">): ReactNode {
-  return <span className={`state risk ${RISKS[risk].state}`}>{RISKS[risk].label}</span>;
-}
 
 export function Evidence({ evidence: { risk, reasons, findings } }: { evidence: Shown }): ReactNode {
   const generated = findings.filter(({ kind }) => kind === "generated");
