@@ -5,6 +5,7 @@ import { shareDrover } from "../support/fixtures.ts";
 import { planning } from "../support/plans.ts";
 import { bash, proposePlan, report } from "../support/scripted-model.ts";
 import { signIn } from "../support/team.ts";
+import { until } from "../support/until.ts";
 import { expectAccessible, openForTest, press, shareTab, shows } from "./pages.ts";
 
 const browser = await launchBrowser();
@@ -143,6 +144,44 @@ test("the console can be installed", async () => {
   const { display, icons } = JSON.parse(data);
   expect([errors, display, icons.length]).toEqual([[], "standalone", 2]);
   for (const { src, type } of icons) expect((await fetch(drover.url + src)).headers.get("content-type")).toBe(type);
+});
+
+/** Chromium's headless shell shows no notifications, so there a list stands in for the system's. */
+function standInForTray() {
+  if (Notification.permission === "granted") return;
+  const tray = new Map();
+  Object.defineProperty(Notification, "permission", { value: "granted" });
+  Object.assign(ServiceWorkerRegistration.prototype, {
+    showNotification: async (title, { tag, body }) => tray.set(tag, { title, body, close: () => tray.delete(tag) }),
+    getNotifications: async () => [...tray.values()],
+  });
+}
+
+test("whoever opts in is notified of what blocks, and of nothing else", async () => {
+  const page = await openForTest(browser, drover, { permissions: ["notifications"] });
+  await page.addInitScript(standInForTray);
+  await page.clock.install();
+  await page.goto(`${drover.url}/team`);
+  await press(page, "Turn on");
+  await shows(page, "on in this browser");
+  const afterALook = async () => {
+    await page.clock.fastForward(20_000);
+    return page.evaluate(async () => {
+      const shown = await (await navigator.serviceWorker.ready).getNotifications();
+      return shown.map(({ body }) => body);
+    });
+  };
+  await drover.converse("How are you?");
+  await drover.ask("Under way", () => bash("sleep 607"));
+  await drover.runs("sleep 607");
+  await afterALook();
+  expect(await afterALook()).toEqual([]);
+
+  await drover.decisionOn(await drover.ask("Unsure", [report("question", "Which currency?")]), { kind: "question" });
+  await until("a notification", async () => (await afterALook()).length > 0);
+  expect(await afterALook()).toEqual([expect.stringMatching(/Which currency|Unsure/)]);
+  await press(page, "Turn off");
+  await until("it to be withdrawn", async () => (await afterALook()).length === 0);
 });
 
 test("Spending says that Drover is paused, and the owner raises the cap there", async () => {

@@ -2,6 +2,7 @@ import { QueryClientProvider } from "@tanstack/react-query";
 import { createRoot } from "react-dom/client";
 import { App } from "./App.tsx";
 import { api, queries } from "./api.ts";
+import { watchForBlocks } from "./notifications.ts";
 import "./styles/base.css";
 import "./styles/components.css";
 import "./styles/home.css";
@@ -22,6 +23,8 @@ async function signIn(): Promise<string | undefined> {
 
 // A link that is pasted into an open tab changes only its fragment.
 addEventListener("hashchange", () => location.hash.startsWith("#sign-in=") && location.reload());
+
+watchForBlocks();
 
 createRoot(document.getElementById("root") as HTMLElement).render(
   <QueryClientProvider client={queries}>

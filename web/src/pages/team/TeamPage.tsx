@@ -5,6 +5,7 @@ import { Problem } from "../../components/Problem.tsx";
 import { useTitle } from "../../format.ts";
 import { Hosts } from "./Hosts.tsx";
 import { Invite } from "./Invite.tsx";
+import { Notifications } from "./Notifications.tsx";
 import { FormerMember, Person } from "./Person.tsx";
 import { Rules } from "./Rules.tsx";
 import { TimeZone } from "./TimeZone.tsx";
@@ -18,6 +19,7 @@ export function TeamPage({ status: { person: viewer, channels, hosts } }: { stat
       <section className="people">
         <h2>Your settings</h2>
         <TimeZone />
+        <Notifications />
       </section>
       <section>
         <h2>Channels</h2>

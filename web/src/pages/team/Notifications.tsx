@@ -1,0 +1,35 @@
+import type { ReactNode } from "react";
+import { useAction } from "../../api.ts";
+import { Problem } from "../../components/Problem.tsx";
+import { canNotify, isNotifying, startNotifying, stopNotifying } from "../../notifications.ts";
+
+export function Notifications(): ReactNode {
+  const switching = useAction((isWanted: boolean) => (isWanted ? startNotifying() : stopNotifying()));
+  const isOn = isNotifying();
+  return (
+    <div className="card person">
+      <div className="actions">
+        <h3>Notifications</h3>
+        <span className="quiet" role="status">
+          {isOn ? "on in this browser" : "off"}
+        </span>
+        {canNotify && (
+          <button
+            type="button"
+            className="aside"
+            disabled={switching.isPending}
+            onClick={(event) => event.detail < 2 && switching.mutate(!isOn)}
+          >
+            {isOn ? "Turn off" : "Turn on"}
+          </button>
+        )}
+      </div>
+      <p className="quiet outcome">
+        {canNotify
+          ? "Only for what is held up until you act: a question, a failure, or a change that needs your go. They come while the console is open, in the background too."
+          : "This browser cannot show them here. They need HTTPS or localhost, and on an iPhone the installed console."}
+      </p>
+      <Problem error={switching.error} />
+    </div>
+  );
+}
