@@ -64,6 +64,8 @@ export function lasting(views, { fields, running, hasMoved, movedOn }) {
     // The release names no commit on a decision, and offers no merge.
     if (value?.options)
       return { ...value, commit: undefined, options: value.options.filter((option) => option !== "merge") };
+    // The release has this field elsewhere, but not on an event.
+    if (value?.trust && value.verdict) return { ...value, person: undefined };
     if (value?.policy) return { ...value, spent: undefined };
     if (!value?.spent) return value;
     const moving = hasMoved && { state: undefined, waitingOn: undefined, isPreparing: undefined };
