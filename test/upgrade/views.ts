@@ -61,9 +61,13 @@ export function lasting(views, { fields, running, hasMoved, movedOn }) {
     if (Array.isArray(value))
       return value.filter((each) => !hasMovedOn(each) && !each?.text?.startsWith("A sign-in link was made"));
     if (hasMoved && value?.kind === "work" && running.includes(value.id)) return { ...value, text: undefined };
-    // The release names no commit on a decision, and offers no merge.
+    // The release names no commit on a decision, offers no merge, and offers "always" to those who may not say it.
     if (value?.options)
-      return { ...value, commit: undefined, options: value.options.filter((option) => option !== "merge") };
+      return {
+        ...value,
+        commit: undefined,
+        options: value.options.filter((option) => !["merge", "always"].includes(option)),
+      };
     // The release has this field elsewhere, but not on an event.
     if (value?.trust && value.verdict) return { ...value, person: undefined };
     if (value?.policy) return { ...value, spent: undefined };
