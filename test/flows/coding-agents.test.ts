@@ -42,7 +42,7 @@ test("opencode works in the sandbox without the key, and is steered, checked, co
     return say("It greets in French.");
   });
   await drover.runs("sleep 601");
-  const screenshot = await drover.api("POST", "/attachments?name=screen.gif", "GIF89a of the screen");
+  const screenshot = await drover.api("POST", "/attachments?name=screen.gif", "GIF89a\x01\x01\x01\x01 of the screen");
   await drover.say("steer Greet: In French", { attachments: [screenshot.body.id] });
   await drover.stopsRunning("sleep 601");
   await drover.reaches(work, "go");
@@ -50,7 +50,7 @@ test("opencode works in the sandbox without the key, and is steered, checked, co
   const requests = model.requestsOf("Greet");
   expect(requests[0].text).toContain("The brief of Greet.");
   expect(requests[0].headers.authorization).toBe(`Bearer ${MODEL_KEY}`);
-  expect(requests.at(-1).text).toMatch(/Always with a bow.*GIF89a of the screen.*MODEL_URL=/s);
+  expect(requests.at(-1).text).toMatch(/Always with a bow.*GIF89a.{0,30} of the screen.*MODEL_URL=/s);
   expect(requests.at(-1).text).not.toMatch(new RegExp(`${MODEL_KEY}|secret withheld|speculation:`));
   const { spent } = await drover.get(`/work/${work.id}`);
   expect(spent.tokens).toBeGreaterThan(requests[0].text.length / 4);
