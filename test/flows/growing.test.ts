@@ -43,7 +43,11 @@ test.runIf(process.env.ALL_TESTS)(
     };
     const changing = {
       async picture(round) {
-        const { body } = await drover.api("POST", "/attachments?name=screen.gif", `GIF89a of round ${round}`);
+        const { body } = await drover.api(
+          "POST",
+          "/attachments?name=screen.gif",
+          `GIF89a\x01\x01\x01\x01 of round ${round}`,
+        );
         await steer(round, { attachments: [body.id] });
       },
       async prompt(round) {
