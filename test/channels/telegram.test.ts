@@ -157,6 +157,7 @@ describe("Telegram", () => {
         await channel.send({ key: "k", address, text });
         expect(telegram.posted().at(-1).pings).toEqual([]);
       }),
+      { seed: 1 },
     );
   });
 });
