@@ -3,7 +3,7 @@
 import { pointsOf } from "../core/change-wording.ts";
 import type { Revision } from "../core/changes.ts";
 import { isForAgents } from "../core/paths.ts";
-import { countWords } from "../notices/density.ts";
+import { countWords, firstWords } from "../notices/density.ts";
 import { riskOf } from "./risk.ts";
 
 const MOST_WORDS = 59;
@@ -31,11 +31,7 @@ export function headlineOf(
 
 function within(text: string, room: number): string {
   if (countWords(text) <= room) return text;
-  let start = "";
-  for (const { segment } of new Intl.Segmenter("zh", { granularity: "word" }).segment(text)) {
-    if (countWords(start + segment) > room) break;
-    start += segment;
-  }
+  const start = firstWords(text, room);
   // Code that the cut falls in is closed.
   return `${start.trimEnd()}…${start.split("`").length % 2 === 0 ? "`" : ""}`;
 }

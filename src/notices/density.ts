@@ -20,6 +20,16 @@ export function countWords(text: string): number {
   return words;
 }
 
+/** The longest start that has no more than so many words. */
+export function firstWords(text: string, most: number): string {
+  let start = "";
+  for (const { segment } of segmenter.segment(text)) {
+    if (countWords(start + segment) > most) break;
+    start += segment;
+  }
+  return start;
+}
+
 /** The start of longer matter. A code block that the cut falls in is closed. */
 export function preview(text: string): string {
   if (text.length <= PREVIEW_CHARACTERS * 1.2) return text;

@@ -45,6 +45,11 @@ export async function knownRepos({ db }: Tx): Promise<Map<string, Repo>> {
   return new Map((await db.selectFrom("repos").selectAll().execute()).map((row) => [row.path, repoOf(row)]));
 }
 
+/** With its settings as they are now. */
+export async function repoOfWork(tx: Tx, { repo }: { repo: RepoRef | null }): Promise<Repo | undefined> {
+  return repo ? (await knownRepos(tx)).get(repo.path) : undefined;
+}
+
 export async function chooseRepo(tx: Tx, name: string | undefined): Promise<Repo> {
   return pickRepo(await listRepos(tx), name);
 }

@@ -10,7 +10,7 @@ import { NO_COMMAND } from "../../core/repos.ts";
 import { asCode, count, fenced, fencedDiff, lines, paragraphs } from "../../core/text.ts";
 import type { Work } from "../../core/work.ts";
 import type { Tx } from "../../store/store.ts";
-import { knownRepos } from "../../work/repos.ts";
+import { repoOfWork } from "../../work/repos.ts";
 import { pipelineOf, type Review, updatePipeline } from "./state.ts";
 import { type Claim, findingsFrom, NO_RUNS, type Runs, stillOpen } from "./verdict.ts";
 
@@ -97,7 +97,7 @@ async function briefOf(tx: Tx, work: Work, { base, stat, diff, guides }: Present
     .where("kind", "=", "correction")
     .orderBy("seq")
     .execute();
-  const check = (await knownRepos(tx)).get(work.repo?.path ?? "")?.check;
+  const check = (await repoOfWork(tx, work))?.check;
   return paragraphs(
     `The task, ${work.id}: ${work.title}`,
     work.brief,

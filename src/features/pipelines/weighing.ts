@@ -11,7 +11,7 @@ import { canDeliver, type Work } from "../../core/work.ts";
 import type { Tx } from "../../store/store.ts";
 import { getRevision } from "../../store/work.ts";
 import { type JobOf, jobHandler } from "../../work/job-handlers.ts";
-import { knownRepos } from "../../work/repos.ts";
+import { repoOfWork } from "../../work/repos.ts";
 import { beginReview, covers, endReading, endReview } from "./review.ts";
 import { pipelineOf, updatePipeline } from "./state.ts";
 import { NO_RUNS, objectionTo } from "./verdict.ts";
@@ -109,5 +109,5 @@ async function openDones(tx: Tx, { worker }: Work): Promise<Job[]> {
 }
 
 async function isReviewed(tx: Tx, work: Work): Promise<boolean> {
-  return canDeliver(work) && isOn("review", (await knownRepos(tx)).get(work.repo?.path ?? "") ?? {});
+  return canDeliver(work) && isOn("review", (await repoOfWork(tx, work)) ?? {});
 }

@@ -8,7 +8,7 @@ import { type Showing, showing } from "../../core/showing.ts";
 import { canDeliver, type Work } from "../../core/work.ts";
 import type { ReportField } from "../../roles/common/slots.ts";
 import type { Tx } from "../../store/store.ts";
-import { knownRepos } from "../../work/repos.ts";
+import { repoOfWork } from "../../work/repos.ts";
 
 export const seeField: ReportField<Showing> = {
   name: "see",
@@ -32,7 +32,7 @@ export const seeField: ReportField<Showing> = {
 /** Nothing if this use of it is turned off for the repository. */
 export async function showingFor(tx: Tx, work: Work, part: EvidencePart): Promise<Showing | undefined> {
   const row = await tx.db.selectFrom("showings").select("how").where("work", "=", work.id).executeTakeFirst();
-  return row && isOn(part, (await knownRepos(tx)).get(work.repo?.path ?? "") ?? {}) ? row.how : undefined;
+  return row && isOn(part, (await repoOfWork(tx, work)) ?? {}) ? row.how : undefined;
 }
 
 export async function endJobs(tx: Tx, work: Work, kinds: ("capture" | "serve")[], why: string): Promise<void> {

@@ -12,7 +12,7 @@ import { newId } from "../../core/ids.ts";
 import { paragraphs } from "../../core/text.ts";
 import type { Work } from "../../core/work.ts";
 import { kindOf } from "../../work/kinds.ts";
-import { knownRepos } from "../../work/repos.ts";
+import { repoOfWork } from "../../work/repos.ts";
 import { readPrompt } from "../common/prompt.ts";
 import { runOnHost, workOf } from "../worker/own-work.ts";
 import type { WorkerRole } from "../worker/worker.ts";
@@ -26,7 +26,7 @@ export function withCodingAgents(worker: WorkerRole, agents: CodingAgents): Work
   if (agents.inUse.length === 0) return worker;
   const chosenFor = async ({ tx, agent }: Step, work: Work): Promise<string | undefined> => {
     const name = kindOf(tx, work).wasOrdered ? agents.chosenFor(work, agent) : undefined;
-    return name && !(await knownRepos(tx)).get(work.repo?.path ?? "")?.host ? name : undefined;
+    return name && !(await repoOfWork(tx, work))?.host ? name : undefined;
   };
   const codingAgent = workerTool({
     abilities: "any",
