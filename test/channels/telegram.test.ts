@@ -160,6 +160,13 @@ describe("Telegram", () => {
       { seed: 1 },
     );
   });
+
+  test.each(["[\n](https://a.b/)", "` `", "**` `**", "> ` `", "![ ](https://a.b/)"])(
+    "%j is not sent as an empty message",
+    async (text) => {
+      expect(await channel.send({ key: "k", address, text })).toHaveLength(1);
+    },
+  );
 });
 
 test("Markdown becomes Telegram's HTML, and code and addresses can still be copied", () => {

@@ -21,7 +21,7 @@ export function renderMarkdown(markdown: string, dialect: Dialect): string {
       "children" in node ? node.children.map((child) => render(child, styles)).join(separator) : "";
     const styled = (style: "bold" | "italic" | "struck" | "quote", separator = ""): string => {
       const content = inner(separator, [...within, style]);
-      return within.includes(style) || !content ? content : dialect[style](content);
+      return within.includes(style) || !content.trim() ? content : dialect[style](content);
     };
 
     switch (node.type) {
@@ -50,7 +50,7 @@ export function renderMarkdown(markdown: string, dialect: Dialect): string {
           )
           .join("\n");
       case "inlineCode":
-        return dialect.code(node.value);
+        return node.value.trim() ? dialect.code(node.value) : node.value;
       case "code":
         return node.value.trim() ? dialect.codeBlock(node.value, node.lang ?? undefined) : "";
       case "table":
@@ -61,7 +61,7 @@ export function renderMarkdown(markdown: string, dialect: Dialect): string {
       case "image": {
         if (!isWebLink(node.url)) return dialect.text(plainText(node));
         const label = node.type === "link" ? node.children.map(plainText).join("") : node.alt;
-        return dialect.link(node.url, dialect.text(label || node.url));
+        return dialect.link(node.url, dialect.text(label?.trim() || node.url));
       }
       default:
         return dialect.text(plainText(node));
