@@ -2,6 +2,7 @@
 
 import type { Revision } from "../core/changes.ts";
 import { type Finding, findingOf, type Risk } from "../core/evidence.ts";
+import { hasBinaryFile, linesChangedIn } from "../core/patches.ts";
 import { isForAgents } from "../core/paths.ts";
 import { reasonForCare } from "./clearance.ts";
 
@@ -45,7 +46,7 @@ function lacksOf(revision: Revision): string[] {
     !findingOf(findings, "reviewed") && "it has had no review",
     checks.some(({ flaky, couldNotRun }) => flaky || couldNotRun) && "its checks did not all pass at once",
     !isLarge(diff) && !isSmall(revision) && "it is not small",
-    /^Binary files /m.test(diff) && "it has files that cannot be read as text",
+    hasBinaryFile(diff) && "it has files that cannot be read as text",
   ].filter((reason) => typeof reason === "string");
 }
 
@@ -61,8 +62,4 @@ function isSmall({ diff, files, isCut }: Revision): boolean {
   return (
     !isCut && diff.length <= SMALL.characters && files.length <= SMALL.files && linesChangedIn(diff) <= SMALL.lines
   );
-}
-
-function linesChangedIn(diff: string): number {
-  return diff.replace(/^--- .*\n\+\+\+ .*\n(?=@@)/gm, "").match(/^[+-]/gm)?.length ?? 0;
 }

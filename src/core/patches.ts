@@ -51,3 +51,11 @@ function unquote(name: string): string {
       code.length === 3 ? String.fromCharCode(Number.parseInt(code, 8)) : (ESCAPES[code] ?? code),
     );
 }
+
+export function linesChangedIn(diff: string): number {
+  return diff.replace(/^--- .*\n\+\+\+ .*\n(?=@@)/gm, "").match(/^[+-]/gm)?.length ?? 0;
+}
+
+export function hasBinaryFile(diff: string): boolean {
+  return /^Binary files /m.test(diff);
+}

@@ -2,6 +2,7 @@
 
 import type { Submission } from "../../core/changes.ts";
 import { DAY_MS } from "../../core/durations.ts";
+import { hasBinaryFile, linesChangedIn } from "../../core/patches.ts";
 import type { Guess } from "./guesses.ts";
 
 const MOST_FILES = 10;
@@ -11,17 +12,12 @@ const BACK_OFF_MS = 7 * DAY_MS;
 export function objectionToFix({ checks, diff, files }: Submission, mostLines: number): string | undefined {
   if (!checks.some(({ by }) => by === "reproduction")) return "no reproduction has passed with it";
   if (checks.some(({ baseOutput }) => baseOutput !== undefined)) return "the repository's check does not pass";
-  if (/^Binary files /m.test(diff)) return "it changes a binary file";
-  const changed = changedLines(diff);
+  if (hasBinaryFile(diff)) return "it changes a binary file";
+  const changed = linesChangedIn(diff);
   if (changed > mostLines) return `it changes ${changed} lines, and the limit is ${mostLines}`;
   // A few very long lines are no small change either.
   if (files.length > MOST_FILES || diff.length > mostLines * 1000) return "it is not small";
   return undefined;
-}
-
-function changedLines(diff: string): number {
-  const hunks = diff.split(/^diff --git /m).map((file) => file.slice(Math.max(file.indexOf("\n@@"), 0)));
-  return hunks.join("\n").match(/^[+-]/gm)?.length ?? 0;
 }
 
 /** Of one policy in one room, oldest first. After its rest it gets one more try. */
