@@ -59,7 +59,7 @@ export function personWithId(id: string): Person {
   return id === OWNER.id ? OWNER : { id, trust: "member" };
 }
 
-export function privateTo(person: Person): Audience {
+export function privateTo(person: Pick<Person, "id">): Audience {
   return `person:${person.id}`;
 }
 

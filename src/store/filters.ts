@@ -67,9 +67,19 @@ export const IS_UNMERGED = sql<boolean>`work.id in (select changes.work from cha
   where status ->> 'name' in ('checked', 'approved', 'delivered') and target is not null
     and (delivered is not null or own.state in (${sql.join(OPEN_STATES.map(sql.lit))})))`;
 
+const IS_UNCLOSED = sql<boolean>`not exists (select from changes
+  where changes.work = work.id and status ->> 'name' in ('merged', 'dropped'))`;
+
 /** Of work items: it has failed, and nobody has taken it up again or dropped it. */
-export const IS_UNDEALT_WITH = sql<boolean>`work.state = 'failed' and ${REQUESTED}
-  and not exists (select from changes where changes.work = work.id and status ->> 'name' in ('merged', 'dropped'))`;
+export const IS_UNDEALT_WITH = sql<boolean>`work.state = 'failed' and ${REQUESTED} and ${IS_UNCLOSED}`;
+
+/**
+ * Of work items: a person asked for it, it was abandoned, and they have not taken it up again or dropped it.
+ * Not a plan's task, nor what waiting work follows, since dropping it would hold those up.
+ */
+export const IS_LEFT_UNDONE = sql<boolean>`work.state = 'abandoned' and ${REQUESTED} and ${IS_UNCLOSED}
+  and work.origin -> 'person' ->> 'trust' in ('owner', 'member') and work.plan is null and not ${IS_UNMERGED}
+  and not exists (select from work as follower where jsonb_exists(follower."after", work.id))`;
 
 /** Of notices that speak for several work items. */
 export function speaksFor(work: WorkId): Expression<SqlBool> {

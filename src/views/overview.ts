@@ -4,6 +4,7 @@ import type { ChangeView, DecisionView, Overview, PlanView, WorkView } from "../
 import type { Reader } from "../core/authority.ts";
 import { mayRead, type Person } from "../core/authority.ts";
 import { type Change, fitOf, mergeStateOf, revisionOf } from "../core/changes.ts";
+import { DAY_MS } from "../core/durations.ts";
 import type { WorkId } from "../core/ids.ts";
 import type { Decision } from "../core/messages.ts";
 import { clip, oneLine } from "../core/text.ts";
@@ -12,7 +13,7 @@ import { headlineOf, mayAnswer, openDecisions } from "../decisions/decisions.ts"
 import { kindOfDecision } from "../decisions/kinds.ts";
 import { type Budget, limitOf, spentOn, spentOnEach, today } from "../model/spending.ts";
 import { unitOfDaysPause } from "../permissions/caps.ts";
-import { IS_UNDEALT_WITH, IS_UNMERGED, isAmong, workVisibleTo } from "../store/filters.ts";
+import { IS_LEFT_UNDONE, IS_UNDEALT_WITH, IS_UNMERGED, isAmong, workVisibleTo } from "../store/filters.ts";
 import type { Tx } from "../store/store.ts";
 import { selectWork } from "../store/work.ts";
 import { lastReportOf } from "../work/reports.ts";
@@ -21,6 +22,8 @@ import { warningsOn } from "./warnings.ts";
 
 const MAX_OPEN_WORK = 1000;
 const FAILURE_CHARACTERS = 200;
+/** Abandoned work holds nothing up, so it does not wait for ever. */
+const ABANDONED_SHOWN_MS = 7 * DAY_MS;
 
 export interface WorkFilter {
   limit: number;
@@ -170,7 +173,7 @@ export async function withRights(tx: Tx, views: WorkView[], person: Person): Pro
   for (const view of views) {
     const work = items.get(view.id);
     if (!work) continue;
-    const failure = work.state === "failed" && (await lastReportOf(tx, work));
+    const failure = (work.state === "failed" || work.state === "abandoned") && (await lastReportOf(tx, work));
     changes.push({
       ...view,
       ...rightsOver(work, person),
@@ -193,6 +196,8 @@ export async function overviewFor(tx: Tx, person: Person, reader: Reader, budget
   const day = today(budget);
   const changes = await listWork(tx, reader, { limit: MAX_OPEN_WORK, where: IS_UNMERGED, isForAttention: true });
   const failed = await listWork(tx, reader, { limit: MAX_OPEN_WORK, where: IS_UNDEALT_WITH });
+  const endedSince = new Date(Date.now() - ABANDONED_SHOWN_MS);
+  const abandoned = await listWork(tx, reader, { limit: MAX_OPEN_WORK, where: IS_LEFT_UNDONE, endedSince });
   const work = await listWork(tx, reader, { limit: MAX_OPEN_WORK, states: OPEN_STATES, isForAttention: true });
   return {
     work,
@@ -203,6 +208,7 @@ export async function overviewFor(tx: Tx, person: Person, reader: Reader, budget
     ),
     changes: await withRights(tx, changes, person),
     failed: await withRights(tx, failed, person),
+    abandoned: await withRights(tx, abandoned, person),
     decisions: await viewsOfDecisions(tx, decisions, person),
     today: {
       spent: await spentOn(tx, day),

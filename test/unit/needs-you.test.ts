@@ -2,7 +2,8 @@ import { expect, test } from "vitest";
 import { whatNeedsYou } from "../../src/core/api/needs-you.ts";
 
 const change = (id, risk) => ({ id, work: `wrk_${id}`, commit: "abc", warnings: { risk } });
-const orderOf = (overview) => whatNeedsYou({ decisions: [], failed: [], plans: [], ...overview }).map(({ id }) => id);
+const orderOf = (overview) =>
+  whatNeedsYou({ decisions: [], failed: [], abandoned: [], plans: [], ...overview }).map(({ id }) => id);
 
 test("questions and failures come first, then changes by risk, and suggestions last", () => {
   const decisions = [

@@ -3,6 +3,7 @@ import { createRoot } from "react-dom/client";
 import { App } from "./App.tsx";
 import { api, queries } from "./api.ts";
 import { watchForBlocks } from "./notifications.ts";
+import { ignoreDoubleClicks } from "./single-clicks.ts";
 import "./styles/base.css";
 import "./styles/components.css";
 import "./styles/home.css";
@@ -24,6 +25,10 @@ async function signIn(): Promise<string | undefined> {
 // A link that is pasted into an open tab changes only its fragment.
 addEventListener("hashchange", () => location.hash.startsWith("#sign-in=") && location.reload());
 
+// The router says this when a link is followed. The next page would otherwise open as far down as the last one was.
+addEventListener("pushState", () => scrollTo(0, 0));
+
+ignoreDoubleClicks();
 watchForBlocks();
 
 createRoot(document.getElementById("root") as HTMLElement).render(

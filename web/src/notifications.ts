@@ -1,6 +1,6 @@
 // Tells a person who has opted in, in this browser, when something is newly held up for them. It needs an open console.
 
-import { type Need, whatNeedsYou } from "../../src/core/api/needs-you.ts";
+import { isBlocking, type Need, whatNeedsYou } from "../../src/core/api/needs-you.ts";
 import { api, isSignedOut } from "./api.ts";
 
 /** Holds the ids of what has been told, for all tabs. Without it, notifications are off. */
@@ -54,7 +54,7 @@ async function look(): Promise<void> {
 }
 
 async function whatBlocks(): Promise<Need[]> {
-  return whatNeedsYou(await api("GET /status")).filter((need) => need.kind === "failure" || !need.decision.isOptional);
+  return whatNeedsYou(await api("GET /status")).filter(isBlocking);
 }
 
 function noteTold(needs: Need[]): void {

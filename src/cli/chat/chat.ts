@@ -90,7 +90,8 @@ export class Chat {
   #press(key: string): boolean {
     const isEmpty = this.#editor.getText() === "";
     const choice = this.#decisions.answerFor(key);
-    if (choice === "too-soon") this.#history.addAside("That key came right after an answer, so it did nothing.");
+    if (choice === "too-soon")
+      this.#history.addAside("That key came right after an answer or a new question, so it did nothing.");
     else if (choice) void this.#report(this.#answer(choice.need, choice.answer));
     else if (matchesKey(key, "tab")) this.#decisions.showNext();
     else if (matchesKey(key, "ctrl+o")) this.#history.isUnfolded = !this.#history.isUnfolded;

@@ -7,7 +7,7 @@ import { labelOf } from "../../core/work.ts";
 import { bold, danger, dim, warning } from "./theme.ts";
 
 const LINES_SHOWN = 3;
-/** A key that comes this soon after an answer is a second press, and not meant for what has come to the front. */
+/** A key that comes this soon after an answer, or after the front was replaced, is not meant for what is there now. */
 const SETTLE_MS = 1000;
 
 /** Chords that the editor leaves free, and that every terminal sends as they are. */
@@ -16,12 +16,14 @@ const CHORDS: Record<string, KeyId> = { go: "ctrl+g", no: "ctrl+n", always: "ctr
 export class DecisionBar implements Component {
   #needs: Need[] = [];
   #front: Need | undefined;
-  #answeredAt = 0;
+  #unsettledAt = 0;
 
   /** The one in front stays there while it is open, so that a key answers what the person was looking at. */
   update(needs: Need[]): void {
+    const before = this.#front;
     this.#needs = needs;
-    this.#front = needs.find(({ id }) => id === this.#front?.id) ?? needs[0];
+    this.#front = needs.find(({ id }) => id === before?.id) ?? needs[0];
+    if (before && subjectOf(before) !== subjectOf(this.#front)) this.#unsettledAt = Date.now();
   }
 
   showNext(): void {
@@ -34,8 +36,8 @@ export class DecisionBar implements Component {
     const answer = need && optionsOf(need).find((option, index) => matchesKey(key, keyFor(option, index)));
     if (!need || !answer) return undefined;
     // A key that is held down never gets past this.
-    const isTooSoon = Date.now() - this.#answeredAt < SETTLE_MS;
-    this.#answeredAt = Date.now();
+    const isTooSoon = Date.now() - this.#unsettledAt < SETTLE_MS;
+    this.#unsettledAt = Date.now();
     return isTooSoon ? "too-soon" : { need, answer };
   }
 
@@ -59,12 +61,19 @@ export class DecisionBar implements Component {
   invalidate(): void {}
 }
 
+function subjectOf(need: Need | undefined): string | undefined {
+  return need?.kind === "decision" ? `${need.id} ${need.decision.commit}` : need?.id;
+}
+
 function optionsOf(need: Need): string[] {
   return need.kind === "failure" ? ["retry", "dismiss"] : optionsToShow(need.decision);
 }
 
 function questionOf(need: Need): string {
-  if (need.kind === "failure") return `${labelOf(need.work)} has failed. ${need.work.failure ?? ""}`;
+  if (need.kind === "failure") {
+    const { state, failure = "" } = need.work;
+    return `${labelOf(need.work)} ${state === "failed" ? "has failed" : "was abandoned"}. ${failure}`;
+  }
   const { kind, warnings, headline } = need.decision;
   return kind === "delivery" && warnings ? `Deliver ${warnings.label}?` : headline;
 }

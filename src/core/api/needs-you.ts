@@ -10,10 +10,10 @@ export type Need = { id: string; plan?: PlanView } & (
 const GRAVEST_FIRST: Warnings["risk"][] = ["sensitive", "read", "routine"];
 
 /**
- * Questions, failures, changes, and last what Drover only suggests. The gravest change leads, and brings the rest of
- * its plan with it. Equals keep the order in which they came.
+ * Questions, failures, changes, and last what holds nothing up: abandoned work and suggestions. The gravest change leads,
+ * and brings the rest of its plan with it. Equals keep the order in which they came.
  */
-export function whatNeedsYou({ decisions, failed, plans }: Pick<Overview, "decisions" | "failed" | "plans">): Need[] {
+export function whatNeedsYou({ decisions, failed, abandoned, plans }: Overview): Need[] {
   const planOf = new Map<string | undefined, PlanView>(plans.flatMap((plan) => plan.tasks.map(({ id }) => [id, plan])));
   const own = decisions.filter(({ canWait, isOthers }) => !canWait && !isOthers);
   const {
@@ -24,14 +24,19 @@ export function whatNeedsYou({ decisions, failed, plans }: Pick<Overview, "decis
   const byRisk = changes.toSorted((one, other) => rankOf(one) - rankOf(other));
   const byPlan = Map.groupBy(byRisk, ({ id, work }) => planOf.get(work)?.id ?? id);
   const toAnswer = (decision: DecisionView): Need => ({ kind: "decision", id: decision.id, decision });
+  const toRetry = (work: ChangeView): Need[] =>
+    work.isYours && !work.isOthers ? [{ kind: "failure", id: work.id, work }] : [];
   return [
     ...questions.map(toAnswer),
-    ...failed.flatMap((work): Need[] =>
-      work.isYours && !work.isOthers ? [{ kind: "failure", id: work.id, work }] : [],
-    ),
+    ...failed.flatMap(toRetry),
     ...[...byPlan.values()].flat().map((decision) => ({ ...toAnswer(decision), plan: planOf.get(decision.work) })),
+    ...abandoned.flatMap(toRetry),
     ...suggestions.map(toAnswer),
   ];
+}
+
+export function isBlocking(need: Need): boolean {
+  return need.kind === "failure" ? need.work.state === "failed" : !need.decision.isOptional;
 }
 
 function rankOf({ warnings }: DecisionView): number {

@@ -195,6 +195,9 @@ const overview = z.object({
   plans: z.array(plan).describe("Those with a task in one of the other lists"),
   changes: z.array(change).describe("Those with a checked commit that is neither merged nor dropped, open work too"),
   failed: z.array(change).describe("Until somebody takes it up again or drops it"),
+  abandoned: z
+    .array(change)
+    .describe("The same, for a week at most. Not a plan's tasks, nor what waiting work follows"),
   decisions: z.array(decision),
   today: z.object({
     spent: amount,

@@ -1,4 +1,5 @@
 import { tableWords } from "../../context/words.ts";
+import { intakeHooks } from "../../intake/common/hooks.ts";
 import { reportFields } from "../../roles/common/slots.ts";
 import { chores } from "../../store/chores.ts";
 import { workHooks } from "../../work/hooks.ts";
@@ -8,7 +9,7 @@ import type { Feature } from "../feature.ts";
 import { onCaptured, startCaptures } from "./pictures.ts";
 import { endJobs, seeField } from "./showings.ts";
 import { SHOWING_WORDS } from "./tables.ts";
-import { endExpired, onServed, tryRoutes } from "./tries.ts";
+import { endExpired, endTriesOpenTo, onServed, tryRoutes } from "./tries.ts";
 
 export const showing: Feature = () => [
   tableWords.add(SHOWING_WORDS),
@@ -21,6 +22,12 @@ export const showing: Feature = () => [
     async run(tx) {
       await startCaptures(tx);
       return endExpired(tx);
+    },
+  }),
+  intakeHooks.add({
+    async onPersonRemoved(tx, person) {
+      await endTriesOpenTo(tx, person);
+      return [];
     },
   }),
   workHooks.add({

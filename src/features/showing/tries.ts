@@ -3,11 +3,12 @@
 import { isDeepStrictEqual } from "node:util";
 import { sql } from "kysely";
 import { endJob, killJob, startJob } from "../../agent/jobs.ts";
+import { mayRead, privateTo } from "../../core/authority.ts";
 import { Refusal } from "../../core/errors.ts";
 import { firstPathOf, TRY_MINUTES } from "../../core/showing.ts";
 import { labelOf, type Work } from "../../core/work.ts";
 import type { Tx } from "../../store/store.ts";
-import { shownRevision } from "../../store/work.ts";
+import { getWork, shownRevision } from "../../store/work.ts";
 import { findWork, isHostAway } from "../../work/items.ts";
 import { type JobOf, jobHandler } from "../../work/job-handlers.ts";
 import type { FeatureHandlers } from "../api.ts";
@@ -74,6 +75,15 @@ export async function endExpired(tx: Tx): Promise<Date | undefined> {
     tx.signal("work");
   }
   return undefined;
+}
+
+/** Ending the server cuts open connections too, on every node. Whoever is left can start it again. */
+export async function endTriesOpenTo(tx: Tx, person: string): Promise<void> {
+  for (const each of await openTries(tx)) {
+    const work = await getWork(tx, each.work);
+    if (mayRead(privateTo({ id: person }), work.audience, work.origin))
+      await endJobs(tx, work, ["serve"], "somebody who could open it has left the team");
+  }
 }
 
 async function serverOf(tx: Tx, work: Work): Promise<Server | undefined> {

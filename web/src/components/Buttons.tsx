@@ -51,7 +51,7 @@ export function Buttons({ buttons, subject, isBusy = false, isNew = false }: Pro
           type="button"
           className={className}
           aria-disabled={isOff}
-          onClick={(event) => !isOff && event.detail < 2 && press()}
+          onClick={() => !isOff && press()}
         >
           {label}
         </button>

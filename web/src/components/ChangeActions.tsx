@@ -10,7 +10,8 @@ type Action = [label: string, verb: Verb];
 export function actionsFor({ state, merge, commit, isYours, isDropped, mayMerge }: ChangeView): Action[] {
   const ifYours = (...actions: Action[]): Action[] => (isYours ? actions : []);
   if (merge === "merged") return ifYours(["Revert", "revert"]);
-  if (state === "failed") return isDropped ? [] : ifYours(["Retry", "resume"], ["Dismiss", "drop"]);
+  if (state === "failed" || (state === "abandoned" && !merge))
+    return isDropped ? [] : ifYours(["Retry", "resume"], ["Dismiss", "drop"]);
   if (merge === "queued") return ifYours(["Take back the merge", "hold"], ["Drop", "drop"]);
   if (!merge) return [];
   return [...(mayMerge && commit ? [["Merge", "merge"] as Action] : []), ...ifYours(["Drop", "drop"])];

@@ -4,6 +4,7 @@ import { describePause } from "../../../src/core/amounts.ts";
 import { api, type Status, useAction } from "../api.ts";
 import { inUnit, listed, plural } from "../format.ts";
 import { useFocusKey } from "../use-focus-key.ts";
+import { undoHeldAnswers } from "./held-answers.ts";
 import { Markdown } from "./Markdown.tsx";
 import { Navigation } from "./Navigation.tsx";
 import { Problem } from "./Problem.tsx";
@@ -18,7 +19,11 @@ export function Header({
   isLive: boolean;
   problems: string[];
 }): ReactNode {
-  const stopping = useAction(() => api("POST /stop"));
+  const stopping = useAction(() => {
+    // A Retry or a Merge that is still held would be sent after the stop.
+    undoHeldAnswers();
+    return api("POST /stop");
+  });
   const resuming = useAction(() => api("POST /resume"));
   const leaving = useAction(() => api("DELETE /resume"));
   const { limit, pausedAt } = status.today;
@@ -52,7 +57,7 @@ export function Header({
               Resume all
             </button>
             <button type="button" className="plain" onClick={() => leaving.mutate()}>
-              Leave stopped
+              {status.keptRequests > 0 ? "Leave stopped, and drop what was kept" : "Leave stopped"}
             </button>
           </p>
         )}

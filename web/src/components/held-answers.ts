@@ -33,6 +33,10 @@ export function undoAnswer(id: string): void {
   set(id, undefined);
 }
 
+export function undoHeldAnswers(): void {
+  for (const id of answers.keys()) undoAnswer(id);
+}
+
 /** Its card may ask again, as that of work does which fails a second time. */
 export function forgetAnswer(id: string): void {
   if (answers.get(id)?.state === "sent") set(id, undefined);

@@ -76,11 +76,7 @@ function Amendment({
       </div>
       <p className="as-typed quiet">{showHidden(diff)}</p>
       <div className="actions">
-        <button
-          type="button"
-          disabled={isBuiltOn || reverting.isPending}
-          onClick={(event) => event.detail < 2 && reverting.mutate()}
-        >
+        <button type="button" disabled={isBuiltOn || reverting.isPending} onClick={() => reverting.mutate()}>
           Revert
         </button>
         {isBuiltOn && <span className="quiet">A later change to {name} builds on it. Revert that first.</span>}

@@ -8,7 +8,7 @@ import { holdAnswer } from "../../components/held-answers.ts";
 import type { Standing } from "../../components/SteadyList.tsx";
 import { Warnings } from "../../components/Warnings.tsx";
 
-/** Work that has ended and still wants something: a failure, or a change that is not merged. */
+/** Work that has ended and still wants something: it failed or was abandoned, or its change is not merged. */
 export function ChangeCard({ work, ...standing }: { work: ChangeView } & Standing): ReactNode {
   const { id, number, title, state, merge, commit, failure, warnings } = work;
   const buttons = actionsFor(work).map(([label, verb]) => ({
@@ -23,9 +23,9 @@ export function ChangeCard({ work, ...standing }: { work: ChangeView } & Standin
       <p className="heading">
         #{number} {title}
       </p>
-      {state === "failed" && (
+      {(state === "failed" || state === "abandoned") && (
         <p className="quiet">
-          <span className="risk-mark sensitive">Failed</span> {failure}
+          <span className={`risk-mark ${state}`}>{state === "failed" ? "Failed" : "Abandoned"}</span> {failure}
         </p>
       )}
       {warnings && <Warnings warnings={warnings} />}

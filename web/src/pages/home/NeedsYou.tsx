@@ -38,7 +38,7 @@ function isChange(need: Need): boolean {
 }
 
 function groupOf(need: Need): string {
-  if (need.kind === "failure") return "Failures";
+  if (need.kind === "failure") return need.work.state === "failed" ? "Failures" : "Not done";
   if (need.plan) return `Plan #${need.plan.number} ${need.plan.title}`;
   if (isChange(need)) return "Changes";
   return need.decision.isOptional ? "Suggestions" : "Questions";

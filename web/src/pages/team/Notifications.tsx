@@ -1,5 +1,6 @@
 import type { ReactNode } from "react";
 import { useAction } from "../../api.ts";
+import { Buttons } from "../../components/Buttons.tsx";
 import { Problem } from "../../components/Problem.tsx";
 import { canNotify, isNotifying, startNotifying, stopNotifying } from "../../notifications.ts";
 
@@ -14,14 +15,12 @@ export function Notifications(): ReactNode {
           {isOn ? "on in this browser" : "off"}
         </span>
         {canNotify && (
-          <button
-            type="button"
-            className="aside"
-            disabled={switching.isPending}
-            onClick={(event) => event.detail < 2 && switching.mutate(!isOn)}
-          >
-            {isOn ? "Turn off" : "Turn on"}
-          </button>
+          <div className="aside">
+            <Buttons
+              buttons={[{ label: isOn ? "Turn off" : "Turn on", press: () => switching.mutate(!isOn) }]}
+              isBusy={switching.isPending}
+            />
+          </div>
         )}
       </div>
       <p className="quiet outcome">

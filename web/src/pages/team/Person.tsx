@@ -60,8 +60,7 @@ export function Person({ person: { name, isOwner, accounts }, isViewer, mayChang
                 className="plain"
                 aria-label={`Unlink ${each.account} on ${each.channel}`}
                 disabled={unlinking.isPending}
-                // The second half of a double click would land on the account that has moved up.
-                onClick={(event) => event.detail < 2 && unlinking.mutate(each)}
+                onClick={() => unlinking.mutate(each)}
               >
                 Unlink
               </button>

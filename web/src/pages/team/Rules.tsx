@@ -1,5 +1,6 @@
 import type { ReactNode } from "react";
 import { api, useAction, useApi } from "../../api.ts";
+import { Buttons } from "../../components/Buttons.tsx";
 import { Problem } from "../../components/Problem.tsx";
 
 export function Rules({ mayRevoke }: { mayRevoke: boolean }): ReactNode {
@@ -13,16 +14,10 @@ export function Rules({ mayRevoke }: { mayRevoke: boolean }): ReactNode {
         <article key={id} className="card editable" aria-label={text}>
           <p className="as-typed">{text}</p>
           {mayRevoke && (
-            <div className="actions">
-              <button
-                type="button"
-                className="danger"
-                disabled={revoking.isPending}
-                onClick={(event) => event.detail < 2 && revoking.mutate(id)}
-              >
-                Revoke
-              </button>
-            </div>
+            <Buttons
+              buttons={[{ label: "Revoke", className: "danger", press: () => revoking.mutate(id) }]}
+              isBusy={revoking.isPending}
+            />
           )}
         </article>
       ))}

@@ -1,6 +1,7 @@
 import cronstrue from "cronstrue";
-import { type FormEvent, type ReactNode, useState } from "react";
+import { type FormEvent, type ReactNode, useRef, useState } from "react";
 import { api, type TimerView, useAction } from "../../api.ts";
+import { Buttons } from "../../components/Buttons.tsx";
 import { Problem } from "../../components/Problem.tsx";
 import { isHere } from "../../format.ts";
 import { cronOf, wordsOf } from "./schedule.ts";
@@ -17,10 +18,20 @@ function describe(cron: string): string {
 export function Timer({ timer }: { timer: TimerView }): ReactNode {
   const { id, text, cron, zone, dueAt, go, person, place, mayChange, mayCancel } = timer;
   const [isEditing, setIsEditing] = useState(false);
+  const card = useRef<HTMLElement>(null);
   const cancelling = useAction(() => api("DELETE /timers/:id", { params: { id } }));
   const next = new Date(dueAt).toLocaleString(undefined, { dateStyle: "full", timeStyle: "short", timeZone: zone });
+  const buttons = [
+    ...(mayChange ? [{ label: "Change", press: () => setIsEditing(true) }] : []),
+    ...(mayCancel ? [{ label: "Cancel it", className: "danger", press: () => cancelling.mutate() }] : []),
+  ];
+  const close = (): void => {
+    setIsEditing(false);
+    // The focus would be lost with the form.
+    card.current?.focus();
+  };
   return (
-    <article className="card editable" aria-label={text}>
+    <article ref={card} className="card editable" aria-label={text} tabIndex={-1}>
       <p className="as-typed">{text}</p>
       <p className="quiet">
         {cron ? `${describe(cron)}. Next on` : "Once, on"} {next} ({zone}). For {person}
@@ -28,26 +39,9 @@ export function Timer({ timer }: { timer: TimerView }): ReactNode {
         {go && ", with a go"}.
       </p>
       {isEditing ? (
-        <TimerForm timer={timer} onClose={() => setIsEditing(false)} />
+        <TimerForm timer={timer} onClose={close} />
       ) : (
-        <div className="actions">
-          {mayChange && (
-            <button type="button" onClick={() => setIsEditing(true)}>
-              Change
-            </button>
-          )}
-          {mayCancel && (
-            // The second half of a double click would land on the timer that has moved up.
-            <button
-              type="button"
-              className="danger"
-              disabled={cancelling.isPending}
-              onClick={(event) => event.detail < 2 && cancelling.mutate()}
-            >
-              Cancel it
-            </button>
-          )}
-        </div>
+        <Buttons buttons={buttons} isBusy={cancelling.isPending} />
       )}
       <Problem error={cancelling.error} />
     </article>
@@ -81,7 +75,8 @@ function TimerForm({
     <form onSubmit={save}>
       <label>
         What to do
-        <textarea name="text" defaultValue={text} rows={3} required />
+        {/* biome-ignore lint/a11y/noAutofocus: it takes the place of the button that had the focus */}
+        <textarea autoFocus name="text" defaultValue={text} rows={3} required />
       </label>
       <label>
         {cron ? `How often, in ${zone}` : `When, in ${zone}`}

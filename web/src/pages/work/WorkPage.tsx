@@ -2,7 +2,7 @@ import type { ReactNode } from "react";
 import { Link } from "wouter";
 import { describeMerge } from "../../../../src/core/api/describe-changes.ts";
 import { describeOrder, describeProgress } from "../../../../src/core/api/describe-plans.ts";
-import { pathOf, useApi, type WorkDetail, type WorkView } from "../../api.ts";
+import { pathOf, useApi, type WorkDetail } from "../../api.ts";
 import { Anchor } from "../../components/Anchor.tsx";
 import { ChangeActions } from "../../components/ChangeActions.tsx";
 import { Decision } from "../../components/Decision.tsx";
@@ -10,8 +10,9 @@ import { Fold } from "../../components/Fold.tsx";
 import { Markdown } from "../../components/Markdown.tsx";
 import { Problem } from "../../components/Problem.tsx";
 import { SteadyList } from "../../components/SteadyList.tsx";
-import { State, WorkLine } from "../../components/WorkLine.tsx";
+import { State } from "../../components/WorkLine.tsx";
 import { costAgainst, size, useTitle } from "../../format.ts";
+import { PlanGraph } from "../works/PlanGraph.tsx";
 import { Checks } from "./Checks.tsx";
 import { Controls, isGoInAdvance, Steer } from "./Controls.tsx";
 import { Diff } from "./Diff.tsx";
@@ -48,7 +49,11 @@ export function WorkPage({ id }: { id: string }): ReactNode {
         </SteadyList>
         {work.failure && <Prose title="What went wrong" text={work.failure} />}
         {work.result && <Prose title={work.failure ? "What the Worker had said" : "Result"} text={work.result} />}
-        {work.tasks && <Tasks tasks={work.tasks} />}
+        {work.tasks && (
+          <Fold summary={describeProgress(work.tasks)} isOpenAtFirst>
+            <PlanGraph plan={work} />
+          </Fold>
+        )}
         <BeforeAndAfter work={work} />
         {work.commit && <TryIt work={work} />}
         <Prose title="Brief" text={work.brief} />
@@ -77,19 +82,6 @@ function Prose({ title, text }: { title: string; text: string }): ReactNode {
     <section>
       <h2>{title}</h2>
       <Markdown text={text} />
-    </section>
-  );
-}
-
-function Tasks({ tasks }: { tasks: WorkView[] }): ReactNode {
-  return (
-    <section>
-      <h2>{describeProgress(tasks)}</h2>
-      <ul className="list">
-        {tasks.map((task) => (
-          <WorkLine key={task.id} work={task} />
-        ))}
-      </ul>
     </section>
   );
 }

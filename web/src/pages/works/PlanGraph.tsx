@@ -5,6 +5,7 @@ import { Problem } from "../../components/Problem.tsx";
 import { costAgainst, listed } from "../../format.ts";
 import { layOut } from "./layout.ts";
 import { costOf, Standing } from "./Standing.tsx";
+import "./works.css";
 
 /** In pixels. */
 const NODE = { width: 232, height: 56 };
