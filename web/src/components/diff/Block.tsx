@@ -1,4 +1,4 @@
-import { type ReactNode, startTransition, useEffect, useMemo, useRef, useState } from "react";
+import { memo, type ReactNode, startTransition, useEffect, useMemo, useRef, useState } from "react";
 import { type ChangeData, Diff, getChangeKey, type RenderGutter, type ViewType } from "react-diff-view";
 import type { Finding } from "../../../../src/core/evidence.ts";
 import { asHunk, tokensOf } from "./colours.ts";
@@ -17,6 +17,7 @@ export interface Line {
 
 /** What a page adds to the lines. */
 export interface Annotations {
+  /** Every row is drawn again when this changes. */
   onLine(line: Line): void;
   under(line: Line): ReactNode;
 }
@@ -31,7 +32,12 @@ export interface Drawing {
 }
 
 /** `row` says how far down the diff it starts. */
-export function Block({ changes, row, ...drawing }: Drawing & { changes: ChangeData[]; row: number }): ReactNode {
+export function Block({
+  changes,
+  row,
+  annotations,
+  ...drawing
+}: Drawing & { changes: ChangeData[]; row: number }): ReactNode {
   const element = useRef<HTMLDivElement>(null);
   const [isDrawn, setIsDrawn] = useState(row < ROWS.atOnce);
   useEffect(() => {
@@ -48,34 +54,45 @@ export function Block({ changes, row, ...drawing }: Drawing & { changes: ChangeD
     };
   }, [isDrawn, row]);
   const height = changes.length * ROW_PIXELS;
+  const added = (isDrawn ? changes : []).flatMap((change) => {
+    const widget = annotations?.under(placeOf(change, drawing.file, drawing.former));
+    return widget ? [[getChangeKey(change), widget]] : [];
+  });
+  const widgets = added.length > 0 ? Object.fromEntries(added) : undefined;
   return (
     <div ref={element} className="rows" style={isDrawn ? { containIntrinsicHeight: `auto ${height}px` } : { height }}>
-      {isDrawn && <Rows changes={changes} {...drawing} />}
+      {isDrawn && <Rows {...{ changes, widgets }} onLine={annotations?.onLine} {...drawing} />}
     </div>
   );
 }
 
-function Rows({ changes, file, view, findings, former, annotations }: Drawing & { changes: ChangeData[] }): ReactNode {
+function placeOf(change: ChangeData, { path }: ShownFile, former: string): Line {
+  return { path, line: lineOf(change), removedFrom: change.type === "delete" ? former : undefined };
+}
+
+interface RowsProps extends Omit<Drawing, "annotations"> {
+  changes: ChangeData[];
+  widgets: Record<string, ReactNode> | undefined;
+  onLine: Annotations["onLine"] | undefined;
+}
+
+/** Thousands of rows may be in the page, so a typed letter or news from the server must draw only those that it alters. */
+const Rows = memo(({ changes, file, view, findings, former, widgets, onLine }: RowsProps): ReactNode => {
   const { path, fate } = file;
   const hunks = useMemo(() => [asHunk(changes)], [changes]);
   const tokens = useMemo(() => tokensOf(changes, path), [changes, path]);
-  const placeOf = (change: ChangeData): Line => ({
-    path,
-    line: lineOf(change),
-    removedFrom: change.type === "delete" ? former : undefined,
-  });
   const isPointedTo = (change: ChangeData | undefined): boolean =>
     !!change &&
     change.type !== "delete" &&
     findings.some(({ lines }) => lines?.some(({ from, to }) => from <= lineOf(change) && lineOf(change) <= to));
   const renderGutter: RenderGutter = ({ change, side, renderDefault }) =>
-    annotations && (side === "old") === (change.type === "delete") ? (
+    onLine && (side === "old") === (change.type === "delete") ? (
       <button
         type="button"
         className="line-number"
         tabIndex={-1}
         aria-label={`Comment on ${change.type === "delete" ? "removed " : ""}line ${lineOf(change)}`}
-        onClick={() => annotations.onLine(placeOf(change))}
+        onClick={() => onLine(placeOf(change, file, former))}
       >
         {renderDefault()}
       </button>
@@ -90,7 +107,7 @@ function Rows({ changes, file, view, findings, former, annotations }: Drawing & 
       viewType={fate === "modify" ? view : "unified"}
       renderGutter={renderGutter}
       generateLineClassName={({ changes }) => (changes.some(isPointedTo) ? "pointed-to" : "")}
-      widgets={Object.fromEntries(changes.map((change) => [getChangeKey(change), annotations?.under(placeOf(change))]))}
+      widgets={widgets}
     />
   );
-}
+});

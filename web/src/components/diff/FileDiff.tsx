@@ -1,5 +1,5 @@
 import { useMutation } from "@tanstack/react-query";
-import { Fragment, type ReactNode, useMemo, useState } from "react";
+import { Fragment, type ReactNode, useMemo, useRef, useState } from "react";
 import { type ChangeData, getChangeKey, type HunkData } from "react-diff-view";
 import { showHidden } from "../../../../src/core/hidden-characters.ts";
 import { api, pathOf } from "../../api.ts";
@@ -25,11 +25,24 @@ export function FileDiff({ revision, row, isViewed, onViewed, isWhole, ...drawin
   const isGenerated = findings.some(({ kind }) => kind === "generated");
   const [choice, setChoice] = useState<boolean>();
   const isOpen = choice ?? !(isViewed || isGenerated);
+  const element = useRef<HTMLDivElement>(null);
+  // Folding a file from far down in it would otherwise carry its reader past the files that follow.
+  const backToTop = (): void => {
+    if (element.current && element.current.getBoundingClientRect().top < 0) element.current.scrollIntoView();
+  };
   const notes = [file.note, isGenerated && "generated", isWhole && "shown whole"].filter(Boolean).join(", ");
   return (
-    <div className="file" id={file.key}>
+    <div ref={element} className="file" id={file.key}>
       <div className="file-head">
-        <button type="button" className="plain" aria-expanded={isOpen} onClick={() => setChoice(!isOpen)}>
+        <button
+          type="button"
+          className="plain"
+          aria-expanded={isOpen}
+          onClick={() => {
+            backToTop();
+            setChoice(!isOpen);
+          }}
+        >
           <span className="path">{file.name}</span>
           {notes && <span className="quiet">{notes}</span>}
         </button>
@@ -40,6 +53,7 @@ export function FileDiff({ revision, row, isViewed, onViewed, isWhole, ...drawin
             aria-label={`Viewed ${file.path}`}
             checked={isViewed}
             onChange={({ target }) => {
+              backToTop();
               setChoice(undefined);
               onViewed(target.checked);
             }}

@@ -1,5 +1,5 @@
 import { useMutation } from "@tanstack/react-query";
-import { type ReactNode, type RefObject, useEffect, useMemo, useRef, useState } from "react";
+import { type ReactNode, type RefObject, useDeferredValue, useEffect, useMemo, useRef, useState } from "react";
 import type { ViewType } from "react-diff-view";
 import type { Comparison } from "../../../../src/core/api/review-routes.ts";
 import type { Finding } from "../../../../src/core/evidence.ts";
@@ -13,6 +13,7 @@ import type { Annotations } from "./Block.tsx";
 import { Counts, FileDiff } from "./FileDiff.tsx";
 import { FileTree } from "./FileTree.tsx";
 import { filesOf, inReadingOrder, type ShownFile } from "./files.ts";
+import { isWide } from "./is-wide.ts";
 
 /** Passing through a change on the way to another is no look at it. */
 const LOOK_MS = 2000;
@@ -28,17 +29,20 @@ export interface ViewerProps {
 export function Viewer({ id, commit, annotations }: ViewerProps): ReactNode {
   const revision = { id, commit };
   const [since, setSince] = useState("looked");
-  const [view, setView] = useState<ViewType>(localStorage.getItem(VIEW_KEY) === "split" ? "split" : "unified");
-  const { data, error } = useApi(
+  const [view, setView] = useState(keptView);
+  const { data: answer, error } = useApi(
     "GET /work/:id/revisions/:commit",
     { params: revision, query: { since: since || undefined } },
     { version: commit, keepsLast: true },
   );
+  // React then lays out a long diff in slices, between which the page responds.
+  const data = useDeferredValue(answer);
   const { commits = [], viewed = [] } = useApi("GET /work/:id/revisions", { params: { id } }).data ?? {};
   const { evidence } = useApi("GET /work/:id", { params: { id } }).data ?? {};
   const findings = evidence?.commit === commit ? evidence.findings : NONE;
   const parsed = useMemo(() => filesOf(data?.diff ?? ""), [data]);
   const files = useMemo(() => inReadingOrder(parsed, findings), [parsed, findings]);
+  const byPath = useMemo(() => Map.groupBy(findings, ({ path }) => path), [findings]);
 
   const [marks, setMarks] = useState<Record<string, boolean>>({});
   const { mutate: noteLook, error: unnoted } = useMutation({
@@ -53,7 +57,6 @@ export function Viewer({ id, commit, annotations }: ViewerProps): ReactNode {
   const digests = new Map(data.digests.map(({ path, digest }) => [path, digest]));
   const digestOf = ({ path }: ShownFile): string => digests.get(path) ?? `${commit} undone`;
   const isViewed = (file: ShownFile): boolean => marks[digestOf(file)] ?? viewed.includes(digestOf(file));
-  const byPath = Map.groupBy(findings, ({ path }) => path);
   const sum = (count: (file: ShownFile) => number): number => files.reduce((total, file) => total + count(file), 0);
   const otherView = view === "split" ? "unified" : "split";
   let row = 0;
@@ -127,6 +130,11 @@ export function Viewer({ id, commit, annotations }: ViewerProps): ReactNode {
       </div>
     </section>
   );
+}
+
+/** A narrow screen has no room for two sides, and no button to leave them by. */
+function keptView(): ViewType {
+  return localStorage.getItem(VIEW_KEY) === "split" && isWide() ? "split" : "unified";
 }
 
 /** Gives the ref of what must stay on the screen for a moment to count as a look. */

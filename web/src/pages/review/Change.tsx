@@ -1,4 +1,4 @@
-import { type ReactNode, useState } from "react";
+import { type ReactNode, useCallback, useState } from "react";
 import { Link } from "wouter";
 import { describeMerge } from "../../../../src/core/api/describe-changes.ts";
 import { shortCommit } from "../../../../src/core/short-commit.ts";
@@ -15,7 +15,7 @@ import { BeforeAndAfter, TryIt } from "../work/Seen.tsx";
 import { NoteCard, placeOf } from "./NoteCard.tsx";
 import { useLineKeys, useShortcuts } from "./use-keys.ts";
 import { type Note, useNotes } from "./use-notes.ts";
-import type { Entry } from "./use-queue.ts";
+import { type Entry, keyOf } from "./use-queue.ts";
 import { Verdict, type Word } from "./Verdict.tsx";
 
 interface Props {
@@ -23,14 +23,16 @@ interface Props {
   person: string;
   /** Its row, unless it is not in the queue. */
   entry: Entry | undefined;
-  /** By commit. */
+  /** By `keyOf`. */
   said: Record<string, Word | undefined>;
-  onSaid(commit: string, word: Word | undefined): void;
+  onSaid(key: string, word: Word | undefined): void;
+  /** A merge of it with others is on its way. */
+  isInBatch: boolean;
   /** The way to the other changes. */
   steps: ReactNode;
 }
 
-export function Change({ work, person, entry, said, onSaid, steps }: Props): ReactNode {
+export function Change({ work, person, entry, said, onSaid, isInBatch, steps }: Props): ReactNode {
   const { id } = work;
   // A new commit never replaces the one that is being read.
   const [commit, setCommit] = useState(work.commit);
@@ -50,8 +52,11 @@ export function Change({ work, person, entry, said, onSaid, steps }: Props): Rea
     return text;
   });
   const mayComment = work.isYours && work.merge !== "merged";
-  const begin = (place?: Line): void =>
-    commit ? edit((all) => [...all, { key: Date.now(), kind: "draft", commit, place, text: "" }]) : undefined;
+  const begin = useCallback(
+    (place?: Line): void =>
+      commit ? edit((all) => [...all, { key: Date.now(), kind: "draft", commit, place, text: "" }]) : undefined,
+    [commit, edit],
+  );
   useShortcuts({ c: mayComment && (() => begin()) });
   useLineKeys();
 
@@ -150,10 +155,10 @@ export function Change({ work, person, entry, said, onSaid, steps }: Props): Rea
         {commit && (
           <Verdict
             key={commit}
-            {...{ work, commit }}
+            {...{ work, commit, isInBatch }}
             warnings={offer?.warnings ?? (entry?.commit === commit ? entry.warnings : undefined)}
-            said={said[commit]}
-            onSaid={(word) => onSaid(commit, word)}
+            said={said[keyOf({ id, commit })]}
+            onSaid={(word) => onSaid(keyOf({ id, commit }), word)}
             unsent={comments.length}
           />
         )}

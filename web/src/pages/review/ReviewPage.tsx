@@ -2,19 +2,18 @@ import { type ComponentProps, type ReactNode, useCallback, useState } from "reac
 import { Link, Redirect, useParams } from "wouter";
 import { navigate } from "wouter/use-browser-location";
 import { type Status, useApi } from "../../api.ts";
+import { isWide } from "../../components/diff/is-wide.ts";
 import { Problem } from "../../components/Problem.tsx";
-import { useTitle } from "../../format.ts";
+import { plural, useTitle } from "../../format.ts";
+import { useBatch } from "./use-batch.ts";
 import "../../styles/review.css";
 import { Change } from "./Change.tsx";
 import { Help } from "./Help.tsx";
 import { MergeMany } from "./MergeMany.tsx";
-import { Row } from "./Row.tsx";
+import { maySelect, Row } from "./Row.tsx";
 import { useShortcuts } from "./use-keys.ts";
-import { type Entry, usePrefetch, useQueue } from "./use-queue.ts";
+import { type Entry, keyOf, usePrefetch, useQueue } from "./use-queue.ts";
 import type { Word } from "./Verdict.tsx";
-
-/** A narrower screen shows the list or one change, as review.css says. */
-const HAS_ROOM_FOR_BOTH = "(min-width: 801px)";
 
 function open(id: string): void {
   navigate(`/review/${id}`);
@@ -29,12 +28,20 @@ export function ReviewPage({ status }: { status: Status }): ReactNode {
   const [picked, setPicked] = useState<Entry[]>([]);
   const [sheet, setSheet] = useState<"help" | Entry[]>();
 
+  const batch = useBatch({
+    onSent: (changes) =>
+      setSaid((now) => ({ ...now, ...Object.fromEntries(changes.map((each) => [keyOf(each), "merge"])) })),
+    onUndone: setPicked,
+  });
+  const isInBatch = (entry: Entry | undefined): boolean => !!entry && batch.pending.some((each) => isSame(each, entry));
+  const saidTo = (entry: Entry): Word | undefined => (isInBatch(entry) ? "merge" : said[keyOf(entry)]);
+
   const all = entries ?? [];
   const at = all.findIndex((entry) => entry.id === id || String(entry.number) === id);
   const [previous, current, next] = [all[at - 1], all[at], all[at + 1]];
   usePrefetch(next);
   usePrefetch(all[at + 2]);
-  const mergeable = all.filter(({ isWaiting, mayMerge }) => isWaiting && mayMerge);
+  const mergeable = all.filter((entry) => maySelect(entry, saidTo(entry)));
   const routine = mergeable.filter(({ warnings, merge }) => warnings.risk === "routine" && merge === "clean");
   // A selection is of a commit, and lapses with it.
   const selected = mergeable.filter((entry) => picked.some((each) => isSame(each, entry)));
@@ -45,12 +52,14 @@ export function ReviewPage({ status }: { status: Status }): ReactNode {
       ),
     [],
   );
+  const mayOrder = selected.length > 0 && batch.pending.length === 0;
   useShortcuts({
     j: next && (() => open(next.id)),
     k: previous && (() => open(previous.id)),
     x: current && (() => toggle(current)),
     a: () => setPicked(routine),
-    M: selected.length > 0 && (() => setSheet(selected)),
+    M: mayOrder && (() => setSheet(selected)),
+    u: batch.undo,
     "?": () => setSheet("help"),
   });
 
@@ -74,7 +83,7 @@ export function ReviewPage({ status }: { status: Status }): ReactNode {
   );
   return (
     <main id="main" className={id ? "review has-change" : "review"}>
-      {!id && next && matchMedia(HAS_ROOM_FOR_BOTH).matches && <Redirect to={`/review/${next.id}`} replace />}
+      {!id && next && isWide() && <Redirect to={`/review/${next.id}`} replace />}
       <h1 className="unseen">Review</h1>
       <section className="queue" aria-label="The queue">
         <div className="queue-head">
@@ -86,10 +95,10 @@ export function ReviewPage({ status }: { status: Status }): ReactNode {
           </h2>
           <div className="actions">
             <button type="button" disabled={routine.length === 0} onClick={() => setPicked(routine)}>
-              Select {routine.length} routine
+              Select {routine.length || "the"} routine
             </button>
-            <button type="button" disabled={selected.length === 0} onClick={() => setSheet(selected)}>
-              Merge {selected.length}…
+            <button type="button" disabled={!mayOrder} onClick={() => setSheet(selected)}>
+              Merge {selected.length || "selected"}…
             </button>
           </div>
           <Problem error={error} />
@@ -101,7 +110,7 @@ export function ReviewPage({ status }: { status: Status }): ReactNode {
               entry={entry}
               isCurrent={entry === current}
               isSelected={selected.includes(entry)}
-              said={said[entry.commit]}
+              said={saidTo(entry)}
               onToggle={toggle}
               onOpen={open}
             />
@@ -115,19 +124,28 @@ export function ReviewPage({ status }: { status: Status }): ReactNode {
           {...{ id, said, steps }}
           person={status.person.id}
           entry={current}
-          onSaid={(commit, word) => setSaid((now) => ({ ...now, [commit]: word }))}
+          isInBatch={isInBatch(current)}
+          onSaid={(key, word) => setSaid((now) => ({ ...now, [key]: word }))}
         />
       )}
+      <div className="batch" role="status">
+        {batch.undo && (
+          <p className="card actions">
+            Merging {plural(batch.pending.length, "change")} in a moment.
+            <button type="button" onClick={batch.undo}>
+              Undo
+            </button>
+          </p>
+        )}
+      </div>
       {sheet === "help" && <Help onClose={() => setSheet(undefined)} />}
       {Array.isArray(sheet) && (
         <MergeMany
           changes={sheet}
           onClose={() => setSheet(undefined)}
-          onMerged={() => {
-            setSaid((now) => ({
-              ...now,
-              ...Object.fromEntries(sheet.map(({ commit }) => [commit, "merge" as const])),
-            }));
+          person={status.person.id}
+          onMerge={() => {
+            batch.order(sheet);
             setPicked([]);
             setSheet(undefined);
           }}

@@ -13,8 +13,13 @@ interface Props {
   onOpen(id: string): void;
 }
 
+/** A No counts from the press, so that a merge of several cannot overtake it. */
+export function maySelect({ isWaiting, mayMerge }: Entry, said: Word | undefined): boolean {
+  return isWaiting && mayMerge && (said === undefined || said === "go");
+}
+
 export const Row = memo(({ entry, isCurrent, isSelected, said, onToggle, onOpen }: Props): ReactNode => {
-  const { id, number, title, warnings, repo, merge, isWaiting, mayMerge } = entry;
+  const { id, number, title, warnings, repo, merge, isWaiting } = entry;
   const row = useRef<HTMLLIElement>(null);
   useEffect(() => {
     if (isCurrent) row.current?.scrollIntoView({ block: "nearest" });
@@ -26,7 +31,7 @@ export const Row = memo(({ entry, isCurrent, isSelected, said, onToggle, onOpen 
         type="checkbox"
         aria-label={`Select #${number}`}
         checked={isSelected}
-        disabled={!isWaiting || !mayMerge}
+        disabled={!maySelect(entry, said)}
         onChange={() => onToggle(entry)}
       />
       {/* A Link of the router's would have every row drawn again at each step. */}

@@ -44,9 +44,10 @@ interface Props {
   warnings: Shown | undefined;
   /** Comments that are not sent yet. */
   unsent: number;
+  isInBatch: boolean;
 }
 
-export function Verdict({ work, commit, said, onSaid, warnings, unsent }: Props): ReactNode {
+export function Verdict({ work, commit, said, onSaid, warnings, unsent, isInBatch }: Props): ReactNode {
   const { id, evidence, merge } = work;
   const isSettled = useIsSettled();
   const [armed, setArmed] = useState<Word>();
@@ -76,7 +77,7 @@ export function Verdict({ work, commit, said, onSaid, warnings, unsent }: Props)
     undoAnswer(answerId);
     onSaid(undefined);
   };
-  const isOpen = work.commit === commit && !work.isSuperseded && !isUnderWay;
+  const isOpen = work.commit === commit && !work.isSuperseded && !isUnderWay && !isInBatch;
   const may: Record<Word, boolean> = {
     go: isOpen && !!offer?.options.includes("go"),
     merge: isOpen && work.mayMerge && !!merge && merge !== "queued" && merge !== "merged",

@@ -1,5 +1,6 @@
+import { useCallback, useMemo, useSyncExternalStore } from "react";
 import type { Remark } from "../../../../src/core/api/review-routes.ts";
-import { useStored } from "../../use-stored.ts";
+import { isSignedOut, queries, type Status } from "../../api.ts";
 
 export interface Note extends Remark {
   key: number;
@@ -10,11 +11,36 @@ export interface Note extends Remark {
 
 export type EditNotes = (change: (notes: Note[]) => Note[]) => void;
 
-/** A person's notes on one change, which outlast a visit to another and a reload. */
+const PREFIX = "drover.notes.";
+
+/** A person's notes on one change. All tabs of the browser share them, and they outlast every one. */
 export function useNotes(person: string, work: string): [Note[], EditNotes] {
-  return useStored(`drover.notes.${person}.${work}`, none);
+  const name = `${PREFIX}${person} ${work}`;
+  const stored = useSyncExternalStore(subscribe, () => localStorage.getItem(name));
+  const edit: EditNotes = useCallback(
+    (change) => {
+      const notes = change(JSON.parse(localStorage.getItem(name) ?? "[]"));
+      if (notes.length > 0) localStorage.setItem(name, JSON.stringify(notes));
+      else localStorage.removeItem(name);
+      // The browser tells only the other tabs.
+      dispatchEvent(new StorageEvent("storage"));
+    },
+    [name],
+  );
+  return [useMemo(() => JSON.parse(stored ?? "[]"), [stored]), edit];
 }
 
-function none(): Note[] {
-  return [];
+function subscribe(listener: () => void): () => void {
+  addEventListener("storage", listener);
+  return () => removeEventListener("storage", listener);
 }
+
+// Notes may quote private work, so the browser keeps only those of whoever is signed in.
+queries.getQueryCache().subscribe(({ type, query: { queryKey, state } }) => {
+  if (type !== "updated" || queryKey[0] !== "GET /status") return;
+  const person = isSignedOut(state.error) ? null : (state.data as Status | undefined)?.person.id;
+  if (person === undefined) return;
+  for (const name of Object.keys(localStorage))
+    if (name.startsWith(PREFIX) && (person === null || !name.startsWith(`${PREFIX}${person} `)))
+      localStorage.removeItem(name);
+});
