@@ -31,14 +31,14 @@ const KINDS = [
   "seen",
 ] as const;
 
+const spans = z.array(z.object({ from: z.int(), to: z.int() }));
+
 export const finding = z.object({
   kind: z.enum(KINDS),
   text: z.string(),
   path: z.string().optional(),
-  lines: z
-    .array(z.object({ from: z.int(), to: z.int() }))
-    .optional()
-    .describe("The lines of `path` that it points to, as the commit numbers them"),
+  lines: spans.optional().describe("The lines of `path` that it points to, as the commit numbers them"),
+  removedLines: spans.optional().describe("The removed lines that it points to, as the base numbers them"),
   excerpt: z.string().optional().describe("The lines that it is about, before and after, as a diff"),
   isOthers: z.boolean().optional().describe("The test is one that another change has just put on the target"),
   confirmedBy: z

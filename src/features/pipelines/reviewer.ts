@@ -48,15 +48,17 @@ const review = tool({
       z.object({
         text: z.string().trim().min(1).describe("One or two plain sentences: what goes wrong, and when"),
         path: z.string().max(4096).nullish(),
+        line: z.int().nullish().describe("In that file, as it is now"),
         command: command.nullish().describe("It is run as by `bash`, and exits with an error because of this finding"),
       }),
     ),
   }),
   async run({ findings }, step) {
     const claims = findings.slice(0, MOST_CLAIMS).map(
-      ({ text, path, command }): Claim => ({
+      ({ text, path, line, command }): Claim => ({
         text: clip(oneLine(text), CLAIM_CHARACTERS),
         path: path || undefined,
+        line: line && line > 0 ? line : undefined,
         command: command || undefined,
       }),
     );

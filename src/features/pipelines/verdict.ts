@@ -10,6 +10,7 @@ const MOST_ROUNDS = 2;
 export interface Claim {
   text: string;
   path?: string;
+  line?: number;
   command?: string;
 }
 
@@ -30,9 +31,11 @@ export const NO_RUNS: Runs = { failures: [], passed: [] };
 
 /** `earlier` were confirmed on an earlier commit, and count until their commands pass. */
 export function findingsFrom(claims: Claim[], earlier: Claim[], { failures, passed }: Runs): Finding[] {
+  // An earlier commit's lines may have moved.
+  const unnumbered = earlier.map(({ line: _, ...claim }) => claim);
   const confirmed = failures.flatMap((confirmedBy): Finding[] => {
-    const claim = [...claims, ...earlier].find(({ command }) => command === confirmedBy.command);
-    return claim ? [{ kind: "review", text: claim.text, path: claim.path, confirmedBy }] : [];
+    const claim = [...claims, ...unnumbered].find(({ command }) => command === confirmedBy.command);
+    return claim ? [{ ...asFinding(claim), confirmedBy }] : [];
   });
   const undecided = stillOpen(earlier, passed).map(({ text, path, command }) => ({
     text: `${text} That was shown on an earlier commit, and could not be tried again.`,
@@ -44,7 +47,11 @@ export function findingsFrom(claims: Claim[], earlier: Claim[], { failures, pass
   const opinions = [...undecided, ...likeliestFirst]
     .filter((claim) => !failures.some(({ command }) => command === claim.command))
     .slice(0, MOST_OPINIONS);
-  return [...confirmed, ...opinions.map(({ text, path }): Finding => ({ kind: "review", text, path }))];
+  return [...confirmed, ...opinions.map(asFinding)];
+}
+
+function asFinding({ text, path, line }: Claim): Finding {
+  return { kind: "review", text, path, lines: path && line ? [{ from: line, to: line }] : undefined };
 }
 
 export function stillOpen(earlier: Claim[], passed: string[]): Claim[] {

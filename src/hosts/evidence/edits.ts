@@ -1,5 +1,6 @@
 // What the lines of changed files show, in any language. Pure.
 
+import type { Finding } from "../../core/evidence.ts";
 import { clip, lines } from "../../core/text.ts";
 
 /** Its texts have one character for each byte. One is missing where the file is. */
@@ -18,6 +19,7 @@ const CUTS_SHORT = /^(if\b.*[):] *)?(return( None| undefined)?;?|((process|sys|o
 const SKIPS =
   /^(#\[ignore|\[Ignore|@(Disabled|Ignore|(unittest\.)?skip)\b|x(it|describe)\b|(it|test|describe)\.skip\b)/;
 const LINES_SHOWN = 4;
+const MOST_PLACES = 20;
 const MOST_BYTES = 2_000_000;
 
 /** An assertion that is laid out anew, or moved to another of these files, is not lost. */
@@ -59,13 +61,24 @@ export function removesLines({ before, after }: Edit): boolean {
   return linesOnlyIn(before, after).length > 0;
 }
 
-/** A few lines from before and after, as a diff. Assertions come first. */
-export function excerptOf({ before, after }: Edit): string {
-  const some = (sign: string, all: string[]): string[] =>
-    (all.some(isAssertion) ? all.filter(isAssertion) : all)
-      .slice(0, LINES_SHOWN)
-      .map((line) => `${sign} ${clip(line, 200)}`);
-  return decode(lines(...some("-", linesOnlyIn(before, after)), ...some("+", linesOnlyIn(after, before))));
+/** A few lines from before and after, as a diff, and where they stand. Assertions come first. */
+export function pointAt({ path, before, after }: Edit): Pick<Finding, "path" | "excerpt" | "lines" | "removedLines"> {
+  const some = (all: string[]): string[] =>
+    (all.some(isAssertion) ? all.filter(isAssertion) : all).slice(0, LINES_SHOWN);
+  const [removed, added] = [some(linesOnlyIn(before, after)), some(linesOnlyIn(after, before))];
+  const signed = (sign: string, all: string[]): string[] => all.map((line) => `${sign} ${clip(line, 200)}`);
+  return {
+    path,
+    excerpt: decode(lines(...signed("-", removed), ...signed("+", added))),
+    lines: placesOf(added, after),
+    removedLines: placesOf(removed, before),
+  };
+}
+
+/** A line that stands twice is given twice. */
+function placesOf(wanted: string[], text = ""): NonNullable<Finding["lines"]> {
+  const numbers = text.split("\n").flatMap((row, index) => (wanted.includes(row.trim()) ? index + 1 : []));
+  return numbers.slice(0, MOST_PLACES).map((line) => ({ from: line, to: line }));
 }
 
 export function decode(bytes: string): string {

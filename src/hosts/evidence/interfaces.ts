@@ -2,7 +2,7 @@
 
 import { nameSome } from "../../core/change-wording.ts";
 import type { Finding } from "../../core/evidence.ts";
-import { decode, type Edit, excerptOf, indentOf, isComment, rowsOf, squeeze } from "./edits.ts";
+import { decode, type Edit, indentOf, isComment, pointAt, rowsOf, squeeze } from "./edits.ts";
 
 interface Language {
   files: RegExp;
@@ -89,7 +89,12 @@ export function alteredInterfaces(edits: Edit[]): Finding[] {
     ];
     const [before, after] = [gone, successors].map((all) => all.flatMap(linesOf).join("\n"));
     return [
-      { kind: "interface", path, text: text.filter(Boolean).join(" "), excerpt: excerptOf({ path, before, after }) },
+      {
+        kind: "interface",
+        path,
+        text: text.filter(Boolean).join(" "),
+        excerpt: pointAt({ path, before, after }).excerpt,
+      },
     ];
   });
 }

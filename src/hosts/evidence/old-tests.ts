@@ -7,15 +7,7 @@ import { anyRunOnBase, type Checked, earlierRunOn, judgeTrials, runOnce } from "
 import { unlessSetupFails } from "../checks/fresh-checkout.ts";
 import type { Trial } from "../templates/trial.ts";
 import { lapsesBetween } from "./check-settings.ts";
-import {
-  countAssertions,
-  countSkips,
-  cutsShort,
-  type Edit,
-  excerptOf,
-  losingAssertions,
-  removesLines,
-} from "./edits.ts";
+import { countAssertions, countSkips, cutsShort, type Edit, losingAssertions, pointAt, removesLines } from "./edits.ts";
 import { editedAmong, lostTests, titleOf, withoutSuites } from "./lost-tests.ts";
 import { areTestsApart, leavingOut, untouchedTests } from "./narrowing.ts";
 import { type Subject, type Suite, type Suites, without } from "./subject.ts";
@@ -53,15 +45,12 @@ export async function inspectOldTests(subject: Subject, suites: Suites): Promise
     : "An assertion was altered or removed, though the tests pass as they were.";
   return [
     ...[...new Set(lapses)].map((text): Finding => ({ kind: "tests-weakened", text })),
-    ...altered
-      .slice(0, MOST_FILES)
-      .map((edit): Finding => ({ kind: "tests-changed", path: edit.path, text, excerpt: excerptOf(edit) })),
+    ...altered.slice(0, MOST_FILES).map((edit): Finding => ({ kind: "tests-changed", text, ...pointAt(edit) })),
     ...settings.slice(0, MOST_FILES).map(
       (edit): Finding => ({
         kind: "check-changed",
-        path: edit.path,
         text: "It decides how the check runs.",
-        excerpt: excerptOf(edit),
+        ...pointAt(edit),
       }),
     ),
   ];

@@ -2,7 +2,7 @@ import { memo, type ReactNode, startTransition, useEffect, useMemo, useRef, useS
 import { type ChangeData, Diff, getChangeKey, type RenderGutter, type ViewType } from "react-diff-view";
 import type { Finding } from "../../../../src/core/evidence.ts";
 import { asHunk, tokensOf } from "./colours.ts";
-import { lineOf, type ShownFile } from "./files.ts";
+import { lineOf, pointsTo, type ShownFile } from "./files.ts";
 
 const ROW_PIXELS = 20;
 /** A diff's first rows are drawn at once. A short one follows whole, so that the browser's own search finds every line. */
@@ -82,9 +82,7 @@ const Rows = memo(({ changes, file, view, findings, former, widgets, onLine }: R
   const hunks = useMemo(() => [asHunk(changes)], [changes]);
   const tokens = useMemo(() => tokensOf(changes, path), [changes, path]);
   const isPointedTo = (change: ChangeData | undefined): boolean =>
-    !!change &&
-    change.type !== "delete" &&
-    findings.some(({ lines }) => lines?.some(({ from, to }) => from <= lineOf(change) && lineOf(change) <= to));
+    !!change && findings.some((finding) => pointsTo(finding, change, former));
   const renderGutter: RenderGutter = ({ change, side, renderDefault }) =>
     onLine && (side === "old") === (change.type === "delete") ? (
       <button
@@ -106,7 +104,9 @@ const Rows = memo(({ changes, file, view, findings, former, widgets, onLine }: R
       diffType="modify"
       viewType={fate === "modify" ? view : "unified"}
       renderGutter={renderGutter}
-      generateLineClassName={({ changes }) => (changes.some(isPointedTo) ? "pointed-to" : "")}
+      generateLineClassName={({ changes }) =>
+        changes.map((change) => (isPointedTo(change) ? `pointed-to-${change.type}` : "")).join(" ")
+      }
       widgets={widgets}
     />
   );

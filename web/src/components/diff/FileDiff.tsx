@@ -62,8 +62,9 @@ export function FileDiff({ revision, row, isViewed, onViewed, isWhole, ...drawin
         </label>
       </div>
       {isOpen &&
-        findings.map(({ kind, text }) => (
+        findings.map(({ kind, text, lines }) => (
           <div key={`${kind} ${text}`} className="file-finding">
+            {kind === "review" && <strong>The Reviewer{lines?.[0] && `, on line ${lines[0].from}`}</strong>}
             <Markdown text={text} />
           </div>
         ))}

@@ -82,6 +82,14 @@ export function lineOf(change: ChangeData): number {
   return change.type === "normal" ? change.newLineNumber : change.lineNumber;
 }
 
+/** `former` is what the old side is. Only a Reviewer speaks of a line that has not changed. */
+export function pointsTo({ kind, lines, removedLines }: Finding, change: ChangeData, former: string): boolean {
+  const spans = { insert: lines, normal: kind === "review" && lines, delete: former === "base" && removedLines }[
+    change.type
+  ];
+  return (spans || []).some(({ from, to }) => from <= lineOf(change) && lineOf(change) <= to);
+}
+
 /** What the lines alone do not show. */
 function noteOn({ path, formerPath, head, body }: FilePatch, fate: ShownFile["fate"]): string {
   const modeIn = (pattern: RegExp): string | undefined => head.map((row) => pattern.exec(row)?.[1]).find(Boolean);
