@@ -78,7 +78,12 @@ async function riskFor(tx: Tx, { tainted }: Work, { id, findings }: Outline): Pr
 function sizeOf({ files, stat }: Outline): Warnings["size"] {
   const summaries = stat.match(/^ *\d+ files? changed.*$/gm) ?? [];
   const total = (lines: RegExp): number => summaries.reduce((sum, each) => sum + Number(lines.exec(each)?.[1] ?? 0), 0);
-  return { files: files.length, added: total(/(\d+) insertion/), removed: total(/(\d+) deletion/) };
+  // `files` has both names of a file that was moved.
+  return {
+    files: total(/(\d+) file/) || files.length,
+    added: total(/(\d+) insertion/),
+    removed: total(/(\d+) deletion/),
+  };
 }
 
 function describeFooting({ change }: Work, others: Neighbour[]): string {

@@ -76,7 +76,9 @@ test("a merge of several can be undone, takes no change that was refused, and wa
 test("the lines that the evidence points to are marked, and images, pictures and Try it are beside the diff", async () => {
   drover.model.reviewer = review({ text: "The currency is ignored.", path: "price.sh", line: 1 });
   const edits = `sed -i s/3/4/ price.sh tests/price.sh; sed -i 's/Old/New/' index.html; echo ${DASH} | base64 -d > dot.png; mv moved.png logo.png`;
-  const [work] = await offer(drover, { Dearer: { task: ({ step }) => (step === 0 ? bash(edits) : done({ see: SHOP_SERVER })), pipeline: "quick" } });
+  const [work] = await offer(drover, {
+    Dearer: { task: ({ step }) => (step === 0 ? bash(edits) : done({ see: SHOP_SERVER })), pipeline: "quick" },
+  });
   const page = await openForTest(browser, drover);
   await page.goto(`${drover.url}/review/${work.id}`);
   await shows(page, "The Reviewer, on line 1");
@@ -97,19 +99,10 @@ test("the lines that the evidence points to are marked, and images, pictures and
   expect(await widthsOf(page.locator(".file", { hasText: "dot.png" }), 2)).toEqual([1, 2]);
   expect(await widthsOf(page.locator(".file", { hasText: "logo.png" }), 2)).toEqual([2, 2]);
   if (pictures) expect(await widthsOf(page.getByRole("region", { name: "Before and after" }), 2)).toHaveLength(2);
+  await shows(page.locator(".verdict-bar"), "5 files");
+  await page.setViewportSize({ width: 390, height: 640 });
+  await shows(page, "More warnings");
   await expectAccessible(page);
-  for (const [n, width, colorScheme] of [
-    ["wl", 1280, "light"],
-    ["pd", 390, "dark"],
-  ]) {
-    await page.setViewportSize({ width, height: 800 });
-    await page.emulateMedia({ colorScheme });
-    await page.evaluate(() => scrollTo(0, 0));
-    await page.screenshot({ path: `/tmp/dp/${n}.png` });
-    await page.setViewportSize({ width, height: 2200 });
-    await page.waitForTimeout(500);
-    await page.screenshot({ path: `/tmp/dp/${n}-full.png` });
-  } //SHOT
   const tried = page.context().waitForEvent("page");
   await press(page, "Try it");
   await shows(await tried, /^New /);

@@ -76,6 +76,7 @@ test("the queue is cleared by keys, the riskiest first, and no repeated key or t
   await button(page, "Merge 2 changes").and(page.locator(":enabled")).waitFor();
   await expectAccessible(page);
   await type(page, "Tab", "Enter");
+  await leave(page);
   for (const work of [one, two]) await stands(drover, work, "merged");
   expect(drover.repo.git("ls-tree", "--name-only", "main", ".ci", "one.md", "plain", "two.md")).toBe("one.md\ntwo.md");
   expect((await drover.get("/reviews")).map(({ id }) => id)).toEqual([risky.id]);

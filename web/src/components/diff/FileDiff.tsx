@@ -46,7 +46,7 @@ export function FileDiff({ revision, row, isViewed, onViewed, isWhole, ...drawin
           <span className="path">{file.name}</span>
           {notes && <span className="quiet">{notes}</span>}
         </button>
-        <Counts {...file} />
+        {file.hunks.length > 0 && <Counts {...file} />}
         <label>
           <input
             type="checkbox"

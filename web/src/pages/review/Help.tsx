@@ -7,7 +7,7 @@ const KEYS = [
   ["g Enter", "Go: deliver the commit on screen"],
   ["m Enter", "Merge the commit on screen"],
   ["n Enter", "No: stop the work"],
-  ["u", "Undo that, within five seconds"],
+  ["u", "Undo an answer or a merge of several, within five seconds"],
   ["c", "Comment on the change, or ask about it"],
   ["l", "Go to the lines. The arrows move, and Enter comments"],
   ["x", "Select this change"],

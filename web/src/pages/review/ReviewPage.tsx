@@ -95,10 +95,10 @@ export function ReviewPage({ status }: { status: Status }): ReactNode {
           </h2>
           <div className="actions">
             <button type="button" disabled={routine.length === 0} onClick={() => setPicked(routine)}>
-              Select {routine.length || "the"} routine
+              Select {routine.length || ""} routine
             </button>
             <button type="button" disabled={!mayOrder} onClick={() => setSheet(selected)}>
-              Merge {selected.length || "selected"}…
+              {selected.length > 0 ? `Merge ${selected.length}…` : "Merge…"}
             </button>
           </div>
           <Problem error={error} />

@@ -5,7 +5,8 @@ import { describeMerge } from "../../../../src/core/api/describe-changes.ts";
 import { shortCommit } from "../../../../src/core/short-commit.ts";
 import { lastingApi, type Warnings as Shown, type WorkDetail } from "../../api.ts";
 import { forgetAnswer, holdAnswer, isGiven, undoAnswer, useAnswer } from "../../components/held-answers.ts";
-import { Risk, Warnings } from "../../components/Warnings.tsx";
+import { Risk } from "../../components/Warnings.tsx";
+import { AllWarnings } from "./AllWarnings.tsx";
 import { useKeys } from "./use-keys.ts";
 
 /** Longer than the gap in a double tap. */
@@ -113,7 +114,7 @@ export function Verdict({ work, commit, said, onSaid, warnings, unsent, isInBatc
     <>
       <div className="verdict-note">
         {warnings ? (
-          <Warnings warnings={warnings} />
+          <AllWarnings warnings={warnings} />
         ) : (
           evidence?.commit === commit && (
             <p>
