@@ -84,9 +84,10 @@ async function offerTurn({ drover, pause }, seconds, words, waits) {
 /** However long that takes. */
 function rests(drover) {
   const isQuiet = async () => {
-    const { work, changes, unhandled } = await drover.get("/status");
+    // The status leaves out guesses that nobody has heard of yet.
+    const [{ unhandled }, work] = [await drover.get("/status"), await drover.get("/work")];
     const moves = ({ state, merge }) => ["queued", "running"].includes(state) || merge === "queued";
-    return unhandled === 0 && ![...work, ...changes].some(moves);
+    return unhandled === 0 && !work.some(moves);
   };
   return until("rest", async () => (await isQuiet()) && sleep(QUIET_MS).then(isQuiet), Infinity);
 }
