@@ -1,5 +1,4 @@
 import { Readable } from "node:stream";
-import * as fc from "fast-check";
 import { describe, expect, test } from "vitest";
 import { stayConnected } from "../../src/channels/common/connection.ts";
 import { readLimited } from "../../src/channels/common/download.ts";
@@ -8,6 +7,7 @@ import { parseMarkdown, plainText, tableText } from "../../src/channels/common/m
 import { splitMarkdown } from "../../src/channels/common/split.ts";
 import { loadOptional } from "../../src/core/optional.ts";
 import { redact } from "../../src/core/secrets.ts";
+import * as fc from "../support/fast-check.ts";
 import { MemoryInbox } from "../support/inbox.ts";
 import { until } from "../support/until.ts";
 

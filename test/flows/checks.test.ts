@@ -2,8 +2,8 @@
 import { execFileSync } from "node:child_process";
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
-import * as fc from "fast-check";
 import { describe, expect, test } from "vitest";
+import * as fc from "../support/fast-check.ts";
 import { shareDrover } from "../support/fixtures.ts";
 import { Repo } from "../support/repo.ts";
 import { bash, done, report, write } from "../support/scripted-model.ts";

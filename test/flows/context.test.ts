@@ -1,5 +1,5 @@
 // Properties of windows and of recall, on a real database and with no server.
-import * as fc from "fast-check";
+
 import { expect, test } from "vitest";
 import { z } from "zod";
 import { createAgent, getAgent } from "../../src/agent/agents.ts";
@@ -20,6 +20,7 @@ import { estimateTokens } from "../../src/model/prices.ts";
 import { startWork } from "../../src/requests/start.ts";
 import { backgroundOf } from "../../src/roles/router/background.ts";
 import { getEvent } from "../../src/store/events.ts";
+import * as fc from "../support/fast-check.ts";
 import { emptyStore } from "../support/store.ts";
 
 const TOOLS = { upload: { input: z.object({ file: z.string() }) } };
@@ -38,7 +39,7 @@ async function holds(numRuns, arbitrary, check) {
         throw undo;
       })
       .catch((error) => (error === undo ? undefined : Promise.reject(error)));
-  await fc.assert(fc.asyncProperty(arbitrary, run), { seed: 1, numRuns, endOnFailure: true });
+  await fc.assert(fc.asyncProperty(arbitrary, run), { numRuns, endOnFailure: true });
 }
 
 const say = (tx, events, isHistory) =>

@@ -1,5 +1,5 @@
-import * as fc from "fast-check";
 import { expect, onTestFinished, test } from "vitest";
+import * as fc from "../support/fast-check.ts";
 import { prepareDrover } from "../support/fixtures.ts";
 import { writeFiles } from "../support/repo.ts";
 import { bash, call, report, ScriptedModel, say } from "../support/scripted-model.ts";

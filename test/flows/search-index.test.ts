@@ -1,4 +1,3 @@
-import * as fc from "fast-check";
 import { sql } from "kysely";
 import { expect, onTestFinished, test } from "vitest";
 import { Embeddings } from "../../src/context/search/embeddings.ts";
@@ -6,6 +5,7 @@ import { indexDocuments, removeDocuments } from "../../src/context/search/index.
 import { search } from "../../src/context/search/search.ts";
 import { mayRead, OWNER_BY_API } from "../../src/core/authority.ts";
 import { keepSecret } from "../../src/core/secrets.ts";
+import * as fc from "../support/fast-check.ts";
 import { serveOnLoopback } from "../support/gate.ts";
 import { emptyStore } from "../support/store.ts";
 import { configFileOf } from "../support/temporary.ts";

@@ -1,10 +1,10 @@
 // Kills a busy Drover with `kill -9` at seeded random moments, then checks that nothing was lost, doubled or left behind.
 import assert from "node:assert/strict";
 import { setTimeout as sleep } from "node:timers/promises";
-import * as fc from "fast-check";
 import { FAULTS, LIMITS } from "./crash-faults.ts";
 import { landUnderKills } from "./crash-landing.ts";
 import { Drover } from "./drover.ts";
+import * as fc from "./fast-check.ts";
 import { bash, call, done, report, write } from "./scripted-model.ts";
 import { putOnSmallDisk } from "./small-disk.ts";
 import { until } from "./until.ts";

@@ -2,7 +2,7 @@
 import { renameSync } from "node:fs";
 import { basename } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
-import * as fc from "fast-check";
+import * as fc from "./fast-check.ts";
 import { writeFiles } from "./repo.ts";
 
 /** Each lasts `ms`, and returns once its victim is on its way back. */

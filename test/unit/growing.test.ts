@@ -1,4 +1,3 @@
-import * as fc from "fast-check";
 import { expect, test } from "vitest";
 import { boardUpdate } from "../../src/context/board.ts";
 import { Phrases } from "../../src/context/phrases.ts";
@@ -6,8 +5,9 @@ import { scrub } from "../../src/context/scrubbing.ts";
 import { withFewerPictures } from "../../src/context/window/images.ts";
 import { messagesOf } from "../../src/context/window/window.ts";
 import { reasoningIn, replayFor } from "../../src/model/reasoning.ts";
+import * as fc from "../support/fast-check.ts";
 
-const holds = (...parts) => fc.assert(fc.property(...parts), { seed: 1, numRuns: 300 });
+const holds = (...parts) => fc.assert(fc.property(...parts), { numRuns: 300 });
 const mail = (text, more) => ({ kind: "mail", mail: "event", text, ...more });
 const thought = (text, signature) => ({
   role: "assistant",

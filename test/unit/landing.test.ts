@@ -1,4 +1,3 @@
-import * as fc from "fast-check";
 import { describe, expect, test } from "vitest";
 import { isDueForMend } from "../../src/changes/ahead.ts";
 import { HOUR_MS } from "../../src/core/durations.ts";
@@ -6,6 +5,7 @@ import { newsSince } from "../../src/core/landing.ts";
 import { habitOf } from "../../src/hosts/landing/habit.ts";
 import { sift } from "../../src/hosts/landing/sift.ts";
 import { parseCommand } from "../../src/intake/commands/parse.ts";
+import * as fc from "../support/fast-check.ts";
 
 describe("halving", () => {
   const upTo = (length) => Array.from({ length }, (_, index) => index);
@@ -48,7 +48,7 @@ describe("halving", () => {
   }
   const failsWith = (sets) => (tree) =>
     sets.some((set) => set.every((member) => tree.includes(member))) ? "fails" : "passes";
-  const holds = (...parts) => fc.assert(fc.asyncProperty(...parts), { seed: 1, numRuns: 200 });
+  const holds = (...parts) => fc.assert(fc.asyncProperty(...parts), { numRuns: 200 });
   const some = fc.uniqueArray(fc.nat(11), { maxLength: 6 });
 
   test("changes that pass together cost one round", async () => {

@@ -1,7 +1,7 @@
-import * as fc from "fast-check";
 import { describe, expect, test } from "vitest";
 import { transition as changeTransition } from "../../src/changes/transition.ts";
 import { transition as workTransition } from "../../src/work/transition.ts";
+import * as fc from "../support/fast-check.ts";
 import { World } from "../support/life-cycles.ts";
 
 const phaseOf = (words) => {
@@ -184,7 +184,7 @@ describe("whatever happens, in any order", () => {
           check(world);
         }
       }),
-      { seed: 1, numRuns: 1000 },
+      { numRuns: 1000 },
     );
 
   test("nothing is delivered without an approval that covers its revision", async () => {

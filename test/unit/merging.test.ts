@@ -1,7 +1,6 @@
 // Conflicts are made by git itself, so that these tests see hunks as they really come.
 import { existsSync, mkdirSync, readdirSync, readFileSync, symlinkSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
-import * as fc from "fast-check";
 import { describe, expect, test } from "vitest";
 import { mergeTexts } from "../../src/hosts/git/three-way.ts";
 import { containedHunks, keepsVersions } from "../../src/hosts/merging/containment.ts";
@@ -9,9 +8,10 @@ import { MARKER_SIZE, readHunks, sideOf, withHunks, withUsualMarkers } from "../
 import { recall, remember } from "../../src/hosts/merging/remembered.ts";
 import { resolveRoutinely } from "../../src/hosts/merging/routine.ts";
 import { readPlainFile } from "../../src/hosts/system/folders.ts";
+import * as fc from "../support/fast-check.ts";
 import { temporaryFolder } from "../support/temporary.ts";
 
-const holds = (...parts) => fc.assert(fc.property(...parts), { seed: 1, numRuns: 300 });
+const holds = (...parts) => fc.assert(fc.property(...parts), { numRuns: 300 });
 const merged = (base, target, change) =>
   mergeTexts(temporaryFolder(), [target, base, change], ["--diff3", `--marker-size=${MARKER_SIZE}`]);
 const conflictOf = async (...sides) => readHunks(await merged(...sides));

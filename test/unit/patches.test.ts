@@ -1,9 +1,9 @@
 import { applyPatch, structuredPatch } from "diff";
-import * as fc from "fast-check";
 import { expect, test } from "vitest";
 import { showDiff } from "../../src/changes/diff.ts";
 import { interdiff } from "../../src/changes/review/interdiff.ts";
 import { splitPatch } from "../../src/core/patches.ts";
+import * as fc from "../support/fast-check.ts";
 
 function patchOf(path, before, after, blob = "1111111") {
   const { hunks } = structuredPatch("", "", before, after, "", "", { context: 3 });

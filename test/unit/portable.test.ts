@@ -1,6 +1,5 @@
 // Any transcript must be acceptable to any provider, as after a fallback.
 
-import * as fc from "fast-check";
 import { afterAll, beforeAll, expect, test } from "vitest";
 import { textIn } from "../../src/context/window/window.ts";
 import { chooseModels } from "../../src/model/lineup.ts";
@@ -9,6 +8,7 @@ import { NO_USAGE, priceOf } from "../../src/model/prices.ts";
 import { PROVIDERS } from "../../src/model/providers.ts";
 import { reasoningIn, replayFor, withoutReasoning } from "../../src/model/reasoning.ts";
 import { Conversation } from "../support/conversation.ts";
+import * as fc from "../support/fast-check.ts";
 import { STAND_INS } from "../support/providers/index.ts";
 import { bash, ScriptedModel, together } from "../support/scripted-model.ts";
 import { configFileOf } from "../support/temporary.ts";

@@ -1,11 +1,11 @@
-import * as fc from "fast-check";
 import { expect, test } from "vitest";
 import { batchItem } from "../../src/context/window/inline.ts";
 import { replace } from "../../src/hosts/files/edit.ts";
 import { asBytes, asText } from "../../src/hosts/files/text-file.ts";
 import { Output } from "../../src/hosts/sandbox/output.ts";
+import * as fc from "../support/fast-check.ts";
 
-const holds = (...parts) => fc.assert(fc.property(...parts), { seed: 1, numRuns: 200 });
+const holds = (...parts) => fc.assert(fc.property(...parts), { numRuns: 200 });
 const textOf = (...pieces) => fc.array(fc.constantFrom(...pieces), { maxLength: 12 }).map((parts) => parts.join(""));
 
 test("an edit leaves every byte outside it as it was, in any encoding and with any mix of line ends", () => {

@@ -1,8 +1,8 @@
-import * as fc from "fast-check";
 import { expect, test } from "vitest";
 import { periodsIn } from "../../src/context/search/periods.ts";
 import { postingsOf } from "../../src/context/search/postings.ts";
 import { snippetOf } from "../../src/context/search/snippet.ts";
+import * as fc from "../support/fast-check.ts";
 
 const NOW = new Date("2026-03-10T09:00:00Z");
 const dayOf = (minute) => new Date(minute * 60_000).toISOString().slice(0, 10);
