@@ -24,11 +24,11 @@ import { until } from "./until.ts";
 
 // The variable runs the same tests on a built package.
 export const MAIN = process.env.DROVER_TEST_MAIN ?? join(import.meta.dirname, "../../src/cli/main.ts");
-// Optimising, and collecting a heap that is still growing, take more time than a test's short-lived server gains by it.
+// The last tier of optimising, and collecting a heap that is still growing, cost a short-lived server more than they save.
 // The demo that a test's server starts gets its flags, but not its variables.
 const isTest = process.env.VITEST || process.execArgv.includes("--liftoff-only");
 export const SERVER_FLAGS = isTest
-  ? ["--liftoff-only", "--max-opt=1", "--single-threaded-gc", "--initial-old-space-size=200"]
+  ? ["--liftoff-only", "--max-opt=2", "--single-threaded-gc", "--initial-old-space-size=200"]
   : [];
 export const TOKEN = `owner-token-${crypto.randomUUID()}`;
 export const MODEL_KEY = "sk-model-key-0123456789";
