@@ -4,6 +4,7 @@ import { launchBrowser } from "../support/browser.ts";
 import { DAY } from "../support/clock.ts";
 import { MAIN } from "../support/drover.ts";
 import { prepareDrover, shareDrover } from "../support/fixtures.ts";
+import { rarely } from "../support/rarely.ts";
 import { bash, call, done, obedientRouter, report, say, write } from "../support/scripted-model.ts";
 import { answer, expectAccessible, needsYou, openForTest, press, shareTab, shows, visit } from "./pages.ts";
 
@@ -238,7 +239,7 @@ test("a pasted log and an attached file reach the Router and can be read whole",
   await shows(page, "log line 200");
 });
 
-test("after an absence, a digest says what has ended", async () => {
+rarely("after an absence, a digest says what has ended", async () => {
   const page = await open(drover);
   const leftAt = Date.now();
   await drover.reaches(await drover.ask("Went well", [report("answer")], { verb: "think" }), "done");

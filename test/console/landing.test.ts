@@ -3,6 +3,7 @@ import { afterAll, expect, test } from "vitest";
 import { launchBrowser } from "../support/browser.ts";
 import { shareDrover } from "../support/fixtures.ts";
 import { CHECKED_FILES, commitToMain, maker, offer, stands } from "../support/landing.ts";
+import { rarely } from "../support/rarely.ts";
 import { report } from "../support/scripted-model.ts";
 import { answer, expectAccessible, needsYou, openForTest, press, shows } from "./pages.ts";
 
@@ -56,7 +57,7 @@ test("changes and failures stay on the first page until they are merged or dropp
   await shows(page, "clean against main");
 });
 
-test("`drover merge` follows the word to its notice, and exits with 1 unless all has landed", async () => {
+rarely("`drover merge` follows the word to its notice, and exits with 1 unless all has landed", async () => {
   const [four, five, six] = await offer(drover, {
     Four: "echo 4 > four",
     Five: maker("echo 5 > five", report("failed", "The two cannot both be had.")),

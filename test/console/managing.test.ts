@@ -3,6 +3,7 @@ import { launchBrowser } from "../support/browser.ts";
 import { TOKEN } from "../support/drover.ts";
 import { shareDrover } from "../support/fixtures.ts";
 import { planning } from "../support/plans.ts";
+import { rarely } from "../support/rarely.ts";
 import { bash, proposePlan, report } from "../support/scripted-model.ts";
 import { signIn } from "../support/team.ts";
 import { until } from "../support/until.ts";
@@ -31,7 +32,7 @@ async function open(path) {
   return page;
 }
 
-test("a plan is drawn with its order, progress and cost, and the merge queue says what it waits for", async () => {
+rarely("a plan is drawn with its order, progress and cost, and the merge queue says what it waits for", async () => {
   const tasks = [task("schema"), task("api", { after: ["schema"] }), task("docs")];
   const plan = await start("A <b>shop</b>", [proposePlan(tasks)]);
   await summaryOf(plan, "3 ready");

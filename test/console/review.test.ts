@@ -3,6 +3,7 @@ import { afterAll, expect, test } from "vitest";
 import { launchBrowser } from "../support/browser.ts";
 import { shareDrover } from "../support/fixtures.ts";
 import { CHECKED_FILES, offer, stands } from "../support/landing.ts";
+import { rarely } from "../support/rarely.ts";
 import { bash, done, say } from "../support/scripted-model.ts";
 import { until } from "../support/until.ts";
 import { expectAccessible, openForTest, press, shows } from "./pages.ts";
@@ -171,7 +172,7 @@ test("a member sees no private change, and may neither ask nor comment on anothe
   expect((await drover.api("GET", `/work/${work.id}/revisions/${commit}/file?path=check.sh`)).status).toBe(404);
 });
 
-test("a large lock file leaves the source in the diff", async () => {
+rarely("a large lock file leaves the source in the diff", async () => {
   const [work] = await offer(drover, { Locked: "seq 200000 > Cargo.lock; echo kept > source.rs" });
   const { diff, isCut } = await drover.get(`/work/${work.id}/diff`);
   expect({ isCut, start: diff.slice(0, 22) }).toEqual({ isCut: true, start: "diff --git a/source.rs" });

@@ -11,6 +11,7 @@ import { Daemon, hostIs, layCable } from "../support/daemon.ts";
 import { shareDrover, startDrover } from "../support/fixtures.ts";
 import { serveOnLoopback } from "../support/gate.ts";
 import { commitToMain, KEEP_BOTH, stands } from "../support/landing.ts";
+import { rarely } from "../support/rarely.ts";
 import { Repo } from "../support/repo.ts";
 import { bash, call, done, together, write } from "../support/scripted-model.ts";
 import { pageWith, SHOP, SHOP_SERVER } from "../support/shop-server.ts";
@@ -105,30 +106,27 @@ const echo = (tab) =>
   );
 
 // On a busy machine, a browser at a sandbox's low priority can take minutes to start.
-test.runIf(process.env.ALL_TESTS)(
-  "code takes pictures of the base and of the commit, even if the base lacks a step's button",
-  async () => {
-    const steps = [
-      ["goto", "/cart"],
-      ["click", "#add"],
-      ["screenshot", "A full cart"],
-    ];
-    const work = await offered("Pictured", { ...SHOP_SERVER, steps }, "shop");
-    expect(await seenOf(work)).toMatch(
-      /^Code took 1 picture of `node server.cjs` on \w+ and on its base\. On the base: The step \["click","#add"\] failed/,
-    );
+rarely("code takes pictures of the base and of the commit, even if the base lacks a step's button", async () => {
+  const steps = [
+    ["goto", "/cart"],
+    ["click", "#add"],
+    ["screenshot", "A full cart"],
+  ];
+  const work = await offered("Pictured", { ...SHOP_SERVER, steps }, "shop");
+  expect(await seenOf(work)).toMatch(
+    /^Code took 1 picture of `node server.cjs` on \w+ and on its base\. On the base: The step \["click","#add"\] failed/,
+  );
 
-    const page = await openForTest(browser, drover);
-    await page.goto(`${drover.url}/work/${work.id}`);
-    const pair = page.getByRole("region", { name: "Before and after" });
-    await shows(pair, "After: A full cart");
-    expect(await pair.locator("figcaption").allTextContents()).toEqual(["Before: A full cart", "After: A full cart"]);
-    await until("both pictures", () =>
-      pair.locator("img").evaluateAll((all) => all.filter((each) => each.naturalWidth > 0).length === 2),
-    );
-    await expectAccessible(page);
-  },
-);
+  const page = await openForTest(browser, drover);
+  await page.goto(`${drover.url}/work/${work.id}`);
+  const pair = page.getByRole("region", { name: "Before and after" });
+  await shows(pair, "After: A full cart");
+  expect(await pair.locator("figcaption").allTextContents()).toEqual(["Before: A full cart", "After: A full cart"]);
+  await until("both pictures", () =>
+    pair.locator("img").evaluateAll((all) => all.filter((each) => each.naturalWidth > 0).length === 2),
+  );
+  await expectAccessible(page);
+});
 
 test("code takes a command's output for each revision, and nothing older, nor a Worker's own file, stands for it", async () => {
   const [before, after] = ["before", "after"].map((side) => `before-and-after/1-${side}.txt`);
@@ -177,7 +175,7 @@ test("code takes a command's output for each revision, and nothing older, nor a 
   await expectAccessible(page);
 });
 
-test.runIf(process.env.ALL_TESTS)("a change that is mended is seen again, against the new base", async () => {
+rarely("a change that is mended is seen again, against the new base", async () => {
   const repo = new Repo(join(drover.folder, "moving"), { ...SHOP, "list.txt": "# Changes\n" });
   repo.git("switch", "--quiet", "--detach");
   await drover.api("POST", "/repos", { location: repo.path });
@@ -196,17 +194,20 @@ test.runIf(process.env.ALL_TESTS)("a change that is mended is seen again, agains
   expect(String(await contentOf(work, "before-and-after/1-before.txt"))).toContain("- Theirs");
 });
 
-test("a server that does not start is said, in the evidence and in a try, and its change is still delivered", async () => {
-  const see = { command: "echo '<b>No database</b>'; exit 1", port: 3000 };
-  const work = await drover.ask("Broken", [write("index.html", NEW_PAGE), done({ see })], { repo: "shop", go: true });
-  await drover.reaches(work, "done");
-  expect(await seenOf(work)).toMatch(/^Code could take no pictures .* Its server ended: <b>No database/);
-  const { text, headers } = await (await enter(work)).get("/");
-  expect([text, headers["content-type"]]).toEqual([
-    expect.stringContaining("<b>No database</b>"),
-    "text/plain; charset=utf-8",
-  ]);
-});
+rarely(
+  "a server that does not start is said, in the evidence and in a try, and its change is still delivered",
+  async () => {
+    const see = { command: "echo '<b>No database</b>'; exit 1", port: 3000 };
+    const work = await drover.ask("Broken", [write("index.html", NEW_PAGE), done({ see })], { repo: "shop", go: true });
+    await drover.reaches(work, "done");
+    expect(await seenOf(work)).toMatch(/^Code could take no pictures .* Its server ended: <b>No database/);
+    const { text, headers } = await (await enter(work)).get("/");
+    expect([text, headers["content-type"]]).toEqual([
+      expect.stringContaining("<b>No database</b>"),
+      "text/plain; charset=utf-8",
+    ]);
+  },
+);
 
 test("a try's page works, with its WebSocket, and gets nothing of Drover's", async () => {
   const work = await offered("Tried", SHOP_SERVER);
@@ -341,7 +342,7 @@ test("no server is started in a sandbox that shares the machine's loopback", asy
   expect((await (await enter(work)).get("/")).text).toMatch(/share that machine's loopback/);
 });
 
-test.runIf(process.env.ALL_TESTS)("a node that has no connection to the work's host says where to go", async () => {
+rarely("a node that has no connection to the work's host says where to go", async () => {
   const work = await offered("Elsewhere", SHOP_SERVER);
   const other = await drover.sibling("other").start();
   onTestFinished(() => other.kill("SIGINT"));
@@ -349,20 +350,17 @@ test.runIf(process.env.ALL_TESTS)("a node that has no connection to the work's h
   expect(await drover.get(`/work/${work.id}/try`)).toEqual({ command: SHOP_SERVER.command });
 });
 
-test.runIf(process.env.ALL_TESTS)(
-  "a change can be tried once its workspace is reclaimed, until it is corrected",
-  async () => {
-    const work = await offered("Rested", SHOP_SERVER);
-    await drover.clock.advance(3 * 3600_000);
-    // A few are reclaimed each minute.
-    await until("its workspace to go", () => drover.clock.advance(60_000).then(() => !drover.hasWorkspace(work)));
-    expect((await (await enter(work)).get("/")).text).toBe(NEW_PAGE);
-    await drover.api("POST", `/work/${work.id}/steer`, { text: "Make it blue." });
-    await drover.stopsRunning("node server.cjs");
-  },
-);
+rarely("a change can be tried once its workspace is reclaimed, until it is corrected", async () => {
+  const work = await offered("Rested", SHOP_SERVER);
+  await drover.clock.advance(3 * 3600_000);
+  // A few are reclaimed each minute.
+  await until("its workspace to go", () => drover.clock.advance(60_000).then(() => !drover.hasWorkspace(work)));
+  expect((await (await enter(work)).get("/")).text).toBe(NEW_PAGE);
+  await drover.api("POST", `/work/${work.id}/steer`, { text: "Make it blue." });
+  await drover.stopsRunning("node server.cjs");
+});
 
-test.runIf(process.env.ALL_TESTS)("each kind of step works, and text stays text", async () => {
+rarely("each kind of step works, and text stays text", async () => {
   const typed = `--help $(echo "it's") #1`;
   const form =
     pageWith(`<input id="name"><select><option>a<option>b</select><a onmouseover="this.id = 'hovered'">Help</a><script>
@@ -403,7 +401,7 @@ test("nothing is started where a try is turned off, or could not be kept apart f
   ]);
 });
 
-test("a change on a device is tried through its daemon, which may lose its connection meanwhile", async () => {
+rarely("a change on a device is tried through its daemon, which may lose its connection meanwhile", async () => {
   const app = new Repo(join(drover.folder, "code"), SHOP);
   const cable = await layCable(drover.url);
   const daemon = (await Daemon.pair(drover, "laptop", { server: cable.url, args: ["--repo", app.path] })).start();

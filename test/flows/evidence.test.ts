@@ -1,6 +1,7 @@
 import { spawnSync } from "node:child_process";
 import { expect, test } from "vitest";
 import { prepareDrover, shareDrover, startDrover } from "../support/fixtures.ts";
+import { rarely } from "../support/rarely.ts";
 import { bash, done, together, write } from "../support/scripted-model.ts";
 
 const testOf = (name, call, expected) => `test("${name}", () => {\n  assert.equal(${call}, ${expected});\n});\n`;
@@ -16,7 +17,6 @@ const REPO = { setup: "none", check: "npm test" };
 const breaks = write("sums.js", SOURCE.replace("a + b", "a - b"));
 const grows = write("sums.js", `${SOURCE}exports.twice = (a) => a * 2;\n`);
 const tests = (...all) => write("sums.test.js", testFile(...all));
-const rarely = test.runIf(process.env.ALL_TESTS);
 
 let drover;
 shareDrover({ files: FILES, repo: REPO }, (shared) => {

@@ -4,11 +4,10 @@ import { readdirSync, readFileSync } from "node:fs";
 import { expect, test } from "vitest";
 import { shareDrover } from "../support/fixtures.ts";
 import { commitToMain, KEEP_BOTH, maker, offer, onMain, stands } from "../support/landing.ts";
+import { rarely } from "../support/rarely.ts";
 import { bash, done, report } from "../support/scripted-model.ts";
 import { byStage, stageIn } from "../support/stages.ts";
 import { until } from "../support/until.ts";
-
-const rarely = test.runIf(process.env.ALL_TESTS);
 
 // It names no tests in a way that Drover can read, and goes on after a failure.
 const files = {
@@ -52,7 +51,7 @@ function gate(file) {
   return { script: `[ -e ${file} ] || exit 0; sleep ${seconds}; [ $? = 143 ]\n`, next };
 }
 
-test("on a red base, a change lands if it adds no failure, and else its Worker is told", async () => {
+rarely("on a red base, a change lands if it adds no failure, and else its Worker is told", async () => {
   commitToMain(repo, { "tests/red.sh": "false\n" });
   const [harmless, harmful] = await offer(drover, {
     Harmless: "echo '[ ! -e harm.txt ]' > tests/harm.sh",
@@ -97,7 +96,7 @@ test("the resolution of a change to CI is asked for again, though it keeps both 
   expect(await drover.get("/notices?limit=1000")).toHaveLength(notices + 2);
 });
 
-test("in a pipeline, the maker mends, and no later stage runs again", async () => {
+rarely("in a pipeline, the maker mends, and no later stage runs again", async () => {
   commitToMain(repo, { "staged.txt": "start\n" });
   const isMend = ({ text }) => text.includes("Your change has a conflict");
   const developer = (request) =>

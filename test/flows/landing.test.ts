@@ -2,6 +2,7 @@
 import { describe, expect, test } from "vitest";
 import { shareDrover } from "../support/fixtures.ts";
 import { addOrigin, CHECKED_FILES, commitToMain, maker, offer, onMain, stands } from "../support/landing.ts";
+import { rarely } from "../support/rarely.ts";
 import { bash, done, report } from "../support/scripted-model.ts";
 import { until } from "../support/until.ts";
 
@@ -205,7 +206,7 @@ describe("ahead of the person", () => {
     expect(repo.show("main", "notes.txt")).toBe("start\nmine\ntheirs");
   });
 
-  test("a result that conflicts is mended before it is offered, and one that cannot be says so", async () => {
+  rarely("a result that conflicts is mended before it is offered, and one that cannot be says so", async () => {
     commitToMain(repo, { "moving.txt": "start\n" });
     const moved = Promise.withResolvers();
     const late = (script) => async (request) => (request.step === 1 ? moved.promise.then(done) : script(request));
@@ -223,7 +224,7 @@ describe("ahead of the person", () => {
     expect((await drover.decisionOn(stuck)).text).toContain("conflicts with main in moving.txt");
   });
 
-  test.runIf(process.env.ALL_TESTS)("a mend that nobody asked for ends at the task's cap, with no notice", async () => {
+  rarely("a mend that nobody asked for ends at the task's cap, with no notice", async () => {
     commitToMain(repo, { "costly.txt": "start\n" });
     const runaway = { ...bash("true"), usage: { prompt_tokens: 20_000_000, completion_tokens: 1 } };
     const [costly] = await offer(drover, { Costly: maker("echo costly >> costly.txt", runaway) });
@@ -234,7 +235,7 @@ describe("ahead of the person", () => {
     expect(await countNotices()).toBe(notices);
   });
 
-  test("ready changes are checked together, and merges that people make themselves are noticed", async () => {
+  rarely("ready changes are checked together, and merges that people make themselves are noticed", async () => {
     const items = await offer(drover, {
       Squashed: "echo a > same.txt",
       Picked: "echo 1 > picked.txt",
@@ -259,7 +260,7 @@ describe("ahead of the person", () => {
     await stands(drover, rival, undefined);
   });
 
-  test("when the target turns red, the change that did it is found, and its revert is offered", async () => {
+  rarely("when the target turns red, the change that did it is found, and its revert is offered", async () => {
     const [innocent, guilty] = await offer(drover, {
       Innocent: "echo 1 > innocent.txt",
       Guilty: "echo 1 > guilty.txt",

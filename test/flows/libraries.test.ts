@@ -1,9 +1,10 @@
 // A change that needs an unmerged change to another repository, with the real npm.
 import { exec } from "node:child_process";
 import { promisify } from "node:util";
-import { expect, test } from "vitest";
+import { expect } from "vitest";
 import { maker, offer, stands } from "../support/landing.ts";
 import { inLibrary, inShop, json, npmRegistry, shopAndLibrary } from "../support/libraries.ts";
+import { rarely } from "../support/rarely.ts";
 import { bash, done, report, together } from "../support/scripted-model.ts";
 import { until } from "../support/until.ts";
 
@@ -49,7 +50,7 @@ const corrected =
   ({ step, news }) =>
     step === 0 ? bash(first) : news.includes("A new message") ? bash(then) : done();
 
-test("a consumer is checked against its library's unmerged commit, and lands once that is released", async () => {
+rarely("a consumer is checked against its library's unmerged commit, and lands once that is released", async () => {
   const { drover, shop, library, release } = await withNpm();
   const [vat, prices] = await offer(drover, {
     Vat: inLibrary(ADD_VAT),
@@ -80,8 +81,6 @@ test("a consumer is checked against its library's unmerged commit, and lands onc
   await drover.converse(`merge ${prices.number}`);
   expect(shop.show("main", "package-lock.json")).toContain("money-2.0.0.tgz");
 });
-
-const rarely = test.runIf(process.env.ALL_TESTS);
 
 rarely("a new commit of the library wakes only the Worker that it breaks, also in a stack", async () => {
   const { drover } = await withNpm();

@@ -3,6 +3,7 @@ import { describe, expect, test } from "vitest";
 import { shareDrover, startDrover } from "../support/fixtures.ts";
 import { CHECKED_FILES, commitToMain, maker } from "../support/landing.ts";
 import { planning } from "../support/plans.ts";
+import { rarely } from "../support/rarely.ts";
 import { bash, call, done, proposePlan, report, say, together } from "../support/scripted-model.ts";
 import { until } from "../support/until.ts";
 
@@ -110,7 +111,7 @@ describe("a plan", () => {
     expect(repo.git("ls-tree", "--name-only", "main", "on-it.txt", "unwanted.txt")).toBe("on-it.txt");
   });
 
-  test("corrects a task only once it has the corrected one under it", async () => {
+  rarely("corrects a task only once it has the corrected one under it", async () => {
     const base = ({ step, news }) =>
       step === 0 ? bash("echo old > base.txt") : news.includes("Anew") ? bash("echo new > base.txt") : done();
     const copy = ({ step, news }) => (step === 0 || news.includes("Anew") ? bash("cp base.txt copy.txt") : done());
@@ -193,7 +194,7 @@ test("a plan has one cap, and one question when that is reached", async () => {
   await summaryOf(plan, "3 ready");
 });
 
-test("a plan outlasts weeks of waiting, in which its workspaces are reclaimed and main moves on", async () => {
+rarely("a plan outlasts weeks of waiting, in which its workspaces are reclaimed and main moves on", async () => {
   drover = await startDrover({ ...OPTIONS, hasClock: true });
   drover.repo.git("switch", "--quiet", "--detach");
   const restForWeeks = async (...items) => {

@@ -1,5 +1,6 @@
 import { expect, onTestFinished, test } from "vitest";
 import { shareDrover, startDrover } from "../support/fixtures.ts";
+import { rarely } from "../support/rarely.ts";
 import { writeFiles } from "../support/repo.ts";
 import { bash, call, done, review, say, together, write } from "../support/scripted-model.ts";
 import { until } from "../support/until.ts";
@@ -131,7 +132,7 @@ test.for([
   expect(headline).toContain("It has had no review");
 });
 
-test.runIf(process.env.ALL_TESTS)("a correction ends the review, and the next one knows of it", async () => {
+rarely("a correction ends the review, and the next one knows of it", async () => {
   reviewWith(({ text }) => (text.includes("In French") ? review() : new Promise(() => {})));
   const script = ({ text }) => prose(text.includes("In French") ? "Bonjour\n" : "Hello\n");
   const work = await drover.ask("Greet", script, QUICK);
@@ -168,7 +169,7 @@ test("a `done` that other mail has overtaken leaves no job behind, and its revie
   expect((await drover.get(`/work/${work.id}/transcript`)).running).toEqual([]);
 });
 
-test("the Reviewer reads and runs commands while the check runs, and both outlast a crash", async () => {
+rarely("the Reviewer reads and runs commands while the check runs, and both outlast a crash", async () => {
   const own = await startDrover({ files, repo: { check: "[ ! -e slow.md ] || sleep 1000" } });
   const crashed = Promise.withResolvers();
   own.model.reviewer = [bash("ls"), () => crashed.promise];

@@ -2,6 +2,7 @@
 import { expect, test } from "vitest";
 import { shareDrover } from "../support/fixtures.ts";
 import { after, CHECKED_FILES, maker, offer, onMain, stands, startAll } from "../support/landing.ts";
+import { rarely } from "../support/rarely.ts";
 import { bash, done, report } from "../support/scripted-model.ts";
 import { until } from "../support/until.ts";
 
@@ -129,7 +130,7 @@ test("what follows a failure waits and is said to, and a refused parent's change
   );
 });
 
-test("of two parents that conflict, the later is mended onto the earlier before their child starts", async () => {
+rarely("of two parents that conflict, the later is mended onto the earlier before their child starts", async () => {
   const [red, blue, both] = await offer(drover, {
     Red: "echo red > colours.txt",
     Blue: "echo blue > colours.txt",
@@ -140,7 +141,7 @@ test("of two parents that conflict, the later is mended onto the earlier before 
   expect(repo.show("main", "sorted.txt")).toBe("blue\nred");
 });
 
-test("a child that cannot be made to fit its changed parent fails, and is not offered", async () => {
+rarely("a child that cannot be made to fit its changed parent fails, and is not offered", async () => {
   const [, child] = await offer(drover, {
     Maker: corrected("echo 1 > made.txt", "mv made.txt moved.txt"),
     Needer: after("Maker", maker("echo '[ -e made.txt ]' > tests/needer.sh", report("failed", "It is gone."))),

@@ -1,16 +1,16 @@
 // A library and its consumer on different hosts, and a consumer on a forge.
 import { join } from "node:path";
-import { expect, onTestFinished, test } from "vitest";
+import { expect, onTestFinished } from "vitest";
 import { Daemon, hostIs } from "../support/daemon.ts";
 import { prepareDrover } from "../support/fixtures.ts";
 import { startGitHub } from "../support/github.ts";
 import { offer } from "../support/landing.ts";
 import { inLibrary, inShop, json } from "../support/libraries.ts";
 import { query } from "../support/postgres.ts";
+import { rarely } from "../support/rarely.ts";
 import { Repo } from "../support/repo.ts";
 import { until } from "../support/until.ts";
 
-const rarely = test.runIf(process.env.ALL_TESTS);
 const SHOP = { ".gitignore": "node_modules\n", "package.json": json({ dependencies: { money: "1" } }), "test.js": "" };
 const MONEY = { "package.json": json({ name: "money", version: "1.0.0" }) };
 const COMMANDS = { setup: "true", check: "node test.js" };

@@ -3,6 +3,7 @@ import { afterAll, beforeAll, beforeEach, expect, inject, test } from "vitest";
 import { Drover } from "../support/drover.ts";
 import { git } from "../support/forge.ts";
 import { POLL_SECONDS, polledBy } from "../support/polling.ts";
+import { rarely } from "../support/rarely.ts";
 import { bash, call, done, obedientRouter, proposePlan, report, together, write } from "../support/scripted-model.ts";
 import { signIn } from "../support/team.ts";
 import { until } from "../support/until.ts";
@@ -241,27 +242,24 @@ export function testPullRequests(startForge, { usesWebhooks, check, isBrief = fa
     await drover.decide(work, "no");
   });
 
-  test.runIf(process.env.ALL_TESTS)(
-    "a public plan that is changed in private says no more of that in public",
-    async () => {
-      drover.model.script("Sign", ({ step, news }) =>
-        step === 0 ? write("sign.txt") : done({ text: news.includes("ZEBRA") ? "It says ZEBRA." : "Up." }),
-      );
-      const sign = { key: "sign", title: "Sign", brief: "Put it up." };
-      drover.model.script("Signage", [proposePlan([sign]), proposePlan([{ ...sign, brief: "Write ZEBRA." }])]);
-      const order = encodeURIComponent('{"pipeline":"plan"}');
-      const issue = await by("owner").openIssue("Signs", `@drover\nstart ${order}: Signage`);
-      const plan = await drover.workTitled("Signage");
-      await drover.decide(plan, "go");
-      await drover.notice(({ work, works }) => work === plan.id && works);
-      await drover.say("steer Signage: it is to say ZEBRA");
-      await drover.notice(({ work, works, channel }) => work === plan.id && works && channel === "api");
-      expect(JSON.stringify(await shop.comments(issue))).not.toContain("ZEBRA");
-      await drover.converse(`drop ${plan.number}`);
-    },
-  );
+  rarely("a public plan that is changed in private says no more of that in public", async () => {
+    drover.model.script("Sign", ({ step, news }) =>
+      step === 0 ? write("sign.txt") : done({ text: news.includes("ZEBRA") ? "It says ZEBRA." : "Up." }),
+    );
+    const sign = { key: "sign", title: "Sign", brief: "Put it up." };
+    drover.model.script("Signage", [proposePlan([sign]), proposePlan([{ ...sign, brief: "Write ZEBRA." }])]);
+    const order = encodeURIComponent('{"pipeline":"plan"}');
+    const issue = await by("owner").openIssue("Signs", `@drover\nstart ${order}: Signage`);
+    const plan = await drover.workTitled("Signage");
+    await drover.decide(plan, "go");
+    await drover.notice(({ work, works }) => work === plan.id && works);
+    await drover.say("steer Signage: it is to say ZEBRA");
+    await drover.notice(({ work, works, channel }) => work === plan.id && works && channel === "api");
+    expect(JSON.stringify(await shop.comments(issue))).not.toContain("ZEBRA");
+    await drover.converse(`drop ${plan.number}`);
+  });
 
-  test("a merge waits for the branch's check and review, says so, and then lands", async () => {
+  test.skipIf(isBrief)("a merge waits for the branch's check and review, says so, and then lands", async () => {
     await till.as("owner").protect({ checks: ["ci"], approvals: 1 });
     const work = await drover.ask("Guarded", [write("guarded.txt", "safe\n"), done()], { repo: "till" });
     await drover.notice(({ work: id, kind }) => id === work.id && kind === "decision");
@@ -341,30 +339,33 @@ export function testPullRequests(startForge, { usesWebhooks, check, isBrief = fa
     },
   );
 
-  test("red CI on the default branch starts a guess, which green CI ends in silence, and which otherwise is told once", async () => {
-    const title = "Fix nightly on the default branch";
-    drover.model.script(title, [bash("sleep 60")]);
-    const head = await shop.head("main");
-    await by("owner").setStatus(head, { name: "nightly", description: "the importer hangs" });
-    expect((await drover.model.hears(title, "Your task")).news).toContain("the importer hangs");
+  test.skipIf(isBrief)(
+    "red CI on the default branch starts a guess, which green CI ends in silence, and which otherwise is told once",
+    async () => {
+      const title = "Fix nightly on the default branch";
+      drover.model.script(title, [bash("sleep 60")]);
+      const head = await shop.head("main");
+      await by("owner").setStatus(head, { name: "nightly", description: "the importer hangs" });
+      expect((await drover.model.hears(title, "Your task")).news).toContain("the importer hangs");
 
-    drover.model.script("Fix flaky on the default branch", [report("abandoned", "It passes here.")]);
-    const ended = async () =>
-      (await drover.get("/work?limit=1000")).filter((work) => /flaky/.test(work.title) && work.state === "abandoned");
-    const commits = usesWebhooks ? [head, undefined] : [head];
-    for (const [index, commit] of commits.entries()) {
-      const red = commit ?? (await by("member").push("main", { "more.txt": "more\n" }));
-      await by("owner").setStatus(red, { name: "flaky" });
-      await until("the guess to end", async () => (await ended()).length > index);
-    }
-    const told = (await Promise.all((await ended()).map((work) => drover.noticesOf(work)))).flat();
-    expect(told).toMatchObject([
-      { kind: "blocked", channel: "api", text: expect.stringMatching(/shop \(flaky\).*It passes here/) },
-    ]);
-    if (!usesWebhooks) return;
-    await by("owner").setStatus(await shop.head("main"), { name: "nightly", state: "success" });
-    expect(await drover.noticesOf(await drover.reaches(await drover.workTitled(title), "abandoned"))).toEqual([]);
-  });
+      drover.model.script("Fix flaky on the default branch", [report("abandoned", "It passes here.")]);
+      const ended = async () =>
+        (await drover.get("/work?limit=1000")).filter((work) => /flaky/.test(work.title) && work.state === "abandoned");
+      const commits = usesWebhooks ? [head, undefined] : [head];
+      for (const [index, commit] of commits.entries()) {
+        const red = commit ?? (await by("member").push("main", { "more.txt": "more\n" }));
+        await by("owner").setStatus(red, { name: "flaky" });
+        await until("the guess to end", async () => (await ended()).length > index);
+      }
+      const told = (await Promise.all((await ended()).map((work) => drover.noticesOf(work)))).flat();
+      expect(told).toMatchObject([
+        { kind: "blocked", channel: "api", text: expect.stringMatching(/shop \(flaky\).*It passes here/) },
+      ]);
+      if (!usesWebhooks) return;
+      await by("owner").setStatus(await shop.head("main"), { name: "nightly", state: "success" });
+      expect(await drover.noticesOf(await drover.reaches(await drover.workTitled(title), "abandoned"))).toEqual([]);
+    },
+  );
 
   test.skipIf(isBrief)("one yes makes a standing rule in several repositories", async () => {
     await drover.settles();
