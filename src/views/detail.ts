@@ -4,7 +4,7 @@ import { listDownloads } from "../changes/downloads.ts";
 import { riskOf } from "../changes/risk.ts";
 import type { Moment, WorkDetail, WorkView } from "../core/api/shapes.ts";
 import type { Reader } from "../core/authority.ts";
-import { mayRead, type Person, readableBy } from "../core/authority.ts";
+import { mayRead, OWNER, type Person, readableBy } from "../core/authority.ts";
 import { hasGo, type Revision, revisionOf } from "../core/changes.ts";
 import { clip } from "../core/text.ts";
 import { isOpen, mayControl, type Work } from "../core/work.ts";
@@ -148,6 +148,8 @@ async function timelineOf(tx: Tx, work: Work, reader: Reader): Promise<Moment[]>
     ...added.map(({ at, what, text }) => moment(at, what, text)),
     ...reports.map(({ id, at, kind, text }) => moment(at, `Worker reported ${kind}`, text, id)),
     ...notices.map(({ id, at, text, address }) => moment(at, "Drover said", firstLine(text), id, address.channel)),
-    ...(await haltsOf(tx, work.id)).map(({ at, kind }) => moment(at, HALTS[kind], "")),
+    ...(await haltsOf(tx, work.id)).map(({ at, kind, person }) =>
+      moment(at, HALTS[kind], person ? `By ${person === OWNER.id ? "the owner" : person}.` : ""),
+    ),
   ].sort((a, b) => a.at.localeCompare(b.at));
 }

@@ -149,3 +149,19 @@ test("removing a member ends the tries that they could open, and no other", asyn
   expect((await drover.get(`/work/${shared.id}/try`)).running).toBeUndefined();
   expect((await drover.get(`/work/${own.id}/try`)).running).toBeDefined();
 });
+
+test("the timeline says who paused, resumed and stopped", async () => {
+  drover.model.script("Halting", () => bash("sleep 608"));
+  const dev = await signIn(drover, "dev");
+  await dev("POST", "/messages", { text: "think: Halting" });
+  const { id } = await until("their work", async () => (await dev("GET", "/worklist?words=Halting")).body.items[0]);
+  await dev("POST", `/work/${id}/pause`);
+  await dev("POST", `/work/${id}/resume`);
+  await drover.converse("stop");
+  const { timeline } = (await dev("GET", `/work/${id}`)).body;
+  expect(timeline.filter(({ text }) => text.startsWith("By ")).map(({ what, text }) => `${what} ${text}`)).toEqual([
+    "Paused By dev.",
+    "Resumed By dev.",
+    "Stopped By the owner.",
+  ]);
+});

@@ -23,6 +23,7 @@ import type { Tx } from "../../store/store.ts";
 import { withSavepoint } from "../../store/store.ts";
 import { isInsider } from "../../views/detail.ts";
 import { listPlans, listWork, overviewFor } from "../../views/overview.ts";
+import { haltingAs } from "../../work/halts.ts";
 import { findNamed } from "../../work/items.ts";
 import { lastReportOf } from "../../work/reports.ts";
 import { addRepo, chooseRepo } from "../../work/repos.ts";
@@ -90,7 +91,7 @@ async function carryOut(
     for (const target of targets)
       said.push(
         await findNamed(tx, target, event)
-          .then((work) => act(tx, work, sender))
+          .then((work) => haltingAs(tx, sender, () => act(tx, work, sender)))
           .catch(explain),
       );
     return { reply: lines(...said) };
@@ -99,8 +100,8 @@ async function carryOut(
   if (!manner.isAddressed) return undefined;
   if (audience === "public") return { reply: `In public, name the work by its number, as in "${command.kind} 3".` };
   if (command.kind === "status") return { reply: describeOverview(await overviewFor(tx, sender, audience, budget)) };
-  if (command.kind === "resume") return { reply: await resumeEverything(tx, sender) };
-  return { reply: (await stopEverything(tx, sender, audience)).text };
+  if (command.kind === "resume") return { reply: await haltingAs(tx, sender, () => resumeEverything(tx, sender)) };
+  return { reply: (await haltingAs(tx, sender, () => stopEverything(tx, sender, audience))).text };
 }
 
 async function statusOf(tx: Tx, work: Work, audience: Audience): Promise<string> {

@@ -246,7 +246,7 @@ const WORDLESS: TableWords[] = [
   }),
   wordsIn("modelCalls", { person: "none", day: "none", model: "none", outcome: "none" }),
   wordsIn("ownTexts", { text: { stays: "It copies a file in the home." }, name: "none", node: "none", digest: "none" }),
-  wordsIn("halts", {}),
+  wordsIn("halts", { person: "none" }),
   wordsIn("members", { person: "none", timezone: "none" }),
   wordsIn("pairings", { digest: "none", person: "none" }),
   wordsIn("posts", { channel: "none", room: "none", post: "none" }),

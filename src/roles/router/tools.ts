@@ -8,6 +8,7 @@ import { recordIntent } from "../../intake/common/events.ts";
 import { postNotice } from "../../notices/notices.ts";
 import { stopOne } from "../../requests/controls.ts";
 import { getEvent } from "../../store/events.ts";
+import { haltingAs } from "../../work/halts.ts";
 import { addRepo, listRepos, pickRepo } from "../../work/repos.ts";
 import type { Library } from "../common/recall-tool.ts";
 import { recallTool } from "../common/recall-tool.ts";
@@ -91,7 +92,10 @@ const stopWorkTool = actingOnWork({
     // A report on work that has already ended still has to reach its person.
     if (cause.kind === "report" && !isOpen(work))
       return { text: `It is already ${work.state}. Reply to the report.`, isStillOwed: true };
-    const lead = await stopOne(tx, work, cause.origin.person);
+    const { person } = cause.origin;
+    const stop = (): Promise<string> => stopOne(tx, work, person);
+    // After a report, it is the Router's own choice.
+    const lead = await (cause.kind === "event" ? haltingAs(tx, person, stop) : stop());
     await postNotice(tx, {
       kind: cause.kind === "event" ? "answer" : "abandoned",
       to: cause.origin,

@@ -23,6 +23,7 @@ import { shownRevision } from "../../store/work.ts";
 import { detailOf } from "../../views/detail.ts";
 import { listWork } from "../../views/overview.ts";
 import { viewOfTranscript } from "../../views/transcript.ts";
+import { haltingAs } from "../../work/halts.ts";
 import { findWork, isHostAway } from "../../work/items.ts";
 import type { Call, Handlers, ServerParts } from "./handlers.ts";
 import { asDownload } from "./handlers.ts";
@@ -39,7 +40,7 @@ function withWork<Result>(
 /** For a control that answers with a line on what it did. */
 function control(call: WorkCall, act: typeof stopOne): Promise<{ id: string; state: Work["state"]; text: string }> {
   return withWork(call, async (tx, work) => {
-    const text = await act(tx, work, call.caller);
+    const text = await haltingAs(tx, call.caller, () => act(tx, work, call.caller));
     return { id: work.id, state: work.state, text };
   });
 }
@@ -95,7 +96,10 @@ export const workRoutes = ({ budget }: ServerParts) =>
         return { host: work.host, job: await startJob(tx, work, null, { kind: "checkout", folder }) };
       }),
 
-    "POST /stop": ({ caller, reader, transact }) => transact((tx) => stopEverything(tx, caller, reader)),
-    "POST /resume": async ({ caller, transact }) => ({ text: await transact((tx) => resumeEverything(tx, caller)) }),
+    "POST /stop": ({ caller, reader, transact }) =>
+      transact((tx) => haltingAs(tx, caller, () => stopEverything(tx, caller, reader))),
+    "POST /resume": async ({ caller, transact }) => ({
+      text: await transact((tx) => haltingAs(tx, caller, () => resumeEverything(tx, caller))),
+    }),
     "DELETE /resume": ({ transact }) => transact(leaveEverythingStopped).then(() => ({})),
   }) satisfies Partial<Handlers>;

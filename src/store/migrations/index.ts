@@ -11,6 +11,7 @@ import * as plans from "./0009-plans.ts";
 import * as showings from "./0010-showings.ts";
 import * as reviews from "./0011-reviews.ts";
 import * as managing from "./0012-managing.ts";
+import * as halters from "./0013-halters.ts";
 
 function running({ statements }: { statements: string[] }): { up(db: Kysely<unknown>): Promise<void> } {
   return {
@@ -34,4 +35,5 @@ export const MIGRATIONS = {
   "0010-showings": running(showings),
   "0011-reviews": running(reviews),
   "0012-managing": running(managing),
+  "0013-halters": running(halters),
 };
