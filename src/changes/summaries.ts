@@ -3,7 +3,7 @@
 import { mayRead } from "../core/authority.ts";
 import { hasEnded } from "../core/changes.ts";
 import { count, lines, listed, paragraphs } from "../core/text.ts";
-import { isOpen, labelOf, recipientOf, type Work } from "../core/work.ts";
+import { isOpen, labelOf, numbersOf, recipientOf, type Work } from "../core/work.ts";
 import { postNotice } from "../notices/notices.ts";
 import type { Tx } from "../store/store.ts";
 import { selectWork } from "../store/work.ts";
@@ -13,6 +13,7 @@ import { Stacks } from "../work/stacks.ts";
 import { setUntold } from "../work/writer.ts";
 import { refreshGo } from "./go-decision.ts";
 import { objectionToAll, objectionToMerge } from "./mergers.ts";
+import { riskOf } from "./risk.ts";
 import { HEADINGS, type Line, lineOn } from "./summary-lines.ts";
 
 /** Work that waits for a person holds up the summary for so long, since they may be about to answer. */
@@ -99,9 +100,13 @@ async function post(tx: Tx, all: Line[], plan: Work | undefined): Promise<void> 
 }
 
 function howToGoOn(all: Line[], plan: Work | undefined): string {
-  const shown = all.flatMap(({ work, revision }) =>
-    revision ? { work, isPlain: !objectionToAll(work, revision) } : [],
+  // People paste what is suggested, so it never names a sensitive change.
+  const sensitive = all.filter(
+    ({ work, revision }) => revision && riskOf(revision, work.tainted).level === "sensitive",
   );
+  const shown = all
+    .filter((line) => !sensitive.includes(line))
+    .flatMap(({ work, revision }) => (revision ? { work, isPlain: !objectionToAll(work, revision) } : []));
   const mergeable = shown.filter(({ work }) => !objectionToMerge(work, work.origin.person));
   const undelivered = shown.filter(({ work }) => isOpen(work));
   const selectionOf = (items: typeof shown, whole?: number): string => {
@@ -118,6 +123,8 @@ function howToGoOn(all: Line[], plan: Work | undefined): string {
   );
   return lines(
     ways.length > 0 && `Say ${listed(ways, "disjunction")}.`,
+    sensitive.length > 0 &&
+      `Read ${numbersOf(sensitive.map(({ work }) => work))} before you say "merge" or "go" with its number.`,
     isAnyLeft && 'For what is left, say "resume" or "drop", and its number.',
   );
 }

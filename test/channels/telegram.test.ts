@@ -1,9 +1,9 @@
 import { inspect } from "node:util";
-import * as fc from "fast-check";
 import { afterEach, beforeEach, describe, expect, test } from "vitest";
 import { connect } from "../../src/channels/telegram/connect.ts";
 import { toHtml } from "../../src/channels/telegram/html.ts";
 import { Refusal } from "../../src/core/errors.ts";
+import * as fc from "../support/fast-check.ts";
 import { MemoryInbox } from "../support/inbox.ts";
 import { BOT, CHATS, startTelegram, USER } from "../support/telegram.ts";
 import { until } from "../support/until.ts";
@@ -157,7 +157,6 @@ describe("Telegram", () => {
         await channel.send({ key: "k", address, text });
         expect(telegram.posted().at(-1).pings).toEqual([]);
       }),
-      { seed: 1 },
     );
   });
 

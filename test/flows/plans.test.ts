@@ -61,6 +61,17 @@ describe("a plan", () => {
     expect((await allNotices()).length - before).toBe(9);
   });
 
+  test("suggests no word that would merge a sensitive change", async () => {
+    const ci = maker("mkdir -p .github/workflows && echo 'on: push' > .github/workflows/ci.yml");
+    const plan = await propose("Mixed", [proposePlan([task("plain"), task("ci", {}, ci)])]);
+    await drover.converse(`go ${plan.number}`);
+    const { text } = await summaryOf(plan, "1 to look at");
+    const tasks = await tasksOf(plan);
+    expect(text).toContain(`Say "merge ${plan.number}" to land them or "go ${tasks.plain.number}" to`);
+    expect(text).toContain(`Read #${tasks.ci.number} before`);
+    await drover.converse(`drop ${plan.number}`);
+  });
+
   test("tries a failed task once more or splits it by itself, and asks for anything further", async () => {
     const failing = [report("failed", "Too hard."), report("failed", "Still too hard.")];
     const first = [
