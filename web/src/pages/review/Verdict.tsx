@@ -146,7 +146,7 @@ export function Verdict({ work, commit, said, onSaid, warnings, unsent, isInBatc
             className={`${word === "go" ? "primary" : ""} ${armed === word ? "armed" : ""}`}
             aria-keyshortcuts={WORDS[word].key}
             disabled={!may[word] || !isSettled}
-            onClick={({ detail }) => detail < 2 && say(word)}
+            onClick={() => say(word)}
           >
             {WORDS[word].label} {word !== "no" && <code>{short}</code>}
           </button>
