@@ -2,7 +2,7 @@
 
 import { startJob } from "../agent/jobs.ts";
 import type { Audience, Origin } from "../core/authority.ts";
-import type { FailedCheck } from "../core/forge.ts";
+import type { FailedCheck } from "../core/ci.ts";
 import type { Landed } from "../core/landing.ts";
 import { isLinked } from "../core/libraries.ts";
 import { threadAt } from "../core/messages.ts";

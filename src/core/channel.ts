@@ -1,5 +1,7 @@
 // All that Drover knows of a platform. A channel translates in and out, and decides nothing.
+
 import type { Address, RoomAddress } from "./authority.ts";
+import { Refusal } from "./errors.ts";
 import type { Forge, ForgeNews, IssueFilter } from "./forge.ts";
 
 export interface Account {
@@ -77,7 +79,7 @@ export interface Outgoing {
   /** The same on every attempt to send the same thing. */
   key: string;
   address: Address;
-  /** Markdown, of any length. Whatever it holds, it must notify nobody and unfold no link. */
+  /** Markdown, of any length. Whatever it holds, it must itself notify nobody and unfold no link. */
   text: string;
   /** The id of the message that it answers. */
   replyTo?: string;
@@ -87,6 +89,17 @@ export interface Outgoing {
   buttons?: { label: string; value: string }[];
   /** The whole notice, for a reader who could not open a link to it. */
   file?: { name: string; content: string };
+  /** The account of the one person who must decide. The channel mentions them, in its platform's own way. */
+  mention?: string;
+  /** What `replyTo` asked for is done, so a platform that can mark its thread as resolved does. */
+  resolves?: boolean;
+}
+
+/** The address will never take a message, as when a room is archived or an issue is locked. The channel itself is well. */
+export class Undeliverable extends Refusal {
+  constructor(message: string) {
+    super("forbidden", message);
+  }
 }
 
 /** What a running channel may ask of Drover. */
@@ -116,6 +129,13 @@ export interface Channel {
    * A `Refusal` means that surely nothing was sent; any other error, that nobody knows.
    */
   send(message: Outgoing): Promise<string[]>;
+  /** Shows with a reaction that this post was heard. Repeats are harmless. */
+  acknowledge?(address: RoomAddress, post: string): Promise<void>;
+  /**
+   * Rewrites a post that `send` has made, and notifies nobody. Buttons that `message` lacks go away, and its `file` is not sent.
+   * It refuses with `not_found` if the post is gone or can no longer be changed, and with `too_large` if one post cannot hold the text.
+   */
+  edit?(post: string, message: Outgoing): Promise<void>;
   /** How long notices are gathered into one message, if not the usual moment. */
   gatherMs?: number;
   /** Sending a key again has no effect. */

@@ -1,5 +1,7 @@
 // What a code host adds to a channel. A room is a repository, as `owner/name`, and a thread is an issue's or a pull request's number.
+
 import type { Account } from "./channel.ts";
+import type { Ci, CiNews } from "./ci.ts";
 import type { Habit } from "./landing.ts";
 
 export const FORGE_NAMES = ["github", "gitea"] as const;
@@ -15,8 +17,7 @@ export interface ForgeRef {
 export type ForgeNews =
   /** A review's own text. Its line comments are messages. */
   | { kind: "review"; verdict: "approved" | "changes-requested" | "commented" }
-  /** A finished CI run or commit status. Its address has no thread. */
-  | { kind: "check"; commit: string; name: string; hasPassed: boolean; isFork: boolean; isOnDefaultBranch: boolean }
+  | CiNews
   /** Of a pull request. An issue that is closed is noise. */
   | { kind: "merged" | "closed" }
   | { kind: "conflict"; commit: string }
@@ -69,13 +70,6 @@ export interface IssueFilter {
   milestone?: string;
 }
 
-export interface FailedCheck {
-  name: string;
-  url?: string;
-  /** The end of its log where the forge has one, and else its summary. */
-  log: string;
-}
-
 export interface Review {
   text: string;
   /** `line` counts in the new version of the file. */
@@ -86,7 +80,7 @@ export interface Review {
  * A `Refusal` says what the forge objects to, with the remedy; its code is `unavailable` if trying again later may help.
  * What takes a `key` is done once however often it is called, returns its link, and notifies nobody by name.
  */
-export interface Forge {
+export interface Forge extends Ci {
   /** Where its pages and its git repositories are, with no slash at the end. */
   webUrl: string;
   /** The value of the Authorization header for git over HTTP. */
@@ -94,8 +88,6 @@ export interface Forge {
   isPublic(repo: string): Promise<boolean>;
   pullRequest(repo: string, number: number): Promise<PullRequest>;
   diff(repo: string, number: number): Promise<string>;
-  /** Of each check only the latest run counts. */
-  failedChecks(repo: string, commit: string): Promise<FailedCheck[]>;
   /** Opens the branch's pull request, or rewrites the one that is open. With no `baseBranch`, it is the default branch. */
   publish(
     repo: string,
@@ -112,8 +104,6 @@ export interface Forge {
   cancelMerge(repo: string, number: number): Promise<void>;
   /** Only if it is open and still goes into `from`. Returns the branch that it goes into now. */
   retarget(repo: string, number: number, from: string, to: string): Promise<string>;
-  /** Returns the names of the checks that run again. */
-  rerunFailed(repo: string, commit: string): Promise<string[]>;
 }
 
 export function isForge(channel: string): channel is ForgeName {

@@ -1,8 +1,10 @@
 // What the emulator lacks or gets wrong, written from GitHub's API description. All else is passed on to it.
+
 import { createHash, createHmac } from "node:crypto";
 import { Hono } from "hono";
 import { HTTPException } from "hono/http-exception";
-import parseDiff from "parse-diff";
+import { addCi } from "./github-ci.ts";
+import { addColleague } from "./github-colleague.ts";
 import { BareRepo } from "./github-git.ts";
 import { addMerging } from "./github-merging.ts";
 
@@ -261,151 +263,30 @@ export function githubFront({ webUrl, emulatorUrl, tokens, folder }) {
     );
   });
 
-  app.get(`${REPO}/issues/events`, (c) => answer(c, pageOf(c, repoIn(c).events.toReversed())));
-
-  app.get(`${REPO}/issues/:number{\\d+}`, async (c) => answer(c, (await issueIn(c)) ?? (await passOn(c))));
-
-  app.post(`${REPO}/:kind{issues|pulls}/:number{\\d+}/*`, async (c, next) => {
-    await next();
-    repoIn(c).changed.set(Number(c.req.param("number")), now());
-  });
-
-  async function recordEvent(c, event) {
-    const result = await passOn(c);
-    repoIn(c).events.push({ id: ++lastId, created_at: now(), issue: await issueIn(c), ...event });
-    return answer(c, result);
-  }
-
-  app.post(`${REPO}/issues/:number/assignees`, async (c) => {
-    const assignee = userOf((await c.req.json()).assignees[0]);
-    return recordEvent(c, { event: "assigned", actor: assignee, assignee, assigner: senderOf(c) });
-  });
-
-  app.post(`${REPO}/pulls/:number/requested_reviewers`, async (c) => {
-    const requested_reviewer = userOf((await c.req.json()).reviewers[0]);
-    const actor = senderOf(c);
-    return recordEvent(c, { event: "review_requested", actor, review_requester: actor, requested_reviewer });
-  });
-
-  app.get(`${REPO}/pulls`, async (c) =>
-    answer(c, await Promise.all((await passOn(c)).map((pull) => withCommits(repoIn(c), pull)))),
-  );
-
-  app.post(`${REPO}/pulls`, async (c) => {
-    const repo = repoIn(c);
-    const { head } = await c.req.json();
-    if (!(await repo.bare.branches()).has(head)) throw refuse(422, "Validation Failed: head is invalid");
-    const open = await asOwner(repo, `/pulls?head=${encodeURIComponent(head)}`);
-    if (open.length > 0) throw refuse(422, `A pull request already exists for ${head}`);
-    return answer(c, await withCommits(repo, await passOn(c)));
-  });
-
-  app.on(["GET", "PATCH"], `${REPO}/pulls/:number{\\d+}`, async (c) => {
-    const repo = repoIn(c);
-    const pull = await withCommits(repo, await passOn(c));
-    if (c.req.header("accept")?.endsWith("diff")) return c.text(await repo.bare.diff(pull));
-    return answer(c, { ...pull, mergeable: pull.state === "open" ? await isMergeable(repo, pull) : null });
-  });
-
-  // The emulator knows a review's comments only by the old `position`, and sends no webhook for them.
-  app.post(`${REPO}/pulls/:number/reviews`, async (c) => {
-    const repo = repoIn(c);
-    const { comments = [], ...fields } = await c.req.json();
-    const pull_request = await pullOf(repo, c.req.param("number"));
-    const files = parseDiff(await repo.bare.diff(pull_request));
-    for (const { path, line } of comments) {
-      const changes = files.find(({ to }) => to === path)?.chunks.flatMap((chunk) => chunk.changes) ?? [];
-      const isShown = changes.some((change) => change.type !== "del" && (change.ln2 ?? change.ln) === line);
-      if (!isShown) throw refuse(422, "Line could not be resolved");
-    }
-    const review = await passOn(c, { ...fields, comments: comments.map((one) => ({ ...one, position: one.line })) });
-    const made = await asOwner(repo, `/pulls/${pull_request.number}/reviews/${review.id}/comments`);
-    for (const comment of fields.event ? made.map(withLine) : []) {
-      deliver(repo, "pull_request_review_comment", { action: "created", comment, pull_request, sender: review.user });
-    }
-    return answer(c, review);
-  });
-
-  const withLine = (comment) => ({ ...comment, line: comment.line ?? comment.position });
-
-  app.get(`${REPO}/pulls/:number/comments`, async (c) => answer(c, (await passOn(c)).map(withLine)));
-
-  // CI
-
-  app.post(`${REPO}/statuses/:sha`, async (c) => {
-    const repo = repoIn(c);
-    const status = { ...(await c.req.json()), id: ++lastId, sha: c.req.param("sha"), created_at: now() };
-    repo.statuses.push(status);
-    const branches = [...(await repo.bare.branchesWhere("--contains", status.sha)).keys()].map((name) => ({ name }));
-    deliver(repo, "status", { ...status, branches, sender: senderOf(c) });
-    return answer(c, status);
-  });
-
-  app.get(`${REPO}/commits/:sha/status`, (c) => {
-    const ofCommit = repoIn(c).statuses.filter(({ sha }) => sha === c.req.param("sha"));
-    return answer(c, { statuses: pageOf(c, [...new Map(ofCommit.map((one) => [one.context, one])).values()]) });
-  });
-
-  // The emulator takes a check run for any commit, but lists them only for commits of its own making.
-  app.post(`${REPO}/check-runs`, async (c) => {
-    const repo = repoIn(c);
-    const run = await passOn(c);
-    repo.checkRuns = [...(repo.checkRuns ?? []), run];
-    const check_run = { ...run, check_suite: { head_branch: await branchAt(repo, run.head_sha) } };
-    deliver(repo, "check_run", { action: run.conclusion ? "completed" : "created", check_run, sender: senderOf(c) });
-    return answer(c, run);
-  });
-
-  app.get(`${REPO}/commits/:sha/check-runs`, (c) => {
-    const runs = (repoIn(c).checkRuns ?? []).filter(({ head_sha }) => head_sha === c.req.param("sha"));
-    return answer(c, { check_runs: pageOf(c, runs) });
-  });
-
-  const branchAt = async (repo, commit) =>
-    [...(await repo.bare.branchesWhere("--points-at", commit)).keys()][0] ?? null;
-  const runIn = (c) => repoIn(c).runs.find(({ run }) => run.id === Number(c.req.param("run")));
-
-  app.get(`${REPO}/actions/runs`, (c) => {
-    const runs = repoIn(c).runs.map(({ run }) => run);
-    const ofCommit = runs.filter(({ head_sha }) => head_sha === c.req.query("head_sha"));
-    return answer(c, { workflow_runs: pageOf(c, ofCommit.toReversed()) });
-  });
-
-  app.get(`${REPO}/actions/runs/:run/jobs`, (c) => answer(c, { jobs: [runIn(c).job] }));
-
-  app.get(`${REPO}/actions/jobs/:job/logs`, (c) =>
-    c.redirect(`${webUrl}/logs/${repoIn(c).room}/${c.req.param("job")}`),
-  );
-
-  app.post(`${REPO}/actions/runs/:run/rerun-failed-jobs`, (c) => {
-    const { run, job } = runIn(c);
-    for (const again of [run, job]) Object.assign(again, { status: "queued", conclusion: null });
-    run.run_attempt += 1;
-    return c.body(null, 201);
-  });
+  const kit = {
+    REPO,
+    webUrl,
+    repoOf,
+    repoIn,
+    senderOf,
+    userOf,
+    passOn,
+    answer,
+    pageOf,
+    deliver,
+    now,
+    refuse,
+    asOwner,
+    allOf,
+    issueIn,
+    withCommits,
+    pullOf,
+    isMergeable,
+    nextId: () => ++lastId,
+  };
+  const added = { ...addColleague(app, kit), ...addCi(app, kit) };
 
   app.all("/api/v3/*", async (c) => answer(c, await passOn(c)));
 
-  async function runWorkflow(room, login, { commit, name, job, conclusion, log }) {
-    const repo = repoOf(room);
-    const id = ++lastId;
-    const result = { status: "completed", conclusion, html_url: `${webUrl}/${room}/actions/runs/${id}` };
-    const run = {
-      ...result,
-      id,
-      name,
-      workflow_id: repo.runs.find((other) => other.run.name === name)?.run.workflow_id ?? id,
-      event: "push",
-      run_attempt: 1,
-      head_sha: commit,
-      head_branch: await branchAt(repo, commit),
-      head_repository: { full_name: room },
-      updated_at: now(),
-    };
-    repo.runs.push({ run, job: { ...result, id: ++lastId, name: job }, log });
-    deliver(repo, "workflow_run", { action: "completed", workflow_run: { ...run }, sender: userOf(login) });
-    return run;
-  }
-
-  return { fetch: app.fetch, runWorkflow, runMergeQueue };
+  return { fetch: app.fetch, runMergeQueue, ...added };
 }

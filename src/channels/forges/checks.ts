@@ -1,6 +1,8 @@
 // CI results: what they mean, and how the failed ones are found and read.
+
 import { z } from "zod";
 import type { Arrival } from "../../core/channel.ts";
+import type { Ci } from "../../core/ci.ts";
 import { lines, printable, shortCommit } from "../../core/text.ts";
 import { commitPath, repoPath } from "./addresses.ts";
 import { type Api, unless } from "./api.ts";
@@ -29,6 +31,12 @@ export interface Check {
   summary: string;
   url?: string;
   at?: Date;
+}
+
+/** Where the forges differ in their CI. */
+export interface CiDialect {
+  failures(repo: string, commit: string): Promise<Check[]>;
+  ci: Ci;
 }
 
 export interface Checked {

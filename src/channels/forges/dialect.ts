@@ -2,11 +2,11 @@ import type { Arrival, Inbox } from "../../core/channel.ts";
 import type { Forge, ForgeName, MergeOrder, MergeOutcome, Review } from "../../core/forge.ts";
 import type { Api } from "./api.ts";
 import type { Scene } from "./arrivals.ts";
-import type { Check } from "./checks.ts";
+import type { CiDialect } from "./checks.ts";
 import type { Issue, Pull, User } from "./shapes.ts";
 
 /** Where GitHub and Gitea differ. All else is written once, in this folder. */
-export interface Dialect extends Pick<Forge, "webUrl" | "gitLogin" | "diff" | "failedChecks" | "rerunFailed"> {
+export interface Dialect extends CiDialect, Pick<Forge, "webUrl" | "gitLogin" | "diff"> {
   name: ForgeName;
   title: string;
   api: Api;
@@ -17,7 +17,6 @@ export interface Dialect extends Pick<Forge, "webUrl" | "gitLogin" | "diff" | "f
   reviews(scene: Scene, number: number): Promise<Arrival[]>;
   /** Assignments to Drover and requests for its review, among the issues and pull requests that have changed. */
   requests(scene: Scene, changed: Issue[], since: Date, memory: Memory): Promise<Arrival[]>;
-  failures(repo: string, commit: string): Promise<Check[]>;
   /** Among them are all open pull requests of the branch, and those that were closed lately. */
   pullsFor(repo: string, branch: string): Promise<Pull[]>;
   hasConflicts(repo: string, pull: Pull): Promise<boolean>;

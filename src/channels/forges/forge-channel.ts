@@ -8,7 +8,7 @@ import { forgeOf } from "./forge.ts";
 import { Health } from "./health.ts";
 import { Identity } from "./identity.ts";
 import { Poller } from "./poller.ts";
-import { findSent, send } from "./posting.ts";
+import { postingOf } from "./posting.ts";
 import { readHistory, readOpenIssues, readScene } from "./reading.ts";
 import { withScreenshots } from "./screenshots.ts";
 import { isSigned, readWebhook } from "./webhook.ts";
@@ -25,7 +25,7 @@ interface Receiver {
 }
 
 export function forgeChannel(dialect: Dialect, { env, pollSeconds }: ChannelSettings): Channel {
-  const { name, title, api, webUrl } = dialect;
+  const { name, title, webUrl } = dialect;
   const secretVariable = `DROVER_${name.toUpperCase()}_WEBHOOK_SECRET`;
   const secret = env[secretVariable]?.trim();
   keepSecret(secret);
@@ -51,8 +51,7 @@ export function forgeChannel(dialect: Dialect, { env, pollSeconds }: ChannelSett
     forge: forgeOf(dialect, identity),
     isIdempotent: true,
     signIn: () => identity.login(),
-    send: async (message) => send(api, await identity.login(), message),
-    findSent: async (message) => findSent(api, await identity.login(), message),
+    ...postingOf(dialect, identity),
     locate: (link) => locate(name, webUrl, link),
 
     async history(address, limit) {

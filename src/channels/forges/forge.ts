@@ -15,15 +15,14 @@ import { Issue, Pull, Repository, Written } from "./shapes.ts";
 const LATEST_ISSUES = 200;
 
 export function forgeOf(dialect: Dialect, identity: Identity): Forge {
-  const { api, webUrl, gitLogin, diff, failedChecks, rerunFailed } = dialect;
+  const { api, webUrl, gitLogin, diff } = dialect;
   const repositoryOf = (repo: string): Promise<Repository> => api.get(repoPath(repo), Repository);
 
   return {
     webUrl,
     gitLogin,
     diff,
-    failedChecks,
-    rerunFailed,
+    ...dialect.ci,
     mayMerge: dialect.merger.mayMerge,
     cancelMerge: dialect.merger.cancelMerge,
     merge: (repo, number, order) => merge(dialect, repo, number, order),

@@ -1,8 +1,11 @@
 // Sends a message as comments. Each has a marker of its own, so a message that was cut short goes on where it stopped.
-import type { Outgoing } from "../../core/channel.ts";
+
+import type { Channel, Outgoing } from "../../core/channel.ts";
 import { sendParts } from "../common/parts.ts";
 import { threadPath } from "./addresses.ts";
 import { type Api, Unanswered } from "./api.ts";
+import type { Dialect } from "./dialect.ts";
+import type { Identity } from "./identity.ts";
 import { findMarked, marked } from "./marker.ts";
 import { postsOf } from "./outgoing-text.ts";
 import { Comment } from "./shapes.ts";
@@ -12,7 +15,14 @@ interface Part {
   sent?: Comment;
 }
 
-export async function send(api: Api, login: string, message: Outgoing): Promise<string[]> {
+export function postingOf({ api }: Dialect, identity: Identity): Pick<Channel, "send" | "findSent"> {
+  return {
+    send: async (message) => send(api, await identity.login(), message),
+    findSent: async (message) => findSent(api, await identity.login(), message),
+  };
+}
+
+async function send(api: Api, login: string, message: Outgoing): Promise<string[]> {
   const path = `${threadPath(message.address)}/comments`;
   return sendParts(await partsOf(api, login, message), async ({ body, sent }) => {
     try {
@@ -25,7 +35,7 @@ export async function send(api: Api, login: string, message: Outgoing): Promise<
 }
 
 /** Empty unless every part is there, so that the rest gets sent. */
-export async function findSent(api: Api, login: string, message: Outgoing): Promise<string[]> {
+async function findSent(api: Api, login: string, message: Outgoing): Promise<string[]> {
   const parts = await partsOf(api, login, message);
   const posts = parts.flatMap(({ sent }) => (sent ? [postOf(sent)] : []));
   return posts.length === parts.length ? posts : [];

@@ -1,8 +1,9 @@
 import { z } from "zod";
-import type { FailedCheck } from "../../core/forge.ts";
+import type { FailedCheck } from "../../core/ci.ts";
+import { Refusal } from "../../core/errors.ts";
 import { repoPath } from "../forges/addresses.ts";
 import { type Api, unless } from "../forges/api.ts";
-import { failedStatuses, jobLog } from "../forges/checks.ts";
+import { type CiDialect, failedStatuses, jobLog } from "../forges/checks.ts";
 
 // A status of Gitea Actions links to its job's page, whose numbers are not the API's ids.
 const JOB_PAGE = /\/actions\/runs\/\d+\/jobs\/\d+$/;
@@ -11,7 +12,7 @@ const Runs = z.object({ workflow_runs: z.object({ id: z.number() }).array() }).t
 const Job = z.object({ id: z.number(), html_url: z.string() });
 const Jobs = z.object({ jobs: Job.array() }).transform((page) => page.jobs);
 
-export async function failedChecks(api: Api, repo: string, commit: string): Promise<FailedCheck[]> {
+async function failedChecks(api: Api, repo: string, commit: string): Promise<FailedCheck[]> {
   const statuses = await failedStatuses(api, repo, commit);
   const hasJobs = statuses.some(({ url }) => JOB_PAGE.test(url ?? ""));
   // Older Giteas and Forgejo have no such API.
@@ -33,4 +34,16 @@ async function jobsOf(api: Api, repo: string, commit: string): Promise<z.infer<t
     jobs.push(...(await api.all(`${path}/${run.id}/jobs`, Jobs)));
   }
   return jobs;
+}
+
+export function giteaCi(api: Api): CiDialect {
+  return {
+    failures: (repo, commit) => failedStatuses(api, repo, commit),
+    ci: {
+      failedChecks: (repo, commit) => failedChecks(api, repo, commit),
+      async rerunFailed() {
+        throw new Refusal("invalid", "Gitea's API cannot run a check again. Use its page, or push a new commit.");
+      },
+    },
+  };
 }

@@ -1,14 +1,12 @@
 // Gitea, and Forgejo, which has the same API.
 import { z } from "zod";
 import type { Channel, ChannelSettings } from "../../core/channel.ts";
-import { Refusal } from "../../core/errors.ts";
 import { requiredSecret } from "../common/env.ts";
 import { repoPath, siteUrl } from "../forges/addresses.ts";
 import { Api } from "../forges/api.ts";
-import { failedStatuses } from "../forges/checks.ts";
 import { forgeChannel } from "../forges/forge-channel.ts";
 import { gitLoginWith } from "../forges/git-login.ts";
-import { failedChecks } from "./checks.ts";
+import { giteaCi } from "./checks.ts";
 import { giteaEvents } from "./events.ts";
 import { giteaMerger } from "./merger.ts";
 import { conflictFinder, pullsLately } from "./pulls.ts";
@@ -42,11 +40,7 @@ export async function connect(settings: ChannelSettings): Promise<Channel> {
       events: giteaEvents(api),
       reviews: (scene, number) => readReviews(api, scene, number),
       requests: (scene, changed, since) => readRequests(api, scene, changed, since),
-      failures: (repo, commit) => failedStatuses(api, repo, commit),
-      failedChecks: (repo, commit) => failedChecks(api, repo, commit),
-      async rerunFailed() {
-        throw new Refusal("invalid", "Gitea's API cannot run a check again. Use its page, or push a new commit.");
-      },
+      ...giteaCi(api),
       diff: async (repo, number) => api.text(`${repoPath(repo)}/pulls/${number}.diff`),
       pullsFor: (repo) => pullsLately(api, repo),
       hasConflicts,

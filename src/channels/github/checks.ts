@@ -1,10 +1,11 @@
 // GitHub has three kinds of CI: its own Actions, other Apps' check runs, and commit statuses.
+
 import { z } from "zod";
-import type { FailedCheck } from "../../core/forge.ts";
+import type { FailedCheck } from "../../core/ci.ts";
 import { clip, paragraphs } from "../../core/text.ts";
 import { commitPath, repoPath } from "../forges/addresses.ts";
 import { type Api, unless } from "../forges/api.ts";
-import { type Check, failedStatuses, hasFailed, jobLog } from "../forges/checks.ts";
+import { type Check, type CiDialect, failedStatuses, hasFailed, jobLog } from "../forges/checks.ts";
 import { Text, Time } from "../forges/shapes.ts";
 
 const LONGEST_SUMMARY = 8000;
@@ -62,12 +63,22 @@ export function checkOfWorkflow(run: WorkflowRun): Check {
   return { ...progressOf(run), id: `run:${run.id}:${run.run_attempt}`, summary: "", at: run.updated_at };
 }
 
-export async function failures(api: Api, repo: string, commit: string): Promise<Check[]> {
+export function githubCi(api: Api): CiDialect {
+  return {
+    failures: (repo, commit) => failures(api, repo, commit),
+    ci: {
+      failedChecks: (repo, commit) => failedChecks(api, repo, commit),
+      rerunFailed: (repo, commit) => rerunFailed(api, repo, commit),
+    },
+  };
+}
+
+async function failures(api: Api, repo: string, commit: string): Promise<Check[]> {
   const workflows = (await workflowRuns(api, repo, commit)).map(checkOfWorkflow).filter(hasFailed);
   return [...workflows, ...(await failuresOutsideActions(api, repo, commit))];
 }
 
-export async function failedChecks(api: Api, repo: string, commit: string): Promise<FailedCheck[]> {
+async function failedChecks(api: Api, repo: string, commit: string): Promise<FailedCheck[]> {
   const failed: FailedCheck[] = [];
   for (const run of await workflowRuns(api, repo, commit)) {
     // A run that is still going may have a job that has failed already.
@@ -86,7 +97,7 @@ export async function failedChecks(api: Api, repo: string, commit: string): Prom
 }
 
 /** A commit status cannot be run again, and a check run only by the App that made it. */
-export async function rerunFailed(api: Api, repo: string, commit: string): Promise<string[]> {
+async function rerunFailed(api: Api, repo: string, commit: string): Promise<string[]> {
   const runs = (await workflowRuns(api, repo, commit)).filter(isFailed);
   for (const { id } of runs) {
     await api.write("POST", `${repoPath(repo)}/actions/runs/${id}/rerun-failed-jobs`, z.unknown());

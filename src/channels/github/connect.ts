@@ -3,7 +3,7 @@ import { repoPath, siteUrl } from "../forges/addresses.ts";
 import { forgeChannel } from "../forges/forge-channel.ts";
 import { gitLoginWith } from "../forges/git-login.ts";
 import { Pull } from "../forges/shapes.ts";
-import { failedChecks, failures, rerunFailed } from "./checks.ts";
+import { githubCi } from "./checks.ts";
 import { githubEvents } from "./events.ts";
 import { logIn } from "./login.ts";
 import { githubMerger } from "./merger.ts";
@@ -26,9 +26,7 @@ export async function connect(settings: ChannelSettings): Promise<Channel> {
       events: githubEvents(api, requests),
       reviews: (scene, number) => readReviews(api, scene, number),
       requests: (scene, _changed, since, memory) => requests.since(scene, since, memory),
-      failures: (repo, commit) => failures(api, repo, commit),
-      failedChecks: (repo, commit) => failedChecks(api, repo, commit),
-      rerunFailed: (repo, commit) => rerunFailed(api, repo, commit),
+      ...githubCi(api),
       diff: async (repo, number) =>
         api.text(`${repoPath(repo)}/pulls/${number}`, { accept: "application/vnd.github.diff" }),
       pullsFor: (repo, branch) =>

@@ -12,6 +12,8 @@ import * as showings from "./0010-showings.ts";
 import * as reviews from "./0011-reviews.ts";
 import * as managing from "./0012-managing.ts";
 import * as halters from "./0013-halters.ts";
+import * as livePosts from "./0014-live-posts.ts";
+import * as colleagues from "./0015-colleagues.ts";
 
 function running({ statements }: { statements: string[] }): { up(db: Kysely<unknown>): Promise<void> } {
   return {
@@ -36,4 +38,6 @@ export const MIGRATIONS = {
   "0011-reviews": running(reviews),
   "0012-managing": running(managing),
   "0013-halters": running(halters),
+  "0014-live-posts": running(livePosts),
+  "0015-colleagues": running(colleagues),
 };

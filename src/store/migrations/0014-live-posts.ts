@@ -1,0 +1,3 @@
+// Posts that are rewritten as their work goes on.
+
+export const statements: string[] = [];
