@@ -24,6 +24,7 @@ import { conversationRoutes } from "./routes/conversation.ts";
 import { decisionRoutes } from "./routes/decisions.ts";
 import { diagnosticsRoutes } from "./routes/diagnostics.ts";
 import { fileRoutes } from "./routes/files.ts";
+import { githubAppRoutes } from "./routes/github-app.ts";
 import type { Call, Handlers, ServerParts } from "./routes/handlers.ts";
 import { servedRoutes } from "./routes/handlers.ts";
 import { hostRoutes } from "./routes/hosts.ts";
@@ -75,6 +76,7 @@ export function createServer(parts: ServerParts): Hono<Env> {
     ...keepingRoutes(parts),
     ...statusRoutes(parts),
     ...setupRoutes(parts),
+    ...githubAppRoutes(parts),
     ...trialRoutes(parts),
     ...diagnosticsRoutes(parts),
     ...sessionRoutes(parts),

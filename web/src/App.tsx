@@ -5,6 +5,7 @@ import { Header } from "./components/Header.tsx";
 import { Problem } from "./components/Problem.tsx";
 import { useLive } from "./live.ts";
 import { AheadPage } from "./pages/AheadPage.tsx";
+import { ConnectionsPage } from "./pages/connections/ConnectionsPage.tsx";
 import { FirstRun } from "./pages/first-run/FirstRun.tsx";
 import { useFirstRun } from "./pages/first-run/use-first-run.ts";
 import { Home } from "./pages/home/Home.tsx";
@@ -109,6 +110,11 @@ function Console({ status, signInProblem }: { status: Status; signInProblem: str
         {status.person.isOwner && (
           <Route path="/watchdog">
             <WatchdogPage status={status} />
+          </Route>
+        )}
+        {status.person.isOwner && (
+          <Route path="/connections">
+            <ConnectionsPage />
           </Route>
         )}
         <Route path="/spending">

@@ -4,6 +4,7 @@ import { z } from "zod";
 import { HOST_NAME } from "../hosts.ts";
 import { LONGEST_MEMORY } from "../memories.ts";
 import { SEARCH_KINDS } from "../search.ts";
+import { APP_ROUTES } from "./github-app-routes.ts";
 import { MANAGING_ROUTES } from "./managing-routes.ts";
 import { REVIEW_ROUTES } from "./review-routes.ts";
 import { limit, listOf, position, type RouteSpec, text, whole, words } from "./route-spec.ts";
@@ -443,6 +444,7 @@ export const ROUTES = {
   "DELETE /session": { summary: "Sign this browser out", answer: z.object({}) },
   ...REVIEW_ROUTES,
   ...MANAGING_ROUTES,
+  ...APP_ROUTES,
   "GET /openapi.json": { summary: "This API", answer: z.record(z.string(), z.unknown()) },
 } as const satisfies Record<string, RouteSpec>;
 

@@ -1,0 +1,3 @@
+import type { Handlers, ServerParts } from "./handlers.ts";
+
+export const githubAppRoutes = (_parts: ServerParts) => ({}) satisfies Partial<Handlers>;

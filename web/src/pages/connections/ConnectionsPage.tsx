@@ -1,0 +1,13 @@
+import type { ReactNode } from "react";
+import { useTitle } from "../../format.ts";
+import { GitHubApp } from "./GitHubApp.tsx";
+
+export function ConnectionsPage(): ReactNode {
+  useTitle("Connections");
+  return (
+    <main id="main" className="page narrow">
+      <h1>Connections</h1>
+      <GitHubApp />
+    </main>
+  );
+}

@@ -1,0 +1,5 @@
+import type { ReactNode } from "react";
+
+export function GitHubApp(): ReactNode {
+  return null;
+}
