@@ -2,7 +2,7 @@
 import { randomUUID } from "node:crypto";
 import { afterEach, beforeEach, describe, expect, test } from "vitest";
 import type { Address } from "../../src/core/authority.ts";
-import type { Channel, Outgoing, Reach } from "../../src/core/channel.ts";
+import { type Channel, type Outgoing, type Reach, Undeliverable } from "../../src/core/channel.ts";
 import { Refusal } from "../../src/core/errors.ts";
 import { MemoryInbox } from "../support/inbox.ts";
 import { until } from "../support/until.ts";
@@ -55,17 +55,25 @@ export interface Platform {
   room: { id: string; reach: Reach };
   /** The id of the account that speaks and presses. */
   user: string;
+  /** What `pings` holds when that account is mentioned. */
+  ping?: string;
   /** A new channel, not yet listening. The suite acts once `listen` has called `report()` to say that all is well. */
   connect(): Promise<Channel>;
   /** With no options, in the room and in no earlier thread: on a forge, a new issue or a comment on one. */
   say(text: string, how?: Saying): Awaitable<Said>;
-  /** All that Drover has posted, oldest first. */
+  /** All that Drover has posted, oldest first, as it stands now. */
   posted(): Awaitable<Posted[]>;
   /** From now on the token is refused, and open connections are closed. */
   revoke(): Awaitable<unknown>;
   edit?(said: Said, text: string): Awaitable<unknown>;
   remove?(said: Said): Awaitable<unknown>;
   press?(posted: Posted, label: string): Awaitable<unknown>;
+  /** Drover's reactions to the message. */
+  reactions?(said: Said): Awaitable<string[]>;
+  /** Somebody deletes one of Drover's posts. */
+  removePost?(posted: Posted): Awaitable<unknown>;
+  /** The message's address takes no more posts, as when it is archived or locked. */
+  close?(said: Said): Awaitable<unknown>;
   /** Delivers the message once more. */
   redeliver?(said: Said): Awaitable<unknown>;
   /** Whether the platform has been told that the message came. */
@@ -323,6 +331,60 @@ export function describeChannel(name: string, startPlatform: () => Promise<Platf
         expect(press).toMatchObject({ sender: { id: platform.user }, reach: platform.room.reach });
         expect(press.address).toEqual(said.address);
       }
+    });
+
+    /** What has arrived that would count as somebody's word, up to a message that is said now. */
+    async function heardFromPeople() {
+      await hear("that is all");
+      const others = inbox.arrivals.filter(({ sender, what }) => !sender.isSelf && what.kind !== "noise");
+      return others.filter(({ text }) => !/a question|that is all/.test(text));
+    }
+
+    test("a request gets one reaction however often it is acknowledged, which is nobody's yes", async ({ skip }) => {
+      skip(!channel.acknowledge || !platform.reactions);
+      const said = await hear("a question", { mention: true });
+      await channel.acknowledge?.(said.address, said.post);
+      await channel.acknowledge?.(said.address, said.post);
+      expect(await platform.reactions?.(said)).toHaveLength(1);
+      expect(await platform.posted()).toEqual([]);
+      expect(await heardFromPeople()).toEqual([]);
+    });
+
+    test("an edit rewrites the post, takes its buttons away, pings nobody and is nobody's word", async ({ skip }) => {
+      skip(!channel.edit);
+      const { said, ids } = await answer("Ready?", { buttons: [{ label: "Go", value: "go:1" }] });
+      const file = { name: "plan.md", content: "the plan" };
+      const done = outgoing(said, `yes, go https://example.com/1 ${PINGS.join(" ")}`, { mention: platform.user, file });
+      await channel.edit?.(ids[0], done);
+      await channel.edit?.(ids[0], done);
+      const posts = await platform.posted();
+      expect(posts).toMatchObject([{ id: ids[0], pings: [], unfolds: false }]);
+      expect(visible(posts[0].text)).toMatch(/^yes, go/);
+      expect(posts[0].buttons ?? []).toEqual([]);
+      expect(await heardFromPeople()).toEqual([]);
+
+      const tooLong = outgoing(said, numbered(Math.ceil(platform.limit / 14)).join("\n"));
+      await expect(channel.edit?.(ids[0], tooLong)).rejects.toMatchObject({ code: "too_large" });
+      if (!platform.removePost) return;
+      await platform.removePost(posts[0]);
+      await expect(channel.edit?.(ids[0], done)).rejects.toMatchObject({ code: "not_found" });
+    });
+
+    test("the person who must decide is mentioned once, and nobody else", async ({ skip }) => {
+      skip(!platform.ping);
+      const text = `${PINGS.join(" ")} ${"x".repeat(platform.limit)}`;
+      const { said, posts } = await answer(text, { mention: platform.user });
+      for (const post of posts) expect(post.length ?? post.text.length).toBeLessThanOrEqual(platform.limit);
+      await channel.send(outgoing(said, "Shall I?", { mention: `${platform.user}> ${PINGS.join(" ")}` }));
+      expect((await platform.posted()).flatMap(({ pings }) => pings)).toEqual([platform.ping]);
+    });
+
+    test("an address that is closed is undeliverable, and the channel stays well", async ({ skip }) => {
+      skip(!platform.close);
+      const said = await hear("a question", { mention: true });
+      await platform.close?.(said);
+      await expect(channel.send(outgoing(said, "an answer"))).rejects.toBeInstanceOf(Undeliverable);
+      expect(inbox.problems).toEqual([]);
     });
 
     test("files travel both ways", async ({ skip }) => {

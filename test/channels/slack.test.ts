@@ -14,6 +14,7 @@ describeChannel("Slack", async () => {
     limit: 3000,
     room: { id: slack.channels.bugs, reach: "team" },
     user: slack.users.owner,
+    ping: `<@${slack.users.owner}>`,
     connect: () => connect(slack),
     say: (text, { direct, byBot, ...how } = {}) =>
       slack.say(text, { ...how, in: direct ? undefined : "bugs", extra: byBot ? { bot_id: "B0OTHER" } : {} }),

@@ -13,6 +13,11 @@ const APP_TOKEN = "xapp-token-of-drover";
 const BOT_ID = "B0DROVER";
 // Slack waits three seconds, and then minutes.
 const REDELIVER_AFTER_MS = 1000;
+const WHEN_ARCHIVED = {
+  "chat.postMessage": "is_archived",
+  "reactions.add": "is_archived",
+  "chat.update": "is_inactive",
+};
 
 const guide = readFileSync(new URL("../../docs/channels/slack.md", import.meta.url), "utf8");
 const manifest = parse(guide.split(/```(?:yaml)?/)[1]);
@@ -87,6 +92,8 @@ export async function startSlack({
   const envelopes = [];
   const acknowledged = new Set();
   const posts = [];
+  const reactions = [];
+  const archived = new Set();
   const revoked = new Set();
   const faults = [];
 
@@ -130,21 +137,36 @@ export async function startSlack({
     for (const socket of sockets.clients) socket.terminate();
   };
 
-  async function record(channel, ts) {
-    const message = await read(channel, ts);
+  async function postOf(channel, message) {
     const [file] = message.files ?? [];
     const download = () => fetch(file.url_private, { headers: { authorization: `Bearer ${BOT_TOKEN}` } });
-    posts.push({
-      id: ts,
+    return {
+      id: message.ts,
       address: addressOf(channel, message.thread_ts),
       text: shown(message.text),
       length: message.text.length,
-      pings: pingsOf(message),
+      pings: [...new Set(pingsOf(message))],
       unfolds: /https?:/.test(message.text) && (message.unfurl_links !== false || message.unfurl_media !== false),
       buttons: buttonsOf(message).map(({ text }) => text.text),
       file: file && { name: file.name, content: await (await download()).text() },
-    });
+    };
+  }
+
+  async function record(channel, ts) {
+    const message = await read(channel, ts);
+    posts.push({ ...(await postOf(channel, message)), edits: 0 });
     emit({ ...message, channel });
+  }
+
+  /** An update keeps what it does not name. One with blocks is not marked as edited. */
+  async function recordUpdate({ channel, ts, blocks }, previous_message) {
+    if (blocks) extras.set(ts, { edited: undefined });
+    const message = await read(channel, ts);
+    const index = posts.findIndex(({ id }) => id === ts);
+    const { pings, edits } = posts[index];
+    const post = await postOf(channel, message);
+    posts[index] = { ...post, pings: [...new Set([...pings, ...post.pings])], edits: edits + 1 };
+    emit({ type: "message", subtype: "message_changed", channel, ts: now(), message, previous_message });
   }
 
   function buttonsOf({ blocks = [] }) {
@@ -176,10 +198,14 @@ export async function startSlack({
     if (JSON.parse(query.blocks ?? "[]").some(({ text }) => text && (!text.text || text.text.length > 3000))) {
       return { ok: false, error: "invalid_blocks" };
     }
+    if (archived.has(query.channel) && method in WHEN_ARCHIVED) return { ok: false, error: WHEN_ARCHIVED[method] };
+    const before = method === "chat.update" && (await read(query.channel, query.ts).catch(() => undefined));
     const result = await bot.apiCall(method, query).catch((error) => error.data);
     if (!result.ok) return result;
 
     if (method === "chat.postMessage") await record(result.channel, result.ts);
+    if (method === "chat.update") await recordUpdate(query, before);
+    if (method === "reactions.add") reactions.push({ post: query.timestamp, name: query.name });
     if (method === "files.completeUploadExternal") await record(query.channel_id, sharedAs(result.files[0]));
     if (method === "conversations.info") result.channel.is_ext_shared = isShared(query.channel);
     if (!result.messages) return result;
@@ -233,8 +259,14 @@ export async function startSlack({
     emit,
     /** Resolves once Drover has a socket open. */
     connected: () => until("Drover to connect to Slack", () => sockets.clients.size > 0),
-    /** All that Drover has posted, oldest first. */
+    /** All that Drover has posted, oldest first, as it stands after its `edits`. */
     posted: () => [...posts],
+    /** The names of Drover's reactions to what `say` returned. */
+    reactions: (said) => reactions.filter(({ post }) => post === said.post).map(({ name }) => name),
+    /** Archives the room of what `say` returned. */
+    close: ({ address }) => archived.add(address.room),
+    /** Deletes one of Drover's posts, as an admin may. */
+    removePost: ({ id, address }) => bot.chat.delete({ channel: address.room, ts: id }),
     /** Waits for the first of Drover's posts that has these words in it, or matches, or passes this test. */
     nextPost(wanted: string | RegExp | ((post) => unknown)) {
       const inText = ({ text }) => (typeof wanted === "string" ? text.includes(wanted) : text.match(wanted));

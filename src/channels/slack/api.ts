@@ -1,4 +1,5 @@
 // How Slack's clients are set up, and what their errors mean.
+
 import {
   type Logger,
   LogLevel,
@@ -6,6 +7,7 @@ import {
   WebAPIRateLimitedError,
   type WebClientOptions,
 } from "@slack/web-api";
+import { Undeliverable } from "../../core/channel.ts";
 import { Refusal } from "../../core/errors.ts";
 import { neverConnected } from "../common/connection.ts";
 
@@ -22,6 +24,24 @@ const BAD_TOKEN = [
   "not_allowed_token_type",
 ];
 const NO_ROOM = ["channel_not_found", "not_in_channel"];
+const CLOSED = [
+  "is_archived",
+  "is_inactive",
+  "cannot_reply_to_message",
+  "thread_locked",
+  "posting_to_channel_denied",
+  "restricted_action",
+  "restricted_action_read_only_channel",
+  "restricted_action_thread_locked",
+  "restricted_action_thread_only_channel",
+  "restricted_action_non_threadable_channel",
+  "messages_tab_disabled",
+  "cannot_dm_bot",
+  "user_disabled",
+  "user_not_found",
+  "user_not_visible",
+];
+const UNCHANGEABLE = ["message_not_found", "cant_update_message", "edit_window_closed"];
 // Slack says of these that a part of the request may have succeeded.
 const UNCERTAIN = ["internal_error", "fatal_error", "request_timeout", "service_unavailable"];
 
@@ -73,7 +93,11 @@ export function explained(error: unknown, token: string = BOT_TOKEN): unknown {
     return new Refusal("forbidden", `${token} lacks ${scope}. Add it to the Slack app, and reinstall the app.`);
   }
   if (NO_ROOM.includes(code)) {
-    return new Refusal("not_found", `Drover is not in that Slack channel (${code}). Invite it with /invite.`);
+    return new Undeliverable(`Drover is not in that Slack channel (${code}). Invite it with /invite.`);
+  }
+  if (CLOSED.includes(code)) return new Undeliverable(`That Slack conversation is closed to Drover (${code}).`);
+  if (UNCHANGEABLE.includes(code)) {
+    return new Refusal("not_found", `The Slack message is gone, or can no longer be changed (${code}).`);
   }
   return new Refusal("invalid", `Slack refused the request (${code}).`);
 }

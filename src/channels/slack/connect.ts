@@ -1,11 +1,13 @@
 import type { Channel, ChannelSettings } from "../../core/channel.ts";
 import { stayConnected } from "../common/connection.ts";
+import { asUnchangeable } from "../common/edits.ts";
 import { requiredSecret } from "../common/env.ts";
 import { APP_TOKEN, BOT_TOKEN } from "./api.ts";
 import { inItsRoom } from "./direct.ts";
 import { history } from "./history.ts";
 import { locate } from "./links.ts";
-import { findSent, send } from "./send.ts";
+import { acknowledge } from "./reactions.ts";
+import { edit, findSent, send } from "./send.ts";
 import { runConnection } from "./socket.ts";
 import { Workspace } from "./workspace.ts";
 
@@ -18,6 +20,11 @@ export async function connect({ env, url }: ChannelSettings): Promise<Channel> {
     listen: (inbox, signal) =>
       stayConnected("Slack", inbox, signal, (working) => runConnection(workspace, appToken, inbox, signal, working)),
     send: async (message) => send(workspace, await inItsRoom(workspace, message)),
+    acknowledge: ({ room }, post) => acknowledge(workspace, room, post),
+    edit: (post, message) =>
+      inItsRoom(workspace, message)
+        .then((placed) => edit(workspace, post, placed))
+        .catch(asUnchangeable),
     findSent: async (message) => findSent(workspace, await inItsRoom(workspace, message)),
     history: (address, limit) => history(workspace, address, limit),
     locate,

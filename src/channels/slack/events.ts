@@ -1,6 +1,5 @@
 // What comes over the socket, as arrivals.
-import type { Arrival } from "../../core/channel.ts";
-import { Refusal } from "../../core/errors.ts";
+import { type Arrival, Undeliverable } from "../../core/channel.ts";
 import { addressOf, CHANNEL } from "./links.ts";
 import { editArrival, messageArrival } from "./messages.ts";
 import { MessageEvent, Press, timeOf } from "./payloads.ts";
@@ -21,7 +20,7 @@ export async function arrivalOf(workspace: Workspace, envelope: Envelope): Promi
     if (press.success) return await pressArrival(workspace, press.data);
   } catch (error) {
     // Delivering it again would not help.
-    if (error instanceof Refusal && error.code === "not_found") return noise(envelope, "Drover has left the channel");
+    if (error instanceof Undeliverable) return noise(envelope, "Drover has left the channel");
     throw error;
   }
   return noise(envelope, `a Slack payload that Drover does not read (${body?.event?.type ?? body?.type ?? type})`);

@@ -1,8 +1,11 @@
 // Each part of a message bears its key as metadata, so an attempt can find what an earlier one has posted.
+
 import type { KnownBlock } from "@slack/web-api";
 import type { Outgoing } from "../../core/channel.ts";
 import { Refusal } from "../../core/errors.ts";
 import { clip } from "../../core/text.ts";
+import { onlyPart } from "../common/edits.ts";
+import { withMention } from "../common/mention.ts";
 import { sendParts } from "../common/parts.ts";
 import { splitMarkdown } from "../common/split.ts";
 import { roomMessages, threadMessages } from "./history.ts";
@@ -40,9 +43,18 @@ export async function findSent(workspace: Workspace, message: Outgoing): Promise
   return posts.length >= partsOf(message).length && (hasFile || !message.file) ? posts : [];
 }
 
-function partsOf({ text }: Outgoing): string[] {
-  const parts = splitMarkdown(text, LONGEST_SECTION, (part) => toMrkdwn(part).length).map(toMrkdwn);
-  return parts.length > 0 ? parts : ["…"];
+/** The post keeps its metadata, and so is still found by the key that it was sent with. */
+export async function edit(workspace: Workspace, ts: string, message: Outgoing): Promise<void> {
+  const text = onlyPart(partsOf({ text: message.text }));
+  const blocks = [sectionOf(text), ...buttonBlocks(message)];
+  await workspace.call((client) => client.chat.update({ channel: roomOf(message), ts, text, blocks, parse: "none" }));
+}
+
+function partsOf({ text, mention }: Pick<Outgoing, "text" | "mention">): string[] {
+  const tag = mention && /^[UW]\w+$/.test(mention) ? `<@${mention}>` : undefined;
+  const limit = LONGEST_SECTION - withMention(tag, "").length;
+  const [first = "…", ...rest] = splitMarkdown(text, limit, (part) => toMrkdwn(part).length).map(toMrkdwn);
+  return [withMention(tag, first), ...rest];
 }
 
 function roomOf({ address }: Outgoing): string {
@@ -71,14 +83,12 @@ async function post(
   part: number,
   isLast: boolean,
 ): Promise<string> {
-  // Without `verbatim`, Slack would make a ping of a plain "@here".
-  const section: KnownBlock = { type: "section", text: { type: "mrkdwn", text, verbatim: true }, expand: true };
   const { ts } = await workspace.call((client) =>
     client.chat.postMessage({
       channel: roomOf(message),
       thread_ts: message.address.thread,
       text,
-      blocks: [section, ...(isLast ? buttonBlocks(message) : [])],
+      blocks: [sectionOf(text), ...(isLast ? buttonBlocks(message) : [])],
       parse: "none",
       unfurl_links: false,
       unfurl_media: false,
@@ -87,6 +97,11 @@ async function post(
   );
   if (!ts) throw new Error("Slack took the message, but gave no id for it.");
   return ts;
+}
+
+/** Without `verbatim`, Slack would make a ping of a plain "@here". */
+function sectionOf(text: string): KnownBlock {
+  return { type: "section", text: { type: "mrkdwn", text, verbatim: true }, expand: true };
 }
 
 function buttonBlocks({ buttons = [] }: Outgoing): KnownBlock[] {
