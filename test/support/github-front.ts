@@ -7,6 +7,7 @@ import { addCi } from "./github-ci.ts";
 import { addColleague } from "./github-colleague.ts";
 import { BareRepo } from "./github-git.ts";
 import { addMerging } from "./github-merging.ts";
+import { operationFor } from "./github-openapi.ts";
 
 const REPO = "/api/v3/repos/:owner/:name";
 const NO_COMMIT = "0".repeat(40);
@@ -14,6 +15,8 @@ const NO_COMMIT = "0".repeat(40);
 const now = () => new Date().toISOString();
 // The emulator has milliseconds, which would hide every fault in handling GitHub's whole seconds.
 const asJson = (value) => JSON.stringify(value).replace(/(T\d\d:\d\d:\d\d)\.\d{3}Z"/g, '$1Z"');
+// Where the emulator has null, GitHub leaves the field out.
+const asOnGitHub = (key, value) => (key === "in_reply_to_id" && value === null ? undefined : value);
 const refuse = (status, message) => new HTTPException(status, { res: Response.json({ message }, { status }) });
 
 export function githubFront({ webUrl, emulatorUrl, tokens, folder }) {
@@ -47,7 +50,7 @@ export function githubFront({ webUrl, emulatorUrl, tokens, folder }) {
     if (method === "GET" && !answers.has(key)) answers.set(key, ask());
     const { response, text } = await (method === "GET" ? answers.get(key) : ask().finally(() => answers.clear()));
     if (!response.ok) throw refuse(response.status, JSON.parse(text).message);
-    return { value: text ? JSON.parse(text) : null, link: response.headers.get("link") };
+    return { value: text ? JSON.parse(text, asOnGitHub) : null, link: response.headers.get("link") };
   }
 
   async function askEmulator(authorization, method, path, body) {
@@ -80,9 +83,25 @@ export function githubFront({ webUrl, emulatorUrl, tokens, folder }) {
     return value;
   }
 
+  /** Where Drover or this stand-in has departed from GitHub's description. */
+  const faults = new Set();
+
+  function noteFault(c, who, fault) {
+    const line = `${who} ${c.req.method} ${c.req.path.replace("/api/v3", "")}: ${fault}`;
+    if (!faults.has(line)) console.error(line);
+    faults.add(line);
+  }
+
+  /** `value` needs only the fields that matter. For Drover the rest is filled in, and the whole is checked. */
   function answer(c, value) {
-    const body = asJson(value);
-    if (c.req.method !== "GET") return c.body(body, c.req.method === "POST" ? 201 : 200);
+    const operation = c.get("operation");
+    const status = operation?.successStatus ?? (c.req.method === "POST" ? 201 : 200);
+    if (status === 204) return c.body(null, 204);
+    const whole = operation?.complete(status, JSON.parse(asJson(value))) ?? { value };
+    if (whole.fault) noteFault(c, "The stand-in's answer to", whole.fault);
+    const body = asJson(whole.value);
+    c.header("content-type", "application/json; charset=utf-8");
+    if (c.req.method !== "GET") return c.body(body, status);
     const etag = `W/"${createHash("sha256").update(body).digest("hex")}"`;
     return c.req.header("if-none-match") === etag ? c.body(null, 304) : c.body(body, 200, { etag });
   }
@@ -173,6 +192,21 @@ export function githubFront({ webUrl, emulatorUrl, tokens, folder }) {
     c.text(repoIn(c).runs.find(({ job }) => job.id === Number(c.req.param("job"))).log),
   );
 
+  // The people in a test set things up with requests that stand for GitHub's web pages too.
+  app.use("/api/v3/*", async (c, next) => {
+    if (!c.req.header("user-agent")?.startsWith("drover")) return next();
+    const { pathname, searchParams } = new URL(c.req.url);
+    const operation = operationFor(c.req.method, pathname.replace("/api/v3", ""));
+    const body = c.req.method === "GET" ? undefined : JSON.parse((await c.req.text()) || "null");
+    const fault = operation ? operation.faultInRequest(searchParams, body) : "GitHub has no such route";
+    if (fault) {
+      noteFault(c, "Drover's", fault);
+      throw refuse(operation ? 422 : 404, fault);
+    }
+    c.set("operation", operation);
+    await next();
+  });
+
   app.use("/api/v3/*", async (c, next) => {
     // The emulator checks an App's signature, but takes any unknown token for its first user's.
     const token = c.req.header("authorization")?.split(" ")[1] ?? "";
@@ -207,6 +241,8 @@ export function githubFront({ webUrl, emulatorUrl, tokens, folder }) {
     answer,
     refuse,
   });
+
+  app.get("/api/v3/app", async (c) => answer(c, { ...(await passOn(c)), owner: userOf("owner") }));
 
   app.post("/api/v3/app/installations/:id/access_tokens", async (c) => {
     const minted = await passOn(c);
@@ -288,5 +324,5 @@ export function githubFront({ webUrl, emulatorUrl, tokens, folder }) {
 
   app.all("/api/v3/*", async (c) => answer(c, await passOn(c)));
 
-  return { fetch: app.fetch, runMergeQueue, ...added };
+  return { fetch: app.fetch, faults, runMergeQueue, ...added };
 }

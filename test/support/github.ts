@@ -77,6 +77,8 @@ export async function startGitHub() {
       listener.closeAllConnections();
       await emulator.close();
       rmSync(folder, { recursive: true, force: true, maxRetries: 10 });
+      if (front.faults.size > 0)
+        throw new Error(["These depart from GitHub's OpenAPI description:", ...front.faults].join("\n"));
     },
   };
 }
