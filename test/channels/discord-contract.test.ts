@@ -16,6 +16,7 @@ describeChannel("Discord", async () => {
     limit: 2000,
     room: { id: discord.room.id, reach: "public" },
     user: discord.user.id,
+    ping: `<@${discord.user.id}>`,
     connect: () => connect(settings),
     say(text, { mention, thread, direct, replyTo, file, byBot } = {}) {
       const channel = channelFor({ direct, thread });
@@ -30,6 +31,9 @@ describeChannel("Discord", async () => {
     edit: ({ post }, text) => discord.edit(post, text),
     remove: ({ post }) => discord.remove(post),
     press: ({ id }, label) => discord.press(id, label),
+    reactions: ({ post }) => discord.message(post).ownReactions,
+    removePost: ({ id }) => discord.remove(id),
+    close: ({ address }) => discord.locked.add(address.thread ?? address.room),
     redeliver: ({ post }) => discord.dispatch("MESSAGE_CREATE", discord.message(post)),
     revoke() {
       discord.token = "another";

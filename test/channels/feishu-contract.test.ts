@@ -9,6 +9,7 @@ describeChannel("Feishu", async () => {
     limit: 30_000,
     room: { id: feishu.room.chat_id, reach: "room" },
     user: feishu.user.id,
+    ping: `<at id=${feishu.user.id}>`,
     connect: () => connect(settings),
     say(text, { mention, thread, direct, replyTo, file, byBot } = {}) {
       const content = file ? feishu.upload(file.name, file.content) : mention ? `@_user_1 ${text}` : text;
@@ -25,6 +26,9 @@ describeChannel("Feishu", async () => {
     edit: ({ post }, text) => feishu.edit(post, text),
     remove: ({ post }) => feishu.recall(post),
     press: ({ id }, label) => feishu.press(id, label),
+    reactions: ({ post }) => feishu.message(post).ownReactions,
+    removePost: ({ id }) => feishu.recall(id),
+    close: ({ address }) => Object.assign(feishu.chats.get(address.room), { isDisbanded: true }),
     redeliver: ({ post }) => feishu.deliver(feishu.message(post)),
     isAcknowledged: ({ post }) => feishu.answers.get(post) === 200,
     revoke() {

@@ -18,6 +18,7 @@ describeChannel("Telegram", async () => {
     limit: 4096,
     room: { id: String(CHATS.forum.id), reach: "room" },
     user: String(USER.id),
+    ping: `href="tg://user?id=${USER.id}`,
     connect: () => connect(telegram),
     say: (text, { mention, thread, direct, byBot, ...how } = {}) =>
       telegram.say(mention ? `@${BOT.username} ${text}` : text, {

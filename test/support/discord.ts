@@ -36,6 +36,8 @@ export class DiscordStandIn {
   answered = [];
   /** The ids of the channels that the bot may not use. */
   hidden = new Set();
+  /** The ids of the channels that take nothing new, as a locked thread does. */
+  locked = new Set();
   hasIntent = true;
   isDown = false;
   identifies = 0;
@@ -165,13 +167,14 @@ export class DiscordStandIn {
       .filter(({ id }) => this.requests.has(id))
       .map((message) => {
         const { allowed_mentions: allowed, flags = 0, file, message_reference } = this.requests.get(message.id);
-        const isSilenced = allowed && !allowed.parse?.length && !allowed.users?.length && !allowed.roles?.length;
+        const isAllowed = (ping) =>
+          !allowed || allowed.parse?.length || allowed.roles?.length || allowed.users?.includes(ping.slice(2, -1));
         const repliedTo = message_reference && (!allowed || allowed.replied_user) ? ["the author replied to"] : [];
         return {
           id: message.id,
           address: this.addressOf(message.channel_id),
           text: message.content,
-          pings: [...(isSilenced ? [] : (message.content.match(/@everyone|@here|<@[!&]?\d+>/g) ?? [])), ...repliedTo],
+          pings: [...(message.content.match(/@everyone|@here|<@[!&]?\d+>/g) ?? []).filter(isAllowed), ...repliedTo],
           unfolds: /https?:\/\//.test(message.content) && !(flags & SUPPRESS_EMBEDS),
           buttons: buttonsOf(message).map(({ label }) => label),
           file,
@@ -229,6 +232,7 @@ export class DiscordStandIn {
     });
     api.use("/channels/:id/*", async (c, next) => {
       if (this.hidden.has(c.req.param("id"))) return errorOf(403, 50001, "Missing Access");
+      if (this.locked.has(c.req.param("id")) && c.req.method !== "GET") return errorOf(403, 160005, "Thread is locked");
       return this.channels.has(c.req.param("id")) ? next() : errorOf(404, 10003, "Unknown Channel");
     });
 
@@ -246,9 +250,21 @@ export class DiscordStandIn {
     api.get("/channels/:id/threads/archived/public", (c) =>
       c.json({ threads: threads().filter(({ archived, parent_id }) => archived && parent_id === c.req.param("id")) }),
     );
-    api.get("/channels/:id/messages/:post", (c) => {
-      const message = this.message(c.req.param("post"));
-      return message?.channel_id === c.req.param("id") ? c.json(message) : errorOf(404, 10008, "Unknown Message");
+    api.use("/channels/:id/messages/:post/*", (c, next) =>
+      this.message(c.req.param("post"))?.channel_id === c.req.param("id")
+        ? next()
+        : errorOf(404, 10008, "Unknown Message"),
+    );
+    api.get("/channels/:id/messages/:post", (c) => c.json(this.message(c.req.param("post"))));
+    api.patch("/channels/:id/messages/:post", async (c) => this.#editMessage(c.req.param("post"), await c.req.json()));
+    api.put("/channels/:id/messages/:post/reactions/:emoji/@me", (c) => {
+      const { id, post, emoji } = c.req.param();
+      if (!/^\p{Emoji_Presentation}$/u.test(emoji)) return errorOf(400, 10014, "Unknown Emoji");
+      const message = this.message(post);
+      message.ownReactions = [...new Set([...(message.ownReactions ?? []), emoji])];
+      const reaction = { user_id: this.bot.id, channel_id: id, message_id: post, emoji: { name: emoji } };
+      this.dispatch("MESSAGE_REACTION_ADD", reaction);
+      return c.body(null, 204);
     });
     api.get("/channels/:id/messages", (c) => {
       const { after, before, limit = "50" } = c.req.query();
@@ -260,6 +276,17 @@ export class DiscordStandIn {
     });
     api.post("/channels/:id/messages", (c) => this.#createMessage(this.channels.get(c.req.param("id")), c.req));
     return app;
+  }
+
+  /** What is left out is kept, except for `allowed_mentions`. */
+  #editMessage(id, { allowed_mentions, ...body }) {
+    const message = this.message(id);
+    if (message.author !== this.bot) return errorOf(403, 50005, "Cannot edit a message authored by another user");
+    if (body.content.length > 2000) return errorOf(400, 50035, "Invalid Form Body");
+    this.requests.set(id, { ...this.requests.get(id), ...body, allowed_mentions });
+    message.components = body.components ?? message.components;
+    this.edit(id, body.content);
+    return Response.json(message);
   }
 
   async #createMessage(channel, request) {

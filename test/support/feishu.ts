@@ -21,6 +21,7 @@ const Frame = protobuf
 // Larger than a JavaScript number can hold, as Feishu's are.
 const LOG_ID = "18446744073709551557";
 const SERVICE = 33554678;
+const SOME_REACTIONS = ["OK", "THUMBSUP", "OnIt"];
 
 const idOf = (prefix) => `${prefix}_${randomUUID().replaceAll("-", "")}`;
 const ok = (data) => Response.json({ code: 0, msg: "success", data });
@@ -305,6 +306,15 @@ export class FeishuStandIn {
       const fields = body.reply_in_thread || parent.thread_id ? this.topicOf(parent) : { parent_id: parent.message_id };
       return this.#createMessage(this.chats.get(parent.chat_id), body, fields);
     });
+    api.patch("/im/v1/messages/:id", async (c) => this.#editCard(this.message(c.req.param("id")), await c.req.json()));
+    api.post("/im/v1/messages/:id/reactions", async (c) => {
+      const message = this.message(c.req.param("id"));
+      if (!message || message.deleted) return errorOf(231003, "The message is not found");
+      const { emoji_type } = (await c.req.json()).reaction_type;
+      if (!SOME_REACTIONS.includes(emoji_type)) return errorOf(231001, "reaction type is invalid");
+      message.ownReactions = [...new Set([...(message.ownReactions ?? []), emoji_type])];
+      return ok({ reaction_id: idOf("re") });
+    });
     return app;
   }
 
@@ -321,7 +331,18 @@ export class FeishuStandIn {
     return pageOf(sort_type === "ByCreateTimeDesc" ? items.reverse() : items, query);
   }
 
+  #editCard(message, body) {
+    if (message.deleted) return errorOf(230011, "The message is recalled");
+    if (Buffer.byteLength(JSON.stringify(body)) > 30_000) return errorOf(230025, "The content reaches its limit");
+    const isShared = [message.body, body].every(({ content }) => JSON.parse(content).config?.update_multi);
+    if (message.sender.id !== this.appId || !isShared) return errorOf(230001, "invalid request parameter");
+    Object.assign(message, { body, updated: true, update_time: this.#now() });
+    this.deliver(message, "im.message.updated_v1");
+    return ok({});
+  }
+
   #createMessage(chat, body, fields) {
+    if (chat.isDisbanded) return errorOf(232009, "Your request specifies a chat which has already been dissolved");
     if (this.postsUntilLimit-- === 0) return errorOf(230020, "This operation triggers the frequency limit");
     const requestBytes = Buffer.byteLength(JSON.stringify(body));
     if (requestBytes > 30_000) return errorOf(230025, "The length of the message content reaches its limit");

@@ -4,6 +4,7 @@ import { startLoopback } from "./loopback.ts";
 
 const TOKEN = "1000:token-of-the-test-bot";
 const TAG = /<(\/?)(b|i|s|a|code|pre|blockquote)(?: (?:href|class)="[^"<>]*")?>/g;
+const SOME_REACTIONS = ["👍", "👌", "👀"];
 
 export const BOT = { id: 1000, is_bot: true, first_name: "Drover", username: "drover_bot" };
 export const USER = { id: 1, is_bot: false, first_name: "Owner" };
@@ -63,6 +64,8 @@ export async function startTelegram() {
   const updateOf = new Map();
   const files = new Map();
   const posts = [];
+  const reactions = new Map();
+  const closed = new Set();
   const answeredPresses = [];
   const faults = [];
   let unconfirmed = [];
@@ -93,6 +96,7 @@ export async function startTelegram() {
   function post({ chat_id, message_thread_id, reply_markup, reply_parameters }, seen) {
     const chat = Object.values(CHATS).find(({ id }) => String(id) === String(chat_id));
     if (!chat) return failure(400, "Bad Request: chat not found");
+    if (closed.has(String(chat_id))) return failure(400, "Bad Request: TOPIC_CLOSED");
     if (message_thread_id && !chat.is_forum) return failure(400, "Bad Request: message thread not found");
     const keys = reply_markup?.inline_keyboard.flat() ?? [];
     if (keys.some((key) => Buffer.byteLength(key.callback_data) > 64)) return failure(400, "BUTTON_DATA_INVALID");
@@ -103,6 +107,27 @@ export async function startTelegram() {
     return success(message);
   }
 
+  /** An edit that names no keyboard takes it away. */
+  function rewrite({ message_id, reply_markup }, seen) {
+    const index = posts.findIndex(({ id }) => id === String(message_id));
+    const message = messages.get(String(message_id));
+    if (!message) return failure(400, "Bad Request: message to edit not found");
+    if (index < 0) return failure(400, "Bad Request: message can't be edited");
+    const buttons = reply_markup?.inline_keyboard.flat().map(({ text }) => text) ?? [];
+    if (seen.text === message.text && String(buttons) === String(posts[index].buttons)) {
+      return failure(400, "Bad Request: message is not modified");
+    }
+    posts[index] = { ...posts[index], ...seen, buttons };
+    return success(Object.assign(message, { text: seen.text, reply_markup }));
+  }
+
+  function withText({ text: html, parse_mode, link_preview_options }, take) {
+    if (parse_mode !== "HTML" || !isValidHtml(html)) return failure(400, "Bad Request: can't parse entities");
+    const text = textOf(html);
+    if (!text.trim() || text.length > 4096) return failure(400, "Bad Request: message is empty or too long");
+    return take({ text, pings: pingsOf(html), unfolds: /https?:/.test(html) && !link_preview_options?.is_disabled });
+  }
+
   const methods = {
     getMe: () => success(BOT),
     async getUpdates({ offset = 0, timeout = 0 }) {
@@ -110,14 +135,19 @@ export async function startTelegram() {
       if (unconfirmed.length === 0 && timeout > 0) await once(news, "change");
       return success(unconfirmed.slice(0, 100));
     },
-    sendMessage(parameters) {
-      const { text: html, parse_mode, link_preview_options } = parameters;
-      if (parse_mode !== "HTML" || !isValidHtml(html)) return failure(400, "Bad Request: can't parse entities");
-      const text = textOf(html);
-      if (!text.trim() || text.length > 4096) return failure(400, "Bad Request: message is empty or too long");
-      const unfolds = /https?:/.test(html) && !link_preview_options?.is_disabled;
-      return post(parameters, { text, pings: pingsOf(html), unfolds });
+    sendMessage: (parameters) => withText(parameters, (seen) => post(parameters, seen)),
+    editMessageText: (parameters) => withText(parameters, (seen) => rewrite(parameters, seen)),
+    setMessageReaction({ message_id, reaction }) {
+      if (!messages.has(String(message_id))) return failure(400, "Bad Request: message to react not found");
+      const emojis = reaction.map(({ emoji }) => emoji);
+      if (emojis.length > 1 || !emojis.every((emoji) => SOME_REACTIONS.includes(emoji))) {
+        return failure(400, "Bad Request: REACTION_INVALID");
+      }
+      reactions.set(String(message_id), emojis);
+      return success(true);
     },
+    getChatMember: ({ user_id }) =>
+      user_id === USER.id ? success({ status: "member", user: USER }) : failure(400, "Bad Request: user not found"),
     sendDocument(parameters) {
       const file = parameters[parameters.document.replace("attach://", "")];
       return post(parameters, { text: "", pings: [], unfolds: false, file });
@@ -156,6 +186,9 @@ export async function startTelegram() {
     push,
     posted: () => [...posts],
     answeredPresses,
+    reactions: ({ post }) => reactions.get(post) ?? [],
+    removePost: ({ id }) => messages.delete(id),
+    close: ({ address }) => closed.add(address.room),
     edit({ post }, text: string) {
       push({ edited_message: { ...messages.get(post), text, entities: entitiesOf(text), edit_date: now() } });
     },

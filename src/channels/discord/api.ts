@@ -1,5 +1,6 @@
-import type { RawFile, REST, ResponseLike, RouteLike } from "@discordjs/rest";
+import type { DiscordAPIError, RawFile, REST, ResponseLike, RouteLike } from "@discordjs/rest";
 import type { z } from "zod";
+import { Undeliverable } from "../../core/channel.ts";
 import { messageOf, Refusal } from "../../core/errors.ts";
 import { neverConnected } from "../common/connection.ts";
 
@@ -8,6 +9,8 @@ type Library = typeof import("@discordjs/rest");
 const TIMEOUT_MS = 20_000;
 // The library keeps to the limits that Discord announces by waiting, which is worth it only for a moment.
 const LONGEST_WAIT_MS = 10_000;
+// No such channel or server, no access, a blocked user, no text channel, no permission, an archived or locked thread.
+const CLOSED: unknown[] = [10003, 10004, 50001, 50007, 50278, 50008, 40058, 50013, 50083, 160005];
 
 export const badToken = (): Refusal =>
   new Refusal(
@@ -40,13 +43,21 @@ export class Api {
     return this.explain(this.rest.post(route, data));
   }
 
+  put(route: RouteLike): Promise<unknown> {
+    return this.explain(this.rest.put(route));
+  }
+
+  patch(route: RouteLike, body: object): Promise<unknown> {
+    return this.explain(this.rest.patch(route, { body }));
+  }
+
   /** Puts the library's errors in words for a person. */
   async explain<Value>(call: Promise<Value>): Promise<Value> {
     try {
       return await call;
     } catch (error) {
       if (error instanceof this.#library.RateLimitError) throw tooFast();
-      if (error instanceof this.#library.DiscordAPIError) throw refusalFor(error.status, error.message);
+      if (error instanceof this.#library.DiscordAPIError) throw refusalFor(error);
       if (neverConnected(error)) throw new Refusal("unavailable", "Discord cannot be reached. Check the network.");
       throw error instanceof Refusal ? error : new Error(`Discord did not answer properly: ${messageOf(error)}`);
     }
@@ -63,14 +74,16 @@ async function request(url: string, init: RequestInit): Promise<ResponseLike> {
   return response as ResponseLike;
 }
 
-function refusalFor(status: number, reason: string): Refusal {
+function refusalFor({ status, code, message: reason }: DiscordAPIError): Refusal {
+  if (CLOSED.includes(code)) {
+    return new Undeliverable(
+      `Discord says "${reason}". The channel must be open, and there the bot needs View Channel, Read Message History, ` +
+        "Send Messages, Send Messages in Threads, Attach Files and Add Reactions.",
+    );
+  }
   switch (status) {
     case 403:
-      return new Refusal(
-        "forbidden",
-        `Discord says "${reason}". In that channel the bot needs View Channel, Read Message History, Send Messages, ` +
-          "Send Messages in Threads and Attach Files.",
-      );
+      return new Refusal("forbidden", `Discord says "${reason}".`);
     case 404:
       return new Refusal("not_found", `Discord says "${reason}". It may have been deleted.`);
     case 413:

@@ -6,7 +6,7 @@ import { Directory } from "./directory.ts";
 import { Gateway } from "./gateway.ts";
 import { history, locate } from "./history.ts";
 import { listen } from "./listen.ts";
-import { findSent, send } from "./send.ts";
+import { acknowledge, edit, findSent, send } from "./send.ts";
 
 const PACKAGES = "@discordjs/rest@2.6.3 @discordjs/ws@2.0.4";
 
@@ -22,6 +22,8 @@ export async function connect({ env, url = "https://discord.com/api" }: ChannelS
     signIn: () => directory.self(),
     listen: (inbox, signal) => listen(discord, new Gateway(gatewayLibrary, api, token), inbox, signal),
     send: (message) => send(discord, message),
+    acknowledge: (address, post) => acknowledge(discord, address, post),
+    edit: (post, message) => edit(discord, post, message),
     findSent: (message) => findSent(discord, message),
     history: (address, limit) => history(discord, address, limit),
     locate: (link) => locate(directory, link),

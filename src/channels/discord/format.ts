@@ -7,7 +7,7 @@ import type { Place } from "./directory.ts";
 import { withoutMark } from "./mark.ts";
 import type { Content } from "./shapes.ts";
 
-/** Mentions are left as they are, since every post tells Discord to notify nobody. */
+/** Mentions are left as they are, since every post tells Discord to notify nobody whom the text names. */
 export function toDiscord(markdown: string): string {
   return rewriteMarkdown(markdown, standInFor);
 }

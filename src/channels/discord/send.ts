@@ -1,7 +1,10 @@
 import { z } from "zod";
+import type { Address } from "../../core/authority.ts";
 import type { Outgoing } from "../../core/channel.ts";
 import { messageOf, Refusal } from "../../core/errors.ts";
 import { clip } from "../../core/text.ts";
+import { asUnchangeable, onlyPart } from "../common/edits.ts";
+import { withMention } from "../common/mention.ts";
 import { sendParts } from "../common/parts.ts";
 import { splitMarkdown } from "../common/split.ts";
 import type { Discord } from "./directory.ts";
@@ -15,11 +18,13 @@ const LONGEST_LABEL = 80;
 const BUTTONS_IN_A_ROW = 5;
 const SUPPRESS_EMBEDS = 1 << 2;
 const MESSAGES_SEARCHED = 300;
+const NOBODY = { parse: [], replied_user: false };
 
 const Created = z.object({ id: Id });
 
 export async function send(discord: Discord, message: Outgoing): Promise<string[]> {
   const id = conversationId(message.address);
+  const mention = Id.safeParse(message.mention).data;
   const parts = partsOf(message);
   // An earlier attempt may have stopped halfway.
   const sent = parts.length > 1 ? await sentParts(discord, message, parts).catch(refuse) : [];
@@ -34,7 +39,7 @@ export async function send(discord: Discord, message: Outgoing): Promise<string[
       content: `${text} ${markOf(key, index)}`,
       nonce: nonceOf(key, index),
       enforce_nonce: true,
-      allowed_mentions: { parse: [], replied_user: false },
+      allowed_mentions: { ...NOBODY, users: index === 0 && mention ? [mention] : [] },
       flags: SUPPRESS_EMBEDS,
       message_reference: index === 0 && replyTo ? { message_id: replyTo, fail_if_not_exists: false } : undefined,
       components: isLast ? buttonRows(buttons) : [],
@@ -50,9 +55,26 @@ export async function findSent(discord: Discord, message: Outgoing): Promise<str
   return sent.every((id) => id !== undefined) ? sent : [];
 }
 
-function partsOf({ text }: Outgoing): string[] {
-  const parts = splitMarkdown(toDiscord(text), LONGEST_MESSAGE - MARK_LENGTH);
-  return parts.length > 0 ? parts.map((part) => part.trimEnd()) : [""];
+/** Discord looks for mentions and links again, and forgets that the post allowed none. */
+export async function edit({ api }: Discord, post: string, { address, text, buttons = [] }: Outgoing): Promise<void> {
+  const content = onlyPart(partsOf({ text })) || "…";
+  const body = { content, allowed_mentions: NOBODY, flags: SUPPRESS_EMBEDS, components: buttonRows(buttons) };
+  await api.patch(routeOf(address, post), body).catch(asUnchangeable);
+}
+
+export async function acknowledge({ api }: Discord, address: Address, post: string): Promise<void> {
+  await api.put(`${routeOf(address, post)}/reactions/${encodeURIComponent("👀")}/@me`);
+}
+
+function routeOf(address: Address, post: string): `/${string}` {
+  return `/channels/${conversationId(address)}/messages/${Id.parse(post)}`;
+}
+
+function partsOf({ text, mention }: Pick<Outgoing, "text" | "mention">): string[] {
+  const tag = Id.safeParse(mention).success ? `<@${mention}>` : undefined;
+  const limit = LONGEST_MESSAGE - MARK_LENGTH - withMention(tag, "").length;
+  const [first = "", ...rest] = splitMarkdown(toDiscord(text), limit);
+  return [withMention(tag, first), ...rest].map((part) => part.trimEnd());
 }
 
 async function sentParts(discord: Discord, message: Outgoing, parts: string[]): Promise<(string | undefined)[]> {

@@ -43,6 +43,10 @@ export class Api {
     return this.#call(`/open-apis${path}`, body);
   }
 
+  patch(path: string, body: object): Promise<Answer> {
+    return this.#call(`/open-apis${path}`, body, "PATCH");
+  }
+
   /** Asks for each page only when it is needed. An item that cannot be read holds up no other. */
   async *list<Item>(path: string, query: Query, shape: z.ZodType<Item>): AsyncGenerator<Item> {
     let from: Query = {};
@@ -67,10 +71,10 @@ export class Api {
     throw new Error(`Feishu gives no long connection: ${answer.msg} (${answer.code}).`);
   }
 
-  async #call(path: string, body?: object): Promise<Answer> {
-    let answer = await this.#request(path, body, await this.#accessToken());
+  async #call(path: string, body?: object, method?: string): Promise<Answer> {
+    let answer = await this.#request(path, body, await this.#accessToken(), method);
     // A request with a stale token has done nothing.
-    if (isStaleToken(answer.code)) answer = await this.#request(path, body, await this.#mint());
+    if (isStaleToken(answer.code)) answer = await this.#request(path, body, await this.#mint(), method);
     if (answer.code !== 0) throw errorFor(answer);
     return answer;
   }
@@ -91,11 +95,11 @@ export class Api {
     return data.tenant_access_token;
   }
 
-  async #request(path: string, body?: object, token?: string): Promise<Answer> {
+  async #request(path: string, body?: object, token?: string, method = body ? "POST" : "GET"): Promise<Answer> {
     const isJson = body && !(body instanceof FormData);
     try {
       const response = await fetch(this.#url + path, {
-        method: body ? "POST" : "GET",
+        method,
         headers: {
           ...(token && { authorization: `Bearer ${token}` }),
           ...(isJson && { "content-type": "application/json; charset=utf-8" }),

@@ -6,7 +6,7 @@ import { isIdentifier, isWebLink, plainText, tableText } from "../common/markdow
 import { rewriteMarkdown } from "../common/rewrite.ts";
 import { splitMarkdown } from "../common/split.ts";
 
-// A request may have 30 KB. The rest is for the buttons and the frame.
+// A request may have 30 KB. The rest is for the buttons, a mention and the frame.
 const LONGEST_TEXT_BYTES = 24_000;
 const LONGEST_LABEL = 100;
 // Feishu refuses a card with many tables.
@@ -23,7 +23,7 @@ export function cardTexts(markdown: string): string[] {
 }
 
 /** `mark` is not shown, and comes back when the card is read. */
-export function card(text: string, mark: string, buttons: Buttons): object {
+export function card(text: string, mark: string | undefined, buttons: Buttons): object {
   const columns = buttons.map(({ label, value }, index) => ({
     tag: "column",
     width: "auto",
@@ -40,7 +40,8 @@ export function card(text: string, mark: string, buttons: Buttons): object {
   return {
     schema: "2.0",
     // A forwarded copy would keep its buttons, in a room that the decision was never put to.
-    config: { enable_forward: buttons.length === 0 },
+    // Only a card that is the same for all its readers can be edited.
+    config: { enable_forward: buttons.length === 0, update_multi: true },
     body: { elements: [{ tag: "markdown", element_id: mark, content: text }, ...row] },
   };
 }

@@ -1,7 +1,7 @@
 // Feishu sends an event again only a few times, the last after hours, so Drover reads what it has missed.
 import { z } from "zod";
 import type { RoomAddress } from "../../core/authority.ts";
-import type { Arrival, Inbox } from "../../core/channel.ts";
+import { type Arrival, type Inbox, Undeliverable } from "../../core/channel.ts";
 import { Refusal } from "../../core/errors.ts";
 import type { Api } from "./api.ts";
 import { addressOf, deletionArrival, editArrival, messageArrival } from "./arrivals.ts";
@@ -46,6 +46,7 @@ export async function catchUp(feishu: Feishu, inbox: Inbox, signal: AbortSignal)
       return await reading;
     } catch (error) {
       if (!(error instanceof Refusal) || error.code === "unavailable" || error.code === "unauthorized") throw error;
+      if (error instanceof Undeliverable) return [];
       // An external group may refuse in the same words, whatever the app's scopes.
       const isExternal = room && (await feishu.directory.reach(room)) === "public";
       if (error.code === "forbidden" && !isExternal) missingScope ??= error;

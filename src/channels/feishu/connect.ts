@@ -4,7 +4,7 @@ import { Api } from "./api.ts";
 import { Directory } from "./directory.ts";
 import { history, locate } from "./history.ts";
 import { listen } from "./listen.ts";
-import { findSent, send } from "./send.ts";
+import { acknowledge, edit, findSent, send } from "./send.ts";
 
 export async function connect({
   env,
@@ -20,6 +20,8 @@ export async function connect({
     signIn: () => feishu.directory.ownIds(),
     listen: (inbox, signal) => listen(feishu, inbox, signal, pollSeconds * 1000),
     send: (message) => send(feishu, message),
+    acknowledge: (_, post) => acknowledge(feishu, post),
+    edit: (post, message) => edit(feishu, post, message),
     findSent: (message) => findSent(feishu, message),
     history: (address, limit) => history(feishu, address, limit),
     locate,

@@ -1,4 +1,5 @@
 // What Feishu's error codes mean. Nearly all come with HTTP 400, so the status says little.
+import { Undeliverable } from "../../core/channel.ts";
 import { Refusal } from "../../core/errors.ts";
 
 const STALE_TOKEN = [99991661, 99991663];
@@ -7,8 +8,10 @@ const MISSING_SCOPE = [99991672, 230027];
 const NO_BOT = [230006, 232025];
 const STILL_SENDING = 230049;
 const TOO_LONG = 230025;
-// Not in the group, not available to the user, no such topic, recalled, deleted, and a group that was disbanded.
-const OUT_OF_REACH = [230002, 232011, 230013, 230019, 230011, 230110, 232009];
+// Not in the group, not available to the user, no such topic, disbanded, muted or blocked, and stopped by the user.
+const CLOSED = [230002, 232011, 230013, 230019, 232009, 230018, 230035, 230053];
+// Recalled, deleted, and older than the 14 days in which a card can be changed.
+const GONE = [230011, 230110, 230031];
 
 export const isStaleToken = (code: number): boolean => STALE_TOKEN.includes(code);
 
@@ -34,6 +37,7 @@ export function errorFor({ status, code, msg }: { status: number; code: number; 
     );
   }
   if (NO_BOT.includes(code)) return new Refusal("forbidden", `${says} Add the Bot feature and publish a new version.`);
-  if (OUT_OF_REACH.includes(code)) return new Refusal("not_found", `${says} Check that the bot is still in that chat.`);
+  if (CLOSED.includes(code)) return new Undeliverable(`${says} Check that the bot may still post in that chat.`);
+  if (GONE.includes(code)) return new Refusal("not_found", says);
   return new Refusal(code === TOO_LONG ? "too_large" : "invalid", says);
 }

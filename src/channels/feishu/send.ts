@@ -1,8 +1,9 @@
 import { hash } from "node:crypto";
 import { setTimeout as sleep } from "node:timers/promises";
 import { z } from "zod";
-import type { Outgoing } from "../../core/channel.ts";
-import { Refusal } from "../../core/errors.ts";
+import { type Outgoing, Undeliverable } from "../../core/channel.ts";
+import { asUnchangeable, onlyPart } from "../common/edits.ts";
+import { withMention } from "../common/mention.ts";
 import { sendParts } from "../common/parts.ts";
 import { ifVisible } from "../common/visible.ts";
 import { type Api, refuse } from "./api.ts";
@@ -48,16 +49,30 @@ export async function findSent({ api }: Feishu, message: Outgoing): Promise<stri
   return sent.every((id) => id !== undefined) ? sent : [];
 }
 
+export async function edit({ api }: Feishu, post: string, { text, buttons = [] }: Outgoing): Promise<void> {
+  const content = JSON.stringify(card(onlyPart(cardTexts(text)), undefined, buttons));
+  await api.patch(`/im/v1/messages/${checkedId(post)}`, { content }).catch(asUnchangeable);
+}
+
+export async function acknowledge({ api }: Feishu, post: string): Promise<void> {
+  await api.post(`/im/v1/messages/${checkedId(post)}/reactions`, { reaction_type: { emoji_type: "OnIt" } });
+}
+
 /** All that can fail without anybody seeing a thing. */
 async function prepare(
   api: Api,
   message: Outgoing,
 ): Promise<{ parts: Part[]; sent: (string | undefined)[]; anchor?: string }> {
-  const { text, buttons = [], file } = message;
+  const { text, buttons = [], file, mention = "" } = message;
+  const tag = /^ou_\w+$/.test(mention) ? `<at id=${mention}></at>` : undefined;
   const texts = cardTexts(text);
   const parts: Part[] = texts.map((part, index) => ({
     msg_type: "interactive",
-    content: card(part, markOf(message, index), index === texts.length - 1 ? buttons : []),
+    content: card(
+      index === 0 ? withMention(tag, part) : part,
+      markOf(message, index),
+      index === texts.length - 1 ? buttons : [],
+    ),
   }));
   if (file) parts.push({ msg_type: "file", content: await upload(api, file) });
   // An earlier attempt may have stopped halfway.
@@ -93,7 +108,7 @@ async function anchorOf(api: Api, { address, replyTo }: Outgoing): Promise<strin
   }
   if (!address.thread) return undefined;
   const [latest] = await take(messagesIn(api, address), 1);
-  if (!latest) throw new Refusal("not_found", "Every message of that Feishu topic has been recalled.");
+  if (!latest) throw new Undeliverable("Every message of that Feishu topic has been recalled.");
   return latest.message_id;
 }
 

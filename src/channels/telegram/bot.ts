@@ -1,4 +1,5 @@
 import { Api, GrammyError, HttpError } from "grammy";
+import { Undeliverable } from "../../core/channel.ts";
 import { Refusal } from "../../core/errors.ts";
 import { proxyAgentFor } from "../../core/proxy.ts";
 import { neverConnected } from "../common/connection.ts";
@@ -7,6 +8,9 @@ import { download } from "../common/download.ts";
 export const TOKEN = "DROVER_TELEGRAM_TOKEN";
 export const LONG_POLL_SECONDS = 25;
 const TIMEOUT_SECONDS = LONG_POLL_SECONDS + 15;
+// Telegram gives all of these the same code, and tells them apart only in words.
+const CLOSED = /chat not found|thread not found|TOPIC_(CLOSED|DELETED)|CHAT_(WRITE_FORBIDDEN|RESTRICTED)|rights/i;
+const UNCHANGEABLE = /message to edit not found|message can't be edited|MESSAGE_ID_INVALID/i;
 
 /** The Bot API, with errors that say what to do. */
 export class Bot {
@@ -59,7 +63,7 @@ function explained(error: unknown): unknown {
         `Telegram refuses ${TOKEN}. Set it to a current token from @BotFather, and restart Drover.`,
       );
     case 403:
-      return new Refusal("forbidden", `Drover may not write there (${description}). Unblock the bot, or add it again.`);
+      return new Undeliverable(`Drover may not write there (${description}). Unblock the bot, or add it again.`);
     case 409:
       return new Refusal(
         "conflict",
@@ -72,8 +76,14 @@ function explained(error: unknown): unknown {
       );
     default:
       if (parameters.migrate_to_chat_id) {
-        return new Refusal("not_found", `The Telegram group has a new id, ${parameters.migrate_to_chat_id}. Use that.`);
+        return new Undeliverable(`The Telegram group has a new id, ${parameters.migrate_to_chat_id}. Use that.`);
       }
-      return status < 500 ? new Refusal("invalid", `Telegram refused the request (${description}).`) : error;
+      if (status >= 500) return error;
+      if (CLOSED.test(description))
+        return new Undeliverable(`That Telegram chat is closed to Drover (${description}).`);
+      return new Refusal(
+        UNCHANGEABLE.test(description) ? "not_found" : "invalid",
+        `Telegram refused the request (${description}).`,
+      );
   }
 }

@@ -27,3 +27,7 @@ const HTML: Dialect = {
 export function toHtml(markdown: string): string {
   return renderMarkdown(markdown, HTML);
 }
+
+export function mentionOf(user: number, name: string): string {
+  return HTML.link(`tg://user?id=${user}`, HTML.text(name));
+}
