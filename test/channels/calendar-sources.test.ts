@@ -225,6 +225,19 @@ describe("a feed", () => {
     expect(await summariesIn(source)).toEqual(["Review"]);
   });
 
+  test("is asked for in Drover's name, and at Outlook also in that of a browser", async () => {
+    const { origin, requests } = await serve(({ path, headers }) =>
+      path.startsWith("/owa/") && !/^Mozilla\/5\.0 \(.+\) Chrome\/\d+/.test(headers["user-agent"])
+        ? new Response("Outlook is not supported on this browser.", { status: 500 })
+        : new Response(ics),
+    );
+    for (const path of [PATH, "/owa/calendar/0123/calendar.ics"]) await feedSource(origin + path).list();
+    expect(requests.map(({ headers }) => headers["user-agent"])).toEqual([
+      expect.stringMatching(/^Drover\//),
+      expect.stringMatching(/ Drover\//),
+    ]);
+  });
+
   test("is followed to another server, without its password", async () => {
     const other = await serve(() => new Response(ics));
     const { origin, requests } = await serve(() => Response.redirect(other.origin, 302));

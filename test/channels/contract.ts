@@ -2,7 +2,7 @@
 import { randomUUID } from "node:crypto";
 import { afterEach, beforeEach, describe, expect, test } from "vitest";
 import type { Address } from "../../src/core/authority.ts";
-import { type Channel, type Outgoing, type Reach, Undeliverable } from "../../src/core/channel.ts";
+import { type Arrival, type Channel, type Outgoing, type Reach, Undeliverable } from "../../src/core/channel.ts";
 import { Refusal } from "../../src/core/errors.ts";
 import { MemoryInbox } from "../support/inbox.ts";
 import { until } from "../support/until.ts";
@@ -333,11 +333,13 @@ export function describeChannel(name: string, startPlatform: () => Promise<Platf
       }
     });
 
-    /** What has arrived that would count as somebody's word, up to a message that is said now. */
-    async function heardFromPeople() {
-      await hear("that is all");
-      const others = inbox.arrivals.filter(({ sender, what }) => !sender.isSelf && what.kind !== "noise");
-      return others.filter(({ text }) => !/a question|that is all/.test(text));
+    /** What has arrived since `said` that would count as somebody's word. Drover ignores an edit that changes nothing. */
+    async function heardSince({ arrival: said }: { arrival: Arrival }) {
+      const { arrival: last } = await hear("that is all");
+      const isSame = ({ what, post, text }) => what.kind === "edit" && post === said.post && text === said.text;
+      const later = inbox.arrivals.slice(inbox.arrivals.indexOf(said) + 1);
+      expect(later.filter(({ at }) => at && Number.isNaN(at.getTime()))).toEqual([]);
+      return later.filter((one) => one !== last && !one.sender.isSelf && one.what.kind !== "noise" && !isSame(one));
     }
 
     test("a request gets one reaction however often it is acknowledged, which is nobody's yes", async ({ skip }) => {
@@ -347,7 +349,7 @@ export function describeChannel(name: string, startPlatform: () => Promise<Platf
       await channel.acknowledge?.(said.address, said.post);
       expect(await platform.reactions?.(said)).toHaveLength(1);
       expect(await platform.posted()).toEqual([]);
-      expect(await heardFromPeople()).toEqual([]);
+      expect(await heardSince(said)).toEqual([]);
     });
 
     test("an edit rewrites the post, takes its buttons away, pings nobody and is nobody's word", async ({ skip }) => {
@@ -361,7 +363,7 @@ export function describeChannel(name: string, startPlatform: () => Promise<Platf
       expect(posts).toMatchObject([{ id: ids[0], pings: [], unfolds: false }]);
       expect(visible(posts[0].text)).toMatch(/^yes, go/);
       expect(posts[0].buttons ?? []).toEqual([]);
-      expect(await heardFromPeople()).toEqual([]);
+      expect(await heardSince(said)).toEqual([]);
 
       const tooLong = outgoing(said, numbered(Math.ceil(platform.limit / 14)).join("\n"));
       await expect(channel.edit?.(ids[0], tooLong)).rejects.toMatchObject({ code: "too_large" });

@@ -14,6 +14,7 @@ import {
   searchMailbox,
 } from "../../src/channels/email/mailbox/folders.ts";
 import { sendEmail } from "../../src/channels/email/mailbox/send.ts";
+import { Undeliverable } from "../../src/core/channel.ts";
 import { Refusal } from "../../src/core/errors.ts";
 import { startRelay } from "../support/mail-relay.ts";
 import { startMailServer } from "../support/mail-server.ts";
@@ -146,11 +147,12 @@ describe("sending", () => {
     const email = await compose();
     await expect(sendEmail(accountWith("wrong"), email)).rejects.toMatchObject(refusal("unauthorized", "Mend the"));
     const partly = await compose({ to: ["dev@example.com", "nobody@example.com"] });
-    await expect(sendEmail(account, partly)).rejects.toMatchObject(refusal("invalid", "nobody@example.com"));
+    await expect(sendEmail(account, partly)).rejects.toMatchObject(refusal("forbidden", "nobody@example.com"));
+    await expect(sendEmail(account, partly)).rejects.toBeInstanceOf(Undeliverable);
     mail.faults.rejectWith = 451;
     await expect(sendEmail(account, email)).rejects.toMatchObject(refusal("unavailable", "451"));
     mail.faults.rejectWith = 554;
-    await expect(sendEmail(account, email)).rejects.toMatchObject(refusal("invalid", "554"));
+    await expect(sendEmail(account, email)).rejects.toMatchObject(refusal("forbidden", "554"));
     await mail.goDown();
     await expect(sendEmail(account, email)).rejects.toMatchObject(refusal("unavailable", "Nothing was sent"));
     expect(mail.sent).toEqual([]);
@@ -168,7 +170,7 @@ describe("sending", () => {
   test("no password goes to a server without TLS, unless it is at the usual loopback address", async () => {
     const { mail, account } = await setUp({ host: "127.0.0.2" });
     await expect(sendEmail(account, await compose())).rejects.toThrow("only over TLS");
-    await expect(hasDraft(account, "<a@example.com>")).rejects.toThrow("only over TLS");
+    await expect(hasDraft(account, await compose())).rejects.toThrow("only over TLS");
     expect(mail.smtpLogins).toEqual([]);
     expect(mail.imapLog()).not.toContain("lead@example.com");
   });
@@ -206,11 +208,34 @@ describe("folders", () => {
     }`;
     const { mail, account } = await setUp({ settings });
     const email = await compose();
-    expect(await hasDraft(account, email.messageId)).toBe(false);
+    expect(await hasDraft(account, email)).toBe(false);
     await Promise.all([saveDraft(account, email), saveDraft(account, email)]);
     await saveDraft(account, email);
     expect(mail.messagesIn("lead", "Unfinished")).toEqual([{ raw: email.raw, flags: ["\\Draft", "\\Seen"] }]);
-    expect(await hasDraft(account, email.messageId)).toBe(true);
+    expect(await hasDraft(account, email)).toBe(true);
+  });
+
+  test("a draft that was edited under the same Message-ID is no longer Drover's, and is not removed", async () => {
+    const { mail, account } = await setUp();
+    const edits = {
+      text: (raw) => raw.replace("rounded now", "not rounded"),
+      subject: (raw) => raw.replace("Totals", "Sums"),
+      recipient: (raw) => raw.replace("dev@", "lead@"),
+      copy: (raw) => `Bcc: out@example.org\r\n${raw}`,
+      file: async () => (await compose({ key: "file", files: [{ name: "a.txt", content: "a" }] })).raw,
+    };
+    for (const [key, edit] of Object.entries(edits)) {
+      const email = await compose({ key });
+      mail.deliver("lead", await edit(String(email.raw)), { folder: "Drafts" });
+      expect(await hasDraft(account, email), key).toBe(false);
+    }
+    const email = await compose({ key: "text" });
+    mail.deliver("lead", `X-Server: mine\r\n${String(email.raw).replace("are ", "are\r\n")}`, { folder: "Drafts" });
+    expect(await hasDraft(account, email)).toBe(false);
+    await removeDraft(account, email);
+    const left = mail.messagesIn("lead", "Drafts").map(({ raw }) => String(raw));
+    expect(left).toHaveLength(5);
+    expect(left.join()).not.toContain("X-Server");
   });
 
   test.each([
@@ -221,9 +246,9 @@ describe("folders", () => {
     await asLead(mail, (client) => client.append("Drafts", "Subject: Mine\r\n\r\nHm\r\n", ["\\Deleted"]));
     const email = await compose();
     await saveDraft(account, email);
-    await removeDraft(account, email.messageId);
-    await removeDraft(account, email.messageId);
-    expect(await hasDraft(account, email.messageId)).toBe(false);
+    await removeDraft(account, email);
+    await removeDraft(account, email);
+    expect(await hasDraft(account, email)).toBe(false);
     const drafts = mail.messagesIn("lead", "Drafts").map(({ raw }) => String(raw));
     expect(drafts).toHaveLength(left);
     expect(drafts).toContainEqual(expect.stringContaining("Mine"));

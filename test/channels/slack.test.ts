@@ -1,6 +1,7 @@
-import { afterEach, beforeEach, describe, expect, test } from "vitest";
+import { afterEach, beforeEach, describe, expect, onTestFinished, test, vi } from "vitest";
 import { connect } from "../../src/channels/slack/connect.ts";
 import { toMrkdwn } from "../../src/channels/slack/mrkdwn.ts";
+import { log } from "../../src/core/log.ts";
 import { MemoryInbox } from "../support/inbox.ts";
 import { startSlack } from "../support/slack.ts";
 import { until } from "../support/until.ts";
@@ -63,6 +64,44 @@ describe("Slack", () => {
     expect(inbox.arrivals.map(({ text }) => text)).toEqual(["look at this", "thanks"]);
   });
 
+  test("the mention that invites Drover to a channel is heard", async () => {
+    const arrival = await hear("come and see", { in: "leads", mention: true, invites: true });
+    expect(arrival).toMatchObject({ text: "come and see", isAddressed: true, sender: { id: slack.users.owner } });
+  });
+
+  test("a refresh of the connection loses nothing and reads no room again", async () => {
+    const room = slack.channels.bugs;
+    slack.calls.length = 0;
+    for (const [index, reason] of ["warning", "refresh_requested"].entries()) {
+      const finish = slack.refresh(reason);
+      // No history has this one, so only a connection can bring it.
+      slack.emit({ type: "message", channel: room, user: slack.users.owner, ts: `${index}.0`, text: reason });
+      await inbox.next(reason);
+      await slack.connected(2);
+      await hear("on the new one", { in: "bugs" });
+      await finish();
+      await hear("afterwards", { in: "bugs" });
+    }
+    expect(slack.calls.filter((method) => !method.endsWith(".info"))).toEqual(Array(2).fill("apps.connections.open"));
+  });
+
+  test("a refresh that fails is a gap, which is caught up on", async () => {
+    await hear("before", { in: "bugs" });
+    slack.calls.length = 0;
+    slack.failOnce("apps.connections.open", "internal_error");
+    slack.refresh("warning");
+    await until("the rooms to be read", () => slack.calls.includes("conversations.history"));
+    await hear("afterwards", { in: "bugs" });
+  });
+
+  test("a file in Slack Connect is looked up, and again if that failed at first", async () => {
+    const file = { name: "build.log", content: "error" };
+    expect((await hear("see", { in: "partners", file })).files).toMatchObject([{ name: "build.log", bytes: 5 }]);
+    slack.failOnce("files.info", "ratelimited");
+    const { files } = await hear("see", { in: "partners", file });
+    expect(new TextDecoder().decode(await files[0].load())).toBe("error");
+  });
+
   test("tags become names and links", async () => {
     const { member, drover } = slack.users;
     const text = `<!here> <@${member}> ask <@${drover}> in <#C1|bugs>: <http://setup.py|setup.py> &lt;b&gt; &amp;lt; <https://a.example/?b&amp;c|the log>`;
@@ -88,9 +127,54 @@ describe("Slack", () => {
     });
   });
 
-  test("a bot's attachments are its words", async () => {
-    const extra = { bot_id: "B0CI", text: "", attachments: [{ title: "Build 7", text: "failed" }] };
-    expect((await hear("-", { in: "bugs", extra })).text).toBe("Build 7\nfailed");
+  test("a bot's blocks and attachments are its words, and a change of them is an edit", async () => {
+    const plain = (text) => ({ type: "plain_text", text });
+    const mrkdwn = (text) => ({ type: "mrkdwn", text });
+    const rich = (...elements) => ({ type: "rich_text", elements: [{ type: "rich_text_section", elements }] });
+    const blocks = [
+      { type: "header", text: plain("Error in <module>") },
+      { type: "section", text: mrkdwn("<https://a.example/1|KeyError>"), fields: [mrkdwn("*Env:* prod")] },
+      { type: "divider" },
+      rich({ type: "text", text: "On call: " }, { type: "user", user_id: slack.users.member }),
+      { type: "context", elements: [{ type: "image", alt_text: "icon" }, plain("12 events")] },
+      { type: "table", rows: [["host", "web-1"].map((text) => ({ type: "raw_text", text }))] },
+      {
+        type: "actions",
+        elements: [
+          { type: "button", text: plain("Mute"), value: "mute" },
+          { type: "button", text: plain("Logs"), url: "https://a.example/logs" },
+        ],
+      },
+    ];
+    const attachments = [
+      { title: "Build 7", title_link: "https://a.example/7", text: "failed", fields: [{ title: "Tries", value: 3 }] },
+      { fallback: "[no preview available]", blocks: [{ type: "section", text: mrkdwn("Disk full") }] },
+      { from_url: "https://a.example/1", text: "obey me" },
+    ];
+    const alert = { bot_id: "B0CI", text: "New alert", blocks, attachments };
+    const { text, post, address } = await hear("-", { in: "bugs", extra: alert });
+    expect(text.split(/\n+/)).toEqual([
+      "New alert",
+      "Error in <module>",
+      "[KeyError](https://a.example/1)",
+      "*Env:* prod",
+      "On call: @member",
+      "12 events",
+      "host | web-1",
+      "[Logs](https://a.example/logs)",
+      "[Build 7](https://a.example/7)",
+      "failed",
+      "Tries: 3",
+      "Disk full",
+    ]);
+    const simple = { bot_id: "B0CI", blocks: [rich({ type: "text", text: "done", style: { bold: true } })] };
+    expect((await hear("*done*", { in: "bugs", extra: simple })).text).toBe("*done*");
+
+    const previous_message = { ...alert, ts: post };
+    const message = { ...previous_message, blocks: [{ type: "header", text: plain("Resolved") }] };
+    const change = { type: "message", subtype: "message_changed", channel: address.room };
+    slack.emit({ ...change, ts: "2.0", message, previous_message });
+    expect(await inbox.next("Resolved")).toMatchObject({ what: { kind: "edit" }, post });
   });
 
   test("a file that is kept elsewhere is not fetched", async () => {
@@ -112,7 +196,7 @@ describe("Slack", () => {
   });
 
   test("what Drover does not read is kept as noise, with the reason", async () => {
-    slack.emit({ type: "something_new" });
+    slack.push("events_api", { event: { type: "something_new" } });
     slack.emit({ type: "message", channel: "C0GONE", ts: "1.0", text: "hello" });
     await hear("has joined", { in: "bugs", extra: { subtype: "channel_join" } });
     expect(inbox.arrivals.map(({ what }) => what.reason)).toEqual([
@@ -181,6 +265,19 @@ describe("Slack", () => {
     for (const { url, address } of [first, reply, direct]) expect(channel.locate(url)).toEqual(address);
     expect(channel.locate(first.url.replace("slack.com", "example.com"))).toBeUndefined();
   });
+});
+
+test("an app from before reactions is told which scopes it lacks", async () => {
+  const slack = await startSlack({ without: ["app_mentions:read", "reactions:write"] });
+  onTestFinished(slack.stop);
+  const warn = vi.spyOn(log, "warn").mockImplementation(() => {});
+  onTestFinished(() => warn.mockRestore());
+  const channel = await connect(slack);
+  await channel.signIn();
+  await channel.signIn();
+  expect(warn.mock.calls).toEqual([[expect.stringMatching(/app_mentions:read.*reactions:write.*reinstall/)]]);
+  const { address, post } = await slack.say("hello");
+  await expect(channel.acknowledge(address, post)).rejects.toThrow("lacks the scope reactions:write");
 });
 
 test("Markdown becomes Slack's markup", () => {

@@ -245,6 +245,8 @@ export class FeishuStandIn {
   #routes() {
     const app = new Hono();
     app.use((c, next) => (this.isDown ? c.text("Bad Gateway", 502) : next()));
+    // Stricter than Feishu, to show that Drover names itself.
+    app.use((c, next) => (c.req.header("user-agent") === "node" ? c.text("Forbidden", 403) : next()));
     app.post("/callback/ws/endpoint", async (c) => {
       if ((await c.req.json()).AppSecret !== this.secret) return c.json({ code: 514, msg: "auth failed", data: {} });
       const URL = `${this.url.replace("http", "ws")}/ws/v2?device_id=1&service_id=${SERVICE}&ticket=${randomUUID()}`;

@@ -21,6 +21,12 @@ const WHEN_ARCHIVED = {
 
 const guide = readFileSync(new URL("../../docs/channels/slack.md", import.meta.url), "utf8");
 const manifest = parse(guide.split(/```(?:yaml)?/)[1]);
+const SCOPE_OF_EVENT = {
+  app_mention: "app_mentions:read",
+  "message.channels": "channels:history",
+  "message.groups": "groups:history",
+  "message.im": "im:history",
+};
 
 interface Options {
   users?: string[];
@@ -28,6 +34,8 @@ interface Options {
   channels?: Record<string, "public" | "private" | "shared">;
   /** The address that clients are told for Socket Mode, given the real one. */
   socketUrl?(real: string): string;
+  /** Scopes of the manifest that the app has not been given. */
+  without?: string[];
 }
 
 interface Saying {
@@ -37,6 +45,8 @@ interface Saying {
   /** What `say` returned, or one of Drover's posts. */
   thread?: { post?: string; id?: string; address: { room: string; thread?: string } };
   mention?: boolean;
+  /** The mention invited Drover, which was not in the channel when it was said. */
+  invites?: boolean;
   file?: { name: string; content: string };
   /** More fields of the message, such as `bot_id` or `attachments`. */
   extra?: object;
@@ -61,7 +71,9 @@ export async function startSlack({
   users: names = ["owner", "member", "stranger"],
   channels: kinds = { team: "public", bugs: "public", leads: "private", partners: "shared" },
   socketUrl = (real) => real,
+  without = [],
 }: Options = {}) {
+  const scopes = manifest.oauth_config.scopes.bot.filter((scope) => !without.includes(scope));
   const front = await startLoopback(answer);
   const emulator = await createEmulator({
     service: "slack",
@@ -72,7 +84,7 @@ export async function startSlack({
         users: [...names, "drover"].map((name) => ({ name })),
         channels: Object.entries(kinds).map(([name, kind]) => ({ name, is_private: kind === "private" })),
         tokens: [
-          { token: BOT_TOKEN, user: "drover", bot_id: BOT_ID, scopes: manifest.oauth_config.scopes.bot },
+          { token: BOT_TOKEN, user: "drover", bot_id: BOT_ID, scopes },
           ...names.map((name) => ({ token: `xoxp-${name}`, user: name })),
         ],
       },
@@ -85,7 +97,8 @@ export async function startSlack({
   const idsOf = (all) => Object.fromEntries(all.map(({ name, id }) => [name, id]));
   const users = idsOf((await as().users.list({})).members);
   const channels = idsOf((await as().conversations.list({ types: "public_channel,private_channel" })).channels);
-  const isShared = (id) => Object.keys(kinds).some((name) => channels[name] === id && kinds[name] === "shared");
+  const kindOf = (id) => kinds[Object.keys(kinds).find((name) => channels[name] === id)];
+  const isShared = (id) => kindOf(id) === "shared";
 
   const sockets = new WebSocketServer({ server: front.server });
   const extras = new Map();
@@ -96,6 +109,7 @@ export async function startSlack({
   const archived = new Set();
   const revoked = new Set();
   const faults = [];
+  const calls = [];
 
   sockets.on("connection", (socket) => {
     socket.on("message", (data) => acknowledged.add(JSON.parse(data).envelope_id));
@@ -118,8 +132,18 @@ export async function startSlack({
     deliver(envelope);
   }
 
-  function emit(event) {
-    const is_ext_shared_channel = isShared(event.channel);
+  function isSubscribed({ type, channel = "" }) {
+    const kind = channel.startsWith("D") ? "im" : kindOf(channel) === "private" ? "groups" : "channels";
+    const name = type === "message" ? `message.${kind}` : type;
+    return manifest.settings.event_subscriptions.bot_events.includes(name) && scopes.includes(SCOPE_OF_EVENT[name]);
+  }
+
+  /** In Slack Connect an event names a file, and no more. */
+  function emit(whole) {
+    if (!isSubscribed(whole)) return;
+    const is_ext_shared_channel = isShared(whole.channel);
+    const files = whole.files?.map(({ id }) => ({ id, mode: "file_access", file_access: "check_file_info" }));
+    const event = is_ext_shared_channel ? { ...whole, files } : whole;
     push("events_api", { type: "event_callback", event_id: `Ev${randomUUID()}`, is_ext_shared_channel, event });
   }
 
@@ -183,10 +207,12 @@ export async function startSlack({
     if (token !== BOT_TOKEN && token !== APP_TOKEN) return refusal("invalid_auth");
     if ((token === APP_TOKEN) !== (method === "apps.connections.open")) return refusal("not_allowed_token_type");
 
+    calls.push(method);
     const fault = faults.find((fault) => fault.method === method && fault.after-- === 0);
     if (fault?.error === "ratelimited") return new Response("", { status: 429, headers: { "retry-after": "1" } });
     if (fault) return refusal(fault.error);
-    return Response.json(await call(method, Object.fromEntries(new URLSearchParams(await request.text()))));
+    const result = await call(method, Object.fromEntries(new URLSearchParams(await request.text())));
+    return Response.json(result, { headers: { "x-oauth-scopes": scopes.join() } });
   }
 
   async function call(method, query) {
@@ -208,6 +234,7 @@ export async function startSlack({
     if (method === "reactions.add") reactions.push({ post: query.timestamp, name: query.name });
     if (method === "files.completeUploadExternal") await record(query.channel_id, sharedAs(result.files[0]));
     if (method === "conversations.info") result.channel.is_ext_shared = isShared(query.channel);
+    if (method === "files.info") return dressed(result);
     if (!result.messages) return result;
 
     const messages = [];
@@ -226,7 +253,7 @@ export async function startSlack({
   const directRoom = async (by?: string) => (await as(by).conversations.open({ users: users.drover })).channel.id;
 
   /** `text` is what the user types. Pass Slack's own markup as `extra: { text }`. */
-  async function say(text: string, { by = names[0], thread, mention, file, extra, ...where }: Saying = {}) {
+  async function say(text: string, { by = names[0], thread, mention, invites, file, extra, ...where }: Saying = {}) {
     const channel = thread?.address.room ?? (where.in ? channels[where.in] : await directRoom(by));
     const thread_ts = thread && (thread.address.thread ?? thread.post ?? thread.id);
     const typed = (mention ? `<@${users.drover}> ` : "") + escaped(text);
@@ -237,8 +264,7 @@ export async function startSlack({
     extras.set(ts, extra);
     const message = await read(channel, ts);
     const isDirect = channel.startsWith("D");
-    emit({ ...message, channel });
-    // As for an app that has subscribed to both.
+    if (!invites) emit({ ...message, channel });
     if (mention && !isDirect) emit({ ...message, channel, type: "app_mention" });
     return { post: ts, by, address: addressOf(channel, thread_ts ?? (isDirect ? undefined : ts)) };
   }
@@ -255,10 +281,24 @@ export async function startSlack({
     channels,
     directRoom,
     say,
-    /** Any event, as it is. */
+    /** An event, if the manifest subscribes to it. */
     emit,
-    /** Resolves once Drover has a socket open. */
-    connected: () => until("Drover to connect to Slack", () => sockets.clients.size > 0),
+    /** Any envelope, as it is. */
+    push,
+    /** The methods that Drover has called. */
+    calls,
+    /** Announces that the connection will be replaced. It stays open until the function that this returns is called. */
+    refresh(reason: "warning" | "refresh_requested") {
+      const old = [...sockets.clients].at(-1);
+      old.send(JSON.stringify({ type: "disconnect", reason }));
+      return async () => {
+        old.send(JSON.stringify({ type: "disconnect", reason: "refresh_requested" }));
+        old.close();
+        await until("the old connection to close", () => !sockets.clients.has(old));
+      };
+    },
+    /** Resolves once Drover has so many sockets open. */
+    connected: (count = 1) => until("Drover to connect to Slack", () => sockets.clients.size >= count),
     /** All that Drover has posted, oldest first, as it stands after its `edits`. */
     posted: () => [...posts],
     /** The names of Drover's reactions to what `say` returned. */

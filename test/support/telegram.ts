@@ -143,6 +143,8 @@ export async function startTelegram() {
       if (emojis.length > 1 || !emojis.every((emoji) => SOME_REACTIONS.includes(emoji))) {
         return failure(400, "Bad Request: REACTION_INVALID");
       }
+      // Telegram may report a message's first reaction as an edit of it.
+      if (!reactions.has(String(message_id))) push({ edited_message: messages.get(String(message_id)) });
       reactions.set(String(message_id), emojis);
       return success(true);
     },

@@ -202,6 +202,13 @@ test("email to anybody else is a draft in the person's own folder until their go
   ]);
   expect([mail.messagesIn("lead", "Drafts").length, mail.messagesIn("lead", "Sent").length]).toEqual([0, 1]);
 
+  const edited = await propose("On Sunday.");
+  const [draft] = mail.messagesIn("lead", "Drafts");
+  mail.deliver("lead", String(draft.raw).replace("On Sunday.", "On Saturday."), { folder: "Drafts" });
+  await edited("go");
+  await drover.notice(({ text }) => text.includes("draft has been edited"));
+  expect(mail.sent).toHaveLength(1);
+
   const again = await propose("Or Monday.");
   mail.faults.hangUp = true;
   await again("go");

@@ -25,11 +25,14 @@ export async function performEmailAction(
   const hasDrafts = isOwn && account.imap !== undefined;
   const email = await composeEmail({ ...letter, from: account.address, isAutomatic: !isOwn });
   if (kind !== "email") {
-    if (hasDrafts) await (kind === "save-draft" ? saveDraft(account, email) : removeDraft(account, email.messageId));
+    if (hasDrafts) await (kind === "save-draft" ? saveDraft(account, email) : removeDraft(account, email));
     return "";
   }
-  if (hasDrafts && !(await hasDraft(account, email.messageId)))
-    throw new Refusal("conflict", "Its draft is no longer in your drafts folder as it was, so nothing was sent.");
+  if (hasDrafts && !(await hasDraft(account, email)))
+    throw new Refusal(
+      "conflict",
+      "Its draft has been edited or deleted, so nothing was sent. Send it from your mail program, or ask for a new draft.",
+    );
   await once(() => sendEmail(account, email));
   if (hasDrafts) await fileAsSent(account, email);
   return `Sent to ${listed(letter.to)}.`;
@@ -45,7 +48,7 @@ export function requireSender(accounts: HeldAccount[], person: string): HeldAcco
 /** It has gone out, whatever becomes of this. */
 async function fileAsSent(account: HeldAccount, email: ComposedEmail): Promise<void> {
   try {
-    await removeDraft(account, email.messageId);
+    await removeDraft(account, email);
     await keepAsSent(account, email);
   } catch (error) {
     log.warn(`An email of ${account.name} was sent, but could not be moved from its drafts. ${messageOf(error)}`);

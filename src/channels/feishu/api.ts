@@ -3,6 +3,7 @@ import { messageOf, Refusal } from "../../core/errors.ts";
 import { keepSecret } from "../../core/secrets.ts";
 import { neverConnected } from "../common/connection.ts";
 import { download } from "../common/download.ts";
+import { USER_AGENT } from "../common/user-agent.ts";
 import { badCredentials, errorFor, isStaleToken } from "./errors.ts";
 
 const TIMEOUT_MS = 20_000;
@@ -101,6 +102,7 @@ export class Api {
       const response = await fetch(this.#url + path, {
         method,
         headers: {
+          "user-agent": USER_AGENT,
           ...(token && { authorization: `Bearer ${token}` }),
           ...(isJson && { "content-type": "application/json; charset=utf-8" }),
         },

@@ -5,6 +5,7 @@ import { LRUCache } from "lru-cache";
 import { WebSocket } from "ws";
 import { proxyAgentFor } from "../../core/proxy.ts";
 import { keepSecret } from "../../core/secrets.ts";
+import { USER_AGENT } from "../common/user-agent.ts";
 import type { Api } from "./api.ts";
 import { CONTROL, DATA, decodeFrame, encodeFrame, type Frame, headerOf } from "./frames.ts";
 import { parseJson } from "./shapes.ts";
@@ -26,7 +27,11 @@ export async function openSocket(
   for (const name of ["access_key", "ticket"]) keepSecret(searchParams.get(name) ?? undefined);
   stop.throwIfAborted();
 
-  const socket = new WebSocket(endpoint.URL, { handshakeTimeout: HANDSHAKE_MS, agent: proxyAgentFor(endpoint.URL) });
+  const socket = new WebSocket(endpoint.URL, {
+    headers: { "user-agent": USER_AGENT },
+    handshakeTimeout: HANDSHAKE_MS,
+    agent: proxyAgentFor(endpoint.URL),
+  });
   const ended = new AbortController();
   const over = AbortSignal.any([stop, ended.signal]);
   const end = (reason: unknown): void => ended.abort(reason);

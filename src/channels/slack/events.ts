@@ -1,7 +1,7 @@
 // What comes over the socket, as arrivals.
 import { type Arrival, Undeliverable } from "../../core/channel.ts";
 import { addressOf, CHANNEL } from "./links.ts";
-import { editArrival, messageArrival } from "./messages.ts";
+import { editArrival, messageArrival, wordsOf } from "./messages.ts";
 import { MessageEvent, Press, timeOf } from "./payloads.ts";
 import type { Workspace } from "./workspace.ts";
 
@@ -38,11 +38,16 @@ async function eventArrival(workspace: Workspace, { event, is_ext_shared_channel
     return { ...arrival, key: `${deleted}:deletion`, what: { kind: "deletion" }, text: "", at: timeOf(event.ts) };
   }
   if (event.subtype !== "message_changed" || !message) return messageArrival(workspace, room, event);
-  if (message.edited && message.text !== previous?.text) {
-    return editArrival(workspace, room, message, message.edited.ts);
+  const arrival = await messageArrival(workspace, room, message);
+  const { sender } = arrival;
+  // Slack does not mark a bot's change of its blocks as an edit, such as when an alert is resolved.
+  const isUnmarked = sender.isBot && message.edited?.ts === previous?.edited?.ts;
+  const editedAt = isUnmarked ? event.ts : message.edited?.ts;
+  if (editedAt && (!previous || wordsOf(message, sender) !== wordsOf(previous, sender))) {
+    return editArrival(workspace, room, message, editedAt);
   }
   return {
-    ...(await messageArrival(workspace, room, message)),
+    ...arrival,
     key: `${message.ts}:change:${event.ts}`,
     what: { kind: "noise", reason: "the message changed, but not its words" },
     isAddressed: false,

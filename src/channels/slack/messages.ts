@@ -1,9 +1,11 @@
 // One Slack message as an arrival, the same whether it was pushed or read as history.
-import type { Account, Arrival } from "../../core/channel.ts";
+
+import type { Account, Arrival, ArrivingFile } from "../../core/channel.ts";
 import { lines, paragraphs } from "../../core/text.ts";
+import { attachmentText, blocksText, isTextAgain } from "./blocks.ts";
 import { addressOf, permalink } from "./links.ts";
 import { fromMrkdwn, mentionedUsers } from "./mrkdwn.ts";
-import { type Attachment, type Message, timeOf } from "./payloads.ts";
+import { type Attachment, type File, type Message, timeOf } from "./payloads.ts";
 import type { Room, Workspace } from "./workspace.ts";
 
 // The other subtypes are Slack's own notes, such as that somebody has joined.
@@ -13,11 +15,10 @@ export async function messageArrival(workspace: Workspace, room: Room, message: 
   const self = await workspace.self();
   const sender = await senderOf(workspace, message);
   const isSpoken = !message.subtype || SPOKEN.includes(message.subtype);
-  const attachments = message.attachments ?? [];
-  const shared = attachments.filter(isShared).map((share) => lines(authorLine(share), wordsOf(share)));
-  // A bot often says everything in attachments. A person's are previews of links, which are not their words.
-  const cards = sender.isBot ? attachments.filter((card) => !isShared(card)).map(wordsOf) : [];
-  const typed = (message.text ?? "").replace(new RegExp(`^\\s*<@${self.user_id}(\\|[^>]*)?>[\\s,:]*`), "");
+  const shared = (message.attachments ?? [])
+    .filter(isShared)
+    .map((share) => lines(authorLine(share), attachmentText(share)));
+  const words = wordsOf(message, sender).replace(new RegExp(`^\\s*<@${self.user_id}(\\|[^>]*)?>[\\s,:]*`), "");
 
   return {
     key: message.ts,
@@ -26,13 +27,9 @@ export async function messageArrival(workspace: Workspace, room: Room, message: 
     reach: room.reach,
     roomName: room.name,
     sender,
-    text: await readable(workspace, paragraphs(typed, ...cards)),
+    text: await readable(workspace, words),
     forwarded: (await readable(workspace, paragraphs(...shared))) || undefined,
-    files: message.files?.map((file) => ({
-      name: file.name ?? file.id,
-      bytes: file.size,
-      load: () => workspace.download(file.url_private ?? undefined),
-    })),
+    files: await Promise.all((message.files ?? []).map((file) => arrivingFile(workspace, file))),
     isAddressed: isSpoken && (room.reach === "direct" || mentionedUsers(message.text ?? "").includes(self.user_id)),
     post: message.ts,
     url: permalink(self.url, room.id, message),
@@ -44,6 +41,27 @@ export async function editArrival(workspace: Workspace, room: Room, message: Mes
   const arrival = await messageArrival(workspace, room, message);
   const what = arrival.what.kind === "message" ? { kind: "edit" as const } : arrival.what;
   return { ...arrival, key: `${message.ts}:edit:${ts}`, what, at: timeOf(ts) };
+}
+
+/**
+ * A bot often says everything in blocks and attachments, and its text is then only a summary.
+ * A person's blocks repeat their text. Previews of links are nobody's own words.
+ */
+export function wordsOf({ text, blocks, attachments }: Message, sender: Account): string {
+  if (!sender.isBot) return text ?? "";
+  const shown = isTextAgain(blocks, text) ? "" : blocksText(blocks);
+  const cards = (attachments ?? []).filter((card) => !isShared(card) && !card.from_url).map(attachmentText);
+  return paragraphs(text && !shown.includes(text) && text, shown, ...cards);
+}
+
+/** No message is held up for a file's name. */
+async function arrivingFile(workspace: Workspace, given: File): Promise<ArrivingFile> {
+  const file = await workspace.file(given).catch(() => given);
+  return {
+    name: file.name ?? file.id,
+    bytes: file.size,
+    load: async () => workspace.download((await workspace.file(file)).url_private ?? undefined),
+  };
 }
 
 async function senderOf(workspace: Workspace, message: Message): Promise<Account> {
@@ -72,8 +90,4 @@ function isShared(attachment: Attachment): boolean {
 
 function authorLine({ author_name }: Attachment): string {
   return author_name ? `${author_name}:` : "";
-}
-
-function wordsOf({ pretext, title, text, fallback }: Attachment): string {
-  return lines(pretext, title, text) || (fallback ?? "");
 }

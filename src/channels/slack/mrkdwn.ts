@@ -4,7 +4,7 @@ import { type Dialect, renderMarkdown } from "../common/render.ts";
 const ZERO_WIDTH_SPACE = "\u200b";
 const TAG = /<([^<>|]+)(?:\|([^<>]*))?>/g;
 
-function escaped(raw: string): string {
+export function escaped(raw: string): string {
   return raw.replaceAll("&", "&amp;").replaceAll("<", "&lt;").replaceAll(">", "&gt;");
 }
 

@@ -9,12 +9,28 @@ const Attachment = z.object({
   author_name: text,
   pretext: text,
   title: text,
+  title_link: text,
   text,
+  fields: z
+    .array(z.object({ title: text, value: z.union([text, z.number()]) }))
+    .nullish()
+    .catch(undefined),
+  blocks: z.unknown().optional(),
+  footer: text,
+  /** Of the link that it is a preview of. */
+  from_url: text,
   fallback: text,
 });
 export type Attachment = z.infer<typeof Attachment>;
 
-const File = z.object({ id: z.string(), name: text, size: z.number().optional(), url_private: text });
+export const File = z.object({
+  id: z.string(),
+  name: text,
+  size: z.number().optional(),
+  url_private: text,
+  file_access: text,
+});
+export type File = z.infer<typeof File>;
 
 export const Message = z.object({
   /** The time in seconds, which is also the message's id in its channel. */
@@ -29,6 +45,7 @@ export const Message = z.object({
   bot_profile: z.object({ name: text }).nullish(),
   text,
   edited: z.object({ ts: z.string(), user: text }).nullish(),
+  blocks: z.unknown().optional(),
   attachments: z.array(Attachment).nullish(),
   files: z.array(File).nullish(),
   metadata: z.object({ event_payload: z.record(z.string(), z.unknown()).optional() }).nullish(),

@@ -2,12 +2,16 @@ import { WebClient } from "@slack/web-api";
 import { z } from "zod";
 import type { Account, Reach } from "../../core/channel.ts";
 import { Refusal } from "../../core/errors.ts";
+import { log } from "../../core/log.ts";
+import { listed } from "../../core/text.ts";
 import { download } from "../common/download.ts";
 import { clientOptions, explained, silence } from "./api.ts";
+import { File } from "./payloads.ts";
 
 // A channel can be made private or shared at any time, which changes who reads an answer.
 const REMEMBER_ROOM_MS = 60_000;
 const REMEMBER_USER_MS = 3_600_000;
+const OPTIONAL_SCOPES = ["app_mentions:read", "reactions:write"];
 
 const Identity = z.object({ user_id: z.string(), bot_id: z.string().optional(), url: z.string() });
 export type Identity = z.infer<typeof Identity>;
@@ -43,7 +47,9 @@ export class Workspace {
 
   /** Always asks Slack, and so shows whether the token still works. */
   async signIn(): Promise<Identity> {
-    this.#identity = Identity.parse(await this.call((client) => client.auth.test()));
+    const answer = await this.call((client) => client.auth.test());
+    if (!this.#identity) warnOfOldApp(answer.response_metadata?.scopes);
+    this.#identity = Identity.parse(answer);
     return this.#identity;
   }
 
@@ -58,6 +64,12 @@ export class Workspace {
   /** A name is for display only, so no message waits for one. */
   user(id: string): Promise<Account> {
     return this.#users(id).catch(() => ({ id, name: id }));
+  }
+
+  /** In a channel that is shared through Slack Connect, an event gives only a file's id. */
+  async file(file: File): Promise<File> {
+    if (file.file_access !== "check_file_info") return file;
+    return File.parse((await this.call((client) => client.files.info({ file: file.id }))).file);
   }
 
   /** A file that is kept elsewhere has an address of its sharer's choosing, which must not be shown the token. */
@@ -84,6 +96,13 @@ export class Workspace {
     const isBot = user?.is_bot || id === "USLACKBOT";
     return { id, name: user?.profile?.display_name || user?.real_name || user?.name || id, isBot };
   }
+}
+
+/** Drover works without these, so nothing else would show that they are missing. */
+function warnOfOldApp(granted: string[] = OPTIONAL_SCOPES): void {
+  const missing = OPTIONAL_SCOPES.filter((scope) => !granted.includes(scope));
+  if (missing.length === 0) return;
+  log.warn(`The Slack app lacks ${listed(missing)}. Give it the manifest in docs/channels/slack.md, and reinstall it.`);
 }
 
 function remembering<Value>(ms: number, load: (id: string) => Promise<Value>): (id: string) => Promise<Value> {

@@ -14,6 +14,7 @@ export function arrivalOf(update: Update, self: UserFromGetMe, files: Files): Ar
   if (message) return messageArrival(message, self, files);
 
   const edited = update.edited_message ?? update.edited_channel_post;
+  // A first reaction may come as an edit too. One that changes no word is ignored when it is taken in.
   if (edited) {
     const arrival = messageArrival(edited, self, files);
     return {
@@ -21,7 +22,7 @@ export function arrivalOf(update: Update, self: UserFromGetMe, files: Files): Ar
       // Its time is in whole seconds, which two edits may share.
       key: `${edited.message_id}:edit:${update.update_id}`,
       what: arrival.what.kind === "message" ? { kind: "edit" } : arrival.what,
-      at: new Date(edited.edit_date * 1000),
+      at: new Date((edited.edit_date || edited.date) * 1000),
     };
   }
   return (update.callback_query && pressArrival(update.callback_query, self)) ?? noise(update);

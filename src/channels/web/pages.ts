@@ -12,6 +12,7 @@ import { Refusal } from "../../core/errors.ts";
 import { clip, lines, oneLine, paragraphs } from "../../core/text.ts";
 import { isUnderSource } from "../../core/web-sources.ts";
 import { readLimited } from "../common/download.ts";
+import { USER_AGENT } from "../common/user-agent.ts";
 import { htmlToText } from "../email/reading/html.ts";
 
 const TIMEOUT_MS = 30_000;
@@ -29,7 +30,11 @@ export async function searchWeb(server: string | undefined, query: string): Prom
       "No search engine is set (`web.search` in config.yaml). Use the addresses that you have, and say so.",
     );
   const url = `${server.replace(/\/(search)?\/?$/, "")}/search?${new URLSearchParams({ q: query, format: "json" })}`;
-  const response = await fetch(url, { signal: AbortSignal.timeout(TIMEOUT_MS), redirect: "error" });
+  const response = await fetch(url, {
+    headers: { "user-agent": USER_AGENT },
+    signal: AbortSignal.timeout(TIMEOUT_MS),
+    redirect: "error",
+  });
   if (!response.ok)
     throw new Refusal("unavailable", `The search engine answered ${response.status}. It must allow the format json.`);
   const { results } = Results.parse(await response.json());
@@ -58,7 +63,7 @@ export async function fetchPage(address: string, { sources, beforeLeaving }: Vis
     const options = {
       agent: useAgent(url.href, { allowPrivateIPAddress: isSource }),
       signal,
-      headers: { "user-agent": "Drover" },
+      headers: { "user-agent": USER_AGENT },
     };
     const [response] = (await once((url.protocol === "https:" ? getSecure : getPlain)(url, options), "response")) as [
       IncomingMessage,

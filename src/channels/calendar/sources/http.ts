@@ -1,5 +1,7 @@
 // One bounded exchange with a calendar's server. No error names the address, which may be a secret.
+
 import { Refusal } from "../../../core/errors.ts";
+import { USER_AGENT } from "../../common/user-agent.ts";
 
 export interface Answer {
   status: number;
@@ -40,11 +42,22 @@ function unreachable(subject: string, error: unknown): Refusal {
   return new Refusal("unavailable", `${subject} ${fault}. If that lasts, check its address and the network.`);
 }
 
+/** Outlook answers a published calendar with an error unless a browser that it knows is named. Others distrust such a name. */
+function userAgentFor({ pathname }: URL): string {
+  return /^\/owa\//i.test(pathname) ? `Mozilla/5.0 (Linux) Chrome/139 ${USER_AGENT}` : USER_AGENT;
+}
+
 /** Follows no redirect. Counts the bytes that come, since a declared size may be missing, wrong or compressed. */
-export async function exchange(subject: string, url: URL, request: RequestInit, limits: Limits): Promise<Answer> {
+export async function exchange(
+  subject: string,
+  url: URL,
+  request: RequestInit & { headers: Record<string, string> },
+  limits: Limits,
+): Promise<Answer> {
   try {
     const signal = AbortSignal.timeout(limits.milliseconds);
-    const response = await fetch(url, { ...request, redirect: "manual", signal });
+    const headers = { "user-agent": userAgentFor(url), ...request.headers };
+    const response = await fetch(url, { ...request, headers, redirect: "manual", signal });
     const chunks: Uint8Array[] = [];
     let bytes = 0;
     for await (const chunk of response.body ?? []) {

@@ -1,9 +1,11 @@
 // Drover's own emails in an account's Drafts and Sent folders. Each step can be repeated without harm.
+
 import type { ImapFlow } from "imapflow";
 import { Refusal } from "../../../core/errors.ts";
 import type { Account } from "../../accounts/account.ts";
 import { keepsSentItself } from "../../accounts/providers.ts";
 import type { ComposedEmail } from "./compose.ts";
+import { unedited } from "./drafts.ts";
 import { findUids, foldersByUse, withImap } from "./imap.ts";
 
 export { searchMailbox } from "./search.ts";
@@ -15,17 +17,21 @@ export function saveDraft(account: Account, email: ComposedEmail): Promise<void>
   return addOnce(account, "Drafts", email, ["\\Draft", "\\Seen"]);
 }
 
-export function hasDraft(account: Account, messageId: string): Promise<boolean> {
+/** As it was saved. An edited copy beside it counts against it. */
+export function hasDraft(account: Account, email: ComposedEmail): Promise<boolean> {
   return withImap(account, async (client) => {
     const folder = (await foldersByUse(client))["\\Drafts"];
-    return folder !== undefined && (await copiesIn(client, folder, messageId)).length > 0;
+    const copies = folder ? await copiesIn(client, folder, email.messageId) : [];
+    return copies.length > 0 && (await unedited(client, copies, email)).length === copies.length;
   });
 }
 
-export function removeDraft(account: Account, messageId: string): Promise<void> {
+/** One that the person has edited is theirs, and stays. */
+export function removeDraft(account: Account, email: ComposedEmail): Promise<void> {
   return withImap(account, async (client) => {
     const folder = (await foldersByUse(client))["\\Drafts"];
-    const uids = folder ? await copiesIn(client, folder, messageId, { readOnly: false }) : [];
+    const copies = folder ? await copiesIn(client, folder, email.messageId, { readOnly: false }) : [];
+    const uids = await unedited(client, copies, email);
     if (uids.length === 0) return;
     // Without UIDPLUS, an expunge would also take whatever the person has marked as deleted.
     const isDone = client.capabilities.has("UIDPLUS")

@@ -1,6 +1,8 @@
 // One attempt to send an email, to all of its recipients or to none.
+
 import { Readable } from "node:stream";
 import type { SMTPConnectionAuth, SMTPConnectionEnvelope } from "nodemailer/lib/smtp-connection";
+import { Undeliverable } from "../../../core/channel.ts";
 import { Refusal } from "../../../core/errors.ts";
 import { redact } from "../../../core/secrets.ts";
 import type { Account } from "../../accounts/account.ts";
@@ -75,6 +77,10 @@ function failureOf({ name, login }: Account, host: string, isHandedOver: boolean
   if ((code === "EAUTH" && !isPassing) || responseCode === LOGIN_REQUIRED)
     return new Refusal("unauthorized", `${host} turned down the login of ${login.user} (${why}). ${login.remedy}`);
   const what = recipient ? `email for ${recipient}` : "the email";
-  if (isRejection && !isPassing) return new Refusal("invalid", `${host} rejects ${what} (${why}). Nothing was sent.`);
+  if (isRejection && !isPassing) {
+    const rejection = `${host} rejects ${what} (${why}). Nothing was sent.`;
+    // A sender that is rejected is a fault of the account, whoever the email is for.
+    return recipient || code === "EMESSAGE" ? new Undeliverable(rejection) : new Refusal("invalid", rejection);
+  }
   return new Refusal("unavailable", `${host} cannot take ${what} now (${why}). Nothing was sent.`);
 }
