@@ -77,11 +77,11 @@ export async function moveHead(tx: Tx, work: Work, head: string): Promise<void> 
 export async function workWithOpenPulls(
   { db }: Tx,
   { on, orClosedSince = Infinity }: { on?: Address; orClosedSince?: number },
-): Promise<(Pick<Work, "id" | "repo"> & Pick<Change, "pull" | "troubles">)[]> {
+): Promise<(Pick<Work, "id" | "repo"> & Pick<Change, "pull">)[]> {
   const all = await db
     .selectFrom("changes")
     .innerJoin("work", "work.id", "changes.work")
-    .select(["id", "repo", "pull", "troubles"])
+    .select(["id", "repo", "pull"])
     .where(sql<boolean>`pull ->> 'state' in ('open', 'closed')`)
     .where("intent", "=", "execute")
     .orderBy("seq")

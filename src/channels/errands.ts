@@ -47,19 +47,27 @@ export const publishing = errand({
   found({ kind: "published", draft, pull: await forgeOf(channels, on).publish(on.room, { ...draft, key: job.id }) }),
 );
 
-/** `reported` is the failure as it came in, for a forge that then lists none. */
+/** `reported` is the failure as it came in, for a forge that then lists none. `queued` is a merge queue's commit that holds `commit`. */
 export const listingFailures = errand({
   name: "failures",
-  input: { on: forge, commit: z.string(), reported: failure },
+  input: {
+    on: forge,
+    commit: z.string(),
+    reported: failure,
+    into: z.string().optional(),
+    queued: z.string().optional(),
+  },
   findings: { failures: { commit: z.string(), failures: z.array(failure) } },
   isRepeatable: true,
   describe: () => "failures",
-}).does(async ({ on, commit, reported }, { channels }) => {
+}).does(async ({ on, commit, reported, into, queued }, { channels }) => {
   // A log that cannot be had must not keep the Worker from hearing of the failure.
   const listed = await forgeOf(channels, on)
-    .failedChecks(on.room, commit)
+    .failedChecks(on.room, queued ?? commit, into)
     .catch(() => []);
-  return found({ kind: "failures", commit, failures: listed.length > 0 ? listed : [reported] });
+  const named = queued ? listed.map((each) => ({ ...each, name: `${each.name}, in the merge queue` })) : listed;
+  const failures = queued || listed.length === 0 ? [reported, ...named] : named;
+  return found({ kind: "failures", commit, failures });
 });
 
 /** An outage is an outcome, so that its person hears of it. `pull` is given once that has ended. */

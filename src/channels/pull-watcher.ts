@@ -10,6 +10,7 @@ import { addressOfPull } from "../core/work.ts";
 import type { Store } from "../store/store.ts";
 import { Sweeper } from "../store/sweeper.ts";
 import { getWork } from "../store/work.ts";
+import { isDue } from "./forges/rate-limit.ts";
 
 const EVERY_SECONDS = 60;
 /** A forge works out conflicts a little after a push. */
@@ -30,6 +31,7 @@ export class PullWatcher {
   /** For those that their forge may merge at any time, where a push cannot wait for the second look. */
   readonly #atOnce: Sweeper;
   readonly #stopListening: () => void;
+  #round = 0;
   #secondLook: NodeJS.Timeout | undefined;
 
   constructor(store: Store, name: ForgeName, forge: Forge, inbox: Inbox, everySeconds = EVERY_SECONDS) {
@@ -56,18 +58,21 @@ export class PullWatcher {
   }
 
   async #sweep(isForMerges = false): Promise<void> {
+    const round = isForMerges ? 0 : this.#round++;
     const orClosedSince = Date.now() - MAY_REOPEN_MS;
     for (const work of await this.#store.transact("work", (tx) => workWithOpenPulls(tx, { orClosedSince }))) {
       if (isForMerges && !work.pull?.mergeAsked) continue;
       // The channel's own polling reports a forge that is down or refuses.
-      if (work.repo?.forge?.channel === this.#name) await this.#look(work).catch(() => {});
+      if (work.repo?.forge?.channel === this.#name) await this.#look(work, round).catch(() => {});
     }
   }
 
-  async #look(work: Watched): Promise<void> {
-    const { pull: known, troubles } = work;
+  async #look(work: Watched, round: number): Promise<void> {
+    const { pull: known } = work;
     if (!known) return;
     const address = addressOfPull(work, known);
+    // A push to one that its forge may merge at any time is worth some of the reserve.
+    if (!known.mergeAsked && !isDue(round, await this.#forge.slowdown(address.room))) return;
     const { state, head, hasConflicts, url } = await this.#forge.pullRequest(address.room, known.number);
     if (known.state === "closed") {
       if (state !== "open") return;
@@ -95,8 +100,8 @@ export class PullWatcher {
         text: "The pull request has conflicts.",
         url,
       });
-    else if (!troubles.some(({ commit }) => commit === head)) {
-      for (const { name, log, url } of await this.#forge.failedChecks(address.room, head)) {
+    else {
+      for (const { id, name, summary, url } of await this.#forge.failures(address.room, head)) {
         const what = {
           kind: "check",
           commit: head,
@@ -105,7 +110,7 @@ export class PullWatcher {
           isFork: false,
           isOnDefaultBranch: false,
         } as const;
-        news.push({ key: `failure ${head} ${name} ${known.closedAt ?? ""}`, what, text: log, url });
+        news.push({ key: `failure ${head} ${id} ${known.closedAt ?? ""}`, what, text: summary, url });
       }
     }
     if (news.length === 0) return;

@@ -56,7 +56,7 @@ export async function readLink({ address, part }: Errand & { kind: "read" }, par
   const text =
     part === "diff"
       ? await forge.diff(address.room, pull.number)
-      : describeFailures(pull, await forge.failedChecks(address.room, pull.head));
+      : describeFailures(pull, await forge.failedChecks(address.room, pull.head, pull.baseBranch));
   if (!(await isStrangers(pull, address.channel, parts))) return text;
   await store.transact("work", async (tx) => taint(tx, await getWork(tx, job.work)));
   return lines(TAINT_WARNING, text);
@@ -102,7 +102,10 @@ function describePull({ number, state, hasConflicts }: PullRequest): string {
 function describeFailures({ head }: PullRequest, failures: FailedCheck[]): string {
   if (failures.length === 0)
     return `No check has failed on its commit ${head}. Some may still be running, or it may have none.`;
-  return paragraphs(`On its commit ${head}:`, ...failures.map(({ name, log }) => lines(`${name}:`, fenced(log))));
+  return paragraphs(
+    `On its commit ${head}:`,
+    ...failures.map(({ name, log, isOptional }) => lines(`${name}${isOptional ? " (optional)" : ""}:`, fenced(log))),
+  );
 }
 
 /** Only those who may write to the repository can push to its own branches. */

@@ -46,14 +46,16 @@ export async function takeForgeNews(
       await retryWaiting(tx, event.address, news.commit);
       return passTrouble(tx, event, news.commit, (work) => takeConflict(tx, work, news.commit));
     case "check": {
-      if (news.hasPassed) await retryWaiting(tx, event.address, news.commit);
+      if (news.hasPassed || news.dequeued) await retryWaiting(tx, event.address, news.commit);
       if (news.hasPassed && news.isOnDefaultBranch)
         await leaveHints(tx, [{ event: event.id, title: news.name, about: "green-ci" }]);
       if (news.hasPassed) return { verdict: "ignore", reason: "a check that passed" };
+      if (news.dequeued && !news.dequeued.failedOn)
+        return { verdict: "ignore", reason: "it has left the merge queue, and no check has failed" };
       if (news.isFork) return { verdict: "ignore", reason: "CI on a fork" };
       const reported = { name: news.name, url: event.url ?? undefined, log: event.text };
       const judgement = await passTrouble(tx, event, news.commit, (work) =>
-        takeFailure(tx, work, news.commit, reported),
+        takeFailure(tx, work, news.commit, reported, news.dequeued?.failedOn),
       );
       if (judgement !== NOT_OURS || !news.isOnDefaultBranch) return judgement;
       return takeRedDefault(tx, event, news.commit, news.name);

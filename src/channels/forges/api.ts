@@ -1,13 +1,15 @@
 // A forge's REST API. Every address is built here from the configured one, so the token goes to no other host.
+import { LRUCache } from "lru-cache";
 import { z } from "zod";
 import { messageOf, Refusal, type RefusalCode } from "../../core/errors.ts";
 import { clip, oneLine } from "../../core/text.ts";
 import { neverConnected } from "../common/connection.ts";
 import { type Page, PageCache } from "./page-cache.ts";
+import { RateLimit } from "./rate-limit.ts";
 
 const TIMEOUT_MS = 30_000;
-// What GitHub asks for when it names no time.
-const DEFAULT_PAUSE_MS = 60_000;
+const MOST_LOGINS = 1000;
+const REPO_IN_PATH = /^\/repos\/[^/]+\/[^/]+/;
 
 const CODES: Record<number, RefusalCode> = { 406: "too_large", 409: "conflict", 413: "too_large" };
 
@@ -55,7 +57,9 @@ export class Api {
   private readonly settings: ApiSettings;
   private readonly cache = new PageCache();
   /** By Authorization header, since each has a limit of its own. */
-  private readonly pausedUntil = new Map<string, number>();
+  private readonly limits = new LRUCache<string, RateLimit>({ max: MOST_LOGINS, memoMethod: () => new RateLimit() });
+  /** The present paths of repositories that were renamed. */
+  private readonly moved = new Map<string, string>();
   /** The forge's own time at its latest answer. Cursors count in it, because this machine's clock may differ. */
   clock: Date | undefined;
 
@@ -65,7 +69,24 @@ export class Api {
 
   /** For a file that the forge holds outside its API. */
   authorize(path: string): Promise<string> {
-    return this.settings.authorize(path);
+    return this.settings.authorize(this.present(path));
+  }
+
+  /** From now on, asks for what is under a repository's path at its new one, which saves a redirect each time. */
+  follow(from: string, to: string): void {
+    this.moved.set(from, to);
+  }
+
+  /** How many of its usual intervals the polling of `path` should take. */
+  async slowdown(path: string): Promise<number> {
+    return this.limits.memo(await this.authorize(path)).slowdown();
+  }
+
+  /** For polling, which must leave the reserve alone. */
+  async requireSpare(path: string): Promise<void> {
+    if (Number.isFinite(await this.slowdown(path))) return;
+    const { title } = this.settings;
+    throw new Refusal("unavailable", `What is left of ${title}'s rate limit is kept for posting, until it resets.`);
   }
 
   async get<Value>(path: string, shape: z.ZodType<Value>, query: Query = {}): Promise<Value> {
@@ -127,6 +148,10 @@ export class Api {
     return this.textOf(await this.request(path, "", { headers: accept ? { accept } : {} }), length);
   }
 
+  private present(path: string): string {
+    return path.replace(REPO_IN_PATH, (repo) => this.moved.get(repo) ?? repo);
+  }
+
   private async page(path: string, search: URLSearchParams): Promise<Page> {
     const suffix = search.size > 0 ? `?${search}` : "";
     const known = this.cache.get(path + suffix);
@@ -146,28 +171,32 @@ export class Api {
     path: string,
     suffix: string,
     init: RequestInit & { headers: Query },
-    url = this.settings.url + path + suffix,
+    url = this.settings.url + this.present(path) + suffix,
   ): Promise<Response> {
-    const authorization = await this.settings.authorize(path);
-    if (Date.now() < (this.pausedUntil.get(authorization) ?? 0)) throw this.rateLimited();
-    this.pausedUntil.delete(authorization);
+    const authorization = await this.authorize(path);
+    const limit = this.limits.memo(authorization);
+    const resource = url === this.settings.graphqlUrl ? "graphql" : "rest";
+    if (limit.isUsedUp(resource)) throw this.rateLimited();
 
-    const response = await fetch(url, {
+    const response = await fetchKeepingMethod(url, {
       ...init,
       headers: { "user-agent": "drover", ...this.settings.headers, ...init.headers, authorization },
       signal: AbortSignal.timeout(TIMEOUT_MS),
     }).catch((error: unknown) => {
       throw this.unreachable(error);
     });
+    const complaint = response.ok || response.status === 304 ? undefined : complaintIn(await this.textOf(response));
+    // The host of a log says nothing about the forge's clock, its limit or Drover's login.
+    if (response.redirected && !isSameOrigin(response.url, url)) {
+      if (complaint === undefined) return response;
+      throw new Refusal("unavailable", `The host that holds ${path} answers HTTP ${response.status}. Try again later.`);
+    }
     const date = Date.parse(response.headers.get("date") ?? "");
     if (date) this.clock = new Date(date);
 
-    const complaint = response.ok || response.status === 304 ? undefined : complaintIn(await this.textOf(response));
-    const pauseMs = pauseAskedBy(response, complaint);
-    if (pauseMs !== undefined) this.pausedUntil.set(authorization, Date.now() + pauseMs);
+    if (limit.note(resource, response, complaint)) throw this.rateLimited();
     if (complaint === undefined) return response;
-    if (pauseMs !== undefined && [403, 429].includes(response.status)) throw this.rateLimited();
-    if (response.status === 401) this.settings.onUnauthorized?.(path);
+    if (response.status === 401) this.settings.onUnauthorized?.(this.present(path));
     throw this.refusal(path, response.status, complaint);
   }
 
@@ -246,14 +275,18 @@ function nextPage(page: Page, search: URLSearchParams, seen: number): URLSearchP
   return new URLSearchParams({ ...Object.fromEntries(search), page: String(Number(search.get("page") ?? 1) + 1) });
 }
 
-function pauseAskedBy({ status, headers }: Response, complaint = ""): number | undefined {
-  const retryAfter = Number(headers.get("retry-after"));
-  if (retryAfter > 0) return retryAfter * 1000;
-  if (headers.get("x-ratelimit-remaining") === "0" && headers.has("x-ratelimit-reset")) {
-    return Number(headers.get("x-ratelimit-reset")) * 1000 - (Date.parse(headers.get("date") ?? "") || Date.now());
-  }
-  // A secondary limit may show in nothing but its words.
-  return status === 429 || (status === 403 && /rate limit/i.test(complaint)) ? DEFAULT_PAUSE_MS : undefined;
+/** `fetch` turns a POST into a GET at a 301, with which Gitea answers for a renamed repository. */
+async function fetchKeepingMethod(url: string, init: RequestInit): Promise<Response> {
+  if (!init.method) return fetch(url, init);
+  const response = await fetch(url, { ...init, redirect: "manual" });
+  const next = URL.parse(response.headers.get("location") ?? "", url)?.href;
+  if (![301, 307, 308].includes(response.status) || !next || !isSameOrigin(next, url)) return response;
+  await response.body?.cancel();
+  return fetch(next, { ...init, redirect: "manual" });
+}
+
+function isSameOrigin(one: string, other: string): boolean {
+  return new URL(one).origin === new URL(other).origin;
 }
 
 function complaintIn(body: string): string {

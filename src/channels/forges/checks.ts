@@ -2,10 +2,11 @@
 
 import { z } from "zod";
 import type { Arrival } from "../../core/channel.ts";
-import type { Ci } from "../../core/ci.ts";
+import type { Check, Ci, CiNews } from "../../core/ci.ts";
+import { Refusal } from "../../core/errors.ts";
 import { lines, printable, shortCommit } from "../../core/text.ts";
 import { commitPath, repoPath } from "./addresses.ts";
-import { type Api, unless } from "./api.ts";
+import type { Api } from "./api.ts";
 import { arrival, type Scene } from "./arrivals.ts";
 import { briefly } from "./briefly.ts";
 import { Status } from "./shapes.ts";
@@ -13,37 +14,25 @@ import { Status } from "./shapes.ts";
 const LONGEST_LOG = 8000;
 const AFTER_ERROR = 500;
 const LOG_TAIL_READ = 1_000_000;
+// A matrix fails in many jobs at once, and mostly for one reason.
+const MOST_LOGS = 10;
 
 const FAILURES = ["failure", "error", "timed_out", "startup_failure"];
 
 // A webhook's sender is whoever pushed, which may be Drover, and polling cannot tell. The result is nobody's word.
-const CI = { login: "[ci]", type: "Bot" };
+export const CI = { login: "[ci]", type: "Bot" };
 
 const Head = z.object({ commit: z.union([z.object({ sha: z.string() }), z.object({ id: z.string() })]) });
 const Statuses = z.object({ statuses: Status.array().nullish() }).transform(({ statuses }) => statuses ?? []);
 
-/** A commit status, a check run or a workflow run. */
-export interface Check {
-  id: string;
-  name: string;
-  /** Its conclusion or state, in the forge's words. */
-  outcome: string;
-  summary: string;
-  url?: string;
-  at?: Date;
-}
-
 /** Where the forges differ in their CI. */
 export interface CiDialect {
-  failures(repo: string, commit: string): Promise<Check[]>;
   ci: Ci;
+  /** The pull requests that a merge queue has dropped. */
+  dequeued?(scene: Scene, since: Date): Promise<Arrival[]>;
 }
 
-export interface Checked {
-  commit: string;
-  isFork: boolean;
-  isOnDefaultBranch: boolean;
-}
+export type Checked = Omit<CiNews, "kind" | "name" | "hasPassed">;
 
 export function hasFailed(check: Pick<Check, "outcome">): boolean {
   return FAILURES.includes(check.outcome);
@@ -57,7 +46,8 @@ export function checkArrival(scene: Scene, check: Check, checked: Checked): Arri
   if (!hasPassed && !hasFailed(check)) {
     return arrival(scene, key, { kind: "noise", reason: `the check has neither passed nor failed (${outcome})` }, CI);
   }
-  const text = lines(`${name} ${hasPassed ? "passed" : "failed"} on ${shortCommit(checked.commit)}.`, summary);
+  const verb = hasPassed ? "passed" : outcome === "timed_out" ? "timed out" : "failed";
+  const text = lines(`${name} ${verb} on ${shortCommit(checked.commit)}.`, summary);
   return { ...arrival(scene, key, { kind: "check", name, hasPassed, ...checked }, CI), text, url, at };
 }
 
@@ -90,10 +80,20 @@ export async function isDefaultHead(api: Api, scene: Scene, commit: string): Pro
   return (await briefly(defaultHead(api, scene))) === commit;
 }
 
-/** Empty if the log has expired or may not be read. */
-export async function jobLog(api: Api, repo: string, job: number): Promise<string> {
-  const log = api.text(`${repoPath(repo)}/actions/jobs/${job}/logs`, { length: LOG_TAIL_READ });
-  return excerpt(await log.catch(unless(["not_found", "forbidden", "invalid"], "")));
+/** Reads the logs of one commit's jobs. A log that cannot be had is empty, and never hides its failure. */
+export function logReader(api: Api, repo: string): (job: number) => Promise<string> {
+  let left = MOST_LOGS;
+  return async (job) => {
+    if (left-- <= 0) return "";
+    try {
+      return excerpt(await api.text(`${repoPath(repo)}/actions/jobs/${job}/logs`, { length: LOG_TAIL_READ }));
+    } catch (error) {
+      if (!(error instanceof Refusal)) throw error;
+      // A host that is out of reach may take half a minute to show that, for each log.
+      if (error.code === "unavailable") left = 0;
+      return "";
+    }
+  };
 }
 
 /** What leads up to the last error. A job's very end is only its cleaning up. */

@@ -83,7 +83,7 @@ export function forgeChannel(dialect: Dialect, { env, pollSeconds }: ChannelSett
 
       const catchUp = async (room: string): Promise<boolean> => (await briefly(poller.catchUp(room))) ?? false;
       const self = await identity.bestGuess(inbox);
-      const arrivals = await readWebhook(dialect, { self, memory: inbox, catchUp }, headers, body);
+      const arrivals = await readWebhook(dialect, { self, inbox, catchUp }, headers, body);
       if (!isListening) health.report();
       if (arrivals.length > 0) await inbox.receive(arrivals);
     },

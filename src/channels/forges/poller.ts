@@ -2,13 +2,20 @@
 import PQueue from "p-queue";
 import type { Inbox } from "../../core/channel.ts";
 import { nap } from "../../core/durations.ts";
+import { log } from "../../core/log.ts";
+import { repoPath } from "./addresses.ts";
+import { type Scene, sceneOf } from "./arrivals.ts";
 import type { Dialect } from "./dialect.ts";
 import type { Health } from "./health.ts";
 import type { Identity } from "./identity.ts";
-import { readNews, readScene } from "./reading.ts";
+import { isDue } from "./rate-limit.ts";
+import { readNews } from "./reading.ts";
+import { NumberedRepository, rememberRoom } from "./renames.ts";
 
 // A forge dates a post before its lists show it, so each poll looks back this far.
 const OVERLAP_MS = 60_000;
+// A cursor is part of an address, so moving it loses the ETags. It moves once the oldest news behind it is this old.
+const CURSOR_HELD_MS = 5 * 60_000;
 // Anybody can send a bad signature, and must not be able to use up the rate limit that way.
 const SOONEST_AGAIN_MS = 30_000;
 
@@ -29,6 +36,9 @@ export class Poller {
   private readonly stored = new Map<string, Set<string>>();
   /** A room with no cursor starts here: when Drover last knew that it was not among the rooms. */
   private newRoomsFrom = Date.now();
+  /** Each room's repository as it was last seen. */
+  private readonly repositories = new Map<string, NumberedRepository>();
+  private round = 0;
   private isHurrying = false;
   private hurriedAt = 0;
 
@@ -70,11 +80,23 @@ export class Poller {
       // With no repository to ask, this is what finds out a bad token.
       await identity.self(inbox);
       health.recovered("account");
-      for (const room of rooms) await this.enqueue(room);
+      const round = this.round++;
+      for (const room of rooms) if (await this.isDue(room, round)) await this.enqueue(room);
     } catch (error) {
       health.failed("account", error);
     }
     if (!signal.aborted) health.report();
+  }
+
+  private async isDue(room: string, round: number): Promise<boolean> {
+    const { dialect, health } = this.parts;
+    try {
+      await dialect.api.requireSpare(repoPath(room));
+      return isDue(round, await dialect.api.slowdown(repoPath(room)));
+    } catch (error) {
+      health.failed(room, error);
+      return false;
+    }
   }
 
   /** Gives each new room its cursor, before anything is asked of a forge that may be down. */
@@ -113,18 +135,35 @@ export class Poller {
   }
 
   private async poll(room: string): Promise<void> {
-    const { dialect, identity, inbox, signal } = this.parts;
+    const { dialect, inbox, signal } = this.parts;
     const since = new Date((await inbox.cursor(cursorOf(room))) ?? this.newRoomsFrom);
-    const scene = await readScene(dialect, room, await identity.self(inbox));
-    const next = new Date((dialect.api.clock ?? new Date()).getTime() - OVERLAP_MS);
-    const { arrivals, isQuiet } = await readNews(dialect, scene, since, inbox);
+    const scene = await this.sceneOf(room);
+    if (!scene) return;
+    const now = (dialect.api.clock ?? new Date()).getTime();
+    const { arrivals, oldest } = await readNews(dialect, scene, since, inbox);
     if (signal.aborted) return;
 
     const unseen = arrivals.filter(({ key }) => !this.stored.get(room)?.has(key));
     if (unseen.length > 0) await inbox.receive(unseen);
     this.stored.set(room, new Set(arrivals.map(({ key }) => key)));
-    // A quiet room keeps its cursor, so that its requests stay the same and their ETags hold.
-    if (!isQuiet && next > since) await inbox.saveCursor(cursorOf(room), next.toISOString());
+    const next = new Date(now - OVERLAP_MS);
+    if (oldest < now - CURSOR_HELD_MS && next > since) await inbox.saveCursor(cursorOf(room), next.toISOString());
+  }
+
+  /** Nothing if the repository was renamed, and is polled under its new name as well. */
+  private async sceneOf(room: string): Promise<Scene | undefined> {
+    const { dialect, identity, inbox } = this.parts;
+    const repository = await dialect.api.get(repoPath(room), NumberedRepository);
+    const known = this.repositories.get(room);
+    const name = repository.full_name.toLowerCase();
+    if (repository.id && repository.id !== known?.id) await rememberRoom(inbox, room, repository.id);
+    if (name !== (known?.full_name.toLowerCase() ?? room)) {
+      dialect.api.follow(repoPath(room), repoPath(name));
+      log.warn(`${room} is now ${name} on ${dialect.title}. Drover follows it. Put the new name in config.yaml.`);
+    }
+    this.repositories.set(room, repository);
+    if (name !== room && (await this.rooms()).includes(name)) return undefined;
+    return sceneOf(dialect.name, room, repository, await identity.self(inbox));
   }
 }
 

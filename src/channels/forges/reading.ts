@@ -22,8 +22,8 @@ const ListedComment = Comment.extend({ issue_url: Text, pull_request_url: Text }
 
 export interface News {
   arrivals: Arrival[];
-  /** Nothing at all has changed, not even what makes no arrival. */
-  isQuiet: boolean;
+  /** The time of the earliest change, even of one that makes no arrival. It is infinite if nothing has changed. */
+  oldest: number;
 }
 
 export async function readScene({ name, api }: Dialect, room: string, self: Self): Promise<Scene> {
@@ -90,13 +90,22 @@ export async function readNews(dialect: Dialect, scene: Scene, since: Date, memo
     const thread = Number((comment.issue_url || comment.pull_request_url).split("/").at(-1));
     arrivals.push(...asPolled(commentMessage(scene, thread, comment), comment));
   }
-  for (const issue of changed) arrivals.push(...(await reviewsOf(dialect, scene, issue)));
+  for (const issue of changed) {
+    // Catching up after downtime can take thousands of requests. What has been read is free the next time.
+    await api.requireSpare(issues);
+    arrivals.push(...(await reviewsOf(dialect, scene, issue)));
+  }
   if (changed.length > 0 && scene.self.isOwn) arrivals.push(...(await dialect.requests(scene, changed, since, memory)));
   // An empty repository has no branch, and a token need not be allowed to see CI.
   arrivals.push(...(await failuresOnDefaultBranch(dialect, scene).catch(unless(["not_found", "forbidden"], []))));
+  arrivals.push(...((await dialect.dequeued?.(scene, since).catch(unless(["not_found", "forbidden"], []))) ?? []));
 
   const fresh = oldestFirst(arrivals.filter(({ at }) => at && at >= since));
-  return { arrivals: fresh, isQuiet: fresh.length + changed.length + comments.length === 0 };
+  const times = [...changed, ...comments].map(({ updated_at }) => updated_at.getTime());
+  return {
+    arrivals: fresh,
+    oldest: times.reduce((one, other) => Math.min(one, other), Number(fresh[0]?.at ?? Infinity)),
+  };
 }
 
 async function reviewsOf(dialect: Dialect, scene: Scene, issue: Issue): Promise<Arrival[]> {
@@ -106,7 +115,7 @@ async function reviewsOf(dialect: Dialect, scene: Scene, issue: Issue): Promise<
 
 async function failuresOnDefaultBranch(dialect: Dialect, scene: Scene): Promise<Arrival[]> {
   const commit = await defaultHead(dialect.api, scene);
-  const failures = await dialect.failures(scene.room, commit);
+  const failures = await dialect.ci.failures(scene.room, commit);
   return failures.map((check) => checkArrival(scene, check, { commit, isFork: false, isOnDefaultBranch: true }));
 }
 

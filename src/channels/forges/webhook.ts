@@ -1,11 +1,12 @@
 import { createHmac, timingSafeEqual } from "node:crypto";
 import { z } from "zod";
-import type { Arrival } from "../../core/channel.ts";
+import type { Arrival, Inbox } from "../../core/channel.ts";
 import { clip, parseOrNothing } from "../../core/text.ts";
 import { arrival, digest, sceneOf } from "./arrivals.ts";
-import type { Dialect, Memory, Reading } from "./dialect.ts";
+import type { Dialect, Reading } from "./dialect.ts";
 import type { Self } from "./identity.ts";
-import { NOBODY, Repository, User } from "./shapes.ts";
+import { NumberedRepository, roomOfWebhook } from "./renames.ts";
+import { NOBODY, User } from "./shapes.ts";
 
 const KEPT_OF_ODD_PAYLOAD = 4000;
 
@@ -13,14 +14,14 @@ const KEPT_OF_ODD_PAYLOAD = 4000;
 const Envelope = z
   .object({
     action: z.string().catch(""),
-    repository: Repository.optional().catch(undefined),
+    repository: NumberedRepository.optional().catch(undefined),
     sender: User.catch(NOBODY),
   })
   .catch({ action: "", repository: undefined, sender: NOBODY });
 
 export interface Receiver {
   self: Self;
-  memory: Memory;
+  inbox: Inbox;
   catchUp(room: string): Promise<boolean>;
 }
 
@@ -36,7 +37,7 @@ export function isSigned(secret: string, headers: Headers, body: Uint8Array): bo
 
 export async function readWebhook(
   dialect: Dialect,
-  { self, memory, catchUp }: Receiver,
+  { self, inbox, catchUp }: Receiver,
   headers: Headers,
   body: Uint8Array,
 ): Promise<Arrival[]> {
@@ -44,19 +45,21 @@ export async function readWebhook(
   const json = jsonIn(new TextDecoder().decode(body));
   const payload = parseOrNothing(json);
   const { action, repository, sender } = Envelope.parse(payload);
-  const scene = sceneOf(dialect.name, repository?.full_name ?? "", repository, self);
+  const scene = sceneOf(dialect.name, repository ? await roomOfWebhook(inbox, repository) : "", repository, self);
   const noise = (reason: string, text = ""): Arrival[] => [
     { ...arrival(scene, `${event}:${digest(body)}`, { kind: "noise", reason }, sender), text },
   ];
   const odd = (fault: string): Arrival[] =>
     noise(`the ${event} payload has an unknown shape: ${fault}`, clip(json, KEPT_OF_ODD_PAYLOAD));
 
-  const read = Object.hasOwn(dialect.events, event) ? dialect.events[event] : undefined;
+  // A reader may be for one action alone, as `pull_request.dequeued` is.
+  const name = [`${event}.${action}`, event].find((each) => Object.hasOwn(dialect.events, each));
+  const read = name && dialect.events[name];
   if (payload === undefined) return odd("it is not JSON");
   if (!read) return noise(`Drover has no use for ${event} events`);
   let reading: Reading;
   try {
-    reading = await read({ scene, action, sender, payload, memory, catchUp: () => catchUp(scene.room) });
+    reading = await read({ scene, action, sender, payload, memory: inbox, catchUp: () => catchUp(scene.room) });
   } catch (error) {
     if (!(error instanceof z.ZodError)) throw error;
     return odd(`${error.issues[0]?.path.join(".") || "its content"} is missing or wrong`);

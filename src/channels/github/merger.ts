@@ -7,6 +7,8 @@ import { type Api, Objection, objection, unless } from "../forges/api.ts";
 import type { Merger } from "../forges/dialect.ts";
 import { isListed, noMethod, refused } from "../forges/merging.ts";
 import { Pull, User } from "../forges/shapes.ts";
+import { removalOf } from "./merge-queue.ts";
+import { rulesOf } from "./rules.ts";
 
 const STATE = `query($owner: String!, $name: String!, $number: Int!) {
   repository(owner: $owner, name: $name) {
@@ -37,11 +39,6 @@ const State = z.object({
 });
 type State = z.infer<typeof State>;
 
-const Rule = z.object({
-  type: z.string(),
-  parameters: z.object({ allowed_merge_methods: z.string().array().optional() }).optional(),
-});
-
 const Restrictions = z.object({ users: User.array(), teams: z.unknown().array() });
 
 /** `UNSTABLE` means that a check has not passed which is not required. */
@@ -66,9 +63,7 @@ export function githubMerger(api: Api): Merger {
   }
 
   async function allowedMethods(repo: string, branch: string, state: State): Promise<Habit[]> {
-    const path = `${repoPath(repo)}/rules/branches/${encodeURIComponent(branch)}`;
-    // A plan without rulesets refuses the question.
-    const rules = await api.all(path, Rule.array()).catch(unless(["not_found", "forbidden"], []));
+    const rules = await rulesOf(api, repo, branch);
     const isLinear =
       state.pullRequest.baseRef?.refUpdateRule?.requiresLinearHistory ||
       rules.some(({ type }) => type === "required_linear_history");
@@ -112,10 +107,10 @@ export function githubMerger(api: Api): Merger {
       if (status === "DIRTY") return { is: "conflicts" };
       if (status === "BEHIND") return { is: "behind" };
       // Asking again would overrule a person, or put what fails there back into the queue for ever.
-      if (wasScheduled && !pull.autoMergeRequest)
-        return refused(
-          "Its auto-merge was turned off, or GitHub's merge queue has dropped it. Its pull request says why.",
-        );
+      if (wasScheduled && !pull.autoMergeRequest) {
+        const removal = pull.isMergeQueueEnabled ? await removalOf(api, repo, number) : undefined;
+        return refused(removal?.text ?? "Its auto-merge was turned off. Its pull request says why.");
+      }
       const allowed = await allowedMethods(repo, branch, state);
       const method = methods.find((each) => allowed.includes(each));
       if (!method) return noMethod("GitHub");
