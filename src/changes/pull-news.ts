@@ -3,6 +3,7 @@
 import { startJob } from "../agent/jobs.ts";
 import type { Audience, Origin } from "../core/authority.ts";
 import type { FailedCheck } from "../core/ci.ts";
+import type { Job } from "../core/jobs.ts";
 import type { Landed } from "../core/landing.ts";
 import { isLinked } from "../core/libraries.ts";
 import { threadAt } from "../core/messages.ts";
@@ -65,8 +66,11 @@ export async function takeFailure(
 ): Promise<string | undefined> {
   const objection = objectionToRepair(work, commit, reported.name);
   if (objection || !work.repo?.forge) return objection;
-  // The first may have read its list already. The second waits behind it, and will find this failure too.
-  if (queued || (await openErrands(tx, work, "failures")).length < 2) {
+  // The first may have read its list already. One that waits behind it will find this failure too.
+  const [, ...waiting] = await openErrands(tx, work, "failures");
+  const isListing = ({ task }: Job): boolean =>
+    task.kind === "errand" && task.errand.kind === "failures" && task.errand.commit === commit && !task.errand.queued;
+  if (queued || !waiting.some(isListing)) {
     const into = work.change.pull?.baseBranch;
     await startErrand(tx, work, { kind: "failures", on: work.repo.forge, commit, reported, into, queued });
   }

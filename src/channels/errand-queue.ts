@@ -5,7 +5,7 @@ import { finishJob } from "../cluster/job-results.ts";
 import { OUTSIDE } from "../core/errands.ts";
 import type { JobKind } from "../core/job-kinds.ts";
 import { kindNamed } from "../core/job-kinds.ts";
-import type { Job, JobResult } from "../core/jobs.ts";
+import type { Errand, Job, JobResult } from "../core/jobs.ts";
 import type { EffectQueue, OutsideEffect } from "../jobs/effect-runner.ts";
 import type { ErrandContext, ErrandParts } from "./errand.ts";
 import * as declared from "./errands.ts";
@@ -36,7 +36,7 @@ function effectOf(job: Job, parts: ErrandParts): OutsideEffect {
   const { errand } = job.task;
   return {
     id: job.id,
-    lane: IN_ORDER.includes(errand.kind) ? `merge ${job.work}` : job.id,
+    lane: laneOf(job, errand.kind),
     channel: "on" in errand ? errand.on.channel : "",
     perform: async () => (await kindNamed(ERRANDS, errand.kind).perform(errand, { ...parts, job })) as JobResult,
     // A Worker is told of an outage at once, and can do something else.
@@ -44,4 +44,9 @@ function effectOf(job: Job, parts: ErrandParts): OutsideEffect {
     isCancelled: async (tx) => (await findJob(tx, job.id))?.state === "ended",
     finish: (tx, result) => finishJob(tx, job.id, result),
   };
+}
+
+function laneOf({ id, work }: Job, kind: Errand["kind"]): string {
+  if (kind === "failures") return `failures ${work}`;
+  return IN_ORDER.includes(kind) ? `merge ${work}` : id;
 }

@@ -44,6 +44,11 @@ export function addCi(
 
   app.get(`${REPO}/actions/runs/:run/jobs`, (c) => answer(c, { jobs: [runIn(c).job] }));
 
+  app.get(`${REPO}/check-runs/:job/annotations`, (c) => {
+    const { annotations } = repoIn(c).runs.find(({ job }) => job.id === Number(c.req.param("job")));
+    return answer(c, annotations);
+  });
+
   app.get(`${REPO}/actions/jobs/:job/logs`, (c) =>
     c.redirect(`${webUrl}/logs/${repoIn(c).room}/${c.req.param("job")}`),
   );
@@ -58,7 +63,13 @@ export function addCi(
   async function runWorkflow(room, login, { commit, name, job, conclusion, log }) {
     const repo = repoOf(room);
     const id = nextId();
-    const result = { status: "completed", conclusion, html_url: `${webUrl}/${room}/actions/runs/${id}` };
+    // GitHub calls a job that runs out of time cancelled, and its run too.
+    const isLate = conclusion === "timed_out";
+    const result = {
+      status: "completed",
+      conclusion: isLate ? "cancelled" : conclusion,
+      html_url: `${webUrl}/${room}/actions/runs/${id}`,
+    };
     const run = {
       ...result,
       id,
@@ -71,10 +82,22 @@ export function addCi(
       head_repository: { full_name: room },
       updated_at: now(),
     };
-    repo.runs.push({ run, job: { ...result, id: nextId(), name: job }, log });
+    const jobId = nextId();
+    const times = { started_at: new Date(Date.now() - 600_000).toISOString(), completed_at: now() };
+    const check_run_url = `${webUrl}/api/v3/repos/${room}/check-runs/${jobId}`;
+    const message = isLate ? "The job has exceeded the maximum execution time of 10m0s" : "The operation was canceled.";
+    const annotations = result.conclusion === "cancelled" ? [{ message }] : [];
+    repo.runs.push({ run, job: { ...result, ...times, id: jobId, name: job, check_run_url }, log, annotations });
     deliver(repo, "workflow_run", { action: "completed", workflow_run: { ...run }, sender: userOf(login) });
     return run;
   }
 
-  return { runWorkflow };
+  /** A ruleset's required checks. */
+  function requireChecks(room, names) {
+    const required_status_checks = names.map((context) => ({ context }));
+    const parameters = { required_status_checks, strict_required_status_checks_policy: false };
+    repoOf(room).rules = [{ type: "required_status_checks", parameters }];
+  }
+
+  return { runWorkflow, requireChecks };
 }

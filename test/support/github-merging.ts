@@ -4,11 +4,15 @@ const REPO = "/api/v3/repos/:owner/:name";
 const METHODS = { merge: "allow_merge_commit", squash: "allow_squash_merge", rebase: "allow_rebase_merge" };
 const ADMIN = "owner";
 
+let lastEvent = 9_000_000;
+
 export function addMerging(app, { repoOf, repoIn, senderOf, asOwner, pullOf, isMergeable, land, answer, refuse }) {
   const ruleOf = (repo, pull) => repo.protections.get(pull.base.ref) ?? {};
   const keyOf = (repo, number) => `${repo.room}#${number}`;
   /** Each holds the method and who asked for it. */
   const [autoMerges, queued] = [new Map(), new Map()];
+  /** How the queue has last dropped each, and its head then. */
+  const removals = new Map();
 
   async function reviewDecisionOf(repo, pull) {
     const required = ruleOf(repo, pull).required_pull_request_reviews?.required_approving_review_count;
@@ -50,7 +54,15 @@ export function addMerging(app, { repoOf, repoIn, senderOf, asOwner, pullOf, isM
     return answer(c, { users: restrictions.users.map((login) => ({ login })), teams: [] });
   });
 
-  app.get(`${REPO}/rules/branches/:branch`, (c) => answer(c, []));
+  app.get(`${REPO}/branches/:branch`, async (c, next) => {
+    const [repo, name] = [repoIn(c), c.req.param("branch")];
+    const contexts = repo.protections.get(name)?.required_status_checks?.contexts;
+    if (!contexts) return next();
+    const protection = { required_status_checks: { enforcement_level: "non_admins", contexts, checks: [] } };
+    return answer(c, { name, commit: { sha: (await repo.bare.branches()).get(name) }, protected: true, protection });
+  });
+
+  app.get(`${REPO}/rules/branches/:branch`, (c) => answer(c, repoIn(c).rules ?? []));
 
   // The emulator says "push" where GitHub says "write".
   app.get(`${REPO}/collaborators/:login/permission`, async (c) => {
@@ -108,6 +120,22 @@ export function addMerging(app, { repoOf, repoIn, senderOf, asOwner, pullOf, isM
     return c.json(message ? { data: { [name]: null }, errors: [{ type: "UNPROCESSABLE", message }] } : { data: {} });
   });
 
+  function lastItemOf(key, pull) {
+    const { head, item } = removals.get(key) ?? {};
+    if (queued.has(key)) return { __typename: "AddedToMergeQueueEvent" };
+    return head === pull.head.sha ? item : { __typename: "PullRequestCommit" };
+  }
+
+  async function drop(key, { repo, number }, commit) {
+    const pull = await pullOf(repo, number);
+    const createdAt = new Date().toISOString().replace(/\.\d+/, "");
+    const [reason, beforeCommit] = commit ? ["failed_checks", { oid: commit }] : ["manual", null];
+    const item = { __typename: "RemovedFromMergeQueueEvent", createdAt, reason, beforeCommit };
+    removals.set(key, { head: pull.head.sha, item });
+    const issue = { number: Number(number), state: "open", created_at: pull.created_at, updated_at: pull.updated_at };
+    repo.events.push({ id: ++lastEvent, event: "removed_from_merge_queue", created_at: createdAt, issue });
+  }
+
   async function stateOf({ owner, name, number }) {
     const repo = repoOf(`${owner}/${name}`);
     const [settings, pull, id] = [await asOwner(repo, ""), await pullOf(repo, number), keyOf(repo, number)];
@@ -119,6 +147,9 @@ export function addMerging(app, { repoOf, repoIn, senderOf, asOwner, pullOf, isM
       mergeCommitAllowed: settings.allow_merge_commit,
       pullRequest: {
         id,
+        url: pull.html_url,
+        state: pull.merged_at ? "MERGED" : pull.state.toUpperCase(),
+        timelineItems: { nodes: [lastItemOf(id, pull)] },
         headRefOid: pull.head.sha,
         mergeStateStatus: await statusOf(repo, pull),
         reviewDecision: await reviewDecisionOf(repo, pull),
@@ -142,12 +173,13 @@ export function addMerging(app, { repoOf, repoIn, senderOf, asOwner, pullOf, isM
     }
   });
 
-  /** The queue's own checks end. Resolves to the numbers that were in it. */
-  return async function runMergeQueue(room, hasPassed) {
+  /** The queue ends. With `failedOn`, its own commit has failed, and else a person has emptied it. Resolves to the numbers that were in it. */
+  return async function runMergeQueue(room, hasPassed, failedOn = undefined) {
     const entries = [...queued].filter(([, { repo }]) => repo.room === room);
     for (const [key, { repo, number, method, sender }] of entries) {
       if (hasPassed) await land(repo, await pullOf(repo, number), method, sender);
       queued.delete(key);
+      if (!hasPassed) await drop(key, { repo, number }, failedOn);
     }
     return entries.map(([, { number }]) => number);
   };
