@@ -63,7 +63,8 @@ async function answerDelivery(
   const [work, { commit }] = [await workOfDecision(tx, decision), decision.subject];
   if (choice === "no") {
     await stopWork(tx, work);
-    return { reply: lines(`Stopped ${labelOf(work)}.`, await describeFollowers(tx, work)) };
+    const followers = await describeFollowers(tx, work);
+    return { reply: lines(`Stopped ${labelOf(work)}.`, followers), isPlain: !followers };
   }
   const go: Go = revisionOf(work.change)
     ? { how: "approval", by: by.id }
@@ -77,5 +78,5 @@ async function answerDelivery(
   const wait = holds ? ` ${HELD}` : under.length > 0 ? ` It goes out after ${numbersOf(under)}.` : "";
   const reply = `Go for ${labelOf(work)}.${wait}`;
   if (choice === "always" && onAlways) return { reply: `${reply} ${await onAlways(tx, work, decision)}` };
-  return { reply, receiptFor: work.phase.name === "delivering" && !holds ? [work.id] : undefined };
+  return { reply, isPlain: !wait, receiptFor: work.phase.name === "delivering" && !holds ? [work.id] : undefined };
 }

@@ -130,8 +130,33 @@ export interface Notice {
   commit: string | null;
   /** It says only that a go was heard, which the results of these work items will say too. */
   receiptFor: WorkId[] | null;
+  /** It says only that what was asked for is done, so a reaction to the message that asked can stand for it. */
+  isReceipt: boolean;
+  /** It need notify nobody, so it can be added to the post of this earlier notice. It never shows a commit. */
+  noteOn: NoticeId | null;
+  /** What the message that it answers asked for is done. */
+  resolves: boolean;
+  /** How many addresses have refused it for good. */
+  detours: number;
   /** `sending` is stored first, so that after a crash the outbox knows that the outcome is unknown. */
   state: "pending" | "sending" | "resending" | "sent";
+}
+
+/** A post that is rewritten as its work goes on and its decisions close. It holds no words: those are its notices'. */
+export interface LivePost {
+  /** The first of its `notices`. */
+  notice: NoticeId;
+  post: string;
+  notices: NoticeId[];
+  /** Those whose state it shows. */
+  works: WorkId[];
+  /** The notices that have been added to it, and how many of them the platform has. */
+  notes: NoticeId[];
+  notesShown: number;
+  /** Stands for what the last edit showed. Empty before the first. */
+  shown: string;
+  /** Since when nothing that it shows has been open. */
+  settledAt: Date | null;
 }
 
 /** The name of a decision's kind, with the details that the kind declares. */

@@ -35,6 +35,12 @@ export interface Receipt {
   isNeedless?: boolean;
   /** It says only that a go was heard, which the results of these work items will say too. */
   receiptFor?: WorkId[];
+  /** It says only that the answer was taken as it was meant, so a reaction can stand for it. */
+  isPlain?: boolean;
+}
+
+export function plainReceipt(reply: string): Receipt {
+  return { reply, isPlain: true };
 }
 
 export interface DecisionRules<Details> {

@@ -3,6 +3,7 @@
 import { DROVER, givesOrders } from "../core/authority.ts";
 import { isForge } from "../core/forge.ts";
 import type { Event, Notice } from "../core/messages.ts";
+import { acknowledge } from "../notices/acknowledgements.ts";
 import { noticesIn } from "../notices/sending.ts";
 import { isHome } from "../work/subscriptions.ts";
 import { storeAttachment, warnOfUnseenImages } from "./attachments.ts";
@@ -100,7 +101,10 @@ async function admitMessage(intake: Intake, event: Event): Promise<void> {
       surroundings,
     ))
   )
-    return;
+    return acknowledge(tx, event);
+  // Talk in a thread that a Worker only follows asks nothing of Drover.
+  const isForWorker = event.verdict === "passed" && (isAddressed || facts.subscription === "home");
+  if (givesOrders(event.sender) && (event.verdict === "request" || isForWorker)) await acknowledge(tx, event);
   if (event.verdict === "passed") await passThrough(tx, event, await hearersOf(tx, event));
   if (event.verdict === "request") await route(tx, event, answers);
 }

@@ -28,7 +28,14 @@ export function compose({ notices, isDigest }: Next, consoleUrl: string | undefi
     replyTo: (notices.every((notice) => notice.answers?.post === answers?.post) && answers?.post) || undefined,
     subject: answers?.subject ?? undefined,
     buttons: buttonsFor(notices),
+    resolves: (!isDigest && notices.every(({ resolves }) => resolves)) || undefined,
   };
+}
+
+/** The same message, with lines below it. */
+export function withPostscript(message: Outgoing, postscript: string): Outgoing {
+  const added = isForge(message.address.channel) ? unlinkNumbers(postscript) : postscript;
+  return { ...message, text: paragraphs(message.text, added) };
 }
 
 /** What a button's value says. */

@@ -1,6 +1,7 @@
 // What an address gets next, and when. Pure.
 
 import type { Config } from "../core/config-file.ts";
+import { isForge } from "../core/forge.ts";
 import type { Decision, Event, Notice } from "../core/messages.ts";
 import { isQuiet } from "../core/quiet-hours.ts";
 import { entryOf } from "../core/team-config.ts";
@@ -18,6 +19,8 @@ export type Unsent = Notice & {
   asks: Pick<Decision, "id" | "number" | "code" | "options" | "isQuestion"> | undefined;
   /** Of the open offers that it shows, if it speaks for several work items. */
   codes?: string[] | null;
+  /** The person who must decide, where others read along. */
+  callsFor: string | null;
   isUrgent: boolean;
   /** The message that it answers. */
   answers: Pick<Event, "post" | "subject" | "kind" | "at"> | undefined;
@@ -36,7 +39,17 @@ export function nextMessage(unsent: Unsent[], now: number): Next {
   if (inDoubt.length > 0) return { notices: inDoubt, isDigest: inDoubt.length > 1 && inDoubt.every(isStale) };
   const stale = unsent.filter(isStale);
   if (stale.length > 1) return { notices: stale, isDigest: true };
-  return { notices: unsent.slice(0, MERGED_AT_MOST), isDigest: false };
+  const end = unsent.findIndex((notice, index) => index === MERGED_AT_MOST || !mayJoin(unsent.slice(0, index), notice));
+  return { notices: end === -1 ? unsent : unsent.slice(0, end), isDigest: false };
+}
+
+/** A message mentions one person, and on a forge it stands in the thread of the one comment that it answers. */
+function mayJoin(earlier: Unsent[], { address, callsFor, answers, resolves }: Unsent): boolean {
+  return earlier.every(
+    (other) =>
+      (!callsFor || !other.callsFor || callsFor === other.callsFor || address.channel === "email") &&
+      (!isForge(address.channel) || (other.answers?.post === answers?.post && other.resolves === resolves)),
+  );
 }
 
 export function isHeld(notice: Unsent, { people, timezone }: Pick<Config, "people" | "timezone">, now: Date): boolean {

@@ -38,6 +38,9 @@ export interface NewNotice extends Wording {
   /** The commits that it shows as ready, if not those of its decision. */
   commits?: string[];
   receiptFor?: WorkId[];
+  isReceipt?: boolean;
+  noteOn?: NoticeId;
+  resolves?: boolean;
   tainted?: boolean;
   /** Names the fault that it tells of, for `wasToldLately`. */
   topic?: string;
@@ -81,6 +84,10 @@ export async function postNotice(tx: Tx, notice: NewNotice): Promise<void> {
         commits?.join("+") ||
         (decision ? tx.db.selectFrom("decisions").select("commit").where("id", "=", decision) : null),
       receiptFor: receiptFor ?? null,
+      isReceipt: notice.isReceipt ?? false,
+      noteOn: notice.noteOn ?? null,
+      resolves: notice.resolves ?? false,
+      detours: 0,
       topic: topic && digestOf(topic),
       state: "pending",
     })
@@ -89,6 +96,16 @@ export async function postNotice(tx: Tx, notice: NewNotice): Promise<void> {
   if (kind !== "acceptance" && kind !== "decision") await markChanged(tx, [id]);
   tx.trace(`${id} (${kind}) is for ${[to.event, work, decision].filter(Boolean).join(", ") || to.address.channel}.`);
   tx.signal("notices");
+}
+
+/** The briefing of this work in that very conversation, whose post shows how the work goes on. */
+export async function briefingAt({ db }: Tx, work: WorkId, address: Address): Promise<NoticeId | undefined> {
+  const briefings = db.selectFrom("notices").select("id").where("kind", "=", "acceptance");
+  const found = await briefings
+    .where(({ or, eb }) => or([eb("work", "=", work), speaksFor(work)]))
+    .where(inConversation(address))
+    .executeTakeFirst();
+  return found?.id;
 }
 
 /** Of a blockage that any node may find for itself. */

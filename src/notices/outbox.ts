@@ -1,17 +1,20 @@
 // Sends stored notices, in order per address. It is the only thing that retries a send.
 
-import type { Channel } from "../core/channel.ts";
-import type { Config } from "../core/config-file.ts";
+import { Undeliverable } from "../core/channel.ts";
 import { nap } from "../core/durations.ts";
 import { messageOf, Refusal } from "../core/errors.ts";
 import type { Notice } from "../core/messages.ts";
 import type { Backoff } from "../core/retry.ts";
 import { waitAfter } from "../core/retry.ts";
-import type { Store } from "../store/store.ts";
-import { Sweeper } from "../store/sweeper.ts";
-import { compose } from "./compose.ts";
+import type { Tx } from "../store/store.ts";
+import { type Service, Sweeper } from "../store/sweeper.ts";
+import { startAcknowledging } from "./acknowledgements.ts";
+import { takeDetour } from "./detours.ts";
 import type { Next, Unsent } from "./due.ts";
 import { isHeld, isMoot, nextMessage, sortOutReceipts } from "./due.ts";
+import { Editor } from "./editor.ts";
+import { addNotes, keepLive } from "./live-posts.ts";
+import { messageFor, type OutboxParts } from "./outgoing.ts";
 import { loadUnsent, markNotices } from "./sending.ts";
 
 const BACKOFF: Backoff = { firstMs: 250, longestMs: 5 * 60_000 };
@@ -19,14 +22,6 @@ const BACKOFF: Backoff = { firstMs: 250, longestMs: 5 * 60_000 };
 const GATHER_MS = 400;
 const QUIET_HOURS_LOOK_MS = 60_000;
 const RECEIPTS_LOOK_MS = 1000;
-
-export interface OutboxParts {
-  store: Store;
-  channels: Record<string, Channel | undefined>;
-  config: Pick<Config, "publicUrl" | "people" | "timezone">;
-  /** With nothing once a send has worked. */
-  onTrouble(channel: string, problem?: string): void;
-}
 
 /** An address that is being sent to, or is resting after a failure. It holds up no other. */
 interface Lane {
@@ -37,6 +32,7 @@ interface Lane {
 export class Outbox {
   readonly #parts: OutboxParts;
   readonly #sweeper: Sweeper;
+  readonly #helpers: Service[];
   readonly #lanes = new Map<string, Lane>();
   readonly #sending = new Map<Promise<void>, string>();
   readonly #shutdown = new AbortController();
@@ -45,6 +41,8 @@ export class Outbox {
   constructor(parts: OutboxParts) {
     this.#parts = parts;
     this.#sweeper = new Sweeper("Sending notices", parts.store, ["notices"], () => this.#sweep());
+    const mayEdit = Object.values(parts.channels).some((channel) => channel?.edit);
+    this.#helpers = [startAcknowledging(parts.store, parts.channels), ...(mayEdit ? [new Editor(parts)] : [])];
   }
 
   /** Resolves once the ids of all that is on its way to this channel are stored. Its echo may come before they do. */
@@ -54,7 +52,7 @@ export class Outbox {
 
   async stop(): Promise<void> {
     this.#shutdown.abort();
-    await this.#sweeper.stop();
+    await Promise.all([this.#sweeper, ...this.#helpers].map((service) => service.stop()));
     clearTimeout(this.#lookTimer);
     await Promise.all([...this.#lanes.values()].map((lane) => lane.activity));
   }
@@ -82,7 +80,7 @@ export class Outbox {
 
   async #due(): Promise<Unsent[]> {
     const { store, config } = this.#parts;
-    const unsent = await store.transact("work", loadUnsent);
+    const unsent = await store.transact("work", (tx) => this.#loadUnsent(tx));
     const ready = unsent.filter((notice) => !isMoot(notice) && !isHeld(notice, config, new Date()));
     const receipts = [...byAddress(ready).values()].map((notices) => sortOutReceipts(notices, Date.now()));
     const dropped = new Set([...unsent.filter(isMoot), ...receipts.flatMap(({ needless }) => needless)]);
@@ -97,13 +95,27 @@ export class Outbox {
     return due;
   }
 
+  /** But for the notes that a live post takes. */
+  async #loadUnsent(tx: Tx): Promise<Unsent[]> {
+    const unsent = await loadUnsent(tx);
+    const mayBeAdded = ({ noteOn, state, address }: Unsent): boolean =>
+      noteOn !== null && state === "pending" && this.#parts.channels[address.channel]?.edit !== undefined;
+    const added = await addNotes(tx, unsent.filter(mayBeAdded));
+    if (added.length > 0) await markNotices(tx, added, "sent");
+    return unsent.filter((notice) => !added.includes(notice));
+  }
+
   async #serve(lane: Lane, next: Next): Promise<void> {
     const [
       {
         address: { channel },
       },
     ] = next.notices as [Unsent];
-    const sending = this.#send(next);
+    const sending = this.#send(next).catch((error: unknown) => {
+      if (!(error instanceof Undeliverable)) throw error;
+      const { store, config } = this.#parts;
+      return store.transact("work", (tx) => takeDetour(tx, next.notices, error.message, config.people));
+    });
     this.#sending.set(sending, channel);
     try {
       await sending.finally(() => this.#sending.delete(sending));
@@ -116,13 +128,16 @@ export class Outbox {
   }
 
   async #send(next: Next): Promise<void> {
-    const { store, channels, config } = this.#parts;
+    const { store, channels } = this.#parts;
     const { notices } = next;
-    const message = compose(next, config.publicUrl);
+    const message = await messageFor(next, this.#parts);
     const [{ state }] = notices as [Unsent];
-    const mark = (as: Notice["state"], posts?: string[]): Promise<void> =>
-      store.transact("work", (tx) => markNotices(tx, notices, as, posts));
     const channel = channels[message.address.channel];
+    const mark = (as: Notice["state"], posts: string[] = []): Promise<void> =>
+      store.transact("work", async (tx) => {
+        await markNotices(tx, notices, as, posts);
+        if (channel?.edit && !next.isDigest) await keepLive(tx, notices, posts);
+      });
     if (!channel)
       throw new Refusal("unavailable", "The channel is not connected. Set its variables, and start Drover again.");
     const isInDoubt = state !== "pending" && !channel.isIdempotent;

@@ -4,7 +4,7 @@ import { sql } from "kysely";
 import type { Address, Audience, Person } from "../core/authority.ts";
 import { privateTo } from "../core/authority.ts";
 import type { People } from "../core/team-config.ts";
-import { entryOf, personIdsOf, plainName } from "../core/team-config.ts";
+import { CHANNEL_NAMES, entryOf, personIdsOf, plainName } from "../core/team-config.ts";
 import { readSetting, saveSetting } from "../store/settings.ts";
 import type { Tx } from "../store/store.ts";
 
@@ -26,7 +26,7 @@ export async function saveContacts(tx: Tx, people: People, connected: string[]):
     const [name, entry] = entryOf(people, id) ?? [];
     const addresses = MAY_WRITE_FIRST.flatMap((channel) => {
       const account = connected.includes(channel) && entry?.[channel] && plainName(entry[channel]);
-      return account ? { channel, room: channel === "slack" ? account.toUpperCase() : account } : [];
+      return account ? { channel, room: asPlatformWrites(channel, account) } : [];
     });
     return name ? [[id, { name, addresses, isAlone: ids.length === 1 }]] : [];
   });
@@ -36,6 +36,25 @@ export async function saveContacts(tx: Tx, people: People, connected: string[]):
 export async function contactOf(tx: Tx, { id }: Person): Promise<Contact> {
   const contacts = new Map<string, Contact>(JSON.parse((await readSetting(tx, "contacts")) ?? "[]"));
   return contacts.get(id) ?? { name: `The ${id}`, addresses: [], isAlone: false };
+}
+
+/** What to mention on that channel: their account from the settings, or else one that they have linked. */
+export async function accountOf(
+  { db }: Tx,
+  people: People,
+  person: string,
+  channel: string,
+): Promise<string | undefined> {
+  const [, entry] = entryOf(people, person) ?? [];
+  if (!entry) return undefined;
+  const name = CHANNEL_NAMES.find((each) => each === channel);
+  const linked = db.selectFrom("identities").select("account").where("channel", "=", channel);
+  const account = (name && entry[name]) || (await linked.where("person", "=", person).executeTakeFirst())?.account;
+  return account && asPlatformWrites(channel, plainName(account));
+}
+
+function asPlatformWrites(channel: string, account: string): string {
+  return channel === "slack" ? account.toUpperCase() : account;
 }
 
 /** For what answers no message in particular: a private address of the person's, on a channel that works. */

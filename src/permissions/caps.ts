@@ -7,7 +7,7 @@ import { isId, ROUTER } from "../core/ids.ts";
 import { inUnit, listed } from "../core/text.ts";
 import { isOpen, labelOf, recipientOf, type Work } from "../core/work.ts";
 import { about, askPerson, closeDecision, GO_OR_NO, openOfKind } from "../decisions/decisions.ts";
-import { decisionKind } from "../decisions/kinds.ts";
+import { decisionKind, plainReceipt } from "../decisions/kinds.ts";
 import { type Budget, type CapReached, limitOf, raiseLimit, type Scope, today } from "../model/spending.ts";
 import { postNotice, type Recipient } from "../notices/notices.ts";
 import { findPerson } from "../notices/whereabouts.ts";
@@ -33,7 +33,7 @@ export const raisingCap = decisionKind<{ scope: Scope; limit: Amount; ceiling: A
       const unit = unitAtCap(subject);
       await raiseLimit(tx, scope, { [unit]: ceiling[unit] });
       await release(tx, scope);
-      return "The cap is raised, and the work goes on.";
+      return plainReceipt("The cap is raised, and the work goes on.");
     }
     // A plan's other tasks would each reach the cap too, and ask again.
     const tasks = isId("wrk", scope) ? await tasksOf(tx, { id: scope }) : [];

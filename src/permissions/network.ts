@@ -8,7 +8,7 @@ import { clip } from "../core/text.ts";
 import { isOpen, labelOf, recipientOf, type Work } from "../core/work.ts";
 import { about, askPerson, closeDecision, openOfKind, workOfDecision } from "../decisions/decisions.ts";
 import type { DecisionKind } from "../decisions/kinds.ts";
-import { decisionKind } from "../decisions/kinds.ts";
+import { decisionKind, plainReceipt } from "../decisions/kinds.ts";
 import { ruleKind } from "../decisions/standing-rules.ts";
 import type { News } from "../hosts/host.ts";
 import type { Reach } from "../hosts/to-host.ts";
@@ -39,7 +39,7 @@ export const hostAccess: DecisionKind<{ host: string }> = decisionKind({
     if (choice === "no") {
       for (const each of await withOpenTasks(tx, work))
         await tellOfHost(tx, each, `The person keeps ${host} closed. Do without it, or report why you cannot.`);
-      return `${host} stays closed.`;
+      return plainReceipt(`${host} stays closed.`);
     }
     // An earlier release asked about such hosts too.
     const problem = problemWithAddress(host);
@@ -48,7 +48,7 @@ export const hostAccess: DecisionKind<{ host: string }> = decisionKind({
       return `${host} cannot be opened. It ${problem}.`;
     }
     await openHost(tx, work, host);
-    if (choice === "go" || !work.repo) return `${host} is open for ${labelOf(work)}.`;
+    if (choice === "go" || !work.repo) return plainReceipt(`${host} is open for ${labelOf(work)}.`);
 
     await openHostRule.add(tx, decision, work.repo.path, { host });
     for (const other of await openOfKind(tx, hostAccess)) {

@@ -8,7 +8,7 @@ import type { Decision } from "../core/messages.ts";
 import { fenced, paragraphs } from "../core/text.ts";
 import { labelOf, recipientOf, type Work } from "../core/work.ts";
 import { about, openDecision, openOfKind, putToPerson, workOfDecision } from "../decisions/decisions.ts";
-import { decisionKind } from "../decisions/kinds.ts";
+import { decisionKind, plainReceipt } from "../decisions/kinds.ts";
 import { allRules, ruleKind, WHERE_RULES_ARE } from "../decisions/standing-rules.ts";
 import type { Tx } from "../store/store.ts";
 import { tellWorker } from "../work/telling.ts";
@@ -40,10 +40,10 @@ export const toolCall = decisionKind<{ use: ToolUse }>({
     if (choice === "no") {
       const text = `The person said no to your call of ${nameOf(use)}. Do without it, or report why you cannot.`;
       await tellWorker(tx, work, text, "wake");
-      return "It was not called.";
+      return plainReceipt("It was not called.");
     }
     await startJob(tx, work, work.worker, { kind: "errand", errand: { kind: "use-tool", use, isApproved: true } });
-    if (choice === "go") return "It is being called.";
+    if (choice === "go") return plainReceipt("It is being called.");
     await toolRule.add(tx, decision, null, { tool: nameOf(use) });
     return `It is being called, and ${nameOf(use)} needs no go from now on, except in work that has read an outsider's text. ${WHERE_RULES_ARE}`;
   },

@@ -12,7 +12,7 @@ import { lines, paragraphs } from "../core/text.ts";
 import type { Work } from "../core/work.ts";
 import { isOpen, labelOf, mayControl, recipientOf, titleFrom } from "../core/work.ts";
 import { about, askPerson, GO_OR_NO, withdrawKind, workOfDecision } from "../decisions/decisions.ts";
-import { decisionKind } from "../decisions/kinds.ts";
+import { decisionKind, plainReceipt, type Receipt } from "../decisions/kinds.ts";
 import { allRules } from "../decisions/standing-rules.ts";
 import { postNotice } from "../notices/notices.ts";
 import { findPerson } from "../notices/whereabouts.ts";
@@ -29,9 +29,9 @@ export const othersCorrection = decisionKind<{ text: string }>({
   holds: "members-words",
   async onAnswer(tx, decision, choice) {
     const work = await workOfDecision(tx, decision);
-    if (choice !== "go") return `${labelOf(work)} keeps its course.`;
+    if (choice !== "go") return plainReceipt(`${labelOf(work)} keeps its course.`);
     await steerWork(tx, work, { text: decision.subject.text });
-    return `Passed on to ${labelOf(work)}.`;
+    return plainReceipt(`Passed on to ${labelOf(work)}.`);
   },
 });
 
@@ -44,8 +44,8 @@ export interface Correction {
   conflicts: boolean;
 }
 
-/** Returns the start of a line that says what was done. */
-export async function correct(tx: Tx, work: Work, correction: Correction): Promise<string> {
+/** Its reply is the start of a line that says what was done. */
+export async function correct(tx: Tx, work: Work, correction: Correction): Promise<Receipt> {
   const { from, name, text, title, conflicts } = correction;
   const isRequester = from.person.id === work.origin.person.id;
   const said = lines(
@@ -64,7 +64,7 @@ export async function correct(tx: Tx, work: Work, correction: Correction): Promi
       text: paragraphs(question, text),
       options: GO_OR_NO,
     });
-    return `That may go against what was asked, so whoever asked for ${labelOf(work)} decides on it`;
+    return { reply: `That may go against what was asked, so whoever asked for ${labelOf(work)} decides on it` };
   }
   // Its branch is named after its title.
   if (title && !(await hasBegunDelivery(tx, work))) await rewordWork(tx, work, { title: titleFrom(title) });
@@ -75,7 +75,7 @@ export async function correct(tx: Tx, work: Work, correction: Correction): Promi
     await notify(tx, (hooks) => hooks.onSteeredBy?.(tx, work, from.person, text));
   await steerWork(tx, work, { text: said, source: from.event });
   await hearAt(tx, work, from);
-  return `Passed on to ${labelOf(work)}${losesGo ? ", which now needs a new go" : ""}`;
+  return { reply: `Passed on to ${labelOf(work)}${losesGo ? ", which now needs a new go" : ""}`, isPlain: !losesGo };
 }
 
 /** Once public work has heard what the team said, its answers are the team's. */

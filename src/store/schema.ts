@@ -5,11 +5,11 @@ import type { Amount } from "../core/amounts.ts";
 import type { Audience, Origin } from "../core/authority.ts";
 import type { Change, Revision } from "../core/changes.ts";
 import type { HostRow, Save } from "../core/hosts.ts";
-import type { AgentId, EntryId, Id, MeetingId, NoticeId, ThreadId, WorkId } from "../core/ids.ts";
+import type { AgentId, EntryId, EventId, Id, MeetingId, NoticeId, ThreadId, WorkId } from "../core/ids.ts";
 import type { Job } from "../core/jobs.ts";
 import type { Occurrence, StoredMeeting } from "../core/meetings.ts";
 import type { Memory } from "../core/memories.ts";
-import type { Attachment, Decision, Event, Notice, StandingRule } from "../core/messages.ts";
+import type { Attachment, Decision, Event, LivePost, Notice, StandingRule } from "../core/messages.ts";
 import type { RepoRef, RepoSettings } from "../core/repos.ts";
 import type { Taken } from "../core/showing.ts";
 import type { Consultation, Incident, Intervention, PromptChange } from "../core/watching.ts";
@@ -73,6 +73,9 @@ export interface Tables extends SearchTables {
   subscriptions: { thread: ThreadId; work: WorkId };
   /** What Drover has written on a platform, by the platform's ids. */
   posts: { channel: string; room: string; post: string; notice: NoticeId };
+  livePosts: LivePost;
+  /** The messages that are still to get their reaction. */
+  acknowledgements: { event: EventId };
   attachments: Row<Attachment>;
   memories: Memory & { seq: Generated<number> };
   summaries: Row<Summary>;

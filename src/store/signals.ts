@@ -25,6 +25,7 @@ export type Signal =
   | "jobs"
   | "work"
   | "notices"
+  | "acknowledgements"
   | "decisions"
   | "spending"
   | "indexed"

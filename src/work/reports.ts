@@ -1,5 +1,6 @@
 // A report goes to the Router, and from there to a person, in the Router's words or else in the Worker's.
 
+import { sql } from "kysely";
 import { post } from "../agent/mailbox.ts";
 import { markChanged } from "../context/indexing.ts";
 import { batchItem } from "../context/window/inline.ts";
@@ -14,6 +15,7 @@ import { isOpen, labelOf, type Report, type ReportKind, type Round, recipientOf,
 import { about, openDecision, openOfKind, putToPerson } from "../decisions/decisions.ts";
 import { postNotice } from "../notices/notices.ts";
 import { getEvent } from "../store/events.ts";
+import { inConversation } from "../store/filters.ts";
 import type { Tx } from "../store/store.ts";
 import { currentRevision, getWork } from "../store/work.ts";
 import { leaveToSummary } from "./groups.ts";
@@ -139,7 +141,8 @@ async function answerRound(tx: Tx, work: Work, { kind, at, head }: Round, report
     work.change.delivered && work.change.delivered.head !== head
       ? `Pushed ${shortCommit(work.change.delivered.head)}.`
       : undefined;
-  const there = { kind: "answer", to: at, work: work.id } as const;
+  const resolves = kind === "comment" && pushed !== undefined && (await isOnlyComment(tx, work, at));
+  const there = { kind: "answer", to: at, work: work.id, resolves } as const;
   const mayHear = mayRead(at.audience, work.audience);
   await setRound(tx, work, null);
   if (mayHear) {
@@ -164,6 +167,17 @@ async function answerRound(tx: Tx, work: Work, { kind, at, head }: Round, report
         : "has an answer to a comment";
   const lead = paragraphs(`${labelOf(work)} ${outcome} on ${work.change.pull?.url}`, await quoteFor(tx, to, at));
   await postNotice(tx, { kind: "answer", to, work: work.id, lead, body: report.text, closing: pushed && report.facts });
+}
+
+/** With several since the work last spoke there, nothing tells which of them its push has dealt with. */
+async function isOnlyComment({ db }: Tx, work: Work, { address }: Round["at"]): Promise<boolean> {
+  const spoke = db
+    .selectFrom("notices")
+    .select(sql<number>`coalesce(max(position), 0)`.as("position"))
+    .where("work", "=", work.id)
+    .where(inConversation(address));
+  const comments = db.selectFrom("events").select("id").where(inConversation(address)).where("verdict", "=", "passed");
+  return (await comments.where("position", ">", spoke).limit(2).execute()).length === 1;
 }
 
 async function quoteFor(tx: Tx, { audience }: Origin, { event: id }: Round["at"]): Promise<string | undefined> {

@@ -1,21 +1,28 @@
 import { expect, onTestFinished, test } from "vitest";
+import { apiChannel } from "../../src/channels/api/api-channel.ts";
 import { personWithId } from "../../src/core/authority.ts";
+import { Undeliverable } from "../../src/core/channel.ts";
 import { Refusal } from "../../src/core/errors.ts";
-import { askPerson, openDecision } from "../../src/decisions/decisions.ts";
+import { newId } from "../../src/core/ids.ts";
+import { askPerson, changeOffer, closeDecision, openDecision, putToPerson } from "../../src/decisions/decisions.ts";
 import { chaseDecisions } from "../../src/decisions/reminders.ts";
+import { insertEvents } from "../../src/intake/common/events.ts";
+import { acknowledge } from "../../src/notices/acknowledgements.ts";
 import { sortOutReceipts } from "../../src/notices/due.ts";
-import { postNotice } from "../../src/notices/notices.ts";
+import { eraseNotices, postNotice, wasShownBefore } from "../../src/notices/notices.ts";
 import { Outbox } from "../../src/notices/outbox.ts";
 import { findPerson, saveContacts } from "../../src/notices/whereabouts.ts";
 import { emptyStore } from "../support/store.ts";
 import { until } from "../support/until.ts";
 
 /** A chat service. `faults` are used up one per send: "refuse", "lose", or "swallow" (it arrives, but the answer is lost). */
-async function chatWith({ faults = [], ...abilities } = {}) {
+async function chatWith({ faults = [], closed = [], ...abilities } = {}) {
   const store = await emptyStore();
   const arrived = [];
+  const troubles = [];
   const channel = {
     async send(message) {
+      if (closed.includes(message.address.room)) throw new Undeliverable("It is archived.");
       const fault = message.address.room === "down" ? "refuse" : faults.shift();
       if (fault === "refuse") throw new Refusal("unavailable", "rate limited");
       const isKnown = abilities.isIdempotent && arrived.some(({ key }) => key === message.key);
@@ -23,13 +30,17 @@ async function chatWith({ faults = [], ...abilities } = {}) {
       if (fault) throw new Error("timed out");
       return [message.key];
     },
+    edit: abilities.edit,
+    acknowledge: abilities.acknowledge,
     isIdempotent: abilities.isIdempotent,
     findSent: abilities.canLook && (async ({ key }) => (arrived.some((message) => message.key === key) ? [key] : [])),
   };
-  const rows = () => store.transact("work", ({ db }) => db.selectFrom("notices").selectAll().execute());
+  const rows = () => store.transact("work", ({ db }) => db.selectFrom("notices").selectAll().orderBy("seq").execute());
   return {
     store,
     arrived,
+    troubles,
+    rows,
     post: (lead, room = "general", more = {}) =>
       store.transact("work", (tx) =>
         postNotice(tx, {
@@ -42,9 +53,9 @@ async function chatWith({ faults = [], ...abilities } = {}) {
     run(config) {
       const outbox = new Outbox({
         store,
-        channels: { chat: channel },
+        channels: { chat: channel, slack: channel, github: channel, api: apiChannel },
         config: { people: {}, ...config },
-        onTrouble() {},
+        onTrouble: (_, problem) => problem && troubles.push(problem),
       });
       onTestFinished(() => outbox.stop());
       return outbox;
@@ -205,4 +216,143 @@ test("nobody is reminded of a question that has not reached them yet", async () 
   expect(await noticesAfter(600)).toBe(1);
   await chat.drain();
   expect([await noticesAfter(630), await noticesAfter(661)]).toEqual([1, 2]);
+});
+
+const TEAM = { lead: { role: "owner" }, dev: { role: "member", slack: "u1" }, ops: { role: "member", slack: "u2" } };
+const inRoom = (room, id = "dev", more = {}) => ({
+  address: { channel: "slack", room },
+  audience: "team",
+  person: personWithId(id),
+  ...more,
+});
+
+function ask({ store }, to, lead = "Deliver it?") {
+  return store.transact("work", async (tx) => {
+    const fields = { subject: { kind: "delivery" }, text: lead, options: ["go", "no"], work: null, commit: "c1" };
+    const decision = await openDecision(tx, { ...fields, person: to.person.id, audience: to.audience });
+    await putToPerson(tx, decision, to, { lead });
+    return decision;
+  });
+}
+
+/** Stores a member's message, and returns where its answer goes. */
+function hear({ store }, address, post) {
+  return store.transact("work", async (tx) => {
+    const [sender, audience] = [personWithId("dev"), "team"];
+    const event = {
+      id: newId("evt"),
+      kind: "message",
+      address,
+      thread: "thr_a",
+      post,
+      sender,
+      senderName: "dev",
+      audience,
+      tainted: false,
+      text: "go",
+      go: false,
+      isShadow: false,
+      verdict: "command",
+      reason: "",
+      at: new Date(),
+    };
+    await insertEvents(tx, [event]);
+    await acknowledge(tx, event);
+    return { address, audience, event: event.id, person: sender };
+  });
+}
+
+test("each person who must decide is mentioned in a message of their own, and nobody for an answer or in private", async () => {
+  const chat = await chatWith();
+  await ask(chat, inRoom("general"));
+  await ask(chat, inRoom("general", "ops"));
+  await chat.drain({ people: TEAM });
+  await chat.post("Done.", "", { to: inRoom("general") });
+  await ask(chat, inRoom("U1", "dev", { audience: "person:dev" }));
+  await chat.drain({ people: TEAM });
+  expect(chat.arrived.map(({ mention }) => mention)).toEqual(["U1", "U2", undefined, undefined]);
+});
+
+test("a post whose sending was in doubt loses its buttons, past a failed edit, and no edit offers a later commit or what is forgotten", async () => {
+  const [edits, refusals] = [[], [new Refusal("unavailable", "rate limited")]];
+  const edit = async (post, message) =>
+    refusals.length > 0 ? Promise.reject(refusals.pop()) : edits.push({ post, ...message });
+  const chat = await chatWith({ canLook: true, faults: ["swallow"], edit });
+  const first = await ask(chat, inRoom("general"), "First secret?");
+  const second = await ask(chat, inRoom("general"), "Second?");
+  await chat.drain();
+  const [sent] = chat.arrived;
+  await chat.store.transact("work", async (tx) => {
+    await changeOffer(tx, second, { text: "Another diff", commit: "c2" });
+    await closeDecision(tx, first, "go");
+    await eraseNotices(tx, { id: sent.key });
+  });
+  chat.run();
+  expect(await until("the edit", () => edits[0])).toMatchObject({
+    post: sent.key,
+    text: expect.stringMatching(/^\[forgotten\].*Second\?.*Answered: go 1/s),
+    buttons: sent.buttons.slice(2),
+  });
+  expect([chat.arrived.length, edits[0].text.includes("Another diff")]).toEqual([1, false]);
+});
+
+test("a note is sent by itself if its post has been deleted, or has other readers", async () => {
+  const edits = [];
+  const edit = async (_, { text }) => {
+    edits.push(text);
+    throw new Refusal("not_found", "It is gone.");
+  };
+  const chat = await chatWith({ edit });
+  await ask(chat, inRoom("general"));
+  await chat.drain();
+  const noteOn = chat.arrived[0].key;
+  await chat.post("In private.", "", { to: inRoom("U1", "dev", { audience: "person:dev" }), noteOn });
+  await chat.post("Passed on.", "", { to: inRoom("general"), noteOn });
+  chat.run();
+  await until("the notes", () => chat.arrived.length === 3);
+  expect(chat.arrived.map(({ text }) => text)).toEqual(expect.arrayContaining(["In private.", "Passed on."]));
+  expect(edits).toEqual([expect.stringMatching(/"no 1"\.\n\nPassed on\.$/)]);
+});
+
+test("a reaction stands for a receipt, unless it is refused, and on a forge each answer keeps to its own comment", async () => {
+  const acknowledge = async (_, post) => post === "b" && Promise.reject(new Refusal("forbidden", "It lacks a scope."));
+  const chat = await chatWith({ acknowledge });
+  const pull = { channel: "github", room: "o/r", thread: "1" };
+  const [a, b] = [await hear(chat, pull, "a"), await hear(chat, pull, "b")];
+  await chat.post("Go for A.", "", { to: a, isReceipt: true });
+  await chat.post("Go for B.", "", { to: b, isReceipt: true });
+  expect(await chat.drain()).toEqual(["Go for B."]);
+  await chat.post("Changed.", "", { to: a, resolves: true });
+  await chat.post("Because.", "", { to: b });
+  await chat.drain();
+  expect(chat.arrived.slice(1)).toMatchObject([
+    { text: "Changed.", replyTo: "a", resolves: true },
+    { text: "Because.", replyTo: "b", resolves: undefined },
+  ]);
+});
+
+test("what a closed room refuses reaches its person in private, at worst in the console, and never more readers", async () => {
+  const chat = await chatWith({ closed: ["old", "U2"] });
+  await chat.store.transact("work", (tx) => saveContacts(tx, TEAM, ["slack"]));
+  const decision = await ask(chat, await hear(chat, { channel: "slack", room: "old" }, "a"));
+  const [{ at }] = await chat.rows();
+  await chat.post("For ops.", "", { to: inRoom("old", "ops") });
+  await chat.post("For a guest.", "", { to: inRoom("old", "guest") });
+  await chat.post("For a private room.", "", { to: inRoom("old", "guest", { audience: "room:old" }) });
+  await chat.drain({ people: TEAM });
+  expect(chat.arrived).toMatchObject([
+    {
+      address: { room: "U1" },
+      text: expect.stringMatching(/^This could not be posted in slack old. It is archived.\s+Deliver it/),
+      buttons: { length: 2 },
+      replyTo: undefined,
+    },
+  ]);
+  const inConsole = (await chat.rows()).filter(({ address }) => address.channel === "api");
+  expect(inConsole.map(({ audience, text }) => [audience, text.split("\n\n").slice(1)])).toEqual([
+    ["person:owner", ["For a guest."]],
+    ["person:ops", ["For ops."]],
+  ]);
+  expect(chat.troubles).toEqual([]);
+  expect(await chat.store.transact("work", (tx) => wasShownBefore(tx, decision, at))).toBe(false);
 });

@@ -11,7 +11,8 @@ import { reacting } from "./pull-requests.ts";
 let slack, github, shop, drover;
 
 beforeAll(async () => {
-  [slack, github] = await Promise.all([startSlack(), startGitHub()]);
+  const channels = { team: "public", bugs: "public", old: "public", leads: "private" };
+  [slack, github] = await Promise.all([startSlack({ channels }), startGitHub()]);
   shop = await github.createRepo({ isPublic: false, files: { "README.md": "# Shop\n" } });
   const config = {
     people: {
@@ -52,6 +53,7 @@ test("a request in Slack becomes a pull request at a button, and a review there 
   const said = await slack.say("start: Mend the cart", { by: "member", in: "team", mention: true });
   const question = await slack.nextPost("Deliver #1");
   expect(question).toMatchObject({ address: said.address, buttons: ["go 1", "no 1", "merge 1"] });
+  expect(question.pings).toEqual([`<@${slack.users.member}>`]);
   await slack.press(question, "go 1", "stranger");
   await until("the press", async () => (await drover.get("/events")).some(({ reason }) => /only members/.test(reason)));
   expect(await shop.pulls()).toEqual([]);
@@ -59,7 +61,7 @@ test("a request in Slack becomes a pull request at a button, and a review there 
   await drover.converse("steer Mend the cart: Say it twice");
   await slack.nextPost("+AA");
   await slack.press(question, "go 1", "member");
-  const again = await slack.nextPost(/^That was no go.*\+AA/s);
+  const again = await slack.nextPost(/That was no go.*\+AA/s);
   expect(await shop.pulls()).toEqual([]);
 
   await slack.press(again, "go 1", "member");
@@ -68,7 +70,11 @@ test("a request in Slack becomes a pull request at a button, and a review there 
   expect(result).toMatchObject({ address: said.address, text: expect.stringContaining(pull.url) });
   const posts = slack.posted().map(({ text }) => text);
   expect(posts[0]).toMatch(/for a pull request on.*Nothing leaves the sandbox/);
-  expect(posts.join()).not.toContain("Go for");
+  expect(posts.filter((text) => text.startsWith("Go for"))).toEqual([]);
+  await until("the buttons to go", () => slack.posted().every(({ buttons }) => buttons.length === 0));
+  await slack.nextPost(({ id, text }) => id === again.id && text.includes("Go for #1"));
+  expect(result.pings).toEqual([]);
+  await slack.nextPost(({ id, text }) => id === question.id && text.includes("A later commit has replaced this"));
   drover.model.requests = [];
 
   await polledBy(drover, shop.as("member")).review(pull.number, {
@@ -76,6 +82,45 @@ test("a request in Slack becomes a pull request at a button, and a review there 
   });
   await until("the change", async () => (await shop.show(pull.branch, "cart.txt")) === "B");
   expect(drover.model.requests.filter(({ role }) => role !== "worker")).toEqual([]);
+});
+
+test("a task that is corrected, paused, resumed and given its go takes two posts, of which the first is kept true", async () => {
+  const release = Promise.withResolvers();
+  drover.model.script("Oil the hinge", ({ step }) =>
+    step === 0 ? release.promise.then(() => write("oil.txt")) : done(),
+  );
+  const said = await slack.say("start: Oil the hinge", { by: "member", in: "team", mention: true });
+  const [go] = (await slack.nextPost(/On it.*Oil the hinge/)).buttons;
+  const words = [said];
+  for (const [text, effect] of [
+    ["steer Oil the hinge: use less", /Passed on to.*use less/s],
+    [go.replace("go", "pause"), /Now:\S* waiting for you to resume/],
+    ["resume", /use less.*Now:\S* running/s],
+    [go, ({ text, buttons }) => /On it.*Oil the hinge/.test(text) && buttons.length === 0],
+  ]) {
+    words.push(await slack.say(text, { by: "member", thread: said, mention: true }));
+    await slack.nextPost(effect);
+  }
+  release.resolve();
+  await slack.nextPost("Oil the hinge is done");
+  await slack.nextPost(/Oil the hinge.*Now:\S* done/s);
+  expect(words.map(slack.reactions)).toEqual(words.map(() => ["eyes"]));
+  const posts = slack.posted().filter(({ address }) => address.thread === said.post);
+  expect(posts).toMatchObject(Array(2).fill({ pings: [], buttons: [] }));
+});
+
+test("a question for a room that has been archived comes as a direct message, and its go counts there", async () => {
+  const release = Promise.withResolvers();
+  drover.model.script("Shut the gate", [() => release.promise.then(() => write("gate.txt")), done()]);
+  const said = await slack.say("start: Shut the gate", { by: "member", in: "old", mention: true });
+  await slack.nextPost(/On it.*Shut the gate/);
+  slack.close(said);
+  release.resolve();
+  const question = await slack.nextPost(/^This could not be posted.*is_archived.*Deliver #\d+ Shut the gate/s);
+  expect(question).toMatchObject({ address: { room: await slack.directRoom("member") }, pings: [] });
+  expect((await drover.get("/status")).channels.filter(({ problem }) => problem)).toEqual([]);
+  await slack.press(question, question.buttons[0], "member");
+  expect((await slack.nextPost("Shut the gate is done")).address.room).toBe(question.address.room);
 });
 
 test.runIf(process.env.ALL_TESTS)("a plan starts at a button, and one word in its thread delivers it", async () => {
@@ -109,7 +154,7 @@ test("plan A in chat and plan B on an issue are one work item, which answers on 
   );
   await slack.say("start: Store sessions", { by: "member", in: "team", mention: true });
   await drover.runs("sleep 75");
-  expect((await slack.nextPost("The brief of Store sessions")).text).toMatch(/fetched\. Say "go \d+" or "no \d+"\.$/);
+  expect((await slack.nextPost("The brief of Store sessions")).text).toMatch(/fetched\. Say "go \d+" or "no \d+"\.$/m);
   drover.model.router = ({ items: [{ id, text }] }) =>
     call("steer_work", {
       cause: id,

@@ -12,7 +12,7 @@ import { clip, lines, listed, oneLine, paragraphs } from "../../core/text.ts";
 import type { Work } from "../../core/work.ts";
 import { labelOf, recipientOf } from "../../core/work.ts";
 import { about, GO_OR_NO, openDecision, putToPerson, withdrawKind, workOfDecision } from "../../decisions/decisions.ts";
-import { decisionKind } from "../../decisions/kinds.ts";
+import { decisionKind, plainReceipt } from "../../decisions/kinds.ts";
 import { preview } from "../../notices/density.ts";
 import { stopOne } from "../../requests/controls.ts";
 import type { Tx } from "../../store/store.ts";
@@ -47,7 +47,7 @@ export const previewGo = decisionKind<{ contradicts: RecordRef[] }>({
     );
     await giveGo(tx, work, { scope: "task" });
     if (isAtGate) await passGate(tx, work, contradicts);
-    return `Go for ${labelOf(work)}.`;
+    return plainReceipt(`Go for ${labelOf(work)}.`);
   },
 });
 

@@ -7,7 +7,7 @@ import { Refusal } from "../../core/errors.ts";
 import { count } from "../../core/text.ts";
 import { labelOf, recipientOf, type Work } from "../../core/work.ts";
 import { about, GO_OR_NO, openDecision, putToPerson, workOfDecision } from "../../decisions/decisions.ts";
-import { decisionKind } from "../../decisions/kinds.ts";
+import { decisionKind, plainReceipt } from "../../decisions/kinds.ts";
 import { type Budget, raiseLimit } from "../../model/spending.ts";
 import { stopOne } from "../../requests/controls.ts";
 import { workOf } from "../../roles/worker/own-work.ts";
@@ -42,8 +42,11 @@ export const planGo = decisionKind<{ cap: Amount }>({
     } else
       await tellWorker(tx, work, "The person has said no to your last proposal, so the plan stays as it was.", "ride");
     await endTurn(tx, work);
-    if (tasks.length > 0) return `${labelOf(work)} goes on${choice === "go" ? " with that" : " as it was"}.`;
-    return `${labelOf(work)} has started, with ${count(proposal?.tasks.length ?? 0, "task")}. You get one summary at the end, and any question that blocks before that.`;
+    if (tasks.length > 0)
+      return plainReceipt(`${labelOf(work)} goes on${choice === "go" ? " with that" : " as it was"}.`);
+    return plainReceipt(
+      `${labelOf(work)} has started, with ${count(proposal?.tasks.length ?? 0, "task")}. You get one summary at the end, and any question that blocks before that.`,
+    );
   },
 });
 

@@ -18,7 +18,7 @@ export interface Manner extends Pick<Situation, "isAddressed" | "isReply"> {
 }
 
 /** With no outcome, the word turns out to be conversation. */
-export type Outcome = { reply?: string; receiptFor?: WorkId[] } | undefined;
+export type Outcome = { reply?: string; receiptFor?: WorkId[]; isPlain?: boolean } | undefined;
 
 /** The work that the notice it replies to, or else its thread, is about. */
 export async function workHere(tx: Tx, event: Event, { answers }: Manner): Promise<WorkId[]> {

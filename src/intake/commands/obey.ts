@@ -6,7 +6,7 @@ import type { Event } from "../../core/messages.ts";
 import { originOf } from "../../core/messages.ts";
 import { clip, lines, oneLine } from "../../core/text.ts";
 import type { Work } from "../../core/work.ts";
-import { labelOf } from "../../core/work.ts";
+import { isOpen, labelOf } from "../../core/work.ts";
 import {
   draftOne,
   dropOne,
@@ -23,8 +23,10 @@ import type { Tx } from "../../store/store.ts";
 import { withSavepoint } from "../../store/store.ts";
 import { isInsider } from "../../views/detail.ts";
 import { listPlans, listWork, overviewFor } from "../../views/overview.ts";
+import { earlierDeliveryOf } from "../../work/ending.ts";
 import { haltingAs } from "../../work/halts.ts";
-import { findNamed } from "../../work/items.ts";
+import { describeFollowers, findNamed } from "../../work/items.ts";
+import { kindOf } from "../../work/kinds.ts";
 import { lastReportOf } from "../../work/reports.ts";
 import { addRepo, chooseRepo } from "../../work/repos.ts";
 import { updateEvent } from "../common/events.ts";
@@ -35,7 +37,7 @@ import type { Manner, Outcome } from "./manner.ts";
 import { workHere } from "./manner.ts";
 import { merge } from "./merging.ts";
 import type { Command } from "./parse.ts";
-import { sendReceipt } from "./receipts.ts";
+import { joinReceipts, type Receipt, sendReceipt } from "./receipts.ts";
 
 /** Carries out a command and answers it. Returns false if it was none after all. */
 export async function obey(
@@ -87,14 +89,17 @@ async function carryOut(
   const targets = command.targets === "here" ? await workHere(tx, event, manner) : command.targets;
   if (targets !== "all" && targets.length > 0) {
     // One mistyped number must not keep the others from being stopped.
-    const said: string[] = [];
+    const said: Receipt[] = [];
     for (const target of targets)
       said.push(
         await findNamed(tx, target, event)
-          .then((work) => haltingAs(tx, sender, () => act(tx, work, sender)))
-          .catch(explain),
+          .then(async (work) => ({
+            isPlain: await goesAsExpected(tx, command.kind, work),
+            reply: await haltingAs(tx, sender, () => act(tx, work, sender)),
+          }))
+          .catch((error: unknown) => ({ reply: explain(error) })),
       );
-    return { reply: lines(...said) };
+    return joinReceipts(said);
   }
 
   if (!manner.isAddressed) return undefined;
@@ -102,6 +107,13 @@ async function carryOut(
   if (command.kind === "status") return { reply: describeOverview(await overviewFor(tx, sender, audience, budget)) };
   if (command.kind === "resume") return { reply: await haltingAs(tx, sender, () => resumeEverything(tx, sender)) };
   return { reply: (await haltingAs(tx, sender, () => stopEverything(tx, sender, audience))).text };
+}
+
+/** Unless it is refused, there is nothing to tell but that it was done. */
+async function goesAsExpected(tx: Tx, word: Command["kind"], work: Work): Promise<boolean> {
+  if (word === "resume") return work.waitingOn === "pause";
+  if (word !== "stop") return word === "pause" || word === "urgent";
+  return isOpen(work) && !kindOf(tx, work).hasTasks && !earlierDeliveryOf(work) && !(await describeFollowers(tx, work));
 }
 
 async function statusOf(tx: Tx, work: Work, audience: Audience): Promise<string> {

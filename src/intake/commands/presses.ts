@@ -38,7 +38,7 @@ export async function takePress(tx: Tx, event: Event, value: string, under: Noti
     return { verdict: "command", reason: `a button under an earlier diff of decision ${decision.number}` };
   }
   const answering = withSavepoint(tx, () => answerBy(tx, event, decision, option));
-  await sendReceipt(tx, event, await answering.catch((error: unknown) => ({ reply: explain(error) })));
+  await sendReceipt(tx, event, await answering.catch((error: unknown) => ({ reply: explain(error) })), under[0]);
   return { verdict: "command", reason: `a button of decision ${decision.number}` };
 }
 

@@ -1,6 +1,6 @@
 // What somebody hears back when they answer a decision, by a word or a button. It leaves out what the next notice will say.
 
-import { type Decision, type Event, originOf } from "../../core/messages.ts";
+import { type Decision, type Event, type Notice, originOf } from "../../core/messages.ts";
 import { lines } from "../../core/text.ts";
 import { answerDecision } from "../../decisions/answers.ts";
 import { recordAnsweringEvent } from "../../decisions/decisions.ts";
@@ -23,10 +23,19 @@ export function joinReceipts(receipts: Receipt[]): Receipt {
   return {
     reply: lines(...said.map(({ reply }) => reply)),
     receiptFor: maySpare ? said.flatMap(({ receiptFor }) => receiptFor ?? []) : undefined,
+    isPlain: said.every(({ isPlain }) => isPlain),
   };
 }
 
-export async function sendReceipt(tx: Tx, event: Event, { reply, receiptFor }: Receipt): Promise<void> {
+/** A press can get no reaction, so its plain receipt is added to the post that it was `under`. */
+export async function sendReceipt(
+  tx: Tx,
+  event: Event,
+  { reply, receiptFor, isPlain }: Receipt,
+  under?: Notice,
+): Promise<void> {
+  if (!reply) return;
+  const quietly = isPlain && { isReceipt: true, noteOn: under?.id };
   // It may name tainted work by its title.
-  if (reply) await postNotice(tx, { kind: "answer", to: originOf(event), lead: reply, receiptFor, tainted: true });
+  await postNotice(tx, { kind: "answer", to: originOf(event), lead: reply, receiptFor, tainted: true, ...quietly });
 }

@@ -1,8 +1,9 @@
 import type { Cause } from "../../core/authority.ts";
 import { Refusal } from "../../core/errors.ts";
 import { isOpen, labelOf, recipientOf, type Work } from "../../core/work.ts";
+import { plainReceipt } from "../../decisions/kinds.ts";
 import { recordIntent } from "../../intake/common/events.ts";
-import { postNotice } from "../../notices/notices.ts";
+import { briefingAt, postNotice } from "../../notices/notices.ts";
 import { correct } from "../../requests/corrections.ts";
 import { mayReopen, type Prompt } from "../../requests/reopening.ts";
 import { getEvent } from "../../store/events.ts";
@@ -26,7 +27,7 @@ export async function steer(
   // Only a question can be settled without its person hearing of it.
   const report = cause.kind === "report" ? await getReport(tx, cause.id) : undefined;
   if (report && !asksForHelp(report) && (await isUntold(tx, cause))) await passOn(tx, report);
-  let lead = `Passed on to ${labelOf(work)}`;
+  let receipt = plainReceipt(`Passed on to ${labelOf(work)}`);
   if (report)
     await steerWork(tx, work, {
       text: `${CORRECTION}\n${text}`,
@@ -34,7 +35,7 @@ export async function steer(
       round: asksForHelp(report) ? work.round : null,
     });
   else
-    lead = await correct(tx, work, {
+    receipt = await correct(tx, work, {
       from: cause.origin,
       name: (await getEvent(tx, cause.origin.event)).senderName,
       text,
@@ -42,10 +43,12 @@ export async function steer(
       conflicts,
     });
   if (!report || !asksForHelp(report)) {
+    const to = report ? recipientOf(work) : cause.origin;
     await postNotice(tx, {
       kind: "answer",
-      to: report ? recipientOf(work) : cause.origin,
-      lead: `${lead}:`,
+      to,
+      noteOn: receipt.isPlain ? await briefingAt(tx, work.id, to.address) : undefined,
+      lead: `${receipt.reply}:`,
       body: text,
       tainted: work.tainted,
     });
