@@ -333,13 +333,12 @@ export function describeChannel(name: string, startPlatform: () => Promise<Platf
       }
     });
 
-    /** What has arrived since `said` that would count as somebody's word. Drover ignores an edit that changes nothing. */
+    /** What has arrived since `said` that would count as somebody's word. */
     async function heardSince({ arrival: said }: { arrival: Arrival }) {
       const { arrival: last } = await hear("that is all");
-      const isSame = ({ what, post, text }) => what.kind === "edit" && post === said.post && text === said.text;
       const later = inbox.arrivals.slice(inbox.arrivals.indexOf(said) + 1);
       expect(later.filter(({ at }) => at && Number.isNaN(at.getTime()))).toEqual([]);
-      return later.filter((one) => one !== last && !one.sender.isSelf && one.what.kind !== "noise" && !isSame(one));
+      return later.filter((one) => one !== last && !one.sender.isSelf && one.what.kind !== "noise");
     }
 
     test("a request gets one reaction however often it is acknowledged, which is nobody's yes", async ({ skip }) => {

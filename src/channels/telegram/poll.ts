@@ -1,9 +1,11 @@
 // Telegram keeps an update until a poll asks for a later one. So it holds the cursor, and Drover saves none.
+
 import type { Api } from "grammy";
 import type { Inbox } from "../../core/channel.ts";
 import { Refusal } from "../../core/errors.ts";
 import { stayConnected } from "../common/connection.ts";
 import { type Bot, LONG_POLL_SECONDS } from "./bot.ts";
+import { falseEditFilter } from "./false-edits.ts";
 import { arrivalOf } from "./updates.ts";
 
 const WANTED = ["message", "edited_message", "channel_post", "edited_channel_post", "callback_query"] as const;
@@ -19,11 +21,12 @@ export function poll(bot: Bot, inbox: Inbox, stop: AbortSignal): void {
 
   async function pollUntilFailure(working: () => void): Promise<void> {
     const self = await bot.call((api) => api.getMe(signal));
+    const sifted = falseEditFilter();
     let offset: number | undefined;
     // The first poll does not wait, so that health is known at once.
     for (let timeout = 0; !stop.aborted; timeout = LONG_POLL_SECONDS) {
       const updates = await bot.call((api) => api.getUpdates({ offset, timeout, allowed_updates: WANTED }, signal));
-      if (updates.length > 0) await inbox.receive(updates.map((update) => arrivalOf(update, self, bot)));
+      if (updates.length > 0) await inbox.receive(updates.map((update) => sifted(arrivalOf(update, self, bot))));
       // No offset is kept once it has been confirmed: after a quiet week, ids start again at random.
       const last = updates.at(-1);
       offset = last && last.update_id + 1;

@@ -14,7 +14,6 @@ export function arrivalOf(update: Update, self: UserFromGetMe, files: Files): Ar
   if (message) return messageArrival(message, self, files);
 
   const edited = update.edited_message ?? update.edited_channel_post;
-  // A first reaction may come as an edit too. One that changes no word is ignored when it is taken in.
   if (edited) {
     const arrival = messageArrival(edited, self, files);
     return {
