@@ -12,6 +12,7 @@ import { holdingsOf, openAccounts } from "./channels/accounts/holdings.ts";
 import { Connections } from "./channels/connections.ts";
 import { cloneUrlOf, forgeAt, gitLoginFor, recogniseForge } from "./channels/forge-access.ts";
 import { connectChannels, locate } from "./channels/registry.ts";
+import { tellOwnerToSignIn } from "./channels/tools/oauth/telling.ts";
 import { Toolbox } from "./channels/tools/toolbox.ts";
 import { backupBeforeUpgrade } from "./cluster/backups/backups.ts";
 import { leaveRestoredHosts } from "./cluster/moving.ts";
@@ -160,9 +161,9 @@ async function readSettings(env: NodeJS.ProcessEnv, flags: RepoFlags, atStop: At
   keepLogIn(home.log);
   const files = readFiles(home, models);
   const { file, config, codingAgents } = files;
-  const toolbox = new Toolbox(config, home, env);
   const vault = new Vault(home, env);
   const grants = new Grants(store, home, vault);
+  const toolbox = new Toolbox(config, home, env, { grants, onNeed: (need) => tellOwnerToSignIn(store, need) });
   const accounts = openAccounts(file, { env, grants });
   const channels = await connectChannels(config.channels, env, accounts);
   const missingRepos = new MissingRepos();
@@ -294,7 +295,7 @@ async function serve(
   const auth = new Auth({ store, token, people, publicUrl, localUrl: listener.url, instance });
   const hostNamed: GateParts["hostNamed"] = (host) => (host === name ? runner : daemons.hostNamed(host));
   const gate = new TryGate({ store, publicUrl, tryUrl, hostNamed });
-  const server = createServer({ ...parts, auth, gate, isReady });
+  const server = createServer({ ...parts, toolbox: settings.toolbox, auth, gate, isReady });
   listener.serve({ gate, fetch: server.fetch, upgrade: (...args) => daemons.upgrade(...args) });
   writeFileSync(home.url, `${listener.url}\n`);
   atStop(() => {

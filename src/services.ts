@@ -123,10 +123,10 @@ function tellCaveats({ store, modelConnection }: ServiceParts): Sweeper {
 }
 
 /** What is saved in this node's home must reach the others, even if nothing here reads it. */
-function shareFiles({ store, home, accounts, grants }: ServiceParts): Service {
+function shareFiles({ store, home, grants }: ServiceParts): Service {
   let shared: string | undefined;
   return new Sweeper("Sharing the home's files", store, [], async () => {
-    for (const { name } of accounts) await grants.takeIn(name);
+    await grants.takeInAll();
     const names = editableNames(store);
     const texts = JSON.stringify(names.map((name) => readOwnText(home, name)));
     if (texts === shared) return;

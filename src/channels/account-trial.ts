@@ -1,17 +1,15 @@
 import type { AccountConfig } from "../core/accounts.ts";
-import { Refusal } from "../core/errors.ts";
 import { keepSecret } from "../core/secrets.ts";
 import { type LoginSources, openAccount } from "./accounts/account.ts";
+import { IN_THE_DATABASE } from "./accounts/grants.ts";
 import { caldavSource } from "./calendar/sources/caldav.ts";
 import { feedSource } from "./calendar/sources/feed.ts";
 import { withImap } from "./email/mailbox/imap.ts";
 
-const IN_THE_DATABASE = new Refusal("unavailable", "It signs in by OAuth2, which only the running server tries.");
-
 /** Signs in, and reads no email. Returns what it found. */
 export async function tryAccount(name: string, config: AccountConfig, env: NodeJS.ProcessEnv): Promise<string> {
   const refuse = (): Promise<never> => Promise.reject(IN_THE_DATABASE);
-  const grants: LoginSources["grants"] = { read: refuse, replace: refuse };
+  const grants: LoginSources["grants"] = { read: refuse, renew: refuse };
   const account = openAccount(name, config, { env, grants });
   keepSecret(config.feed);
   if (config.feed) await feedSource(config.feed).list();

@@ -1,13 +1,11 @@
 // The commands about email, calendars and timers.
 
 import { readFileSync, statSync } from "node:fs";
-import { createInterface } from "node:readline";
 import { MAX_FILE_BYTES } from "../core/api/routes.ts";
 import { readConfigFile } from "../core/config-file.ts";
 import { messageOf, Refusal } from "../core/errors.ts";
 import { homeOf } from "../core/home.ts";
-import { keepSecretsOf } from "../core/secrets.ts";
-import { listed, oneLine, paragraphs } from "../core/text.ts";
+import { oneLine, paragraphs } from "../core/text.ts";
 import type { Client } from "./common/client.ts";
 import { type Report, said } from "./common/report.ts";
 import { describeVerdict } from "./team.ts";
@@ -29,27 +27,6 @@ export async function ingest({ api }: Client, file: string, flags: { dryRun?: bo
   const text =
     paragraphs(...items.map(describeVerdict), ...problems) || "It is stored, and holds nothing that is news.";
   return { data: { events: items, problems }, text };
-}
-
-export async function signIn(name: string, print: (text: string) => void): Promise<void> {
-  const { env } = process;
-  keepSecretsOf(env);
-  const home = homeOf(env);
-  const { accounts } = readConfigFile(home.config).config;
-  const account = Object.hasOwn(accounts, name) ? accounts[name] : undefined;
-  if (!account) {
-    const known = Object.keys(accounts).length > 0 ? ` There is ${listed(Object.keys(accounts))}.` : "";
-    throw new Refusal("not_found", `There is no "${name}" under \`accounts\` in ${home.config}.${known}`);
-  }
-  const typing = createInterface({ input: process.stdin });
-  const pasted = new Promise<string>((resolve) => typing.on("line", (line) => line.trim() && resolve(line)));
-  const show = (url: string): void =>
-    print(
-      `Open this in a browser:\n\n${url}\n\nIf that is on another computer, paste here the address of the page that then fails to load.`,
-    );
-  const flow = await import("../channels/accounts/sign-in.ts");
-  await flow.signIn(name, account, { env, home }, { show, pasted }).finally(() => typing.close());
-  print(`Signed in to ${name}.`);
 }
 
 export async function timers({ api }: Client, flags: { cancel?: string }): Promise<Report> {

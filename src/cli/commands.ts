@@ -195,9 +195,9 @@ reporting("link", "print a code that links a chat or forge account to a person",
 
 drover
   .command("sign-in")
-  .description("let Drover into a mailbox or calendar by OAuth2")
-  .argument("<account>", "its name under `accounts` in config.yaml")
-  .action(async (name) => (await import("./accounts.ts")).signIn(name, print));
+  .description("let Drover into a mailbox, a calendar or a tool server by OAuth2")
+  .argument("<name>", "its name under `accounts` or `mcpServers` in config.yaml")
+  .action(async (name) => (await import("./sign-in.ts")).signIn(name, print));
 
 reporting(
   "import",

@@ -22,6 +22,7 @@ const ADDRESSES = ["mcpServers.*.url", "providers.*.url", "channels.*.url", "acc
 const PLACES: { path: string; holdsSecret(typed: string): boolean; blank: string }[] = [
   { path: "mcpServers.*.env.*", holdsSecret: isLiteral, blank: "" },
   { path: "mcpServers.*.headers.*", holdsSecret: isLiteral, blank: "" },
+  { path: "mcpServers.*.oauth.clientSecret", holdsSecret: isLiteral, blank: NO_ARGUMENT },
   { path: "mcpServers.*.args", holdsSecret: maySpellSecret, blank: NO_ARGUMENT },
   ...ADDRESSES.map((path) => ({ path, holdsSecret: holdsLogin, blank: NO_ADDRESS })),
   // Over SSH, a name with no password is only the account.

@@ -13,6 +13,15 @@ export const VARIABLE = /\$\{(?:env:)?(\w+)(?::-([^}]*))?\}/g;
 const variables = named(verbatim);
 const toolNames = listOf(text).unwrap().optional();
 
+const PORT = "must be a port, such as 8765";
+const oauthKeys = {
+  issuer: text.optional().describe("The only authorization server to accept. It may have a private address"),
+  clientId: text.optional().describe("For a server that registers no clients by itself"),
+  clientSecret: text.optional(),
+  callbackPort: z.coerce.number(PORT).int(PORT).min(1, PORT).max(65_535, PORT).optional(),
+  scopes: listOf(text).describe("By default, those that the server asks for"),
+};
+
 const mcpServerKeys = {
   type: z.enum(["stdio", "http", "streamable-http", "streamableHttp", "sse"], "must be stdio, http or sse").optional(),
   command: text.optional(),
@@ -21,6 +30,7 @@ const mcpServerKeys = {
   cwd: text.optional(),
   url: text.optional(),
   headers: variables,
+  oauth: section(oauthKeys).optional(),
   enabled: flag.default(true),
   disabled: flag.default(false),
   enabledTools: toolNames.describe("The only tools that Workers get"),
@@ -39,6 +49,7 @@ const foreignServers = named(
   z
     .object({
       ...mcpServerKeys,
+      oauth: z.object(oauthKeys).optional().catch(undefined),
       httpUrl: text.optional(),
       serverUrl: text.optional(),
       includeTools: toolNames,

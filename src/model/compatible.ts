@@ -1,26 +1,12 @@
 // Any server that speaks OpenAI's chat completions.
 
-import { BlockList, isIPv6 } from "node:net";
 import { APICallError, type LanguageModelMiddleware, wrapLanguageModel } from "ai";
 import type { Effort } from "../core/config-file.ts";
+import { isPrivateAddress } from "../core/private-addresses.ts";
 import { Ollama } from "./ollama.ts";
 import { accessOf, type Connection, type Provider } from "./provider.ts";
 
 const PRIVATE_NAME = /^[^.:]+$|\.(localhost|local|lan|internal|home\.arpa|ts\.net)$/;
-const PRIVATE_ADDRESSES = new BlockList();
-for (const range of [
-  "0.0.0.0/8",
-  "10.0.0.0/8",
-  "100.64.0.0/10",
-  "127.0.0.0/8",
-  "172.16.0.0/12",
-  "192.168.0.0/16",
-  "::1/128",
-  "fc00::/7",
-]) {
-  const [address = "", bits] = range.split("/");
-  PRIVATE_ADDRESSES.addSubnet(address, Number(bits), isIPv6(address) ? "ipv6" : "ipv4");
-}
 /** Names of hosted services. A private address that answers to one is a proxy, and somebody pays. */
 const HOSTED_ONLY =
   /^([\w.-]+[/.])?(claude-|gpt-\d|o\d\b|gemini-|grok-|text-embedding-(3|ada)|deepseek-(chat|reasoner|flash|v4-(pro|flash))$)/;
@@ -54,7 +40,7 @@ export function runsLocally(baseURL: string | undefined, model: string): boolean
 
 function isPrivate({ hostname }: URL): boolean {
   const address = hostname.replace(/^\[|\]$/g, "");
-  return PRIVATE_NAME.test(address) || PRIVATE_ADDRESSES.check(address, isIPv6(address) ? "ipv6" : "ipv4");
+  return PRIVATE_NAME.test(address) || isPrivateAddress(address);
 }
 
 async function serverOf(connection: Connection, processChunk: (chunk: unknown) => void = () => {}) {

@@ -58,11 +58,9 @@ export function buildRoles(parts: RolesParts): Roles {
   const onAccounts = withAbility("platforms", forWorker(personal, holdings));
   const beyondSandbox = {
     ...withAbility("platforms", onPlatforms),
-    ...(onPlatforms.read_link && {
-      read_link: { ...onPlatforms.read_link, abilities: ["platforms", "plan"] as const },
-    }),
+    ...(onPlatforms.read_link && withAbility(["platforms", "plan"], { read_link: onPlatforms.read_link })),
     ...onAccounts,
-    ...withAbility("platforms", outsideTools(parts.toolServers)),
+    ...withAbility(["platforms", "plan"], outsideTools(parts.toolServers)),
     ...webTools(config.web),
   };
   const worker = withCodingAgents(workerRole(home, beyondSandbox, library, store), parts.codingAgents);

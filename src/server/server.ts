@@ -36,6 +36,7 @@ import { sessionRoutes } from "./routes/sessions.ts";
 import { setupRoutes } from "./routes/setup.ts";
 import { statusRoutes } from "./routes/status.ts";
 import { teamRoutes } from "./routes/team.ts";
+import { toolServerRoutes } from "./routes/tool-servers.ts";
 import { trialRoutes } from "./routes/trial.ts";
 import { watchingRoutes } from "./routes/watching.ts";
 import { workRoutes } from "./routes/work.ts";
@@ -77,6 +78,7 @@ export function createServer(parts: ServerParts): Hono<Env> {
     ...statusRoutes(parts),
     ...setupRoutes(parts),
     ...githubAppRoutes(parts),
+    ...toolServerRoutes(parts),
     ...trialRoutes(parts),
     ...diagnosticsRoutes(parts),
     ...sessionRoutes(parts),

@@ -1,11 +1,13 @@
 import { type ReactNode, useEffect, useRef } from "react";
 import { Route, Switch } from "wouter";
+import { SIGNED_IN_PATH } from "../../src/core/api/pages.ts";
 import { isSignedOut, type Status, useApi } from "./api.ts";
 import { Header } from "./components/Header.tsx";
 import { Problem } from "./components/Problem.tsx";
 import { useLive } from "./live.ts";
 import { AheadPage } from "./pages/AheadPage.tsx";
 import { ConnectionsPage } from "./pages/connections/ConnectionsPage.tsx";
+import { SignedInPage } from "./pages/connections/SignedInPage.tsx";
 import { FirstRun } from "./pages/first-run/FirstRun.tsx";
 import { useFirstRun } from "./pages/first-run/use-first-run.ts";
 import { Home } from "./pages/home/Home.tsx";
@@ -115,6 +117,11 @@ function Console({ status, signInProblem }: { status: Status; signInProblem: str
         {status.person.isOwner && (
           <Route path="/connections">
             <ConnectionsPage />
+          </Route>
+        )}
+        {status.person.isOwner && (
+          <Route path={SIGNED_IN_PATH}>
+            <SignedInPage />
           </Route>
         )}
         <Route path="/spending">

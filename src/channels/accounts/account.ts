@@ -1,5 +1,5 @@
 import type { AccountConfig, Login } from "../../core/accounts.ts";
-import type { Grants } from "./grants.ts";
+import type { GrantSource } from "./grants.ts";
 import { oauthLogin } from "./oauth-login.ts";
 import { passwordLogin } from "./password-login.ts";
 import { presetOf } from "./providers.ts";
@@ -18,7 +18,7 @@ export interface Account {
 
 export interface LoginSources {
   env: NodeJS.ProcessEnv;
-  grants: Pick<Grants, "read" | "replace">;
+  grants: GrantSource;
 }
 
 /** Connects to nothing and refuses nothing: what is wrong with a login is said when its secret is asked for. */

@@ -4,11 +4,10 @@ import type { AccountConfig } from "../../core/accounts.ts";
 import { messageOf, Refusal } from "../../core/errors.ts";
 import { isLocalhost } from "../../core/loopback.ts";
 import { keepSecret } from "../../core/secrets.ts";
-import type { Grant } from "./grants.ts";
+import { ASKING_MS, type Grant } from "./grants.ts";
 import { presetOf } from "./providers.ts";
 import { variableOf } from "./variables.ts";
 
-const TIMEOUT_MS = 30_000;
 const USUAL_LIFE_SECONDS = 3600;
 const PASSING_ERRORS = new Set(["temporarily_unavailable", "server_error", "slow_down"]);
 
@@ -140,7 +139,7 @@ export class OAuthClient {
 }
 
 // Plain HTTP has been limited to loopback by then.
-const requestOptions = () => ({ signal: AbortSignal.timeout(TIMEOUT_MS), [oauth.allowInsecureRequests]: true });
+const requestOptions = () => ({ signal: AbortSignal.timeout(ASKING_MS), [oauth.allowInsecureRequests]: true });
 
 /** Drover has no use for an ID token, and the library would reject one whose issuer it was not told. */
 async function withoutIdToken(response: Response): Promise<Response> {

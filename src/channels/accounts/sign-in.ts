@@ -4,9 +4,9 @@ import { once } from "node:events";
 import { createServer } from "node:http";
 import type { AddressInfo } from "node:net";
 import type { AccountConfig } from "../../core/accounts.ts";
-import { Refusal } from "../../core/errors.ts";
+import { messageOf, Refusal } from "../../core/errors.ts";
 import type { Home } from "../../core/home.ts";
-import { leaveGrant } from "./grants.ts";
+import { type Grant, leaveGrant } from "./grants.ts";
 import { presetOf } from "./providers.ts";
 
 export interface SignInPrompt {
@@ -14,6 +14,14 @@ export interface SignInPrompt {
   show(url: string): void;
   /** The address at which the browser ends up, if it runs on another computer and so cannot reach this one. */
   pasted?: Promise<string>;
+}
+
+interface LoopbackFlow {
+  host?: string;
+  /** Any free one, unless the client's registration names one. */
+  port?: number;
+  /** `finish` takes the query that the browser comes back with. */
+  begin(origin: string, state: string): Promise<{ url: string; finish(answer: URLSearchParams): Promise<Grant> }>;
 }
 
 export async function signIn(
@@ -24,6 +32,11 @@ export async function signIn(
 ): Promise<void> {
   const { OAuthClient } = await import("./oauth-client.ts");
   const client = new OAuthClient(name, config, env);
+  const host = presetOf(config).redirectHost;
+  leaveGrant(home, name, await overLoopback(name, { host, begin: client.begin.bind(client) }, prompt));
+}
+
+export async function overLoopback(name: string, flow: LoopbackFlow, prompt: SignInPrompt): Promise<Grant> {
   const state = randomUUID();
   const redirected = Promise.withResolvers<URLSearchParams>();
   const server = createServer((request, response) => {
@@ -32,14 +45,16 @@ export async function signIn(
     response.end(answer ? "You can close this page, and go back to the terminal." : "Not found.");
     if (answer) response.once("close", () => redirected.resolve(answer));
   });
-  await once(server.listen(0, "127.0.0.1"), "listening");
+  await once(server.listen(flow.port ?? 0, "127.0.0.1"), "listening").catch((error: unknown) => {
+    throw new Refusal("conflict", `The sign-in cannot listen for the browser (${messageOf(error)}). Free that port.`);
+  });
   try {
     const { port } = server.address() as AddressInfo;
-    const { url, finish } = await client.begin(`http://${presetOf(config).redirectHost ?? "127.0.0.1"}:${port}`, state);
+    const { url, finish } = await flow.begin(`http://${flow.host ?? "127.0.0.1"}:${port}`, state);
     prompt.show(url);
     const pasted = prompt.pasted?.then((address) => answerIn(address, state) ?? refusePasted(name));
     const answer = await Promise.race([redirected.promise, pasted ?? redirected.promise]);
-    leaveGrant(home, name, await finish(answer));
+    return await finish(answer);
   } finally {
     server.close();
     server.closeAllConnections();

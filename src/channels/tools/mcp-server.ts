@@ -1,11 +1,13 @@
 // One MCP server. It is connected when a Worker first wants it, and again after it has died.
 
-import type { Client, Transport } from "@modelcontextprotocol/client";
+import type { Client, FetchLike, Transport } from "@modelcontextprotocol/client";
 import { messageOf, Refusal } from "../../core/errors.ts";
+import { expand } from "../../core/mcp-credentials.ts";
 import { clip, lines } from "../../core/text.ts";
 import type { McpServerConfig } from "../../core/tool-config.ts";
 import { VERSION } from "../../core/version.ts";
-import { expand } from "./mcp-credentials.ts";
+import { IN_THE_DATABASE } from "../accounts/grants.ts";
+import { SignInNeeded } from "./oauth/tool-login.ts";
 import type { OutsideTool, ToolServer } from "./tool-server.ts";
 
 /** Long enough for `npx` to fetch a server. */
@@ -19,15 +21,17 @@ export class McpServer implements ToolServer {
   readonly #config: McpServerConfig;
   readonly #env: NodeJS.ProcessEnv;
   readonly #folder: string;
+  readonly #fetch: FetchLike | undefined;
   #client: Promise<Client> | undefined;
 
-  /** `folder` is where its command starts, unless it names one. */
-  constructor(name: string, config: McpServerConfig, env: NodeJS.ProcessEnv, folder: string) {
+  /** `folder` is where its command starts, unless it names one. `fetch` adds the token of its sign-in. */
+  constructor(name: string, config: McpServerConfig, env: NodeJS.ProcessEnv, folder: string, fetch?: FetchLike) {
     this.isSource = config.source;
     this.#name = name;
     this.#config = config;
     this.#env = env;
     this.#folder = folder;
+    this.#fetch = fetch;
   }
 
   async list(): Promise<OutsideTool[]> {
@@ -78,6 +82,7 @@ export class McpServer implements ToolServer {
       // A server that has restarted knows its session no more. Only its own refusals have a number.
       if (typeof (error as { code?: unknown }).code !== "number" || (error as { code: number }).code > 0)
         await this.close();
+      if (error instanceof SignInNeeded || error === IN_THE_DATABASE) throw error;
       throw new Refusal("unavailable", `The tool server ${this.#name} failed: ${clip(messageOf(error), 500)}`);
     }
   }
@@ -111,7 +116,10 @@ export class McpServer implements ToolServer {
     }
     const { SSEClientTransport, StreamableHTTPClientTransport } = await import("@modelcontextprotocol/client");
     const Kind = type === "sse" ? SSEClientTransport : StreamableHTTPClientTransport;
-    return new Kind(new URL(expand(url, this.#env)), { requestInit: { headers: this.#expandAll(headers) } });
+    return new Kind(new URL(expand(url, this.#env)), {
+      requestInit: { headers: this.#expandAll(headers) },
+      fetch: this.#fetch,
+    });
   }
 
   #expandAll(entries: Record<string, string>): Record<string, string> {

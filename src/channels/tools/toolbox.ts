@@ -7,12 +7,15 @@ import type { Config } from "../../core/config-file.ts";
 import { messageOf, Refusal } from "../../core/errors.ts";
 import type { Home } from "../../core/home.ts";
 import { keywordsOf } from "../../core/keywords.ts";
+import { credentialsOf } from "../../core/mcp-credentials.ts";
 import { isOwnSecret, keepSecret } from "../../core/secrets.ts";
 import { clip, decodeText, lines, listed, oneLine, paragraphs } from "../../core/text.ts";
 import { COMMANDS, type McpServerConfig, mcpFile } from "../../core/tool-config.ts";
-import { credentialsOf } from "./mcp-credentials.ts";
+import type { GrantSource } from "../accounts/grants.ts";
 import { McpServer } from "./mcp-server.ts";
 import { namedCommands } from "./named-commands.ts";
+import { maySignIn } from "./oauth/target.ts";
+import { type LoginParts, SignInNeeded, ToolLogin } from "./oauth/tool-login.ts";
 import type { OutsideTool, ToolServer } from "./tool-server.ts";
 
 const SHOWN_WHOLE = 5;
@@ -22,11 +25,35 @@ const SEARCH_PATIENCE_MS = 10_000;
 
 export class Toolbox {
   readonly servers: Map<string, ToolServer>;
+  /** Of the servers that may ask for a sign-in. */
+  readonly logins = new Map<string, ToolLogin>();
+  readonly #openers = new Map<string, (parts?: LoginParts) => ToolServer>();
 
-  constructor({ mcpServers, commands, providers }: Config, home: Home, env: NodeJS.ProcessEnv) {
+  /** Without `loginParts`, no server gets a token. */
+  constructor(
+    { mcpServers, commands, providers, accounts }: Config,
+    home: Home,
+    env: NodeJS.ProcessEnv,
+    loginParts?: LoginParts,
+  ) {
     const all = Object.entries({ ...readMcpFile(home.mcp), ...mcpServers });
     const wanted = all.filter(([, { enabled, disabled }]) => enabled && !disabled);
-    this.servers = new Map(wanted.map(([name, config]) => [name, new McpServer(name, config, env, home.root)]));
+    for (const [name, config] of wanted) {
+      const login = maySignIn(config) ? new ToolLogin(name, config, env, Object.hasOwn(accounts, name)) : undefined;
+      if (login) this.logins.set(name, login);
+      this.#openers.set(
+        name,
+        (parts) =>
+          new McpServer(
+            name,
+            config,
+            env,
+            home.root,
+            login && parts && ((url, request) => login.fetch(url, request, parts)),
+          ),
+      );
+    }
+    this.servers = new Map([...this.#openers].map(([name, open]) => [name, open(loginParts)]));
 
     const credentials = all.map(([, config]) => credentialsOf(config, env));
     const keys = Object.values(providers).flatMap(({ keyVariable }) => keyVariable ?? []);
@@ -69,7 +96,7 @@ export class Toolbox {
     const found = this.serverNamed(server);
     const tools = await found.list().catch((error: unknown) => {
       // Its error may quote it, and nothing has tainted the work yet.
-      if (found.isSource) throw error;
+      if (found.isSource || error instanceof SignInNeeded) throw error;
       throw new Refusal("unavailable", `The tool server ${server} failed. The owner sees why with \`drover doctor\`.`);
     });
     const tool = tools.find((each) => each.name === name);
@@ -84,6 +111,12 @@ export class Toolbox {
       "not_found",
       `There is no server "${clip(name, 100)}". There is ${listed([...this.servers.keys()])}.`,
     );
+  }
+
+  /** Counts its tools, over a connection of its own. The owner is looking, so they get no notice of what it finds. */
+  async trial(name: string, grants: GrantSource): Promise<number> {
+    const server = this.#openers.get(name)?.({ grants }) ?? this.serverNamed(name);
+    return (await server.list().finally(() => server.close())).length;
   }
 
   async stop(): Promise<void> {

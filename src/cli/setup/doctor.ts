@@ -2,6 +2,7 @@ import { existsSync, mkdirSync, mkdtempSync, rmSync, statSync } from "node:fs";
 import { join } from "node:path";
 import { readFiles } from "../../app.ts";
 import { tryAccount } from "../../channels/account-trial.ts";
+import { grantsAtRest } from "../../channels/accounts/grants.ts";
 import { platformsIn } from "../../channels/registry.ts";
 import { Toolbox } from "../../channels/tools/toolbox.ts";
 import type { Status } from "../../core/api/shapes.ts";
@@ -10,7 +11,7 @@ import { messageOf, Refusal } from "../../core/errors.ts";
 import { type Home, homeOf } from "../../core/home.ts";
 import { lockHome } from "../../core/lock.ts";
 import { redact } from "../../core/secrets.ts";
-import { count, forTerminal, lines } from "../../core/text.ts";
+import { forTerminal, lines } from "../../core/text.ts";
 import { runProgram } from "../../hosts/system/program.ts";
 import type { CodingAgents } from "../../roles/coding-agents/agents.ts";
 import { requireKnownSchema } from "../../store/migrate.ts";
@@ -20,6 +21,7 @@ import { showProgress } from "../common/progress.ts";
 import type { Report } from "../common/report.ts";
 import { openSavedModel, savedModelIn } from "../common/saved-model.ts";
 import { trySandbox } from "./sandbox.ts";
+import { savedGrantsIn, tryTools } from "./tool-trials.ts";
 import { caveatOnPrices, inTime, type Settings, tryAgent, tryChannel, tryModels, tryRepos } from "./trials.ts";
 
 /** The first with `git merge-tree --write-tree`, by which changes are merged with no checkout. */
@@ -63,6 +65,7 @@ export async function doctor(client: Client): Promise<Report> {
     return status ? "It is running." : "It is not running. `drover start` starts it.";
   });
   let savedModel: string | undefined;
+  let savedGrants = new Map<string, string>();
   await check("database", async () => {
     const place = placeOf(env, home);
     const kind = "url" in place ? "PostgreSQL" : "The embedded one";
@@ -71,6 +74,7 @@ export async function doctor(client: Client): Promise<Report> {
     const found = await readAsItIs(place, async (query) => {
       requireKnownSchema((await query("select name from drover.kysely_migration")).map(({ name = "" }) => name));
       savedModel = await savedModelIn(query);
+      savedGrants = await savedGrantsIn(query);
       return true;
     }).finally(unlock);
     return found ? `${kind} opens.` : `${kind} is filled at the first start.`;
@@ -91,11 +95,10 @@ export async function doctor(client: Client): Promise<Report> {
     for (const name of platformsIn(env)) await check(name, () => tryChannel(given, name));
     for (const [name, account] of Object.entries(config.accounts))
       await check(name, () => inTime(name, tryAccount(name, account, env)));
-    for (const [name, server] of new Toolbox(config, home, env).servers)
-      await check(
-        name,
-        async () => `${count((await inTime(name, server.list()).finally(() => server.close())).length, "tool")}.`,
-      );
+    const toolbox = new Toolbox(config, home, env);
+    const grants = grantsAtRest(home, env, savedGrants);
+    for (const name of toolbox.servers.keys())
+      await check(name, () => inTime(name, tryTools(name, toolbox, grants, status && client)));
     const agents = given.codingAgents;
     for (const name of agents.inUse) await check(name, () => tryAgent(given, agents, name));
     await check("sandbox", () => trySandbox(home, config.sandbox.enabled));

@@ -9,6 +9,7 @@ import { MANAGING_ROUTES } from "./managing-routes.ts";
 import { REVIEW_ROUTES } from "./review-routes.ts";
 import { limit, listOf, position, type RouteSpec, text, whole, words } from "./route-spec.ts";
 import * as shape from "./shapes.ts";
+import { TOOL_SERVER_ROUTES } from "./tool-server-routes.ts";
 
 export const MAX_BODY_BYTES = 1_000_000;
 /** For a batch of events. */
@@ -445,6 +446,7 @@ export const ROUTES = {
   ...REVIEW_ROUTES,
   ...MANAGING_ROUTES,
   ...APP_ROUTES,
+  ...TOOL_SERVER_ROUTES,
   "GET /openapi.json": { summary: "This API", answer: z.record(z.string(), z.unknown()) },
 } as const satisfies Record<string, RouteSpec>;
 

@@ -12,8 +12,10 @@ export function workerTool<Input>(definition: WorkerTool<Input>): WorkerTool<Inp
   return definition;
 }
 
-export function withAbility(ability: Ability, tools: Tools): WorkerTools {
-  return Object.fromEntries(Object.entries(tools).map(([name, each]) => [name, { ...each, abilities: [ability] }]));
+export function withAbility(ability: Ability | Ability[], tools: Tools): WorkerTools {
+  return Object.fromEntries(
+    Object.entries(tools).map(([name, each]) => [name, { ...each, abilities: [ability].flat() }]),
+  );
 }
 
 export function toolsFor(abilities: Ability[], tools: WorkerTools): WorkerTools {

@@ -1,6 +1,8 @@
 import { posix } from "node:path";
 import type { Context } from "hono";
+import type { Grants } from "../../channels/accounts/grants.ts";
 import type { Connections } from "../../channels/connections.ts";
+import type { Toolbox } from "../../channels/tools/toolbox.ts";
 import type { Embeddings } from "../../context/search/embeddings.ts";
 import type { AnswerOf, FeatureRoute, Route } from "../../core/api/routes.ts";
 import { ROUTES } from "../../core/api/routes.ts";
@@ -21,6 +23,8 @@ import type { TryGate } from "../tries/gate.ts";
 export interface ServerParts extends Surroundings {
   store: Store;
   connections: Connections;
+  toolbox: Toolbox;
+  grants: Grants;
   auth: Auth;
   members: Members;
   gate: TryGate;

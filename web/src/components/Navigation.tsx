@@ -8,8 +8,9 @@ import mark from "../mark.svg";
 const GROUPS = {
   Find: ["Search", "Why", "Memory"],
   "For you": ["Timers", "Ahead", "Learn"],
-  Manage: ["Team", "Spending", "Watchdog"],
+  Manage: ["Team", "Spending", "Connections", "Watchdog"],
 };
+const OWNERS_PAGES = ["Connections", "Watchdog"];
 
 export function Navigation({ status }: { status: Status }): ReactNode {
   const [location] = useLocation();
@@ -66,7 +67,7 @@ function More({ isOwner }: { isOwner: boolean }): ReactNode {
           <div key={group}>
             <p className="quiet">{group}</p>
             {names
-              .filter((name) => isOwner || name !== "Watchdog")
+              .filter((name) => isOwner || !OWNERS_PAGES.includes(name))
               .map((name) => (
                 <PageLink key={name} path={`/${name.toLowerCase()}`}>
                   {name}

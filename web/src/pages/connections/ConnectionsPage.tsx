@@ -1,6 +1,7 @@
 import type { ReactNode } from "react";
 import { useTitle } from "../../format.ts";
 import { GitHubApp } from "./GitHubApp.tsx";
+import { ToolServers } from "./ToolServers.tsx";
 
 export function ConnectionsPage(): ReactNode {
   useTitle("Connections");
@@ -8,6 +9,7 @@ export function ConnectionsPage(): ReactNode {
     <main id="main" className="page narrow">
       <h1>Connections</h1>
       <GitHubApp />
+      <ToolServers />
     </main>
   );
 }

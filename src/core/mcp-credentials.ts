@@ -1,8 +1,8 @@
 // The variables in an MCP server's settings, and which of them are credentials.
 
-import { type McpServerConfig, VARIABLE } from "../../core/tool-config.ts";
+import { type McpServerConfig, VARIABLE } from "./tool-config.ts";
 
-const NAMES_A_SECRET = /key|token|secret|pass|auth|cookie|credential/i;
+export const NAMES_A_SECRET = /key|token|secret|pass|auth|cookie|credential/i;
 
 /** Such as `${input:key}`, for which an editor asks its user. */
 const EDITORS_VARIABLE = /\$\{(?!env:)\w+:[a-z][^}]*\}/i;
@@ -20,10 +20,11 @@ export function expand(typed: string, env: NodeJS.ProcessEnv): string {
 
 /** Known by a variable's name, or by that of the header or variable that it fills. `${HOME}` in a path is none. */
 export function credentialsOf(
-  { command = "", args, cwd = "", url = "", env: own, headers }: McpServerConfig,
+  { command = "", args, cwd = "", url = "", env: own, headers, oauth }: McpServerConfig,
   env: NodeJS.ProcessEnv,
 ): { variables: string[]; values: string[] } {
   const entries = [...Object.entries(own), ...Object.entries(headers)];
+  if (oauth?.clientSecret) entries.push(["clientSecret", oauth.clientSecret]);
   const secrets = entries.filter(([name]) => NAMES_A_SECRET.test(name)).map(([, typed]) => typed);
   const everything = [command, ...args, cwd, url, ...entries.map(([, typed]) => typed)];
   const references = [
