@@ -5,8 +5,8 @@ import type { Part } from "../core/change-wording.ts";
 import { describeChecks, HEADINGS, pointsOf, sectionsOf } from "../core/change-wording.ts";
 import type { Description, Revision } from "../core/changes.ts";
 import { isDraft } from "../core/checks.ts";
-import type { Draft } from "../core/errands.ts";
 import { findingOf } from "../core/evidence.ts";
+import type { Draft } from "../core/forge.ts";
 import { lines, listed, paragraphs } from "../core/text.ts";
 import type { Work } from "../core/work.ts";
 import { branchNameOf, readerOf } from "../core/work.ts";
@@ -47,9 +47,7 @@ export function draftOf(
     libraries,
     parents.length > 0 && lines("It stands on these, which must be merged first:", ...parents.map((url) => `- ${url}`)),
   );
-  // Gitea makes a draft of a pull request with this prefix.
-  const title = isRed ? `WIP: ${description.title}` : description.title;
-  return { branch: branchNameOf(work), title, text, ...(isRed && { isUnready: true }) };
+  return { branch: branchNameOf(work), title: description.title, text, ...(isRed && { isUnready: true }) };
 }
 
 function describeEvidence(work: Work, revision: Revision): string {

@@ -3,11 +3,11 @@
 import { sql } from "kysely";
 import type { Address } from "../core/authority.ts";
 import type { Change } from "../core/changes.ts";
-import type { Draft } from "../core/errands.ts";
-import type { PullRequest } from "../core/forge.ts";
+import type { Draft, PullRequest } from "../core/forge.ts";
 import { threadAt } from "../core/messages.ts";
 import type { Work } from "../core/work.ts";
-import { addressOfPull } from "../core/work.ts";
+import { addressOfPull, OPEN_STATES } from "../core/work.ts";
+import { findEvent } from "../store/events.ts";
 import type { Tx } from "../store/store.ts";
 import { getRevision } from "../store/work.ts";
 import { openErrands, startErrand } from "../work/errands.ts";
@@ -44,16 +44,35 @@ export async function publish(tx: Tx, work: Work): Promise<boolean> {
     delivered.revision ? await getRevision(tx, delivered.revision) : undefined,
     description,
     { parents: linked, libraries: describeLinks(work, await Stacks.under(tx, [work]), "pull request") },
-    await kindOf(tx, work).fixedIssue?.(tx, work),
+    await (kindOf(tx, work).fixedIssue ?? askedIssue)(tx, work),
   );
   if (pull?.state === "open" && pull.draft?.title === draft.title && pull.draft.text === draft.text) return false;
   if (work.result !== null) await describeChange(tx, work, { description });
   await startErrand(tx, work, {
     kind: "publish",
     on: repo.forge,
-    draft: { ...draft, baseBranch: await baseBranchOf(tx, work) },
+    draft: { ...draft, baseBranch: await baseBranchOf(tx, work), before: pull?.draft ?? undefined },
   });
   return true;
+}
+
+/** The issue where it was asked for, unless other work has come of that issue too, as in a plan. */
+async function askedIssue(tx: Tx, { id, origin, repo }: Work): Promise<string | undefined> {
+  const { channel, room, thread } = origin.address;
+  if (channel !== repo?.forge?.channel || room !== repo.forge.room) return undefined;
+  // Only its link tells an issue from a pull request.
+  const link = URL.parse((await findEvent(tx, origin.event))?.url ?? "");
+  if (!link?.pathname.endsWith(`/issues/${thread}`)) return undefined;
+  const other = await tx.db
+    .selectFrom("work")
+    .select("id")
+    .where("id", "<>", id)
+    .where("intent", "=", "execute")
+    .where("standing", "=", "requested")
+    .where("state", "in", [...OPEN_STATES, "done"])
+    .where(sql<boolean>`origin -> 'address' = ${JSON.stringify({ channel, room, thread })}::text::jsonb`)
+    .executeTakeFirst();
+  return other ? undefined : thread;
 }
 
 /** The work now has this pull request, and hears what happens there. */
@@ -62,7 +81,7 @@ export async function attachPull(tx: Tx, work: Work, found: PullRequest, draft: 
   // A forge takes a moment to notice a push.
   const head = work.change.delivered?.head ?? pull.head;
   const { formerHeads = [], mergeAsked } = work.change.pull ?? {};
-  await setPull(tx, work, { ...pull, head, draft, formerHeads, mergeAsked });
+  await setPull(tx, work, { ...pull, head, draft: draft && { ...draft, before: undefined }, formerHeads, mergeAsked });
   await subscribe(tx, work, threadAt(addressOfPull(work, pull)));
   tx.signal("pulls");
 }

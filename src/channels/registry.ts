@@ -38,9 +38,9 @@ export async function connectChannels(
 ): Promise<Channels> {
   const channels: Channels = Object.create(null);
   for (const name of platformsIn(env)) {
-    const { url, pollSeconds } = settingsOf(config, name);
+    const { url, pollSeconds, label, drafts } = settingsOf(config, name);
     const { connect }: Connector = await import(`./${name}/connect.ts`);
-    channels[name] = await connect({ env, url, pollSeconds });
+    channels[name] = await connect({ env, url, pollSeconds, label, drafts });
   }
   const own = accounts.find(({ person }) => person === null);
   if (own) channels.email = (await import("./email/email.ts")).emailChannel(own);

@@ -1,9 +1,8 @@
 // A change is what a work item has done to its repository. It outlives the work, until it is merged or dropped.
 
 import type { CheckOutcome } from "./checks.ts";
-import type { Draft } from "./errands.ts";
 import type { Finding } from "./evidence.ts";
-import type { PullRequest } from "./forge.ts";
+import type { Draft, PullRequest } from "./forge.ts";
 import type { EventId, RevisionId, WorkId } from "./ids.ts";
 import type { Fit, Landed, Mend, Mended, MergeState, Merging, Resolution, Target } from "./landing.ts";
 import type { Link } from "./libraries.ts";

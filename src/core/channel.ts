@@ -41,6 +41,17 @@ export interface Aside {
   files: { name: string; content: Uint8Array }[];
 }
 
+export interface OnLines {
+  /** The text without that first line. */
+  words: string;
+  /** The end of the diff's hunk, up to the last of those lines. In a fork's pull request it is a stranger's text. */
+  hunk: string;
+  /** The post of the review that it came with. */
+  review?: string;
+  /** The posts before it in its review thread, oldest first. */
+  earlier: string[];
+}
+
 /** Something that happened on a platform, before it is stored as an event. */
 export interface Arrival {
   /** Unique in its room, and the same however it comes: pushed, polled, redelivered or read as history. */
@@ -54,6 +65,8 @@ export interface Arrival {
   sender: Account;
   /** Plain text or Markdown, with names in place of the platform's markup, and without a leading mention of Drover. */
   text: string;
+  /** Of a comment on lines of a diff. Its `text` then starts with a line that says which. */
+  onLines?: OnLines;
   /** Somebody else's words that the sender has forwarded or shared. */
   forwarded?: string;
   asides?: Aside[];
@@ -158,4 +171,8 @@ export interface ChannelSettings {
   url?: string;
   /** How often to ask for news, where the platform does not push it. */
   pollSeconds?: number;
+  /** On a forge: the label that gives Drover an issue, in lower case. */
+  label?: string;
+  /** On a forge: the repositories where pull requests are opened as drafts, or `*`. */
+  drafts?: string[];
 }

@@ -15,12 +15,3 @@ export interface EmailQuery {
   since?: string;
   before?: string;
 }
-
-export interface Draft {
-  branch: string;
-  baseBranch?: string;
-  /** It is opened as a draft. */
-  isUnready?: boolean;
-  title: string;
-  text: string;
-}

@@ -39,6 +39,18 @@ export interface PullRequest {
   mergeCommit?: string;
 }
 
+export interface Draft {
+  branch: string;
+  /** With none, it is the default branch. */
+  baseBranch?: string;
+  /** It is a draft for as long as this is set. */
+  isUnready?: boolean;
+  title: string;
+  text: string;
+  /** What Drover wrote last, which tells what people have changed since. */
+  before?: Pick<Draft, "isUnready" | "title" | "text">;
+}
+
 export interface MergeOrder {
   /** The one commit that may be merged. */
   head: string;
@@ -88,11 +100,8 @@ export interface Forge extends Ci {
   isPublic(repo: string): Promise<boolean>;
   pullRequest(repo: string, number: number): Promise<PullRequest>;
   diff(repo: string, number: number): Promise<string>;
-  /** Opens the branch's pull request, or rewrites the one that is open. With no `baseBranch`, it is the default branch. */
-  publish(
-    repo: string,
-    draft: { key: string; branch: string; baseBranch?: string; isUnready?: boolean; title: string; text: string },
-  ): Promise<PullRequest>;
+  /** Opens the branch's pull request, or brings Drover's own words in the open one up to date. */
+  publish(repo: string, draft: Draft & { key: string }): Promise<PullRequest>;
   fileIssue(repo: string, issue: { key: string; title: string; text: string }): Promise<string>;
   /** Only ever a comment: approving is a person's act. A line that is not in the diff is named in the text instead. */
   review(repo: string, number: number, review: Review & { key: string }): Promise<string>;
@@ -108,4 +117,9 @@ export interface Forge extends Ci {
 
 export function isForge(channel: string): channel is ForgeName {
   return FORGE_NAMES.some((name) => name === channel);
+}
+
+/** Of a bot, in lower case. GitHub gives Copilot's reviews one login, and their line comments another. */
+export function botLogin(login: string): string {
+  return login === "copilot" ? "copilot-pull-request-reviewer[bot]" : login;
 }

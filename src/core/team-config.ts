@@ -6,6 +6,7 @@ import type { Person } from "./authority.ts";
 import { OWNER } from "./authority.ts";
 import { amount, listOf, named, section, text, timeZone, url } from "./config-values.ts";
 import { Refusal } from "./errors.ts";
+import { FORGE_NAMES } from "./forge.ts";
 import { PLATFORM_NAMES } from "./platforms.ts";
 import type { QuietHours } from "./quiet-hours.ts";
 import { parseQuietHours } from "./quiet-hours.ts";
@@ -54,7 +55,7 @@ export const peopleConfig = named(person)
 
 const names = listOf(text.transform(plainName));
 
-const channel = section({
+const channelFields = {
   url: url.optional(),
   pollSeconds: amount
     .refine((seconds) => seconds > 0 && seconds <= 86_400, "must be above 0, and at most 86400")
@@ -65,13 +66,22 @@ const channel = section({
   allow: names,
   block: names,
   sources: names,
+};
+
+const forge = section({
+  ...channelFields,
+  label: text.transform((name) => name.toLowerCase()).optional(),
+  drafts: names,
 });
 
-export const channelsConfig = section(each(CHANNEL_NAMES, channel.prefault({}))).prefault({});
+export const channelsConfig = section({
+  ...each(CHANNEL_NAMES, section(channelFields).prefault({})),
+  ...each(FORGE_NAMES, forge.prefault({})),
+}).prefault({});
 
 export type People = z.infer<typeof peopleConfig>;
 
-export type ChannelConfig = z.infer<typeof channel>;
+export type ChannelConfig = z.infer<z.ZodObject<typeof channelFields>> & Partial<z.infer<typeof forge>>;
 
 /** By a name from the settings, or by an id. Someone who has been taken out of the settings is nobody. */
 export function personNamed(people: People, name: string | undefined): Person | undefined {

@@ -4,6 +4,7 @@ import { DROVER, givesOrders } from "../core/authority.ts";
 import { isForge } from "../core/forge.ts";
 import type { Event, Notice } from "../core/messages.ts";
 import { acknowledge } from "../notices/acknowledgements.ts";
+import { lines } from "../core/text.ts";
 import { noticesIn } from "../notices/sending.ts";
 import { isHome } from "../work/subscriptions.ts";
 import { storeAttachment, warnOfUnseenImages } from "./attachments.ts";
@@ -19,6 +20,8 @@ import type { Intake } from "./intake.ts";
 import { answerStranger, pair } from "./pairing.ts";
 import { hearersOf, passThrough } from "./pass-through.ts";
 import { pairingCodeIn } from "./people.ts";
+import { isBotsReview, passBotsReview } from "./review-bots.ts";
+import { earlierInThread, hunkOf, isForColleague } from "./review-threads.ts";
 import { takeDeletion, takeEdit } from "./revisions.ts";
 import { namesAccount, namesRoom, settingsOf } from "./rooms.ts";
 import { route } from "./routing.ts";
@@ -73,7 +76,9 @@ async function admitMessage(intake: Intake, event: Event): Promise<void> {
     event.kind === "message" &&
     (!facts.hasFiles || arrival.codes !== undefined) &&
     (isAddressed || facts.isReply || facts.isInConversation || facts.subscription);
-  const command = mayCommand ? parseCommand(event.text, plainWords.in(tx)) : undefined;
+  // On a line of code, a bare "no" is about that line.
+  const words = arrival.onLines && (isAddressed || answers.length > 0) ? arrival.onLines.words : event.text;
+  const command = mayCommand ? parseCommand(words, plainWords.in(tx)) : undefined;
   const acts = command || judgement.verdict === "request" || judgement.verdict === "passed";
   if (event.isShadow || !acts) {
     await keepFiles(intake, event);
@@ -105,8 +110,12 @@ async function admitMessage(intake: Intake, event: Event): Promise<void> {
   // Talk in a thread that a Worker only follows asks nothing of Drover.
   const isForWorker = event.verdict === "passed" && (isAddressed || facts.subscription === "home");
   if (givesOrders(event.sender) && (event.verdict === "request" || isForWorker)) await acknowledge(tx, event);
-  if (event.verdict === "passed") await passThrough(tx, event, await hearersOf(tx, event));
-  if (event.verdict === "request") await route(tx, event, answers);
+  if (event.verdict === "passed" && facts.isBotsReview)
+    return updateEvent(tx, event, await passBotsReview(tx, event, arrival));
+  const said = await earlierInThread(tx, event, arrival.onLines);
+  if (event.verdict === "passed")
+    await passThrough(tx, event, await hearersOf(tx, event), lines(hunkOf(arrival.onLines), said));
+  if (event.verdict === "request") await route(tx, event, answers, said);
 }
 
 /** Those of the post that it replies to, or whose button it is. */
@@ -119,7 +128,7 @@ async function noticesAbove({ tx, arrival: { address, reach, sender, replyTo } }
 
 async function factsOf(intake: Intake, event: Event, answers: Notice[]): Promise<Facts> {
   const { tx, log, arrival, surroundings } = intake;
-  const { block, allow, watch } = settingsOf(surroundings.config.channels, event.address.channel);
+  const { block, allow, watch, sources } = settingsOf(surroundings.config.channels, event.address.channel);
   const { channel, room } = arrival.address;
   const hearers = log.isSubscribed(event.thread) ? await hearersOf(tx, event) : [];
   const hasFiles = (arrival.files ?? arrival.contents ?? []).length > 0;
@@ -133,6 +142,8 @@ async function factsOf(intake: Intake, event: Event, answers: Notice[]): Promise
     isAllowed: allow.length === 0 || namesAccount(allow, arrival.sender),
     isDirect: arrival.reach === "direct",
     isMention: arrival.isAddressed ?? false,
+    isForColleague: await isForColleague(intake, event, answers),
+    isBotsReview: event.sender.trust === "source" && isBotsReview(arrival, sources),
     isReply: answers.length > 0 || log.followsNotice(event),
     isInConversation: log.hasSpokenIn(event),
     subscription: hearers.some((work) => isHome(work, event.thread))

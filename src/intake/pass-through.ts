@@ -23,7 +23,8 @@ export async function hearersOf(tx: Tx, { thread, audience }: Event): Promise<Wo
   );
 }
 
-export async function passThrough(tx: Tx, event: Event, hearers: Work[]): Promise<void> {
+/** `context` is what it was written under. It may quote the diff, so only the Worker of that pull request gets it. */
+export async function passThrough(tx: Tx, event: Event, hearers: Work[], context = ""): Promise<void> {
   const attached = await loadAttachments(tx, event.id);
   for (const work of hearers) {
     const home = isHome(work, event.thread);
@@ -31,6 +32,7 @@ export async function passThrough(tx: Tx, event: Event, hearers: Work[]): Promis
     const text = lines(
       `${event.senderName}, ${whose}, ${event.kind === "review" ? "reviews" : "writes"} ${home ? "on your pull request" : "in a thread that you follow"} (${event.thread}):`,
       inline(event.id, event.text),
+      home && context,
       ...attached.map(inlineAttachment),
       home &&
         "\nDo what it asks, or say why not, and report `done` again. If it is not meant for you, report `done` with the text `nothing`.",

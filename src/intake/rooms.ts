@@ -4,7 +4,7 @@ import type { Audience, Person } from "../core/authority.ts";
 import { givesOrders, OWNER, privateTo } from "../core/authority.ts";
 import type { Account, Arrival } from "../core/channel.ts";
 import type { Config } from "../core/config-file.ts";
-import { isForge } from "../core/forge.ts";
+import { botLogin, isForge } from "../core/forge.ts";
 import type { ChannelConfig, ChannelName } from "../core/team-config.ts";
 import { plainName } from "../core/team-config.ts";
 
@@ -22,8 +22,8 @@ export function namesRoom(list: string[], { address, roomName }: Place): boolean
   );
 }
 
-export function namesAccount(list: string[], { id }: Account): boolean {
-  return list.includes(plainName(id));
+export function namesAccount(list: string[], { id, isBot }: Account): boolean {
+  return (isBot ? list.map(botLogin) : list).includes(plainName(id));
 }
 
 /** Whoever can read the reply address. */

@@ -19,13 +19,14 @@ import { relateToWork } from "./threads/fusion.ts";
 /** An email that is no more than this longer than its new text quotes nothing. */
 const SIGNATURE_CHARACTERS = 40;
 
-/** `answers` are the notices that it replies to. */
-export async function route(tx: Tx, event: Event, answers: Notice[] = []): Promise<void> {
+/** `answers` are the notices that it replies to, and `context` is what it was written under. */
+export async function route(tx: Tx, event: Event, answers: Notice[] = [], context = ""): Promise<void> {
   const { id, audience, address, sender } = event;
   const isInRoom = address.room !== undefined && !isTimers(event);
   const { bound, likely } = await relateToWork(tx, event, answers);
   const text = lines(
     event.text,
+    context,
     ...(await loadAttachments(tx, id)).map(inlineAttachment),
     ...(await historyOf(tx, event)).map(
       (whole) => `(The whole email, with what it quotes, is ${whole.id}, ${OUTSIDERS_TEXT}.)`,

@@ -13,6 +13,8 @@ const COURTESY = new Set(
 );
 const ASSENT = new Set("ok okay k yes yep yeah no nope sure right agreed same 好 好的".split(" "));
 
+export const FOR_COLLEAGUE = "it is meant for a colleague";
+
 export interface Facts {
   trust: Trust;
   text: string;
@@ -24,6 +26,10 @@ export interface Facts {
   isAllowed: boolean;
   isDirect: boolean;
   isMention: boolean;
+  /** It starts with a mention, or goes on in a review thread that is talk between colleagues. */
+  isForColleague: boolean;
+  /** It is part of a review, by a bot that the owner has named as a source. */
+  isBotsReview: boolean;
   /** It answers something that Drover said. */
   isReply: boolean;
   /** Drover has written in its thread. */
@@ -55,7 +61,7 @@ export function screen(facts: Facts): Judgement {
 
   if (givesOrders(facts)) {
     if (facts.subscription === "home" && !isAddressed && isEmpty) return ignore("it asks nothing of the Worker");
-    if (facts.subscription && !isAddressed && /^\s*@\w/.test(facts.text)) return ignore("it is meant for a colleague");
+    if (facts.subscription && !isAddressed && facts.isForColleague) return ignore(FOR_COLLEAGUE);
     if (facts.subscription === "home")
       return { verdict: "passed", reason: "a member wrote on a Worker's pull request" };
     if (isAddressed) return { verdict: "request", reason: "addressed to Drover" };
@@ -63,6 +69,8 @@ export function screen(facts: Facts): Judgement {
     if (facts.subscription && !isEmpty)
       return { verdict: "passed", reason: "a member wrote in a thread that a Worker follows" };
     if (!facts.isWatched && !facts.isInConversation) return ignore("the room is not watched");
+  } else if (facts.isBotsReview && facts.subscription === "home") {
+    return { verdict: "passed", reason: "a source reviewed a Worker's pull request" };
   } else if (facts.trust === "outsider" && facts.isDirect) {
     return ignore("a direct message from somebody who is not a member");
   } else if (facts.trust === "outsider" && !facts.isAllowed) {

@@ -24,13 +24,15 @@ export interface Steering {
   round?: Round | null;
   /** Code passes it on as a person typed it, with no model in between. */
   isTyped?: boolean;
+  /** It is no person's word, so it does not outrank the brief. */
+  isInformation?: boolean;
 }
 
 /** The Worker hears it at once. It answers any open question, and reopens work that has finished. */
 export async function steerWork(
   tx: Tx,
   work: Work,
-  { text, source = null, round = null, isTyped }: Steering,
+  { text, source = null, round = null, isTyped, isInformation }: Steering,
 ): Promise<void> {
   requireUnmerged(work);
   for (const other of source !== null && source === work.question ? await askersOf(tx, work.question) : []) {
@@ -41,7 +43,7 @@ export async function steerWork(
   await post(tx, {
     agent: work.worker,
     audience: work.origin.audience,
-    kind: source === null && round?.kind === "repair" ? "trouble" : "correction",
+    kind: isInformation || (source === null && round?.kind === "repair") ? "trouble" : "correction",
     source,
     text: paragraphs(text, ...notes),
     isTyped,

@@ -1,12 +1,12 @@
 // Webhooks, polling and history all build their arrivals here, which is why their keys agree.
 import { hash } from "node:crypto";
 import type { Account, Arrival, Happening } from "../../core/channel.ts";
-import type { ForgeName, ForgeNews } from "../../core/forge.ts";
-import { clip, lines, oneLine, paragraphs } from "../../core/text.ts";
+import { botLogin, type ForgeName, type ForgeNews } from "../../core/forge.ts";
+import { paragraphs } from "../../core/text.ts";
 import type { Self } from "./identity.ts";
 import { type Heard, hear } from "./incoming-text.ts";
 import { endsInMarker } from "./marker.ts";
-import { type Comment, type Issue, NOBODY, type Repository, type User, type Written } from "./shapes.ts";
+import { type Comment, type Issue, type Label, NOBODY, type Repository, type User, type Written } from "./shapes.ts";
 
 /** What all arrivals from one repository share. */
 export interface Scene {
@@ -21,6 +21,7 @@ export type Verdict = Extract<ForgeNews, { kind: "review" }>["verdict"];
 
 const REQUESTS = {
   assigned: "Assigned this issue to you.",
+  labeled: "Gave you this issue, with a label.",
   review_requested: "Asked you to review this pull request.",
 };
 
@@ -36,7 +37,8 @@ export function sceneOf(channel: ForgeName, room: string, repository: Repository
 }
 
 export function accountOf(user: User, self: Pick<Self, "login">): Account {
-  const id = user.login.toLowerCase();
+  const login = user.login.toLowerCase();
+  const id = user.type === "Bot" ? botLogin(login) : login;
   // Gitea's Actions user is of no special type.
   const isBot = user.type === "Bot" || id.endsWith("[bot]") || /^(gitea|forgejo)-actions$/.test(id);
   return { id, name: user.login, isBot, isSelf: id === self.login };
@@ -69,11 +71,6 @@ export function issueMessage(scene: Scene, issue: Issue): Arrival {
 
 export function commentMessage(scene: Scene, thread: number, comment: Comment): Arrival {
   return message(scene, `comment:${comment.id}`, thread, comment, comment.created_at);
-}
-
-export function onLine(comment: Arrival, path: string, line: number | null | undefined): Arrival {
-  const file = clip(oneLine(path), 300);
-  return { ...comment, text: lines(line ? `${file}:${line}` : file, comment.text) };
 }
 
 export function reviewArrival(
@@ -113,7 +110,7 @@ export function editOf(scene: Scene, edited: Arrival, at: Date, editor: User): A
     what: { kind: "edit" },
     at,
   };
-  if (editor.login.toLowerCase() === edited.sender.id) return edit;
+  if (accountOf(editor, scene.self).id === edited.sender.id) return edit;
   // Ticking a box in a stranger's text is an edit too, and must not make an order of it.
   return { ...edit, sender: accountOf(editor, scene.self), isAddressed: false, isMarked: false };
 }
@@ -126,6 +123,11 @@ export function deletionOf(scene: Scene, deleted: Arrival, by: User): Arrival {
 /** Whether assigning `user`, or asking them for a review, is asking Drover. */
 export function isDrover(scene: Scene, user: User): boolean {
   return scene.self.isOwn && user.login.toLowerCase() === scene.self.login;
+}
+
+/** A pull request with the label asks for nothing: teams put it on Drover's own. */
+export function isGivenByLabel(issue: Issue, added: Label, wanted = "drover"): boolean {
+  return !issue.pull_request && added?.name.toLowerCase() === wanted;
 }
 
 /** Its text is never the issue's, which somebody else may have written. */

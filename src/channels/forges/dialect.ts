@@ -15,12 +15,20 @@ export interface Dialect extends CiDialect, Pick<Forge, "webUrl" | "gitLogin" | 
   events: Record<string, EventReader>;
   /** A pull request's submitted reviews and their line comments, each dated when others could first see it. */
   reviews(scene: Scene, number: number): Promise<Arrival[]>;
-  /** Assignments to Drover and requests for its review, among the issues and pull requests that have changed. */
+  /** Assignments to Drover, its label and requests for its review, among the issues and pull requests that have changed. */
   requests(scene: Scene, changed: Issue[], since: Date, memory: Memory): Promise<Arrival[]>;
   /** Among them are all open pull requests of the branch, and those that were closed lately. */
   pullsFor(repo: string, branch: string): Promise<Pull[]>;
   hasConflicts(repo: string, pull: Pull): Promise<boolean>;
   merger: Merger;
+  /** The repositories where pull requests stay drafts until a person says otherwise, or `*`. */
+  drafts?: string[];
+  /** Without it, a prefix of the title makes a draft. */
+  setDraft?(repo: string, pull: Pull, isDraft: boolean): Promise<void>;
+  /** Left out where the forge always does that itself. */
+  askCodeOwners?(repo: string, pull: Pull): Promise<void>;
+  /** By the id of the thread's first comment. */
+  resolveThread?(repo: string, number: number, first: number): Promise<void>;
   /** Where a review's comment goes, in the forge's terms. */
   placeOf(comment: Review["comments"][number]): object;
 }

@@ -6,9 +6,10 @@ import { unless } from "./api.ts";
 import { accountOf, isPublic } from "./arrivals.ts";
 import type { Dialect } from "./dialect.ts";
 import type { Identity } from "./identity.ts";
-import { findMarked, isBy, marked } from "./marker.ts";
+import { findMarked, marked } from "./marker.ts";
 import { merge } from "./merging.ts";
 import { onePost, titleOf } from "./outgoing-text.ts";
+import { isFork, publish } from "./publishing.ts";
 import { Issue, Pull, Repository, Written } from "./shapes.ts";
 
 // How far back an issue is looked for that an earlier attempt may have filed.
@@ -35,23 +36,9 @@ export function forgeOf(dialect: Dialect, identity: Identity): Forge {
       return { ...pullRequestOf(pull, await identity.login()), hasConflicts };
     },
 
-    async publish(repo, { key, branch, baseBranch, title, text, isUnready }) {
+    async publish(repo, draft) {
       const login = await identity.login();
-      const pulls = (await dialect.pullsFor(repo, branch)).filter((pull) => pull.head.ref === branch && !isFork(pull));
-      const done = findMarked(pulls, login, key);
-      if (done) return pullRequestOf(done, login);
-
-      const open = pulls.find(({ state }) => state === "open");
-      // Drover may be given somebody's pull request to work on. Its description stays theirs.
-      if (open && !isBy(login, open)) return pullRequestOf(open, login);
-      const path = `${repoPath(repo)}/pulls`;
-      const words = { title: titleOf(title), body: marked(onePost(text), key) };
-      if (open) return pullRequestOf(await api.write("PATCH", `${path}/${open.number}`, Pull, words), login);
-      const base = baseBranch ?? (await repositoryOf(repo)).default_branch;
-      return pullRequestOf(
-        await api.write("POST", path, Pull, { ...words, head: branch, base, draft: isUnready }),
-        login,
-      );
+      return pullRequestOf(await publish(dialect, login, repo, draft), login);
     },
 
     async retarget(repo, number, from, to) {
@@ -104,11 +91,6 @@ function pullRequestOf(pull: Pull, login: string): PullRequest {
     // Of an open one, GitHub names its trial merge.
     mergeCommit: (pull.merged_at && pull.merge_commit_sha) || undefined,
   };
-}
-
-/** A fork that was deleted leaves no repository. */
-function isFork({ head, base }: Pull): boolean {
-  return !head.repo || head.repo.full_name !== base.repo?.full_name;
 }
 
 /** One comment on a line outside the diff makes GitHub refuse the whole review. */

@@ -2,7 +2,8 @@
 import { hash } from "node:crypto";
 import type { Written } from "./shapes.ts";
 
-const MARKER = /(?:^|\n)<!-- drover:[0-9a-f]{24} -->$/;
+const MARKER = /<!-- drover:[0-9a-f]{24} -->/;
+const LAST_MARKER = new RegExp(`(?:^|\\n)${MARKER.source}$`);
 
 /** A hash, since a key may hold what would end the comment, or what the public should not read. */
 function markerOf(key: string): string {
@@ -14,7 +15,12 @@ export function marked(text: string, key: string): string {
 }
 
 export function endsInMarker(body: string): boolean {
-  return MARKER.test(body.trimEnd());
+  return LAST_MARKER.test(body.trimEnd());
+}
+
+/** The last, since a block of code before it may quote one. */
+export function markerIn(body: string): RegExpExecArray | undefined {
+  return [...body.matchAll(new RegExp(MARKER, "g"))].at(-1);
 }
 
 export function isBy(login: string, post: Written): boolean {

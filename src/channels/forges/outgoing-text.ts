@@ -7,7 +7,7 @@ import { splitMarkdown } from "../common/split.ts";
 import { withoutComments } from "./incoming-text.ts";
 
 // GitHub takes 65,536 characters. The rest is for the marker and a note.
-const LONGEST_POST = 65_000;
+export const LONGEST_POST = 65_000;
 const LONGEST_TITLE = 240;
 const MOST_PASSES = 5;
 const INVISIBLE = "\u200b";

@@ -39,6 +39,8 @@ const Dated = Written.extend({ created_at: Time, updated_at: Time });
 
 export const Issue = Dated.extend({ number: z.int(), title: z.string(), pull_request: z.object({}).nullish() });
 
+export const Label = z.object({ name: z.string() }).nullish();
+
 export const SortedIssue = Issue.extend({
   labels: z.array(z.object({ name: z.string() })).nullish(),
   milestone: z.object({ title: z.string() }).nullish(),
@@ -49,6 +51,7 @@ export const Comment = Dated.extend({ id: z.number() });
 const Branch = z.object({ ref: z.string(), sha: Text, repo: z.object({ full_name: z.string() }).nullish() });
 
 export const Pull = Issue.extend({
+  node_id: Text,
   state: z.string(),
   merged_at: z.string().nullish(),
   merge_commit_sha: z.string().nullish(),
@@ -77,6 +80,7 @@ export type User = z.infer<typeof User>;
 export type Repository = z.infer<typeof Repository>;
 export type Written = z.infer<typeof Written>;
 export type Issue = z.infer<typeof Issue>;
+export type Label = z.infer<typeof Label>;
 export type Comment = z.infer<typeof Comment>;
 export type Pull = z.infer<typeof Pull>;
 export type Status = z.infer<typeof Status>;

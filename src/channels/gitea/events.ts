@@ -6,9 +6,10 @@ import type { Delivery, EventReader, Reading } from "../forges/dialect.ts";
 import { sharedEvents } from "../forges/events.ts";
 import { Status } from "../forges/shapes.ts";
 
+const Some = z.array(z.unknown()).min(1);
 const OpenedAssigned = z.object({
   action: z.literal("opened"),
-  issue: z.object({ assignees: z.array(z.unknown()).min(1) }),
+  issue: z.union([z.object({ assignees: Some }), z.object({ labels: Some })]),
 });
 const PullComment = z.object({ action: z.literal("created"), is_pull: z.literal(true) });
 
@@ -22,8 +23,8 @@ export function giteaEvents(api: Api): Record<string, EventReader> {
     workflow_job: () => "the results of Gitea Actions come as commit statuses",
 
     async issues(delivery) {
-      if (delivery.action === "assigned") return readByPolling(delivery);
-      // The webhook for a new issue's assignment is sent before the API shows the issue.
+      if (delivery.action === "assigned" || delivery.action === "label_updated") return readByPolling(delivery);
+      // The webhook for a new issue's assignment or label is sent before the API shows the issue.
       if (OpenedAssigned.safeParse(delivery.payload).success) await delivery.catchUp();
       return sharedEvents.issues(delivery);
     },

@@ -4,16 +4,18 @@ import { forgeChannel } from "../forges/forge-channel.ts";
 import { gitLoginWith } from "../forges/git-login.ts";
 import { Pull } from "../forges/shapes.ts";
 import { githubCi } from "./checks.ts";
+import { askCodeOwners } from "./code-owners.ts";
 import { githubEvents } from "./events.ts";
 import { logIn } from "./login.ts";
 import { githubMerger } from "./merger.ts";
+import { resolveThread, setDraft } from "./mutations.ts";
 import { Requests } from "./requests.ts";
 import { readReviews } from "./reviews.ts";
 
 export async function connect(settings: ChannelSettings): Promise<Channel> {
   const url = apiUrlOf(siteUrl("github", settings.url ?? "https://github.com", "https://github.example.com"));
   const { api, tokenFor, whoAmI } = logIn(url, settings.env);
-  const requests = new Requests(api);
+  const requests = new Requests(api, settings.label);
 
   return forgeChannel(
     {
@@ -34,6 +36,10 @@ export async function connect(settings: ChannelSettings): Promise<Channel> {
       // It is null while GitHub works it out.
       hasConflicts: async (_repo, pull) => pull.mergeable === false,
       merger: githubMerger(api),
+      resolveThread: (repo, number, first) => resolveThread(api, repo, number, first),
+      setDraft: (repo, pull, isDraft) => setDraft(api, repo, pull, isDraft),
+      askCodeOwners: (repo, pull) => askCodeOwners(api, repo, pull),
+      drafts: settings.drafts,
       placeOf: ({ path, line }) => ({ path, line, side: "RIGHT" }),
     },
     settings,

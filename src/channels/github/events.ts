@@ -1,14 +1,15 @@
 import { z } from "zod";
 import type { Api } from "../forges/api.ts";
-import { isDrover, type RequestKind } from "../forges/arrivals.ts";
+import { isDrover, isGivenByLabel, type RequestKind } from "../forges/arrivals.ts";
 import type { Delivery, EventReader, Reading } from "../forges/dialect.ts";
 import { readPost, sharedEvents } from "../forges/events.ts";
-import { Issue, User } from "../forges/shapes.ts";
+import { Issue, Label, User } from "../forges/shapes.ts";
 import { ciEvents } from "./ci-events.ts";
 import type { Requests } from "./requests.ts";
 import { LineComment, lineMessage, Review, reviewOf } from "./reviews.ts";
 
 const RequestEvent = z.object({ assignee: User, requested_reviewer: User });
+const LabelEvent = z.object({ issue: Issue, label: Label });
 const ReviewEvent = z.object({ pull_request: Issue, review: Review });
 const LineEvent = z.object({ pull_request: z.object({ number: z.int() }), comment: LineComment });
 
@@ -27,7 +28,13 @@ export function githubEvents(api: Api, requests: Requests): Record<string, Event
     ...sharedEvents,
     ...ciEvents(api),
 
-    issues(delivery) {
+    async issues(delivery) {
+      if (delivery.action === "labeled") {
+        const { scene, sender, payload, memory } = delivery;
+        const { issue, label } = LabelEvent.parse(payload);
+        if (isGivenByLabel(issue, label, requests.label))
+          return [await requests.arrival(scene, { kind: "labeled", issue, by: sender, at: issue.updated_at }, memory)];
+      }
       if (delivery.action !== "assigned") return sharedEvents.issues(delivery);
       return readRequest(delivery, "assigned", z.object({ issue: Issue }).parse(delivery.payload).issue);
     },

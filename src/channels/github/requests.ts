@@ -1,12 +1,12 @@
-// Assignments and review requests. Their webhooks lack the id that the API gives them, so both are keyed by time.
+// Assignments, labels and review requests. Their webhooks lack the id that the API gives them, so both are keyed by time.
 import PQueue from "p-queue";
 import { z } from "zod";
 import type { Arrival } from "../../core/channel.ts";
 import { repoPath } from "../forges/addresses.ts";
 import type { Api } from "../forges/api.ts";
-import { isDrover, type RequestKind, requestMessage, type Scene } from "../forges/arrivals.ts";
+import { isDrover, isGivenByLabel, type RequestKind, requestMessage, type Scene } from "../forges/arrivals.ts";
 import type { Memory } from "../forges/dialect.ts";
-import { Issue, NOBODY, Time, User } from "../forges/shapes.ts";
+import { Issue, Label, NOBODY, Time, User } from "../forges/shapes.ts";
 
 // A webhook has the time when the issue changed and the API that of the event, which may be a little apart.
 const SAME_WITHIN_MS = 15_000;
@@ -17,6 +17,7 @@ const IssueEvent = z.object({
   created_at: Time,
   issue: Issue.nullish(),
   actor: User,
+  label: Label,
   assignee: User,
   assigner: User,
   requested_reviewer: User,
@@ -33,10 +34,12 @@ interface Request {
 }
 
 export class Requests {
+  readonly label: string | undefined;
   private readonly api: Api;
   private readonly oneAtATime = new PQueue({ concurrency: 1 });
 
-  constructor(api: Api) {
+  constructor(api: Api, label?: string) {
+    this.label = label;
     this.api = api;
   }
 
@@ -46,6 +49,8 @@ export class Requests {
     for await (const event of this.api.each(`${repoPath(scene.room)}/issues/events`, IssueEvent.array())) {
       const { event: kind, issue, created_at: at } = event;
       if (at < since) break;
+      if (issue && kind === "labeled" && isGivenByLabel(issue, event.label, this.label))
+        arrivals.push(await this.arrival(scene, { kind, issue, by: event.actor, at }, memory));
       if (!issue || (kind !== "assigned" && kind !== "review_requested")) continue;
       // The `actor` of an assignment has long been the assignee, so it only stands in.
       const [of, by] =
