@@ -58,6 +58,7 @@ import { loadTeam, modelsOf } from "./roles/team/team.ts";
 import { Vitals } from "./roles/watchdog/vitals.ts";
 import { Auth } from "./server/auth/auth.ts";
 import { Members } from "./server/auth/members.ts";
+import { TrustedGroups } from "./server/auth/trusted-groups.ts";
 import { Daemons } from "./server/daemons.ts";
 import { type Listener, listen } from "./server/listen.ts";
 import { createServer } from "./server/server.ts";
@@ -217,7 +218,10 @@ async function buildParts(settings: Settings, store: Store, atStop: AtStop): Pro
   const textsOf = async (tx: Tx, ids: string[]) =>
     new Map((await documentsOf(tx, ids)).map(({ id, text }) => [id, text]));
   const embeddings = await Embeddings.open({ store, file, env, budget, textsOf });
+  const members = new Members(store, config, Object.keys(channels));
+  const groups = new TrustedGroups({ store, config, channels, members });
   const connections = new Connections({
+    checkGroups: (forge) => groups.check(forge),
     store,
     channels,
     accounts,
@@ -236,8 +240,18 @@ async function buildParts(settings: Settings, store: Store, atStop: AtStop): Pro
     otherProblems: () => [modelConnection.problem() ?? [], missingRepos.problems(), embeddings.problem() ?? []].flat(),
   });
   void runtime.problem.then(() => vitals.own().problems?.forEach(log.warn));
-  const members = new Members(store, config, Object.keys(channels));
-  const parts = { ...settings, store, models, modelConnection, runner, embeddings, connections, vitals, members };
+  const parts = {
+    ...settings,
+    store,
+    models,
+    modelConnection,
+    runner,
+    embeddings,
+    connections,
+    vitals,
+    members,
+    groups,
+  };
   const platforms = { connected: Object.keys(channels), locate: (link: string) => locate(channels, link) };
   return {
     ...parts,

@@ -15,6 +15,7 @@ import type { Embeddings } from "./context/search/embeddings.ts";
 import { OWNER } from "./core/authority.ts";
 import type { Config } from "./core/config-file.ts";
 import { OUTSIDE } from "./core/errands.ts";
+import { FORGE_NAMES } from "./core/forge.ts";
 import type { Home } from "./core/home.ts";
 import { ROUTER } from "./core/ids.ts";
 import { chaseDecisions } from "./decisions/reminders.ts";
@@ -36,6 +37,7 @@ import { Patrol } from "./roles/watchdog/patrol.ts";
 import type { Vitals } from "./roles/watchdog/vitals.ts";
 import { seeOffUnclaimedMembers } from "./server/auth/former-members.ts";
 import type { Members } from "./server/auth/members.ts";
+import { CHECK_GROUPS_MS, type TrustedGroups } from "./server/auth/trusted-groups.ts";
 import type { Chore } from "./store/chores.ts";
 import { chores, startChore } from "./store/chores.ts";
 import type { Store, Tx } from "./store/store.ts";
@@ -65,6 +67,7 @@ export interface ServiceParts {
   modelConnection: ModelConnection;
   missingRepos: MissingRepos;
   members: Members;
+  groups: TrustedGroups;
 }
 
 export function startOwnServices(parts: ServiceParts): Service[] {
@@ -177,6 +180,9 @@ function startChores(parts: ServiceParts): Service[] {
     new Sweeper("Trimming old output", store, [], () => applyRetention(store, config.retention.days, new Date())).every(
       3600_000,
     ),
+    new Sweeper("Checking the trusted groups", store, [], async () => {
+      for (const forge of FORGE_NAMES) await parts.groups.check(forge);
+    }).every(CHECK_GROUPS_MS),
     new Sweeper("Adding repositories", store, ["repos"], async () => {
       await findForges(store, (repo) => recogniseForge(channels, repo));
       await verifyAddedRepos(store, (repo) => runner.places.verify(repo));

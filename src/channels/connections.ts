@@ -16,12 +16,13 @@ import { remindOfMeetings } from "./calendar/reminders.ts";
 import type { ConnectedAccounts } from "./connected-accounts.ts";
 import { errandQueue } from "./errand-queue.ts";
 import { ChannelHealth } from "./health.ts";
-import { ChannelInbox } from "./inbox.ts";
+import { ChannelInbox, type InboxParts } from "./inbox.ts";
 import { PullWatcher } from "./pull-watcher.ts";
 import type { Channels } from "./registry.ts";
 import type { Toolbox } from "./tools/toolbox.ts";
 
-type ConnectionsParts = AccountParts & { channels: Channels; toolbox: Toolbox; config: Config };
+type ConnectionsParts = AccountParts &
+  Pick<InboxParts, "checkGroups"> & { channels: Channels; toolbox: Toolbox; config: Config };
 
 export class Connections {
   readonly health: ChannelHealth;
@@ -93,7 +94,8 @@ export class Connections {
   }
 
   #inboxesOn(store: Store, outbox?: Outbox): Map<string, ChannelInbox> {
-    const parts = { store, surroundings: this.#parts.surroundings, health: this.health, outbox };
+    const { surroundings, checkGroups } = this.#parts;
+    const parts = { store, surroundings, checkGroups, health: this.health, outbox };
     const connected = Object.entries(this.#parts.channels);
     return new Map(
       connected.flatMap(([name, channel]) =>

@@ -6,6 +6,7 @@ import type { RoomAddress } from "../core/authority.ts";
 import type { Arrival, Channel, Inbox } from "../core/channel.ts";
 import { requireRoom } from "../core/disk.ts";
 import { messageOf, Refusal } from "../core/errors.ts";
+import { type ForgeName, isForge } from "../core/forge.ts";
 import { log } from "../core/log.ts";
 import { threadAt } from "../core/messages.ts";
 import { lines, oneLine } from "../core/text.ts";
@@ -22,12 +23,15 @@ import type { ChannelHealth } from "./health.ts";
 const EARLIER_MESSAGES = 100;
 /** A platform wants its acknowledgement within seconds, and a request is worth more than its context. */
 const HISTORY_WAIT_MS = 2500;
+const GROUPS_WAIT_MS = 4000;
 const FILES_AT_MOST = 20;
 
 export interface InboxParts {
   store: Store;
   surroundings: Surroundings;
   health: ChannelHealth;
+  /** Brings up to date who is a member by being in an organisation or a team. */
+  checkGroups(forge: ForgeName): Promise<void>;
   /** On the node that sends. */
   outbox?: Outbox;
 }
@@ -48,6 +52,7 @@ export class ChannelInbox implements Inbox {
   async receive(arrivals: Arrival[]): Promise<void> {
     const { store, surroundings, outbox } = this.#parts;
     if (arrivals.length === 0) return;
+    if (arrivals.some(({ sender }) => !sender.isBot)) await this.#checkGroups();
     const { people, channels } = surroundings.config;
     const identities = await store.transact("dispatch", (tx) => listIdentities(tx, people));
     const isMembers = ({ sender }: Arrival): boolean =>
@@ -96,6 +101,13 @@ export class ChannelInbox implements Inbox {
 
   report(problem?: string): void {
     this.#parts.health.report(this.#name, "receiving", problem);
+  }
+
+  /** Without an answer in time, the last one counts until it lapses. */
+  async #checkGroups(): Promise<void> {
+    const { surroundings, checkGroups } = this.#parts;
+    if (!isForge(this.#name) || surroundings.config.channels[this.#name].members.length === 0) return;
+    await Promise.race([checkGroups(this.#name), sleep(GROUPS_WAIT_MS, undefined, { ref: false })]);
   }
 
   /** When Drover is first addressed in a thread. */

@@ -102,6 +102,11 @@ export interface Forge extends Ci {
   diff(repo: string, number: number): Promise<string>;
   /** Opens the branch's pull request, or brings Drover's own words in the open one up to date. */
   publish(repo: string, draft: Draft & { key: string }): Promise<PullRequest>;
+  /**
+   * The logins in `org` or `org/team`, in lower case, but for Drover's own. It stops once it has over `most`.
+   * An App signs in through one of the `repos` that the organisation owns.
+   */
+  membersOf(group: string, repos: string[], most: number): Promise<string[]>;
   fileIssue(repo: string, issue: { key: string; title: string; text: string }): Promise<string>;
   /** Only ever a comment: approving is a person's act. A line that is not in the diff is named in the text instead. */
   review(repo: string, number: number, review: Review & { key: string }): Promise<string>;

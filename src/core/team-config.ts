@@ -72,6 +72,11 @@ const forge = section({
   ...channelFields,
   label: text.transform((name) => name.toLowerCase()).optional(),
   drafts: names,
+  members: listOf(
+    text
+      .transform(plainName)
+      .refine((group) => /^\w[\w.-]*(\/\w[\w.-]*)?$/.test(group), "must look like organisation or organisation/team"),
+  ),
 });
 
 export const channelsConfig = section({

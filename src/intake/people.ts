@@ -23,7 +23,10 @@ export interface Identity {
 /** What the console has changed about a person. It holds against the settings. */
 export interface Member {
   person: string;
-  standing: "invited" | "removed" | null;
+  /** `trusted` is a member by being in an organisation or a team on a forge. */
+  standing: "invited" | "trusted" | "removed" | null;
+  /** From then on a trusted one has no authority, until the forge vouches for them again. */
+  trustedUntil: Date | null;
   timezone: string | null;
 }
 
@@ -33,9 +36,15 @@ declare module "../store/schema.ts" {
   }
 }
 
-/** A node's `people` follow a removal only a moment later, so whatever grants authority asks here too. */
+/** A node's `people` follow a removal only a moment later, so whatever grants authority asks here too. Those whose trust has lapsed are among them. */
 export async function removedMembers({ db }: Tx): Promise<string[]> {
-  const removed = await db.selectFrom("members").select("person").where("standing", "=", "removed").execute();
+  const removed = await db
+    .selectFrom("members")
+    .select("person")
+    .where(({ eb, or }) =>
+      or([eb("standing", "=", "removed"), eb("standing", "=", "trusted").and("trustedUntil", "<", new Date())]),
+    )
+    .execute();
   return removed.map(({ person }) => person);
 }
 

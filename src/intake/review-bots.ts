@@ -30,7 +30,8 @@ export function isBotsReview({ what, sender, onLines }: Arrival, sources: string
 export async function passBotsReview(tx: Tx, event: Event, { onLines, key }: Arrival): Promise<Judgement> {
   // Steering would count as the answer to a question, and would take up work that was given up.
   const work = (await hearersOf(tx, event)).find(
-    (each) => isHome(each, event.thread) && ["queued", "running", "done"].includes(each.state),
+    (each) =>
+      isHome(each, event.thread) && (["queued", "running", "done"].includes(each.state) || each.waitingOn === "host"),
   );
   if (!work) return { verdict: "ignore", reason: "its Worker is waiting, or has ended without a result" };
   if (!(await countRound(tx, event, onLines?.review ?? key)))

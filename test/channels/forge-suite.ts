@@ -273,9 +273,11 @@ export function describeForge(title, connect, theForge) {
       const ofBranch = async () => (await repo.pulls()).filter((pull) => pull.branch === branch);
       expect((await ofBranch()).map(({ body }) => rendered(body).pings)).toEqual([[]]);
 
-      const rewritten = { key: "second", branch, title: "Round to even", text: "Better" };
+      const rewritten = { key: "second", branch, title: "Round to even", text: "Better", before: draft };
       await channel.forge.publish(repo.room, rewritten);
-      expect(await ofBranch()).toMatchObject([{ title: "Round to even", body: expect.stringMatching(/^Better/) }]);
+      expect(await ofBranch()).toMatchObject([
+        { title: "Round to even", body: expect.stringMatching(/-->\n\nBetter/) },
+      ]);
       expect(await channel.forge.diff(repo.room, number)).toContain(`+${branch}`);
 
       await repo.as("member").setStatus(commit, { name: "lint" });
@@ -317,6 +319,77 @@ export function describeForge(title, connect, theForge) {
       expect((await inbox.next(({ what }) => what.kind === "closed")).address).toEqual(addressOf(number));
       await repo.as("member").call("PATCH", `/pulls/${number}`, { state: "open" });
       expect((await host.pullRequest(repo.room, number)).state).toBe("open");
+    });
+
+    test("a follow-up keeps what people have made of the title and the description", async () => {
+      const { forge: host } = await connected();
+      const { branch } = await pushBranch("drover");
+      const first = { key: "1", branch, title: "Round", text: "Old words\n\n- [ ] Read the guide\n\nFixes #1." };
+      const { number } = await host.publish(repo.room, first);
+      const now = () => repo.read(`/pulls/${number}`);
+      const edit = (fields) => repo.as("owner").call("PATCH", `/pulls/${number}`, fields);
+      const edited = (await now()).body.replace("[ ]", "[x]").replace("Fixes #1.", "Fixes #98");
+      await edit({ title: "SHOP-7 Round", body: `Fixes #99\n\n${edited}\n\ncc @member`.replaceAll("\n", "\r\n") });
+
+      const second = { ...first, key: "2", title: "Round up", text: first.text.replace("Old", "New"), before: first };
+      await host.publish(repo.room, second);
+      await host.publish(repo.room, { ...second, key: "3", before: second });
+      const { title, body } = await now();
+      expect([title, body.replace(/<!--.*-->/g, "|").split(/\n+/)]).toEqual([
+        "SHOP-7 Round",
+        ["Fixes #99", "|", "New words", "- [x] Read the guide", "|", "Fixes #98", "cc @member"],
+      ]);
+
+      await edit({ body: "All mine" });
+      await host.publish(repo.room, { ...second, key: "4", before: second });
+      expect((await now()).body).toBe("All mine");
+    });
+
+    test("a draft becomes ready once its checks pass, and then its code owners are asked", async () => {
+      const owners = forge.name === "github" ? "* @owner\n*.js @stranger @member @drover\n" : ".*\\.js @member\n";
+      const owned = await forge.createRepo({ files: { "docs/CODEOWNERS": owners } });
+      for (const branch of ["red", "kept"]) await owned.as("drover").push(branch, { "src/total.js": branch });
+      const { forge: host } = await connected();
+      const red = { key: "1", branch: "red", title: "Round", text: "Red", isUnready: true };
+      await host.publish(owned.room, red);
+      expect(await owned.pulls()).toMatchObject([{ isDraft: true, reviewers: [] }]);
+      await host.publish(owned.room, { ...red, key: "2", isUnready: false, before: red });
+      expect(await owned.pulls()).toMatchObject([{ title: "Round", isDraft: false, reviewers: ["member"] }]);
+
+      const { forge: careful } = await connect({ env: forge.env, ...forge.settings, drafts: [owned.room] });
+      const kept = { key: "3", branch: "kept", title: "Kept", text: "Green" };
+      await careful.publish(owned.room, kept);
+      await careful.publish(owned.room, { ...kept, key: "4", before: { ...kept, isUnready: true } });
+      expect((await owned.pulls())[1]).toMatchObject({ isDraft: true, reviewers: [] });
+    });
+
+    test("its label gives it an issue, in the name of whoever put it on", async () => {
+      const hooked = await listen({ webhook: {} });
+      const issue = await repo.as("stranger").openIssue("Take me");
+      await repo.as("owner").label(issue, "bug");
+      await repo.as("member").label(issue, "Drover");
+      const given = await hooked.inbox.next("with a label");
+      expect(given).toMatchObject({ sender: { id: "member" }, isAddressed: true, address: addressOf(issue) });
+
+      const inbox = new MemoryInbox({ rooms: [repo.room], people: PEOPLE });
+      inbox.cursors = new Map(hooked.inbox.cursors);
+      await (await listen({ inbox })).inbox.next("with a label");
+      const requests = inbox.arrivals.filter(inThread(issue)).filter(({ isAddressed }) => isAddressed);
+      expect(requests.map(({ key }) => key)).toEqual([given.key]);
+    });
+
+    test("a line comment has its side, its lines and its thread", async () => {
+      const { branch } = await pushBranch();
+      const number = await repo.as("member").openPull(branch, "Lines");
+      const old = forge.name === "github" ? { line: 2, side: "LEFT" } : { old_position: 2 };
+      const comments = [{ path: "total.js", body: "@member why did this go?", ...old }];
+      await repo.as("owner").call("POST", `/pulls/${number}/reviews`, { event: "COMMENT", body: "Hm", comments });
+      const history = await (await connected()).history(addressOf(number), 10);
+      const review = history.find(({ text }) => text === "Hm").post;
+      expect(history.find(({ onLines }) => onLines)).toMatchObject({
+        text: "total.js:2 (in the old version)\n@member why did this go?",
+        onLines: { words: "@member why did this go?", hunk: expect.stringMatching(/ one\n-.+$/), review, earlier: [] },
+      });
     });
 
     test("an issue is filed once", async () => {
@@ -378,6 +451,7 @@ async function platformOf(connect, forge) {
     limit: 65_536,
     room: { id: repo.room, reach: "public" },
     user: "member",
+    ping: "@member",
 
     async connect() {
       channel = await connect({ env: forge.env, url: gate.url, pollSeconds: 0.15 });
@@ -390,7 +464,7 @@ async function platformOf(connect, forge) {
     },
 
     async say(words, { mention, thread, byBot } = {}) {
-      standing ??= await member.openIssue("Talk");
+      standing ??= await member.openIssue("Here is a question");
       const number = thread?.address.thread ?? standing;
       const id = await repo.as(byBot ? "deploy[bot]" : "member").comment(number, mention ? `@drover ${words}` : words);
       return { post: `comment:${id}`, address: addressOf(number) };
@@ -413,6 +487,10 @@ async function platformOf(connect, forge) {
 
     edit: (said, text) => member.editComment(idOf(said), text),
     remove: (said) => member.deleteComment(idOf(said)),
+    removePost: ({ id }) => repo.as("owner").deleteComment(idOf({ post: id })),
+    reactions: async (said) =>
+      (await repo.read(`/issues/comments/${idOf(said)}/reactions`)).map(({ content }) => content),
+    close: () => repo.as("owner").call("PATCH", "", { archived: true }),
     revoke: () => (gate.intercept = () => json(401, "Bad credentials")),
     goDown: () => (gate.intercept = () => undefined),
     comeUp: gate.open,

@@ -1,5 +1,6 @@
 import { afterAll, beforeAll, expect, test } from "vitest";
 import { connect } from "../../src/channels/gitea/connect.ts";
+import { callApi } from "../support/forge.ts";
 import { startGitea } from "../support/gitea.ts";
 import { describeForge } from "./forge-suite.ts";
 
@@ -40,4 +41,18 @@ test("a long text that is not ASCII arrives intact", async () => {
   const text = "羊🐑é".repeat(4000);
   await send(text);
   expect((await repo.comments(number))[0].body.split("\n")[0]).toBe(text);
+});
+
+test("an organisation's and a team's people are listed, if the token may read them", async () => {
+  const { apiUrl, tokens } = (await gitea.createRepo()).server;
+  const call = (method, path, body) => callApi(apiUrl + path, `token ${tokens.owner}`, method, body);
+  await call("POST", "/orgs", { username: "acme" });
+  const team = await call("POST", "/orgs/acme/teams", { name: "Core", permission: "read", units: ["repo.code"] });
+  for (const login of ["member", "stranger"]) await call("PUT", `/teams/${team.id}/members/${login}`);
+  await call("DELETE", "/orgs/acme/members/stranger");
+  const membersOf = async (login, group) =>
+    (await connect({ env: gitea.envFor(login), ...gitea.settings })).forge.membersOf(group, [], 10);
+  expect([await membersOf("member", "acme"), await membersOf("owner", "acme/core")]).toEqual([["owner"], ["member"]]);
+  await expect(membersOf("owner", "acme/other")).rejects.toMatchObject({ code: "not_found" });
+  await expect(membersOf("drover", "acme")).rejects.toThrow("read:organization");
 });

@@ -64,6 +64,14 @@ export class ForgeRepo {
     return comments.map(({ id, user, body }) => ({ id, author: user.login, body }));
   }
 
+  /** GitHub's, with the replies. An issue has none, and Gitea lists them only by review. */
+  async lineComments(number) {
+    const comments = await this.read(`/pulls/${number}/comments?per_page=100`).catch((error) =>
+      error.status === 404 ? [] : Promise.reject(error),
+    );
+    return comments.map(({ id, user, body }) => ({ id, author: user.login, body }));
+  }
+
   async issues() {
     const issues = (await this.read("/issues?state=all&per_page=100")).filter((issue) => !issue.pull_request);
     return issues.map(summaryOf).sort(byNumber);
@@ -73,6 +81,8 @@ export class ForgeRepo {
     const pullOf = (pull) => ({
       ...summaryOf(pull),
       state: pull.merged_at ? "merged" : pull.state,
+      isDraft: pull.draft,
+      reviewers: (pull.requested_reviewers ?? []).map(({ login }) => login),
       branch: pull.head.ref,
       head: pull.head.sha,
       baseBranch: pull.base.ref,
@@ -143,6 +153,11 @@ export class Actor {
 
   requestReview(number, login) {
     return this.call("POST", `/pulls/${number}/requested_reviewers`, { reviewers: [login] });
+  }
+
+  async label(number, name) {
+    await this.call("POST", "/labels", { name, color: "ededed" });
+    return this.call("POST", `/issues/${number}/labels`, { labels: [name] });
   }
 
   closePull(number) {

@@ -6,7 +6,7 @@ import type { CiDialect } from "./checks.ts";
 import type { Issue, Pull, User } from "./shapes.ts";
 
 /** Where GitHub and Gitea differ. All else is written once, in this folder. */
-export interface Dialect extends CiDialect, Pick<Forge, "webUrl" | "gitLogin" | "diff"> {
+export interface Dialect extends CiDialect, Pick<Forge, "webUrl" | "gitLogin" | "diff" | "membersOf"> {
   name: ForgeName;
   title: string;
   api: Api;

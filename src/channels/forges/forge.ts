@@ -41,6 +41,12 @@ export function forgeOf(dialect: Dialect, identity: Identity): Forge {
       return pullRequestOf(await publish(dialect, login, repo, draft), login);
     },
 
+    async membersOf(group, repos, most) {
+      const own = await identity.login();
+      const logins = (await dialect.membersOf(group, repos, most + 1)).map((login) => login.toLowerCase());
+      return logins.filter((login) => login !== own);
+    },
+
     async retarget(repo, number, from, to) {
       const path = `${repoPath(repo)}/pulls/${number}`;
       const pull = await api.get(path, Pull);

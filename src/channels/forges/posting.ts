@@ -48,9 +48,9 @@ export function postingOf(
         .catch(asUnchangeable),
 
     async acknowledge(address, post) {
-      // A review's own text takes no reaction through the REST API.
       const path = pathOf(address, post);
-      if (path) await api.write("POST", `${path}/reactions`, z.unknown(), { content: "eyes" });
+      if (!path) throw new Refusal("invalid", "A review's own text takes no reaction through the REST API.");
+      await api.write("POST", `${path}/reactions`, z.unknown(), { content: "eyes" });
     },
   };
 }

@@ -1,4 +1,5 @@
 // Gitea, and Forgejo, which has the same API.
+
 import { z } from "zod";
 import type { Channel, ChannelSettings } from "../../core/channel.ts";
 import { requiredSecret } from "../common/env.ts";
@@ -8,6 +9,7 @@ import { forgeChannel } from "../forges/forge-channel.ts";
 import { gitLoginWith } from "../forges/git-login.ts";
 import { giteaCi } from "./checks.ts";
 import { giteaEvents } from "./events.ts";
+import { membersOf } from "./groups.ts";
 import { giteaMerger } from "./merger.ts";
 import { conflictFinder, pullsLately } from "./pulls.ts";
 import { readRequests, readReviews } from "./timeline.ts";
@@ -22,7 +24,8 @@ export async function connect(settings: ChannelSettings): Promise<Channel> {
     authorize: async () => `token ${token}`,
     remedies: {
       unauthorized: "The token is wrong or was deleted: put a new one in DROVER_GITEA_TOKEN and restart Drover.",
-      forbidden: "DROVER_GITEA_TOKEN needs write:repository, write:issue and read:user, and its account write access.",
+      forbidden:
+        "DROVER_GITEA_TOKEN needs write:repository, write:issue and read:user, and its account write access. For `members` it needs read:organization.",
       not_found: "Check the name, and that the account of DROVER_GITEA_TOKEN may see the repository.",
     },
   });
@@ -44,6 +47,7 @@ export async function connect(settings: ChannelSettings): Promise<Channel> {
       diff: async (repo, number) => api.text(`${repoPath(repo)}/pulls/${number}.diff`),
       pullsFor: (repo) => pullsLately(api, repo),
       hasConflicts,
+      membersOf: (group, _repos, most) => membersOf(api, group, most),
       drafts: settings.drafts,
       merger: giteaMerger(api, hasConflicts),
       placeOf: ({ path, line }) => ({ path, new_position: line }),

@@ -6,6 +6,7 @@ import { Pull } from "../forges/shapes.ts";
 import { githubCi } from "./checks.ts";
 import { askCodeOwners } from "./code-owners.ts";
 import { githubEvents } from "./events.ts";
+import { membersOf } from "./groups.ts";
 import { logIn } from "./login.ts";
 import { githubMerger } from "./merger.ts";
 import { resolveThread, setDraft } from "./mutations.ts";
@@ -39,6 +40,7 @@ export async function connect(settings: ChannelSettings): Promise<Channel> {
       resolveThread: (repo, number, first) => resolveThread(api, repo, number, first),
       setDraft: (repo, pull, isDraft) => setDraft(api, repo, pull, isDraft),
       askCodeOwners: (repo, pull) => askCodeOwners(api, repo, pull),
+      membersOf: (group, repos, most) => membersOf(api, group, repos, most),
       drafts: settings.drafts,
       placeOf: ({ path, line }) => ({ path, line, side: "RIGHT" }),
     },

@@ -1,4 +1,5 @@
 // GitHub lets an admin's token merge past the rules without being asked to. So nothing is merged until it calls them met.
+
 import { z } from "zod";
 import type { MergeOutcome } from "../../core/forge.ts";
 import type { Habit } from "../../core/landing.ts";
@@ -9,6 +10,7 @@ import { isListed, noMethod, refused } from "../forges/merging.ts";
 import { Pull, User } from "../forges/shapes.ts";
 import { removalOf } from "./merge-queue.ts";
 import { rulesOf } from "./rules.ts";
+import { mutate } from "./mutations.ts";
 
 const STATE = `query($owner: String!, $name: String!, $number: Int!) {
   repository(owner: $owner, name: $name) {
@@ -54,12 +56,6 @@ export function githubMerger(api: Api): Merger {
     const [owner, name] = repo.split("/");
     return (await api.graphql(repoPath(repo), z.object({ repository: State }), STATE, { owner, name, number }))
       .repository;
-  }
-
-  function mutate(repo: string, name: string, input: object): Promise<unknown> {
-    const type = `${name.charAt(0).toUpperCase()}${name.slice(1)}Input`;
-    const mutation = `mutation($input: ${type}!) { ${name}(input: $input) { clientMutationId } }`;
-    return api.graphql(repoPath(repo), z.unknown(), mutation, { input });
   }
 
   async function allowedMethods(repo: string, branch: string, state: State): Promise<Habit[]> {
@@ -122,11 +118,11 @@ export function githubMerger(api: Api): Merger {
         if (pull.autoMergeRequest || !(state.autoMergeAllowed || pull.isMergeQueueEnabled))
           return { is: "waiting", text, isScheduled: pull.autoMergeRequest !== null };
         const input = { ...pinned, mergeMethod: method.toUpperCase() };
-        const answer = await mutate(repo, "enablePullRequestAutoMerge", input).catch(objection(200));
+        const answer = await mutate(api, repo, "enablePullRequestAutoMerge", input).catch(objection(200));
         return { is: "waiting", text, isScheduled: !(answer instanceof Objection) };
       }
       if (pull.isMergeQueueEnabled) {
-        await mutate(repo, "enqueuePullRequest", pinned);
+        await mutate(api, repo, "enqueuePullRequest", pinned);
         return IN_QUEUE;
       }
       const path = `${repoPath(repo)}/pulls/${number}`;
@@ -140,9 +136,10 @@ export function githubMerger(api: Api): Merger {
 
     async cancelMerge(repo, number) {
       const { id, autoMergeRequest } = (await stateOf(repo, number)).pullRequest;
-      if (autoMergeRequest) await mutate(repo, "disablePullRequestAutoMerge", { pullRequestId: id });
+      if (autoMergeRequest) await mutate(api, repo, "disablePullRequestAutoMerge", { pullRequestId: id });
       // Its auto-merge may have put it into the queue just now.
-      if ((await stateOf(repo, number)).pullRequest.isInMergeQueue) await mutate(repo, "dequeuePullRequest", { id });
+      if ((await stateOf(repo, number)).pullRequest.isInMergeQueue)
+        await mutate(api, repo, "dequeuePullRequest", { id });
     },
   };
 }

@@ -100,13 +100,13 @@ export async function seeOffMember(tx: Tx, name: string): Promise<void> {
   else await seeOff(tx, name, true);
 }
 
-export async function enrol(tx: Tx, name: string): Promise<void> {
+export async function enrol(tx: Tx, ...names: string[]): Promise<void> {
   const roll = await readRoll(tx);
   if (roll)
     await saveRoll(tx, {
       ...roll,
-      members: [...roll.members, name],
-      former: roll.former.filter((each) => each !== name),
+      members: [...roll.members, ...names],
+      former: roll.former.filter((each) => !names.includes(each)),
     });
 }
 

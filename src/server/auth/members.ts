@@ -3,12 +3,13 @@
 import { OWNER, type Person } from "../../core/authority.ts";
 import type { Config } from "../../core/config-file.ts";
 import { Refusal } from "../../core/errors.ts";
-import { entryOf, type People, personNamed } from "../../core/team-config.ts";
+import type { ForgeName } from "../../core/forge.ts";
+import { entryOf, type People, personNamed, plainName } from "../../core/team-config.ts";
 import { clip, listed } from "../../core/text.ts";
 import { zoneOf } from "../../core/time.ts";
 import { intakeHooks } from "../../intake/common/hooks.ts";
 import { countKept } from "../../intake/forgetting/people.ts";
-import type { Member } from "../../intake/people.ts";
+import { listIdentities, type Member } from "../../intake/people.ts";
 import { saveContacts } from "../../notices/whereabouts.ts";
 import { isForgetting } from "../../store/forgettings.ts";
 import type { Store, Tx } from "../../store/store.ts";
@@ -77,6 +78,44 @@ export class Members {
     await seeOffMember(tx, name);
   }
 
+  /**
+   * Makes members of the `logins` that a forge has just vouched for, but for accounts that are somebody's already.
+   * If the list `isWhole`, the others that it vouched for before have left.
+   */
+  async trust(
+    tx: Tx,
+    forge: ForgeName,
+    logins: string[],
+    { until, isWhole }: { until: Date; isWhole: boolean },
+  ): Promise<void> {
+    const members = new Map((await readMembers(tx)).map(({ person, standing }) => [person, standing]));
+    // The settings' own accounts count even for a member who was removed, so that the removal holds.
+    const taken = new Set(
+      (await listIdentities(tx, withMembers(this.#declared, await readMembers(tx)))).flatMap(
+        ({ channel, account, person, isLinked }) =>
+          isLinked && channel === forge && person !== `${account}@${forge}` ? account : [],
+      ),
+    );
+    for (const entry of Object.values(this.#declared)) taken.add(plainName(entry[forge] ?? ""));
+    const names = logins
+      .filter((login) => !taken.has(login))
+      .map((login) => `${login}@${forge}`)
+      .filter((name) => !personNamed(this.#declared, name) && (members.get(name) ?? "trusted") === "trusted");
+    const known = [...members.keys()].filter((name) => members.get(name) === "trusted" && name.endsWith(`@${forge}`));
+    const joining = names.filter((name) => !members.get(name));
+    const leaving = isWhole ? known.filter((name) => !names.includes(name)) : [];
+
+    for (const name of joining) await save(tx, name, { standing: "trusted" });
+    if (joining.length > 0) await enrol(tx, ...joining);
+    if (names.length > 0)
+      await tx.db.updateTable("members").set({ trustedUntil: until }).where("person", "in", names).execute();
+    if (joining.length + leaving.length === 0) return;
+    for (const name of leaving) await tx.db.deleteFrom("members").where("person", "=", name).execute();
+    await this.#saveContacts(tx);
+    for (const name of leaving) await seeOffMember(tx, name);
+    tx.signal("settings");
+  }
+
   async setZone(tx: Tx, { id }: Person, timezone: string | null): Promise<void> {
     await save(tx, id, { timezone });
     const zone = timezone ?? zoneOf({ ...this.#config, people: this.#declared }, id);
@@ -102,6 +141,8 @@ function withMembers(declared: People, members: Member[]): People {
   for (const { person, standing } of members) {
     const trust = personNamed(declared, person)?.trust;
     if (standing === "invited" && !trust) people[person] = { role: "member" };
+    const [login, forge = ""] = person.split("@");
+    if (standing === "trusted" && !trust) people[person] = { role: "member", [forge]: login };
     if (standing === "removed" && trust === "member") delete people[person];
   }
   return people;

@@ -1,0 +1,18 @@
+// Who is in an organisation or a team.
+import { z } from "zod";
+import { Refusal } from "../../core/errors.ts";
+import type { Api } from "../forges/api.ts";
+
+const Teams = z.object({ id: z.number(), name: z.string() }).array();
+const Users = z.object({ login: z.string() }).array();
+
+export async function membersOf(api: Api, group: string, most: number): Promise<string[]> {
+  const [org = "", team] = group.split("/");
+  let path = `/orgs/${encodeURIComponent(org)}`;
+  if (team) {
+    const found = (await api.all(`${path}/teams`, Teams)).find(({ name }) => name.toLowerCase() === team);
+    if (!found) throw new Refusal("not_found", `Gitea shows Drover no team ${group}. Check its name.`);
+    path = `/teams/${found.id}`;
+  }
+  return (await api.all(`${path}/members`, Users, {}, most + 1)).map(({ login }) => login);
+}
