@@ -182,6 +182,8 @@ export function addColleague(app, kit) {
     ),
   );
 
+  app.on(["GET", "PATCH"], `${REPO}/pulls/comments/:id`, async (c) => answer(c, withPlace(repoIn(c), await passOn(c))));
+
   app.post(`${REPO}/pulls/:number/comments/:id/replies`, async (c) => {
     const repo = repoIn(c);
     const first = await asOwner(repo, `/pulls/comments/${c.req.param("id")}`);

@@ -9,8 +9,8 @@ import type { Merger } from "../forges/dialect.ts";
 import { isListed, noMethod, refused } from "../forges/merging.ts";
 import { Pull, User } from "../forges/shapes.ts";
 import { removalOf } from "./merge-queue.ts";
-import { rulesOf } from "./rules.ts";
 import { mutate } from "./mutations.ts";
+import { rulesOf } from "./rules.ts";
 
 const STATE = `query($owner: String!, $name: String!, $number: Int!) {
   repository(owner: $owner, name: $name) {
