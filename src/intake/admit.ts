@@ -3,8 +3,8 @@
 import { DROVER, givesOrders } from "../core/authority.ts";
 import { isForge } from "../core/forge.ts";
 import type { Event, Notice } from "../core/messages.ts";
-import { acknowledge } from "../notices/acknowledgements.ts";
 import { lines } from "../core/text.ts";
+import { acknowledge } from "../notices/acknowledgements.ts";
 import { noticesIn } from "../notices/sending.ts";
 import { isHome } from "../work/subscriptions.ts";
 import { storeAttachment, warnOfUnseenImages } from "./attachments.ts";
