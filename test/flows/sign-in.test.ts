@@ -1,15 +1,20 @@
 import { request as httpRequest } from "node:http";
 import { text as readAll } from "node:stream/consumers";
-import { expect, test } from "vitest";
+import { afterAll, expect, test } from "vitest";
 import { z } from "zod";
 import { shareDrover } from "../support/fixtures.ts";
 import { done, write } from "../support/scripted-model.ts";
+import { startTracker } from "../support/tracker.ts";
 import { until } from "../support/until.ts";
 
 const PUBLIC = "https://drover.example";
+const tracker = await startTracker();
+afterAll(tracker.close);
+
 let drover;
 shareDrover({ config: { publicUrl: `${PUBLIC}/`, people: { lead: { role: "owner" }, member: {} } } }, (shared) => {
   drover = shared;
+  drover.configure({ mcpServers: { bugs: { url: tracker.url } } });
 });
 
 /** Unlike `fetch`, this may set Host, as a proxy or a rebound name does. */
@@ -106,7 +111,7 @@ test("notices link to their page with no credential, and answers match the publi
   for (const [path, { get }] of readable) {
     const { status, body } = await drover.api(
       "GET",
-      path.slice(4).replace("{id}", work.id).replace("{commit}", commit),
+      path.slice(4).replace("{id}", work.id).replace("{commit}", commit).replace("{name}", "bugs"),
     );
     const verdict = z.fromJSONSchema(get.responses[200].content["application/json"].schema).safeParse(body);
     expect([path, status, verdict.error]).toEqual([path, 200, undefined]);
