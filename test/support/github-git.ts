@@ -1,9 +1,19 @@
 // The git side of the test GitHub: bare repositories, which are the truth about branches, diffs and conflicts.
 import { spawn } from "node:child_process";
-import { mkdtempSync } from "node:fs";
+import { mkdirSync, mkdtempSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { buffer } from "node:stream/consumers";
 import { git } from "./forge.ts";
+
+/** Each rule prints its violation, if the new `$commits` have one. */
+const RULES = {
+  message: (pattern) => `for commit in $commits; do git log -1 --format=%B $commit | grep -Eq '${pattern}' ||
+    printf '%s\\n' '- Commit message must match a given regex pattern: ${pattern}' '  Found 1 violation:' "  $commit"; done`,
+  path: (path) => `[ -z "$(git log --no-walk --format= --name-only $commits -- '${path}')" ] ||
+    printf '%s\\n' '- GITHUB PUSH PROTECTION' '    - File path is restricted' '       ${path}'`,
+  authorEmail: (ending) => `! git log --no-walk --format=%ae $commits | grep -qv '${ending}$' ||
+    echo '- Commit author email address must end with a matching pattern: ${ending}'`,
+};
 
 export class BareRepo {
   #pulls = new Map();
@@ -68,6 +78,22 @@ export class BareRepo {
 
   async isBehind({ base, head }) {
     return (await git(this.path, "merge-base", base.sha, head.sha)) !== base.sha;
+  }
+
+  /** A ruleset for all branches, in place of the last. It refuses a push in GitHub's words. */
+  enforce(rules) {
+    const checks = Object.entries(rules).map(([name, setting]) => RULES[name](setting));
+    const hook = `#!/bin/sh
+read old new ref
+commits=$(git rev-list $new --not --all)
+[ -n "$commits" ] || exit 0
+violations=$(${checks.join("\n")})
+[ -n "$violations" ] || exit 0
+printf 'error: GH013: Repository rule violations found for %s.\\n\\n%s\\n' $ref "$violations"
+exit 1
+`;
+    mkdirSync(join(this.path, "hooks"), { recursive: true });
+    writeFileSync(join(this.path, "hooks/pre-receive"), hook, { mode: 0o755 });
   }
 
   /** Git's own smart HTTP server, which is a CGI program. */

@@ -165,6 +165,8 @@ export const delivering = hostJob({
     overtaken: {},
     /** Its base commit has been taken off its branch, which is now at `replacement`. */
     "base-gone": { replacement: base },
+    /** By a rule of the forge. Only what follows `settled` may be rewritten. With a `remedy`, that would not help. */
+    "push-refused": { reason: text, remedy: text.optional(), settled: commit },
   },
   isRepeatable: true,
   needsSave: true,

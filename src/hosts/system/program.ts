@@ -8,6 +8,16 @@ const DEFAULT_TIMEOUT_SECONDS = 30 * 60;
 
 export type ProgramOptions = Partial<Omit<Execution, "program" | "args">>;
 
+export class ProgramFailure extends Refusal {
+  /** In full. The message has only its beginning. */
+  readonly complaint: string;
+
+  constructor(program: string, complaint: string) {
+    super("conflict", `${program} failed: ${clip(complaint, 1000)}`);
+    this.complaint = complaint;
+  }
+}
+
 let launcher: Launcher | undefined;
 
 /** For a process as large as the server. */
@@ -21,10 +31,7 @@ export async function runProgram(program: string, args: string[], options: Progr
   const execution = { program, args, env, input, timeoutSeconds, alsoFine };
   const outcome = await (launcher?.execute(execution) ?? execute(execution));
   if ("output" in outcome) return outcome.output;
-  throw new Refusal(
-    "conflict",
-    `${program} failed: ${clip(printable(outcome.complaint).replace(/(?<=:\/\/)[^/\s]*@/g, ""), 1000)}`,
-  );
+  throw new ProgramFailure(program, printable(outcome.complaint).replace(/(?<=:\/\/)[^/\s]*@/g, ""));
 }
 
 /** For questions that a program answers by failing. */

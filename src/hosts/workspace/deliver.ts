@@ -1,7 +1,7 @@
 import type { FindingOf, HostTask } from "../../core/jobs.ts";
 import { branchNameOf } from "../../core/work.ts";
 import { relabel } from "../git/attribution.ts";
-import { commitAt } from "../git/git.ts";
+import { commitAt, userGit } from "../git/git.ts";
 import { copyLargeFiles } from "../git/lfs.ts";
 import { gitFolderOf, placeBranch, takeCommit } from "../git/repository.ts";
 import type { Assignment } from "./assignment.ts";
@@ -37,10 +37,38 @@ export async function deliver(
   const pushed = others.filter((each) => each !== undefined);
   const head = (await relabel(repo.path, results, range, { author, byPerson, pushed, relabelled })) ?? commit;
   workspace.remember({ relabelled });
-  if (work.repo?.forge && !(await pushBranch(assignment, commit, head))) return { kind: "overtaken" };
+  const obstacle = work.repo?.forge ? await pushBranch(assignment, commit, head) : undefined;
+  if (obstacle?.kind === "push-refused") {
+    const settled = [relabelled[base] ?? base, ...pushed, ...under.map((parent) => parent.head)];
+    return { ...obstacle, reason: await takeBackLabels(assignment, head, settled, obstacle.reason) };
+  }
+  if (obstacle) return obstacle;
   const branch = await placeBranch(repo.path, work.delivered?.branch ?? branchNameOf(work), head, work.delivered?.head);
   const template = work.repo?.forge ? await source.pullRequestTemplate(foundation) : undefined;
   return { kind: "delivered", delivered: { branch, commit, head, base: relabelled[base], template } };
+}
+
+/**
+ * The next try labels the refused commits afresh, since the author or the signing may be what gets mended. Returns the
+ * reason with the ids that they have in the Worker's clone.
+ */
+async function takeBackLabels(
+  assignment: Assignment,
+  head: string,
+  settled: string[],
+  reason: string,
+): Promise<string> {
+  const { workspace } = assignment;
+  const refused = await userGit(cloneOf(assignment).repo.path, [
+    "rev-list",
+    "--ignore-missing",
+    head,
+    "--not",
+    ...settled,
+  ]);
+  const labels = Object.entries(workspace.state.relabelled);
+  workspace.remember({ relabelled: Object.fromEntries(labels.filter(([, label]) => !refused.includes(label))) });
+  return labels.reduce((text, [own, label]) => text.replaceAll(label, own), reason);
 }
 
 /** Another node may have delivered it. */

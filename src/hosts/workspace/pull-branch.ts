@@ -1,22 +1,26 @@
 // A work item's branch on its forge. People push to it too, so commits are only ever added, and theirs come in first.
 
 import { messageOf, Refusal } from "../../core/errors.ts";
+import type { FindingOf } from "../../core/jobs.ts";
 import { clip, lines, paragraphs } from "../../core/text.ts";
 import { branchNameOf } from "../../core/work.ts";
 import { inClone } from "../clone/clone.ts";
 import { mergeIn, transplant } from "../clone/committing.ts";
 import { git, isAncestor } from "../git/git.ts";
 import { largeFilesIn } from "../git/lfs.ts";
+import { readPushRefusal } from "../git/push-refusal.ts";
 import { lookUpRef, push } from "../git/remote.ts";
 import type { WorkFacts } from "../shapes/work.ts";
-import { orNothing } from "../system/program.ts";
+import { orNothing, ProgramFailure } from "../system/program.ts";
 import type { Assignment } from "./assignment.ts";
 import { cloneOf } from "./assignment.ts";
 import { secure } from "./commits.ts";
 import type { WorkspaceState } from "./workspace.ts";
 
-/** Returns false if somebody else has pushed in the meantime. */
-export async function pushBranch(assignment: Assignment, commit: string, head: string): Promise<boolean> {
+type Obstacle = FindingOf<"deliver"> & { kind: "overtaken" | "push-refused" };
+
+/** Returns what has kept it off the branch, if anything has. */
+export async function pushBranch(assignment: Assignment, commit: string, head: string): Promise<Obstacle | undefined> {
   const { work, workspace } = assignment;
   const { repo, source, base } = cloneOf(assignment);
   const remote = await source.remote(repo);
@@ -36,11 +40,13 @@ export async function pushBranch(assignment: Assignment, commit: string, head: s
     );
   } catch (error) {
     const there = await orNothing(lookUpRef(source.folder, remote, [`refs/heads/${branch}`]));
-    if (there && there.commit !== lastSeen(assignment)?.head) return false;
+    if (there && there.commit !== lastSeen(assignment)?.head) return { kind: "overtaken" };
+    const refusal = error instanceof ProgramFailure && readPushRefusal(error.complaint);
+    if (refusal) return { kind: "push-refused", ...refusal, settled: lastSeen(assignment)?.commit ?? base };
     throw new Refusal("unavailable", `${messageOf(error)}\nOnce that is mended, say "resume ${work.number}".`);
   }
   workspace.remember({ pushed: { head, commit } });
-  return true;
+  return undefined;
 }
 
 /** Fetches the pull request's base branch, and merges what people have pushed. Returns what to tell the Worker. */
