@@ -11,6 +11,7 @@ import { Grants } from "./channels/accounts/grants.ts";
 import { holdingsOf, openAccounts } from "./channels/accounts/holdings.ts";
 import { Connections } from "./channels/connections.ts";
 import { cloneUrlOf, forgeAt, gitLoginFor, recogniseForge } from "./channels/forge-access.ts";
+import { GitHubApp } from "./channels/github-app.ts";
 import { connectChannels, locate } from "./channels/registry.ts";
 import { tellOwnerToSignIn } from "./channels/tools/oauth/telling.ts";
 import { Toolbox } from "./channels/tools/toolbox.ts";
@@ -20,6 +21,7 @@ import { Node } from "./cluster/node.ts";
 import { connectedNodes, enrolNode } from "./cluster/roster.ts";
 import { documentsOf } from "./context/indexing.ts";
 import { Embeddings } from "./context/search/embeddings.ts";
+import { APP_FORM_PATH } from "./core/api/github-app-routes.ts";
 import { OWNER, privateTo } from "./core/authority.ts";
 import { readConfigFile } from "./core/config-file.ts";
 import type { Refusal } from "./core/errors.ts";
@@ -27,7 +29,7 @@ import { findToken, type Home, homeOf, makeToken, nodeNameOf, portOf } from "./c
 import { ROUTER, WATCHDOG } from "./core/ids.ts";
 import { lockHome } from "./core/lock.ts";
 import { keepLogIn, log, logAsJson } from "./core/log.ts";
-import type { Repo } from "./core/repos.ts";
+import type { DeclaredRepo, Repo } from "./core/repos.ts";
 import { credentialFilesOf, keepSecret, keepSecretsOf } from "./core/secrets.ts";
 import type { Feature, FeatureParts } from "./features/feature.ts";
 import { governance } from "./features/governance/feature.ts";
@@ -61,6 +63,7 @@ import { Members } from "./server/auth/members.ts";
 import { TrustedGroups } from "./server/auth/trusted-groups.ts";
 import { Daemons } from "./server/daemons.ts";
 import { type Listener, listen } from "./server/listen.ts";
+import { manifestForm } from "./server/manifest-form.ts";
 import { createServer } from "./server/server.ts";
 import { type GateParts, TryGate } from "./server/tries/gate.ts";
 import { type ServiceParts, startDuties, startOwnServices, wakeRouter } from "./services.ts";
@@ -168,7 +171,10 @@ async function readSettings(env: NodeJS.ProcessEnv, flags: RepoFlags, atStop: At
   const accounts = openAccounts(file, { env, grants });
   const channels = await connectChannels(config.channels, env, accounts);
   const missingRepos = new MissingRepos();
-  const declared = await findDeclaredRepos(file, home, flags, (on) => cloneUrlOf(channels, on), missingRepos);
+  const findRepos = () => findDeclaredRepos(file, home, flags, (on) => cloneUrlOf(channels, on), missingRepos);
+  // The login for those on GitHub may be in the database.
+  const mustWait = !channels.github && Object.values(config.repos).some(({ github }) => github);
+  const found = mustWait ? undefined : await findRepos();
   const lineup = await chooseModels(file, env);
   codingAgents.requireFittingModels(lineup);
   const token = findToken(home, env) ?? makeToken(home);
@@ -184,7 +190,7 @@ async function readSettings(env: NodeJS.ProcessEnv, flags: RepoFlags, atStop: At
     grants,
     accounts,
     channels,
-    declared,
+    findRepos: async () => found ?? findRepos(),
     missingRepos,
     lineup,
     token,
@@ -201,6 +207,8 @@ async function buildParts(settings: Settings, store: Store, atStop: AtStop): Pro
   await store.transact("conversation", (tx) => vault.renew(tx));
   const modelConnection = new ModelConnection({ store, vault, file, env, models, lineup });
   await modelConnection.adopt();
+  const githubApp = new GitHubApp({ store, vault, config, channels });
+  await githubApp.adopt();
   store.registry.register([...BUILT_IN, landingSettings.add(config), ...settings.additions]);
 
   const runtime = new SandboxRuntime({ ...config.sandbox, home, hidden: credentialFilesOf(env) });
@@ -237,7 +245,10 @@ async function buildParts(settings: Settings, store: Store, atStop: AtStop): Pro
     everyMs: config.watchdog.everySeconds * 1000,
     settings: hash("sha256", JSON.stringify([{ ...config, repos: null }, [...team]])),
     channels: () => connections.health.list(),
-    otherProblems: () => [modelConnection.problem() ?? [], missingRepos.problems(), embeddings.problem() ?? []].flat(),
+    otherProblems: () =>
+      [modelConnection.problem(), githubApp.problem(), ...missingRepos.problems(), embeddings.problem()].filter(
+        (each) => each !== undefined,
+      ),
   });
   void runtime.problem.then(() => vitals.own().problems?.forEach(log.warn));
   const parts = {
@@ -252,15 +263,24 @@ async function buildParts(settings: Settings, store: Store, atStop: AtStop): Pro
     members,
     groups,
   };
-  const platforms = { connected: Object.keys(channels), locate: (link: string) => locate(channels, link) };
-  return {
-    ...parts,
-    roles: buildRoles({
+  const rolesNow = (): Roles =>
+    buildRoles({
       ...parts,
-      platforms,
+      platforms: { connected: Object.keys(channels), locate: (link) => locate(channels, link) },
       holdings: holdingsOf(accounts),
       toolServers: [...toolbox.servers.keys()],
-    }),
+    });
+  let roles = rolesNow();
+  // Workers get the tools for a forge only once there is one.
+  githubApp.onConnected(() => {
+    roles = rolesNow();
+    connections.health.add("github");
+    store.signal("channels");
+  });
+  return {
+    ...parts,
+    githubApp,
+    roles: { roleOf: (agent) => roles.roleOf(agent), restart: (step) => roles.restart(step) },
   };
 }
 
@@ -272,6 +292,7 @@ async function serve(
 ): Promise<Omit<App, "stop">> {
   const { home, name, config, token, channels, databaseUrl } = settings;
   const { store, models, runner, roles, vitals } = parts;
+  const declared = await settings.findRepos();
   const bounds = {
     ownPorts: [listener.port, ...(databaseUrl ? [Number(URL.parse(databaseUrl)?.port || 5432)] : [])],
     atOnce: config.workers.atOnce,
@@ -287,7 +308,7 @@ async function serve(
     onFatal: fatal.resolve,
   });
   atStop(() => node.stop());
-  const { repos, instance } = await store.transact("conversation", (tx) => join(tx, settings, parts.members));
+  const { repos, instance } = await store.transact("conversation", (tx) => join(tx, settings, declared, parts.members));
   await findForges(store, (repo) => recogniseForge(channels, repo));
   await vitals.publish();
   await node.begin();
@@ -310,7 +331,9 @@ async function serve(
   const hostNamed: GateParts["hostNamed"] = (host) => (host === name ? runner : daemons.hostNamed(host));
   const gate = new TryGate({ store, publicUrl, tryUrl, hostNamed });
   const server = createServer({ ...parts, toolbox: settings.toolbox, auth, gate, isReady });
-  listener.serve({ gate, fetch: server.fetch, upgrade: (...args) => daemons.upgrade(...args) });
+  const form = manifestForm({ ...parts, auth });
+  const fetch = (request: Request) => (new URL(request.url).pathname === APP_FORM_PATH ? form : server).fetch(request);
+  listener.serve({ gate, fetch, upgrade: (...args) => daemons.upgrade(...args) });
   writeFileSync(home.url, `${listener.url}\n`);
   atStop(() => {
     listener.close();
@@ -335,8 +358,13 @@ async function serve(
 }
 
 /** What each start does to the tables, whether the database is new, or was left by a crash, or has other nodes on it. */
-async function join(tx: Tx, settings: Settings, members: Members): Promise<{ repos: Repo[]; instance: string }> {
-  const { name, token, declared, budget } = settings;
+async function join(
+  tx: Tx,
+  settings: Settings,
+  declared: DeclaredRepo[],
+  members: Members,
+): Promise<{ repos: Repo[]; instance: string }> {
+  const { name, token, budget } = settings;
   await createAgent(tx, { id: ROUTER, role: "router", audience: privateTo(OWNER) });
   await createAgent(tx, { id: WATCHDOG, role: "watchdog", audience: privateTo(OWNER), person: OWNER.id });
   await leaveRestoredHosts(tx);

@@ -6,6 +6,7 @@ import type { Grants } from "./channels/accounts/grants.ts";
 import type { HeldAccount } from "./channels/accounts/holdings.ts";
 import type { Connections } from "./channels/connections.ts";
 import { recogniseForge } from "./channels/forge-access.ts";
+import type { GitHubApp } from "./channels/github-app.ts";
 import type { Channels } from "./channels/registry.ts";
 import { backUpIfDue } from "./cluster/backups/backups.ts";
 import { recoverJobs } from "./cluster/job-results.ts";
@@ -58,6 +59,7 @@ export interface ServiceParts {
   connections: Connections;
   accounts: HeldAccount[];
   grants: Grants;
+  githubApp: GitHubApp;
   embeddings: Embeddings;
   vitals: Vitals;
   roles: Roles;
@@ -77,6 +79,7 @@ export function startOwnServices(parts: ServiceParts): Service[] {
     new Sweeper("Adopting the model", store, ["settings"], async () => {
       if (await modelConnection.adopt()) await store.transact("conversation", async (tx) => wakeRouter(tx));
     }),
+    new Sweeper("Adopting the GitHub App", store, ["settings"], () => parts.githubApp.adopt()),
     new Sweeper("Adopting the members", store, ["settings"], () => members.adopt()),
     new Sweeper("Taking readings", store, ["channels", "repos"], async () => {
       if (await missingRepos.lookAgain()) await store.transact("work", async (tx) => tx.signal("repos"));
@@ -88,11 +91,10 @@ export function startOwnServices(parts: ServiceParts): Service[] {
 }
 
 export async function startDuties(parts: ServiceParts): Promise<Service[]> {
-  const { store, models, connections, embeddings, home, config } = parts;
-  await store.transact("conversation", (tx) => recoverJobs(tx, OUTSIDE));
+  const { store, models, embeddings, home, config } = parts;
   const triage = { store, models, home, people: config.people };
   return [
-    ...connections.startAsLeader(store),
+    await startConnections(parts),
     ...startChores(parts),
     startIndexer(store),
     startEraser(store),
@@ -103,6 +105,32 @@ export async function startDuties(parts: ServiceParts): Promise<Service[]> {
     new Triage(triage, "outsiders"),
     ...startWatchdog(parts),
   ];
+}
+
+/** When a channel is added they all begin again, as they do under a new leader. */
+async function startConnections({ store, connections, githubApp }: ServiceParts): Promise<Service> {
+  let running: Service[] = [];
+  let isOutdated = true;
+  const stopRunning = () => Promise.all(running.splice(0).map((service) => service.stop()));
+  async function renew(): Promise<void> {
+    if (!isOutdated) return;
+    await stopRunning();
+    await store.transact("conversation", (tx) => recoverJobs(tx, OUTSIDE));
+    isOutdated = false;
+    running = connections.startAsLeader(store);
+  }
+  await renew();
+  const renewing = new Sweeper("Connecting a new channel", store, [], renew);
+  const stopListening = githubApp.onConnected(() => {
+    isOutdated = true;
+    renewing.request();
+  });
+  return {
+    async stop() {
+      stopListening();
+      await Promise.all([renewing.stop().then(stopRunning), stopRunning()]);
+    },
+  };
 }
 
 /** It may have been waiting for a model or a higher cap. */

@@ -5,6 +5,7 @@ import type { Channel, ChannelSettings } from "../core/channel.ts";
 import type { Config } from "../core/config-file.ts";
 import { Refusal } from "../core/errors.ts";
 import { PLATFORM_NAMES, PLATFORMS } from "../core/platforms.ts";
+import type { ChannelConfig } from "../core/team-config.ts";
 import { listed } from "../core/text.ts";
 import { settingsOf } from "../intake/rooms.ts";
 import type { HeldAccount } from "./accounts/holdings.ts";
@@ -37,14 +38,19 @@ export async function connectChannels(
   accounts: HeldAccount[],
 ): Promise<Channels> {
   const channels: Channels = Object.create(null);
-  for (const name of platformsIn(env)) {
-    const { url, pollSeconds, label, drafts } = settingsOf(config, name);
-    const { connect }: Connector = await import(`./${name}/connect.ts`);
-    channels[name] = await connect({ env, url, pollSeconds, label, drafts });
-  }
+  for (const name of platformsIn(env)) channels[name] = await connectPlatform(name, settingsOf(config, name), env);
   const own = accounts.find(({ person }) => person === null);
   if (own) channels.email = (await import("./email/email.ts")).emailChannel(own);
   return channels;
+}
+
+export async function connectPlatform(
+  name: string,
+  { url, pollSeconds, label, drafts }: ChannelConfig,
+  env: NodeJS.ProcessEnv,
+): Promise<Channel> {
+  const { connect }: Connector = await import(`./${name}/connect.ts`);
+  return connect({ env, url, pollSeconds, label, drafts });
 }
 
 export function locate(channels: Channels, link: string): RoomAddress | undefined {

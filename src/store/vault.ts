@@ -11,7 +11,7 @@ import { parseOrNothing } from "../core/text.ts";
 import { readSetting, saveSetting } from "./settings.ts";
 import type { Tx } from "./store.ts";
 
-export type SecretName = "model" | `grant ${string}`;
+export type SecretName = "model" | "github app" | "github app draft" | `grant ${string}`;
 
 /** A shorter one could be guessed from a dump. */
 const SHORTEST_KEY = 16;
@@ -52,7 +52,9 @@ export class Vault {
     const [what, remedy] =
       name === "model"
         ? ["The model that was connected in the console", "connect the model again"]
-        : [`The sign-in of ${accountOf(name)}`, `run \`drover sign-in ${accountOf(name)}\``];
+        : name.startsWith("github app")
+          ? ["The GitHub App that was created in the console", "create another under Connections"]
+          : [`The sign-in of ${accountOf(name)}`, `run \`drover sign-in ${accountOf(name)}\``];
     throw new Refusal(
       "unauthorized",
       `${what} is encrypted with a key that this node does not have. Start Drover with the DROVER_SECRET_KEY or DROVER_TOKEN that it had then, or put back ${this.#home.key}. If those are lost, ${remedy}.`,

@@ -6,6 +6,7 @@ import { HTTPException } from "hono/http-exception";
 import { addCi } from "./github-ci.ts";
 import { addColleague } from "./github-colleague.ts";
 import { BareRepo } from "./github-git.ts";
+import { addManifests } from "./github-manifest.ts";
 import { addMerging } from "./github-merging.ts";
 import { operationFor } from "./github-openapi.ts";
 
@@ -19,7 +20,7 @@ const asJson = (value) => JSON.stringify(value).replace(/(T\d\d:\d\d:\d\d)\.\d{3
 const asOnGitHub = (key, value) => (key === "in_reply_to_id" && value === null ? undefined : value);
 const refuse = (status, message) => new HTTPException(status, { res: Response.json({ message }, { status }) });
 
-export function githubFront({ webUrl, emulatorUrl, tokens, folder }) {
+export function githubFront({ webUrl, emulatorUrl, tokens, folder, githubApp }) {
   const app = new Hono();
   const logins = new Map(Object.entries(tokens).map(([login, token]) => [token, login]));
   const repos = new Map();
@@ -194,7 +195,7 @@ export function githubFront({ webUrl, emulatorUrl, tokens, folder }) {
 
   // The people in a test set things up with requests that stand for GitHub's web pages too.
   app.use("/api/v3/*", async (c, next) => {
-    if (!c.req.header("user-agent")?.startsWith("drover")) return next();
+    if (!/^drover/i.test(c.req.header("user-agent") ?? "")) return next();
     const { pathname, searchParams } = new URL(c.req.url);
     const operation = operationFor(c.req.method, pathname.replace("/api/v3", ""));
     const body = c.req.method === "GET" ? undefined : JSON.parse((await c.req.text()) || "null");
@@ -206,6 +207,8 @@ export function githubFront({ webUrl, emulatorUrl, tokens, folder }) {
     c.set("operation", operation);
     await next();
   });
+
+  const { registrations } = addManifests(app, { webUrl, answer, refuse, userOf }, githubApp);
 
   app.use("/api/v3/*", async (c, next) => {
     // The emulator checks an App's signature, but takes any unknown token for its first user's.
@@ -324,5 +327,5 @@ export function githubFront({ webUrl, emulatorUrl, tokens, folder }) {
 
   app.all("/api/v3/*", async (c) => answer(c, await passOn(c)));
 
-  return { fetch: app.fetch, faults, runMergeQueue, ...added };
+  return { fetch: app.fetch, faults, registrations, runMergeQueue, ...added };
 }

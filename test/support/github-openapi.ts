@@ -49,6 +49,13 @@ export function operationFor(method, path) {
   return found && new Operation(found, loaded.schemas);
 }
 
+export function faultInSchema(name, value) {
+  loaded ??= load();
+  const schema = loaded.schemas.resolve({ $ref: `#/components/schemas/${name}` });
+  const [unknown] = loaded.schemas.unknownKeys(schema, value);
+  return unknown ? `${name} has no ${unknown}` : loaded.schemas.faultIn(schema, value);
+}
+
 class Operation {
   #described;
   #schemas;

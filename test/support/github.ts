@@ -1,4 +1,5 @@
 // GitHub Enterprise Server on loopback: the `emulate` package, behind a front that adds what it lacks.
+
 import { generateKeyPairSync } from "node:crypto";
 import { once } from "node:events";
 import { mkdtempSync, rmSync } from "node:fs";
@@ -8,6 +9,7 @@ import { serve } from "@hono/node-server";
 import { createEmulator } from "emulate";
 import { Actor, callApi, ForgeRepo, freePort, git, USERS, WEBHOOK_SECRET, WRITERS } from "./forge.ts";
 import { githubFront } from "./github-front.ts";
+import { BareRepo } from "./github-git.ts";
 
 const VERDICTS = { approved: "APPROVE", "changes-requested": "REQUEST_CHANGES", commented: "COMMENT" };
 const APP = { app_id: 1234, slug: "herder", name: "Herder" };
@@ -45,7 +47,13 @@ export async function startGitHub() {
       },
     },
   });
-  front = githubFront({ webUrl, emulatorUrl: `http://127.0.0.1:${port}`, tokens, folder });
+  front = githubFront({
+    webUrl,
+    emulatorUrl: `http://127.0.0.1:${port}`,
+    tokens,
+    folder,
+    githubApp: { ...APP, private_key: appKey },
+  });
 
   const server = { webUrl, apiUrl, tokens, folder, repositories: folder, front, Actor: GitHubActor };
   const secret = { DROVER_GITHUB_WEBHOOK_SECRET: WEBHOOK_SECRET };
@@ -57,6 +65,8 @@ export async function startGitHub() {
     settings: { url: apiUrl },
     env: envFor("drover"),
     envFor,
+    /** The Apps that have been registered from a manifest. */
+    registrations: front.registrations,
     /** In place of `env`, to run as the App `herder`. */
     appEnv: { DROVER_GITHUB_APP_ID: String(APP.app_id), DROVER_GITHUB_APP_KEY: appKey, ...secret },
 
@@ -113,6 +123,11 @@ class GitHubActor extends Actor {
       restrictions: only && { users: only },
       merge_queue: hasQueue,
     });
+  }
+
+  /** Any of `message`, a pattern; `path`, which is restricted; and `authorEmail`, an ending. */
+  setRuleset(rules) {
+    new BareRepo(this.repo.server.folder, this.repo.room).enforce(rules);
   }
 
   allowOnlySquash() {

@@ -13,6 +13,9 @@ import { Time } from "../forges/shapes.ts";
 // A token that is handed to git has to outlast a slow clone.
 const RENEW_EARLY_MS = 10 * 60_000;
 
+const FINE_GRAINED_GAPS =
+  "It is a fine-grained token, which serves one account or organisation, may need that organisation's approval, cannot act as an outside collaborator or in somebody else's repository, and cannot read check runs. For those use an App or a classic token.";
+
 const Minted = z.object({ token: z.string(), expires_at: Time });
 
 export interface Login {
@@ -40,13 +43,14 @@ function withToken(site: Site, env: NodeJS.ProcessEnv): Login {
     "DROVER_GITHUB_TOKEN",
     "a personal access token, or set DROVER_GITHUB_APP_ID and DROVER_GITHUB_APP_KEY to run as an App",
   );
+  const gaps = token.startsWith("github_pat_") ? ` ${FINE_GRAINED_GAPS}` : "";
   const api = new Api({
     ...site,
     authorize: async () => `Bearer ${token}`,
     remedies: {
       unauthorized: "The token is wrong, expired or revoked: put a new one in DROVER_GITHUB_TOKEN and restart Drover.",
-      forbidden: "Check the permissions of DROVER_GITHUB_TOKEN.",
-      not_found: "Check the name, and that DROVER_GITHUB_TOKEN may see the repository.",
+      forbidden: `Check the permissions of DROVER_GITHUB_TOKEN.${gaps}`,
+      not_found: `Check the name, and that DROVER_GITHUB_TOKEN may see the repository.${gaps}`,
     },
   });
   return {
@@ -60,7 +64,8 @@ function asApp(site: Site, env: NodeJS.ProcessEnv): Login {
   const id = requiredVariable(env, "DROVER_GITHUB_APP_ID", "the App ID on the App's settings page");
   const privateKey = privateKeyIn(env);
   const remedies = {
-    unauthorized: "Check DROVER_GITHUB_APP_ID, that DROVER_GITHUB_APP_KEY is still a key of that App, and the clock.",
+    unauthorized:
+      "Check DROVER_GITHUB_APP_ID, that DROVER_GITHUB_APP_KEY is still a key of that App, and the clock. If the App was created in the console, replace it there.",
     forbidden: "Check the App's permissions, and that its installation has accepted them.",
     not_found: "Check the name, and that the App is installed on the repository.",
   };

@@ -2,6 +2,7 @@ import { posix } from "node:path";
 import type { Context } from "hono";
 import type { Grants } from "../../channels/accounts/grants.ts";
 import type { Connections } from "../../channels/connections.ts";
+import type { GitHubApp } from "../../channels/github-app.ts";
 import type { Toolbox } from "../../channels/tools/toolbox.ts";
 import type { Embeddings } from "../../context/search/embeddings.ts";
 import type { AnswerOf, FeatureRoute, Route } from "../../core/api/routes.ts";
@@ -28,6 +29,7 @@ export interface ServerParts extends Surroundings {
   auth: Auth;
   members: Members;
   gate: TryGate;
+  githubApp: GitHubApp;
   embeddings: Embeddings;
   models: Models;
   modelConnection: ModelConnection;
