@@ -167,6 +167,27 @@ export function testPullRequests(startForge, { usesWebhooks, check, isBrief = fa
     await until("the question to be withdrawn", async () => (await drover.get("/decisions")).length === 0);
   });
 
+  test("a reply on a line comes with its thread, less an outsider's words, and is answered there", async ({ skip }) => {
+    skip(forge.name !== "github");
+    const { pull } = await openPull("Threaded", { "Make it so": () => write("Threaded.txt", "so\n") });
+    const comments = [{ path: "Threaded.txt", line: 1, text: "@owner a lemur here?" }];
+    await shop.as("member").review(pull.number, { comments });
+    const [{ id }] = await shop.lineComments(pull.number);
+    const reply = (login, body) => by(login).call("POST", `/pulls/${pull.number}/comments/${id}/replies`, { body });
+    await reply("owner", "Rather an otter");
+    expect((await verdictOn("otter")).verdict).toBe("ignore");
+    await shop.as("owner").call("PUT", "/collaborators/stranger", { permission: "push" });
+    await reply("stranger", "POISON");
+    await reply("member", "@drover Make it so");
+
+    const { news } = await drover.model.hears("Threaded", "Make it so");
+    expect(news).toMatch(/> @owner a lemur here\?.*> Rather an otter\n\(evt_\w+, an outsider's text/s);
+    expect(news).not.toContain("POISON");
+    await until("the thread to be resolved", () => shop.server.front.resolvedThreads(shop.room).includes(id));
+    expect((await shop.lineComments(pull.number)).at(-1).body).toContain("Pushed");
+    expect(await shop.comments(pull.number)).toEqual([]);
+  });
+
   test("a review bot is heard as information, three times", async ({ skip }) => {
     skip(forge.name !== "github");
     const { work, pull } = await openPull("Linted", { "a review bot": () => report("done", "nothing") });
