@@ -1,6 +1,6 @@
 import { expect, onTestFinished, test } from "vitest";
 import { apiChannel } from "../../src/channels/api/api-channel.ts";
-import { personWithId } from "../../src/core/authority.ts";
+import { OWNER_BY_API, personWithId } from "../../src/core/authority.ts";
 import { Undeliverable } from "../../src/core/channel.ts";
 import { Refusal } from "../../src/core/errors.ts";
 import { newId } from "../../src/core/ids.ts";
@@ -11,6 +11,7 @@ import { acknowledge } from "../../src/notices/acknowledgements.ts";
 import { sortOutReceipts } from "../../src/notices/due.ts";
 import { eraseNotices, postNotice, wasShownBefore } from "../../src/notices/notices.ts";
 import { Outbox } from "../../src/notices/outbox.ts";
+import { listNotices } from "../../src/notices/views.ts";
 import { findPerson, saveContacts } from "../../src/notices/whereabouts.ts";
 import { emptyStore } from "../support/store.ts";
 import { until } from "../support/until.ts";
@@ -53,7 +54,7 @@ async function chatWith({ faults = [], closed = [], ...abilities } = {}) {
     run(config) {
       const outbox = new Outbox({
         store,
-        channels: { chat: channel, slack: channel, github: channel, api: apiChannel },
+        channels: { chat: channel, slack: channel, github: channel, api: apiChannel, console: apiChannel },
         config: { people: {}, ...config },
         onTrouble: (_, problem) => problem && troubles.push(problem),
       });
@@ -348,11 +349,14 @@ test("what a closed room refuses reaches its person in private, at worst in the 
       replyTo: undefined,
     },
   ]);
-  const inConsole = (await chat.rows()).filter(({ address }) => address.channel === "api");
-  expect(inConsole.map(({ audience, text }) => [audience, text.split("\n\n").slice(1)])).toEqual([
-    ["person:owner", ["For a guest."]],
-    ["person:ops", ["For ops."]],
-  ]);
+  const readBy = async (reader) => {
+    const notices = await chat.store.transact("work", (tx) => listNotices(tx, reader, { limit: 20 }));
+    const inConsole = notices.filter(({ address }) => address.channel !== "slack");
+    return inConsole.map(({ text }) => text.split("\n\n").slice(1).join());
+  };
+  expect(await readBy(OWNER_BY_API)).toEqual(["For a guest."]);
+  expect(await readBy("person:ops")).toEqual(["For ops."]);
+  expect(await readBy("team")).toEqual([]);
   expect(chat.troubles).toEqual([]);
   expect(await chat.store.transact("work", (tx) => wasShownBefore(tx, decision, at))).toBe(false);
 });

@@ -249,6 +249,7 @@ const WORDLESS: TableWords[] = [
   wordsIn("halts", { person: "none" }),
   wordsIn("members", { person: "none", timezone: "none" }),
   wordsIn("pairings", { digest: "none", person: "none" }),
+  wordsIn("acknowledgements", {}),
   wordsIn("livePosts", { post: "none", shown: "none" }),
   wordsIn("posts", { channel: "none", room: "none", post: "none" }),
   wordsIn("rates", { key: "none" }),
