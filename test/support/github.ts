@@ -13,7 +13,14 @@ import { BareRepo } from "./github-git.ts";
 
 const VERDICTS = { approved: "APPROVE", "changes-requested": "REQUEST_CHANGES", commented: "COMMENT" };
 const APP = { app_id: 1234, slug: "herder", name: "Herder" };
-const PERMISSIONS = { contents: "write", issues: "write", pull_requests: "write", actions: "write", checks: "read" };
+const PERMISSIONS = {
+  metadata: "read",
+  contents: "write",
+  issues: "write",
+  pull_requests: "write",
+  actions: "write",
+  checks: "read",
+};
 
 let appKey;
 

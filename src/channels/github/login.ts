@@ -7,7 +7,7 @@ import { Refusal } from "../../core/errors.ts";
 import { keepSecret } from "../../core/secrets.ts";
 import { requiredSecret, requiredVariable } from "../common/env.ts";
 import { repoPath } from "../forges/addresses.ts";
-import { Api, type ApiSettings } from "../forges/api.ts";
+import { Api, type ApiSettings, Objection, objection } from "../forges/api.ts";
 import { Time } from "../forges/shapes.ts";
 
 // A token that is handed to git has to outlast a slow clone.
@@ -16,6 +16,7 @@ const RENEW_EARLY_MS = 10 * 60_000;
 const FINE_GRAINED_GAPS =
   "It is a fine-grained token, which serves one account or organisation, may need that organisation's approval, cannot act as an outside collaborator or in somebody else's repository, and cannot read check runs. For those use an App or a classic token.";
 
+const Numbered = z.object({ id: z.number() });
 const Minted = z.object({ token: z.string(), expires_at: Time });
 
 export interface Login {
@@ -87,11 +88,19 @@ function asApp(site: Site, env: NodeJS.ProcessEnv): Login {
   async function tokenFor(repo: string): Promise<string> {
     const known = tokens.get(repo);
     if (known && known.expires_at.getTime() > Date.now() + RENEW_EARLY_MS) return known.token;
-    const installation = await app.get(`${repoPath(repo)}/installation`, z.object({ id: z.number() }));
-    const minted = await app.write("POST", `/app/installations/${installation.id}/access_tokens`, Minted, {
-      repositories: [repo.split("/")[1]],
-    });
-    keepSecret(minted.token);
+    const installation = await app.get(`${repoPath(repo)}/installation`, Numbered);
+    const mint = async (scope: object): Promise<z.infer<typeof Minted>> => {
+      const minted = await app.write("POST", `/app/installations/${installation.id}/access_tokens`, Minted, scope);
+      keepSecret(minted.token);
+      return minted;
+    };
+    let minted = await mint({ repositories: [repo.split("/")[1]] }).catch(objection(422));
+    if (minted instanceof Objection) {
+      // A renamed repository's old name leads to it in a path, but not in that list.
+      const { token } = await mint({ permissions: { metadata: "read" } });
+      const looking = new Api({ ...site, remedies, authorize: async () => `Bearer ${token}` });
+      minted = await mint({ repository_ids: [(await looking.get(repoPath(repo), Numbered)).id] });
+    }
     tokens.set(repo, minted);
     return minted.token;
   }
