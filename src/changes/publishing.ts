@@ -57,9 +57,9 @@ export async function publish(tx: Tx, work: Work): Promise<boolean> {
 }
 
 /** The issue where it was asked for, unless other work has come of that issue too, as in a plan. */
-async function askedIssue(tx: Tx, { id, origin, repo }: Work): Promise<string | undefined> {
+async function askedIssue(tx: Tx, { id, origin, repo, plan }: Work): Promise<string | undefined> {
   const { channel, room, thread } = origin.address;
-  if (channel !== repo?.forge?.channel || room !== repo.forge.room) return undefined;
+  if (plan || channel !== repo?.forge?.channel || room !== repo.forge.room) return undefined;
   // Only its link tells an issue from a pull request.
   const link = URL.parse((await findEvent(tx, origin.event))?.url ?? "");
   if (!link?.pathname.endsWith(`/issues/${thread}`)) return undefined;

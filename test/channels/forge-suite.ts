@@ -464,7 +464,7 @@ async function platformOf(connect, forge) {
     },
 
     async say(words, { mention, thread, byBot } = {}) {
-      standing ??= await member.openIssue("Here is a question");
+      standing ??= await member.openIssue("Talk");
       const number = thread?.address.thread ?? standing;
       const id = await repo.as(byBot ? "deploy[bot]" : "member").comment(number, mention ? `@drover ${words}` : words);
       return { post: `comment:${id}`, address: addressOf(number) };
