@@ -24,6 +24,7 @@ import {
 } from "./measures.ts";
 import { packageMeasures } from "./package.ts";
 import { planTimes } from "./plans.ts";
+import { pollingCosts } from "./polling.ts";
 import { recallQuality } from "./recall-quality.ts";
 import { atLeast, atMost, figure, latency } from "./report.ts";
 import { searchSpeed } from "./search-speed.ts";
@@ -133,6 +134,11 @@ const PARTS = {
   async search() {
     await searchSpeed();
     await recallQuality();
+  },
+
+  async polling() {
+    if (!data) return console.log("Skipped: DROVER_TEST_DATA names no folder with github-api-examples.json.");
+    await pollingCosts(data);
   },
 
   async rooms() {
