@@ -34,7 +34,7 @@ export interface FailedCheck {
 }
 
 export interface Ci {
-  /** Of each check only the latest run counts. It reads no logs, so it may be polled. */
+  /** Of each check only the latest run counts. It is for polling: it reads no logs, and may be a few minutes behind. */
   failures(repo: string, commit: string): Promise<Check[]>;
   /** The same job by job, with logs. `into` is the branch whose rules say which are optional. */
   failedChecks(repo: string, commit: string, into?: string): Promise<FailedCheck[]>;

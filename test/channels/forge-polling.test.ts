@@ -33,6 +33,12 @@ const leaving = (remaining) => ({
   "x-ratelimit-reset": String(Math.round(Date.now() / 1000) + 600),
 });
 
+function skipAhead(minutes) {
+  const now = Date.now;
+  const spy = vi.spyOn(Date, "now").mockImplementation(() => now() + minutes * 60_000);
+  onTestFinished(() => spy.mockRestore());
+}
+
 async function pollsTwice(gate) {
   const polls = () => gate.seen.filter(({ path }) => path.endsWith("/issues/comments")).length;
   const before = polls();
@@ -87,10 +93,20 @@ describe("the rate limit", () => {
     expect(gate.seen.filter(({ path }) => !path.includes(`/issues/${issue}`))).toEqual([]);
 
     gate.open();
-    const now = Date.now;
-    const spy = vi.spyOn(Date, "now").mockImplementation(() => now() + 11 * 60_000);
-    onTestFinished(() => spy.mockRestore());
+    skipAhead(11);
     await inbox.next("Meanwhile");
+  });
+
+  test("a commit whose CI is running is read only every few minutes, and then tells what has failed", async () => {
+    const { forge } = await connect({ env: github.env, ...github.settings });
+    const commit = newCommit();
+    await repo.as("member").runWorkflow(commit);
+    await forge.rerunFailed(repo.room, commit);
+    expect(await forge.failures(repo.room, commit)).toEqual([]);
+    await repo.as("member").runWorkflow(commit, { name: "lint" });
+    expect(await forge.failures(repo.room, commit)).toEqual([]);
+    skipAhead(5);
+    expect(await forge.failures(repo.room, commit)).toMatchObject([{ name: "lint" }]);
   });
 
   test("check runs that the token may not see are asked for once, since a refusal is not free", async () => {

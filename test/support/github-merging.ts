@@ -109,7 +109,8 @@ export function addMerging(app, { repoOf, repoIn, senderOf, asOwner, pullOf, isM
   // It reads only which mutation is meant, and answers every query with the same fields.
   app.post("/api/graphql", async (c, next) => {
     const { query, variables } = await c.req.json();
-    if (!["mergeStateStatus", ...Object.keys(mutations)].some((name) => query.includes(name))) return next();
+    if (!["mergeStateStatus", "timelineItems", ...Object.keys(mutations)].some((name) => query.includes(name)))
+      return next();
     if (!variables.input) return c.json({ data: { repository: await stateOf(variables) } });
     const [, name] = query.match(/\{\s*(\w+)\(/);
     const { input } = variables;

@@ -62,6 +62,8 @@ export class Api {
   private readonly moved = new Map<string, string>();
   /** The forge's own time at its latest answer. Cursors count in it, because this machine's clock may differ. */
   clock: Date | undefined;
+  /** Whether its pages come with ETags, as Gitea's do not. */
+  hasEtags = false;
 
   constructor(settings: ApiSettings) {
     this.settings = settings;
@@ -156,6 +158,7 @@ export class Api {
     const suffix = search.size > 0 ? `?${search}` : "";
     const known = this.cache.get(path + suffix);
     const response = await this.request(path, suffix, { headers: known?.etag ? { "if-none-match": known.etag } : {} });
+    this.hasEtags ||= response.headers.has("etag");
     if (known && response.status === 304) return known;
     const page = {
       body: await this.textOf(response),

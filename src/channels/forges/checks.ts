@@ -11,6 +11,9 @@ import { arrival, type Scene } from "./arrivals.ts";
 import { briefly } from "./briefly.ts";
 import { Status } from "./shapes.ts";
 
+/** While CI runs, its lists change all the time and no request is free. So `failures` may then be this far behind. */
+export const CI_LAG_MS = 4 * 60_000;
+
 const LONGEST_LOG = 8000;
 const AFTER_ERROR = 500;
 const LOG_TAIL_READ = 1_000_000;

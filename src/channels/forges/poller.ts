@@ -5,6 +5,7 @@ import { nap } from "../../core/durations.ts";
 import { log } from "../../core/log.ts";
 import { repoPath } from "./addresses.ts";
 import { type Scene, sceneOf } from "./arrivals.ts";
+import { CI_LAG_MS } from "./checks.ts";
 import type { Dialect } from "./dialect.ts";
 import type { Health } from "./health.ts";
 import type { Identity } from "./identity.ts";
@@ -12,10 +13,10 @@ import { isDue } from "./rate-limit.ts";
 import { readNews } from "./reading.ts";
 import { NumberedRepository, rememberRoom } from "./renames.ts";
 
-// A forge dates a post before its lists show it, so each poll looks back this far.
-const OVERLAP_MS = 60_000;
-// A cursor is part of an address, so moving it loses the ETags. It moves once the oldest news behind it is this old.
-const CURSOR_HELD_MS = 5 * 60_000;
+// A forge dates a post before its lists show it, and running CI is not read each time. So each poll looks back this far.
+const OVERLAP_MS = CI_LAG_MS + 60_000;
+// A time in a list's address is kept, and with it the list's ETag, until the list is this long.
+const LONGEST_KEPT_LIST = 50;
 // Anybody can send a bad signature, and must not be able to use up the rate limit that way.
 const SOONEST_AGAIN_MS = 30_000;
 
@@ -38,6 +39,8 @@ export class Poller {
   private newRoomsFrom = Date.now();
   /** Each room's repository as it was last seen. */
   private readonly repositories = new Map<string, NumberedRepository>();
+  /** The time in the addresses of each room's lists, which may be long before its cursor. */
+  private readonly listedSince = new Map<string, Date>();
   private round = 0;
   private isHurrying = false;
   private hurriedAt = 0;
@@ -140,14 +143,17 @@ export class Poller {
     const scene = await this.sceneOf(room);
     if (!scene) return;
     const now = (dialect.api.clock ?? new Date()).getTime();
-    const { arrivals, oldest } = await readNews(dialect, scene, since, inbox);
+    const listedSince = this.listedSince.get(room) ?? since;
+    const { arrivals, isQuiet, listed } = await readNews(dialect, scene, { since, listedSince }, inbox);
+    if (dialect.api.hasEtags && listed < LONGEST_KEPT_LIST) this.listedSince.set(room, listedSince);
+    else this.listedSince.delete(room);
     if (signal.aborted) return;
 
     const unseen = arrivals.filter(({ key }) => !this.stored.get(room)?.has(key));
     if (unseen.length > 0) await inbox.receive(unseen);
     this.stored.set(room, new Set(arrivals.map(({ key }) => key)));
     const next = new Date(now - OVERLAP_MS);
-    if (oldest < now - CURSOR_HELD_MS && next > since) await inbox.saveCursor(cursorOf(room), next.toISOString());
+    if (!isQuiet && next > since) await inbox.saveCursor(cursorOf(room), next.toISOString());
   }
 
   /** Nothing if the repository was renamed, and is polled under its new name as well. */

@@ -22,8 +22,10 @@ const ListedComment = Comment.extend({ issue_url: Text, pull_request_url: Text }
 
 export interface News {
   arrivals: Arrival[];
-  /** The time of the earliest change, even of one that makes no arrival. It is infinite if nothing has changed. */
-  oldest: number;
+  /** Nothing at all has changed, not even what makes no arrival. */
+  isQuiet: boolean;
+  /** The length of the longest list that was read. */
+  listed: number;
 }
 
 export async function readScene({ name, api }: Dialect, room: string, self: Self): Promise<Scene> {
@@ -76,14 +78,23 @@ export async function readOpenIssues(
     .map((issue) => issueMessage(scene, issue));
 }
 
-export async function readNews(dialect: Dialect, scene: Scene, since: Date, memory: Memory): Promise<News> {
+/** The lists are asked for from `listedSince`, and what they hold from before `since` is passed over. */
+export async function readNews(
+  dialect: Dialect,
+  scene: Scene,
+  { since, listedSince }: Record<"since" | "listedSince", Date>,
+  memory: Memory,
+): Promise<News> {
   const { api } = dialect;
   const issues = `${repoPath(scene.room)}/issues`;
   // GitHub's `since` is documented as "after", so a second earlier loses nothing.
-  const query = { since: new Date(since.getTime() - 1000).toISOString().replace(/\.\d+/, "") };
+  const query = { since: new Date(listedSince.getTime() - 1000).toISOString().replace(/\.\d+/, "") };
   // Comments first: then the issue of each one is surely in the second list.
-  const comments = await api.all(`${issues}/comments`, z.array(ListedComment), query);
-  const changed = (await api.all(issues, Issue.array(), { state: "all", ...query })).toSorted(byNumber);
+  const allComments = await api.all(`${issues}/comments`, z.array(ListedComment), query);
+  const allIssues = await api.all(issues, Issue.array(), { state: "all", ...query });
+  const isNew = ({ updated_at }: { updated_at: Date }): boolean => updated_at.getTime() >= since.getTime() - 1000;
+  const comments = allComments.filter(isNew);
+  const changed = allIssues.filter(isNew).toSorted(byNumber);
 
   const arrivals = changed.map((issue) => issueMessage(scene, issue));
   for (const comment of comments) {
@@ -101,11 +112,8 @@ export async function readNews(dialect: Dialect, scene: Scene, since: Date, memo
   arrivals.push(...((await dialect.dequeued?.(scene, since).catch(unless(["not_found", "forbidden"], []))) ?? []));
 
   const fresh = oldestFirst(arrivals.filter(({ at }) => at && at >= since));
-  const times = [...changed, ...comments].map(({ updated_at }) => updated_at.getTime());
-  return {
-    arrivals: fresh,
-    oldest: times.reduce((one, other) => Math.min(one, other), Number(fresh[0]?.at ?? Infinity)),
-  };
+  const isQuiet = fresh.length + changed.length + comments.length === 0;
+  return { arrivals: fresh, isQuiet, listed: Math.max(allComments.length, allIssues.length) };
 }
 
 async function reviewsOf(dialect: Dialect, scene: Scene, issue: Issue): Promise<Arrival[]> {

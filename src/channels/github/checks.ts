@@ -8,7 +8,7 @@ import { Refusal } from "../../core/errors.ts";
 import { clip, lines, paragraphs } from "../../core/text.ts";
 import { commitPath, repoPath } from "../forges/addresses.ts";
 import { type Api, unless } from "../forges/api.ts";
-import { type CiDialect, failedStatuses, hasFailed, logReader } from "../forges/checks.ts";
+import { CI_LAG_MS, type CiDialect, failedStatuses, hasFailed, logReader } from "../forges/checks.ts";
 import { Text, Time } from "../forges/shapes.ts";
 import { failedJobs, outcomeOfCancelled } from "./jobs.ts";
 import { dequeuedPoller } from "./merge-queue.ts";
@@ -84,6 +84,8 @@ class Checks {
   private readonly api: Api;
   /** What cancelled runs have really come to, by attempt. */
   private readonly outcomes = new LRUCache<string, string>({ max: REMEMBERED_RUNS });
+  /** The latest look at each commit on which workflows were still running. */
+  private readonly running = new LRUCache<string, { at: number; failures: Check[] }>({ max: REMEMBERED_RUNS });
   /** Until when a kind of CI in a repository is not polled. */
   private readonly refusedUntil = new Map<string, number>();
 
@@ -92,13 +94,17 @@ class Checks {
   }
 
   async failures(repo: string, commit: string): Promise<Check[]> {
-    return [
-      ...(await this.unlessRefused(`${repo} runs`, () => this.workflowRuns(repo, commit)))
-        .filter(isFailed)
-        .map(checkOfWorkflow),
+    const lately = this.running.get(`${repo} ${commit}`);
+    if (lately && Date.now() < lately.at + CI_LAG_MS) return lately.failures;
+    const at = Date.now();
+    const runs = await this.unlessRefused(`${repo} runs`, () => this.workflowRuns(repo, commit));
+    const failures = [
+      ...runs.filter(isFailed).map(checkOfWorkflow),
       ...(await this.unlessRefused(`${repo} checks`, () => this.failedCheckRuns(repo, commit))),
       ...(await this.unlessRefused(`${repo} statuses`, () => failedStatuses(this.api, repo, commit))),
     ];
+    if (runs.some(({ conclusion }) => !conclusion)) this.running.set(`${repo} ${commit}`, { at, failures });
+    return failures;
   }
 
   async failedChecks(repo: string, commit: string, into?: string): Promise<FailedCheck[]> {
