@@ -38,9 +38,18 @@ export async function addNotes<Note extends Notice>(tx: Tx, notes: Note[]): Prom
       .set({ notes: sql`notes || to_jsonb(${note.id}::text)`, settledAt: null })
       .where(sql<boolean>`jsonb_exists(notices, ${note.noteOn})`)
       .where(readers, "=", note.audience)
-      .returning("notice")
+      .returning(["notice", "post"])
       .executeTakeFirst();
-    if (added) taken.push(note);
+    if (!added) continue;
+    taken.push(note);
+    // The edited post comes back as an event, which has to be erased when the note is forgotten.
+    const itsPost = tx.db.selectFrom("posts").where("notice", "=", added.notice).where("post", "=", added.post);
+    await tx.db
+      .insertInto("posts")
+      .columns(["channel", "room", "post", "notice"])
+      .expression(itsPost.select(["channel", "room", "post", sql`${note.id}::text`.as("notice")]))
+      .onConflict((conflict) => conflict.doNothing())
+      .execute();
   }
   if (taken.length > 0) tx.signal("notices");
   return taken;

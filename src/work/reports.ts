@@ -7,7 +7,7 @@ import { batchItem } from "../context/window/inline.ts";
 import type { Address, Origin } from "../core/authority.ts";
 import { mayRead } from "../core/authority.ts";
 import { describeChecks, sectionsOf } from "../core/change-wording.ts";
-import { newId, type ReportId, ROUTER } from "../core/ids.ts";
+import { type EventId, newId, type ReportId, ROUTER } from "../core/ids.ts";
 import type { NoticeKind } from "../core/messages.ts";
 import { isFormal } from "../core/messages.ts";
 import { clip, fenced, lines, oneLine, paragraphs, shortCommit } from "../core/text.ts";
@@ -141,8 +141,9 @@ async function answerRound(tx: Tx, work: Work, { kind, at, head }: Round, report
     work.change.delivered && work.change.delivered.head !== head
       ? `Pushed ${shortCommit(work.change.delivered.head)}.`
       : undefined;
-  const resolves = kind === "comment" && pushed !== undefined && (await isOnlyComment(tx, work, at));
-  const there = { kind: "answer", to: at, work: work.id, resolves } as const;
+  const comment = kind === "comment" ? await onlyCommentOf(tx, work, at) : undefined;
+  const resolves = comment !== undefined && pushed !== undefined;
+  const there = { kind: "answer", to: { ...at, event: comment ?? at.event }, work: work.id, resolves } as const;
   const mayHear = mayRead(at.audience, work.audience);
   await setRound(tx, work, null);
   if (mayHear) {
@@ -169,15 +170,23 @@ async function answerRound(tx: Tx, work: Work, { kind, at, head }: Round, report
   await postNotice(tx, { kind: "answer", to, work: work.id, lead, body: report.text, closing: pushed && report.facts });
 }
 
-/** With several since the work last spoke there, nothing tells which of them its push has dealt with. */
-async function isOnlyComment({ db }: Tx, work: Work, { address }: Round["at"]): Promise<boolean> {
+/** Since the work last spoke there, and apart from a review's summary. With several, nothing tells which a push has dealt with. */
+async function onlyCommentOf({ db }: Tx, work: Work, { address }: Round["at"]): Promise<EventId | undefined> {
   const spoke = db
     .selectFrom("notices")
     .select(sql<number>`coalesce(max(position), 0)`.as("position"))
     .where("work", "=", work.id)
     .where(inConversation(address));
-  const comments = db.selectFrom("events").select("id").where(inConversation(address)).where("verdict", "=", "passed");
-  return (await comments.where("position", ">", spoke).limit(2).execute()).length === 1;
+  const [only, another] = await db
+    .selectFrom("events")
+    .select("id")
+    .where(inConversation(address))
+    .where("kind", "=", "message")
+    .where("verdict", "=", "passed")
+    .where("position", ">", spoke)
+    .limit(2)
+    .execute();
+  return another ? undefined : only?.id;
 }
 
 async function quoteFor(tx: Tx, { audience }: Origin, { event: id }: Round["at"]): Promise<string | undefined> {

@@ -11,6 +11,7 @@ import { acknowledge } from "../../src/notices/acknowledgements.ts";
 import { sortOutReceipts } from "../../src/notices/due.ts";
 import { eraseNotices, postNotice, wasShownBefore } from "../../src/notices/notices.ts";
 import { Outbox } from "../../src/notices/outbox.ts";
+import { noticesIn } from "../../src/notices/sending.ts";
 import { listNotices } from "../../src/notices/views.ts";
 import { findPerson, saveContacts } from "../../src/notices/whereabouts.ts";
 import { emptyStore } from "../support/store.ts";
@@ -313,6 +314,8 @@ test("a note is sent by itself if its post has been deleted, or has other reader
   await until("the notes", () => chat.arrived.length === 3);
   expect(chat.arrived.map(({ text }) => text)).toEqual(expect.arrayContaining(["In private.", "Passed on."]));
   expect(edits).toEqual([expect.stringMatching(/"no 1"\.\n\nPassed on\.$/)]);
+  const held = await chat.store.transact("work", (tx) => noticesIn(tx, inRoom("general").address, noteOn));
+  expect(held.at(-1).text, "Forgetting finds a note's echo by its post").toBe("Passed on.");
 });
 
 test("a reaction stands for a receipt, unless it is refused, and on a forge each answer keeps to its own comment", async () => {

@@ -78,9 +78,16 @@ test("a request in Slack becomes a pull request at a button, and a review there 
   drover.model.requests = [];
 
   await polledBy(drover, shop.as("member")).review(pull.number, {
+    text: "Nearly.",
     comments: [{ path: "cart.txt", line: 1, text: "Make it B" }],
   });
   await until("the change", async () => (await shop.show(pull.branch, "cart.txt")) === "B");
+  const resolved = await until("the thread to be resolved", () => shop.server.front.resolvedThreads(shop.room)[0]);
+  expect(await shop.read(`/pulls/${pull.number}/comments`)).toMatchObject([
+    { id: resolved },
+    { in_reply_to_id: resolved, body: expect.stringContaining("Pushed") },
+  ]);
+  expect(await shop.read(`/pulls/comments/${resolved}/reactions`)).toMatchObject([{ content: "eyes" }]);
   expect(drover.model.requests.filter(({ role }) => role !== "worker")).toEqual([]);
 });
 
