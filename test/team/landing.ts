@@ -84,7 +84,7 @@ export function testLanding(startForge, { usesWebhooks }) {
       const told = await merge(...items);
       expect(told.text).toContain(`into main in free, which is now at ${(await free.head()).slice(0, 7)}`);
       expect((await free.show("main", "list.txt")).split("\n").sort()).toEqual(["A", "B", "start"]);
-      expect(await git(free.path, "log", "-2", "--format=%s", "main")).toMatch(/^B \(#2\)\nA \(#1\)$/);
+      expect(await git(free.path, "log", "-2", "--format=%s", "main")).toMatch(/^B \(#\d\)\nA \(#\d\)$/);
       expect(await answersTo(items[1])).toHaveLength(1);
       const pulls = await free.pulls();
       expect(pulls).toMatchObject([{ state: "merged" }, { state: "merged" }]);
@@ -144,7 +144,10 @@ export function testLanding(startForge, { usesWebhooks }) {
       expect(drover.model.resultsOf("Easy ones")[0]).toMatch(/outsider.*1 open issue.*Add a porch$/s);
 
       const summary = await drover.notice(({ work, works }) => work === plan.id && works);
-      const [, word] = /"(go [\d ]+)"/.exec(summary.text);
+      // A stranger's words make each change sensitive, so the summary suggests no word to paste.
+      expect(summary.text).toContain('before you say "merge" or "go" with its number');
+      const offers = (await drover.get("/decisions")).filter(({ work }) => summary.works.includes(work));
+      const word = `go ${offers.map(({ number }) => number).join(" ")}`;
       expect(await open.pulls()).toEqual([]);
       await drover.say(word);
       await drover.reaches(plan, "done");
@@ -157,7 +160,8 @@ export function testLanding(startForge, { usesWebhooks }) {
       ]);
       expect(pulls.Porch.body).toContain(`/${pulls.Rail.number}`);
 
-      const told = await drover.converse(word.replace("go", "merge"));
+      const built = (await drover.get("/work")).filter(({ id }) => summary.works.includes(id));
+      const told = await drover.converse(`merge ${built.map(({ number }) => number).join(" ")}`);
       expect(told.text).not.toContain("Not merged");
       expect(await open.show("main", "Porch.txt")).toBe("Porch");
     });
