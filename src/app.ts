@@ -274,7 +274,7 @@ async function buildParts(settings: Settings, store: Store, atStop: AtStop): Pro
   // Workers get the tools for a forge only once there is one.
   githubApp.onConnected(() => {
     roles = rolesNow();
-    connections.health.add("github");
+    connections.add("github");
     store.signal("channels");
   });
   return {

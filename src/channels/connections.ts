@@ -28,7 +28,7 @@ export class Connections {
   readonly health: ChannelHealth;
   readonly accounts: () => Promise<ConnectedAccounts>;
   readonly #parts: ConnectionsParts;
-  readonly #inboxes: Map<string, ChannelInbox>;
+  #inboxes: Map<string, ChannelInbox>;
 
   constructor(parts: ConnectionsParts) {
     const { store, channels, config } = parts;
@@ -36,6 +36,12 @@ export class Connections {
     this.health = new ChannelHealth(store, config.channels, Object.keys(channels));
     this.accounts = accountsOnDemand(parts);
     this.#inboxes = this.#inboxesOn(store);
+  }
+
+  /** For a channel that has been connected since the start. */
+  add(name: string): void {
+    this.health.add(name);
+    this.#inboxes = this.#inboxesOn(this.#parts.store);
   }
 
   /** `store` is the leader's: once this node is no longer the leader, it refuses every transaction. */

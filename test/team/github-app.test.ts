@@ -82,6 +82,7 @@ test("an organisation's App works at once, and its Worker mends what a ruleset r
   expect(body.app).toEqual({ name: "Herder", installUrl: `${github.webUrl}/github-apps/herder/installations/new` });
   expect((await drover.api("POST", "/github-app", answer)).status).toBe(403);
   await until("the channel", async () => (await drover.get("/status")).channels.some(({ name }) => name === "github"));
+  expect(await sendWebhook()).toBe(true);
 
   shop.as("owner").setRuleset({ message: "^SHOP-[0-9]+", path: "deploy.key" });
   const work = await askWith("Ticketed", bash("echo a > a.txt; echo k > deploy.key"), (settled) =>

@@ -1,9 +1,11 @@
 // A forge's REST API. Every address is built here from the configured one, so the token goes to no other host.
+
 import { LRUCache } from "lru-cache";
 import { z } from "zod";
 import { messageOf, Refusal, type RefusalCode } from "../../core/errors.ts";
 import { clip, oneLine } from "../../core/text.ts";
 import { neverConnected } from "../common/connection.ts";
+import { USER_AGENT } from "../common/user-agent.ts";
 import { type Page, PageCache } from "./page-cache.ts";
 import { RateLimit } from "./rate-limit.ts";
 
@@ -183,7 +185,7 @@ export class Api {
 
     const response = await fetchKeepingMethod(url, {
       ...init,
-      headers: { "user-agent": "drover", ...this.settings.headers, ...init.headers, authorization },
+      headers: { "user-agent": USER_AGENT, ...this.settings.headers, ...init.headers, authorization },
       signal: AbortSignal.timeout(TIMEOUT_MS),
     }).catch((error: unknown) => {
       throw this.unreachable(error);

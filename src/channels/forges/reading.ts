@@ -106,7 +106,7 @@ export async function readNews(
     await api.requireSpare(issues);
     arrivals.push(...(await reviewsOf(dialect, scene, issue)));
   }
-  if (changed.length > 0 && scene.self.isOwn) arrivals.push(...(await dialect.requests(scene, changed, since, memory)));
+  if (changed.length > 0) arrivals.push(...(await dialect.requests(scene, changed, since, memory)));
   // An empty repository has no branch, and a token need not be allowed to see CI.
   arrivals.push(...(await failuresOnDefaultBranch(dialect, scene).catch(unless(["not_found", "forbidden"], []))));
   arrivals.push(...((await dialect.dequeued?.(scene, since).catch(unless(["not_found", "forbidden"], []))) ?? []));
