@@ -9,10 +9,9 @@ import { paragraphs } from "../core/text.ts";
 import { isAmong } from "../store/filters.ts";
 import type { Tx } from "../store/store.ts";
 import { foldMark } from "./links.ts";
-import { CONSOLE, findPerson } from "./whereabouts.ts";
+import { consoleOf, findPerson } from "./whereabouts.ts";
 
 const DETOURS_BEFORE_CONSOLE = 2;
-const MEMBERS_CONSOLE: Address = { channel: "console" };
 
 export async function takeDetour(tx: Tx, refused: Notice[], why: string, people: People): Promise<void> {
   const ids = refused.map(({ id }) => id);
@@ -65,7 +64,5 @@ async function postAgain(tx: Tx, notice: Notice, person: Person, why: string): P
 async function nextAddress(tx: Tx, { address, audience, detours }: Notice, person: Person): Promise<Address> {
   const wasPrivate = audience === privateTo(person);
   const found = await findPerson(tx, person, wasPrivate ? address.channel : undefined);
-  const next = detours < DETOURS_BEFORE_CONSOLE ? found.address : CONSOLE;
-  // The owner's token reads all of `api`.
-  return next.channel === CONSOLE.channel && person.id !== OWNER.id ? MEMBERS_CONSOLE : next;
+  return detours < DETOURS_BEFORE_CONSOLE && found.address.channel !== "api" ? found.address : consoleOf(person);
 }

@@ -2,7 +2,7 @@
 
 import { sql } from "kysely";
 import type { Address, Audience, Person } from "../core/authority.ts";
-import { privateTo } from "../core/authority.ts";
+import { OWNER, privateTo } from "../core/authority.ts";
 import type { People } from "../core/team-config.ts";
 import { CHANNEL_NAMES, entryOf, personIdsOf, plainName } from "../core/team-config.ts";
 import { readSetting, saveSetting } from "../store/settings.ts";
@@ -11,12 +11,15 @@ import type { Tx } from "../store/store.ts";
 /** The channels on which Drover can write to a person who has not written to it. */
 const MAY_WRITE_FIRST = ["slack", "email"] as const;
 export const CONSOLE: Address = { channel: "api" };
+const MEMBERS_CONSOLE: Address = { channel: "console" };
 
 export interface Contact {
   name: string;
   addresses: Address[];
   /** There is no team, so the console is where they began. */
   isAlone: boolean;
+  /** They have an identity on `api`, so a program of the owner's passes its notices on to them. */
+  isOnApi?: boolean;
 }
 
 /** Keeps what the settings say of each person where any transaction can read it. */
@@ -28,7 +31,7 @@ export async function saveContacts(tx: Tx, people: People, connected: string[]):
       const account = connected.includes(channel) && entry?.[channel] && plainName(entry[channel]);
       return account ? { channel, room: asPlatformWrites(channel, account) } : [];
     });
-    return name ? [[id, { name, addresses, isAlone: ids.length === 1 }]] : [];
+    return name ? [[id, { name, addresses, isAlone: ids.length === 1, isOnApi: Boolean(entry?.api) }]] : [];
   });
   await saveSetting(tx, "contacts", JSON.stringify(contacts));
 }
@@ -75,11 +78,17 @@ export async function findPerson(
     .where("audience", "=", audience)
     .where(sql`address ->> 'channel'`, "<>", brokenChannel)
     .executeTakeFirst();
-  const { addresses, isAlone } = await contactOf(tx, person);
+  const { addresses, isAlone, isOnApi } = await contactOf(tx, person);
   const known = addresses.filter(({ channel }) => channel !== brokenChannel);
   const anywhere = known.length > 0 ? await said.executeTakeFirst() : undefined;
-  const { channel, room } = choosePrivately(inPrivate?.address, anywhere?.address, known, isAlone);
+  const chosen = choosePrivately(inPrivate?.address, anywhere?.address, known, isAlone);
+  const { channel, room } = chosen === CONSOLE && !isOnApi ? consoleOf(person) : chosen;
   return { address: { channel, room }, audience, person };
+}
+
+/** The owner's token reads all of `api`, so a member's console is another channel. */
+export function consoleOf({ id }: Person): Address {
+  return id === OWNER.id ? CONSOLE : MEMBERS_CONSOLE;
 }
 
 /** From where they last wrote in private, where they last wrote at all, and their addresses in the settings. Pure. */

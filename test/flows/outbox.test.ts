@@ -194,7 +194,7 @@ test("somebody who has never written is reached by their address in the settings
     expect(await reached({ lead }, ["email"], "owner")).toBe("api");
     expect(await reached(team, ["email"], "owner")).toBe("email");
     expect(await reached(team, ["slack", "email"], "dev")).toBe("slack");
-    expect(await reached(team, [], "dev")).toBe("api");
+    expect(await reached(team, [], "dev")).toBe("console");
   });
 });
 
@@ -362,4 +362,18 @@ test("what a closed room refuses reaches its person in private, at worst in the 
   expect(await readBy("team")).toEqual([]);
   expect(chat.troubles).toEqual([]);
   expect(await chat.store.transact("work", (tx) => wasShownBefore(tx, decision, at))).toBe(false);
+});
+
+test("a member with no private address is told in their own console, which the owner's token cannot read", async () => {
+  const store = await emptyStore();
+  const people = { lead: { role: "owner" }, ann: { role: "member" }, bridged: { role: "member", api: "b" } };
+  await store.transact("work", async (tx) => {
+    await saveContacts(tx, people, []);
+    for (const id of ["ann", "bridged"])
+      await postNotice(tx, { kind: "answer", to: await findPerson(tx, personWithId(id)), lead: `For ${id}.` });
+  });
+  const readBy = async (reader) =>
+    (await store.transact("work", (tx) => listNotices(tx, reader, { limit: 20 }))).map(({ text }) => text);
+  expect(await readBy(OWNER_BY_API)).toEqual(["For bridged."]);
+  expect(await readBy("person:ann")).toEqual(["For ann."]);
 });

@@ -146,12 +146,16 @@ export function addColleague(app, kit) {
     const pull_request = await pullOf(repo, c.req.param("number"));
     const files = parseDiff(await repo.bare.diff(pull_request));
     const places = comments.map((comment) => placeOf(comment, files));
-    const review = await passOn(c, {
+    const placing = passOn(c, {
       ...fields,
       comments: comments.map(({ path, body, line }) => ({ path, body, position: line })),
+    }).then(async (review) => {
+      const made = await asOwner(repo, `/pulls/${pull_request.number}/reviews/${review.id}/comments`);
+      for (const [index, { id }] of made.entries()) extrasOf(repo).places.set(id, places[index]);
+      return { review, made };
     });
-    const made = await asOwner(repo, `/pulls/${pull_request.number}/reviews/${review.id}/comments`);
-    for (const [index, { id }] of made.entries()) extrasOf(repo).places.set(id, places[index]);
+    repo.placing = Promise.allSettled([repo.placing, placing]);
+    const { review, made } = await placing;
     for (const comment of fields.event ? made.map((each) => withPlace(repo, each)) : []) {
       deliver(repo, "pull_request_review_comment", { action: "created", comment, pull_request, sender: review.user });
     }
@@ -175,12 +179,15 @@ export function addColleague(app, kit) {
     return { path, line, original_line: line, side, start_line, start_side: start_line && side, diff_hunk };
   }
 
-  app.get(`${REPO}/pulls/:number/comments`, async (c) =>
-    answer(
+  app.get(`${REPO}/pulls/:number/comments`, async (c) => {
+    const comments = await passOn(c);
+    // The emulator lists a comment before its place is known here.
+    await repoIn(c).placing;
+    return answer(
       c,
-      (await passOn(c)).map((comment) => withPlace(repoIn(c), comment)),
-    ),
-  );
+      comments.map((comment) => withPlace(repoIn(c), comment)),
+    );
+  });
 
   app.on(["GET", "PATCH"], `${REPO}/pulls/comments/:id`, async (c) => answer(c, withPlace(repoIn(c), await passOn(c))));
 
