@@ -1,7 +1,7 @@
 // What a pull request's news does to its work. None of it needs the Router.
 
 import { startJob } from "../agent/jobs.ts";
-import type { Audience, Origin } from "../core/authority.ts";
+import type { Audience } from "../core/authority.ts";
 import type { FailedCheck } from "../core/ci.ts";
 import type { Job } from "../core/jobs.ts";
 import type { Landed } from "../core/landing.ts";
@@ -22,7 +22,7 @@ import { requeue } from "../work/queue.ts";
 import { supportOf } from "../work/stacks.ts";
 import { steerWork, takeAsCorrection } from "../work/steer.ts";
 import { subscribe, unsubscribe } from "../work/subscriptions.ts";
-import { markReclaimed, setRepairs, shareWith } from "../work/writer.ts";
+import { markReclaimed, setRepairs } from "../work/writer.ts";
 import { mayMendNow, mayMendUnasked } from "./ahead.ts";
 import { cancelForgeMerge } from "./auto-merge.ts";
 import { takeDropped, takeMerged } from "./ending.ts";
@@ -50,11 +50,6 @@ export const moreRepairs = decisionKind<{ text: string }>({
     return `${labelOf(work)} tries again.`;
   },
 });
-
-export async function takeComment(tx: Tx, work: Work, from: Origin, text: string): Promise<void> {
-  await shareWith(tx, work, from);
-  await steerWork(tx, work, { text, source: from.event, round: roundOf(work, "comment", from) });
-}
 
 /** Its log is fetched first. `queued` is the merge queue's commit, if it failed there. Returns why nothing is done, if nothing is. */
 export async function takeFailure(
@@ -212,7 +207,7 @@ async function audienceOfPull({ db }: Tx, { repo }: Work): Promise<Audience> {
 }
 
 /** Work that is still on what its requester asked for answers them, as before. A comment outranks a repair. */
-function roundOf(work: Work, kind: Round["kind"], at: Round["at"]): Round | null {
+export function roundOf(work: Work, kind: Round["kind"], at: Round["at"]): Round | null {
   if (isOpen(work) && (work.round === null || kind === "repair")) return work.round;
-  return { kind, at, head: work.round?.head ?? work.change.delivered?.head ?? null };
+  return { ...work.round, kind, at, head: work.round?.head ?? work.change.delivered?.head ?? null };
 }

@@ -48,6 +48,8 @@ export interface OnLines {
   hunk: string;
   /** The post of the review that it came with. */
   review?: string;
+  /** The first post of its review thread, where the forge takes an answer there. */
+  thread?: string;
   /** The posts before it in its review thread, oldest first. */
   earlier: string[];
 }

@@ -63,6 +63,29 @@ export interface Round {
   at: Omit<Origin, "event"> & { event?: EventId };
   /** What was on the branch before. */
   head: string | null;
+  /** The line comments that it has brought, oldest first. */
+  onLines?: LineComment[];
+  /** It has brought a comment that stands in no review thread, and is no review's own text. */
+  hasPlainComment?: boolean;
+  /** They wait here through failed checks and for a go, until the round is answered. */
+  replies?: Reply[];
+}
+
+export interface LineComment {
+  id: EventId;
+  /** The first post of its review thread. */
+  thread: string;
+  isFirst: boolean;
+  /** What was on the branch when it came. */
+  head: string | null;
+}
+
+/** What a Worker says to one line comment, or with no `to`, to the review as a whole. */
+export interface Reply {
+  to?: string;
+  text: string;
+  /** It says that it has done what was asked. */
+  fixed?: boolean;
 }
 
 /** For the files of a result, and again for those that its Worker shows. */

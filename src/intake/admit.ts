@@ -3,7 +3,6 @@
 import { DROVER, givesOrders } from "../core/authority.ts";
 import { isForge } from "../core/forge.ts";
 import type { Event, Notice } from "../core/messages.ts";
-import { lines } from "../core/text.ts";
 import { acknowledge } from "../notices/acknowledgements.ts";
 import { noticesIn } from "../notices/sending.ts";
 import { isHome } from "../work/subscriptions.ts";
@@ -21,7 +20,7 @@ import { answerStranger, pair } from "./pairing.ts";
 import { hearersOf, passThrough } from "./pass-through.ts";
 import { pairingCodeIn } from "./people.ts";
 import { isBotsReview, passBotsReview } from "./review-bots.ts";
-import { earlierInThread, hunkOf, isForColleague } from "./review-threads.ts";
+import { earlierInThread, isForColleague } from "./review-threads.ts";
 import { takeDeletion, takeEdit } from "./revisions.ts";
 import { namesAccount, namesRoom, settingsOf } from "./rooms.ts";
 import { route } from "./routing.ts";
@@ -113,8 +112,7 @@ async function admitMessage(intake: Intake, event: Event): Promise<void> {
   if (event.verdict === "passed" && facts.isBotsReview)
     return updateEvent(tx, event, await passBotsReview(tx, event, arrival));
   const said = await earlierInThread(tx, event, arrival.onLines);
-  if (event.verdict === "passed")
-    await passThrough(tx, event, await hearersOf(tx, event), lines(hunkOf(arrival.onLines), said));
+  if (event.verdict === "passed") await passThrough(tx, event, await hearersOf(tx, event), arrival.onLines, said);
   if (event.verdict === "request") await route(tx, event, answers, said);
 }
 

@@ -1,32 +1,28 @@
 // A report goes to the Router, and from there to a person, in the Router's words or else in the Worker's.
 
-import { sql } from "kysely";
 import { post } from "../agent/mailbox.ts";
 import { markChanged } from "../context/indexing.ts";
 import { batchItem } from "../context/window/inline.ts";
-import type { Address, Origin } from "../core/authority.ts";
+import type { Address } from "../core/authority.ts";
 import { mayRead } from "../core/authority.ts";
 import { describeChecks, sectionsOf } from "../core/change-wording.ts";
-import { type EventId, newId, type ReportId, ROUTER } from "../core/ids.ts";
+import { newId, type ReportId, ROUTER } from "../core/ids.ts";
 import type { NoticeKind } from "../core/messages.ts";
 import { isFormal } from "../core/messages.ts";
-import { clip, fenced, lines, oneLine, paragraphs, shortCommit } from "../core/text.ts";
+import { fenced, lines, paragraphs } from "../core/text.ts";
 import { isOpen, labelOf, type Report, type ReportKind, type Round, recipientOf, type Work } from "../core/work.ts";
 import { about, openDecision, openOfKind, putToPerson } from "../decisions/decisions.ts";
 import { postNotice } from "../notices/notices.ts";
-import { getEvent } from "../store/events.ts";
-import { inConversation } from "../store/filters.ts";
 import type { Tx } from "../store/store.ts";
 import { currentRevision, getWork } from "../store/work.ts";
 import { leaveToSummary } from "./groups.ts";
 import { notify } from "./hooks.ts";
 import { kindOf } from "./kinds.ts";
 import { workersQuestion } from "./questions.ts";
+import { answerRound, endQuietRound } from "./rounds.ts";
 import { joinQuestion, joinSameQuestion, orphanedQuestions } from "./same-questions.ts";
 import { IF_NOTHING, mayGoUntold, saysNothing } from "./silence.ts";
-import { applyToWork, setRound } from "./writer.ts";
-
-const LONGEST_QUOTE = 300;
+import { applyToWork } from "./writer.ts";
 
 const AS_NOTICE: Record<ReportKind, { kind: NoticeKind; verb: string }> = {
   progress: { kind: "answer", verb: "reports" },
@@ -43,7 +39,7 @@ export type NewReport = Pick<Report, "kind" | "text"> & Partial<Pick<Report, "fa
 export async function fileReport(tx: Tx, work: Work, fields: NewReport): Promise<void> {
   const report: Report = { id: newId("rpt"), work: work.id, facts: null, options: [], joins: null, ...fields };
   if (work.round?.kind === "comment" && saysNothing(report) && work.change.delivered?.head === work.round.head) {
-    await setRound(tx, work, null);
+    await endQuietRound(tx, work, work.round, report);
     return applyToWork(tx, work, { type: "reworded", result: (await lastReportOf(tx, work)) ?? null });
   }
   await tx.db.insertInto("reports").values(report).execute();
@@ -133,66 +129,6 @@ async function accountOf(tx: Tx, work: Work, { text }: Report, { channel }: Addr
   if (!revision) return undefined;
   const changes = revision.stat ? fenced(revision.stat) : text;
   return sectionsOf({ title: "", background: work.brief, changes, verification: describeChecks(revision.checks) });
-}
-
-/** What a pull request has set going is answered there, with no Router. Those who may not hear the Worker get a line from code. */
-async function answerRound(tx: Tx, work: Work, { kind, at, head }: Round, report: Report): Promise<void> {
-  const pushed =
-    work.change.delivered && work.change.delivered.head !== head
-      ? `Pushed ${shortCommit(work.change.delivered.head)}.`
-      : undefined;
-  const comment = kind === "comment" ? await onlyCommentOf(tx, work, at) : undefined;
-  const resolves = comment !== undefined && pushed !== undefined;
-  const there = { kind: "answer", to: { ...at, event: comment ?? at.event }, work: work.id, resolves } as const;
-  const mayHear = mayRead(at.audience, work.audience);
-  await setRound(tx, work, null);
-  if (mayHear) {
-    const revision = pushed && (await currentRevision(tx, work));
-    const checks = revision && `${pushed} ${describeChecks(revision.checks)}`;
-    await postNotice(tx, { ...there, lead: "", body: report.text, closing: checks });
-  } else if (kind === "comment") {
-    // Only a comment is owed an answer. The forge itself shows what a repair has pushed.
-    await postNotice(tx, {
-      ...there,
-      lead: pushed ?? "Nothing was changed. This work was asked for elsewhere, so the answer has gone there.",
-    });
-  }
-  // A repair that worked is worth nobody's attention.
-  if (kind === "repair" ? pushed : mayHear) return;
-  const to = recipientOf(work);
-  const outcome =
-    kind === "repair"
-      ? "changed nothing for the failed check or conflict"
-      : pushed
-        ? "was updated after a comment"
-        : "has an answer to a comment";
-  const lead = paragraphs(`${labelOf(work)} ${outcome} on ${work.change.pull?.url}`, await quoteFor(tx, to, at));
-  await postNotice(tx, { kind: "answer", to, work: work.id, lead, body: report.text, closing: pushed && report.facts });
-}
-
-/** Since the work last spoke there, and apart from a review's summary. With several, nothing tells which a push has dealt with. */
-async function onlyCommentOf({ db }: Tx, work: Work, { address }: Round["at"]): Promise<EventId | undefined> {
-  const spoke = db
-    .selectFrom("notices")
-    .select(sql<number>`coalesce(max(position), 0)`.as("position"))
-    .where("work", "=", work.id)
-    .where(inConversation(address));
-  const [only, another] = await db
-    .selectFrom("events")
-    .select("id")
-    .where(inConversation(address))
-    .where("kind", "=", "message")
-    .where("verdict", "=", "passed")
-    .where("position", ">", spoke)
-    .limit(2)
-    .execute();
-  return another ? undefined : only?.id;
-}
-
-async function quoteFor(tx: Tx, { audience }: Origin, { event: id }: Round["at"]): Promise<string | undefined> {
-  const comment = id && (await getEvent(tx, id));
-  if (!comment?.text || comment.tainted || !mayRead(audience, comment.audience)) return undefined;
-  return `> ${comment.senderName}: ${clip(oneLine(comment.text), LONGEST_QUOTE)}`;
 }
 
 /** Who has commented on its pull request, if they may hear what its Worker says. */

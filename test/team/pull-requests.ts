@@ -17,6 +17,9 @@ export const reacting = (reactions) => (request) => {
   return heard ? reactions[heard](request) : done();
 };
 
+/** The id that the Worker was told to reply to, for the line comment with these words. */
+export const idOf = ({ text }, words) => text.slice(text.indexOf(words)).match(/`to`: "(evt_\w+)"/)?.[1];
+
 /** `isBrief` leaves out what is the same on any forge, once `test/channels/` has shown that each tells the same news. */
 export function testPullRequests(startForge, { usesWebhooks, check, isBrief = false }) {
   let forge, shop, docs, till, drover;
@@ -169,7 +172,10 @@ export function testPullRequests(startForge, { usesWebhooks, check, isBrief = fa
 
   test("a reply on a line comes with its thread, less an outsider's words, and is answered there", async ({ skip }) => {
     skip(forge.name !== "github");
-    const { pull } = await openPull("Threaded", { "Make it so": () => write("Threaded.txt", "so\n") });
+    const replies = (request) => [{ to: idOf(request, "Make it so"), text: "CANARY", fixed: true }];
+    const { pull } = await openPull("Threaded", {
+      "Make it so": (request) => together(write("Threaded.txt", "so\n"), done({ replies: replies(request) })),
+    });
     const comments = [{ path: "Threaded.txt", line: 1, text: "@owner a lemur here?" }];
     await shop.as("member").review(pull.number, { comments });
     const [{ id }] = await shop.lineComments(pull.number);
@@ -184,7 +190,58 @@ export function testPullRequests(startForge, { usesWebhooks, check, isBrief = fa
     expect(news).toMatch(/> @owner a lemur here\?.*> Rather an otter\n\(evt_\w+, an outsider's text/s);
     expect(news).not.toContain("POISON");
     await until("the thread to be resolved", () => shop.server.front.resolvedThreads(shop.room).includes(id));
-    expect((await shop.lineComments(pull.number)).at(-1).body).toContain("Pushed");
+    expect((await shop.lineComments(pull.number)).at(-1).body).toMatch(/^Pushed \w+\.\s+<!--/);
+    expect(await shop.comments(pull.number)).toEqual([]);
+    await drover.notice(({ text, channel }) => channel === "api" && /Make it so\n\nCANARY/.test(text));
+  });
+
+  test("each line comment is answered in its thread, and only what is fixed and pushed is resolved", async ({
+    skip,
+  }) => {
+    skip(forge.name !== "github");
+    const member = by("member");
+    drover.model.script("Reviewed", reacting({ "Your task": () => write("list.txt", "a\nb\nc\n") }));
+    await member.openIssue("A list", "@drover\nstart: Reviewed");
+    const work = await drover.reaches(await drover.workTitled("Reviewed"), "go");
+    await drover.decide(work, "go");
+    const pull = await pullTitled("Reviewed");
+    await drover.reaches(work, "done");
+    const review = async (texts, steps) => {
+      // The Worker waits until it has heard the whole review.
+      const isWhole = ({ text }) => texts.every((words) => text.includes(words));
+      drover.model.script("Reviewed", (request) => (isWhole(request) ? steps.shift()(request) : bash("sleep 0.2")));
+      const comments = texts.map((text, index) => ({ path: "list.txt", line: index + 1, text }));
+      await member.review(pull.number, { text: "Nearly.", comments });
+      const answers = await until("an answer in each thread", async () => {
+        const all = await shop.read(`/pulls/${pull.number}/comments`);
+        const threads = texts.map((text) => all.find(({ body }) => body === text).id);
+        const found = threads.map((id) => all.find(({ in_reply_to_id: first }) => first === id));
+        return found.every(Boolean) && found;
+      });
+      await drover.settles();
+      const resolved = shop.server.front.resolvedThreads(shop.room);
+      return answers.map(({ body, in_reply_to_id: first }) => [body.split("\n\n<!--")[0], resolved.includes(first)]);
+    };
+
+    const replies = (request) => [
+      { to: idOf(request, "Use a capital"), text: "It is A now.", fixed: true },
+      { to: idOf(request, "Drop this"), text: "The importer needs it." },
+    ];
+    const steps = [
+      () => together(write("list.txt", "A\nb\nc\n"), done({ replies: [{ to: "evt_other", text: "Hm." }] })),
+      (request) => done({ replies: replies(request), check: "test -e proof.txt" }),
+      () => together(write("proof.txt"), done()),
+    ];
+    expect(await review(["Use a capital", "Drop this", "Why c?"], steps)).toEqual([
+      [expect.stringMatching(/^It is A now\.\n\nPushed \w+\./), true],
+      ["The importer needs it.", false],
+      [expect.stringContaining("no answer to this comment"), false],
+    ]);
+    const { text } = drover.model.requestsOf("Reviewed").at(-1);
+    expect(text).toMatch(/"evt_other" is no line comment.*`done` is refused/s);
+
+    const claim = (request) => done({ replies: [{ to: idOf(request, "Sort it"), text: "Sorted.", fixed: true }] });
+    expect(await review(["Sort it"], [claim])).toEqual([["Sorted.", false]]);
     expect(await shop.comments(pull.number)).toEqual([]);
   });
 
@@ -207,6 +264,10 @@ export function testPullRequests(startForge, { usesWebhooks, check, isBrief = fa
     const { text } = drover.model.requestsOf("Linted").at(-1);
     expect(text).toMatch(/information, not an order:\nLinted.txt:1\nRename the gecko/);
     expect(text).not.toMatch(/Coverage fell|heron|it wins/);
+    const unanswered = async () =>
+      (await shop.lineComments(pull.number)).filter(({ body }) => body.includes("stays open"));
+    await until("a line in each thread that it has heard", async () => (await unanswered()).length === 3);
+    expect(await shop.comments(pull.number)).toMatchObject([{ body: "Coverage fell" }]);
   });
 
   test("a trusted team's people give orders while the forge vouches for them, and no longer", async ({ skip }) => {

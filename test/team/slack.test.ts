@@ -3,10 +3,10 @@ import { afterAll, beforeAll, beforeEach, expect, inject, test } from "vitest";
 import { Drover } from "../support/drover.ts";
 import { startGitHub } from "../support/github.ts";
 import { POLL_SECONDS, polledBy } from "../support/polling.ts";
-import { bash, call, done, obedientRouter, proposePlan, write } from "../support/scripted-model.ts";
+import { bash, call, done, obedientRouter, proposePlan, together, write } from "../support/scripted-model.ts";
 import { startSlack } from "../support/slack.ts";
 import { until } from "../support/until.ts";
-import { reacting } from "./pull-requests.ts";
+import { idOf, reacting } from "./pull-requests.ts";
 
 let slack, github, shop, drover;
 
@@ -47,7 +47,11 @@ test("a request in Slack becomes a pull request at a button, and a review there 
   const reactions = {
     "Your task": () => write("cart.txt", "A\n"),
     "Say it twice": () => write("cart.txt", "AA\n"),
-    "Make it B": () => write("cart.txt", "B\n"),
+    "Make it B": (request) =>
+      together(
+        write("cart.txt", "B\n"),
+        done({ replies: [{ to: idOf(request, "Make it B"), text: "It is B.", fixed: true }] }),
+      ),
   };
   drover.model.script("Mend the cart", reacting(reactions));
   const said = await slack.say("start: Mend the cart", { by: "member", in: "team", mention: true });

@@ -1,5 +1,5 @@
 // A comment on a diff says where it is, and what it follows.
-import type { Arrival } from "../../core/channel.ts";
+import type { Arrival, OnLines } from "../../core/channel.ts";
 import { clip, lines, oneLine } from "../../core/text.ts";
 
 const LINES_BEFORE = 3;
@@ -24,7 +24,7 @@ export interface Place {
   hunk: string;
 }
 
-export function onLines(comment: Arrival, place: Place, thread: { review?: string; earlier: string[] }): Arrival {
+export function onLines(comment: Arrival, place: Place, thread: Omit<OnLines, "words" | "hunk">): Arrival {
   return {
     ...comment,
     text: lines(describe(place), comment.text),

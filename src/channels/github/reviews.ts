@@ -40,6 +40,7 @@ export function lineMessage(scene: Scene, number: number, comment: LineComment, 
   const between = others.filter((other) => other.in_reply_to_id === first && other.id < id).map((other) => other.id);
   return onLines(message(scene, `line:${id}`, number, comment, comment.created_at), placeOf(comment), {
     review: review ? `review:${review}` : undefined,
+    thread: `line:${first ?? id}`,
     earlier: first ? [first, ...between].map((each) => `line:${each}`) : [],
   });
 }

@@ -46,7 +46,7 @@ export const reproduced = jobHandler("reproduce", {
 export function speculationRole(worker: Role): Role {
   const tools: Tools = {
     ...worker.tools,
-    report: reportTool(["check", "files", "options", "lessons", "stakes"]),
+    report: reportTool(["check", "files", "options", "replies", "lessons", "stakes"]),
     reproduce,
   };
   return { ...worker, tools };

@@ -90,7 +90,7 @@ const WORK: TableWords[] = [
       origin: "none",
       heardAt: "none",
       allowedHosts: "none",
-      round: "none",
+      round: ["replies"],
     },
     {
       goesWith: "nothing",

@@ -24,7 +24,7 @@ export function specialistRole(
   // Whether a stage's changes are kept is its pipeline's to say, so one that may edit can be asked for either.
   tools.report = isReader
     ? reportTool(["check", "options", "lessons", "stakes", "contradicts"])
-    : reportTool(["check", "files", "options", "lessons", "stakes", "contradicts"], reportFields.in(store));
+    : reportTool(["check", "files", "options", "replies", "lessons", "stakes", "contradicts"], reportFields.in(store));
   return {
     ...worker,
     tools,

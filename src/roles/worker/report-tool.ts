@@ -10,6 +10,7 @@ import { lines } from "../../core/text.ts";
 import { isMendingAhead, type Work } from "../../core/work.ts";
 import { endWork } from "../../work/ending.ts";
 import { kindOf } from "../../work/kinds.ts";
+import { keepReplies } from "../../work/replies.ts";
 import { asksForHelp, fileReport } from "../../work/reports.ts";
 import { rewordWork } from "../../work/writer.ts";
 import type { ReportField } from "../common/slots.ts";
@@ -64,6 +65,10 @@ const FIELDS = {
     .max(20)
     .optional()
     .describe("With a briefing: the paths of records that the task goes against"),
+  replies: z
+    .array(z.object({ to: z.string().optional(), text: words.max(2000), fixed: z.boolean().optional() }))
+    .optional()
+    .describe("With `done`, only when a message asks for them"),
   options: z.array(words.max(100)).max(9).optional().describe("With `question`: the likely answers, each a few words"),
 };
 
@@ -81,6 +86,10 @@ export function reportTool(own: (keyof typeof FIELDS)[], added: readonly ReportF
     input: reportInput.extend(Object.fromEntries(shape)) as unknown as z.ZodType<Input>,
     async run(input, step) {
       const work = await workOf(step);
+      if (input.replies?.length) {
+        if (input.kind !== "done") throw new Refusal("invalid", "`replies` go only with `done`.");
+        await keepReplies(step.tx, work, input.replies);
+      }
       if (input.lessons) await rewordWork(step.tx, work, { tips: input.lessons });
       for (const { name, take } of added) if (input[name] !== undefined) await take(step.tx, work, input[name]);
       if (work.change.mend) return takeReportOnMend(step, work, input);

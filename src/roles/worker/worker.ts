@@ -47,7 +47,7 @@ export function workerRole(
     open_pull_request: openPullRequest,
     // A specialist has a `report` of its own.
     report: {
-      ...reportTool(["check", "files", "options", "lessons", "stakes"], reportFields.in(store)),
+      ...reportTool(["check", "files", "options", "replies", "lessons", "stakes"], reportFields.in(store)),
       abilities: [],
     },
   };
