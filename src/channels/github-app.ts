@@ -42,6 +42,14 @@ interface Parts {
   channels: Channels;
 }
 
+/** For a command. `settings` are rows of a database that no server has open. */
+export function appAtRest(vault: Vault, settings: Map<string, string>): Saved | undefined {
+  const stored = settings.get("sealed github app");
+  const saved: Saved | undefined = stored && JSON.parse(vault.open("github app", stored));
+  keepSecretsOf(saved?.variables ?? {});
+  return saved;
+}
+
 /** The environment comes first. What was saved serves only when that has no login for GitHub. */
 export class GitHubApp {
   readonly #parts: Parts;

@@ -120,6 +120,14 @@ test("a rule that no Worker can meet goes to the person, whose remedy works; the
   expect(await sendWebhook()).toBe(true);
 });
 
+rarely("the doctor tries the App, unless a running server has its key", async () => {
+  const findings = async () => (await drover.cli(["doctor"])).stdout;
+  expect(await findings()).toMatch(/^ok +repositories +Found shop\. Only the running server/m);
+  await drover.kill("SIGINT");
+  expect(await findings()).toMatch(/^ok +repositories +Found shop\.\nok +github +Signed in/m);
+  await drover.start();
+});
+
 rarely("a Worker that cannot meet a rule gets three repairs, and then its person hears the reason", async () => {
   shop.as("owner").setRuleset({ message: "^SHOP-[0-9]+" });
   const work = await askWith("Stubborn", write("c.txt"), () => bash("git commit -q --allow-empty -m Again"));

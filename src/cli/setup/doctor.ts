@@ -14,14 +14,16 @@ import { redact } from "../../core/secrets.ts";
 import { forTerminal, lines } from "../../core/text.ts";
 import { runProgram } from "../../hosts/system/program.ts";
 import type { CodingAgents } from "../../roles/coding-agents/agents.ts";
+import type { Query } from "../../store/dump.ts";
 import { requireKnownSchema } from "../../store/migrate.ts";
 import { placeOf, readAsItIs } from "../../store/store.ts";
 import type { Client } from "../common/client.ts";
 import { showProgress } from "../common/progress.ts";
 import type { Report } from "../common/report.ts";
 import { openSavedModel, savedModelIn } from "../common/saved-model.ts";
+import { withSavedApp } from "./app-trials.ts";
 import { trySandbox } from "./sandbox.ts";
-import { savedGrantsIn, tryTools } from "./tool-trials.ts";
+import { tryTools } from "./tool-trials.ts";
 import { caveatOnPrices, inTime, type Settings, tryAgent, tryChannel, tryModels, tryRepos } from "./trials.ts";
 
 /** The first with `git merge-tree --write-tree`, by which changes are merged with no checkout. */
@@ -65,7 +67,7 @@ export async function doctor(client: Client): Promise<Report> {
     return status ? "It is running." : "It is not running. `drover start` starts it.";
   });
   let savedModel: string | undefined;
-  let savedGrants = new Map<string, string>();
+  let sealed = new Map<string, string>();
   await check("database", async () => {
     const place = placeOf(env, home);
     const kind = "url" in place ? "PostgreSQL" : "The embedded one";
@@ -74,7 +76,7 @@ export async function doctor(client: Client): Promise<Report> {
     const found = await readAsItIs(place, async (query) => {
       requireKnownSchema((await query("select name from drover.kysely_migration")).map(({ name = "" }) => name));
       savedModel = await savedModelIn(query);
-      savedGrants = await savedGrantsIn(query);
+      sealed = await sealedSettingsIn(query);
       return true;
     }).finally(unlock);
     return found ? `${kind} opens.` : `${kind} is filled at the first start.`;
@@ -91,12 +93,16 @@ export async function doctor(client: Client): Promise<Report> {
           : tryModels({ ...given, env: { ...env, ...JSON.parse(openSavedModel(home, savedModel) ?? "{}") } });
       }),
     );
-    await check("repositories", () => tryRepos(given));
-    for (const name of platformsIn(env)) await check(name, () => tryChannel(given, name));
+    let withApp: Settings = given;
+    await check("repositories", async () => {
+      withApp = await withSavedApp(given, sealed, status && client);
+      return tryRepos(withApp);
+    });
+    for (const name of platformsIn(withApp.env)) await check(name, () => tryChannel(withApp, name));
     for (const [name, account] of Object.entries(config.accounts))
       await check(name, () => inTime(name, tryAccount(name, account, env)));
     const toolbox = new Toolbox(config, home, env);
-    const grants = grantsAtRest(home, env, savedGrants);
+    const grants = grantsAtRest(home, env, sealed);
     for (const name of toolbox.servers.keys())
       await check(name, () => inTime(name, tryTools(name, toolbox, grants, status && client)));
     const agents = given.codingAgents;
@@ -116,6 +122,14 @@ function readSettings(home: Home, env: NodeJS.ProcessEnv): Settings & { codingAg
   // It refuses what a start would.
   void new Toolbox(file.config, home, env);
   return { home, env, file, codingAgents };
+}
+
+/** As they are stored, from a database that no server has open. */
+async function sealedSettingsIn(query: Query): Promise<Map<string, string>> {
+  const rows = await query(
+    "select name, convert_from(value, 'utf8') as value from drover.settings where name like 'sealed %'",
+  );
+  return new Map(rows.map(({ name = "", value = "" }) => [name, value]));
 }
 
 async function tryGit(): Promise<string> {

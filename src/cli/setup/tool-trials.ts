@@ -4,16 +4,7 @@ import { type GrantSource, IN_THE_DATABASE } from "../../channels/accounts/grant
 import type { Toolbox } from "../../channels/tools/toolbox.ts";
 import { Refusal } from "../../core/errors.ts";
 import { count } from "../../core/text.ts";
-import type { Query } from "../../store/dump.ts";
 import type { Client } from "../common/client.ts";
-
-/** As they are stored, from a database that no server has open. */
-export async function savedGrantsIn(query: Query): Promise<Map<string, string>> {
-  const rows = await query(
-    "select name, convert_from(value, 'utf8') as value from drover.settings where name like 'sealed grant %'",
-  );
-  return new Map(rows.map(({ name = "", value = "" }) => [name, value]));
-}
 
 /** A running server holds the sign-ins, so it is asked, unless it started before the tool server was named. */
 export async function tryTools(name: string, toolbox: Toolbox, grants: GrantSource, running?: Client): Promise<string> {

@@ -5,7 +5,7 @@ import { cloneUrlOf, gitLoginFor } from "../../channels/forge-access.ts";
 import { type Channels, connectChannels } from "../../channels/registry.ts";
 import type { ConfigFile } from "../../core/config-file.ts";
 import { messageOf, Refusal } from "../../core/errors.ts";
-import { FORGE_NAMES } from "../../core/forge.ts";
+import { FORGE_NAMES, type ForgeRef } from "../../core/forge.ts";
 import type { Home } from "../../core/home.ts";
 import { listed } from "../../core/text.ts";
 import { openTrialSession } from "../../hosts/agents/trial.ts";
@@ -25,6 +25,8 @@ export interface Settings {
   file: ConfigFile;
   home: Home;
   env: NodeJS.ProcessEnv;
+  /** Of a GitHub App whose key only the running server has. */
+  siteOfServersApp?: string;
 }
 
 const PATIENCE_MS = 30_000;
@@ -60,17 +62,23 @@ function nameIn(id: string): ModelName {
 }
 
 export async function tryRepos(settings: Settings): Promise<string> {
-  const { file, home } = settings;
+  const { file, home, siteOfServersApp } = settings;
   const channels = await connectOnly(FORGE_NAMES, settings);
-  const repos = await findDeclaredRepos(file, home, {}, (on) => cloneUrlOf(channels, on));
+  const isServers = (on?: ForgeRef | null): boolean => siteOfServersApp !== undefined && on?.channel === "github";
+  const repos = await findDeclaredRepos(file, home, {}, (on) =>
+    isServers(on) ? `${siteOfServersApp}/${on.room}.git` : cloneUrlOf(channels, on),
+  );
+  const untried = repos.filter(({ url, forge }) => url && isServers(forge)).map(({ name }) => name);
   for (const { name, url, forge } of repos) {
-    if (!url) continue;
+    if (!url || untried.includes(name)) continue;
     const login = forge ? await gitLoginFor(channels, forge) : [];
     await userGit(home.root, ["ls-remote", "--", url, "HEAD"], { settings: login }).catch((error: unknown) => {
       throw new Refusal("invalid", `Cannot read ${name} at ${url} (${messageOf(error)}). Check that you can clone it.`);
     });
   }
-  return repos.length > 0 ? `Found ${listed(repos.map(({ name }) => name))}.` : "None is in config.yaml.";
+  if (repos.length === 0) return "None is in config.yaml.";
+  const caveat = untried.length > 0 ? ` Only the running server can read ${listed(untried)}, as its GitHub App.` : "";
+  return `Found ${listed(repos.map(({ name }) => name))}.${caveat}`;
 }
 
 export async function tryChannel(settings: Settings, name: string): Promise<string> {
