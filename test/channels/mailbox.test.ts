@@ -215,6 +215,21 @@ describe("folders", () => {
     expect(await hasDraft(account, email)).toBe(true);
   });
 
+  test("a draft that its server keeps only as HTML is still Drover's, until its words or links change", async () => {
+    const { mail, account } = await setUp();
+    const text = "Hello,\n\nR&D says 1 < 2.\n> Really?\nSee https://example.com/a";
+    const page = (link) =>
+      `<html><head><style>p {}</style></head><body><div>Hello,<br><br>R&amp;D says 1 &lt; 2.<br>&gt;&nbsp;Really?<br>See ${link}</div></body></html>`;
+    for (const [key, html, isOurs] of [
+      ["same", page('<a href="https://example.com/a">https://example.com/a</a>'), true],
+      ["words", page("https://example.com/b"), false],
+      ["link", page('<a href="https://example.com/b">https://example.com/a</a>'), false],
+    ]) {
+      mail.deliver("lead", (await compose({ key, text: undefined, html })).raw, { folder: "Drafts" });
+      expect(await hasDraft(account, await compose({ key, text })), key).toBe(isOurs);
+    }
+  });
+
   test("a draft that was edited under the same Message-ID is no longer Drover's, and is not removed", async () => {
     const { mail, account } = await setUp();
     const edits = {

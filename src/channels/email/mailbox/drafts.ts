@@ -1,6 +1,7 @@
 // A draft is Drover's only while it says what Drover wrote. A mail program may keep its Message-ID through any edit.
 import { hash } from "node:crypto";
 import type { ImapFlow } from "imapflow";
+import { htmlToText } from "../reading/html.ts";
 import type { ComposedEmail } from "./compose.ts";
 import { download, listEmails } from "./fetch.ts";
 
@@ -18,7 +19,7 @@ export async function unedited(client: ImapFlow, uids: number[], email: Composed
   return same;
 }
 
-/** Not its bytes: a server may encode it anew, and a mail program may wrap its lines on opening it. */
+/** Not its bytes: a server may encode it anew or keep it only as HTML, and a mail program may wrap its lines on opening it. */
 async function substanceOf(raw: Uint8Array): Promise<string> {
   const { default: PostalMime } = await import("postal-mime");
   const { from, to, cc, bcc, replyTo, subject, text, html, attachments } = await PostalMime.parse(raw);
@@ -28,7 +29,7 @@ async function substanceOf(raw: Uint8Array): Promise<string> {
       .map(({ address }) => address?.toLowerCase())
       .sort(),
   );
-  const words = [subject, text ?? html].map((part = "") => part.replace(/\s+/g, " ").trim());
+  const words = [subject, text ?? htmlToText(html ?? "")].map((part = "") => part.replace(/\s+/g, " ").trim());
   const files = attachments.map(({ filename, content }) => [
     filename,
     hash("sha256", Buffer.from(content as ArrayBuffer)),
