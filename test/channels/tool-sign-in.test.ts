@@ -81,6 +81,28 @@ describe("a sign-in", () => {
     expect(await call()).toContain("SHOP-1");
   });
 
+  test("works with an authorization server on another origin, and neither gets what is the other's", async () => {
+    const apart = await startTracker({ isApart: true });
+    onTestFinished(apart.close);
+    const strays = [];
+    let isRedirecting = false;
+    apart.behaviour.intercept = async (request) => {
+      const isForTools = new URL(request.url).origin === apart.origin;
+      const sent = `${request.headers.get("authorization")} ${await request.clone().text()}`;
+      if ((isForTools ? /refresh-|code_verifier/ : /access-/).test(sent)) strays.push(request.url);
+      if (isRedirecting && request.url.endsWith("/token")) return Response.redirect(`${apart.origin}/about`, 307);
+    };
+    await expect(startNode({ url: apart.url }).signIn()).rejects.toThrow("name it as `oauth.issuer`");
+    const { call, signIn } = startNode({ url: apart.url, oauth: { issuer: apart.issuer } });
+    await signIn();
+    apart.expireAccessTokens();
+    expect(await call()).toContain("SHOP-1");
+    isRedirecting = true;
+    apart.expireAccessTokens();
+    await expect(call()).rejects.toMatchObject({ code: "unavailable" });
+    expect(strays).toEqual([]);
+  });
+
   test("works with a server that is its own authorization server, and describes no resource", async () => {
     tracker.behaviour.authorization = { issuer: tracker.origin };
     tracker.behaviour.answer = { iss: tracker.origin };

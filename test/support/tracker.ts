@@ -8,7 +8,8 @@ export const BUGS = "SHOP-1 Totals round down. SHOP-2 The cart forgets coupons."
 const SCOPES = ["read", "write", "offline_access"];
 const refuse = (error, status = 400) => Response.json({ error }, { status });
 
-export async function startTracker() {
+/** With `isApart`, the authorization server has an origin of its own, and neither origin serves the other's routes. */
+export async function startTracker({ isApart = false } = {}) {
   const behaviour = {
     lifeSeconds: 3600,
     givesRefreshTokens: true,
@@ -23,8 +24,8 @@ export async function startTracker() {
   const [clients, codes, accessTokens, refreshTokens] = [new Map(), new Map(), new Map(), new Map()];
   const seen = { refreshes: 0, tokens: [], closed: [] };
 
-  const loopback = await startLoopback(async (request) => {
-    const { pathname, searchParams } = new URL(request.url);
+  async function serve(request) {
+    const { origin, pathname, searchParams } = new URL(request.url);
     const routes = {
       "/mcp": () => serveTools(request),
       "/about": () =>
@@ -39,9 +40,12 @@ export async function startTracker() {
       "/oauth/authorize": () => authorize(Object.fromEntries(searchParams)),
       "/oauth/token": async () => token(Object.fromEntries(await request.formData())),
     };
-    return (await behaviour.intercept(request)) ?? routes[pathname]?.() ?? refuse("not_found", 404);
-  });
-  const [url, issuer] = [`${loopback.origin}/mcp`, `${loopback.origin}/oauth`];
+    const isHere = !isApart || pathname.includes("/oauth") === (origin === authority.origin);
+    return (await behaviour.intercept(request)) ?? ((isHere && routes[pathname]?.()) || refuse("not_found", 404));
+  }
+  const loopback = await startLoopback(serve);
+  const authority = isApart ? await startLoopback(serve) : loopback;
+  const [url, issuer] = [`${loopback.origin}/mcp`, `${authority.origin}/oauth`];
 
   const metadata = () => ({
     issuer,
@@ -140,6 +144,7 @@ export async function startTracker() {
 
   return {
     ...loopback,
+    close: () => Promise.all([...new Set([loopback, authority])].map(({ close }) => close())),
     url,
     issuer,
     behaviour,

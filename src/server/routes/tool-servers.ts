@@ -3,6 +3,7 @@ import { isSafeForSecrets } from "../../channels/tools/oauth/addresses.ts";
 import { SignInNeeded, type ToolLogin } from "../../channels/tools/oauth/tool-login.ts";
 import { SIGNED_IN_PATH } from "../../core/api/pages.ts";
 import { messageOf, Refusal } from "../../core/errors.ts";
+import { redact } from "../../core/secrets.ts";
 import { clip, count } from "../../core/text.ts";
 import { record } from "../../store/audit.ts";
 import type { Handlers, ServerParts } from "./handlers.ts";
@@ -27,7 +28,9 @@ export function toolServerRoutes({ toolbox, grants, auth }: ServerParts) {
       try {
         return { state: "ready", hasSignIn, text: `${count(await toolbox.trial(name, grants), "tool")}.` };
       } catch (error) {
-        return { state: error instanceof SignInNeeded ? "needs-sign-in" : "failed", hasSignIn, text: messageOf(error) };
+        // The server's error may repeat the token that it was sent.
+        const text = redact(messageOf(error));
+        return { state: error instanceof SignInNeeded ? "needs-sign-in" : "failed", hasSignIn, text };
       }
     },
 
