@@ -355,7 +355,7 @@ export function describeChannel(name: string, startPlatform: () => Promise<Platf
       skip(!channel.edit);
       const { said, ids } = await answer("Ready?", { buttons: [{ label: "Go", value: "go:1" }] });
       const file = { name: "plan.md", content: "the plan" };
-      const done = outgoing(said, `yes, go https://example.com/1 ${PINGS.join(" ")}`, { mention: platform.user, file });
+      const done = outgoing(said, `yes, go https://example.com/1 ${PINGS.join(" ")}`, { file });
       await channel.edit?.(ids[0], done);
       await channel.edit?.(ids[0], done);
       const posts = await platform.posted();
@@ -369,6 +369,15 @@ export function describeChannel(name: string, startPlatform: () => Promise<Platf
       if (!platform.removePost) return;
       await platform.removePost(posts[0]);
       await expect(channel.edit?.(ids[0], done)).rejects.toMatchObject({ code: "not_found" });
+    });
+
+    test("an edit in a chat keeps the mention of a person who has yet to decide", async ({ skip }) => {
+      skip(!channel.edit || !platform.ping || channel.forge !== undefined);
+      const { said, ids } = await answer("Shall I?", { mention: platform.user });
+      await channel.edit?.(ids[0], outgoing(said, `Shall I still? ${PINGS.join(" ")}`, { mention: platform.user }));
+      expect(await platform.posted()).toMatchObject([
+        { text: expect.stringContaining("still"), pings: [platform.ping] },
+      ]);
     });
 
     test("the person who must decide is mentioned once, and nobody else", async ({ skip }) => {

@@ -18,13 +18,11 @@ const LONGEST_LABEL = 80;
 const BUTTONS_IN_A_ROW = 5;
 const SUPPRESS_EMBEDS = 1 << 2;
 const MESSAGES_SEARCHED = 300;
-const NOBODY = { parse: [], replied_user: false };
 
 const Created = z.object({ id: Id });
 
 export async function send(discord: Discord, message: Outgoing): Promise<string[]> {
   const id = conversationId(message.address);
-  const mention = Id.safeParse(message.mention).data;
   const parts = partsOf(message);
   // An earlier attempt may have stopped halfway.
   const sent = parts.length > 1 ? await sentParts(discord, message, parts).catch(refuse) : [];
@@ -39,7 +37,7 @@ export async function send(discord: Discord, message: Outgoing): Promise<string[
       content: `${text} ${markOf(key, index)}`,
       nonce: nonceOf(key, index),
       enforce_nonce: true,
-      allowed_mentions: { ...NOBODY, users: index === 0 && mention ? [mention] : [] },
+      allowed_mentions: allowing(index === 0 ? message.mention : undefined),
       flags: SUPPRESS_EMBEDS,
       message_reference: index === 0 && replyTo ? { message_id: replyTo, fail_if_not_exists: false } : undefined,
       components: isLast ? buttonRows(buttons) : [],
@@ -56,10 +54,18 @@ export async function findSent(discord: Discord, message: Outgoing): Promise<str
 }
 
 /** Discord looks for mentions and links again, and forgets that the post allowed none. */
-export async function edit({ api }: Discord, post: string, { address, text, buttons = [] }: Outgoing): Promise<void> {
-  const content = onlyPart(partsOf({ text })) || "…";
-  const body = { content, allowed_mentions: NOBODY, flags: SUPPRESS_EMBEDS, components: buttonRows(buttons) };
-  await api.patch(routeOf(address, post), body).catch(asUnchangeable);
+export async function edit({ api }: Discord, post: string, message: Outgoing): Promise<void> {
+  const body = {
+    content: onlyPart(partsOf(message)) || "…",
+    allowed_mentions: allowing(message.mention),
+    flags: SUPPRESS_EMBEDS,
+    components: buttonRows(message.buttons ?? []),
+  };
+  await api.patch(routeOf(message.address, post), body).catch(asUnchangeable);
+}
+
+function allowing(mention: string | undefined): object {
+  return { parse: [], replied_user: false, users: Id.safeParse(mention).success ? [mention] : [] };
 }
 
 export async function acknowledge({ api }: Discord, address: Address, post: string): Promise<void> {
@@ -70,7 +76,7 @@ function routeOf(address: Address, post: string): `/${string}` {
   return `/channels/${conversationId(address)}/messages/${Id.parse(post)}`;
 }
 
-function partsOf({ text, mention }: Pick<Outgoing, "text" | "mention">): string[] {
+function partsOf({ text, mention }: Outgoing): string[] {
   const tag = Id.safeParse(mention).success ? `<@${mention}>` : undefined;
   const limit = LONGEST_MESSAGE - MARK_LENGTH - withMention(tag, "").length;
   const [first = "", ...rest] = splitMarkdown(toDiscord(text), limit);

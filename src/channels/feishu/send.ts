@@ -49,8 +49,8 @@ export async function findSent({ api }: Feishu, message: Outgoing): Promise<stri
   return sent.every((id) => id !== undefined) ? sent : [];
 }
 
-export async function edit({ api }: Feishu, post: string, { text, buttons = [] }: Outgoing): Promise<void> {
-  const content = JSON.stringify(card(onlyPart(cardTexts(text)), undefined, buttons));
+export async function edit({ api }: Feishu, post: string, message: Outgoing): Promise<void> {
+  const content = JSON.stringify(card(onlyPart(textsOf(message)), undefined, message.buttons ?? []));
   await api.patch(`/im/v1/messages/${checkedId(post)}`, { content }).catch(asUnchangeable);
 }
 
@@ -58,21 +58,21 @@ export async function acknowledge({ api }: Feishu, post: string): Promise<void> 
   await api.post(`/im/v1/messages/${checkedId(post)}/reactions`, { reaction_type: { emoji_type: "OnIt" } });
 }
 
+function textsOf({ text, mention = "" }: Outgoing): string[] {
+  const tag = /^ou_\w+$/.test(mention) ? `<at id=${mention}></at>` : undefined;
+  return cardTexts(text).map((part, index) => (index === 0 ? withMention(tag, part) : part));
+}
+
 /** All that can fail without anybody seeing a thing. */
 async function prepare(
   api: Api,
   message: Outgoing,
 ): Promise<{ parts: Part[]; sent: (string | undefined)[]; anchor?: string }> {
-  const { text, buttons = [], file, mention = "" } = message;
-  const tag = /^ou_\w+$/.test(mention) ? `<at id=${mention}></at>` : undefined;
-  const texts = cardTexts(text);
+  const { buttons = [], file } = message;
+  const texts = textsOf(message);
   const parts: Part[] = texts.map((part, index) => ({
     msg_type: "interactive",
-    content: card(
-      index === 0 ? withMention(tag, part) : part,
-      markOf(message, index),
-      index === texts.length - 1 ? buttons : [],
-    ),
+    content: card(part, markOf(message, index), index === texts.length - 1 ? buttons : []),
   }));
   if (file) parts.push({ msg_type: "file", content: await upload(api, file) });
   // An earlier attempt may have stopped halfway.

@@ -45,12 +45,12 @@ export async function findSent(workspace: Workspace, message: Outgoing): Promise
 
 /** The post keeps its metadata, and so is still found by the key that it was sent with. */
 export async function edit(workspace: Workspace, ts: string, message: Outgoing): Promise<void> {
-  const text = onlyPart(partsOf({ text: message.text }));
+  const text = onlyPart(partsOf(message));
   const blocks = [sectionOf(text), ...buttonBlocks(message)];
   await workspace.call((client) => client.chat.update({ channel: roomOf(message), ts, text, blocks, parse: "none" }));
 }
 
-function partsOf({ text, mention }: Pick<Outgoing, "text" | "mention">): string[] {
+function partsOf({ text, mention }: Outgoing): string[] {
   const tag = mention && /^[UW]\w+$/.test(mention) ? `<@${mention}>` : undefined;
   const limit = LONGEST_SECTION - withMention(tag, "").length;
   const [first = "…", ...rest] = splitMarkdown(text, limit, (part) => toMrkdwn(part).length).map(toMrkdwn);

@@ -35,7 +35,7 @@ export function sender(bot: Bot): Channel["send"] {
 }
 
 export async function edit(bot: Bot, post: string, message: Outgoing): Promise<void> {
-  const html = onlyPart(partsOf(message.text, LONGEST_MESSAGE));
+  const html = onlyPart(partsOf(message.text, await mentionIn(bot, message)));
   const request = (api: Api): Promise<unknown> =>
     api
       .editMessageText(roomOf(message), Number(post), html, { ...AS_HTML, ...keyboardOf(message) })
@@ -62,12 +62,12 @@ function requestsFor(message: Outgoing, mention: string | undefined): Request[] 
   const room = roomOf(message);
   const topic = address.thread ? { message_thread_id: Number(address.thread) } : {};
   const reply = { reply_parameters: { message_id: Number(replyTo), allow_sending_without_reply: true } };
-  const parts = partsOf(text, LONGEST_MESSAGE - (mention ? LONGEST_MENTION : 0));
+  const parts = partsOf(text, mention);
 
   const requests = parts.map(
     (part, index): Request =>
       (api) =>
-        api.sendMessage(room, index === 0 ? withMention(mention, part) : part, {
+        api.sendMessage(room, part, {
           ...topic,
           ...(replyTo && index === 0 && reply),
           ...(index === parts.length - 1 && keyboardOf(message)),
@@ -83,8 +83,10 @@ function roomOf({ address }: Outgoing): string {
   return address.room;
 }
 
-function partsOf(text: string, limit: number): string[] {
-  return splitMarkdown(text.trim() || "…", limit, (part) => toHtml(part).length).map(toHtml);
+function partsOf(text: string, mention: string | undefined): string[] {
+  const limit = LONGEST_MESSAGE - (mention ? LONGEST_MENTION : 0);
+  const [first = "…", ...rest] = splitMarkdown(text.trim() || "…", limit, (part) => toHtml(part).length).map(toHtml);
+  return [withMention(mention, first), ...rest];
 }
 
 function keyboardOf({ buttons = [] }: Outgoing): { reply_markup?: InlineKeyboardMarkup } {
