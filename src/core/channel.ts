@@ -142,12 +142,14 @@ export interface Channel {
   /**
    * Makes one attempt, and returns the ids of the messages that it became. Retries are the outbox's.
    * A `Refusal` means that surely nothing was sent; any other error, that nobody knows.
+   * Only `Undeliverable` may follow some parts of a message, if the rest can never be sent.
    */
   send(message: Outgoing): Promise<string[]>;
   /** Shows with a reaction that this post was heard. Repeats are harmless. */
   acknowledge?(address: RoomAddress, post: string): Promise<void>;
   /**
    * Rewrites a post that `send` has made, and notifies nobody. Buttons that `message` lacks go away, and its `file` is not sent.
+   * A chat keeps its `mention`, since the post would otherwise no longer stand out for that person.
    * It refuses with `not_found` if the post is gone or can no longer be changed, and with `too_large` if one post cannot hold the text.
    */
   edit?(post: string, message: Outgoing): Promise<void>;
