@@ -11,6 +11,7 @@ import type { Store } from "../store/store.ts";
 import { Sweeper } from "../store/sweeper.ts";
 import { getWork } from "../store/work.ts";
 import { isDue } from "./forges/rate-limit.ts";
+import { isTakenOver } from "./forges/renames.ts";
 
 const EVERY_SECONDS = 60;
 /** A forge works out conflicts a little after a push. */
@@ -71,6 +72,7 @@ export class PullWatcher {
     const { pull: known } = work;
     if (!known) return;
     const address = addressOfPull(work, known);
+    if (await isTakenOver(this.#inbox, address.room)) return;
     // A push to one that its forge may merge at any time is worth some of the reserve.
     if (!known.mergeAsked && !isDue(round, await this.#forge.slowdown(address.room))) return;
     const { state, head, hasConflicts, url } = await this.#forge.pullRequest(address.room, known.number);

@@ -2,6 +2,7 @@
 import { afterAll, beforeAll, describe, expect, onTestFinished, test, vi } from "vitest";
 import { PageCache } from "../../src/channels/forges/page-cache.ts";
 import { isDue, RateLimit } from "../../src/channels/forges/rate-limit.ts";
+import { isTakenOver } from "../../src/channels/forges/renames.ts";
 import { connect as connectGitea } from "../../src/channels/gitea/connect.ts";
 import { connect } from "../../src/channels/github/connect.ts";
 import { serveOnLoopback } from "../support/gate.ts";
@@ -115,6 +116,15 @@ describe("the rate limit", () => {
     await pollsTwice(gate);
     expect(gate.seen.filter(({ status }) => status === 403)).toHaveLength(1);
   });
+
+  test("a commit that GitHub cannot find hides no other commit's failures", async () => {
+    const { channel, gate } = await listening(connect, github, repo, { rooms: [] });
+    const [gone, commit] = [newCommit(), await repo.as("member").push("nightly", { "b.js": "" })];
+    gate.intercept = ({ path }, pass) => (path.includes(`/commits/${gone}`) ? json(404, "Not Found") : pass());
+    await repo.as("member").setStatus(commit, { name: "nightly" });
+    expect(await channel.forge.failures(repo.room, gone)).toEqual([]);
+    expect(await channel.forge.failures(repo.room, commit)).toMatchObject([{ name: "nightly" }]);
+  });
 });
 
 describe("red CI", () => {
@@ -160,20 +170,27 @@ describe("red CI", () => {
 
   test("what the merge queue drops arrives alike by webhook and poll, with the commit that failed", async () => {
     const own = await github.createRepo({ files: FILES });
-    const { channel, inbox } = await listening(connect, github, own);
+    const { channel, inbox, gate } = await listening(connect, github, own);
     const hooked = await listening(connect, github, own, { pollSeconds: 3600 });
     const head = await own.as("member").push("topic", { "b.js": "" });
     const { number } = await channel.forge.publish(own.room, { key: "1", branch: "topic", title: "B", text: "B" });
     await own.as("owner").protect({ hasQueue: true });
     const order = { head, formerHeads: [], branch: "main", tip: await own.head(), methods: ["merge"] };
     await channel.forge.merge(own.room, number, order);
+    let faults = 1;
+    gate.intercept = ({ path }, pass) =>
+      path.endsWith("/graphql") && faults-- > 0 ? Response.json({ errors: [{ message: "Try again" }] }) : pass();
     await own.server.front.runMergeQueue(own.room, false, QUEUES_COMMIT);
 
     const arrival = await inbox.next("has dropped it (failed checks)");
     expect(arrival.what).toMatchObject({ commit: head, hasPassed: false, dequeued: { failedOn: QUEUES_COMMIT } });
     const payload = { action: "dequeued", reason: "CI_FAILURE", number, repository: await own.read("") };
-    await deliver(hooked.channel, "pull_request", JSON.stringify(payload));
-    expect(hooked.inbox.arrivals.at(-1)).toEqual(arrival);
+    // A webhook waits for GraphQL only briefly, and else leaves the news to polling.
+    const byWebhook = await until("a webhook that GitHub answers in time", async () => {
+      await deliver(hooked.channel, "pull_request", JSON.stringify(payload));
+      return hooked.inbox.arrivals.find(({ what }) => what.kind === "check");
+    });
+    expect(byWebhook).toEqual(arrival);
     const again = await channel.forge.merge(own.room, number, { ...order, wasScheduled: true });
     expect(again).toEqual({ is: "refused", text: arrival.text });
   });
@@ -225,6 +242,22 @@ describe("a renamed repository", () => {
     await pollsTwice(heard.gate);
     await expectOneRoom(heard, own, "owner/former");
     expect(redirects).toBe(1);
+  });
+
+  test("leaves a name that a stranger may take, whose repository is read only once it lets Drover in", async () => {
+    const own = await github.createRepo({ files: FILES });
+    const { inbox, gate } = await listening(connect, github, own, { pollSeconds: 0.05 });
+    const other = { ...(await own.read("")), id: 424242, private: false, permissions: { push: false } };
+    gate.intercept = ({ path }, pass) => (path.endsWith(`/repos/${own.room}`) ? Response.json(other) : pass());
+    await until("the report", () => inbox.problem?.includes("no longer the repository that Drover knew"));
+    await own.as("stranger").openIssue("Read me");
+    const { complaints } = inbox;
+    await until("two more polls", () => inbox.complaints > complaints + 1);
+    expect([inbox.arrivals, await isTakenOver(inbox, own.room)]).toEqual([[], true]);
+
+    other.permissions.push = true;
+    await inbox.next("Read me");
+    expect(await isTakenOver(inbox, own.room)).toBe(false);
   });
 
   rarely("is one room on Gitea, which takes posts under the old name and tells optional checks", async () => {

@@ -464,7 +464,8 @@ async function platformOf(connect, forge) {
     },
 
     async say(words, { mention, thread, byBot } = {}) {
-      standing ??= await member.openIssue("Talk");
+      // Its webhook may be overtaken by the comment's, and must not then look like somebody's later word.
+      standing ??= await repo.as("drover").openIssue("Talk");
       const number = thread?.address.thread ?? standing;
       const id = await repo.as(byBot ? "deploy[bot]" : "member").comment(number, mention ? `@drover ${words}` : words);
       return { post: `comment:${id}`, address: addressOf(number) };

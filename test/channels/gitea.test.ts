@@ -55,4 +55,6 @@ test("an organisation's and a team's people are listed, if the token may read th
   expect([await membersOf("member", "acme"), await membersOf("owner", "acme/core")]).toEqual([["owner"], ["member"]]);
   await expect(membersOf("owner", "acme/other")).rejects.toMatchObject({ code: "not_found" });
   await expect(membersOf("drover", "acme")).rejects.toThrow("read:organization");
+  await call("DELETE", "/orgs/acme/members/member");
+  await expect(membersOf("member", "acme")).rejects.toMatchObject({ code: "forbidden" });
 });

@@ -82,6 +82,15 @@ test("a group's people are read through every page, without Drover, and an unkno
   await expect(membersOf("other")).rejects.toThrow("Could not resolve");
 });
 
+test("an organisation that Drover is not in vouches for nobody, since a stranger may have taken its name", async () => {
+  repo.server.front.groups.set("squatted", ["stranger"]).set("owner", ["member"]);
+  const app = await connect({ env: github.appEnv, ...github.settings });
+  for (const { forge } of [channel, app])
+    await expect(forge.membersOf("squatted", [repo.room], 10)).rejects.toThrow("Drover is not in squatted");
+  await expect(channel.forge.membersOf("owner", [repo.room], 10)).rejects.toMatchObject({ code: "forbidden" });
+  expect(await app.forge.membersOf("owner", [repo.room], 10)).toEqual(["member"]);
+});
+
 test.each([
   ["a.css", ["all"]],
   ["lib/a.js", ["js", "acme/web"]],

@@ -236,7 +236,7 @@ export function addColleague(app, kit) {
       }));
       return { repository: { pullRequest: { reviewThreads: connection(threads, after) } } };
     },
-    organization({ org, team, after }) {
+    organization({ org, team, after }, viewer) {
       const logins = groups.get(team ? `${org}/${team}` : org);
       if (!logins && !team) throw new Error(`Could not resolve to an Organization with the login of '${org}'.`);
       const members =
@@ -245,7 +245,11 @@ export function addColleague(app, kit) {
           logins.map((login) => ({ login })),
           after,
         );
-      return { organization: team ? { team: members ? { members } : null } : { members } };
+      return {
+        organization: team
+          ? { team: members ? { members } : null }
+          : { viewerIsAMember: logins.includes(viewer), members },
+      };
     },
   };
 
@@ -254,7 +258,7 @@ export function addColleague(app, kit) {
     const field = Object.keys(resolvers).find((name) => query.includes(`${name}(`));
     try {
       if (!field) throw new Error("The stand-in knows no such field");
-      return c.json({ data: (await resolvers[field](variables)) ?? {} });
+      return c.json({ data: (await resolvers[field](variables, senderOf(c).login)) ?? {} });
     } catch ({ message }) {
       return c.json({ data: null, errors: [{ type: "UNPROCESSABLE", message }] });
     }

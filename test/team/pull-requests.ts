@@ -294,10 +294,17 @@ export function testPullRequests(startForge, { usesWebhooks, check, isBrief = fa
     expect(await mayOrder("jackal")).toBe(false);
     await drover.notice(({ text }) => text.includes("stranger@github is no longer a member"));
 
-    groups.set("acme/core", ["stranger"]);
+    // A removal holds against the group, whether they came through it or had linked their account.
+    await drover.api("POST", "/members", { name: "guest" });
+    await until("the guest", async () => (await people()).includes("guest"));
+    const { message } = (await drover.api("POST", "/pairing-codes", { person: "guest" })).body;
+    await by("stranger").comment(issue, message);
+    await until("the link", async () => JSON.stringify(await drover.get("/people")).includes("stranger"));
+    groups.set("acme/core", ["stranger", "carol"]);
     expect(await mayOrder("weasel")).toBe(true);
     await drover.settles();
-    await drover.api("DELETE", "/members/stranger@github");
+    expect(await people()).toEqual(["lead", "dev", "carol@github", "guest"]);
+    for (const name of ["guest", "carol@github"]) await drover.api("DELETE", `/members/${name}`);
     expect([await mayOrder("bobcat"), await people()]).toEqual([false, ["lead", "dev"]]);
   });
 

@@ -162,14 +162,19 @@ export class Poller {
     const repository = await dialect.api.get(repoPath(room), NumberedRepository);
     const known = this.repositories.get(room);
     const name = repository.full_name.toLowerCase();
-    if (repository.id && repository.id !== known?.id) await rememberRoom(inbox, room, repository.id);
+    const self = await identity.self(inbox);
+    if (repository.id && repository.id !== known?.id) {
+      // If it is refused, the one before must count as new when it comes back.
+      this.repositories.delete(room);
+      await rememberRoom(inbox, room, repository, self);
+    }
     if (name !== (known?.full_name.toLowerCase() ?? room)) {
       dialect.api.follow(repoPath(room), repoPath(name));
       log.warn(`${room} is now ${name} on ${dialect.title}. Drover follows it. Put the new name in config.yaml.`);
     }
     this.repositories.set(room, repository);
     if (name !== room && (await this.rooms()).includes(name)) return undefined;
-    return sceneOf(dialect.name, room, repository, await identity.self(inbox));
+    return sceneOf(dialect.name, room, repository, self);
   }
 }
 

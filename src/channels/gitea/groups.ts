@@ -9,8 +9,10 @@ const Users = z.object({ login: z.string() }).array();
 export async function membersOf(api: Api, group: string, most: number): Promise<string[]> {
   const [org = "", team] = group.split("/");
   let path = `/orgs/${encodeURIComponent(org)}`;
+  // Only its own people may ask this. Anybody can take a name that an organisation has given up, and show its members.
+  const teams = await api.all(`${path}/teams`, Teams);
   if (team) {
-    const found = (await api.all(`${path}/teams`, Teams)).find(({ name }) => name.toLowerCase() === team);
+    const found = teams.find(({ name }) => name.toLowerCase() === team);
     if (!found) throw new Refusal("not_found", `Gitea shows Drover no team ${group}. Check its name.`);
     path = `/teams/${found.id}`;
   }

@@ -17,6 +17,9 @@ import { requiredChecks } from "./rules.ts";
 const LONGEST_SUMMARY = 8000;
 const REMEMBERED_RUNS = 5000;
 
+/** That says nothing about the repository's other commits. */
+const ifCommitIsGone = unless<Check[]>(["not_found"], []);
+
 const Progress = z.object({
   id: z.number(),
   name: Text,
@@ -100,8 +103,10 @@ class Checks {
     const runs = await this.unlessRefused(`${repo} runs`, () => this.workflowRuns(repo, commit));
     const failures = [
       ...runs.filter(isFailed).map(checkOfWorkflow),
-      ...(await this.unlessRefused(`${repo} checks`, () => this.failedCheckRuns(repo, commit))),
-      ...(await this.unlessRefused(`${repo} statuses`, () => failedStatuses(this.api, repo, commit))),
+      ...(await this.unlessRefused(`${repo} checks`, () => this.failedCheckRuns(repo, commit).catch(ifCommitIsGone))),
+      ...(await this.unlessRefused(`${repo} statuses`, () =>
+        failedStatuses(this.api, repo, commit).catch(ifCommitIsGone),
+      )),
     ];
     if (runs.some(({ conclusion }) => !conclusion)) this.running.set(`${repo} ${commit}`, { at, failures });
     return failures;

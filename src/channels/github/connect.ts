@@ -2,7 +2,7 @@ import type { Channel, ChannelSettings } from "../../core/channel.ts";
 import { repoPath, siteUrl } from "../forges/addresses.ts";
 import { forgeChannel } from "../forges/forge-channel.ts";
 import { gitLoginWith } from "../forges/git-login.ts";
-import { Pull } from "../forges/shapes.ts";
+import { Pull, Repository } from "../forges/shapes.ts";
 import { githubCi } from "./checks.ts";
 import { askCodeOwners } from "./code-owners.ts";
 import { githubEvents } from "./events.ts";
@@ -32,15 +32,18 @@ export async function connect(settings: ChannelSettings): Promise<Channel> {
       ...githubCi(api),
       diff: async (repo, number) =>
         api.text(`${repoPath(repo)}/pulls/${number}`, { accept: "application/vnd.github.diff" }),
-      pullsFor: (repo, branch) =>
-        api.all(`${repoPath(repo)}/pulls`, Pull.array(), { state: "all", head: `${repo.split("/")[0]}:${branch}` }),
+      async pullsFor(repo, branch) {
+        // The repository may have moved to another owner.
+        const [owner] = (await api.get(repoPath(repo), Repository)).full_name.split("/");
+        return api.all(`${repoPath(repo)}/pulls`, Pull.array(), { state: "all", head: `${owner}:${branch}` });
+      },
       // It is null while GitHub works it out.
       hasConflicts: async (_repo, pull) => pull.mergeable === false,
       merger: githubMerger(api),
       resolveThread: (repo, number, first) => resolveThread(api, repo, number, first),
       setDraft: (repo, pull, isDraft) => setDraft(api, repo, pull, isDraft),
       askCodeOwners: (repo, pull) => askCodeOwners(api, repo, pull),
-      membersOf: (group, repos, most) => membersOf(api, group, repos, most),
+      membersOf: (group, repos, most) => membersOf({ api, whoAmI }, group, repos, most),
       drafts: settings.drafts,
       placeOf: ({ path, line }) => ({ path, line, side: "RIGHT" }),
     },

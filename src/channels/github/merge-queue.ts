@@ -10,6 +10,8 @@ import { CI } from "../forges/checks.ts";
 import { Text, Time } from "../forges/shapes.ts";
 
 const REMEMBERED = 500;
+/** For this long after an event, GraphQL's silence about it may be a fault or a delay. */
+const TIMELINE_LAG_MS = 2 * 60_000;
 /** The schema gives the reason as free text, such as `failed_checks` or `manual`. */
 const IS_ABOUT_CI = /fail|time/i;
 
@@ -94,7 +96,8 @@ export function dequeuedPoller(api: Api): (scene: Scene, since: Date) => Promise
       if (created_at < since) break;
       if (event !== "removed_from_merge_queue" || issue?.state !== "open") continue;
       const found = known.get(id) ?? (await dequeuedArrivals(api, scene, issue.number));
-      known.set(id, found);
+      if (found.length > 0 || (api.clock?.getTime() ?? 0) - created_at.getTime() > TIMELINE_LAG_MS)
+        known.set(id, found);
       arrivals.push(...found);
     }
     return arrivals;

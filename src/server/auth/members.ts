@@ -3,7 +3,7 @@
 import { OWNER, type Person } from "../../core/authority.ts";
 import type { Config } from "../../core/config-file.ts";
 import { Refusal } from "../../core/errors.ts";
-import type { ForgeName } from "../../core/forge.ts";
+import { type ForgeName, isForge } from "../../core/forge.ts";
 import { entryOf, type People, personNamed, plainName } from "../../core/team-config.ts";
 import { clip, listed } from "../../core/text.ts";
 import { zoneOf } from "../../core/time.ts";
@@ -73,6 +73,10 @@ export class Members {
         "conflict",
         `Drover would go on reading ${name}'s mail or calendar. Take ${listed(accounts)} out of \`accounts\` in config.yaml, and start Drover again.`,
       );
+    // Their accounts are about to be unlinked, and a trusted group would then let them in under a new name.
+    for (const { channel, account, person: whose, isLinked } of await listIdentities(tx, this.#config.people))
+      if (isLinked && whose === name && isForge(channel) && this.#config.channels[channel].members.length > 0)
+        await save(tx, `${account}@${channel}`, { standing: "removed" });
     await save(tx, name, { standing: "removed", timezone: null });
     await this.#saveContacts(tx);
     await seeOffMember(tx, name);
