@@ -1,9 +1,11 @@
 // What Drover does on GitHub that Gitea's API has no way for.
+
 import { afterAll, beforeAll, expect, test } from "vitest";
 import { accountOf } from "../../src/channels/forges/arrivals.ts";
 import { ownersOf } from "../../src/channels/github/code-owners.ts";
 import { connect } from "../../src/channels/github/connect.ts";
 import { Undeliverable } from "../../src/core/channel.ts";
+import { mayHearBots } from "../../src/intake/review-bots.ts";
 import { namesAccount } from "../../src/intake/rooms.ts";
 import { startGitHub } from "../support/github.ts";
 
@@ -112,4 +114,10 @@ test("either of Copilot's logins names both, and no person", () => {
   expect(comments.id).toBe(reviews.id);
   for (const login of logins) expect(namesAccount([login.toLowerCase()], comments)).toBe(true);
   expect(namesAccount([logins[1]], accountOf({ login: "copilot", type: "User" }, {}))).toBe(false);
+});
+
+test("a review bot cannot withdraw a person's merge by waking the Worker", () => {
+  const changes = [{}, { approvals: { merge: { commit: "a" } } }, { pull: { mergeAsked: { head: "a" } } }];
+  const hears = (change) => mayHearBots({ state: "done", waitingOn: null, change: { approvals: {}, ...change } });
+  expect(changes.map(hears)).toEqual([true, false, false]);
 });
