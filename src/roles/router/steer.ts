@@ -47,7 +47,7 @@ export async function steer(
     await postNotice(tx, {
       kind: "answer",
       to,
-      noteOn: receipt.isPlain ? await briefingAt(tx, work.id, to.address) : undefined,
+      noteOn: receipt.isPlain && !report ? await briefingAt(tx, work.id, to.address) : undefined,
       lead: `${receipt.reply}:`,
       body: text,
       tainted: work.tainted,
