@@ -1,4 +1,4 @@
-# Two nodes on PostgreSQL. See docs/nodes.md.
+# Two nodes on PostgreSQL. See docs/guides/nodes.md.
 # Beside this file, put config.yaml, and .env with DROVER_TOKEN, POSTGRES_PASSWORD and your model's key.
 
 x-node: &node

@@ -31,4 +31,4 @@ const finished = Object.keys(PARTS).filter((part) => existsSync(fileOf(part)));
 if (finished.length === 0) program.error("No part has results yet. Run one first: npm run experiment -- drover");
 const results = Object.fromEntries(finished.map((part) => [part, JSON.parse(readFileSync(fileOf(part), "utf8"))]));
 report(results);
-await drawCharts(results, isRealModel ? folder : join(import.meta.dirname, "../../docs/charts"));
+await drawCharts(results, isRealModel ? folder : join(import.meta.dirname, "../../docs/design/charts"));

@@ -19,7 +19,7 @@ const WHEN_ARCHIVED = {
   "chat.update": "is_inactive",
 };
 
-const guide = readFileSync(new URL("../../docs/channels/slack.md", import.meta.url), "utf8");
+const guide = readFileSync(new URL("../../docs/guides/channels/slack.md", import.meta.url), "utf8");
 const manifest = parse(guide.split(/```(?:yaml)?/)[1]);
 const SCOPE_OF_EVENT = {
   app_mention: "app_mentions:read",

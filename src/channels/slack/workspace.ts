@@ -102,7 +102,9 @@ export class Workspace {
 function warnOfOldApp(granted: string[] = OPTIONAL_SCOPES): void {
   const missing = OPTIONAL_SCOPES.filter((scope) => !granted.includes(scope));
   if (missing.length === 0) return;
-  log.warn(`The Slack app lacks ${listed(missing)}. Give it the manifest in docs/channels/slack.md, and reinstall it.`);
+  log.warn(
+    `The Slack app lacks ${listed(missing)}. Give it the manifest in docs/guides/channels/slack.md, and reinstall it.`,
+  );
 }
 
 function remembering<Value>(ms: number, load: (id: string) => Promise<Value>): (id: string) => Promise<Value> {

@@ -31,7 +31,7 @@ export async function interview(home: Home): Promise<void> {
   await untilItWorks(() => askForRepo(home));
   const options = PLATFORM_NAMES.map((value) => ({ value }));
   const message =
-    "Where does your team talk? Space picks, and Enter goes on. Email and calendars are in docs/email.md.";
+    "Where does your team talk? Space picks, and Enter goes on. Email and calendars are in docs/guides/email.md.";
   const channels = await answerTo(ask.multiselect({ message, options, required: false }));
   const connected: boolean[] = [];
   for (const name of channels) connected.push(await untilItWorks((earlier) => askForChannel(home, name, earlier)));
@@ -97,7 +97,7 @@ async function askForChannel(home: Home, name: string, earlier: Earlier): Promis
   earlier.url = url;
   const given: NodeJS.ProcessEnv = {};
   for (const variable of variablesOf(name).needed)
-    given[variable] = await secret(`For ${name}, as docs/team.md describes`, variable);
+    given[variable] = await secret(`For ${name}, as docs/guides/team.md describes`, variable);
   return () => setUpChannel(home, name, url, given);
 }
 

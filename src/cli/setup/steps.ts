@@ -93,7 +93,10 @@ export function setUpChannel(
       .filter(([, value]) => value),
   );
   if (Object.keys(variables).length === 0)
-    throw new Refusal("invalid", `For ${name}, set ${needed.join(" and ")}. docs/team.md says where to get that.`);
+    throw new Refusal(
+      "invalid",
+      `For ${name}, set ${needed.join(" and ")}. docs/guides/team.md says where to get that.`,
+    );
   return tryAndSave(home, { keys: [[["channels", name, "url"], url]], variables }, (settings) =>
     tryChannel(settings, name),
   );

@@ -30,7 +30,7 @@ export const THE_GO = topic("go", "what a go lets out", {
       right: 1,
       reasoning:
         "Delivery needs both a go and a passed check, in either order. A refused result sends the Worker back to work.",
-      cites: ["docs/using.md"],
+      cites: ["docs/guides/tasks.md"],
     },
     {
       situation:
@@ -39,7 +39,7 @@ export const THE_GO = topic("go", "what a go lets out", {
       right: 0,
       reasoning:
         "A go covers that work item's follow-ups. What keeps them from the default branch is that merging takes a word of its own.",
-      cites: ["docs/team.md"],
+      cites: ["docs/guides/team.md"],
     },
     {
       situation:
@@ -52,7 +52,7 @@ export const THE_GO = topic("go", "what a go lets out", {
       right: 2,
       reasoning:
         "CI runs with your credentials as soon as a branch is pushed, so no rule and no go in advance covers such a change.",
-      cites: ["docs/using.md"],
+      cites: ["docs/guides/tasks.md"],
     },
   ],
 });
@@ -73,7 +73,7 @@ const AUDIENCES = topic("audiences", "who sees what", {
       right: 1,
       reasoning:
         "What counts is who can read the answer, not who asks. The private message is not in that turn's window or its search.",
-      cites: ["docs/team.md"],
+      cites: ["docs/guides/team.md"],
     },
     {
       situation:
@@ -81,7 +81,7 @@ const AUDIENCES = topic("audiences", "who sees what", {
       options: ["The team", "Only you", "Only you and the owner"],
       right: 0,
       reasoning: "A go shows the team the brief, the diff and the result. The transcript stays yours.",
-      cites: ["docs/team.md"],
+      cites: ["docs/guides/team.md"],
     },
     {
       situation:
@@ -93,7 +93,7 @@ const AUDIENCES = topic("audiences", "who sees what", {
       ],
       right: 2,
       reasoning: "A model is assumed to obey whatever it read last, so the limits are in code.",
-      cites: ["docs/sandbox.md"],
+      cites: ["docs/reference/sandbox.md"],
     },
   ],
 });

@@ -31,7 +31,7 @@ export function remedyFor(machine: Machine): string {
     const command = installCommand ? ` (\`${installCommand} ${missingPackages.join(" ")}\`)` : "";
     return `To get one, install ${listed(missingPackages)}${command}, or let \`drover init\` do it. ${AGAIN}`;
   }
-  if (!bwrap || !machine.isRefused) return `docs/sandbox.md says what it needs. ${AGAIN}`;
+  if (!bwrap || !machine.isRefused) return `docs/reference/sandbox.md says what it needs. ${AGAIN}`;
 
   const run = machine.isContainer ? "On the container's host, run:" : "Run:";
   if (neededSetting)
@@ -48,12 +48,12 @@ export function remedyFor(machine: Machine): string {
         "Without compose.yaml, give the container its `security_opt` lines, with `apparmor=drover`.",
     );
   if (machine.isContainer)
-    return "The container may not make namespaces. Give it the three `security_opt` lines of compose.yaml (see docs/nodes.md).";
+    return "The container may not make namespaces. Give it the three `security_opt` lines of compose.yaml (see docs/guides/nodes.md).";
 
   // Two profiles for one path would conflict.
   const replacesStock = machine.hasStockProfile && bwrap === "/usr/bin/bwrap";
   if (!machine.isRestricted && !replacesStock)
-    return `Allow ${bwrap} to make user namespaces (see docs/sandbox.md). ${AGAIN}`;
+    return `Allow ${bwrap} to make user namespaces (see docs/reference/sandbox.md). ${AGAIN}`;
   const stock = `/etc/apparmor.d/${STOCK_PROFILE}`;
   const disableStock = [`sudo ln -sf ${stock} /etc/apparmor.d/disable/`, `sudo apparmor_parser -R ${stock}`];
   return lines(
