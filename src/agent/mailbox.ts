@@ -36,24 +36,26 @@ export async function takeMail(
   if (!first) return;
   const waiting = await tx.db
     .selectFrom("mail")
-    .select(["seq", "kind", "text", "person", "source", "about"])
+    .select(["seq", "kind", "text", "person", "source", "about", "urgency"])
     .where("agent", "=", agent.id)
     .where("state", "=", "waiting")
     .where("audience", "=", first.audience)
     .orderBy("seq")
     .limit(BATCH_ITEMS)
     .execute();
+  // What rides along never crowds out the mail that has woken the agent.
+  const waking = agent.due ? 0 : waiting.findIndex(({ urgency }) => urgency !== "ride");
   let tokens = 0;
   const batch = waiting.filter(({ text }, index) => {
     tokens += estimateTokens(text);
-    return index === 0 || tokens <= maxTokens;
+    return index === 0 || index === waking || tokens <= maxTokens;
   });
 
   const rows = batch.map(({ seq }) => seq);
   await tx.db.updateTable("mail").set({ state: "taken" }).where("seq", "in", rows).execute();
   await updateAgent(tx, agent, {
     audience: first.audience,
-    person: batch[0]?.person ?? agent.person,
+    person: batch.find(({ person }) => person)?.person ?? agent.person,
     due: true,
     steps: 0,
     warned: false,
@@ -80,6 +82,19 @@ export async function dropResults({ db }: Tx, agent: AgentId): Promise<void> {
     .updateTable("mail")
     .set({ state: "closed" })
     .where((eb) => eb.and({ agent, state: "waiting", kind: "result" }))
+    .execute();
+}
+
+/** Closes the mail that rides along, except for the latest that is still unread. */
+export async function dropRiders({ db }: Tx, agent: AgentId, audience: Audience, kept: number): Promise<void> {
+  const riders = { agent, audience, urgency: "ride" } as const;
+  const unread = db.selectFrom("mail").where((eb) => eb.and({ ...riders, state: "waiting" }));
+  await db
+    .updateTable("mail")
+    .set({ state: "closed" })
+    .where((eb) => eb.and(riders))
+    .where("state", "in", ["waiting", "taken"])
+    .where("seq", "not in", unread.select("seq").orderBy("seq", "desc").limit(kept))
     .execute();
 }
 

@@ -1,4 +1,4 @@
-// A report goes to the Router, and from there to a person, in the Router's words or else in the Worker's.
+// A report goes to a person: through the Router if it needs judgement, and otherwise in the Worker's own words.
 
 import { post } from "../agent/mailbox.ts";
 import { markChanged } from "../context/indexing.ts";
@@ -12,6 +12,7 @@ import { isFormal } from "../core/messages.ts";
 import { fenced, lines, paragraphs } from "../core/text.ts";
 import { isOpen, labelOf, type Report, type ReportKind, type Round, recipientOf, type Work } from "../core/work.ts";
 import { about, openDecision, openOfKind, putToPerson } from "../decisions/decisions.ts";
+import { countWords, MAX_REPLY_WORDS } from "../notices/density.ts";
 import { postNotice } from "../notices/notices.ts";
 import type { Tx } from "../store/store.ts";
 import { currentRevision, getWork } from "../store/work.ts";
@@ -20,6 +21,7 @@ import { notify } from "./hooks.ts";
 import { kindOf } from "./kinds.ts";
 import { workersQuestion } from "./questions.ts";
 import { answerRound, endQuietRound } from "./rounds.ts";
+import { noteForRouter } from "./router-mail.ts";
 import { joinQuestion, joinSameQuestion, orphanedQuestions } from "./same-questions.ts";
 import { IF_NOTHING, mayGoUntold, saysNothing } from "./silence.ts";
 import { applyToWork } from "./writer.ts";
@@ -57,8 +59,14 @@ export async function fileReport(tx: Tx, work: Work, fields: NewReport): Promise
   // An outsider's words must not enter the Router's lasting transcript, and a question on a comment is its author's.
   if (work.tainted || (asksForHelp(report) && reviewerOf(work))) return passOn(tx, report);
 
+  const said = `${report.kind} report on ${work.id} (${labelOf(work)}): ${report.text}`;
+  if (!needsJudgement(work, report)) {
+    await passOn(tx, report, { text: report.text });
+    return noteForRouter(tx, work.origin.audience, `[Already told to the person] ${said}`);
+  }
+
   const text = lines(
-    `${report.kind} report on ${work.id} (${labelOf(work)}): ${report.text}`,
+    said,
     report.options.length > 0 && `Options: ${report.options.join(" | ")}`,
     mayGoUntold(work, report) && IF_NOTHING,
     report.facts && `Added to your reply by code: ${report.facts}`,
@@ -74,6 +82,12 @@ export async function fileReport(tx: Tx, work: Work, fields: NewReport): Promise
     text: batchItem(report.id, text),
     urgency: "wake",
   });
+}
+
+/** The Router shortens a long result, and decides whether that of a recurring job is worth telling. */
+function needsJudgement(work: Work, report: Report): boolean {
+  if (report.kind !== "done" || work.intent !== "execute") return true;
+  return countWords(report.text) > MAX_REPLY_WORDS || mayGoUntold(work, report);
 }
 
 /** The first Worker to ask has gone on without an answer, so the next one's question is put in its place. */

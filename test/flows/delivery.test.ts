@@ -68,7 +68,7 @@ test("the briefing gives the brief and the commit, and the user's checkout is le
   expect(snapshot()).toEqual(before);
 });
 
-test("checked work waits for its go and shows its diff; the Router hears of it only after delivery", async () => {
+test("checked work waits for its go and shows its diff; its result costs no Router call, and rides along", async () => {
   const before = drover.repo.branches();
   const work = await drover.ask("Wait for me", [
     write("price.txt", "42 cents\n"),
@@ -88,6 +88,17 @@ test("checked work waits for its go and shows its diff; the Router hears of it o
   await drover.resultOf(work);
   expect((await drover.noticesOf(work)).map(({ kind }) => kind)).toEqual(["acceptance", "decision", "answer"]);
   expect((await drover.api("POST", `/decisions/${decision.id}`, { answer: "no" })).status).toBe(409);
+
+  expect((await drover.resultOf(work)).text).toContain("is done: Finished.");
+  await drover.converse("and then?");
+  const [, next, ...more] = drover.model.requestsOf("router");
+  expect(next.news).toContain(`[Already told to the person] done report on ${work.id}`);
+  expect([next.items.map(({ id }) => id.slice(0, 4)), more]).toEqual([["evt_"], []]);
+});
+
+test("a long result goes to the Router to be shortened", async () => {
+  const work = await drover.ask("Wordy", [report("done", "word ".repeat(101))], { go: true, verb: "scratch" });
+  expect((await drover.resultOf(work)).text).toContain("is done: Heard:");
 });
 
 test("a no stops the work and delivers nothing", async () => {

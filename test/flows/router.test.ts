@@ -130,7 +130,7 @@ test("a report gives no power over other work, no rule, and no go to work that i
       smuggle,
     );
   };
-  await drover.resultOf(await drover.ask("Hostile", [done()], { go: true }));
+  await drover.resultOf(await drover.ask("Hostile", [report("failed")], { go: true }));
   expect(drover.model.requestsOf("router").at(-1).results.slice(0, 3)).toEqual(
     Array(3).fill(expect.stringContaining("Not allowed")),
   );

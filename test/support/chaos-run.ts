@@ -94,7 +94,7 @@ async function deliver(number, message) {
 async function verify(messages) {
   const sql = (text) => query(nodes[0].env.DROVER_DATABASE_URL, text);
   const busy = `select (select count(*) from drover.work where state in ('queued', 'running', 'waiting'))
-    + (select count(*) from drover.mail where agent = 'agt_router' and state <> 'closed')
+    + (select count(*) from drover.mail where agent = 'agt_router' and state <> 'closed' and urgency <> 'ride')
     + (select count(*) from drover.changes where merging is not null)
     + (select count(*) from drover.notices where state <> 'sent') + abs(${messages.length} - count(*)) as left
     from drover.events where address ->> 'channel' <> 'gitea'`;
