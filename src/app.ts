@@ -70,6 +70,7 @@ import { type ServiceParts, startDuties, startOwnServices, wakeRouter } from "./
 import { readSetting, saveSetting } from "./store/settings.ts";
 import { openStore, placeOf, type Store, type Tx } from "./store/store.ts";
 import { Vault } from "./store/vault.ts";
+import { USUAL_AT_ONCE } from "./work/capacity.ts";
 import { declareRepos, findForges, knownRepos, listRepos } from "./work/repos.ts";
 
 /** Drover runs without any of these. */
@@ -265,6 +266,7 @@ async function buildParts(settings: Settings, store: Store, atStop: AtStop): Pro
   };
   const rolesNow = (): Roles =>
     buildRoles({
+      expectWork: (count) => runtime.room.onExpected(count),
       ...parts,
       platforms: { connected: Object.keys(channels), locate: (link) => locate(channels, link) },
       holdings: holdingsOf(accounts),
@@ -295,7 +297,7 @@ async function serve(
   const declared = await settings.findRepos();
   const bounds = {
     ownPorts: [listener.port, ...(databaseUrl ? [Number(URL.parse(databaseUrl)?.port || 5432)] : [])],
-    atOnce: config.workers.atOnce,
+    atOnce: config.workers.atOnce ?? USUAL_AT_ONCE,
   };
   const fatal = Promise.withResolvers<Refusal>();
   const node = await Node.attend({

@@ -21,6 +21,7 @@ import type { Home } from "./core/home.ts";
 import { ROUTER } from "./core/ids.ts";
 import { chaseDecisions } from "./decisions/reminders.ts";
 import type { MissingRepos } from "./hosts/declared-repos.ts";
+import { readPressure } from "./hosts/limits/pressure.ts";
 import type { Runner } from "./hosts/runner.ts";
 import { startEraser } from "./intake/forgetting/eraser.ts";
 import { applyRetention } from "./intake/retention.ts";
@@ -43,6 +44,7 @@ import type { Chore } from "./store/chores.ts";
 import { chores, startChore } from "./store/chores.ts";
 import type { Store, Tx } from "./store/store.ts";
 import { type Service, Sweeper } from "./store/sweeper.ts";
+import { Capacity } from "./work/capacity.ts";
 import { releaseFollowers } from "./work/followers.ts";
 import { admitQueued } from "./work/queue.ts";
 import { askOrphanedQuestions } from "./work/reports.ts";
@@ -169,7 +171,11 @@ function shareFiles({ store, home, grants }: ServiceParts): Service {
 }
 
 function startChores(parts: ServiceParts): Service[] {
-  const { store, runner, channels, config } = parts;
+  const { store, runner, channels, models, config } = parts;
+  const capacity = new Capacity(config.workers.atOnce, () => ({
+    machine: readPressure(),
+    msSinceBusy: models.msSinceBusy("worker"),
+  }));
   const often = (ms: number): number => Math.min(Math.max(ms, 500), 60_000);
   const restMs = config.workers.reclaimAfterMinutes * 60_000;
   const remindMs = config.decisions.remindAfterMinutes * 60_000;
@@ -199,7 +205,7 @@ function startChores(parts: ServiceParts): Service[] {
       signals: ["work", "hosts"],
       async run(tx) {
         await releaseFollowers(tx);
-        await admitQueued(tx, config.workers.atOnce, config.speculation.share);
+        return admitQueued(tx, capacity, config.speculation.share);
       },
     },
   ];

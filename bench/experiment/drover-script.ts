@@ -5,7 +5,7 @@ import { Progress } from "./progress.ts";
 import { commandOf, markOf } from "./project.ts";
 import { LEGS, namesIn } from "./workload.ts";
 
-export const TOKENS = { verdict: 20, brief: 150, correction: 80, result: 80, summary: 400 };
+export const TOKENS = { verdict: 20, brief: 150, handOver: 50, correction: 80, result: 80, summary: 400 };
 
 export const costing = (tokens, answer) => ({ ...answer, tokens });
 export const allOf = (answers) => costing(sum(answers.map(({ tokens }) => tokens)), together(...answers));
@@ -42,8 +42,11 @@ function router({ items, text: window }) {
     const [name] = namesIn(said);
     const [, work] = new RegExp(`^- (wrk_\\w+) #\\d+ .*\\b${name}\\b`, "m").exec(window) ?? [];
     if (work) return costing(TOKENS.correction, call("steer_work", { cause, work, text: said }));
-    const order = { cause, title: `Add ${name}`, brief: said, intent: "execute", pipeline: "quick" };
-    return costing(TOKENS.brief, call("start_work", order));
+    const order = { cause, title: `Add ${name}`, intent: "execute", pipeline: "quick" };
+    // The prompt says to write no brief for a message that says it all. One that asks to mend a bug does not say what is wrong.
+    return said.includes(`src/${name}.js`)
+      ? costing(TOKENS.handOver, call("start_work", order))
+      : costing(TOKENS.brief, call("start_work", { ...order, brief: said }));
   };
   return allOf(items.map(actOn));
 }

@@ -38,9 +38,9 @@ export function figuresOf(runs) {
   };
 }
 
-/** The sweep, with the usual rate from the main runs. */
-export function ratesOf({ sweep = [], drover = [] }) {
-  return [...Map.groupBy([...sweep, ...drover], ({ eventsPerMinute = 40 }) => eventsPerMinute)]
+/** The slowest and the fastest rate, the sweep between them, and the usual rate from the main runs. */
+export function ratesOf({ rates = [], sweep = [], drover = [] }) {
+  return [...Map.groupBy([...rates, ...sweep, ...drover], ({ eventsPerMinute = 40 }) => eventsPerMinute)]
     .map(([rate, runs]) => ({ rate, ...figuresOf(runs) }))
     .sort((one, other) => one.rate - other.rate);
 }

@@ -36,12 +36,22 @@ export function report(results) {
     { ...OF_TIME, ...OF_COST },
     setUps.map(([name, { title }]) => [title, figuresOf(results[name])]),
   );
-  if (results.sweep)
+  if (results.rates || results.sweep)
     printTable(
       OF_TIME,
       ratesOf(results).map((figures) => [`${figures.rate} a minute`, figures]),
     );
   if (results.drover) judgeDrover(figuresOf(results.drover), results);
+  if (results.rates) {
+    const [slowest, ...others] = ratesOf(results).map(({ handling }) => handling.mean);
+    atMost("Mean handling at 400 a minute over that at 1", (100 * others.at(-1)) / slowest, 150, "%");
+  }
+  if (results.scale) {
+    const { overLimit, overOwnLimit, lostOrDoubled } = figuresOf(results.scale);
+    const note = `each over its own: ${overOwnLimit.p50.toFixed(3)} at p50, ${overOwnLimit.p95.toFixed(3)} at p95`;
+    atMost("Completion over the critical path, p95 of 200", 100 * overLimit, 110, "%", note);
+    atMost("Requests lost or doubled, of 200", lostOrDoubled, 0, "requests");
+  }
   if (results.ahead) {
     const [without, withGuesses] = results.ahead.map((run) => figuresOf([run]).completion.mean / 60);
     figure("Wait for a mentioned bug's fix, mean", withGuesses, "min", `${without.toFixed(1)} without speculation`);
@@ -63,7 +73,7 @@ function judgeDrover(drover, results) {
   atMost("Notices for a task that needs no help", drover.mostNoticesUnhelped, 2, "notices");
   figure("Notices that belong to no task", drover.otherNotices, "a run");
   const [slowest] = ratesOf(results);
-  if (results.sweep)
+  if (results.rates)
     atMost(
       "Mean handling at 40 a minute over that at 1",
       (100 * drover.handling.mean) / slowest.handling.mean,
@@ -79,7 +89,6 @@ function judgeDrover(drover, results) {
     const note = `${large[key].toFixed(2)} ${unit}, against ${drover[key].toFixed(2)}`;
     atMost(`${what} a task, at 200 over at 20`, (100 * large[key]) / drover[key], 120, "%", note);
   }
-  atMost("Requests lost or doubled, of 200", large.lostOrDoubled, 0, "requests");
 }
 
 /** The first quarter is the warm-up. */

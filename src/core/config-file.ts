@@ -73,7 +73,7 @@ export const configSchema = section({
     dayTokens: amount.default(50_000_000),
     workTokens: amount.default(10_000_000),
   }).prefault({}),
-  workers: section({ atOnce: positive.default(32), reclaimAfterMinutes: amount.default(120) }).prefault({}),
+  workers: section({ atOnce: positive.optional(), reclaimAfterMinutes: amount.default(120) }).prefault({}),
   landing: section({
     ahead: flag.default(true),
     lookSeconds: amount.refine((seconds) => seconds >= 1, "must be at least 1").default(30),

@@ -35,11 +35,17 @@ export class Health {
   readonly #providersResting = new Map<string, Outage>();
   readonly #lasting = new Map<string, Outage>();
   readonly #toldAt = new Map<string, number>();
+  readonly #busyAt = new Map<string, number>();
 
   /** The outage that rules this model out for now, if any. */
   outageOf(model: ModelName, now: number, agent?: AgentId): Outage | undefined {
     const troubles = [model.id, keyOf(model, agent)].map((key) => this.#troubles.get(key));
     return [this.#providersResting.get(model.provider), ...troubles].find((outage) => outage && outage.until > now);
+  }
+
+  /** When the model last turned away all who ask it, for a reason that passes by itself, such as a rate limit. */
+  busyAt(model: ModelName): number {
+    return this.#busyAt.get(model.id) ?? -Infinity;
   }
 
   lastingOutages(): Outage[] {
@@ -70,6 +76,7 @@ export class Health {
     const lasting = Boolean(earlier?.lasting || remedy) || failures >= LASTING_FAILURES || wait >= LASTING_WAIT_MS;
     const trouble = { model: model.id, reason, remedy, until, lasting, failures, at: now };
     this.#troubles.set(key, trouble);
+    if (fault.rests !== "request" && !remedy) this.#busyAt.set(model.id, now);
     if (fault.rests === "provider") this.#providersResting.set(model.provider, trouble);
     if (!lasting) return undefined;
     this.#lasting.set(model.id, trouble);

@@ -88,6 +88,12 @@ export class Models {
     return this.#health.lastingOutages();
   }
 
+  /** Since the role's first model was last too busy to answer. */
+  msSinceBusy(role: RoleName): number {
+    const [model] = this.#lineup.roles[role];
+    return model ? Date.now() - this.#health.busyAt(model) : Infinity;
+  }
+
   /** The outage that rules this model out for now, if any. */
   outageOf(model: Model): Outage | undefined {
     return this.#health.outageOf(model, Date.now());

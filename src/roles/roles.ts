@@ -15,7 +15,7 @@ import type { CodingAgents } from "./coding-agents/agents.ts";
 import { withCodingAgents } from "./coding-agents/driver.ts";
 import { routerTools, workerVariants } from "./common/slots.ts";
 import { personalTools } from "./personal/tools.ts";
-import { routerRole } from "./router/router.ts";
+import { type ExpectWork, routerRole } from "./router/router.ts";
 import { specialistRole } from "./team/role.ts";
 import type { Team } from "./team/team.ts";
 import type { Restart } from "./watchdog/interventions.ts";
@@ -38,6 +38,7 @@ export interface RolesParts extends Omit<WatchdogParts, "library" | "restart" | 
   codingAgents: CodingAgents;
   embeddings: Embeddings;
   team: Team;
+  expectWork: ExpectWork;
 }
 
 export interface Roles {
@@ -68,7 +69,7 @@ export function buildRoles(parts: RolesParts): Roles {
   const shell = async (command: string): Promise<string> =>
     runner.places.runOnLog(command, [...(await store.transact("work", knownRepos)).keys()]);
   const roles: Partial<Record<Agent["role"], Role>> = {
-    router: routerRole(home, personal, library, config.context.inlineTokens, routerTools.in(store)),
+    router: routerRole(home, personal, library, config.context.inlineTokens, routerTools.in(store), parts.expectWork),
     subagent: subagentRole(library),
     watchdog: watchdogRole({ ...parts, library, restart, shell }),
   };

@@ -4,10 +4,14 @@ import type { Work } from "../core/work.ts";
 import { REQUESTED } from "../store/filters.ts";
 import type { Tx } from "../store/store.ts";
 import { getWork, selectWork } from "../store/work.ts";
+import { type Capacity, STEP } from "./capacity.ts";
 import { applyToWork } from "./writer.ts";
 
-/** Work that nobody has asked for gets the places that are left, up to `spareShare` of all, and gives them back. */
-export async function admitQueued(tx: Tx, atOnce: number, spareShare: number): Promise<void> {
+/**
+ * Work that nobody has asked for gets the places that are left, up to `spareShare` of the usual ones, and gives them back.
+ * Returns when to try again, if work still waits and the limit may rise.
+ */
+export async function admitQueued(tx: Tx, capacity: Capacity, spareShare: number): Promise<Date | undefined> {
   const isSpare = ({ standing }: Pick<Work, "standing">): boolean => standing !== "requested";
   const running = await tx.db
     .selectFrom("work")
@@ -16,21 +20,25 @@ export async function admitQueued(tx: Tx, atOnce: number, spareShare: number): P
     .orderBy("seq")
     .execute();
   const spare = running.filter(isSpare);
-  const forRequests = atOnce - running.length + spare.length;
-  const next = await selectWork(tx)
+  const atOnce = capacity.limitWith(running.length);
+  const forRequests = Math.max(atOnce - running.length + spare.length, 0);
+  const queued = await selectWork(tx)
     .where("state", "=", "queued")
     .where((eb) => eb.or([eb("repo", "is", null), eb("base", "is not", null)]))
     .orderBy(REQUESTED, "desc")
     .orderBy("urgent", "desc")
     .orderBy("seq")
-    .limit(Math.max(forRequests, 0))
+    .limit(forRequests + 1)
     .execute();
+  const next = queued.slice(0, forRequests);
   const requested = next.filter((work) => !isSpare(work));
-  const forSpare = Math.max(Math.min(Math.ceil(atOnce * spareShare), forRequests - requested.length), 0);
+  const forSpare = Math.min(Math.ceil(capacity.usual * spareShare), forRequests - requested.length);
   for (const { id } of spare.slice(forSpare))
     await applyToWork(tx, await getWork(tx, id), { type: "set-back", why: "requested work needed its place" });
-  for (const work of [...requested, ...next.filter(isSpare).slice(0, Math.max(forSpare - spare.length, 0))])
-    await applyToWork(tx, work, { type: "admitted" });
+  const admitted = [...requested, ...next.filter(isSpare).slice(0, Math.max(forSpare - spare.length, 0))];
+  for (const work of admitted) await applyToWork(tx, work, { type: "admitted" });
+  const isHeldByLimit = queued.length > admitted.length && requested.length + forSpare >= forRequests;
+  return isHeldByLimit && capacity.mayRise ? new Date(Date.now() + STEP.ms) : undefined;
 }
 
 /** Lets work that has ended or is waiting run again, when there is room. */

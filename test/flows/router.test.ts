@@ -1,6 +1,9 @@
+import { readdirSync } from "node:fs";
+import { join } from "node:path";
 import { expect, test } from "vitest";
 import { shareDrover, startDrover } from "../support/fixtures.ts";
 import { bash, call, done, obedientRouter, report, say, together, write } from "../support/scripted-model.ts";
+import { until } from "../support/until.ts";
 
 let drover;
 shareDrover({}, (shared) => {
@@ -157,6 +160,30 @@ test("a request repeats the one before it byte for byte, and adds only what has 
   expect(later.messages.at(-1).content).not.toContain(work.id);
   expect(JSON.stringify(later.messages.slice(0, earlier.messages.length))).toBe(JSON.stringify(earlier.messages));
   expect(JSON.stringify(later.tools).length + later.messages[0].content.length).toBeLessThanOrEqual(10_000);
+});
+
+test("with no brief the Worker gets the message as typed, unless it starts several tasks, and a workspace is copied meanwhile", async () => {
+  const start = (request, title) => call("start_work", { cause: firstItem(request), title, intent: "think" });
+  drover.model.script("As typed", [report("answer")]);
+  drover.model.router = (request) =>
+    request.items[0].id.startsWith("rpt_") ? obedientRouter(request) : start(request, "As typed");
+  await drover.say("Why does `total()` round 2.5 down?");
+  await drover.model.hears("As typed", "As typed\n\nWhy does `total()` round 2.5 down?");
+  await drover.settles();
+
+  const writing = Promise.withResolvers();
+  drover.model.router = inTurn(
+    (request) => writing.promise.then(() => together(start(request, "Dates"), start(request, "Prices"))),
+    replying("Which first?"),
+  );
+  const id = await drover.say("Look at the dates, and at the prices");
+  await until("a spare workspace", () =>
+    readdirSync(join(drover.home, "workspaces")).some((name) => name.startsWith("spr_")),
+  );
+  writing.resolve();
+  await drover.answerTo(id);
+  const refusal = expect.stringContaining("Give a `brief`: the message starts several tasks");
+  expect(drover.model.requestsOf("router").at(-1).results).toEqual([refusal, refusal]);
 });
 
 test("objects link to each other, from a message to its work and that work's diff", async () => {

@@ -20,7 +20,6 @@ const read = (content) => configFileOf(content).config;
 test("with no settings, the caps and the sandbox are on", () => {
   expect(read("# nothing yet\n")).toMatchObject({
     budget: { dayUsd: 20, workUsd: 5, dayTokens: 50_000_000, workTokens: 10_000_000 },
-    workers: { atOnce: 32 },
     sandbox: { enabled: true },
   });
 });

@@ -51,10 +51,10 @@ test("what sounds like a request is not gathered, and a burst of it is still pac
   expect([keepsGathering("askers", growing), keepsGathering("members", growing)]).toEqual([false, true]);
 
   let debtUntil = 0;
-  const waits = Array.from({ length: 6 }, () => {
+  const waits = Array.from({ length: 22 }, () => {
     const paced = pace("askers", debtUntil, 0);
     debtUntil = paced.debtUntil;
     return paced.waitMs;
   });
-  expect(waits).toEqual([0, 0, 0, 0, 1000, 2000]);
+  expect(waits.slice(18)).toEqual([0, 0, 1000, 2000]);
 });

@@ -3,12 +3,13 @@
 // background processes, its deleted files and its /tmp hold.
 
 import { rm } from "node:fs/promises";
-import { availableParallelism, release, totalmem } from "node:os";
+import { availableParallelism, release } from "node:os";
 import { relative } from "node:path";
 import { setTimeout as sleep, setImmediate as yieldToEventLoop } from "node:timers/promises";
 import type { Resource } from "../../core/hosts.ts";
 import { log } from "../../core/log.ts";
 import { clip, printable } from "../../core/text.ts";
+import { memoryOfMachine } from "./pressure.ts";
 import { type Process, readProcesses, signalAll, unlessGone } from "./processes.ts";
 import { NO_SPACE, type Room, type Space } from "./room.ts";
 import { bytesInFolders, memoryFoldersOf, memoryOf, sum, type Written, writtenSince } from "./usage.ts";
@@ -60,7 +61,7 @@ export class Guard {
   #isWatching = false;
 
   constructor(room: Room, { memoryMegabytes, processes }: Limits) {
-    const all = Math.min(totalmem(), process.constrainedMemory() || Infinity);
+    const all = memoryOfMachine();
     this.#room = room;
     this.#memoryBytes = memoryMegabytes ? memoryMegabytes * 1e6 : Math.max(all / 2, all * 0.9 - SERVER_BYTES);
     this.#processes = processes ?? Math.max(4096, 256 * availableParallelism());

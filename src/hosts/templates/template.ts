@@ -16,6 +16,7 @@ import type { Trial } from "./trial.ts";
 
 /** A copy that takes longer than this is made ahead of need, so that the next Worker starts at once. */
 const SLOW_COPY_MS = 500;
+const MOST_SPARES = 4;
 
 export interface TemplateRecord extends Built {
   repo: string;
@@ -40,8 +41,9 @@ export class Template {
   /** How many are copying it or running a check against it. */
   users = 0;
   readonly #served = new LRUCache<string, boolean>({ max: 100 });
-  #spare: Promise<string | undefined> | undefined;
+  readonly #spares: Promise<string | undefined>[] = [];
   #size: Promise<Space> | undefined;
+  #isRemoved = false;
   #isSlowToCopy: boolean;
 
   constructor(folder: string, record: TemplateRecord) {
@@ -80,16 +82,23 @@ export class Template {
     wanted: "all" | "caches" = "all",
   ): Promise<void> {
     const size = await this.size();
-    const copy = (): Promise<string> => room.take(size, signal, () => this.#copy());
-    const pending = this.#spare;
-    this.#spare = this.#isSlowToCopy && room.hasPlentyFor(size) ? orNothing(copy()) : undefined;
-    await rename((await pending) ?? (await copy()), target);
+    const spare = this.#spares.shift();
+    if (this.#isSlowToCopy) await this.keepSpares(1, room);
+    await rename((await spare) ?? (await room.take(size, signal, () => this.#copy())), target);
     const { caches, installed } = layersOf(this.folder);
     const layers = { none: undefined, placed: [], layered: wanted === "all" ? [caches, installed] : [caches] }[
       this.record.sharing
     ];
     place(target, layers);
     await this.#relocate(target);
+  }
+
+  /** Begins copies that nobody needs yet, until there are `count`, as long as the disk has plenty of room. */
+  async keepSpares(count: number, room: Room): Promise<void> {
+    const size = await this.size();
+    const noWaiting = AbortSignal.abort();
+    while (!this.#isRemoved && this.#spares.length < Math.min(count, MOST_SPARES) && room.hasPlentyFor(size))
+      this.#spares.push(orNothing(room.take(size, noWaiting, () => this.#copy())));
   }
 
   /** Gives a new template this one's package caches. */
@@ -108,8 +117,10 @@ export class Template {
   }
 
   async remove(): Promise<void> {
+    this.#isRemoved = true;
     await removeTrees(recordFileOf(this.folder));
-    await removeTrees(this.folder, recordsOf(this.folder), (await this.#spare) ?? this.folder);
+    const spares = (await Promise.all(this.#spares)).flatMap((spare) => spare ?? []);
+    await removeTrees(this.folder, recordsOf(this.folder), ...spares);
   }
 
   #copiedParts(): string[] {

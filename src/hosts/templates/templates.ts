@@ -12,6 +12,7 @@ import { recordsOf } from "../sandbox/placement.ts";
 import type { Sharing } from "../sandbox/runtime.ts";
 import { passedVariables } from "../sandbox/view.ts";
 import { removeTrees } from "../system/folders.ts";
+import { orNothing } from "../system/program.ts";
 import { buildTemplate, type Recipe } from "./build.ts";
 import { SharedTasks } from "./shared-tasks.ts";
 import { recordFileOf, Template, type TemplateRecord } from "./template.ts";
@@ -63,6 +64,9 @@ export class Templates {
       ));
     template.users++;
     template.record.usedAt = Date.now();
+    // The template that was used last is the best guess at the one that new work will need.
+    const { room } = recipe.site.runtime;
+    room.onExpected = (count) => void orNothing(template.keepSpares(count, room));
     try {
       await template.save();
       return await use(template);

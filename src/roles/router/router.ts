@@ -34,12 +34,16 @@ const SILENCE = /^\W*(nothing( new)?( to \w+)?|ok|done)?\W*$/i;
 export const CITES_AN_ITEM = /"(?:to|cause)"\s*:\s*"(?:evt|rpt)_/;
 const NOT_HANDLED = "the model did not handle all of it";
 
+/** Told how many messages the Router is about to read, so that workspaces can be made while its model writes. */
+export type ExpectWork = (count: number) => void;
+
 export function routerRole(
   home: Home,
   personal: PersonalTools,
   library: Library,
   inlineTokens: number,
   added: readonly Tools[],
+  expectWork?: ExpectWork,
 ): Role {
   const { zones } = library;
   const tools = withoutRepeats({
@@ -59,7 +63,10 @@ export function routerRole(
     seesBack: 8,
     mayRun: async () => true,
     beforeRequest,
-    background: (step, batch) => backgroundOf(step, batch, 4 * inlineTokens),
+    background(step, batch) {
+      expectWork?.(batch.filter(({ source }) => source && isId("evt", source)).length);
+      return backgroundOf(step, batch, 4 * inlineTokens);
+    },
     async board({ tx, agent }) {
       const places = agent.audience === "public" ? await placesOfTurn(tx) : [];
       const board = await boardFor(tx, agent.audience, places, zoneOf(zones, agent.person));

@@ -17,6 +17,7 @@ import { taintTurn } from "../common/throwaway.ts";
 import { actingOnWork, actingTool, causeId } from "./acting.ts";
 import { intentOf } from "./intent.ts";
 import { namedStartFor, order } from "./orders.ts";
+import { ownWordsOf } from "./own-words.ts";
 import { rememberTool } from "./remember-tool.ts";
 import { replyTool } from "./reply.ts";
 import { steer } from "./steer.ts";
@@ -25,11 +26,11 @@ const words = z.string().trim().min(1).max(100_000);
 const workId = z.string().describe("A wrk_ id from the board");
 
 const startWorkTool = actingTool({
-  description: "Start a Worker on one task, at once. The person is shown the title and the brief.",
+  description: "Start a Worker on one task. The person sees its title and brief.",
   input: z.object({
     cause: causeId,
     title: words.describe("A few words, like a commit subject"),
-    brief: words.describe("All that the Worker needs to know"),
+    brief: z.string().trim().max(100_000).optional().describe("By default, the message as typed"),
     intent: z.enum(["think", "execute"]).describe("execute makes a branch or files; think changes nothing"),
     pipeline: z.string().optional().describe("From the board. Always name one for execute"),
     after: z
@@ -50,7 +51,8 @@ const startWorkTool = actingTool({
   needsNoLook: true,
   effect: ({ cause, title }, ok) => (ok ? `started "${title}" for ${cause}` : undefined),
   act: "start",
-  async run({ cause: _, ...request }, { tx, cause }) {
+  async run({ cause: _, brief, ...given }, { tx, agent, cause }) {
+    const request = { ...given, brief: brief || (await ownWordsOf({ tx, agent }, cause)) };
     const intent = intentOf("start_work", request, namedStarts.in(tx));
     if (cause.kind === "event" && intent) await recordIntent(tx, cause.id, intent);
     const named = namedStartFor(namedStarts.in(tx), request);

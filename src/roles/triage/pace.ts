@@ -6,7 +6,7 @@ export const GATHER = { quietMs: 1000, enough: 40 };
 
 /** Steady chatter is gathered for longer: `atOnce` calls, then one in each interval. Nobody waits on an outsider. */
 const PACES: Record<Lane, { longestMs: number; atOnce: number; intervalMs: number }> = {
-  askers: { longestMs: 0, atOnce: 4, intervalMs: 1000 },
+  askers: { longestMs: 0, atOnce: 20, intervalMs: 1000 },
   members: { longestMs: 4000, atOnce: 20, intervalMs: 30_000 },
   outsiders: { longestMs: 4000, atOnce: 12, intervalMs: 120_000 },
 };

@@ -12,6 +12,7 @@ import { countWaiting } from "../../intake/triage-queue.ts";
 import type { Budget } from "../../model/spending.ts";
 import { limitOf, spentOn, today } from "../../model/spending.ts";
 import type { Tx } from "../../store/store.ts";
+import { USUAL_AT_ONCE } from "../../work/capacity.ts";
 import { routerItems } from "../../work/router-mail.ts";
 import { currentIncidents } from "./incidents.ts";
 
@@ -43,7 +44,7 @@ export async function systemBoard(tx: Tx, { config, budget }: Limits): Promise<B
     ],
     [
       "work",
-      `Open work: ${listed(states.map(([state, items]) => `${items.length} ${state}`)) || "none"}; ${config.workers.atOnce} may run at once`,
+      `Open work: ${listed(states.map(([state, items]) => `${items.length} ${state}`)) || "none"}; ${config.workers.atOnce ?? `usually ${USUAL_AT_ONCE}`} may run at once, and fewer while memory is short or the provider is busy`,
     ],
     ...(await viewHosts(tx)).map((host) => [`host ${host.name}`, `Host ${describeHost(host)}`] as const),
     [
