@@ -18,30 +18,46 @@ const server = (scheme: "imap" | "smtp") =>
     }, `must look like ${scheme}s://mail.example.com or ${scheme}://mail.example.com:PORT, with no password`);
 
 const account = section({
-  person: text.optional(),
-  address: emailAddress.optional(),
-  user: text.optional(),
-  provider: z.enum(["google", "microsoft"], "must be google or microsoft").optional(),
-  clientId: text.optional(),
-  tenant: text.optional(),
-  oauth: section({ authorize: url, token: url, scopes: listOf(text) }).optional(),
-  imap: server("imap").optional(),
-  smtp: server("smtp").optional(),
-  caldav: url.optional(),
+  person: text.optional().describe("Whose account it is. The one account without a person is Drover's own"),
+  address: emailAddress.optional().describe("The account's email address"),
+  user: text.optional().describe("The login name, if it differs from the address"),
+  provider: z
+    .enum(["google", "microsoft"], "must be google or microsoft")
+    .optional()
+    .describe("Use this provider's servers, in place of `imap`, `smtp` and `caldav`"),
+  clientId: text.optional().describe("The OAuth2 client id, for `drover sign-in`"),
+  tenant: text.optional().describe("The Microsoft tenant. The default is `common`"),
+  oauth: section({
+    authorize: url.describe("The authorization endpoint"),
+    token: url.describe("The token endpoint"),
+    scopes: listOf(text).describe("The scopes to ask for"),
+  })
+    .optional()
+    .describe("The OAuth2 settings of any other provider"),
+  imap: server("imap").optional().describe("The IMAP server. `imaps://` means TLS, and `imap://` means STARTTLS"),
+  smtp: server("smtp").optional().describe("The SMTP server. `smtps://` means TLS, and `smtp://` means STARTTLS"),
+  caldav: url.optional().describe("The address of a CalDAV server"),
   feed: text
     .transform((typed) => typed.replace(/^webcals?:/i, "https:"))
     .pipe(url)
-    .optional(),
-  trustResultsOf: text.optional(),
+    .optional()
+    .describe("The address of a read-only calendar feed (.ics)"),
+  trustResultsOf: text
+    .optional()
+    .describe(
+      "The receiving server's name in `Authentication-Results`, if Drover should also trust that server's DMARC check",
+    ),
   dns: text
     .refine(
       (typed) => /^(\d+(\.\d+){3}|\[[\da-f:]+\])(:\d+)?$/i.test(typed),
       "must be an IP address, such as 192.0.2.1:53",
     )
-    .optional(),
+    .optional()
+    .describe("A DNS server to use in place of the machine's"),
   pollSeconds: amount
     .refine((seconds) => seconds > 0 && seconds <= 86_400, "must be above 0, and at most 86400")
-    .default(300),
+    .default(300)
+    .describe("How often to poll the calendar"),
 }).superRefine((entry, context) => {
   const { person, address, provider, imap, smtp, caldav, feed } = entry;
   if (!(provider ?? imap ?? caldav ?? feed)) context.addIssue("needs a `provider`, `imap`, `caldav` or `feed`");

@@ -22,11 +22,13 @@ const service = z
   .preprocess(
     (value) => (typeof value === "string" ? { run: value } : value),
     section({
-      run: text.optional(),
-      postgres: listOf(word),
-      user: word.default("postgres"),
-      port: port.optional(),
-      ready: text.optional(),
+      run: text.optional().describe("The command that starts the service. Give either this or `postgres`"),
+      postgres: listOf(word).describe("Start a PostgreSQL server with these databases"),
+      user: word.default("postgres").describe("The PostgreSQL user"),
+      port: port.optional().describe("The port that the service listens on. The default for PostgreSQL is 5432"),
+      ready: text
+        .optional()
+        .describe("A command that is repeated until it passes, which shows that the service is ready"),
     }),
   )
   .refine(
@@ -54,24 +56,52 @@ const onForge = text
   .refine((name) => /^[\w.-]+\/[\w.-]+$/.test(name), "must look like owner/name");
 
 export const repoConfig = section({
-  path: text.optional(),
-  url: text.refine(isCloneUrl, "must be a clone URL, such as https://… or git@…").optional(),
-  host: text.refine((name) => HOST_NAME.test(name), "must be the --name of a daemon").optional(),
-  github: onForge.optional(),
-  gitea: onForge.optional(),
-  public: flag.default(false),
-  setup: text.optional(),
-  check: z.union([text, z.array(text).min(1)], "must be a command, or a list of commands").optional(),
-  hooks: flag.default(true),
-  evidence: section(Object.fromEntries(EVIDENCE_PARTS.map((part) => [part, flag.default(true)]))).optional(),
-  merge: z.enum(HABITS, "must be squash, rebase or merge").optional(),
-  agent: text.optional(),
-  protected: listOf(text),
-  copy: listOf(text),
-  hosts: listOf(networkHost),
-  ports: listOf(port),
-  env: named(verbatim).refine(hasPlainKeys(/^[A-Za-z_]\w*$/), "has a name that no variable can have"),
-  services: named(service).refine(hasPlainKeys(/^[A-Za-z][\w-]*$/), "may be named only with letters, digits, _ and -"),
+  path: text.optional().describe("A local git repository. A relative path starts at Drover's home"),
+  url: text
+    .refine(isCloneUrl, "must be a clone URL, such as https://… or git@…")
+    .optional()
+    .describe("A URL to clone, in place of `path`"),
+  host: text
+    .refine((name) => HOST_NAME.test(name), "must be the --name of a daemon")
+    .optional()
+    .describe("The name of the device that has the repository"),
+  github: onForge
+    .optional()
+    .describe("The repository on GitHub, as owner/name. By default it is read from the git remote"),
+  gitea: onForge
+    .optional()
+    .describe("The repository on Gitea or Forgejo, as owner/name. By default it is read from the git remote"),
+  public: flag.default(false).describe("Whether tasks that were ordered in public may use this repository"),
+  setup: text.optional().describe("The command that prepares a clone, or `none`. By default Drover detects it"),
+  check: z
+    .union([text, z.array(text).min(1)], "must be a command, or a list of commands")
+    .optional()
+    .describe("The commands that a commit must pass, or `none`. By default Drover detects them"),
+  hooks: flag.default(true).describe("Whether to run the repository's commit hooks"),
+  evidence: section(
+    Object.fromEntries(
+      EVIDENCE_PARTS.map((part) => [part, flag.default(true).describe("Whether to collect this kind")]),
+    ),
+  )
+    .optional()
+    .describe("The kinds of evidence that Drover collects about a change"),
+  merge: z
+    .enum(HABITS, "must be squash, rebase or merge")
+    .optional()
+    .describe("How changes are merged. By default Drover follows the repository's history"),
+  agent: text.optional().describe("Another coding agent to use in place of Drover's own Worker"),
+  protected: listOf(text).describe("Paths that only an amendment may change, in the syntax of .gitignore"),
+  copy: listOf(text).describe(
+    "Git-ignored files to copy into each clone, in the syntax of .gitignore. Models can read them",
+  ),
+  hosts: listOf(networkHost).describe("Network hosts that Workers may reach, besides package registries"),
+  ports: listOf(port).describe("Ports on this machine's loopback address that Workers may reach"),
+  env: named(verbatim)
+    .refine(hasPlainKeys(/^[A-Za-z_]\w*$/), "has a name that no variable can have")
+    .describe("Environment variables for Workers' commands"),
+  services: named(service)
+    .refine(hasPlainKeys(/^[A-Za-z][\w-]*$/), "may be named only with letters, digits, _ and -")
+    .describe("Services, such as a database, that are started in each Worker's sandbox"),
 })
   .refine(
     (repo) => repo.path ?? repo.url ?? repo.host ?? repo.github ?? repo.gitea,

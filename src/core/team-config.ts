@@ -30,11 +30,14 @@ const quiet = text.transform((typed, context): QuietHours => {
 });
 
 const person = section({
-  role: z.enum(["owner", "member"], "must be owner or member").default("member"),
-  ...each(CHANNEL_NAMES, text.optional()),
-  email: emailAddress.optional(),
-  quiet: quiet.optional(),
-  timezone: timeZone.optional(),
+  role: z
+    .enum(["owner", "member"], "must be owner or member")
+    .default("member")
+    .describe("The owner may do everything. A member may order tasks and answer their own decisions"),
+  ...each(CHANNEL_NAMES, text.optional().describe("The person's account on that channel")),
+  email: emailAddress.optional().describe("The person's email address"),
+  quiet: quiet.optional().describe("Hours in which the person's notices wait, such as 22:00-08:00"),
+  timezone: timeZone.optional().describe("The person's time zone, such as Asia/Shanghai"),
 });
 
 export const peopleConfig = named(person)
@@ -56,32 +59,38 @@ export const peopleConfig = named(person)
 const names = listOf(text.transform(plainName));
 
 const channelFields = {
-  url: url.optional(),
+  url: url.optional().describe("The platform's address"),
   pollSeconds: amount
     .refine((seconds) => seconds > 0 && seconds <= 86_400, "must be above 0, and at most 86400")
-    .optional(),
-  watch: names,
-  shadow: names,
-  team: names,
-  allow: names,
-  block: names,
-  sources: names,
+    .optional()
+    .describe("How often to poll the platform, if Drover polls it"),
+  watch: names.describe(
+    'Rooms whose messages go to triage even if they do not address Drover; `"*"` for all. On a code host, the default is your repositories',
+  ),
+  shadow: names.describe("Rooms in which Drover only records what it would have done"),
+  team: names.describe("Rooms to treat as the team's, even if the platform calls them private or public"),
+  allow: names.describe("If set, the only outsiders whose messages go to triage"),
+  block: names.describe("Senders and rooms to ignore"),
+  sources: names.describe("Bots, accounts and rooms whose text you trust"),
 };
 
 const forge = section({
   ...channelFields,
-  label: text.transform((name) => name.toLowerCase()).optional(),
-  drafts: names,
+  label: text
+    .transform((name) => name.toLowerCase())
+    .optional()
+    .describe("A member who puts this label on an issue asks Drover to work on it"),
+  drafts: names.describe("Repositories in which every pull request is opened as a draft"),
   members: listOf(
     text
       .transform(plainName)
       .refine((group) => /^\w[\w.-]*(\/\w[\w.-]*)?$/.test(group), "must look like organisation or organisation/team"),
-  ),
+  ).describe("Organisations or teams whose people are all members, as organisation or organisation/team"),
 });
 
 export const channelsConfig = section({
-  ...each(CHANNEL_NAMES, section(channelFields).prefault({})),
-  ...each(FORGE_NAMES, forge.prefault({})),
+  ...each(CHANNEL_NAMES, section(channelFields).prefault({}).describe("The settings of one channel")),
+  ...each(FORGE_NAMES, forge.prefault({}).describe("The settings of one code host")),
 }).prefault({});
 
 export type People = z.infer<typeof peopleConfig>;

@@ -17,22 +17,33 @@ const PORT = "must be a port, such as 8765";
 const oauthKeys = {
   issuer: text.optional().describe("The only authorization server to accept. It may have a private address"),
   clientId: text.optional().describe("For a server that registers no clients by itself"),
-  clientSecret: text.optional(),
-  callbackPort: z.coerce.number(PORT).int(PORT).min(1, PORT).max(65_535, PORT).optional(),
+  clientSecret: text.optional().describe("The secret that belongs to `clientId`"),
+  callbackPort: z.coerce
+    .number(PORT)
+    .int(PORT)
+    .min(1, PORT)
+    .max(65_535, PORT)
+    .optional()
+    .describe("The local port to which the browser returns during `drover sign-in`"),
   scopes: listOf(text).describe("By default, those that the server asks for"),
 };
 
 const mcpServerKeys = {
-  type: z.enum(["stdio", "http", "streamable-http", "streamableHttp", "sse"], "must be stdio, http or sse").optional(),
-  command: text.optional(),
-  args: exactListOf(verbatim),
-  env: variables,
-  cwd: text.optional(),
-  url: text.optional(),
-  headers: variables,
-  oauth: section(oauthKeys).optional(),
-  enabled: flag.default(true),
-  disabled: flag.default(false),
+  type: z
+    .enum(["stdio", "http", "streamable-http", "streamableHttp", "sse"], "must be stdio, http or sse")
+    .optional()
+    .describe("The transport. `sse` is the older HTTP transport"),
+  command: text
+    .optional()
+    .describe("A program that speaks MCP on standard input and output. Give either this or `url`"),
+  args: exactListOf(verbatim).describe("The program's arguments"),
+  env: variables.describe("The program's environment variables"),
+  cwd: text.optional().describe("The folder in which the program starts. The default is Drover's home"),
+  url: text.optional().describe("The address of a server that speaks MCP over HTTP"),
+  headers: variables.describe("HTTP headers to send to that address"),
+  oauth: section(oauthKeys).optional().describe("Settings for a server that signs in by OAuth. They are rarely needed"),
+  enabled: flag.default(true).describe("`false` turns the server off"),
+  disabled: flag.default(false).describe("`true` turns the server off"),
   enabledTools: toolNames.describe("The only tools that Workers get"),
   disabledTools: listOf(text).describe("Tools that Workers do not get"),
   source: flag.default(false).describe("What it returns taints nothing"),
@@ -93,7 +104,9 @@ export const commandsConfig = named(
   section({
     run: commandLine.describe("With {name} for each argument"),
     for: text.describe("What it shows, for the Worker"),
-    args: named(z.union([z.array(text), pattern], "must be a regular expression, or a list of the allowed values")),
+    args: named(
+      z.union([z.array(text), pattern], "must be a regular expression, or a list of the allowed values"),
+    ).describe("For each argument, a list of the allowed values or a regular expression"),
     source: flag.default(false).describe("What it prints taints nothing"),
   }).refine(
     ({ run, args }) => Object.keys(args).every((name) => run.some((word) => word.includes(`{${name}}`))),
@@ -107,7 +120,7 @@ export const agentsConfig = named(
   section({
     command: text.optional().describe("Starts it as an ACP agent"),
     model: text.optional().describe("As provider/model; by default the Workers'"),
-    env: variables,
+    env: variables.describe("The agent's environment variables"),
   }),
 );
 

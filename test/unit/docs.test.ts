@@ -1,4 +1,4 @@
-// The manual against the code: all that it names exists, and it names every command and setting.
+// The manual against the code: all that it names exists, and its generated pages are current.
 
 import { existsSync, globSync, readFileSync } from "node:fs";
 import { dirname, join } from "node:path";
@@ -9,6 +9,8 @@ import { gfmFromMarkdown } from "mdast-util-gfm";
 import { gfm } from "micromark-extension-gfm";
 import { parse } from "shell-quote";
 import { describe, expect, test } from "vitest";
+import { z } from "zod";
+import { configPage, GENERATED, render } from "../../scripts/reference.ts";
 import { variableOf } from "../../src/channels/accounts/variables.ts";
 import { variablesOf } from "../../src/channels/registry.ts";
 import { drover } from "../../src/cli/commands.ts";
@@ -210,31 +212,13 @@ describe.each([
   });
 });
 
-const pathsOf = ({ commands }: Command): string[][] =>
-  commands.flatMap((command) => [[], ...pathsOf(command)].map((path) => [command.name(), ...path]));
-
-function unnamedCommands(pages: Page[]): string[] {
-  const calls = pages.flatMap(callsIn);
-  return pathsOf(drover)
-    .filter((path) => !calls.some((words) => path.every((name, index) => words[index]?.split("|").includes(name))))
-    .map((path) => path.join(" "));
-}
-
-function unnamedSettings(pages: Page[]): string[] {
-  const named = pages.flatMap((page) => inCode(page, /^(\w+)(?:$|[:.])/gm));
-  return SETTINGS.filter((key) => !named.includes(key));
-}
-
-describe.each([
-  { kind: "command", unnamedIn: unnamedCommands, name: "service install", mention: "`drover service install`" },
-  { kind: "top-level setting", unnamedIn: unnamedSettings, name: "budget", mention: "`budget.dayUsd`" },
-])("every $kind is named", ({ unnamedIn, name, mention }) => {
-  test("on some page", () => {
-    expect(unnamedIn(PAGES)).toEqual([]);
+describe("the generated reference", () => {
+  test.each(Object.entries(GENERATED))("%s is current", (file, page) => {
+    expect(read(file), "Run `npm run reference`").toBe(render(file, page()));
   });
 
-  test("the check tells a mention from a plain word", () => {
-    expect(unnamedIn([pageOf("docs/sample.md", mention)])).not.toContain(name);
-    expect(unnamedIn([pageOf("docs/sample.md", `${name}, and \`drover service\``)])).toContain(name);
+  test("refuses a setting that has no description", () => {
+    const schema = z.object({ budget: z.object({ dayUsd: z.number() }).describe("Caps") });
+    expect(() => configPage(schema)).toThrow("budget.dayUsd has no description");
   });
 });
