@@ -31,7 +31,7 @@ export async function briefOncePinned(tx: Tx, work: Work): Promise<void> {
   if (!first || (await mayStartMore(tx, first))) return;
   if (group.some(({ repo, base, waitingOn }) => repo && !base && waitingOn !== "work" && waitingOn !== "host")) return;
   for (const each of group) await markBriefed(tx, each);
-  const explains = first.origin.address.channel === "api" || !(await hasOrderedBefore(tx, first));
+  const explains = !(await hasOrderedBefore(tx, first));
   const wording = group.length > 1 ? await briefingOfAll(tx, group, explains) : await briefingOf(tx, first, explains);
   await postNotice(tx, { kind: "acceptance", to: first.origin, ...wording });
 }
@@ -103,7 +103,7 @@ async function ownGoOf(tx: Tx, work: Work): Promise<{ text: string; decision?: D
   return hasGo(work.change) ? undefined : kindOf(tx, work).describeGo?.(tx, work);
 }
 
-/** How a change is delivered in a repository is the same every time, so a chat or a forge tells each person once. */
+/** How a change is delivered in a repository is the same every time, so each person is told once. */
 async function hasOrderedBefore(tx: Tx, { number, origin, repo }: Work): Promise<boolean> {
   const earlier = tx.db
     .selectFrom("work")

@@ -45,7 +45,7 @@ export function draftOf(
     revision && describeEvidence(work, revision),
     fixes ? `Fixes #${fixes}.` : isFromIssue && `Asked for in #${thread}.`,
     libraries,
-    parents.length > 0 && lines("It stands on these, which must be merged first:", ...parents.map((url) => `- ${url}`)),
+    parents.length > 0 && lines("It builds on these, which must be merged first:", ...parents.map((url) => `- ${url}`)),
   );
   return { branch: branchNameOf(work), title: description.title, text, ...(isRed && { isUnready: true }) };
 }

@@ -51,7 +51,7 @@ export function describeMisfit({ change }: Work): string {
   if (verdict === "clean") return "";
   const fault =
     verdict === "fails" ? `fails its check on ${target}` : `conflicts with ${target} in ${clip(listed(files), 200)}`;
-  return `It ${fault}. A merge has its Worker resolve that first.`;
+  return `It ${fault}. If you merge it, its Worker resolves that first.`;
 }
 
 export function describeResult(work: Work, revision: Revision): string {

@@ -64,7 +64,7 @@ export async function describeLibraryMend(tx: Tx, { change }: Work, hasFailed: b
     return `Your change is in conflict with the work that it follows, which has changed or been left out. It passed against ${libraries} before, and now fails its check.`;
   const packages = listed(links.flatMap((link) => link.packages));
   return (
-    `Your change is in conflict with what it installs of ${packages}. It was checked against ${libraries}, which has landed, and must now pass with no link. ` +
+    `Your change is in conflict with what it installs of ${packages}. It was checked against ${libraries}, which is now merged, and must now pass with no link. ` +
     "Depend on a version that has that change, and bring the lock file up to date. If none is released, report `failed` and say so: do not work around it."
   );
 }

@@ -75,7 +75,7 @@ export async function handToWorker(
   await setLanding(tx, work, { mend: { ...mend, by: "worker", onto } });
   const other =
     mend.parents.length > 0
-      ? `the work that it stands on, which ${mend.isRestack ? "has changed" : "lands before it"}`
+      ? `the work that it builds on, which ${mend.isRestack ? "has changed" : "is merged before it"}`
       : `${target?.branch ?? "its target"}, which has moved on`;
   const text = paragraphs(
     (await describeLibraryMend(tx, work, failure !== undefined)) ??

@@ -12,7 +12,7 @@ export function objectionToMerge(work: Work, by: Person): Refusal | undefined {
   const label = labelOf(work);
   if (!change.target) {
     const reasons = {
-      uncommitted: "started from uncommitted changes, so it cannot land. Merge its branch yourself",
+      uncommitted: "started from uncommitted changes, so Drover cannot merge it. Merge its branch yourself",
       pull: "adds to a pull request that is not Drover's. Merge that on its forge",
     };
     return new Refusal(

@@ -104,12 +104,13 @@ export async function takeConflict(tx: Tx, work: Work, commit: string): Promise<
 
 async function mendConflict(tx: Tx, work: Work): Promise<string | undefined> {
   const { mend, approvals } = work.change;
-  if (mend || approvals.merge) return "it is being mended, or the queue will do that";
+  if (mend || approvals.merge) return "it is being fixed, or the merge queue will do that";
   const revision = await currentRevision(tx, work);
   if (isOpen(work) || !revision) return "its Worker is still at work";
   if (!mayMendUnasked(work, revision) || !mayMendNow(work, revision.commit, Date.now()))
-    return "it is mended once somebody says merge";
-  if (!["firm", "merged"].includes(await supportOf(tx, work))) return "it is mended with the changes under it";
+    return "it is fixed once somebody says merge";
+  if (!["firm", "merged"].includes(await supportOf(tx, work)))
+    return "it is fixed together with the changes that it builds on";
   await startMend(tx, work);
   return undefined;
 }

@@ -32,7 +32,7 @@ export async function tendStacks(tx: Tx): Promise<void> {
 async function tend(tx: Tx, work: Work, support: Support, stacks: Stacks): Promise<void> {
   const { result, state, waitingOn, change } = work;
   if (support === "stranded" && change.approvals.merge) {
-    const text = `It stands on ${numbersOf(stacks.before(work).filter(isGivenUp))}, which will not land.`;
+    const text = `It builds on ${numbersOf(stacks.before(work).filter(isGivenUp))}, which will not be merged.`;
     await withdrawMerge(tx, work, { why: "refused", text });
   }
   const isResting = result !== null && (state === "done" || waitingOn === "go" || waitingOn === "stack");
@@ -59,7 +59,7 @@ export async function settleClash(
   const stacks = await Stacks.under(tx, [], ids);
   const earlier = stacks.get(ids);
   const later = earlier.pop();
-  if (!later) return "Its host has named a change that it does not stand on.";
+  if (!later) return "Its host has named a change that it does not build on.";
   const commit = revisionOf(later.change)?.commit;
   // Something is being done about it already.
   if (commit !== parts[at]?.commit || ![later, ...earlier].every((each) => stacks.isSettled(each))) return undefined;

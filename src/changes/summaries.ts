@@ -115,7 +115,7 @@ function howToGoOn(all: Line[], plan: Work | undefined): string {
     return String(whole ?? `${numbers[0]}-${numbers.at(-1)}`);
   };
   const ways = [
-    mergeable.length > 0 && `"merge ${selectionOf(mergeable, plan?.number)}" to land them`,
+    mergeable.length > 0 && `"merge ${selectionOf(mergeable, plan?.number)}" to merge them`,
     undelivered.length > 0 && `"go ${selectionOf(undelivered)}" to ${mergeable.length > 0 ? "only " : ""}deliver them`,
   ].filter((way) => way !== false);
   const isAnyLeft = all.some(

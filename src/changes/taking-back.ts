@@ -46,7 +46,10 @@ export async function takeGoBack(tx: Tx, work: Work, by: Person): Promise<string
 export async function takeMergeBack(tx: Tx, work: Work): Promise<boolean> {
   if (!work.change.approvals.merge || work.change.status.name === "merged") return false;
   if (await isLanding(tx, work))
-    throw new Refusal("conflict", `${labelOf(work)} is landing this moment. Say "revert ${work.number}" once it has.`);
+    throw new Refusal(
+      "conflict",
+      `${labelOf(work)} is being merged right now. Say "revert ${work.number}" once it is merged.`,
+    );
   await applyToChange(tx, work, { type: "approval-lost", scope: "merge" });
   await setLanding(tx, work, { merging: null });
   // Or it would wake the Worker afterwards.

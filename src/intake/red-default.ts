@@ -52,7 +52,7 @@ async function takeEarlierResult(tx: Tx, work: Work, job: JobOf<"was-red">, resu
   await offerRevert(
     tx,
     work,
-    `CI fails on ${where}, where #${work.number} landed, and had not failed on the commit before. This undoes that change.`,
+    `CI fails on ${where}, where #${work.number} was merged, and had not failed on the commit before. This undoes that change.`,
   );
 }
 

@@ -76,7 +76,7 @@ function problemWith(work: Work, earlier: Work[], parents: Work[]): string | und
   if (hidden.length > 0) return `It waited for ${numbersOf(hidden)}, which is now private.`;
   const targets = new Set(parents.map(({ id, change }) => (change.target ? change.target.branch : id)));
   return targets.size > 1
-    ? `It cannot start from both ${numbersOf(parents)}, since they do not land on the same branch.`
+    ? `It cannot start from both ${numbersOf(parents)}, since they have different target branches.`
     : undefined;
 }
 

@@ -14,6 +14,7 @@ import { isOpen, labelOf, type Report, type ReportKind, type Round, recipientOf,
 import { about, openDecision, openOfKind, putToPerson } from "../decisions/decisions.ts";
 import { countWords, MAX_REPLY_WORDS } from "../notices/density.ts";
 import { postNotice } from "../notices/notices.ts";
+import { inConversation } from "../store/filters.ts";
 import type { Tx } from "../store/store.ts";
 import { currentRevision, getWork } from "../store/work.ts";
 import { leaveToSummary } from "./groups.ts";
@@ -61,7 +62,7 @@ export async function fileReport(tx: Tx, work: Work, fields: NewReport): Promise
 
   const said = `${report.kind} report on ${work.id} (${labelOf(work)}): ${report.text}`;
   if (!needsJudgement(work, report)) {
-    await passOn(tx, report, { text: report.text });
+    await passOn(tx, report, { text: (await wouldRepeat(tx, work, report)) ? "" : report.text });
     return noteForRouter(tx, work.origin.audience, `[Already told to the person] ${said}`);
   }
 
@@ -90,6 +91,20 @@ function needsJudgement(work: Work, report: Report): boolean {
   return countWords(report.text) > MAX_REPLY_WORDS || mayGoUntold(work, report);
 }
 
+/** Its offer in the same chat has shown these words, or the formal account below them will. A program needs them again. */
+async function wouldRepeat(tx: Tx, work: Work, report: Report): Promise<boolean> {
+  const { address } = recipientOf(work);
+  if (isFormal(address)) return (await accountOf(tx, work, report, address))?.includes(report.text) ?? false;
+  if (address.channel === "api" || !work.change.delivered) return false;
+  const offers = await tx.db
+    .selectFrom("notices")
+    .select("text")
+    .where((eb) => eb.and({ work: work.id, kind: "decision", commit: work.change.delivered?.commit }))
+    .where(inConversation(address))
+    .execute();
+  return offers.some(({ text }) => text.includes(report.text));
+}
+
 /** The first Worker to ask has gone on without an answer, so the next one's question is put in its place. */
 export async function askOrphanedQuestions(tx: Tx): Promise<void> {
   for (const [first, ...others] of Map.groupBy(await orphanedQuestions(tx), ({ joins }) => joins).values()) {
@@ -110,7 +125,7 @@ export async function passOn(tx: Tx, report: Report, wording?: { text: string; d
   const { kind, verb } = AS_NOTICE[report.kind];
   const heading = (await isFollowUp(tx, work, report)) ? `${labelOf(work)}, follow-up` : `${labelOf(work)} ${verb}`;
   const words = wording
-    ? { lead: `${heading}: ${wording.text}`, body: wording.details }
+    ? { lead: wording.text ? `${heading}: ${wording.text}` : `${heading}.`, body: wording.details }
     : { lead: `${heading}:`, body: report.text };
   const to = recipientOf(work);
   const notice = { ...words, to, work: work.id, closing: report.facts };

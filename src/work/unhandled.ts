@@ -57,7 +57,7 @@ export async function keepRequests(tx: Tx): Promise<number> {
   await moveMail(tx, ROUTER, sources, { from: ["waiting", "taken"], to: "kept" });
   for (const source of sources.filter((each) => isId("evt", each))) {
     const event = await getEvent(tx, source);
-    const lead = `${nameOf(event)} is on hold: ${STOPPED}. It is taken up when the owner resumes everything.`;
+    const lead = `${nameOf(event)} is on hold: ${STOPPED}. It continues when the owner resumes everything.`;
     await postNotice(tx, { kind: "blocked", to: originOf(event), lead });
   }
   return requests.length;

@@ -49,8 +49,8 @@ describe("where work starts", () => {
 
     const fresh = await lookAt("cloned", "cat *.txt");
     expect(fresh.seen).toBe("new\n[Exit code 0.]");
-    expect(fresh.briefing).toContain("on origin/develop, just fetched, without your 1 unpushed commit.");
-    expect((await lookAt("cloned", "true", "only-there")).briefing).toContain("on origin/only-there, just fetched");
+    expect(fresh.briefing).toContain("on origin/develop, without your 1 unpushed commit.");
+    expect((await lookAt("cloned", "true", "only-there")).briefing).toContain("on origin/only-there.");
     expect(repo.git("for-each-ref")).toBe(refs);
 
     renameSync(upstream.path, `${upstream.path}-gone`);

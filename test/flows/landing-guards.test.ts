@@ -88,7 +88,7 @@ test("the resolution of a change to CI is asked for again, though it keeps both 
   const [ci] = await offer(drover, { CI: "echo '# mine' >> .github/workflows/ci.yml" });
   const tip = commitToMain(repo, { ".github/workflows/ci.yml": "# start\n# theirs\n" });
   const notices = (await drover.get("/notices?limit=1000")).length;
-  expect((await merge(ci)).text).toContain("needs your look");
+  expect((await merge(ci)).text).toContain("Please review the result");
   expect([repo.git("rev-parse", "main"), await stateOf(ci)]).toEqual([tip, "clean"]);
 
   await merge(ci);
@@ -169,7 +169,7 @@ rarely("a Worker that says nothing of its conflict holds up no notice", async ()
   commitToMain(repo, { "silent.txt": "start\n" });
   const [silent] = await offer(drover, { Silent: [bash("echo silent >> silent.txt"), done()] });
   commitToMain(repo, { "silent.txt": "start\ntheirs\n" });
-  expect((await merge(silent)).text).toContain("was not mended");
+  expect((await merge(silent)).text).toContain("its Worker did not fix that");
   expect(await drover.get(`/work/${silent.id}`)).toMatchObject({ state: "done", merge: "conflicts" });
 });
 
@@ -203,7 +203,7 @@ rarely("a range leaves out what stands on a change that it leaves out, and a sta
   const upper = await drover.ask("Upper", maker("echo 1 > upper.txt"), { from: branch });
   await drover.notice(({ work, kind }) => work === upper.id && kind === "decision");
   const told = await drover.converse(`merge ${lower.number}-${upper.number}`);
-  expect([told.works, told.text]).toEqual([[apart.id], expect.stringContaining(`Upper stands on #${lower.number}`)]);
+  expect([told.works, told.text]).toEqual([[apart.id], expect.stringContaining(`Upper builds on #${lower.number}`)]);
   await merge(lower);
   await merge(upper);
   await until("the branch to go", () => !repo.branches().includes(branch));
@@ -216,7 +216,7 @@ rarely("what waits for a resolution lands with it, in the same notice", async ()
     Patient: "echo two >> turns.txt",
   });
   commitToMain(repo, { "turns.txt": "start\ntheirs\n" });
-  expect((await merge(inventive, patient)).text).toContain(`lands after #${inventive.number}`);
+  expect((await merge(inventive, patient)).text).toContain(`will be merged after #${inventive.number}`);
   expect((await merge(inventive)).works).toEqual([inventive.id, patient.id]);
   expect(await stateOf(patient)).toBe("merged");
 });

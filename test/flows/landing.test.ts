@@ -60,7 +60,7 @@ describe("the queue", () => {
         .filter(({ work }) => work === one.id)
         .map(({ text }) => text)
         .join(),
-    ).toMatch(/Said merge.*has landed on main/);
+    ).toMatch(/Said merge.*was merged into main/);
   });
 
   test("of a bad pair, one lands with the others, and the other goes back to its Worker", async () => {

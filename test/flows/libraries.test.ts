@@ -66,7 +66,7 @@ rarely("a consumer is checked against its library's unmerged commit, and lands o
   expect(drover.model.resultsOf("Prices")[0]).toContain("works");
   expect((await drover.offerOf(prices)).text).toContain(`checked against unmerged #${vat.number} of money`);
   expect((await drover.decisionOn(prices)).text).toMatch(
-    /a release must come between.\nA merge of it lands #\d+ of money first/,
+    /a release must come between.\nMerging it merges #\d+ of money first/,
   );
 
   const outcome = await drover.converse(`merge ${prices.number}`);
@@ -77,7 +77,7 @@ rarely("a consumer is checked against its library's unmerged commit, and lands o
   expect(drover.model.requestsOf("Prices")).toHaveLength(2);
 
   release("2.0.0");
-  expect((await drover.converse(`merge ${prices.number}`)).text).toContain("needs your look");
+  expect((await drover.converse(`merge ${prices.number}`)).text).toContain("Please review the result");
   await drover.converse(`merge ${prices.number}`);
   expect(shop.show("main", "package-lock.json")).toContain("money-2.0.0.tgz");
 });
@@ -154,7 +154,7 @@ rarely("with no dependency, only the order of landing holds", async () => {
   });
   expect(drover.model.resultsOf("Second")[0]).not.toContain("linked");
   const { text } = await drover.decisionOn(second);
-  expect(text).toContain(`A merge of it lands #${first.number} of money first.`);
+  expect(text).toContain(`Merging it merges #${first.number} of money first.`);
   expect(text).not.toContain("checked against");
   expect((await drover.converse(`merge ${second.number} except ${first.number}`)).text).toContain("nothing was merged");
   await drover.converse(`merge ${second.number}`);

@@ -67,7 +67,7 @@ describe("a plan", () => {
     await drover.converse(`go ${plan.number}`);
     const { text } = await summaryOf(plan, "1 to look at");
     const tasks = await tasksOf(plan);
-    expect(text).toContain(`Say "merge ${plan.number}" to land them or "go ${tasks.plain.number}" to`);
+    expect(text).toContain(`Say "merge ${plan.number}" to merge them or "go ${tasks.plain.number}" to`);
     expect(text).toContain(`Read #${tasks.ci.number} before`);
     await drover.converse(`drop ${plan.number}`);
   });

@@ -45,7 +45,7 @@ test("a diamond starts from one answer, speaks once, and lands with its top", as
   expect(repo.branches()).toEqual([]);
   expect([await filesOf(left), await filesOf(top)]).toEqual([["left.txt"], ["top.txt"]]);
   expect((await drover.decisionOn(top)).text).toContain(
-    `stands on #${root.number}, #${left.number} and #${right.number}`,
+    `builds on #${root.number}, #${left.number} and #${right.number}`,
   );
 
   expect((await drover.converse(`merge ${top.number}`)).works.toSorted()).toEqual(ids.toSorted());

@@ -204,7 +204,7 @@ export function testLanding(startForge, { usesWebhooks }) {
       await merge(work);
       await by(repos.guarded).push((await pullOf(repos.guarded, work)).branch, { "theirs.txt": "unseen\n" });
       await askForgeAgain();
-      await drover.notice(({ text }) => text.includes("Overtaken could not land. Somebody else has pushed"));
+      await drover.notice(({ text }) => text.includes("Overtaken could not be merged. Somebody else has pushed"));
       await expectNotToLand(work);
       expect((await merge(work)).text).toContain("Somebody else has pushed");
     });

@@ -72,6 +72,8 @@ test("a request in Slack becomes a pull request at a button, and a review there 
   const result = await slack.nextPost("is done");
   const [pull] = await shop.pulls();
   expect(result).toMatchObject({ address: said.address, text: expect.stringContaining(pull.url) });
+  // The offer has already shown the Worker's words.
+  expect(result.text).toMatch(/Mend the cart is done\.$/m);
   const posts = slack.posted().map(({ text }) => text);
   expect(posts[0]).toMatch(/for a pull request on.*Nothing leaves the sandbox/);
   expect(posts.filter((text) => text.startsWith("Go for"))).toEqual([]);
@@ -165,7 +167,9 @@ test("plan A in chat and plan B on an issue are one work item, which answers on 
   );
   await slack.say("start: Store sessions", { by: "member", in: "team", mention: true });
   await drover.runs("sleep 75");
-  expect((await slack.nextPost("The brief of Store sessions")).text).toMatch(/fetched\. Say "go \d+" or "no \d+"\.$/m);
+  expect((await slack.nextPost("The brief of Store sessions")).text).toMatch(
+    / on origin\/\w+\. Say "go \d+" or "no \d+"\.$/m,
+  );
   drover.model.router = ({ items: [{ id, text }] }) =>
     call("steer_work", {
       cause: id,

@@ -79,7 +79,7 @@ describe("the rule", () => {
     const routine = { level: "routine", reasons: [] };
     expect(objectionToChange({ risk: routine, isStacked: false })).toBeUndefined();
     expect(objectionToChange({ risk: routine, isAdapted: true })).toContain("adapt");
-    expect(objectionToChange({ risk: routine, isStacked: true })).toContain("stands on");
+    expect(objectionToChange({ risk: routine, isStacked: true })).toContain("builds on");
     expect(objectionToChange({ risk: { level: "read", reasons: ["it is large"] }, isStacked: false })).toBe(
       "it is large",
     );

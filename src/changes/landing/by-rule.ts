@@ -88,6 +88,6 @@ export async function tellNotMerged(tx: Tx, work: Work, how: string, setback?: S
       work.result,
       showDiff(revision.diff, revision.isCut),
     ),
-    closing: paragraphs(describeResult(work, revision), setback && `${who} "merge ${work.number}" to land it.`),
+    closing: paragraphs(describeResult(work, revision), setback && `${who} "merge ${work.number}" to merge it.`),
   });
 }

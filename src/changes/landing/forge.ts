@@ -187,7 +187,7 @@ async function takeEnded(
     tx,
     "effect",
     { work: work.id },
-    `Commit ${commit} has landed on ${baseBranch} as ${mergeCommit}, through ${url}.`,
+    `Commit ${commit} was merged into ${baseBranch} as ${mergeCommit}, through ${url}.`,
   );
   await setLanding(tx, work, { fit: { commit, tip: mergeCommit, verdict: "clean", files: [] } });
   await takeEnding(tx, work, state, {

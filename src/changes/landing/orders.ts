@@ -49,16 +49,19 @@ export async function orderMerge(tx: Tx, named: Work[], order: Order): Promise<v
     if (!isNamed && isGivenUp(work))
       throw new Refusal(
         "conflict",
-        `Nothing was merged, since it stands on ${labelOf(work)}, which was given up. Resume one of them.`,
+        `Nothing was merged, since it builds on ${labelOf(work)}, which was given up. Resume one of them.`,
       );
     const revision = await requireMergeable(tx, work, to.person).catch((error: unknown) => {
       if (isNamed || !(error instanceof Refusal)) throw error;
-      throw new Refusal(error.code, `Nothing was merged, since what it stands on must land first. ${error.message}`);
+      throw new Refusal(
+        error.code,
+        `Nothing was merged, since the work that it builds on must be merged first. ${error.message}`,
+      );
     });
     if (!isNamed && objectionToAll(work, revision))
       throw new Refusal(
         "conflict",
-        `It stands on ${labelOf(work)}, which lands only by its own number. Name that too.`,
+        `It builds on ${labelOf(work)}, which is merged only if you name its number. Name that too.`,
       );
     revisions.set(work, revision);
     for (const parent of await parentsWithoutMerge(tx, work))
@@ -122,7 +125,8 @@ export async function requireMergeable(tx: Tx, work: Work, by: Person): Promise<
     result === null && !change.mend && isOpen(work) && (await kindOf(tx, work).mayDeliver?.(tx, work)) === false;
   if (!revision || isUnfinished) throw refuse("has no checked commit yet, and merge cannot be said in advance.");
   if (revision.files.length === 0) throw refuse("has changed nothing.");
-  if (isDraft(revision.checks)) throw refuse("is a draft whose check fails, and only what passes can land.");
+  if (isDraft(revision.checks))
+    throw refuse("is a draft whose check fails, and only a change that passes can be merged.");
   if (!isOpen(work) && result === null && isUndelivered(change, revision))
     throw refuse(`is ${work.state}. Say "resume ${number}" first.`);
   return revision;

@@ -113,7 +113,7 @@ export async function stageOf(tx: Tx, work: Work): Promise<Stage> {
   for (const parent of await changesToLandFirst(tx, work)) {
     if (parent.change.merging && (await stageOf(tx, parent)) === "moving") continue;
     const remedy = parent.change.approvals.merge ? "" : `, which needs a "merge ${parent.number}" of its own`;
-    return { waitsFor: `lands after #${parent.number}${remedy}` };
+    return { waitsFor: `will be merged after #${parent.number}${remedy}` };
   }
   return "moving";
 }
@@ -177,7 +177,7 @@ function describeSetback({ number }: Work, setback: Setback, mayBeShown: boolean
   const quoted = "text" in setback && mayBeShown ? ` ${oneLine(setback.text)}` : "";
   switch (setback.why) {
     case "resolved":
-      return "was merged with what came before it, and the result needs your look.";
+      return "had to be adapted to earlier changes. Please review the result.";
     case "unseen":
       return "has a commit that you have not been shown.";
     case "corrected":
@@ -186,18 +186,18 @@ function describeSetback({ number }: Work, setback: Setback, mayBeShown: boolean
     case "taken-back":
       return "has lost its go.";
     case "ended":
-      return "ended before it could land.";
+      return "ended before it could be merged.";
     case "dropped":
       return "was dropped.";
     case "restless":
-      return `no longer fitted its target each time that it was mended. Say "merge ${number}" to try again.`;
+      return `was updated several times, and each time its target branch changed again. Say "merge ${number}" to try again.`;
     case "unmended":
-      return `does not fit its target, and was not mended.${quoted}`;
+      return `conflicts with its target branch or fails on it, and its Worker did not fix that.${quoted}`;
     case "unreleased":
       return `${setback.text} Once that is out, say "merge ${number}".`;
     case "uncovered":
       return `is no longer covered, because ${setback.text}.`;
     case "refused":
-      return `could not land.${quoted}`;
+      return `could not be merged.${quoted}`;
   }
 }

@@ -100,7 +100,7 @@ async function takeAdvanced(tx: Tx, _: Work, job: JobOf<"advance">, result: JobR
       tx,
       "effect",
       { work: id },
-      `Commit ${commit} has landed on ${finding.place}, which is now at ${tip}.`,
+      `Commit ${commit} was merged into ${finding.place}, which is now at ${tip}.`,
     );
     await setLanding(tx, work, { fit: { commit, tip, verdict: "clean", files: [] } });
     await takeMerged(tx, work, finding.place, { commit: tip, from, to, checkedTip: tip, isBeside: finding.isBeside });

@@ -22,7 +22,7 @@ export async function describeWork(tx: Tx, id: WorkId): Promise<Described | unde
       `${labelOf(work)}: ${describeState(work)}`,
       work.repo && `Repository: ${work.repo.name}${work.base ? `, from ${work.base.commit}` : ""}`,
       work.change.parents.length > 0 &&
-        `It stands on ${listed(work.change.parents)}, and its diff is only its own part.`,
+        `It builds on ${listed(work.change.parents)}, and its diff is only its own part.`,
       work.change.delivered && `Branch: ${work.change.delivered.branch}, at ${work.change.delivered.head}`,
       work.change.pull && `Pull request: ${work.change.pull.url} (${work.change.pull.state})`,
     ),

@@ -46,7 +46,7 @@ export function objectionToWork(rule: RuleDetails, { work, kind, messages }: Wor
 export function objectionToChange({ risk, isStacked, isAdapted }: ChangeFacts): string | undefined {
   if (risk.level !== "routine") return risk.reasons[0] ?? "it is not routine";
   if (isAdapted) return "its Worker had to adapt it to its target";
-  return isStacked ? "it stands on a change that is not merged" : undefined;
+  return isStacked ? "it builds on a change that is not merged" : undefined;
 }
 
 function isInPerson(message: Said | undefined): boolean {

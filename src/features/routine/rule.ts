@@ -60,9 +60,9 @@ export function proposalFor({ name, path }: RepoRef): Omit<NewDecision, "audienc
     work: null,
     options: GO_OR_NO,
     text:
-      `Merge routine changes in ${name}? A change that anybody on the team asks for themselves then lands on your authority, with no go, ` +
+      `Merge routine changes in ${name}? A change that anybody on the team asks for themselves is then merged on your authority, with no go, ` +
       "if it is small, passes the repository's check, is proven or only prose, and leaves its Reviewer no doubts. " +
-      "One digest a day tells you what has landed, and a revert suspends the rule.",
+      "One digest a day tells you what was merged, and a revert suspends the rule.",
   };
 }
 

@@ -57,7 +57,7 @@ async function fromDefaultBranch(source: string, repo: string, remote: Remote | 
         ? Number(await git(source, ["rev-list", "--count", `${fresh.commit}..${local}`]))
         : 0;
     const without = unpushed > 0 ? `, without your ${count(unpushed, "unpushed commit")}` : "";
-    const description = `on ${remote.name}/${fresh.branch ?? branch}, just fetched${without}`;
+    const description = `on ${remote.name}/${fresh.branch ?? branch}${without}`;
     return { commit: fresh.commit, description, target: fresh.branch };
   } catch (error) {
     const lastSeen = await commitAt(repo, `refs/remotes/${remote.name}/${branch}`);
@@ -81,7 +81,7 @@ async function fromBranch(
   if (fresh)
     return {
       commit: fresh.commit,
-      description: `on ${remote.name}/${onRemote}, just fetched`,
+      description: `on ${remote.name}/${onRemote}`,
       branch: onRemote,
       target: onRemote,
     };

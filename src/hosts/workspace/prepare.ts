@@ -55,7 +55,7 @@ export async function prepare(assignment: Assignment): Promise<FindingOf<"prepar
   const moved = await moveToNewBase(assignment);
   // Only the Worker can mend a clone that will not take the person's commits, so it must get to run.
   const adopted = await adopt(assignment, assignment.enter).catch((error: unknown) => ({
-    text: `The person has commits for you, which \`done\` merges once this is mended: ${messageOf(error)}`,
+    text: `The person has commits for you, which \`done\` merges once this is fixed: ${messageOf(error)}`,
   }));
   const fromForge = await catchUpWithForge(assignment).catch(
     (error: unknown) => `The pull request's branches could not be fetched: ${messageOf(error)}`,

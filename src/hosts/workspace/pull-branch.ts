@@ -43,7 +43,7 @@ export async function pushBranch(assignment: Assignment, commit: string, head: s
     if (there && there.commit !== lastSeen(assignment)?.head) return { kind: "overtaken" };
     const refusal = error instanceof ProgramFailure && readPushRefusal(error.complaint);
     if (refusal) return { kind: "push-refused", ...refusal, settled: lastSeen(assignment)?.commit ?? base };
-    throw new Refusal("unavailable", `${messageOf(error)}\nOnce that is mended, say "resume ${work.number}".`);
+    throw new Refusal("unavailable", `${messageOf(error)}\nOnce that is fixed, say "resume ${work.number}".`);
   }
   workspace.remember({ pushed: { head, commit } });
   return undefined;

@@ -56,7 +56,7 @@ async function mergeSelection(
   if (stuck)
     throw new Refusal(
       "conflict",
-      `${labelOf(stuck)} stands on a change that you excepted, so nothing was merged. Except it too.`,
+      `${labelOf(stuck)} builds on a change that you excepted, so nothing was merged. Except it too.`,
     );
   const inRange = new Map<Work, string | undefined>();
   for (const work of await ownOf(tx, event))
@@ -80,7 +80,7 @@ async function leaveOutUnfounded(tx: Tx, objections: Map<Work, string | undefine
     for (const work of objections.keys().filter(({ id }) => meant.has(id))) {
       const parent = (await parentsWithoutMerge(tx, work)).find(({ id }) => !meant.has(id));
       if (!parent) continue;
-      objections.set(work, `stands on #${parent.number}, which must land first.`);
+      objections.set(work, `builds on #${parent.number}, which must be merged first.`);
       meant.delete(work.id);
     }
   }

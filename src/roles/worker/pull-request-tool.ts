@@ -13,10 +13,9 @@ const words = z.string().trim().min(1).max(100_000);
 export const openPullRequest = workerTool({
   abilities: ["edit"],
   description:
-    "Describe your change for its reviewers. Code commits what is uncommitted with this as its message, checks it, " +
-    "and delivers it once the person agrees. Returns at once. " +
-    "`done` alone does the same, with the task's title as the whole message, so use this if you are told that your change becomes a pull request, or when the title does not fit the repository's style or the change needs explaining. " +
-    "Calling it again replaces the pull request's title and text, so describe the whole change. A follow-up needs only `done`; to word its commit, use `git commit`.",
+    "Describe your whole change for its reviewers. Code commits, checks and delivers it as for `done`, with this as the message in place of the task's title. Returns at once. " +
+    "Use it if your change becomes a pull request or needs explaining, or the title does not fit the repository's style. " +
+    "Calling it again replaces the title and text. A follow-up needs only `done`; to word its commit, use `git commit`.",
   input: z.object({
     title: words.describe("The pull request's title and the commit's subject, in the repository's style"),
     background: z.string().describe("Why the change is needed"),
