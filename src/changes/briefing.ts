@@ -5,12 +5,14 @@ import { getAgent } from "../agent/agents.ts";
 import { hasGo } from "../core/changes.ts";
 import { ROUTER } from "../core/ids.ts";
 import type { Decision } from "../core/messages.ts";
+import { isTimers } from "../core/messages.ts";
 import type { RecordInForce } from "../core/records.ts";
 import { citeRecord } from "../core/records.ts";
 import { lines, listed, paragraphs, shortCommit } from "../core/text.ts";
 import { canDeliver, isOpen, labelOf, numbersOf, OPEN_STATES, type Work } from "../core/work.ts";
 import { howToAnswer, openOfKind } from "../decisions/decisions.ts";
 import { type NewNotice, postNotice } from "../notices/notices.ts";
+import { findEvent } from "../store/events.ts";
 import { isAmong } from "../store/filters.ts";
 import type { Tx } from "../store/store.ts";
 import { selectWork } from "../store/work.ts";
@@ -66,12 +68,18 @@ async function briefingOf(tx: Tx, work: Work, explains: boolean): Promise<Briefi
     work: work.id,
     decision: decision?.id,
     lead: `On it: ${labelOf(work)}`,
-    body: ownGo ? undefined : work.brief,
+    body: ownGo || (await isOwnWords(tx, work)) ? undefined : work.brief,
     closing: lines(
       sentences.filter(Boolean).join(" "),
       ...(await gather(tx, (hooks) => hooks.briefingLines?.(tx, work))),
     ),
   };
+}
+
+/** The brief is the message that the briefing answers, which its sender has just written. */
+async function isOwnWords(tx: Tx, { brief, origin }: Work): Promise<boolean> {
+  const event = await findEvent(tx, origin.event);
+  return event?.text.trim() === brief && !origin.isRelayed && !isTimers(event) && !event.passesOn;
 }
 
 /** What holds for several of them is said once. */

@@ -36,5 +36,5 @@ async function waitOf(tx: Tx, lane: Lane, work: Work): Promise<string> {
   if (await isAtForge(tx, work)) return "The forge";
   if (hasJob(lane, "advance")) return `Checked changes to be put on ${target}`;
   const under = await changesToLandFirst(tx, work);
-  return under.length > 0 ? `${numbersOf(under)} to land first` : "Its turn";
+  return under.length > 0 ? `${numbersOf(under)} to be merged first` : "Its turn";
 }

@@ -88,7 +88,7 @@ function sizeOf({ files, stat }: Outline): Warnings["size"] {
 
 function describeFooting({ change }: Work, others: Neighbour[]): string {
   const below = others.map(({ work }) => work).filter(({ id }) => change.parents.includes(id));
-  return below.length > 0 ? `It stands on ${numbersOf(below)}, which a merge of it lands first.` : "";
+  return below.length > 0 ? `It builds on ${numbersOf(below)}. Merging it merges that work first.` : "";
 }
 
 function describeOverlap({ work, files }: Neighbour, others: Neighbour[]): string {

@@ -167,7 +167,8 @@ test("with no brief the Worker gets the message as typed, unless it starts sever
   drover.model.script("As typed", [report("answer")]);
   drover.model.router = (request) =>
     request.items[0].id.startsWith("rpt_") ? obedientRouter(request) : start(request, "As typed");
-  await drover.say("Why does `total()` round 2.5 down?");
+  const briefing = await drover.converse("Why does `total()` round 2.5 down?");
+  expect(briefing.text).toMatch(/^On it: #\d+ As typed\n\nIn shop, from commit/);
   await drover.model.hears("As typed", "As typed\n\nWhy does `total()` round 2.5 down?");
   await drover.settles();
 

@@ -17,7 +17,7 @@ export function describeMerge({
     queued: `queued for ${target}`,
     merged: `merged into ${target}`,
   };
-  return merge && `${standing[merge]}${isMending ? ", being mended" : ""}${mergeWaitsFor ? ` (${mergeWaitsFor})` : ""}`;
+  return merge && `${standing[merge]}${isMending ? ", being fixed" : ""}${mergeWaitsFor ? ` (${mergeWaitsFor})` : ""}`;
 }
 
 /** Such as "#1 and #2 merge and pass together. #7 conflicts with #4." */
