@@ -42,7 +42,8 @@ function router({ items, text: window }) {
     const [name] = namesIn(said);
     const [, work] = new RegExp(`^- (wrk_\\w+) #\\d+ .*\\b${name}\\b`, "m").exec(window) ?? [];
     if (work) return costing(TOKENS.correction, call("steer_work", { cause, work, text: said }));
-    const order = { cause, title: `Add ${name}`, intent: "execute", pipeline: "quick" };
+    // With no pipeline there is no review, which the single agents do not have either.
+    const order = { cause, title: `Add ${name}`, intent: "execute" };
     // The prompt says to write no brief for a message that says it all. One that asks to mend a bug does not say what is wrong.
     return said.includes(`src/${name}.js`)
       ? costing(TOKENS.handOver, call("start_work", order))
