@@ -60,7 +60,8 @@ for (const program of OWN_PROCESSES)
     cwd: ROOT,
     input: join(SOURCE, program),
     platform: "node",
-    output: { dir: join(DIST, dirname(program)) },
+    // The supervisor is run as a plain script.
+    output: { dir: join(DIST, dirname(program)), format: program.endsWith("supervisor.ts") ? "cjs" : "esm" },
   });
 for (const prompt of globSync("**/*.md", { cwd: SOURCE })) cpSync(join(SOURCE, prompt), join(DIST, prompt));
 // `drover init` installs what the sandbox lacks with the script that a clone uses.

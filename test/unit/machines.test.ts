@@ -1,4 +1,5 @@
 // The sandbox on machines that differ from this one. Real sandboxes run here, with no server.
+
 import { mkdirSync, readdirSync, readFileSync, realpathSync, rmSync, symlinkSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
@@ -14,6 +15,7 @@ import { SandboxRuntime } from "../../src/hosts/sandbox/runtime.ts";
 import { Sandbox } from "../../src/hosts/sandbox/sandbox.ts";
 import { startLoopback } from "../support/loopback.ts";
 import { temporaryFolder } from "../support/temporary.ts";
+import { until } from "../support/until.ts";
 
 function runIn(sandbox) {
   onTestFinished(() => sandbox.close());
@@ -45,6 +47,19 @@ test.runIf(process.env.ALL_TESTS).each([
   const { enter } = startRuntime({ memoryMegabytes: 200, processes: 60 });
   expect((await runCommand(await enter(), command, 50)).overuse).toMatchObject({ resource });
 });
+
+test.runIf(process.config.variables.node_use_node_snapshot === false)(
+  "where Node has no snapshot of its own, later sandboxes start from one that holds none of the server's variables",
+  async () => {
+    vi.stubEnv("GITHUB_TOKEN", "not-for-the-snapshot");
+    onTestFinished(() => vi.unstubAllEnvs());
+    const { home, enter } = startRuntime();
+    await until("a start from the snapshot", async () =>
+      (await runCommand(await enter(), "cat /proc/$PPID/cmdline", 50)).text.includes("--snapshot-blob"),
+    );
+    expect(readFileSync(join(home.root, "sandbox/supervisor.snapshot")).includes("not-for-the-snapshot")).toBe(false);
+  },
+);
 
 test("with no /dev/fd, a command's output is its own, whole and in order", async () => {
   const supervisor = join(import.meta.dirname, "../../src/hosts/sandbox/supervisor.ts");

@@ -1,8 +1,8 @@
 // Sets up the sandbox library once per process, and starts sandboxes with it.
 
 import { randomBytes } from "node:crypto";
-import { existsSync, mkdirSync, readFileSync, realpathSync, writeFileSync } from "node:fs";
-import { delimiter, extname, join } from "node:path";
+import { mkdirSync, realpathSync } from "node:fs";
+import { delimiter, join } from "node:path";
 import { fileURLToPath } from "node:url";
 import { SandboxManager } from "@anthropic-ai/sandbox-runtime";
 import { quote } from "shell-quote";
@@ -12,7 +12,6 @@ import { listed } from "../../core/text.ts";
 import { type Browser, writeBrowserCommands } from "../browser/commands.ts";
 import { Guard, type Limits, type Overuse } from "../limits/guard.ts";
 import { Room } from "../limits/room.ts";
-import { runProgram } from "../system/program.ts";
 import { diagnose } from "./diagnosis.ts";
 import { missingPackages } from "./install.ts";
 import { makeMacExtras, withMacRules } from "./macos.ts";
@@ -20,6 +19,7 @@ import { canLayer, type Placement, withPlacement } from "./placement.ts";
 import { type Access, basePolicy, filePolicy } from "./policy.ts";
 import { RunFolder } from "./run-folder.ts";
 import { type Launch, Sandbox } from "./sandbox.ts";
+import { SupervisorProgram } from "./supervisor-program.ts";
 import { findProgram, passedVariables, privateFolders, realPaths, toolFolders } from "./view.ts";
 import { writeWrappers } from "./wrappers.ts";
 
@@ -61,6 +61,7 @@ export class SandboxRuntime {
   readonly #settings: SandboxSettings;
   /** Holds the supervisor and the wrappers. It is in the home, where no system clears files away. */
   readonly #programs: string;
+  readonly #supervisor: SupervisorProgram;
   readonly #privateFolders = privateFolders();
   readonly #watchers = new Map<string, Enclosure["onBlocked"]>();
   #runFolder: RunFolder;
@@ -78,6 +79,7 @@ export class SandboxRuntime {
     this.room = new Room(settings.home.workspaces);
     this.#guard = new Guard(this.room, settings);
     this.#programs = join(realpathSync(settings.home.root), "sandbox");
+    this.#supervisor = new SupervisorProgram(this.#programs);
     this.problem = this.#initialise().then(() => undefined, diagnose);
     void this.problem.then((problem) => {
       this.#knownProblem = problem;
@@ -129,7 +131,7 @@ export class SandboxRuntime {
 
   async #initialise(): Promise<void> {
     mkdirSync(this.#programs, { recursive: true });
-    writeFileSync(join(this.#programs, "supervisor.mjs"), await supervisorSource());
+    await this.#supervisor.install();
     const confinement = this.#settings.enabled ? process.platform : "none";
     this.#browser = writeBrowserCommands(join(this.#programs, "browser"), confinement, findProgram);
     if (!this.#settings.enabled) return;
@@ -180,9 +182,7 @@ export class SandboxRuntime {
       NO_PROXY: noProxy,
       no_proxy: noProxy,
     });
-    // Homebrew deletes the running Node when it installs the next.
-    const node = existsSync(process.execPath) ? process.execPath : "node";
-    const supervisor = [node, "--disable-sigusr1", join(this.#programs, "supervisor.mjs")];
+    const supervisor = this.#supervisor.commandLine();
     const command = quote(["env", ...variables.map(([name, value]) => `${name}=${value}`), ...supervisor]);
     const unconfined = { command, env: passedVariables(), hasOwnNetwork: false, allow: () => {}, release: () => {} };
     const confinement = this.#settings.enabled ? await this.#confine(command, enclosure) : unconfined;
@@ -248,12 +248,4 @@ async function keepingSignals(initialise: () => Promise<void>): Promise<void> {
   };
   process.on("newListener", dismiss);
   await initialise().finally(() => process.off("newListener", dismiss));
-}
-
-/** Stripped once, by a process that then ends: a Node that has stripped types stays 35 MB larger. */
-function supervisorSource(): Promise<string> {
-  const extension = extname(import.meta.filename);
-  const input = readFileSync(join(import.meta.dirname, `supervisor${extension}`), "utf8");
-  const strip = 'require("node:module").stripTypeScriptTypes(fs.readFileSync(0, "utf8"))';
-  return extension === ".ts" ? runProgram(process.execPath, ["--print", strip], { input }) : Promise.resolve(input);
 }

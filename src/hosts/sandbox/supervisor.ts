@@ -1,8 +1,10 @@
-// Runs inside the sandbox, alone: it may import only Node's own modules. One JSON message per line, each way.
-import { spawn } from "node:child_process";
-import { createServer } from "node:net";
-import { createInterface } from "node:readline";
-import { pipeline, type Readable, type Writable } from "node:stream";
+// Runs inside the sandbox, alone. One JSON message per line, each way.
+// It imports and exports only types, so it is a plain script, which starts sooner than a module and fits in a snapshot.
+import type { Readable, Writable } from "node:stream";
+
+const { spawn } = process.getBuiltinModule("node:child_process");
+const { createServer } = process.getBuiltinModule("node:net");
+const { pipeline } = process.getBuiltinModule("node:stream");
 
 export type Instruction =
   | {
@@ -93,7 +95,7 @@ function signalGroup(id: number, signal: "SIGKILL" | 0): boolean {
 
 /** The sandbox has a loopback of its own, so an allowed port of the machine's is tunnelled through the proxy. */
 function relay({ host, port }: Instruction & { kind: "relay" }): void {
-  // To import it would load all of `fetch` too, in every sandbox: 50 ms and 9 MB.
+  // Few sandboxes need it.
   const { request } = process.getBuiltinModule("node:http");
   const proxy = new URL(process.env.HTTP_PROXY ?? "");
   const login = btoa(decodeURIComponent(`${proxy.username}:${proxy.password}`));
@@ -120,15 +122,24 @@ function exit(): never {
   process.exit();
 }
 
+function follow(instruction: Instruction): void {
+  if (instruction.kind === "run") run(instruction);
+  else if (instruction.kind === "input") inputs.get(instruction.id)?.write(Buffer.from(instruction.data, "base64"));
+  else if (instruction.kind === "kill") signalGroup(instruction.id, "SIGKILL");
+  else relay(instruction);
+}
+
+let unfinishedLine = "";
 // The input closes when Drover ends, however it ends.
 process.stdout.setMaxListeners(0).on("error", exit);
-createInterface({ input: process.stdin })
-  .on("close", exit)
-  .on("line", (line) => {
-    const instruction: Instruction = JSON.parse(line);
-    if (instruction.kind === "run") run(instruction);
-    else if (instruction.kind === "input") inputs.get(instruction.id)?.write(Buffer.from(instruction.data, "base64"));
-    else if (instruction.kind === "kill") signalGroup(instruction.id, "SIGKILL");
-    else relay(instruction);
+process.stdin
+  .setEncoding("utf8")
+  .on("end", exit)
+  .on("error", exit)
+  .on("data", (text: string) => {
+    const lines = text.split("\n");
+    lines[0] = unfinishedLine + lines[0];
+    unfinishedLine = lines.pop() ?? "";
+    for (const line of lines) follow(JSON.parse(line));
   });
 tell({ kind: "ready" });
