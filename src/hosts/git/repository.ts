@@ -1,8 +1,8 @@
 // The user's repository. Drover reads from it and adds branches; its checkout and index are never touched.
 
-import { existsSync } from "node:fs";
+import { existsSync, realpathSync } from "node:fs";
 import { glob, mkdir, mkdtemp, readFile, rename, rm } from "node:fs/promises";
-import { dirname, resolve } from "node:path";
+import { dirname, join, resolve } from "node:path";
 import { messageOf, Refusal } from "../../core/errors.ts";
 import type { Author } from "../../core/repos.ts";
 import { orNothing } from "../system/program.ts";
@@ -60,7 +60,15 @@ export async function identityIn(repo: string): Promise<Author | undefined> {
   return name && email ? { name, email } : undefined;
 }
 
-export function gitFolderOf(repo: string): Promise<string> {
+/** Git is asked only about the less usual layouts, such as a linked working tree or a bare repository. */
+export async function gitFolderOf(repo: string): Promise<string> {
+  const folder = join(repo, ".git");
+  const isUsual = existsSync(join(folder, "objects")) && !existsSync(join(folder, "commondir"));
+  return isUsual ? realpathSync.native(folder) : openRepository(repo);
+}
+
+/** Refuses if git cannot open it. Returns its git folder. */
+export function openRepository(repo: string): Promise<string> {
   return askUserGit(repo, ["rev-parse", "--path-format=absolute", "--git-common-dir"]);
 }
 

@@ -55,6 +55,7 @@ export class Source {
     ignoreFetchAbort: true,
     fetchMethod: (commit) => this.#readTemplate(commit),
   });
+  #objectFormat: string | undefined;
   #isReady = false;
 
   /** The one for public work holds nothing that the user has not pushed. With a `lender`, it holds only what that lacks. */
@@ -175,7 +176,8 @@ export class Source {
 
   /** Makes a repository at `folder` that has all of this history without copying it. */
   async lend(folder: string, kind: "bare" | "checkout"): Promise<void> {
-    await init(folder, await git(this.folder, ["rev-parse", "--show-object-format"]), kind);
+    this.#objectFormat ??= await git(this.folder, ["rev-parse", "--show-object-format"]);
+    await init(folder, this.#objectFormat, kind);
     const gitFolder = kind === "bare" ? folder : join(folder, ".git");
     await writeFile(join(gitFolder, "objects/info/alternates"), `${this.objects[0]}\n`);
     const shallow = join(this.folder, "shallow");

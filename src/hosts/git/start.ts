@@ -13,6 +13,7 @@ import { fetchLocal, fetchRemote } from "./remote.ts";
 import { currentBranchOf, identityIn } from "./repository.ts";
 
 export const SNAPSHOT_SUBJECT = "Uncommitted changes";
+const DEFAULT_BRANCHES = ["main", "master", "trunk"];
 
 /** `source` is Drover's copy, which has the commit afterwards. */
 export function findStart(source: string, repo: string, start: Start, remote: Remote | undefined): Promise<Base> {
@@ -140,9 +141,13 @@ async function fromSnapshot(source: string, repo: string): Promise<Base> {
 export async function localDefaultBranch(repo: string, remote: Remote | undefined): Promise<string | undefined> {
   const tracked = remote && (await orNothing(userGit(repo, ["symbolic-ref", `refs/remotes/${remote.name}/HEAD`])));
   if (tracked) return tracked.slice(`refs/remotes/${remote.name}/`.length);
+  // Most checkouts are on it, which takes one question.
+  const head = await orNothing(userGit(repo, ["rev-parse", "--symbolic-full-name", "HEAD"]));
+  const checkedOut = DEFAULT_BRANCHES.find((name) => head === `refs/heads/${name}`);
+  if (checkedOut) return checkedOut;
   const current = await currentBranchOf(repo);
   const preferred = await orNothing(userGit(repo, ["config", "init.defaultBranch"]));
-  const usual = ["main", "master", "trunk", ...(preferred ? [preferred] : [])];
+  const usual = [...DEFAULT_BRANCHES, ...(preferred ? [preferred] : [])];
   for (const name of current && usual.includes(current) ? [current, ...usual] : usual) {
     if (await commitAt(repo, `refs/heads/${name}`)) return name;
   }

@@ -10,7 +10,7 @@ import { type Bench, SetupFailure } from "../checks/fresh-checkout.ts";
 import { checkHooks } from "../checks/hooks.ts";
 import { complaintAbout, outcomeOf, RAN_AFRESH } from "../checks/outcomes.ts";
 import { gatherEvidence } from "../evidence/gather.ts";
-import { gitFolderOf } from "../git/repository.ts";
+import { openRepository } from "../git/repository.ts";
 import { type Run, runCheckCommand } from "../sandbox/command.ts";
 import type { Reproduction } from "../shapes/values.ts";
 import { orNothing } from "../system/program.ts";
@@ -35,7 +35,7 @@ const NO_CHANGE: CommitDiff = { commit: "", files: [], stat: "", diff: "", isCut
 export async function submit(run: Run, assignment: Assignment, task: SubmitTask): Promise<FindingOf<"submit">> {
   if (!assignment.project) return submitScratch(run, assignment, task);
   // Its hooks and filters are needed.
-  const reason = await gitFolderOf(assignment.project.repo.path).then(() => undefined, messageOf);
+  const reason = await openRepository(assignment.project.repo.path).then(() => undefined, messageOf);
   if (reason !== undefined) return { kind: "repository-gone", reason };
   const downloads = await takeFiles(run, assignment.workspace.site.seen, task.files ?? []);
   const made = await commitChange(run, assignment, task.description);
