@@ -41,7 +41,7 @@ import { seeOffUnclaimedMembers } from "./server/auth/former-members.ts";
 import type { Members } from "./server/auth/members.ts";
 import { CHECK_GROUPS_MS, type TrustedGroups } from "./server/auth/trusted-groups.ts";
 import type { Chore } from "./store/chores.ts";
-import { chores, startChore } from "./store/chores.ts";
+import { chores, startChores } from "./store/chores.ts";
 import type { Store, Tx } from "./store/store.ts";
 import { type Service, Sweeper } from "./store/sweeper.ts";
 import { Capacity } from "./work/capacity.ts";
@@ -97,7 +97,7 @@ export async function startDuties(parts: ServiceParts): Promise<Service[]> {
   const triage = { store, models, home, people: config.people };
   return [
     await startConnections(parts),
-    ...startChores(parts),
+    ...startUpkeep(parts),
     startIndexer(store),
     startEraser(store),
     embeddings.workOffBacklog(),
@@ -170,7 +170,7 @@ function shareFiles({ store, home, grants }: ServiceParts): Service {
   }).every(SHARE_FILES_MS);
 }
 
-function startChores(parts: ServiceParts): Service[] {
+function startUpkeep(parts: ServiceParts): Service[] {
   const { store, runner, channels, models, config } = parts;
   const capacity = new Capacity(config.workers.atOnce, () => ({
     machine: readPressure(),
@@ -221,7 +221,7 @@ function startChores(parts: ServiceParts): Service[] {
       await findForges(store, (repo) => recogniseForge(channels, repo));
       await verifyAddedRepos(store, (repo) => runner.places.verify(repo));
     }),
-    ...[...own, ...chores.in(store)].map((chore) => startChore(store, chore)),
+    ...startChores(store, [...own, ...chores.in(store)]),
   ];
 }
 

@@ -71,6 +71,7 @@ export class HostLink {
   async #sweep(): Promise<void> {
     const { store, name, host, onDropped } = this.#parts;
     const { row, due } = await store.transact("work", async (tx) => {
+      this.#sweeper.catchUp();
       const row = await findHost(tx, name);
       const standing = { name, handed: this.#handed, takesJobs: row?.state === "present", ownPorts: this.#ownPorts };
       return { row, due: row?.link === this.#link && (await jobsFor(tx, standing)) };

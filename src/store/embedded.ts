@@ -1,6 +1,7 @@
 import {
   closeSync,
   existsSync,
+  fdatasyncSync,
   fsyncSync,
   globSync,
   openSync,
@@ -110,7 +111,8 @@ function enableSync(pglite: PGlite): void {
   const files = (pglite.Module as unknown as { NODEFS: EmscriptenFiles }).NODEFS;
   files.stream_ops.fsync = ({ nfd, node }) => {
     if (nfd === undefined) syncPath(files.realPath(node));
-    else fsyncSync(nfd);
+    // As PostgreSQL does on Linux. To store the time of each write too would take a second write.
+    else fdatasyncSync(nfd);
     return 0;
   };
 }

@@ -1,25 +1,49 @@
 // PGlite parses and plans each query anew, in six exchanges. Within a transaction, a prepared one takes one.
 
-import { type messages, type PGlite, parse, protocol, type Results, type Transaction } from "@electric-sql/pglite";
+import {
+  type messages,
+  type PGlite,
+  parse,
+  types as pgliteTypes,
+  protocol,
+  type Results,
+  type Transaction,
+} from "@electric-sql/pglite";
 import type { PGliteDialectConfig } from "kysely";
+import { type Column, readAnswer } from "./answers.ts";
 import { Statements } from "./statements.ts";
 
 const { serialize } = protocol;
+const { parseType } = pgliteTypes;
+
+const EXECUTE_AND_SYNC = Buffer.concat([serialize.execute(), serialize.sync()]);
 
 interface Description {
   types: number[];
-  columns: messages.BackendMessage[];
+  columns: Column[];
 }
 
 export function withPreparedStatements(pglite: PGlite): PGliteDialectConfig["pglite"] {
   const statements = new Statements();
   const descriptions = new Map<string, Description>();
-  const exchange = (...parts: Uint8Array[]) =>
-    pglite.execProtocolStream(Buffer.concat([...parts, serialize.sync()]), { syncToFs: false });
+
+  /** PGlite lends its own memory, so each piece is copied. */
+  async function execute(statement: string, values: (string | Uint8Array | null)[]): Promise<Buffer> {
+    const pieces: Buffer[] = [];
+    const request = Buffer.concat([serialize.bind({ statement, values }), EXECUTE_AND_SYNC]);
+    await pglite.execProtocolRawStream(request, {
+      syncToFs: false,
+      onRawData: (data) => pieces.push(Buffer.from(data)),
+    });
+    return Buffer.concat(pieces);
+  }
 
   async function prepare(name: string, text: string): Promise<Description> {
-    const answer = await exchange(serialize.parse({ name, text }), serialize.describe({ type: "S", name }));
-    const columns = answer.filter((message) => message.name === "rowDescription");
+    const request = [serialize.parse({ name, text }), serialize.describe({ type: "S", name }), serialize.sync()];
+    const answer = await pglite.execProtocolStream(Buffer.concat(request), { syncToFs: false });
+    const columns = answer
+      .flatMap((message) => (message as Partial<messages.RowDescriptionMessage>).fields ?? [])
+      .map(({ name, dataTypeID: type }) => ({ name, parse: (text: string) => parseType(text, type, pglite.parsers) }));
     const description = { types: parse.parseDescribeStatementResults(answer), columns };
     descriptions.set(name, description);
     return description;
@@ -33,12 +57,7 @@ export function withPreparedStatements(pglite: PGlite): PGliteDialectConfig["pgl
       if (value === null || value === undefined) return null;
       return value instanceof Uint8Array ? value : (pglite.serializers[types[index] ?? 0] ?? String)(value);
     });
-    const answer = await exchange(
-      serialize.bind({ statement, values }),
-
-      serialize.execute(),
-    );
-    return parse.parseResults([...columns, ...answer], pglite.parsers)[0];
+    return readAnswer(await execute(statement, values), columns);
   }
 
   async function transaction<Result>(use: (tx: Transaction) => Promise<Result>): Promise<Result> {

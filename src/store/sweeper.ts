@@ -51,6 +51,11 @@ export class Sweeper {
     this.#running ??= Promise.resolve().then(() => this.#drain());
   }
 
+  /** For a sweep that has waited for its turn and has read nothing yet: it also answers the signals that came meanwhile. */
+  catchUp(): void {
+    this.#wanted = false;
+  }
+
   async stop(): Promise<void> {
     this.#stopping.abort();
     clearInterval(this.#timer);
