@@ -21,6 +21,7 @@ import {
   latenciesUnderLoad,
   messageLatencies,
   startTimes,
+  trivialTaskCost,
 } from "./measures.ts";
 import { packageMeasures } from "./package.ts";
 import { planTimes } from "./plans.ts";
@@ -50,6 +51,16 @@ const PARTS = {
       atMost("Idle processor time", idle.corePercent, 2, "% of a core");
       atMost("Idle model calls", idle.calls, 0, "calls");
       atMost("Start on an existing home, slowest of five", Math.max(...(await startTimes(drover))), 3000, "ms");
+    } finally {
+      await drover.dispose();
+    }
+  },
+
+  async task() {
+    const drover = await Drover.prepare({}, { repo: { check: "true" } });
+    try {
+      await drover.start();
+      atMost("Processor time for a trivial task, mean of 20", await trivialTaskCost(drover), 300, "ms");
     } finally {
       await drover.dispose();
     }

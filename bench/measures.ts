@@ -1,8 +1,9 @@
 // Each measure drives a real `drover start` over HTTP, with a model that answers at once.
 import { execFileSync } from "node:child_process";
-import { readFileSync } from "node:fs";
+import { globSync, readFileSync } from "node:fs";
+import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
-import { bash } from "../test/support/scripted-model.ts";
+import { bash, done, write } from "../test/support/scripted-model.ts";
 import { until } from "../test/support/until.ts";
 import { sum } from "./statistics.ts";
 
@@ -12,6 +13,10 @@ const BUSY_WORKERS = 16;
 const STARTS = 5;
 const SETTLE_MS = 60_000;
 const IDLE_MS = 60_000;
+const WARM_UP_TASKS = 20;
+const TASKS = 20;
+/** For what follows a delivery, such as indexing its words and deleting the check's folder. */
+const AFTERMATH_MS = 2500;
 
 /** From just before the HTTP request that carries `text`, to the arrival of the model request that holds it. */
 async function timeToModel(drover, listener, text, heard = text) {
@@ -69,6 +74,29 @@ export async function idleUse(drover) {
     corePercent: (100 * (after.cpuMs - before.cpuMs)) / IDLE_MS,
     calls: drover.model.requests.length - calls,
   };
+}
+
+/** One after the other, each from its request to its branch. Its Worker writes one line of code and reports. */
+export async function runTrivialTasks(drover, label, count) {
+  for (let index = 0; index < count; index++) {
+    const steps = [write(`src/${label}-${index}.js`, `export const number = ${index};\n`), done()];
+    const title = `${label} ${index}`;
+    drover.model.script(title, steps);
+    await drover.say(`start: ${title}`, { go: true });
+    // To ask the server again and again would add to its time.
+    const branch = join(drover.repo.path, `.git/refs/heads/drover/${label}-${index}-????`);
+    await until(`the branch of "${title}"`, () => globSync(branch).length > 0);
+    await drover.resultOf(await drover.workTitled(title));
+  }
+  await sleep(AFTERMATH_MS);
+}
+
+/** The mean processor time of the server and every process below it, in milliseconds. */
+export async function trivialTaskCost(drover) {
+  await runTrivialTasks(drover, "warm", WARM_UP_TASKS);
+  const before = usageOf(drover.process.pid);
+  await runTrivialTasks(drover, "task", TASKS);
+  return (usageOf(drover.process.pid).cpuMs - before.cpuMs) / TASKS;
 }
 
 export function fixedPromptSize(drover) {
