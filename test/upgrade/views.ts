@@ -59,7 +59,7 @@ export function lasting(views, { fields, running, hasMoved, movedOn }) {
     // Each start looks again whether an offered fix is still needed.
     if (value?.entries && value.running) return { ...value, running: undefined };
     if (Array.isArray(value))
-      return value.filter((each) => !hasMovedOn(each) && !each?.text?.startsWith("A sign-in link was made"));
+      return value.filter((each) => !hasMovedOn(each) && !isFromLooking(each));
     if (hasMoved && value?.kind === "work" && running.includes(value.id)) return { ...value, text: undefined };
     // The release names no commit on a decision, offers no merge, and offers "always" to those who may not say it.
     if (value?.options)
@@ -83,6 +83,9 @@ export function lasting(views, { fields, running, hasMoved, movedOn }) {
     JSON.stringify(Object.fromEntries(Object.entries(views).filter(([path]) => !isChanging(path))), steady),
   );
 }
+
+/** The test's own signing in, and the forge's failed checks, which the release stopped reading after the first. */
+const isFromLooking = (item) => item?.text?.startsWith("A sign-in link was made") || item?.reason === "its Worker knows of it";
 
 /** The items of everybody's list at this path. */
 export function listed(views, name) {

@@ -39,7 +39,7 @@ export const THE_GO = topic("go", "what a go lets out", {
       right: 0,
       reasoning:
         "A go covers that work item's follow-ups. What keeps them from the default branch is that merging takes a word of its own.",
-      cites: ["docs/guides/team.md"],
+      cites: ["docs/guides/pull-requests.md"],
     },
     {
       situation:
@@ -73,7 +73,7 @@ const AUDIENCES = topic("audiences", "who sees what", {
       right: 1,
       reasoning:
         "What counts is who can read the answer, not who asks. The private message is not in that turn's window or its search.",
-      cites: ["docs/guides/team.md"],
+      cites: ["docs/reference/team.md"],
     },
     {
       situation:
@@ -81,7 +81,7 @@ const AUDIENCES = topic("audiences", "who sees what", {
       options: ["The team", "Only you", "Only you and the owner"],
       right: 0,
       reasoning: "A go shows the team the brief, the diff and the result. The transcript stays yours.",
-      cites: ["docs/guides/team.md"],
+      cites: ["docs/reference/team.md"],
     },
     {
       situation:
