@@ -11,6 +11,7 @@ import { crowd } from "./crowd.ts";
 import { evidenceCosts } from "./evidence/cost.ts";
 import { daemonMeasures, takeoverTimes } from "./hosts.ts";
 import { intakeRates } from "./intake.ts";
+import { interfaceTimes } from "./interfaces.ts";
 import { landingTimes } from "./landing.ts";
 import { readyTimes } from "./large-repo.ts";
 import { growth, prefixReuse, recallsSaved } from "./long-life.ts";
@@ -139,6 +140,8 @@ const PARTS = {
   plans: planTimes,
 
   stalls,
+
+  interfaces: interfaceTimes,
 
   cache: cachedShares,
 
