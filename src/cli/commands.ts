@@ -24,7 +24,7 @@ const collect = (value: string, earlier: string[] = []): string[] => [...earlier
 export const drover = new Command("drover")
   .description("One conversation, many sandboxed Workers. Begin with `drover init`.")
   .version(VERSION)
-  .showHelpAfterError("Add --help for what it takes.");
+  .showHelpAfterError("Add --help to see the command's arguments and options.");
 
 /** Adds a command whose action gives a report, which is printed as text or, with --json, as JSON. */
 // biome-ignore lint/suspicious/noExplicitAny: Commander's arguments have no types.
@@ -41,12 +41,12 @@ drover.commandsGroup("Run it:");
 
 drover
   .command("init")
-  .description("set up a model, a repository and channels, trying each; with flags, it asks nothing")
+  .description("set up and test a model, a repository and channels; with flags, no questions are asked")
   .option("--model <name>", "such as anthropic or deepseek/deepseek-v4-pro; its key comes from the environment")
   .option("--model-url <url>", "an OpenAI-compatible server; its key, if any, comes from DROVER_MODEL_KEY")
   .option("--repo <location>", "a git repository: its path or clone URL")
-  .option("--setup <command>", "prepares each Worker's clone of it; by default it is found at first use")
-  .option("--check <command>", "must pass before work on it is done; likewise")
+  .option("--setup <command>", "the command that prepares each Worker's clone; by default, Drover detects it")
+  .option("--check <command>", "the command that every change must pass; by default, Drover detects it")
   .option("--channel <name[=url]>", "such as slack; its tokens come from the environment; may be repeated", collect)
   .action(async (flags) => (await import("./setup/init.ts")).init(flags));
 
@@ -54,35 +54,35 @@ drover
   .command("start")
   .description("run the server in the foreground")
   .option("--repo <location>", "a git repository to work on: its path or clone URL")
-  .option("--setup <command>", "prepares each Worker's clone of it, such as 'npm ci'")
-  .option("--check <command>", "must pass before work on it is done, such as 'npm test'")
+  .option("--setup <command>", "the command that prepares each Worker's clone, such as 'npm ci'")
+  .option("--check <command>", "the command that every change must pass, such as 'npm test'")
   .action(async (flags) => (await import("./start.ts")).start(flags));
 
 const service = drover.command("service").description("keep the server running, with systemd or launchd");
 service
   .command("install")
-  .description("install and start it, for this user; this shell's keys go into secrets.env in the home")
-  .option("--print", "only print the unit")
+  .description("install and start the service for this user; this shell's keys go into secrets.env in Drover's home")
+  .option("--print", "only print the service's unit file")
   .action(async (flags) => print(await (await import("./setup/service.ts")).install(client, flags)));
 service
   .command("uninstall")
-  .description("stop it and remove the unit")
+  .description("stop the service and remove its unit file")
   .action(async () => print(await (await import("./setup/service.ts")).uninstall()));
 
-reporting("doctor", "try everything that Drover needs, and say how to mend what fails", async (flags) => {
+reporting("doctor", "test everything that Drover needs, and say how to fix what fails", async (flags) => {
   if (flags.trialProcess) return (await import("./trial/process.ts")).serveTrial();
   if (flags.trial) return (await import("./trial/command.ts")).trial(client, flags);
   return (await import("./setup/doctor.ts")).doctor(client);
 })
-  .option("--trial", `instead, take one tiny task through your model and the sandbox; it stops at $${TRIAL_CAP.usd}`)
+  .option("--trial", `instead, run one tiny task with your model and the sandbox; spending stops at $${TRIAL_CAP.usd}`)
   .addOption(new Option("--trial-process").hideHelp());
 
 drover
   .command("daemon")
-  .description("lend this device as a host; its token comes from DROVER_DAEMON_TOKEN")
+  .description("run Workers' commands on this device; the device's token comes from DROVER_DAEMON_TOKEN")
   .requiredOption("--server <url>", "Drover's address; give it again for each further node", collect)
-  .requiredOption("--name <name>", "the name that it was paired under")
-  .option("--repo <path>", "a repository to lend; may be given several times", collect)
+  .requiredOption("--name <name>", "the name under which this device was paired")
+  .option("--repo <path>", "a repository that Workers may use; may be given several times", collect)
   .action(async (flags) => {
     // It waits on other programs nearly all the time, so it trades its own speed for memory.
     (await import("node:v8")).setFlagsFromString(
@@ -95,8 +95,10 @@ reporting("backup <file>", "save all data in one file, whether or not the server
   (await import("./backups.ts")).backUp(client, file),
 );
 
-reporting("restore <file>", "read a backup into an empty home, on either database", async (file) =>
-  (await import("./backups.ts")).restoreFrom(file),
+reporting(
+  "restore <file>",
+  "restore a backup into an empty home, with the embedded database or Postgres",
+  async (file) => (await import("./backups.ts")).restoreFrom(file),
 );
 
 drover
@@ -120,48 +122,50 @@ drover
   .command("send")
   .description("send one message")
   .argument("<text...>", "the message, or - to read it from standard input")
-  .option("--go", "say go in advance to the work that it starts")
-  .option("--wait", "print what comes of it, and return when its work has ended or needs you")
-  .option("--json", "print its id as JSON, or with --wait a line of JSON for each notice")
+  .option("--go", "approve in advance (go) the tasks that the message starts")
+  .option("--wait", "print the replies, and return when the message's tasks have ended or need you")
+  .option("--json", "print the message's id as JSON, or with --wait a line of JSON for each notice")
   .action((words, flags) => send(client, words, flags));
 
 reporting("status", "show open work, unmerged changes, decisions and today's spending", (work) =>
   status(client, work),
-).argument("[work]", "the number or id of one work item; a plan is shown with all its tasks");
+).argument("[work]", "the number or id of one task; a plan is shown with all its tasks");
 
-reporting("merge", "land changes, and wait for the outcome; it exits with 1 unless all of them land", (words) =>
-  merge(client, words),
+reporting(
+  "merge",
+  "merge changes and wait for the outcome; the exit code is 1 unless all of them are merged",
+  (words) => merge(client, words),
 ).argument("<selection...>", 'such as "3 5-9", "all" or "all except 7"');
 
-reporting("revert", "make and check the change that undoes a merged one; `drover merge` then lands it", (work) =>
+reporting("revert", "make and check a change that undoes a merged change; `drover merge` then merges it", (work) =>
   revert(client, work),
-).argument("<work>", "its number or id");
+).argument("<work>", "the task's number or id");
 
-reporting("stop", "stop one work item, or all work; the server keeps running", async (work) =>
+reporting("stop", "stop one task, or all tasks; the server keeps running", async (work) =>
   said(await (work ? api("POST /work/:id/stop", { params: { id: work } }) : api("POST /stop"))),
-).argument("[work]", "its number or id");
+).argument("[work]", "the task's number or id");
 
 reporting("show", "print anything by its id, in full", (id) => show(client, id)).argument(
   "<id>",
-  "such as wrk_… for a work item's brief, result and diff, or just its number",
+  "such as wrk_… for a task's brief, result and diff, or just the task's number",
 );
 
 drover
   .command("checkout")
-  .description("get a work item's result in a folder of your own, to try or edit before the go")
-  .argument("<work>", "its number or id")
+  .description("check out a task's result into a folder, so that you can try or edit it before you approve it")
+  .argument("<work>", "the task's number or id")
   .argument("[folder]", "a new folder; by default, one in Drover's home")
   .action((work, folder) => checkout(client, work, folder));
 
 drover
   .command("download")
-  .description("save the files that work with no repository has made")
-  .argument("<work>", "its number or id")
+  .description("save the files made by a task that has no repository")
+  .argument("<work>", "the task's number or id")
   .argument("[folder]", "by default, drover-WORK here")
   .action((work, folder) => download(client, work, folder));
 
 reporting("search [words...]", "search everything that you may see", (words, flags) => search(client, words, flags))
-  .option("--person <name>", "only what they said or ordered")
+  .option("--person <name>", "only what this person said or ordered")
   .option("--since <day>", "such as 2027-03-01")
   .option("--before <day>")
   .option("--kind <kind>", "such as message, work or memory")
@@ -169,7 +173,7 @@ reporting("search [words...]", "search everything that you may see", (words, fla
 
 reporting("ingest <file>", "hand an .eml or .ics file to the running server", async (file, flags) =>
   (await import("./accounts.ts")).ingest(client, file, flags),
-).option("--dry-run", "only show how it is read; this needs no server");
+).option("--dry-run", "only show how Drover reads the file; this needs no server");
 
 drover
   .command("mcp")
@@ -186,76 +190,78 @@ drover.commandsGroup("People and places:");
 
 reporting("people", "list the owner and the members, with their accounts", (flags) => people(client, flags)).option(
   "--unlink <account>",
-  "first unlink one, such as slack:U0123",
+  "first unlink this account, such as slack:U0123",
 );
 
-reporting("link", "print a code that links a chat or forge account to a person", (person) =>
+reporting("link", "print a code that links a chat, GitHub or Gitea account to a person", (person) =>
   link(client, person),
 ).argument("[person]", "a member's name from config.yaml; by default, the owner");
 
 drover
   .command("sign-in")
-  .description("let Drover into a mailbox, a calendar or a tool server by OAuth2")
+  .description("give Drover access to a mailbox, a calendar or a tool server with OAuth2")
   .argument("<name>", "its name under `accounts` or `mcpServers` in config.yaml")
   .action(async (name) => (await import("./sign-in.ts")).signIn(name, print));
 
 reporting(
   "import",
-  "read a room's earlier messages, as context; nothing is acted on",
+  "read a room's earlier messages, as context; Drover does not act on them",
   async (channel, room, { limit }) => {
     const data = await api("POST /imports", { body: { channel, room, limit } });
     return { data, text: `Read ${count(data.messages, "message")}.` };
   },
 )
   .argument("<channel>", "such as slack")
-  .argument("<room>", "its id, or on a forge owner/name")
-  .option("--limit <count>", "how many of the latest; by default 1000");
+  .argument("<room>", "the room's id, or owner/name on GitHub or Gitea")
+  .option("--limit <count>", "how many of the latest messages to read; by default 1000");
 
-reporting("repos", "list the repositories, with the settings in force", (flags) => repos(client, flags)).option(
+reporting("repos", "list the repositories, with their current settings", (flags) => repos(client, flags)).option(
   "--forget <name>",
-  "first drop what was found out or granted for one, and the repository too if it was added in conversation",
+  "first forget this repository's detected settings and permissions; if it was added in a conversation, remove it too",
 );
 
 reporting("hosts", "list the nodes and the devices", (flags) => hosts(client, flags))
   .option("--pair <name>", "make a device's token, and print the command that starts its daemon")
-  .option("--person <name>", "with --pair: whose work it serves; by default, the owner's")
-  .option("--remove <name>", "revoke a device, or take a node that is away for lost");
+  .option("--person <name>", "with --pair: the person whose tasks the device runs; by default, the owner")
+  .option("--remove <name>", "revoke a device, or declare an unreachable node lost");
 
 drover.commandsGroup("What it knows and does:");
 
 reporting("rules", "list the standing rules", (flags) => rules(client, flags)).option(
   "--remove <id>",
-  "remove one first",
+  "first remove this rule",
 );
 
 reporting("skills", "list the skills", (flags) => skills(client, flags)).option(
   "--remove <name>",
-  "first remove one that Drover has saved",
+  "first remove a skill that Drover has saved",
 );
 
 reporting("timers", "list the timers", async (flags) => (await import("./accounts.ts")).timers(client, flags)).option(
   "--cancel <id>",
-  "cancel one",
+  "cancel this timer",
 );
 
-reporting("memories", "list what Drover remembers; --json also has what is superseded", () => memories(client));
+reporting("memories", "list what Drover remembers; --json also lists the memories that were replaced", () =>
+  memories(client),
+);
 
-reporting("forget", "erase a message, a memory or a person, for good", (what, flags) => forget(client, what, flags))
+reporting("forget", "permanently erase a message, a memory or a person", (what, flags) => forget(client, what, flags))
   .argument("<what>", "an evt_ or mem_ id, a person's name, or an account such as slack:U0123")
-  .option("--yes", "confirm it, for a person");
+  .option("--yes", "confirm that you want to erase a person");
 
-reporting("why", "show what became of messages, and why", (words, flags) => why(client, words, flags))
-  .argument("[message...]", "its id, its link, or words from it; by default, the latest")
+reporting("why", "show what Drover did with each message, and why", (words, flags) => why(client, words, flags))
+  .argument("[message...]", "a message's id, its link, or words from it; by default, the latest")
   .option("--only <verdict>", "such as candidate or ignore")
   .option("--limit <count>", "how many to show")
-  .option("--is <verdict>", "overrule it: request, candidate or ignore");
+  .option("--is <verdict>", "change the verdict to request, candidate or ignore");
 
 reporting("watchdog", "ask the Watchdog, or list its incidents and changes", (words, flags) =>
   watchdog(client, words, flags),
 )
   .argument("[question...]", 'such as "why was yesterday slow?"')
-  .option("--revert <id>", "undo a change that it made");
+  .option("--revert <id>", "undo a change that the Watchdog made");
 
-reporting("audit", "list approvals, overrides and outside effects", (flags) => audit(client, flags))
+reporting("audit", "list approvals, overrides and actions outside Drover", (flags) => audit(client, flags))
   .option("--limit <count>", "by default 50")
-  .option("--before <position>", "those before the line with this number");
+  .option("--before <position>", "only the entries before the one with this number");

@@ -46,8 +46,10 @@ const mcpServerKeys = {
   disabled: flag.default(false).describe("`true` turns the server off"),
   enabledTools: toolNames.describe("The only tools that Workers get"),
   disabledTools: listOf(text).describe("Tools that Workers do not get"),
-  source: flag.default(false).describe("What it returns taints nothing"),
-  readOnly: listOf(text).describe("Tools that change nothing, beyond those that say so themselves"),
+  source: flag.default(false).describe("`true` trusts the server's results, so they do not taint a task"),
+  readOnly: listOf(text).describe(
+    "Further tools to treat as read-only, besides those that the server marks as read-only",
+  ),
 };
 
 const hasOneWay = ({ command, url }: { command?: string; url?: string }): boolean => !command !== !url;
@@ -102,12 +104,12 @@ const pattern = text.refine((typed) => {
 
 export const commandsConfig = named(
   section({
-    run: commandLine.describe("With {name} for each argument"),
-    for: text.describe("What it shows, for the Worker"),
+    run: commandLine.describe("The command line, with {name} in place of each argument"),
+    for: text.describe("A description for the Worker of what the command shows"),
     args: named(
       z.union([z.array(text), pattern], "must be a regular expression, or a list of the allowed values"),
     ).describe("For each argument, a list of the allowed values or a regular expression"),
-    source: flag.default(false).describe("What it prints taints nothing"),
+    source: flag.default(false).describe("`true` trusts the command's output, so it does not taint a task"),
   }).refine(
     ({ run, args }) => Object.keys(args).every((name) => run.some((word) => word.includes(`{${name}}`))),
     "has an argument under `args` that `run` does not hold as {name}",

@@ -37,7 +37,7 @@ declare module "../store/schema.ts" {
 }
 
 /** A node's `people` follow a removal only a moment later, so whatever grants authority asks here too. Those whose trust has lapsed are among them. */
-export async function removedMembers({ db }: Tx): Promise<string[]> {
+async function removedMembers({ db }: Tx): Promise<string[]> {
   const removed = await db
     .selectFrom("members")
     .select("person")

@@ -30,11 +30,11 @@ async function waitOf(tx: Tx, lane: Lane, work: Work): Promise<string> {
   if (lane.hosts.get(work.host) === "away") return `Its host, ${work.host}, to come back`;
   if (isChecked) return `The checks, on top of ${target}`;
   if (merging?.wait) return merging.wait.text;
-  if (mend || merging?.needsMend) return `A mend, since it no longer fits ${target}`;
+  if (mend || merging?.needsMend) return `An update, because the change no longer fits ${target}`;
   if (holds) return "An answer to a message about it";
   if (isOpen(work)) return work.result === null ? "Its Worker" : "Its delivery";
-  if (await isAtForge(tx, work)) return "The forge";
-  if (hasJob(lane, "advance")) return `Checked changes to be put on ${target}`;
+  if (await isAtForge(tx, work)) return "GitHub or Gitea";
+  if (hasJob(lane, "advance")) return `Checked changes to be merged into ${target}`;
   const under = await changesToLandFirst(tx, work);
   return under.length > 0 ? `${numbersOf(under)} to be merged first` : "Its turn";
 }

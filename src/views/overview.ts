@@ -162,7 +162,7 @@ export async function viewsOfDecisions(tx: Tx, decisions: Decision[], person: Pe
   });
 }
 
-export async function withRights(tx: Tx, views: WorkView[], person: Person): Promise<ChangeView[]> {
+async function withRights(tx: Tx, views: WorkView[], person: Person): Promise<ChangeView[]> {
   const items = await workWithIds(
     tx,
     views.map(({ id }) => id),

@@ -13,7 +13,8 @@ const ENTRIES_SHOWN = 200;
 const ENTRY_CHARACTERS = 2000;
 
 export async function viewOfTranscript(tx: Tx, work: Work, reader: Reader): Promise<Transcript> {
-  if (!isInsider(work, reader)) throw new Refusal("forbidden", "The transcript stays with whoever asked for the work.");
+  if (!isInsider(work, reader))
+    throw new Refusal("forbidden", "The transcript can be read only by those who may read the original request.");
   const all = tx.db
     .selectFrom("entries")
     .innerJoin("agents", "agents.id", "entries.agent")

@@ -121,7 +121,7 @@ test("a task goes from request to diff to go, and every page on the way is acces
   await page.getByRole("link", { name: "Asked" }).click();
   await shows(page, "start: Raise the price");
   await expectAccessible(page);
-  await page.getByRole("link", { name: /^Work item/ }).click();
+  await page.getByRole("link", { name: /^Task/ }).click();
   await page.setViewportSize({ width: 360, height: 700 });
   await shows(page, "price.txt");
   await expectAccessible(page);
@@ -187,7 +187,7 @@ test("stop everything is one click, and so is taking it all up again", async () 
   await Promise.all([drover.runs("sleep 123"), drover.reaches(finished, "go")]);
   const page = await tab();
   await press(page, "Stop everything");
-  await shows(page, "2 work items stopped");
+  await shows(page, "2 tasks stopped");
   await drover.stopsRunning("sleep 123");
   await press(page, "Resume all");
   await drover.reaches(running, "done");

@@ -100,7 +100,7 @@ test("guesses are counted", async () => {
   await shows(page, "unproven");
   await shows(page, "a bug in <b>search</b>");
   expect(await page.getByRole("region", { name: "Fixing bugs" }).innerText()).toMatch(
-    /Made\s+1\s+Surfaced\s+0\s+Accepted\s+0\s+Wasted\s+1/,
+    /Made\s+1\s+Offered\s+0\s+Accepted\s+0\s+Wasted\s+1/,
   );
   await expectAccessible(page);
 });

@@ -55,7 +55,7 @@ rarely("a plan is drawn with its order, progress and cost, and the merge queue s
   await page.setViewportSize(PHONE);
   await expectAccessible(page);
 
-  const rows = page.getByRole("list", { name: "Work items" }).getByRole("listitem");
+  const rows = page.getByRole("list", { name: "Tasks" }).getByRole("listitem");
   const listsOnly = (...titles) =>
     expect.poll(() => rows.locator(".works-row .title").allInnerTexts(), { timeout: 30_000 }).toEqual(titles);
   await listsOnly("Hopeless", "A <b>shop</b>");

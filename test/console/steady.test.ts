@@ -71,7 +71,7 @@ test("a page opens at its top, and going back keeps the position", async () => {
   const page = await tab();
   await page.setViewportSize({ width: 360, height: 200 });
   await page.getByRole("navigation").getByRole("link", { name: "Work" }).click();
-  const link = page.getByRole("list", { name: "Work items" }).getByRole("link").last();
+  const link = page.getByRole("list", { name: "Tasks" }).getByRole("link").last();
   const scrolled = () => page.evaluate(() => scrollY);
   // The second time, the page is drawn at once from what was loaded.
   for (let visit = 0; visit < 2; visit++) {
@@ -98,7 +98,7 @@ test("work, the team, timers and the cap are managed by keyboard alone", async (
   await tabTo(button(page, "Failed"), "Space");
   await tabTo(page.getByLabel("Title or number"));
   await keyboard.type("soug");
-  await shows(page, "1 work item");
+  await shows(page, "1 task");
   await tabTo(page.getByRole("link", { name: /Sought/ }), "Enter");
   await button(page, "Retry").waitFor();
 

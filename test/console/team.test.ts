@@ -96,7 +96,7 @@ test("events wait for triage in sight, get their verdicts and reasons, and can b
 
   await visit(page, "Spending");
   await shows(page.locator(".legend"), /Triage (?!0 tokens|\$0\.00)/);
-  await shows(page.getByRole("region", { name: "By person" }), "Triage of members' talk");
+  await shows(page.getByRole("region", { name: "By person" }), "Triage of members' messages");
   await shows(page.getByRole("region", { name: "By person" }), "lead");
 });
 

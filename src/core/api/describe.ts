@@ -17,7 +17,7 @@ const WAITING_FOR: Record<WaitingReason, string> = {
   cap: "a higher cap",
   preview: "a go on its briefing",
   work: "other work",
-  stack: "the changes under it",
+  stack: "the changes that it builds on",
   tasks: "its tasks",
   host: "its host to come back",
   pause: "you to resume it",
@@ -46,7 +46,7 @@ export function describeHost({ name, kind, state, since, person, isLead, repos, 
     state === "present" || state === "draining"
       ? state
       : `${state} since ${new Date(since).toLocaleString("sv").slice(0, 16)}`;
-  return [`${name} (${what}): ${how}`, repos.length > 0 && `lends ${listed(repos)}`, count(openWork, "open work item")]
+  return [`${name} (${what}): ${how}`, repos.length > 0 && `lends ${listed(repos)}`, count(openWork, "open task")]
     .filter(Boolean)
     .join(", ");
 }
@@ -82,7 +82,10 @@ export function describeOverview(overview: Overview): string {
   return paragraphs(
     today.pausedAt && describePause(inUnit(today.limit, today.pausedAt), mayRaise),
     plans.length > 0 &&
-      lines('Plans ("status" and its number unfolds one):', ...plans.map((plan) => `- ${describePlan(plan, false)}`)),
+      lines(
+        'Plans (say "status" and a number to see the tasks of that plan):',
+        ...plans.map((plan) => `- ${describePlan(plan, false)}`),
+      ),
     work.length > 0 && lines("Open work:", ...work.map((item) => `- ${describeWork(item)}`)),
     plans.length + work.length + finished.length + failed.length === 0 && "No open work.",
     finished.length > 0 && lines("Not merged yet:", ...latestOf(finished)),

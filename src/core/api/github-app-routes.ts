@@ -10,7 +10,7 @@ export const APP_STATE_PREFIX = "github-app-";
 export const APP_FORM_PATH = "/connections/github";
 
 const wishes = z.object({
-  name: words(34).describe("It must be free on GitHub, where it can still be changed"),
+  name: words(34).describe("The name must be unused on GitHub. You can still change it there"),
   organisation: z
     .string()
     .regex(/^\w[\w-]{0,38}$/, "must be the organisation's login, as in its address")

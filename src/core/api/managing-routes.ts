@@ -28,23 +28,23 @@ const newCap = z.number("must be a number").positive("must be above 0").max(1e15
 
 export const MANAGING_ROUTES = {
   "GET /worklist": {
-    summary: "All work that the caller may see, ended work too, newest first",
+    summary: "All tasks that the caller may see, including ended tasks, newest first",
     query: z.object({
       limit,
       stage: z.enum(STAGES, `must be one of ${STAGES.join(", ")}`).optional(),
       repo: words(200).optional(),
       person: words(200).optional().describe("Who asked for it"),
-      words: words(200).optional().describe("Its number, or a part of its title"),
+      words: words(200).optional().describe("A task's number, or a part of its title"),
     }),
     answer: listOf(listedWork).extend({ total: z.int().describe("How many match") }),
   },
   "GET /plans/:id": {
     isOfFeature: true,
-    summary: "A plan's tasks, as a graph. Other work has none",
+    summary: "A plan's tasks, as a graph. The graph is empty for a task that is not a plan",
     answer: planGraph,
   },
   "GET /merge-queues": {
-    summary: "For each target, the changes that have a merge, in order, and what each waits for",
+    summary: "Each target branch's merge queue, in order, and what each change waits for",
     answer: listOf(mergeQueue),
   },
   "GET /attachments/:id/about": {
@@ -55,7 +55,7 @@ export const MANAGING_ROUTES = {
     }),
   },
   "POST /spending/cap": {
-    summary: "Raise today's cap. What is paused at it goes on",
+    summary: "Raise today's cap. Tasks that were paused at the cap continue",
     body: z.object({ usd: newCap, tokens: newCap }),
     answer: shape.said,
     access: "owner",
@@ -72,13 +72,13 @@ export const MANAGING_ROUTES = {
   },
   "DELETE /members/:name": {
     isAudited: true,
-    summary: "Remove a member, and end all that acts in their name",
+    summary: "Remove a member, and end their tasks, sign-ins, accounts, devices and timers",
     answer: shape.said,
     access: "owner",
   },
   "GET /time-zone": { summary: "The caller's time zone", answer: z.object({ zone: z.string() }) },
   "POST /time-zone": {
-    summary: "Set the caller's time zone. With none, the one from the settings holds again",
+    summary: "Set the caller's time zone. If no zone is given, the zone from the settings applies again",
     body: z.object({ zone: timeZone.nullish() }),
     answer: z.object({ zone: z.string() }),
   },

@@ -15,8 +15,8 @@ const waiting = work.extend({
 
 const comparison = z.object({
   diff: z.string(),
-  isCut: z.boolean().describe("It is too large to give whole"),
-  unshown: z.array(z.string()).describe("The changed files that the cut has left out"),
+  isCut: z.boolean().describe("The diff is too large, and was truncated"),
+  unshown: z.array(z.string()).describe("The changed files that the truncated diff omits"),
   digests: z
     .array(z.object({ path: z.string(), digest: z.string() }))
     .describe("Each changes when its file's patch does"),
@@ -34,7 +34,10 @@ const remark = z.object({
     .object({
       path,
       line: whole(1, 2 ** 31 - 1),
-      removedFrom: commit.or(z.literal("base")).optional().describe("Of a removed line: what numbers it"),
+      removedFrom: commit
+        .or(z.literal("base"))
+        .optional()
+        .describe("For a removed line: the commit to which the line number refers"),
     })
     .optional(),
   text: words(10_000),
@@ -50,13 +53,16 @@ export const REVIEW_ROUTES = {
     answer: listOf(waiting),
   },
   "GET /work/:id/revisions": {
-    summary: "Its checked commits, oldest first, and the files that the caller has marked as viewed",
+    summary: "A task's checked commits, oldest first, and the files that the caller has marked as viewed",
     answer: z.object({ commits: z.array(z.string()), viewed: z.array(z.string()).describe("Digests") }),
   },
   "GET /work/:id/revisions/:commit": {
-    summary: "The diff of one of those commits, whole or since an earlier one",
+    summary: "The diff of a checked commit, in full or since an earlier commit",
     query: z.object({
-      since: commit.or(z.literal("looked")).optional().describe("`looked` is the last that the caller has looked at"),
+      since: commit
+        .or(z.literal("looked"))
+        .optional()
+        .describe("`looked` means the last commit that the caller has looked at"),
     }),
     answer: comparison,
   },
@@ -66,17 +72,18 @@ export const REVIEW_ROUTES = {
     answer: "bytes",
   },
   "POST /work/:id/looks": {
-    summary: "Note that the caller has looked at a commit, and perhaps mark a file as viewed. It approves nothing",
+    summary:
+      "Record that the caller has looked at a commit, and optionally mark a file as viewed. This approves nothing",
     body: z.object({ commit, file: z.object({ digest: words(100), isViewed: z.boolean() }).optional() }),
     answer: z.object({}),
   },
   "POST /work/:id/comments": {
-    summary: "Send its Worker comments on its diff, as one correction",
+    summary: "Send comments on a task's diff to its Worker, as one correction",
     body: z.object({ comments: z.array(remark).min(1, "is empty").max(100, "holds more than 100") }),
     answer: said,
   },
   "POST /work/:id/questions": {
-    summary: "Have a model answer a question about its diff. The work and its offer stay as they are",
+    summary: "Have a model answer a question about a task's diff. The task and its offered commit do not change",
     body: remark,
     answer: z.object({ answer: z.string() }),
   },

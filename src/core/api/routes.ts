@@ -25,13 +25,13 @@ const name = z.union([words(500), z.number().transform(String)], "must be text o
 
 const postedEvent = z.object(
   {
-    key: name.describe("Unique in its room. The same key gives the same id and no second event"),
+    key: name.describe("Unique within the room. Repeating a key returns the same id and creates no second event"),
     room: name,
     sender: name.describe("A person's `api` name in the settings. Anyone else is an outsider"),
     text: z.string("must be text").max(100_000, "is over 100,000 characters"),
-    thread: name.nullish().describe("Left out in a flat room"),
+    thread: name.nullish().describe("Omit this in a room without threads"),
     mention: flag.describe("It addresses Drover"),
-    private: flag.describe("It addresses Drover, and only its sender reads the answer"),
+    private: flag.describe("The message is addressed to Drover, and only its sender can read the answer"),
     at: z
       .string("must be a time such as 2027-03-01T09:00:00Z")
       .regex(/^\d{4}-\d\d-\d\d/, "must be a time such as 2027-03-01T09:00:00Z")
@@ -43,24 +43,24 @@ const postedEvent = z.object(
 
 export const ROUTES = {
   "POST /messages": {
-    summary: "Say something. Answers once it is stored",
+    summary: "Send a message. The call returns once the message is stored",
     body: z.object({
       text,
-      key: words(500).nullish().describe("The same key gives the same id and no second event"),
-      go: flag.describe("Says go in advance to the work that it starts"),
-      relayed: flag.describe("A model wrote it, so no word in it is taken as a yes or a command"),
+      key: words(500).nullish().describe("Repeating a key returns the same id and creates no second event"),
+      go: flag.describe("Approves in advance (`go`) the tasks that the message starts"),
+      relayed: flag.describe("A model wrote the message, so no word in it counts as an approval or a command"),
       attachments: z.array(z.string("must be an id"), "must be a list of ids").max(20, "may hold 20 files").optional(),
     }),
     answer: z.object({ id: shape.notice.shape.replyTo.unwrap() }),
     status: 202,
   },
-  "GET /messages/:id": { summary: "How far a message has got", answer: shape.progress },
+  "GET /messages/:id": { summary: "The progress of a message and of its tasks", answer: shape.progress },
   "POST /events": {
     needsRoom: true,
-    summary: "Any other system's messages, on the channel `api`. Answers once they are stored",
+    summary: "Send another system's messages to the channel `api`. The call returns once they are stored",
     body: z.object({
       events: z.array(postedEvent, "must be a list").max(1000, "may hold 1,000 events. Send the rest in another call"),
-      history: flag.describe("Store and thread them, and wake nothing"),
+      history: flag.describe("Store the events and sort them into threads, but do not act on them"),
     }),
     maxBytes: MAX_BATCH_BYTES,
     answer: z.object({ ids: z.array(shape.event.shape.id) }),
@@ -79,20 +79,21 @@ export const ROUTES = {
     answer: listOf(shape.event),
   },
   "POST /events/:id/verdict": {
-    summary: "Overrule its verdict",
+    summary: "Change an event's verdict",
     body: z.object({ verdict: z.enum(["request", "candidate", "ignore"], "must be request, candidate or ignore") }),
     answer: shape.said,
   },
   "POST /imports": {
     needsRoom: true,
-    summary: "Read a room's earlier messages from its platform. Nothing is woken",
+    summary: "Read a room's earlier messages from its platform. Drover does not act on them",
     body: z.object({ channel: words(100), room: words(500), limit: whole(1, 10_000).default(1000) }),
     answer: z.object({ messages: z.int() }),
     access: "owner",
   },
   "POST /files": {
     needsRoom: true,
-    summary: "Take an email or a calendar file, as if it had come to Drover's address or else to the owner",
+    summary:
+      "Submit an email or a calendar file, as if it had arrived at Drover's address, or otherwise at the owner's",
     query: z.object({ kind: z.enum(["email", "calendar"], "must be email or calendar") }),
     body: "bytes",
     maxBytes: MAX_FILE_BYTES,
@@ -104,12 +105,13 @@ export const ROUTES = {
     answer: listOf(shape.person).extend({
       former: z
         .array(z.string())
-        .describe("For the owner: those who were taken out of the settings, and are not forgotten"),
+        .describe("Only for the owner: the people who were removed from the settings, but whose data is not erased"),
     }),
   },
   "POST /pairing-codes": {
     isAudited: true,
-    summary: "Make a message that links the account that sends it, once and within an hour",
+    summary:
+      "Create a message that links the account that sends it to a person. The message works once, within an hour",
     body: z.object({ person: words(200).optional().describe("A name from the settings; the caller if left out") }),
     answer: z.object({ message: z.string() }),
     status: 201,
@@ -140,7 +142,7 @@ export const ROUTES = {
     query: z.object({ limit, after: z.string().optional() }),
     answer: listOf(shape.notice),
   },
-  "GET /objects/:id": { summary: "Anything by its id, with its links", answer: shape.storedObject },
+  "GET /objects/:id": { summary: "Any object by its id, with its links", answer: shape.storedObject },
   "GET /search": {
     summary: "Search all that the caller may see, best first. With no words, the newest come first",
     query: z.object({
@@ -154,7 +156,7 @@ export const ROUTES = {
     answer: listOf(shape.hit),
   },
   "GET /memories": {
-    summary: "All memories that the caller may see, with those that are superseded",
+    summary: "All memories that the caller may see, including those that were replaced",
     answer: listOf(shape.memory),
   },
   "POST /memories/:id": {
@@ -169,79 +171,85 @@ export const ROUTES = {
   },
   "DELETE /events/:id": {
     isAudited: true,
-    summary: "Forget a message, for good",
+    summary: "Permanently erase a message",
     answer: shape.said,
   },
   "DELETE /people/:name": {
     isAudited: true,
-    summary: "Forget all that a person or an account has said, for good",
+    summary: "Permanently erase everything that a person or an account has said",
     answer: shape.said,
   },
 
   "GET /work": {
-    summary: "The newest work items, or the newest of those that have ended since a time",
+    summary: "The newest tasks, or the newest of those that have ended since a given time",
     query: z.object({ limit, endedSince: z.iso.datetime("must be a time such as 2027-03-01T09:00:00Z").optional() }),
     answer: listOf(shape.work),
   },
   "POST /merges": {
-    summary: "Say merge to each. Nothing is queued if one cannot be. One notice says how it ended",
+    summary: "Queue changes for merging. If one change cannot be queued, none is. One notice reports the outcome",
     body: z.object({
-      work: z.array(name, "must be a list of ids or numbers").min(1, "is empty").max(1000, "may hold 1,000 work items"),
+      work: z.array(name, "must be a list of ids or numbers").min(1, "is empty").max(1000, "may hold 1,000 tasks"),
       commits: z
         .array(z.string().regex(/^([0-9a-f]{40}|[0-9a-f]{64})$/, "must be a commit's full id"), "must be a list")
         .min(1, "is empty")
         .max(1000, "may hold 1,000 commits")
         .optional()
-        .describe("Those that the caller has seen. By default, those that they were last offered"),
+        .describe("The commits that the caller has seen. By default, the commits last offered to the caller"),
     }),
     answer: z.object({ work: z.array(shape.work.shape.id) }),
     status: 202,
   },
   "POST /work/:id/drop": {
-    summary: "Take an unmerged change or a failure off the board. Its branch stays",
+    summary: "Drop an unmerged change or a failed task. Its branch is kept",
     answer: acted,
   },
-  "POST /work/:id/revert": { summary: "Make the change that undoes a merged one, ready to merge", answer: acted },
-  "GET /work/:id": { summary: "All about a work item, by its id or number", answer: shape.workDetail },
+  "POST /work/:id/revert": { summary: "Make a change that undoes a merged change, ready to merge", answer: acted },
+  "GET /work/:id": { summary: "The details of a task, by its id or number", answer: shape.workDetail },
   "GET /work/:id/diff": {
-    summary: "The diff of its checked commit",
+    summary: "The diff of a task's checked commit",
     answer: z.object({
       diff: z.string(),
-      isCut: z.boolean().describe("It is too large to give whole"),
-      files: z.array(z.string()).describe("All of them, even if the diff is cut"),
+      isCut: z.boolean().describe("The diff is too large, and was truncated"),
+      files: z.array(z.string()).describe("All changed files, even if the diff is truncated"),
     }),
   },
   "GET /work/:id/transcript": {
-    summary: "The end of its agents' transcripts, and what is running",
+    summary: "The latest entries in a task's transcripts, and its running jobs",
     answer: shape.transcript,
   },
   "GET /work/:id/files": {
-    summary: "The files that its Worker has shown, those of its result, and those that code took before and after",
+    summary:
+      "A task's files: those that its Worker has shown, those of its result, and Drover's before-and-after captures",
     answer: listOf(shape.workDetail.shape.files.element),
   },
-  "GET /work/:id/files/:path": { summary: "One of those files", answer: "bytes" },
+  "GET /work/:id/files/:path": { summary: "One of a task's files", answer: "bytes" },
   "GET /work/:id/try": {
     isOfFeature: true,
-    summary: "Whether its change has a server to try, and whether that runs",
+    summary: "Whether a task's change has a server to try, and whether the server is running",
     answer: shape.trying,
   },
   "POST /work/:id/try": {
     isOfFeature: true,
     needsRoom: true,
-    summary: "Start its checked commit's server in a sandbox, unless that runs. The link lets one browser in, once",
+    summary:
+      "Start the server of a task's checked commit in a sandbox, unless it is running. The link works once, for one browser",
     answer: z.object({ url: z.string(), until: z.iso.datetime() }),
     status: 201,
   },
-  "DELETE /work/:id/try": { isOfFeature: true, summary: "End that server", answer: z.object({}) },
-  "POST /work/:id/steer": { summary: "Send its Worker a correction", body: z.object({ text }), answer: acted },
-  "POST /work/:id/pause": { summary: "Let it make no model call until it is resumed", answer: acted },
-  "POST /work/:id/resume": { summary: "Take up work that is paused, stopped, failed or abandoned", answer: acted },
-  "POST /work/:id/hold": { summary: "Take its go back. The work goes on", answer: acted },
-  "POST /work/:id/draft": { summary: "Have it offered as it stands, even if its checks fail", answer: acted },
+  "DELETE /work/:id/try": {
+    isOfFeature: true,
+    summary: "Stop the server that was started to try a change",
+    answer: z.object({}),
+  },
+  "POST /work/:id/steer": { summary: "Send a correction to a task's Worker", body: z.object({ text }), answer: acted },
+  "POST /work/:id/pause": { summary: "Pause a task. The task makes no model call until it is resumed", answer: acted },
+  "POST /work/:id/resume": { summary: "Resume a task that is paused, stopped, failed or abandoned", answer: acted },
+  "POST /work/:id/hold": { summary: "Withdraw a task's approval (`go`). The task continues", answer: acted },
+  "POST /work/:id/draft": { summary: "Offer a task's change as it is, even if its checks fail", answer: acted },
   "POST /work/:id/stop": { summary: "Stop it", answer: acted },
   "POST /work/:id/checkout": {
     summary:
-      "Start making a checkout of it on its host. The job, as an object, tells when that is over, and the work item's `checkout` is then the folder. The job's text, if any, says why it is not ready to run",
+      "Start a job that checks out a task's result on its host. Read the job as an object to see when it has ended. The task's `checkout` then names the folder. The job's text, if any, says why the checkout is not ready to run",
     body: z.object({ folder: z.string("must be text").startsWith("/", "must be an absolute path").optional() }),
     answer: z.object({ job: z.string(), host: z.string() }),
     status: 202,
@@ -249,16 +257,16 @@ export const ROUTES = {
   },
   "POST /stop": {
     isAudited: true,
-    summary: "Stop all work, and keep the messages that are not handled yet until all is resumed",
+    summary: "Stop all tasks. Messages that are not handled yet are kept until everything is resumed",
     answer: shape.said.extend({
-      stopped: z.int().describe("How many work items"),
-      kept: z.int().describe("How many messages"),
+      stopped: z.int().describe("How many tasks were stopped"),
+      kept: z.int().describe("How many messages were kept"),
     }),
     access: "owner",
   },
-  "POST /resume": { summary: "Take up all that stopping everything has stopped", answer: shape.said, access: "owner" },
+  "POST /resume": { summary: "Resume everything that `POST /stop` has stopped", answer: shape.said, access: "owner" },
   "DELETE /resume": {
-    summary: "Leave all that stopped instead, and drop the messages that were kept",
+    summary: "Leave those tasks stopped, and drop the messages that `POST /stop` has kept",
     answer: z.object({}),
     access: "owner",
   },
@@ -269,7 +277,8 @@ export const ROUTES = {
     answer: listOf(shape.decision),
   },
   "POST /decisions/:id": {
-    summary: "Answer with an option, or free text. 409 once it is closed, or if `commit` is not the one on offer",
+    summary:
+      "Answer a decision with an option or free text. Returns 409 if the decision is closed, or if `commit` is not the offered commit",
     body: z.object({ answer: text, commit: z.string("must be text").nullish() }),
     answer: shape.said.extend({ id: z.string() }),
   },
@@ -280,7 +289,7 @@ export const ROUTES = {
   },
   "POST /timers/:id": {
     isOfFeature: true,
-    summary: "Change a timer of the caller's. What is left out stays",
+    summary: "Change one of the caller's timers. Omitted fields keep their values",
     body: z.object({
       text: words(10_000).optional(),
       at: words(100).optional().describe("Once, at this time. With no offset it is in the timer's zone"),
@@ -298,18 +307,21 @@ export const ROUTES = {
     access: "owner",
   },
 
-  "GET /status": { summary: "What is going on", answer: shape.status },
-  "GET /changes": { summary: "Server-sent events with no content. Each means: ask again", answer: "events" },
+  "GET /status": { summary: "The current tasks, changes, decisions and spending", answer: shape.status },
+  "GET /changes": {
+    summary: "Server-sent events with no content. Each event means that data has changed and should be fetched again",
+    answer: "events",
+  },
   "GET /spending": {
-    summary: "Spending and attention over the last days",
+    summary: "Spending, and the numbers of notices and decisions, over recent days",
     query: z.object({ days: whole(1, 366).default(14) }),
     answer: shape.spending,
   },
 
-  "GET /repos": { summary: "The repositories, with the settings in force", answer: listOf(shape.repo) },
+  "GET /repos": { summary: "The repositories, with their current settings", answer: listOf(shape.repo) },
   "POST /repos": {
     isAudited: true,
-    summary: "Add one by its path or clone URL",
+    summary: "Add a repository by its path or clone URL",
     body: z.object({ location: words(4096) }),
     answer: shape.repo,
     status: 201,
@@ -317,12 +329,12 @@ export const ROUTES = {
   },
   "DELETE /repos/:name": {
     isAudited: true,
-    summary: "Drop all that was saved about one",
+    summary: "Forget everything that was saved about a repository",
     answer: z.object({ name: z.string() }),
     access: "owner",
   },
   "GET /audit": {
-    summary: "Approvals, overrides and outside effects: the newest, or those just before a position",
+    summary: "Approvals, overrides and actions outside Drover: the newest, or those just before a position",
     query: z.object({ limit, before: position }),
     answer: listOf(shape.auditLine),
     access: "owner",
@@ -330,7 +342,7 @@ export const ROUTES = {
   "GET /skills": {
     isOfFeature: true,
     summary:
-      "The skills that Drover has saved, and those in folders of the server's. A repository's own are not listed",
+      "The skills that Drover has saved, and those in the server's folders. A repository's own skills are not listed",
     answer: listOf(z.object({ name: z.string(), description: z.string(), from: z.string() })),
     access: "owner",
   },
@@ -348,7 +360,9 @@ export const ROUTES = {
     summary: "Pair a device: make the token for one daemon. An earlier token for that name stops working",
     body: z.object({
       name: words(63).regex(HOST_NAME, "may hold only letters, digits, dots, _ and -"),
-      person: words(200).optional().describe("Whose work it serves: a name from the settings; the owner if left out"),
+      person: words(200)
+        .optional()
+        .describe("The person whose tasks the device runs: a name from the settings; the owner if left out"),
     }),
     answer: z.object({ token: z.string(), server: z.string().describe("For --server") }),
     status: 201,
@@ -356,12 +370,12 @@ export const ROUTES = {
   },
   "DELETE /hosts/:name": {
     isAudited: true,
-    summary: "Revoke a device's token, or take a node that is away for lost",
+    summary: "Revoke a device's token, or declare an unreachable node lost",
     answer: shape.said,
     access: "owner",
   },
   "GET /setup": {
-    summary: "What a first run can choose from",
+    summary: "The choices that the first-run setup offers",
     answer: z.object({
       providers: z.array(z.object({ name: z.string(), defaultModel: z.string() })),
       hasDemo: z.boolean(),
@@ -381,7 +395,7 @@ export const ROUTES = {
     access: "owner",
   },
   "POST /setup/demo": {
-    summary: "Start the demo beside this server, and give a link into it",
+    summary: "Start the demo beside this server, and return a link to the demo",
     answer: z.object({ url: z.string() }),
     access: "owner",
   },
@@ -396,22 +410,26 @@ export const ROUTES = {
     answer: z.object({ trial: shape.trial.optional() }),
     access: "owner",
   },
-  "DELETE /setup/trial": { summary: "Stop the trial. Answers once it has gone", answer: shape.trial, access: "owner" },
+  "DELETE /setup/trial": {
+    summary: "Stop the trial. The call returns once the trial has ended",
+    answer: shape.trial,
+    access: "owner",
+  },
   "GET /setup/trial/trace": { summary: "The trace of the trial, if it failed", answer: "bytes", access: "owner" },
   "GET /diagnostics": {
-    summary: "How the sandbox and the latest model calls have fared. It holds nobody's words",
+    summary: "The health of the sandbox and of the latest model calls. The answer contains no message text",
     answer: shape.diagnostics,
     access: "owner",
   },
 
-  "GET /topics": { isOfFeature: true, summary: "The caller's own map of topics", answer: listOf(shape.topic) },
+  "GET /topics": { isOfFeature: true, summary: "The caller's own learning topics", answer: listOf(shape.topic) },
   "GET /guesses": {
     isOfFeature: true,
-    summary: "What working ahead has brought and cost, in the last 30 days",
+    summary: "The results and the cost of speculative work (working ahead) in the last 30 days",
     answer: shape.guessReport,
   },
   "GET /watchdog": {
-    summary: "The latest incidents, questions and changes",
+    summary: "The Watchdog's latest incidents, questions and changes",
     answer: shape.watchdogReport,
     access: "owner",
   },
@@ -437,7 +455,7 @@ export const ROUTES = {
     access: "token",
   },
   "POST /session": {
-    summary: "Trade a sign-in link's code for a cookie",
+    summary: "Exchange a sign-in link's code for a cookie",
     body: z.object({ code: words(200) }),
     answer: z.object({}),
     access: "anyone",

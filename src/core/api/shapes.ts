@@ -38,7 +38,7 @@ export const notice = z.object({
   works: z
     .array(id("wrk"))
     .optional()
-    .describe("Given if it speaks for several work items, as the end of a merge does"),
+    .describe("Given if the notice is about several tasks, such as the outcome of a merge"),
   decision: id("dec").optional(),
   at: time,
 });
@@ -62,24 +62,30 @@ export const work = z.object({
   waitingOn: z.enum(WAITING_REASONS).optional(),
   repo: z.string().optional(),
   host: z.string(),
-  plan: id("wrk").optional().describe("The work item whose plan made it"),
-  after: z.array(z.int()).optional().describe("The numbers of the work that it is still to wait for"),
-  standsOn: z.array(z.int()).optional().describe("The numbers of the unmerged changes that its own is made on"),
+  plan: id("wrk").optional().describe("The plan that this task is part of"),
+  after: z.array(z.int()).optional().describe("The numbers of the tasks that this task still waits for"),
+  standsOn: z
+    .array(z.int())
+    .optional()
+    .describe("The numbers of the unmerged changes that this task's change builds on"),
   branch: z.string().optional(),
   pullRequest: z.string().optional().describe("Its link"),
-  merge: z.enum(MERGE_STATES).optional().describe("How its checked commit stands against its target as that is now"),
-  target: z.string().optional().describe("The branch that it lands on, or has landed on"),
+  merge: z
+    .enum(MERGE_STATES)
+    .optional()
+    .describe("Whether the checked commit can be merged into the current target branch, is queued, or is merged"),
+  target: z.string().optional().describe("The branch that the change will be merged into, or was merged into"),
   together: z
     .enum(["passes", "conflicts", "fails"])
     .optional()
-    .describe("How it fared when its requester's ready changes were checked together"),
+    .describe("The change's result when its requester's ready changes were checked together"),
   rivals: z.array(id("wrk")).optional().describe("The ready changes that it conflicts with"),
   isDropped: z.boolean().optional().describe("Its change is not to be merged"),
-  isMending: z.boolean().optional().describe("It is being merged with its target"),
+  isMending: z.boolean().optional().describe("The change is being updated from its target branch"),
   mergeWaitsFor: z.string().optional().describe("What holds up a change that is queued"),
   revertedBy: id("wrk")
     .optional()
-    .describe("The latest work item that was started to undo it, which may not be merged"),
+    .describe("The latest task that was started to undo this change. That task may not be merged yet"),
   spent: amount,
 });
 
@@ -91,7 +97,7 @@ const warnings = z
     size: z.object({ files: z.int(), added: z.int(), removed: z.int() }),
     points: z.array(z.string()).describe("In Markdown: on its checks, its evidence, its target and other changes"),
   })
-  .describe("What to know of a commit before letting it out");
+  .describe("What to know about a commit before you approve it");
 
 export const decision = z.object({
   id: id("dec"),
@@ -136,7 +142,7 @@ const moment = z.object({
   what: z.string().describe("Such as `Asked`, `Steered` or `Report: done`"),
   text: z.string(),
   channel: z.string().optional(),
-  object: z.string().optional().describe("The id under which it stands in full"),
+  object: z.string().optional().describe("The id of the object that holds the full text"),
 });
 
 export const workDetail = change.extend({
@@ -151,7 +157,7 @@ export const workDetail = change.extend({
   evidence: z
     .object({ commit: z.string(), risk: z.enum(RISKS), reasons: z.array(z.string()), findings: z.array(finding) })
     .optional()
-    .describe("What code has shown about its commit"),
+    .describe("What Drover has measured about the task's commit"),
   checks: z.array(check).optional().describe("Missing until a commit has been checked; empty if no check was run"),
   limit: amount,
   decisions: z.array(decision),
@@ -163,7 +169,9 @@ export const workDetail = change.extend({
       isImage: z.boolean(),
       taken: taken
         .optional()
-        .describe("Given if code took it, of the checked commit or its base. Any other is its Worker's"),
+        .describe(
+          "Given if Drover captured the file, from the checked commit or its base. Any other file comes from the Worker",
+        ),
     }),
   ),
   timeline: z.array(moment),
@@ -194,7 +202,7 @@ const overview = z.object({
   work: z.array(work),
   plans: z.array(plan).describe("Those with a task in one of the other lists"),
   changes: z.array(change).describe("Those with a checked commit that is neither merged nor dropped, open work too"),
-  failed: z.array(change).describe("Until somebody takes it up again or drops it"),
+  failed: z.array(change).describe("Failed tasks, until somebody resumes or drops them"),
   abandoned: z
     .array(change)
     .describe("The same, for a week at most. Not a plan's tasks, nor what waiting work follows"),
@@ -236,8 +244,8 @@ export const status = overview.extend({
     .array(z.object({ name: z.string(), problem: z.string().optional() }))
     .describe("Those that are connected"),
   hosts: z.array(host),
-  resumable: z.int().describe("Work items that stopping everything has stopped"),
-  keptRequests: z.int().describe("Messages that stopping everything has kept from being handled"),
+  resumable: z.int().describe("How many tasks `POST /stop` has stopped"),
+  keptRequests: z.int().describe("How many unhandled messages `POST /stop` has kept"),
   problems: z.array(z.string()).describe("What keeps Drover from working, each with its remedy"),
 });
 
@@ -324,7 +332,7 @@ export const memory = z.object({
   repo: z.string().optional(),
   audience: z.string(),
   by: z.string(),
-  source: z.string().describe("The message or work item that it comes from"),
+  source: z.string().describe("The message or task that it comes from"),
   at: time,
   supersededBy: id("mem").optional(),
 });
@@ -351,8 +359,10 @@ export const spending = z.object({
     .describe("The costliest"),
   people: z
     .array(z.object({ name: z.string(), spent: amount }))
-    .describe("`shared` is triage of members' talk, and `outsiders` that of everyone else's"),
-  caps: z.object({ day: amount, work: amount }).describe("Today's, with any raise, and what a work item starts with"),
+    .describe("`shared` is the triage of members' messages, and `outsiders` is the triage of all other messages"),
+  caps: z
+    .object({ day: amount, work: amount })
+    .describe("Today's, with any raise, and the cap that a task starts with"),
   inputTokens: z.number(),
   cachedTokens: z.number(),
   attention: z

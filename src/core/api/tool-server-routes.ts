@@ -10,7 +10,7 @@ export const TOOL_SERVER_ROUTES = {
     access: "owner",
   },
   "GET /tool-servers/:name": {
-    summary: "Connect to one of them, and say how that went",
+    summary: "Connect to a tool server, and report the result",
     answer: z.object({
       state: z.enum(["ready", "needs-sign-in", "failed"]),
       hasSignIn: z.boolean().describe("One is stored, whether or not it still works"),
@@ -19,20 +19,20 @@ export const TOOL_SERVER_ROUTES = {
     access: "owner",
   },
   "POST /tool-servers/:name/sign-in": {
-    summary: "Begin a sign-in. Its page sends the browser back to the console",
+    summary: "Begin a sign-in to a tool server. The sign-in page sends the browser back to the console",
     answer: z.object({ url: z.string() }),
     status: 201,
     access: "owner",
   },
   "DELETE /tool-servers/:name/sign-in": {
     isAudited: true,
-    summary: "Forget its sign-in",
+    summary: "Forget a tool server's sign-in",
     answer: z.object({}),
     access: "owner",
   },
   "POST /tool-sign-ins": {
-    summary: "Finish a sign-in, once and within 15 minutes of its beginning",
-    body: z.object({ query: words(20_000).describe("That of the address at which the browser came back") }),
+    summary: "Finish a sign-in. This works once, within 15 minutes after the sign-in began",
+    body: z.object({ query: words(20_000).describe("The query string of the address to which the browser returned") }),
     answer: z.object({ name: z.string() }),
     access: "owner",
   },

@@ -7,7 +7,7 @@ import type { Work } from "../../core/work.ts";
 import type { WorkKind } from "../../work/kinds.ts";
 import type { RuleDetails } from "./rule.ts";
 
-export const UNALTERED_IN_A_ROW = 5;
+const UNALTERED_IN_A_ROW = 5;
 
 export type Said = Pick<Event, "kind" | "sender" | "tainted" | "isRelayed" | "passesOn">;
 

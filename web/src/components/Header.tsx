@@ -28,7 +28,7 @@ export function Header({
   const leaving = useAction(() => api("DELETE /resume"));
   const { limit, pausedAt } = status.today;
   const halted = [
-    ...(status.resumable > 0 ? [`${plural(status.resumable, "work item")} stopped`] : []),
+    ...(status.resumable > 0 ? [`${plural(status.resumable, "task")} stopped`] : []),
     ...(status.keptRequests > 0 ? [`${plural(status.keptRequests, "request")} kept`] : []),
   ];
   return (

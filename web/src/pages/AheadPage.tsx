@@ -20,7 +20,8 @@ export function AheadPage(): ReactNode {
     <main id="main" className="page">
       <h1>Working ahead</h1>
       <p className="quiet">
-        What Drover began unasked in the last 30 days. A wasted guess took nobody's attention unless it surfaced.
+        Speculative work that Drover started in the last 30 days, before anybody asked for it. Wasted work costs money,
+        but you only hear of the work that was offered to you.
       </p>
       <Problem error={error} />
       {data?.policies.map((tally) => (
@@ -28,7 +29,7 @@ export function AheadPage(): ReactNode {
       ))}
       {data && data.latest.length > 0 && (
         <section>
-          <h2>Latest guesses</h2>
+          <h2>Latest speculative work</h2>
           <ul className="list">
             {data.latest.map(({ id, number, title, outcome }) => (
               <li key={id}>
@@ -50,7 +51,7 @@ function Policy({ tally, resting }: { tally: Tally; resting: GuessReport["restin
   const { policy, made, surfaced, accepted, wasted, spent, savedSeconds } = tally;
   const figures = {
     Made: made,
-    Surfaced: surfaced,
+    Offered: surfaced,
     Accepted: accepted,
     Wasted: wasted,
     Cost: inUnit(spent[unitOf(spent)], unitOf(spent)),
@@ -64,7 +65,8 @@ function Policy({ tally, resting }: { tally: Tally; resting: GuessReport["restin
         .filter((each) => each.policy === policy)
         .map(({ room, until }) => (
           <p key={room} className="quiet outcome">
-            It was not wanted in {room}, and rests there until {new Date(until).toLocaleDateString()}.
+            This kind of work was not wanted in {room}, so Drover has paused it there until{" "}
+            {new Date(until).toLocaleDateString()}.
           </p>
         ))}
     </section>

@@ -12,7 +12,9 @@ export function LearnPage(): ReactNode {
   return (
     <main id="main" className="page narrow">
       <h1>Learn</h1>
-      <p className="quiet">Only you see this. A lesson is three situations, and takes place in your conversation.</p>
+      <p className="quiet">
+        Only you see this. A lesson asks you about three situations, and takes place in your conversation.
+      </p>
       <Problem error={error} />
       <div className="people">
         {data?.items.map((topic) => (

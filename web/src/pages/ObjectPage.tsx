@@ -23,7 +23,7 @@ const KINDS: Record<string, string> = {
   sum: "Summary",
   thr: "Thread",
   tmr: "Timer",
-  wrk: "Work item",
+  wrk: "Task",
 };
 
 export function ObjectPage({ id }: { id: string }): ReactNode {

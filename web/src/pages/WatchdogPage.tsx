@@ -41,7 +41,7 @@ export function WatchdogPage({ status }: { status: Status }): ReactNode {
       )}
       <section className="people">
         <h2>Incidents</h2>
-        {data?.incidents.length === 0 && <p className="quiet">There has been none.</p>}
+        {data?.incidents.length === 0 && <p className="quiet">There have been no incidents.</p>}
         {data?.incidents.map(({ id, text, at, state }) => (
           <article key={id} className="card editable">
             <Markdown text={text} />

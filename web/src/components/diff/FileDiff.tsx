@@ -154,7 +154,7 @@ function endOf(hunk: HunkData | undefined): { from: number; shift: number } {
 
 function NoLines({ revision, file }: Pick<Props, "revision" | "file">): ReactNode {
   if (!IMAGE.test(file.path))
-    return <p className="quiet entry">No lines to show: it is binary, empty or only moved.</p>;
+    return <p className="quiet entry">No lines to show: the file is binary, empty or only moved.</p>;
   const addressOf = (side: string, path: string): string =>
     pathOf("GET /work/:id/revisions/:commit/file", { params: revision, query: { path, side } });
   return (
@@ -171,7 +171,7 @@ function Picture({ caption, address }: { caption: string; address: string }): Re
     <figure>
       <figcaption className="quiet">{caption}</figcaption>
       {hasFailed ? (
-        <p className="problem">It cannot be shown. It may be over 2 MB, or its host may be away.</p>
+        <p className="problem">The file cannot be shown. It may be over 2 MB, or its host may be offline.</p>
       ) : (
         <img src={address} alt={`The image. ${caption}`} loading="lazy" onError={() => setHasFailed(true)} />
       )}

@@ -50,8 +50,8 @@ function Standing(standing: AppStanding): ReactNode {
           </a>
         </p>
         <p className="quiet">
-          Then give Drover a repository's address in the chat. To be known on GitHub, run <code>drover link</code>, and
-          post what it prints as a comment.
+          Then give Drover a repository's address in the chat. To link your GitHub account, run <code>drover link</code>
+          , and post what it prints as a comment.
         </p>
       </div>
       <details>

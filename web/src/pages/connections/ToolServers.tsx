@@ -14,11 +14,11 @@ export function ToolServers(): ReactNode {
       <p className="quiet">
         {data?.items.length === 0 ? (
           <>
-            There is none. Name Linear, Jira, Sentry or Notion under <code>mcpServers</code> in config.yaml, start
-            Drover again, and sign in here.
+            No tool server is set up. Name Linear, Jira, Sentry or Notion under <code>mcpServers</code> in config.yaml,
+            start Drover again, and sign in here.
           </>
         ) : (
-          "Everybody's work can read what the account that you sign in with can read."
+          "Every member's tasks can read everything that the signed-in account can read."
         )}
       </p>
       <Problem error={error} />
@@ -67,6 +67,6 @@ function ToolServer({ name }: { name: string }): ReactNode {
 }
 
 function describe({ state, hasSignIn, text }: Trial): string {
-  if (state === "needs-sign-in") return hasSignIn ? "Its sign-in works no more." : "It needs a sign-in.";
+  if (state === "needs-sign-in") return hasSignIn ? "The sign-in no longer works." : "It needs a sign-in.";
   return state === "ready" && !hasSignIn ? `${text} It works without a sign-in.` : text;
 }

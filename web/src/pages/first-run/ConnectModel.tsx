@@ -70,7 +70,7 @@ export function ConnectModel(): ReactNode {
       </form>
       {setup.hasDemo && (
         <div className="actions">
-          <span className="quiet">No key to hand? See a sample repository with a scripted model.</span>
+          <span className="quiet">No API key? See a sample repository with a scripted model.</span>
           <button type="button" className="aside" disabled={demo.isPending} onClick={() => demo.mutate()}>
             {demo.isPending ? "Starting…" : "Try the demo"}
           </button>

@@ -18,7 +18,9 @@ export function FirstRun({ status, step, onLeave }: { status: Status; step: Step
         </p>
         <h1>{TITLES[step]}</h1>
         {status.unhandled > 0 && step === "model" && (
-          <p className="quiet">{plural(status.unhandled, "earlier message")} will be handled once you have.</p>
+          <p className="quiet">
+            {plural(status.unhandled, "earlier message")} will be handled once a model is connected.
+          </p>
         )}
       </div>
       {step === "model" && <ConnectModel />}

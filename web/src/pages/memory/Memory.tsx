@@ -50,7 +50,7 @@ export function Memory({
           )}
           <Erase
             label="Delete"
-            warning="It also goes from transcripts and summaries."
+            warning="The memory is also erased from transcripts and summaries."
             erase={() => api("DELETE /memories/:id", { params: { id } })}
           />
         </div>

@@ -109,7 +109,7 @@ export function Change({ work, person, entry, said, onSaid, isInBatch, steps }: 
             annotations={mayComment ? { onLine: begin, under } : undefined}
           />
         ) : (
-          <p className="quiet">It has no checked commit at the moment.</p>
+          <p className="quiet">This task has no checked commit at the moment.</p>
         )}
         {mayComment && commit && (
           <section aria-label="Your notes" className="notes">

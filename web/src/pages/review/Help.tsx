@@ -11,8 +11,8 @@ const KEYS = [
   ["c", "Comment on the change, or ask about it"],
   ["l", "Go to the lines. The arrows move, and Enter comments"],
   ["x", "Select this change"],
-  ["a", "Select all that are routine"],
-  ["M", "Merge those that are selected"],
+  ["a", "Select all routine changes"],
+  ["M", "Merge the selected changes"],
   ["?", "These keys"],
 ] as const;
 

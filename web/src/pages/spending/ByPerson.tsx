@@ -4,9 +4,9 @@ import { inUnit, type Unit } from "../../format.ts";
 
 /** These are spent before anybody has asked for anything. */
 const NOBODY = new Map([
-  ["shared", "Triage of members' talk"],
+  ["shared", "Triage of members' messages"],
   ["guesses", "Working ahead"],
-  ["outsiders", "Triage of outsiders' talk"],
+  ["outsiders", "Triage of outsiders' messages"],
 ]);
 
 export function ByPerson({ people, unit }: { people: Spending["people"]; unit: Unit }): ReactNode {

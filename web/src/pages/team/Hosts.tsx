@@ -21,7 +21,7 @@ export function Hosts({ hosts, mayChange }: { hosts: HostView[]; mayChange: bool
       <div role="status">
         {pairing.data && (
           <p className="pairing">
-            On the device, in the repository that it is to lend, run <code>{pairing.data}</code>
+            On the device, in the repository that Workers should use, run <code>{pairing.data}</code>
           </p>
         )}
       </div>
@@ -44,13 +44,13 @@ function Host({ host, mayChange }: { host: HostView; mayChange: boolean }): Reac
       </div>
       <p className="quiet">
         {repos.length > 0 && `Lends ${listed(repos)}. `}
-        {plural(openWork, "open work item")}.
+        {plural(openWork, "open task")}.
       </p>
       {mayChange && kind === "device" && (
         <Erase
           label="Revoke"
           confirmation="Revoke its token"
-          warning={`The token of ${name} stops working, and its open work fails.`}
+          warning={`The token of ${name} stops working, and the device's open tasks fail.`}
           erase={() => api("DELETE /hosts/:name", { params: { name } })}
         />
       )}

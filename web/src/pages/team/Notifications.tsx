@@ -25,8 +25,8 @@ export function Notifications(): ReactNode {
       </div>
       <p className="quiet outcome">
         {canNotify
-          ? "Only for what is held up until you act: a question, a failure, or a change that needs your go. They come while the console is open, in the background too."
-          : "This browser cannot show them here. They need HTTPS or localhost, and on an iPhone the installed console."}
+          ? "You are notified only when something waits for you: a question, a failure, or a change that needs your go. The console must be open, but can be in the background."
+          : "This browser cannot show notifications here. They need HTTPS or localhost, and on an iPhone the installed console."}
       </p>
       <Problem error={switching.error} />
     </div>

@@ -72,7 +72,7 @@ export function Person({ person: { name, isOwner, accounts }, isViewer, mayChang
         {pairing.data && !linked && (
           <p className="pairing">
             Within an hour, send this to Drover from {isViewer ? "your" : `${name}'s`} account, as a direct message or,
-            on a forge, as a comment: <code>{pairing.data.message}</code>
+            on GitHub or Gitea, as a comment: <code>{pairing.data.message}</code>
           </p>
         )}
         <p className="quiet outcome">{linked ? `Linked ${linked.account} on ${linked.channel}.` : unlinking.data}</p>

@@ -23,7 +23,7 @@ export function TeamPage({ status: { person: viewer, channels, hosts } }: { stat
       </section>
       <section>
         <h2>Channels</h2>
-        {channels.length === 0 && <p className="quiet">No chat or forge is connected.</p>}
+        {channels.length === 0 && <p className="quiet">No channel, such as Slack or GitHub, is connected.</p>}
         <ChannelHealth channels={channels} />
       </section>
       <section>
@@ -47,7 +47,7 @@ export function TeamPage({ status: { person: viewer, channels, hosts } }: { stat
           ))}
           {viewer.isOwner && <Invite />}
         </div>
-        <p className="quiet outcome">On a channel, only these accounts give orders.</p>
+        <p className="quiet outcome">On a channel, only these accounts can give orders.</p>
       </section>
       <Hosts hosts={hosts} mayChange={viewer.isOwner} />
       <Rules mayRevoke={viewer.isOwner} />

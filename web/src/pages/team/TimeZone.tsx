@@ -28,7 +28,9 @@ export function TimeZone(): ReactNode {
         </button>
       </div>
       <p className="quiet outcome" role="status">
-        {saving.data ? `Saved: ${saving.data.zone}.` : "For your timers, your quiet hours and the times that you say."}
+        {saving.data
+          ? `Saved: ${saving.data.zone}.`
+          : "Drover uses this zone for your timers, your quiet hours and the times in your messages."}
         {data.zone !== BROWSERS && ` This browser is in ${BROWSERS}.`}
       </p>
       <Problem error={saving.error} />

@@ -26,7 +26,7 @@ export function EventCard({ object }: { object: AnswerOf<"GET /objects/:id"> }):
       {isOwn && (
         <Erase
           label="Forget this message"
-          warning="It also goes from search, memories, transcripts and summaries."
+          warning="The message is also erased from search, memories, transcripts and summaries."
           erase={() => api("DELETE /events/:id", { params: { id } })}
         />
       )}

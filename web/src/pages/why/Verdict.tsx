@@ -59,7 +59,9 @@ export function Verdict({ event: { id, verdict, reason, isShadow }, isTheirs, on
               {words}
             </button>
           ))}
-          {(isShadow || verdict !== "request") && <span className="quiet">A request is carried out as your own.</span>}
+          {(isShadow || verdict !== "request") && (
+            <span className="quiet">If you make this a request, Drover treats it as your own.</span>
+          )}
         </div>
       )}
       <Problem error={overruling.error} />

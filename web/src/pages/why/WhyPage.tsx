@@ -40,12 +40,16 @@ export function WhyPage({ status }: { status: Status }): ReactNode {
           <h1>Why</h1>
           <Untriaged count={status.untriaged} />
         </div>
-        <p className="quiet outcome">What Drover has heard, newest first, and what it made of each.</p>
+        <p className="quiet outcome">
+          The messages that Drover has received, newest first, and what Drover did with each.
+        </p>
       </div>
       <Filters filter={filter} onChoose={choose} />
       <Problem error={error} />
       {data?.items.length === 0 && (
-        <p className="quiet">{filter.verdict || filter.about ? "No event matches." : "Nothing has been heard yet."}</p>
+        <p className="quiet">
+          {filter.verdict || filter.about ? "No event matches." : "Drover has received no messages yet."}
+        </p>
       )}
       <div className="events">
         {data?.items.toReversed().map((event) => (

@@ -80,7 +80,7 @@ export function Steer({ work }: { work: WorkDetail }): ReactNode {
       />
       <p className="quiet outcome" role="status">
         {steering.data?.text ??
-          (work.hasGo && work.repo && "It has your go, which also covers what it changes for this.")}
+          (work.hasGo && work.repo && "This task has your go, which also covers the changes made for this correction.")}
       </p>
       <Problem error={steering.error} />
     </div>

@@ -13,13 +13,17 @@ export function BeforeAndAfter({ work: { id, files } }: { work: WorkDetail }): R
   return (
     <section aria-label="Before and after">
       <h2>
-        Before and after <span className="quiet">taken by code, in fresh checkouts</span>
+        Before and after <span className="quiet">captured by Drover, in fresh checkouts</span>
       </h2>
       {afters.map((after) => {
         const before = files.find(({ taken }) => taken?.side === "before" && taken.number === after.taken?.number);
         return (
           <div key={`${after.taken?.commit} ${after.path} ${after.bytes}`} className="pair">
-            {before ? <Side id={id} file={before} /> : <p className="quiet">Nothing could be taken of the base.</p>}
+            {before ? (
+              <Side id={id} file={before} />
+            ) : (
+              <p className="quiet">Drover could not capture the base commit.</p>
+            )}
             <Side id={id} file={after} />
           </div>
         );
@@ -92,7 +96,7 @@ export function TryIt({ work: { id, commit } }: { work: WorkDetail }): ReactNode
           )}
         </span>
       </div>
-      <p className="quiet">Its pages are the change's own code, so type no real password into them.</p>
+      <p className="quiet">These pages run the change's own code, so do not type a real password into them.</p>
       <Problem error={starting.error ?? ending.error} />
     </section>
   );

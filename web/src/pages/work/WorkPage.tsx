@@ -27,7 +27,7 @@ export function WorkPage({ id }: { id: string }): ReactNode {
   if (!work) {
     return (
       <main id="main" className="page">
-        {error && <h1>Work item</h1>}
+        {error && <h1>Task</h1>}
         <Problem error={error} />
       </main>
     );

@@ -29,7 +29,7 @@ export function WorksPage({ status }: { status: Status }): ReactNode {
       <div className="work-head">
         <h1>Work</h1>
         <span className="quiet" role="status">
-          {data && plural(total, "work item")}
+          {data && plural(total, "task")}
         </span>
       </div>
       <Filters
@@ -47,11 +47,11 @@ export function WorksPage({ status }: { status: Status }): ReactNode {
       <MergeQueues />
       {data && total === 0 && (
         <p className="quiet">
-          {isFiltered ? "No work matches." : "There is none yet. Ask for some in the conversation."}
+          {isFiltered ? "No work matches." : "There are no tasks yet. Ask for one in the conversation."}
         </p>
       )}
       {rows.length > 0 && (
-        <ul className="works-list" aria-label="Work items">
+        <ul className="works-list" aria-label="Tasks">
           {rows.map((work) => (
             <Row key={work.id} work={work} />
           ))}
