@@ -30,7 +30,7 @@ export async function checkout({ api }: Client, work: string, typed: string | un
 export async function download({ api }: Client, work: string, typed: string | undefined): Promise<void> {
   const { items: files } = await api("GET /work/:id/files", { params: { id: work } });
   if (files.length === 0)
-    throw new Refusal("not_found", "That work item has no files. For its commits, use `drover checkout`.");
+    throw new Refusal("not_found", "That task has no files. For its commits, use `drover checkout`.");
   // A Worker chose the names, so they go into a folder of their own and replace nothing.
   const folder = typed ?? `drover-${work.replace("#", "")}`;
   const taken = files.find(({ path }) => existsSync(join(folder, path)));

@@ -168,5 +168,5 @@ export async function removeHost(tx: Tx, name: string): Promise<string> {
   const open = (await workOn(tx, name, OPEN_STATES)).filter(isOpen);
   for (const work of open) await failWork(tx, work, `Its host, the device ${name}, was removed.`);
   for (const job of await openJobs(tx, { host: name })) await killJob(tx, job, "its host was removed");
-  return `The token of ${name} no longer works${open.length > 0 ? `, and its ${count(open.length, "open work item")} failed` : ""}.`;
+  return `The token of ${name} no longer works${open.length > 0 ? `, and its ${count(open.length, "open task")} failed` : ""}.`;
 }

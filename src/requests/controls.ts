@@ -161,7 +161,7 @@ export async function stopEverything(
   await leaveStopped(tx, new Date(Date.now() - STOPS_ADD_UP_MS));
   for (const work of open) await stopWork(tx, work, work.waitingOn === "pause" ? "paused" : "running");
   const visible = open.filter((work) => mayRead(reader, work.audience, work.origin)).map((work) => `#${work.number}`);
-  const text = `Stopped ${count(open.length, "work item")}${visible.length > 0 ? `: ${visible.join(", ")}` : ""}. Say "resume" to take them all up again.`;
+  const text = `Stopped ${count(open.length, "task")}${visible.length > 0 ? `: ${visible.join(", ")}` : ""}. Say "resume" to take them all up again.`;
   return { text: lines(text, keeping, unqueued), stopped: open.length, kept };
 }
 
@@ -191,7 +191,7 @@ export async function resumeEverything(tx: Tx, person: Person): Promise<string> 
     if (wasPaused && canPause(work)) await applyToWork(tx, work, { type: "paused", endsOnCorrection: false });
   }
   const resumed = [
-    ...(stopped.length > 0 ? [count(stopped.length, "work item")] : []),
+    ...(stopped.length > 0 ? [count(stopped.length, "task")] : []),
     ...(requests > 0 ? [count(requests, "request")] : []),
   ];
   return resumed.length > 0 ? `Resumed ${listed(resumed)}.` : "There is nothing to resume.";

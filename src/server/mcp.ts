@@ -47,7 +47,7 @@ export function mcpServerOn(owners: Api): McpServer {
   );
   add(
     "show_work",
-    { description: "One work item: its state, brief, result and diff.", readOnlyHint: true },
+    { description: "One task: its state, brief, result and diff.", readOnlyHint: true },
     { work },
     async ({ work: id }) => {
       const detail = await api("GET /work/:id", { params: { id } });
@@ -56,7 +56,7 @@ export function mcpServerOn(owners: Api): McpServer {
   );
   add(
     "stop_work",
-    { description: "Stop one work item. Its branch is kept.", readOnlyHint: false },
+    { description: "Stop one task. Its branch is kept.", readOnlyHint: false },
     { work },
     async ({ work: id }) => (await api("POST /work/:id/stop", { params: { id } })).text,
   );

@@ -30,7 +30,7 @@ async function findAmong(tx: Tx, name: string, among: Expression<SqlBool>): Prom
     .where((eb) => (isId("wrk", name) ? eb("id", "=", name) : eb("number", "=", number)))
     .where(among)
     .executeTakeFirst();
-  if (!work) throw new Refusal("not_found", `There is no work item ${clip(name, 40)}.`);
+  if (!work) throw new Refusal("not_found", `There is no task ${clip(name, 40)}.`);
   return work;
 }
 

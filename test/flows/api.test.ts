@@ -51,7 +51,7 @@ test.each(
     ["GET", "/notices?limit=1001", undefined, 400, "from 1 to 1000"],
     ["GET", "/work?limit=many", undefined, 400, "from 1 to 1000"],
     ["GET", "/objects/wrk_%00'--", undefined, 404, "nothing with the id"],
-    ["POST", "/work/wrk_nope/stop", undefined, 404, "no work item"],
+    ["POST", "/work/wrk_nope/stop", undefined, 404, "no task"],
     ["POST", "/decisions/dec_nope", { answer: "go" }, 404, "no such decision"],
     ["POST", "/decisions/dec_nope", {}, 400, "`answer` must be text"],
     ["GET", "/nowhere", undefined, 404, "no route"],

@@ -20,7 +20,7 @@ test("resuming everything takes up what several stops have stopped, and leaves p
   await drover.reaches(later, "go");
   await drover.api("POST", "/stop");
 
-  expect((await drover.api("POST", "/resume")).body.text).toBe("Resumed 2 work items.");
+  expect((await drover.api("POST", "/resume")).body.text).toBe("Resumed 2 tasks.");
   await drover.reaches(later, "go");
   expect(await detailOf(paused)).toMatchObject({ waitingOn: "pause" });
   await drover.api("POST", `/work/${paused.id}/resume`);

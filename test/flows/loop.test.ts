@@ -85,7 +85,7 @@ test("status and stopping everything work while the Router hangs, and its reques
   await drover.model.hears("router", "Too late");
 
   expect((await drover.converse("Status")).text).toContain(`#${work.number} Running: running`);
-  expect((await drover.converse("stop")).text).toContain("Stopped 1 work item");
+  expect((await drover.converse("stop")).text).toContain("Stopped 1 task");
   thinking.resolve();
   await drover.converse("anything else");
   expect((await drover.notice(({ replyTo }) => replyTo === late)).kind).toBe("blocked");

@@ -213,7 +213,7 @@ test("neither a report nor an older message can undo a stop", async () => {
   );
   await drover.say("steer Stays stopped: one more thing");
   await drover.model.hears("router", "one more thing");
-  expect((await drover.converse(`stop ${work.number} 9999`)).text).toMatch(/^Stopped #.*\nThere is no work item 9999/);
+  expect((await drover.converse(`stop ${work.number} 9999`)).text).toMatch(/^Stopped #.*\nThere is no task 9999/);
   thinking.resolve();
   await drover.model.hears("router", "it has been stopped since");
   await drover.reaches(work, "stopped");

@@ -38,7 +38,7 @@ export const THE_GO = topic("go", "what a go lets out", {
       options: ["As soon as it passes the check", "After another go from you", "After a go from the colleague"],
       right: 0,
       reasoning:
-        "A go covers that work item's follow-ups. What keeps them from the default branch is that merging takes a word of its own.",
+        "A go covers that task's follow-ups. What keeps them from the default branch is that merging takes a word of its own.",
       cites: ["docs/guides/pull-requests.md"],
     },
     {

@@ -63,7 +63,7 @@ export const workRoutes = ({ budget }: ServerParts) =>
 
     async "GET /work/:id/files/:path"(call) {
       const download = await withWork(call, (tx, work) => findDownload(tx, work, call.params.path));
-      if (!download) throw new Refusal("not_found", "That work item has no such file.");
+      if (!download) throw new Refusal("not_found", "That task has no such file.");
       return asDownload(call.context, download.path, download.content);
     },
 
