@@ -96,6 +96,8 @@ export class Forge {
   }
 
   async #refreshed(pull) {
+    // The branch of a merged pull request may have been deleted.
+    if (pull.state === "closed") return pull;
     pull.head.sha = (await readFile(join(this.origin, "refs/heads", pull.head.ref), "utf8")).trim();
     return pull;
   }
