@@ -2,7 +2,7 @@ import { priceOf } from "../../src/model/prices.ts";
 import { mean, percentile, sum } from "../statistics.ts";
 
 /** A scripted model has no price, so it is given this one's. */
-const PRICED_AS = { provider: "deepseek", name: "deepseek-chat" };
+export const PRICED_AS = { provider: "deepseek", name: "deepseek-chat" };
 
 /** Of the tasks of all these runs together. Totals are for one run. */
 export function figuresOf(runs) {
