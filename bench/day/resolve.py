@@ -1,8 +1,10 @@
 """Resolves the conflicts in a working tree, from the three sides of each file alone.
 
 Both sides' edits are kept. Where both have rewritten the same lines, their edits are kept word by word.
+Where both have overridden the same method, the second calls the first.
 """
 
+import ast
 import difflib
 import re
 import subprocess
@@ -36,6 +38,21 @@ def join(ours, base, theirs, splits=SPLITS):
     return text + "".join(parts[at:])
 
 
+def chain_overrides(source):
+    lines = source.splitlines(True)
+    for owner in (node for node in ast.parse(source).body if isinstance(node, ast.ClassDef)):
+        last = {}
+        for method in (node for node in owner.body if isinstance(node, ast.FunctionDef) and not node.decorator_list):
+            name = method.name
+            if name in last:
+                inner = f"_{name}_{last[name].lineno}"
+                lines[last[name].lineno - 1] = lines[last[name].lineno - 1].replace(name, inner, 1)
+                for index in range(method.lineno, method.end_lineno):
+                    lines[index] = lines[index].replace(f"super().{name}(", f"self.{inner}(")
+            last[name] = method
+    return "".join(lines)
+
+
 for path in git("diff", "--name-only", "--diff-filter=U").splitlines():
     if re.search("^<{7}", open(path, encoding="utf8").read(), re.M):
         with tempfile.TemporaryDirectory() as folder:
@@ -44,7 +61,8 @@ for path in git("diff", "--name-only", "--diff-filter=U").splitlines():
                 with open(side, "w", encoding="utf8") as file:
                     file.write(git("show", f":{side[-1]}:{path}"))
             marked = git("merge-file", "--stdout", "--diff3", "--marker-size=40", *sides)
+        text = HUNK.sub(lambda hunk: join(*hunk.groups()), marked)
         with open(path, "w", encoding="utf8") as file:
-            file.write(HUNK.sub(lambda hunk: join(*hunk.groups()), marked))
+            file.write(chain_overrides(text) if path.endswith(".py") else text)
         print("Resolved", path)
     git("add", path)

@@ -39,7 +39,7 @@ export class Today {
     const notices = await this.server.look();
     if (notices.some(({ works }) => works)) this.#isMerging = false;
     if (notices.some(({ kind }) => kind === "decision"))
-      this.#unanswered = (await drover.get("/decisions")).filter(({ kind }) => kind === "preview").map(({ id }) => id);
+      this.#unanswered = (await drover.get("/decisions")).filter(({ kind }) => kind === "plan").map(({ id }) => id);
     for (const [task, { merge }] of work)
       if (merge === "merged" && !this.mergedAt.has(task)) this.mergedAt.set(task, this.clock.now());
     const offers = (await drover.get("/reviews")).flatMap(({ id, commit, warnings: { risk } }) => {
