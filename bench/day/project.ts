@@ -5,8 +5,7 @@ import { join } from "node:path";
 import { PROJECTS } from "../evidence/projects.ts";
 
 export const CLICK = PROJECTS.pallets_click_task;
-export const SETUP =
-  "python3 -m venv --without-pip .venv && python3 -m pip --python .venv/bin/python install -q pytest==8.3.3";
+export const SETUP = "python3 -m venv .venv && .venv/bin/python -m pip install --quiet pytest==8.3.3";
 export const CHECK = CLICK.check.replace("python3", ".venv/bin/python");
 
 const withInput = (command, text) => `${command} <<'END_OF_INPUT'\n${text.replace(/\n$/, "")}\nEND_OF_INPUT`;
