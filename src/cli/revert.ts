@@ -29,7 +29,7 @@ export async function revert({ api }: Client, name: string): Promise<Report> {
       describeWork(work),
       failure,
       ...decisions.filter((decision) => !decision.commit).map(({ text }) => text),
-      isReady && `\`drover show ${number}\` prints its diff, and \`drover merge ${number}\` lands it.`,
+      isReady && `\`drover show ${number}\` prints its diff, and \`drover merge ${number}\` merges it.`,
     ),
     isBad: !isReady && merge !== "queued" && merge !== "merged",
   };

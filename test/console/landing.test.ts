@@ -82,7 +82,7 @@ rarely("`drover merge` follows the word to its notice, and exits with 1 unless a
     stderr: expect.stringContaining("is not merged"),
   });
   const reverted = await drover.cli(["revert", `${four.number}`]);
-  const [, undoing] = /`drover merge (\d+)` lands it/.exec(reverted.stdout) ?? [];
+  const [, undoing] = /`drover merge (\d+)` merges it/.exec(reverted.stdout) ?? [];
   expect([reverted.code, drover.repo.git("ls-tree", "--name-only", "main", "four")]).toEqual([0, "four"]);
   expect((await drover.cli(["merge", undoing])).code).toBe(0);
   expect(drover.repo.git("ls-tree", "--name-only", "main", "four")).toBe("");
