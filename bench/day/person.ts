@@ -98,7 +98,7 @@ export class Person {
     const diff = await desk.diffOf(offer);
     const { seen = new Set(), wasCaught = false } = this.#judged.get(task) ?? {};
     const unseen = isMarked ? changedLines(diff).filter((line) => !seen.has(line)) : [];
-    this.#log(`reads ${unseen.length} lines of ${task.key} ${offer.risk ?? ""}`);
+    this.#log(`reads ${unseen.length} lines of ${task.key} ${offer.why ?? ""}`);
     this.linesRead += unseen.length;
     await this.spend(unseen.length / LINES_PER_SECOND);
     const isCaught = (isMarked || wasCaught) && diff.includes(`+${FAULT}`);

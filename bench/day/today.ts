@@ -42,9 +42,9 @@ export class Today {
       this.#unanswered = (await drover.get("/decisions")).filter(({ kind }) => kind === "plan").map(({ id }) => id);
     for (const [task, { merge }] of work)
       if (merge === "merged" && !this.mergedAt.has(task)) this.mergedAt.set(task, this.clock.now());
-    const offers = (await drover.get("/reviews")).flatMap(({ id, commit, warnings: { risk } }) => {
+    const offers = (await drover.get("/reviews")).flatMap(({ id, commit, warnings: { risk, reasons } }) => {
       const [task] = [...work].find(([, each]) => each.id === id) ?? [];
-      return task ? { task, id, commit, risk, isMarked: risk !== "routine" } : [];
+      return task ? { task, id, commit, why: `${risk}: ${reasons.join(", ")}`, isMarked: risk !== "routine" } : [];
     });
     return { notices, offers };
   }
