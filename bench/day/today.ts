@@ -13,7 +13,11 @@ export class Today {
   }
 
   async open() {
-    this.server = await Server.start(this);
+    this.server = await Server.start(this, (drover) => {
+      // Click's hooks download their programs from GitHub, and neither baseline runs them.
+      drover.configure({ repos: { click: { ...drover.config.repos.click, hooks: false } } });
+      return drover;
+    });
   }
 
   ask({ isPlan, text, tasks }) {
