@@ -44,7 +44,8 @@ function lacksOf(revision: Revision): string[] {
     !findingOf(findings, "proven") && !findingOf(findings, "prose-only") && "it is not proven",
     findingOf(findings, "old-tests-off") && "its old tests were not tried",
     !findingOf(findings, "reviewed") && "it has had no review",
-    checks.some(({ flaky, couldNotRun }) => flaky || couldNotRun) && "its checks did not all pass at once",
+    checks.some(({ flaky }) => flaky) && "its checks did not all pass at once",
+    checks.some(({ couldNotRun }) => couldNotRun) && "it has a check or hook whose program is not installed",
     !isLarge(diff) && !isSmall(revision) && "it is not small",
     hasBinaryFile(diff) && "it has files that cannot be read as text",
   ].filter((reason) => typeof reason === "string");
