@@ -2,6 +2,7 @@
 
 import { sql } from "kysely";
 import { getAgent } from "../agent/agents.ts";
+import { mayRead } from "../core/authority.ts";
 import { hasGo } from "../core/changes.ts";
 import { ROUTER } from "../core/ids.ts";
 import type { Decision } from "../core/messages.ts";
@@ -59,16 +60,19 @@ type Briefing = Omit<NewNotice, "kind" | "to">;
 async function briefingOf(tx: Tx, work: Work, explains: boolean): Promise<Briefing> {
   const ownGo = await ownGoOf(tx, work);
   const decision = ownGo?.decision ?? (await openOfKind(tx, delivery, work.id))[0];
+  const isAsTyped = await isOwnWords(tx, work);
+  const isPrivate = !mayRead("team", work.origin.audience);
   const sentences = [
     await describeStart(tx, work, explains),
     describeRecords(await recordsOf(tx, work)),
+    isAsTyped && isPrivate && canDeliver(work) && "Your message is the brief, which a go shares.",
     ownGo?.text ?? describeGo(work, decision, explains),
   ];
   return {
     work: work.id,
     decision: decision?.id,
     lead: `On it: ${labelOf(work)}`,
-    body: ownGo || (await isOwnWords(tx, work)) ? undefined : work.brief,
+    body: ownGo || isAsTyped ? undefined : work.brief,
     closing: lines(
       sentences.filter(Boolean).join(" "),
       ...(await gather(tx, (hooks) => hooks.briefingLines?.(tx, work))),

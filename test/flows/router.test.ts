@@ -163,13 +163,15 @@ test("a request repeats the one before it byte for byte, and adds only what has 
 });
 
 test("with no brief the Worker gets the message as typed, unless it starts several tasks, and a workspace is copied meanwhile", async () => {
-  const start = (request, title) => call("start_work", { cause: firstItem(request), title, intent: "think" });
+  const start = (request, title) => call("start_work", { cause: firstItem(request), title, intent: "execute" });
   drover.model.script("As typed", [report("answer")]);
   drover.model.router = (request) =>
     request.items[0].id.startsWith("rpt_") ? obedientRouter(request) : start(request, "As typed");
   const briefing = await drover.converse("Why does `total()` round 2.5 down?");
   expect(briefing.text).toMatch(/^On it: #\d+ As typed\n\nIn shop, from commit/);
+  expect(briefing.text).toContain("Your message is the brief, which a go shares.");
   await drover.model.hears("As typed", "As typed\n\nWhy does `total()` round 2.5 down?");
+  await drover.resultOf(await drover.workTitled("As typed"));
   await drover.settles();
 
   const writing = Promise.withResolvers();
