@@ -32,9 +32,9 @@ const PAGES = {
   "/": ".decision button",
   "/review": ".diff-line",
   "/work": "main a[href^='/work/']",
-  "/why": "main li",
-  "/search?q=rounding": "main li",
-  "/spending": "main svg",
+  "/why": ".event",
+  "/search?q=rounding": ".event",
+  "/spending": ".chart",
 };
 
 export async function interfaceTimes() {
@@ -57,7 +57,8 @@ async function timesOn(size) {
   }
   try {
     const works = await fill(drover, size);
-    for (const through of [api, commandLine, mcp, consolePages, chat]) await through(drover, time, works);
+    // An MCP caller sees a task only after its go.
+    for (const through of [api, commandLine, consolePages, chat, mcp]) await through(drover, time, works);
     return times;
   } finally {
     await drover.dispose();
