@@ -29,7 +29,7 @@ export async function backUp(client: Client, typed: string): Promise<Report> {
   const bytes = statSync(file).size;
   return {
     data: { file, at, bytes },
-    text: `Saved ${file} (${(bytes / 1e6).toFixed(1)} MB). It holds everybody's private conversations, so keep it safe.`,
+    text: `Saved ${file} (${Math.max(bytes / 1e6, 0.1).toFixed(1)} MB). It holds everybody's private conversations, so keep it safe.`,
   };
 }
 

@@ -7,6 +7,7 @@ import type { ForgeRef } from "../core/forge.ts";
 import { clonePathOf, type Home, resolvePath } from "../core/home.ts";
 import type { LentRepo } from "../core/hosts.ts";
 import { lentAs, pathOnDevice } from "../core/hosts.ts";
+import type { EventId } from "../core/ids.ts";
 import {
   type DeclaredRepo,
   holdsLogin,
@@ -176,6 +177,12 @@ export async function addRepo(tx: Tx, home: Home, location: string, addedBy: Ori
   const row = await upsert(tx, { path, url: typed.url, name, isAdded: true, addedBy });
   tx.signal("repos");
   return repoOf(row);
+}
+
+/** The message has asked for a repository that its host has not looked at yet. */
+export async function isAddingRepo({ db }: Tx, event: EventId): Promise<boolean> {
+  const adding = await db.selectFrom("repos").select("addedBy").where("addedBy", "is not", null).execute();
+  return adding.some(({ addedBy }) => addedBy?.event === event);
 }
 
 export async function verifyAddedRepos(store: Store, verify: (repo: Repo) => Promise<void>): Promise<void> {

@@ -127,7 +127,7 @@ test.each([
   ["ext::sh", "Give a clone URL"],
 ])("adding %s is refused", async (location, reason) => {
   const before = await drover.get("/repos");
-  expect((await drover.converse(`add repo ${location}`)).text).toContain(reason);
+  expect((await drover.cli(["send", "--wait", `add repo ${location}`])).stdout).toContain(reason);
   expect(await drover.get("/repos")).toEqual(before);
 });
 

@@ -35,8 +35,10 @@ export async function tryModels({ file, env }: Settings): Promise<string> {
   const lineup = await chooseModels(file, env);
   const models = modelsIn(lineup);
   if (models.length === 0) throw new Refusal("not_found", `No model is set. Run \`drover init\`. ${HOW_TO_CONNECT}`);
+  // A local model may take minutes to load, and the variable is how to say so.
+  const timeoutMs = env.DROVER_MODEL_TIMEOUT ? lineup.timeoutMs : Math.min(lineup.timeoutMs, PATIENCE_MS);
   for (const model of models) {
-    const reply = await callModel(model, PROBE, Math.min(lineup.timeoutMs, PATIENCE_MS), new AbortController().signal);
+    const reply = await callModel(model, PROBE, timeoutMs, new AbortController().signal);
     if (reply.kind === "answer" || reply.kind === "cut-off") continue;
     const reason = "reason" in reply ? reply.reason : "no usable answer came";
     const remedy = ("remedy" in reply && reply.remedy) || "Check the key, the address and the model's name.";

@@ -7,6 +7,7 @@ import type { Tx } from "../../store/store.ts";
 import { selectWork } from "../../store/work.ts";
 import { listWork } from "../../views/overview.ts";
 import { isAnyMoving, waitsForPerson } from "../../work/groups.ts";
+import { isAddingRepo } from "../../work/repos.ts";
 import { routerItems } from "../../work/router-mail.ts";
 
 const MOST_MERGING = 1000;
@@ -42,7 +43,7 @@ export async function progressOf(tx: Tx, event: EventId, reader: Reader, hasMode
   });
   const isCapped = await isDayCapped(tx);
   return {
-    answered: !own && merging.length === 0,
+    answered: !own && merging.length === 0 && !(await isAddingRepo(tx, event)),
     held: own !== undefined && own.state !== "handled" && (!hasModel || isCapped),
     work: work.map(({ id, state }) => ({ id, state })),
     merging,
