@@ -16,7 +16,7 @@ const WORTH_A_LOOK: [Finding["kind"], string][] = [
   ["migration", "it has a migration"],
   ["permissions", "it changes files' permissions"],
   ["review", "its Reviewer has doubts"],
-  ["left-out", "some of its files are left out"],
+  ["left-out", "it leaves ignored or empty files out of the commit"],
 ];
 
 export function riskOf(revision: Revision, isTainted: boolean): Risk {

@@ -49,6 +49,7 @@ test.each([
   const revision = { ...ROUTINE, ...differences };
   const risk = riskOf(revision, isTainted);
   expect([risk.level, risk.reasons.length > 0]).toEqual([level, level !== "routine"]);
+  for (const reason of risk.reasons) expect(reason).toMatch(/^its? /);
   expect(clearance({ task: "in advance" }, revision, isTainted).verdict === "deliver").toBe(level !== "sensitive");
 });
 

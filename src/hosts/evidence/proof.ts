@@ -86,7 +86,9 @@ async function proofIn(
   if (!report) {
     if (verdict.name !== "passes" || trial.tests) return undefined;
     if (by === "reproduction") return proven("its reproduction fails without its source");
-    return (await again()).ok ? undefined : proven("the check fails without its source. It names no tests");
+    return (await again()).ok
+      ? undefined
+      : proven("the check fails without its source, but does not say in which test");
   }
 
   const failed = new Set(withoutSuites(trial.tests?.failed ?? [])).intersection(new Set(report.passed));
