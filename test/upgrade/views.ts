@@ -58,8 +58,7 @@ export function lasting(views, { fields, running, hasMoved, movedOn }) {
     if (!fields.has(key)) return undefined;
     // Each start looks again whether an offered fix is still needed.
     if (value?.entries && value.running) return { ...value, running: undefined };
-    if (Array.isArray(value))
-      return value.filter((each) => !hasMovedOn(each) && !isFromLooking(each));
+    if (Array.isArray(value)) return value.filter((each) => !hasMovedOn(each) && !isFromLooking(each));
     if (hasMoved && value?.kind === "work" && running.includes(value.id)) return { ...value, text: undefined };
     // The release names no commit on a decision, offers no merge, and offers "always" to those who may not say it.
     if (value?.options)
@@ -85,7 +84,8 @@ export function lasting(views, { fields, running, hasMoved, movedOn }) {
 }
 
 /** The test's own signing in, and the forge's failed checks, which the release stopped reading after the first. */
-const isFromLooking = (item) => item?.text?.startsWith("A sign-in link was made") || item?.reason === "its Worker knows of it";
+const isFromLooking = (item) =>
+  item?.text?.startsWith("A sign-in link was made") || item?.reason === "its Worker knows of it";
 
 /** The items of everybody's list at this path. */
 export function listed(views, name) {
