@@ -163,6 +163,8 @@ test("whoever opts in is notified of what blocks, and of nothing else", async ()
   await page.addInitScript(standInForTray);
   await page.clock.install();
   await page.goto(`${drover.url}/team`);
+  // A button takes no press just after the page has moved it.
+  await page.locator(".person").nth(2).waitFor();
   await press(page, "Turn on");
   await shows(page, "on in this browser");
   const afterALook = async () => {

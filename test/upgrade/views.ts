@@ -17,7 +17,7 @@ const OWNERS_PAGES = ["/skills", "/audit?limit=1000", "/watchdog"];
 export async function viewsOf(world) {
   const views = {};
   const look = async (person, path) => {
-    const view = await world.as(person, "GET", path).catch(({ message }) => message);
+    const view = await world.as(person, "GET", path).catch(({ status, message }) => status ?? message);
     views[`${person} ${path}`] = view;
     return view;
   };

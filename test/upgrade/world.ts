@@ -155,7 +155,8 @@ export class World {
     const key = `${person} ${this.drover.home}`;
     if (!this.#sessions.has(key)) this.#sessions.set(key, signIn(this.drover, person));
     const { status, body } = await (await this.#sessions.get(key))(...request);
-    if (status >= 300) throw new Error(`${request.slice(0, 2).join(" ")}: ${body.error.message}`);
+    if (status >= 300)
+      throw Object.assign(new Error(`${request.slice(0, 2).join(" ")}: ${body.error.message}`), { status });
     return body.items ?? body;
   }
 
