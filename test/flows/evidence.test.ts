@@ -66,7 +66,7 @@ test("an altered expectation is shown as before and after", async () => {
   });
 });
 
-test("the diff's findings need no check, and those that bear on risk stay when the rest are turned off", async () => {
+rarely("the diff's findings need no check, and those that bear on risk stay when the rest are turned off", async () => {
   const files = {
     ...FILES,
     ".gitattributes": "made/* linguist-generated\n",

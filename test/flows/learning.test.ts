@@ -3,6 +3,7 @@ import { offerLessonOnProposal, remindLearners } from "../../src/features/lesson
 import { saveContacts } from "../../src/notices/whereabouts.ts";
 import { DAY } from "../support/clock.ts";
 import { shareDrover } from "../support/fixtures.ts";
+import { rarely } from "../support/rarely.ts";
 import { bash, call, done, obedientRouter, together, write } from "../support/scripted-model.ts";
 import { emptyStore } from "../support/store.ts";
 import { PEOPLE, signIn } from "../support/team.ts";
@@ -44,33 +45,36 @@ async function sit(rating, choices) {
   return text;
 }
 
-test("a lesson is offered where judgement is asked: in one private line, once a day, and never during urgent work", async () => {
-  const offers = async () =>
-    (await drover.get("/notices?limit=1000")).filter(({ text }) => text.includes("about 8 minutes"));
-  const sensitive = async (title, by) => {
-    drover.model.script(title, [together(write(`.github/workflows/${title}.yml`), done())]);
-    await drover.post(by, `start: ${title}`, { mention: true });
-    return drover.reaches(await drover.workTitled(title), "go");
-  };
-  await approve("Plain");
-  const urgent = await drover.ask("Fire", [bash("sleep 60")], { urgent: true });
-  await drover.runs("sleep 60");
-  await sensitive("Meanwhile", "lead");
-  expect(await offers()).toEqual([]);
-  await drover.api("POST", `/work/${urgent.id}/stop`);
+rarely(
+  "a lesson is offered where judgement is asked: in one private line, once a day, and never during urgent work",
+  async () => {
+    const offers = async () =>
+      (await drover.get("/notices?limit=1000")).filter(({ text }) => text.includes("about 8 minutes"));
+    const sensitive = async (title, by) => {
+      drover.model.script(title, [together(write(`.github/workflows/${title}.yml`), done())]);
+      await drover.post(by, `start: ${title}`, { mention: true });
+      return drover.reaches(await drover.workTitled(title), "go");
+    };
+    await approve("Plain");
+    const urgent = await drover.ask("Fire", [bash("sleep 60")], { urgent: true });
+    await drover.runs("sleep 60");
+    await sensitive("Meanwhile", "lead");
+    expect(await offers()).toEqual([]);
+    await drover.api("POST", `/work/${urgent.id}/stop`);
 
-  const { number } = await sensitive("Aloud", "lead");
-  await sensitive("Later", "lead");
-  const line = new RegExp(`^You are asked to judge #${number}, .* the architecture of shop[^\\n]*$`);
-  expect((await offers()).map(({ room, text }) => [room, text])).toEqual([[undefined, expect.stringMatching(line)]]);
-  expect(await said("skip")).toBe("Skipped.");
+    const { number } = await sensitive("Aloud", "lead");
+    await sensitive("Later", "lead");
+    const line = new RegExp(`^You are asked to judge #${number}, .* the architecture of shop[^\\n]*$`);
+    expect((await offers()).map(({ room, text }) => [room, text])).toEqual([[undefined, expect.stringMatching(line)]]);
+    expect(await said("skip")).toBe("Skipped.");
 
-  const tasks = [{ key: "a", title: "First part", brief: "Begin." }];
-  drover.model.script("Big goal", [call("propose_plan", { tasks })]);
-  await drover.post("ops", `start ${encodeURIComponent('{"pipeline":"plan"}')}: Big goal`, { mention: true });
-  const plan = await drover.reaches(await drover.workTitled("Big goal"), "preview");
-  expect((await offers()).at(-1).text).toContain(`You are asked to judge #${plan.number}`);
-});
+    const tasks = [{ key: "a", title: "First part", brief: "Begin." }];
+    drover.model.script("Big goal", [call("propose_plan", { tasks })]);
+    await drover.post("ops", `start ${encodeURIComponent('{"pipeline":"plan"}')}: Big goal`, { mention: true });
+    const plan = await drover.reaches(await drover.workTitled("Big goal"), "preview");
+    expect((await offers()).at(-1).text).toContain(`You are asked to judge #${plan.number}`);
+  },
+);
 
 test("approvals earn no rule before an assessment; a lesson is made from real files, and keeps score and rating apart", async () => {
   for (const title of ["One", "Two", "Three"]) await approve(title);

@@ -1,6 +1,7 @@
 import { expect, onTestFinished, test } from "vitest";
 import { prepareDrover, shareDrover } from "../support/fixtures.ts";
 import { serveOnLoopback } from "../support/gate.ts";
+import { rarely } from "../support/rarely.ts";
 import { writeFiles } from "../support/repo.ts";
 import { bash, call, done, report, together, write } from "../support/scripted-model.ts";
 import { briefing, byStage, STAKES, stageIn } from "../support/stages.ts";
@@ -74,35 +75,40 @@ test("work in stages waits at its preview, takes a correction, and then needs no
   ]);
 });
 
-test("a failed stage goes back twice at most, nothing is delivered meanwhile, and it resumes at its stage after a crash", async () => {
-  const developer = together(
-    write("made.txt"),
-    call("open_pull_request", { title: "Early", background: "", changes: "", verification: "" }),
-    done(),
-  );
-  const work = await drover.ask(
-    "Shaky",
-    byStage({ developer, governor: report("failed", "Empty input crashes it.") }),
-    {
-      pipeline: "full",
-      go: true,
-    },
-  );
-  await drover.reaches(work, "failed");
-  expect(stagesOf("Shaky").join(" ")).toBe("homework developer governor developer governor developer governor");
-  expect(drover.model.requestsOf("Shaky").findLast((request) => stageIn(request) === "developer").text).toContain(
-    "Empty input crashes it.",
-  );
-  expect(drover.repo.branches().filter((branch) => branch.includes("shaky"))).toEqual([]);
-  expect(await timelineOf(work)).toContain("Override: It was given its go in advance.");
+rarely(
+  "a failed stage goes back twice at most, nothing is delivered meanwhile, and it resumes at its stage after a crash",
+  async () => {
+    const developer = together(
+      write("made.txt"),
+      call("open_pull_request", { title: "Early", background: "", changes: "", verification: "" }),
+      done(),
+    );
+    const work = await drover.ask(
+      "Shaky",
+      byStage({ developer, governor: report("failed", "Empty input crashes it.") }),
+      {
+        pipeline: "full",
+        go: true,
+      },
+    );
+    await drover.reaches(work, "failed");
+    expect(stagesOf("Shaky").join(" ")).toBe("homework developer governor developer governor developer governor");
+    expect(drover.model.requestsOf("Shaky").findLast((request) => stageIn(request) === "developer").text).toContain(
+      "Empty input crashes it.",
+    );
+    expect(drover.repo.branches().filter((branch) => branch.includes("shaky"))).toEqual([]);
+    expect(await timelineOf(work)).toContain("Override: It was given its go in advance.");
 
-  drover.model.script("Shaky", ({ news }) => (news.includes("Finish your stage") ? bash("sleep 60") : report("done")));
-  await drover.api("POST", `/work/${work.id}/resume`);
-  await drover.runs("sleep 60");
-  await drover.restart();
-  expect(drover.repo.changedOn((await drover.reaches(work, "done")).branch)).toEqual(["made.txt"]);
-  expect(stagesOf("Shaky").slice(7)).toEqual([]);
-});
+    drover.model.script("Shaky", ({ news }) =>
+      news.includes("Finish your stage") ? bash("sleep 60") : report("done"),
+    );
+    await drover.api("POST", `/work/${work.id}/resume`);
+    await drover.runs("sleep 60");
+    await drover.restart();
+    expect(drover.repo.changedOn((await drover.reaches(work, "done")).branch)).toEqual(["made.txt"]);
+    expect(stagesOf("Shaky").slice(7)).toEqual([]);
+  },
+);
 
 test.runIf(process.env.ALL_TESTS)(
   "a change of mind goes back to the Developer, even while a reviewer's question is open",

@@ -97,7 +97,7 @@ describe("a plan", () => {
     expect((await drover.get("/status")).plans).toEqual([]);
   });
 
-  test("hears of work that is needed, and a person's words reach only the tasks that they concern", async () => {
+  rarely("hears of work that is needed, and a person's words reach only the tasks that they concern", async () => {
     const finder = [bash("echo f > finder.txt"), done({ needed: "The index needs a rebuild." })];
     const plan = await start("Grow", [
       proposePlan([

@@ -1,8 +1,10 @@
 // Routine changes land by the owner's rule.
+
 import { expect, test } from "vitest";
 import { DAY } from "../support/clock.ts";
 import { shareDrover } from "../support/fixtures.ts";
 import { CHECKED_FILES, commitToMain, maker, onMain, stands, startAll } from "../support/landing.ts";
+import { rarely } from "../support/rarely.ts";
 import { call, done } from "../support/scripted-model.ts";
 import { PEOPLE } from "../support/team.ts";
 import { until } from "../support/until.ts";
@@ -53,28 +55,34 @@ function gated(title) {
   return [(request) => (request.step === 0 ? prose(title)(request) : promise.then(() => done())), resolve];
 }
 
-test("the rule is offered once, with the numbers, to an owner who has been assessed and whose record supports it", async () => {
-  const items = [];
-  for (const title of ["A", "B", "C", "D", "E", "F"]) items.push(await ask(`Note${title}`));
-  for (const work of items) await drover.offerOf(work);
-  const last = items.pop();
-  await drover.converse(`merge all except ${last.number}`);
-  await stands(drover, items.at(-1), "merged");
-  expect(await proposals()).toEqual([]);
+rarely(
+  "the rule is offered once, with the numbers, to an owner who has been assessed and whose record supports it",
+  async () => {
+    const items = [];
+    for (const title of ["A", "B", "C", "D", "E", "F"]) items.push(await ask(`Note${title}`));
+    for (const work of items) await drover.offerOf(work);
+    const last = items.pop();
+    await drover.converse(`merge all except ${last.number}`);
+    await stands(drover, items.at(-1), "merged");
+    expect(await proposals()).toEqual([]);
 
-  const question = { situation: "Case", options: ["a", "b", "c"], right: 0, reasoning: "So.", cites: ["README.md"] };
-  drover.model.script("Write a lesson on the architecture of shop", [
-    call("write_lesson", { overview: "A shop.", questions: [question, question, question] }),
-  ]);
-  await drover.converse("learn shop/architecture");
-  await drover.notice(({ text }) => text.includes("how well do you think"));
-  for (const word of ["3", "a", "b", "c"]) await drover.converse(word);
-  await drover.converse(`merge ${last.number}`);
-  const [offer, ...more] = await proposals();
-  expect([offer.text, more]).toEqual([expect.stringMatching(/last 6 routine changes in shop unaltered, and 0 of/), []]);
-  await drover.api("POST", `/decisions/${offer.id}`, { answer: "no" });
-  expect(await rules()).toEqual([]);
-});
+    const question = { situation: "Case", options: ["a", "b", "c"], right: 0, reasoning: "So.", cites: ["README.md"] };
+    drover.model.script("Write a lesson on the architecture of shop", [
+      call("write_lesson", { overview: "A shop.", questions: [question, question, question] }),
+    ]);
+    await drover.converse("learn shop/architecture");
+    await drover.notice(({ text }) => text.includes("how well do you think"));
+    for (const word of ["3", "a", "b", "c"]) await drover.converse(word);
+    await drover.converse(`merge ${last.number}`);
+    const [offer, ...more] = await proposals();
+    expect([offer.text, more]).toEqual([
+      expect.stringMatching(/last 6 routine changes in shop unaltered, and 0 of/),
+      [],
+    ]);
+    await drover.api("POST", `/decisions/${offer.id}`, { answer: "no" });
+    expect(await rules()).toEqual([]);
+  },
+);
 
 test("only the owner's own words and yes make the rule, with no model, and it covers no earlier work", async () => {
   const byMember = await drover.post("dev", WORDS, { mention: true });

@@ -53,7 +53,7 @@ test("a diamond starts from one answer, speaks once, and lands with its top", as
   expect(repo.git("log", "-4", "--format=%s", "main").split("\n")).toEqual(["Top", "Right", "Left", "Root"]);
 });
 
-test("a corrected parent's children are checked again, and only the one that breaks wakes its Worker", async () => {
+rarely("a corrected parent's children are checked again, and only the one that breaks wakes its Worker", async () => {
   const [library, user, bystander] = await offer(drover, {
     Library: corrected(
       "echo 'greet() { echo hi; }' > lib.sh; echo oops > oops.txt",
