@@ -1,6 +1,5 @@
 // An address has refused a notice for good, so its person is told in private. The last resort is the console, which refuses nothing.
 
-import { markChanged } from "../context/indexing.ts";
 import { type Address, mayRead, OWNER, type Person, personWithId, privateTo } from "../core/authority.ts";
 import { newId } from "../core/ids.ts";
 import { describePlace, type Notice } from "../core/messages.ts";
@@ -9,6 +8,7 @@ import { paragraphs } from "../core/text.ts";
 import { isAmong } from "../store/filters.ts";
 import type { Tx } from "../store/store.ts";
 import { foldMark } from "./links.ts";
+import { indexNotice } from "./notices.ts";
 import { consoleOf, findPerson } from "./whereabouts.ts";
 
 const DETOURS_BEFORE_CONSOLE = 2;
@@ -58,7 +58,7 @@ async function postAgain(tx: Tx, notice: Notice, person: Person, why: string): P
       state: "pending",
     })
     .execute();
-  if (notice.kind !== "acceptance" && notice.kind !== "decision") await markChanged(tx, [id]);
+  await indexNotice(tx, id, notice.kind);
 }
 
 async function nextAddress(tx: Tx, { address, audience, detours }: Notice, person: Person): Promise<Address> {

@@ -92,8 +92,7 @@ export async function postNotice(tx: Tx, notice: NewNotice): Promise<void> {
       state: "pending",
     })
     .execute();
-  // A briefing and a decision repeat their work item, which is found itself.
-  if (kind !== "acceptance" && kind !== "decision") await markChanged(tx, [id]);
+  await indexNotice(tx, id, kind);
   tx.trace(`${id} (${kind}) is for ${[to.event, work, decision].filter(Boolean).join(", ") || to.address.channel}.`);
   tx.signal("notices");
 }
@@ -106,6 +105,11 @@ export async function briefingAt({ db }: Tx, work: WorkId, address: Address): Pr
     .where(inConversation(address))
     .executeTakeFirst();
   return found?.id;
+}
+
+/** A briefing and a decision repeat their work item, which is found itself. */
+export async function indexNotice(tx: Tx, id: NoticeId, kind: NoticeKind): Promise<void> {
+  if (kind !== "acceptance" && kind !== "decision") await markChanged(tx, [id]);
 }
 
 /** Of a blockage that any node may find for itself. */
