@@ -13,7 +13,6 @@ import { Stacks } from "../work/stacks.ts";
 import { setUntold } from "../work/writer.ts";
 import { refreshGo } from "./go-decision.ts";
 import { objectionToAll, objectionToMerge } from "./mergers.ts";
-import { riskOf } from "./risk.ts";
 import { HEADINGS, type Line, lineOn } from "./summary-lines.ts";
 
 /** Work that waits for a person holds up the summary for so long, since they may be about to answer. */
@@ -101,11 +100,9 @@ async function post(tx: Tx, all: Line[], plan: Work | undefined): Promise<void> 
 
 function howToGoOn(all: Line[], plan: Work | undefined): string {
   // People paste what is suggested, so it never names a sensitive change.
-  const sensitive = all.filter(
-    ({ work, revision }) => revision && riskOf(revision, work.tainted).level === "sensitive",
-  );
+  const sensitive = all.filter(({ risk }) => risk === "sensitive");
   const shown = all
-    .filter((line) => !sensitive.includes(line))
+    .filter(({ risk }) => risk !== "sensitive")
     .flatMap(({ work, revision }) => (revision ? { work, isPlain: !objectionToAll(work, revision) } : []));
   const mergeable = shown.filter(({ work }) => !objectionToMerge(work, work.origin.person));
   const undelivered = shown.filter(({ work }) => isOpen(work));

@@ -2,6 +2,7 @@
 
 import { describeState } from "../core/api/describe.ts";
 import { hasEnded, type Revision } from "../core/changes.ts";
+import type { Risk } from "../core/evidence.ts";
 import { clip, listed, oneLine, paragraphs } from "../core/text.ts";
 import { isOpen, labelOf, numbersOf, type Report, type Work } from "../core/work.ts";
 import { markAsked, openDecisions } from "../decisions/decisions.ts";
@@ -35,6 +36,8 @@ export interface Line {
   whole?: string;
   /** The revision that it shows as ready. */
   revision?: Revision;
+  /** Of that revision. */
+  risk?: Risk["level"];
 }
 
 /** With `hasRoom`, the line of a plain change quotes its Worker. */
@@ -66,8 +69,9 @@ export async function lineOn(tx: Tx, work: Work, stacks: Stacks, hasRoom: boolea
   for (const offer of offers) await markAsked(tx, offer);
   const reasons = reasonsToLook(work, revision);
   const parents = stacks.get(change.parents).filter((parent) => parent.change.status.name !== "merged");
+  const risk = riskOf(revision, work.tainted).level;
   const notes = [
-    riskOf(revision, work.tainted).level === "routine" && "routine",
+    risk === "routine" && "routine",
     parents.length > 0 && `on ${numbersOf(parents)}`,
     noteOnLibraries(work, stacks),
     !isOpen(work) && (change.pull?.url ?? `\`${change.delivered?.branch}\``),
@@ -79,6 +83,7 @@ export async function lineOn(tx: Tx, work: Work, stacks: Stacks, hasRoom: boolea
     text: `${label}${notes.length > 0 ? ` (${notes.join(", ")})` : ""}${words}`,
     whole: paragraphs(whole, ...offers.map(({ text }) => text)),
     revision,
+    risk,
   };
 }
 
