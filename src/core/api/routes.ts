@@ -27,7 +27,9 @@ const postedEvent = z.object(
   {
     key: name.describe("Unique within the room. Repeating a key returns the same id and creates no second event"),
     room: name,
-    sender: name.describe("A person's `api` name in the settings. Anyone else is an outsider"),
+    sender: name.describe(
+      "A person's `api` name in the settings, or a name under `channels.api.sources`. Anyone else is an outsider",
+    ),
     text: z.string("must be text").max(100_000, "is over 100,000 characters"),
     thread: name.nullish().describe("Omit this in a room without threads"),
     mention: flag.describe("It addresses Drover"),
@@ -246,7 +248,7 @@ export const ROUTES = {
   "POST /work/:id/resume": { summary: "Resume a task that is paused, stopped, failed or abandoned", answer: acted },
   "POST /work/:id/hold": { summary: "Withdraw a task's approval (`go`). The task continues", answer: acted },
   "POST /work/:id/draft": { summary: "Offer a task's change as it is, even if its checks fail", answer: acted },
-  "POST /work/:id/stop": { summary: "Stop it", answer: acted },
+  "POST /work/:id/stop": { summary: "Stop a task. Its changes are kept", answer: acted },
   "POST /work/:id/checkout": {
     summary:
       "Start a job that checks out a task's result on its host. Read the job as an object to see when it has ended. The task's `checkout` then names the folder. The job's text, if any, says why the checkout is not ready to run",
