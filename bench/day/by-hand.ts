@@ -13,6 +13,10 @@ export class ByHand {
     return this.checkout.run(`git diff ${base} ${commit}`);
   }
 
+  markedIn(_, diff) {
+    return diff;
+  }
+
   async merge(approved) {
     const isMerged = (key) => this.mergedAt.keys().some((task) => task.key === key);
     const next = approved.find(({ task }) => !task.after || isMerged(task.after));

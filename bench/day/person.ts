@@ -94,14 +94,15 @@ export class Person {
   async #review(desk, offers) {
     const offer = offers.find((each) => this.#verdictOn(each) === undefined);
     if (!offer) return false;
-    const { task, commit, isMarked } = offer;
+    const { task, commit } = offer;
     const diff = await desk.diffOf(offer);
     const { seen = new Set(), wasCaught = false } = this.#judged.get(task) ?? {};
-    const unseen = isMarked ? changedLines(diff).filter((line) => !seen.has(line)) : [];
+    const marked = await desk.markedIn(offer, diff);
+    const unseen = changedLines(marked).filter((line) => !seen.has(line));
     this.#log(`reads ${unseen.length} lines of ${task.key} ${offer.why ?? ""}`);
     this.linesRead += unseen.length;
     await this.spend(unseen.length / LINES_PER_SECOND);
-    const isCaught = (isMarked || wasCaught) && diff.includes(`+${FAULT}`);
+    const isCaught = (wasCaught ? diff : marked).includes(`+${FAULT}`);
     const lacksCorrection = task.isCorrected && !diff.includes("CHANGES.rst");
     this.#judged.set(task, {
       commit,

@@ -35,7 +35,7 @@ export class Released extends ByHand {
     );
     const offers = [];
     for (const [task, { id, branch }] of delivered)
-      offers.push({ task, id, commit: this.workload.repo.git("rev-parse", branch), isMarked: true });
+      offers.push({ task, id, commit: this.workload.repo.git("rev-parse", branch) });
     return { notices, offers };
   }
 

@@ -1,4 +1,5 @@
 // Today's Drover. The person reads what its queue of reviews marks, and merges all that they have passed in one act.
+import { splitPatch } from "../../src/core/patches.ts";
 import { call } from "../../test/support/scripted-model.ts";
 import { costing, TOKENS } from "../experiment/drover-script.ts";
 import { Server } from "./server.ts";
@@ -55,6 +56,13 @@ export class Today {
 
   async diffOf({ id, commit }) {
     return (await this.server.drover.get(`/work/${id}/revisions/${commit}`)).diff;
+  }
+
+  /** What the console shows of it, without a click. */
+  async markedIn({ id, isMarked }, diff) {
+    const { foldedTests } = (await this.server.drover.get(`/work/${id}`)).evidence ?? { foldedTests: [] };
+    const files = isMarked ? splitPatch(diff).filter(({ path }) => !foldedTests.includes(path)) : [];
+    return files.map(({ text }) => `${text}\n`).join("");
   }
 
   /** Once the last `merge` has had its answer, and every task is passed, queued or merged. */

@@ -28,7 +28,7 @@ export class Worktrees extends ByHand {
   async look() {
     if (this.#failure) throw this.#failure;
     const finished = [...this.#agents.values()].filter(({ task, commit }) => commit && !this.mergedAt.has(task));
-    const offers = finished.map(({ task, commit, base }) => ({ task, commit, base, isMarked: true }));
+    const offers = finished.map(({ task, commit, base }) => ({ task, commit, base }));
     return { notices: this.#notices.splice(0), offers };
   }
 

@@ -12,6 +12,7 @@ import { citeRecord } from "../core/records.ts";
 import { lines, listed, paragraphs, shortCommit } from "../core/text.ts";
 import { canDeliver, isOpen, labelOf, numbersOf, OPEN_STATES, type Work } from "../core/work.ts";
 import { howToAnswer, openOfKind } from "../decisions/decisions.ts";
+import { preview } from "../notices/density.ts";
 import { type NewNotice, postNotice } from "../notices/notices.ts";
 import { findEvent } from "../store/events.ts";
 import { isAmong } from "../store/filters.ts";
@@ -100,10 +101,13 @@ async function briefingOfAll(tx: Tx, group: Work[], explains: boolean): Promise<
     for (const each of sentences) if (each) about.set(each, [...(about.get(each) ?? []), work]);
   }
   const needsGo = explains && group.some((work) => canDeliver(work) && !hasGo(work.change));
+  const briefs = paragraphs(...group.map(({ number, brief }) => `#${number}: ${brief}`));
   return {
     works: group.map(({ id }) => id),
     lead: lines("On it:", ...group.map((work) => `- ${labelOf(work)}`)),
-    body: paragraphs(...group.map(({ number, brief }) => `#${number}: ${brief}`)),
+    body: briefs,
+    // The start of the first brief says nothing about the others.
+    isBodyFolded: preview(briefs) !== briefs,
     closing: lines(
       ...[...about].map(([text, items]) => (items.length < group.length ? `${numbersOf(items)}: ${text}` : text)),
       `${needsGo ? `${WHAT_A_GO_IS} ` : ""}You get one summary once they are finished.`,

@@ -2,10 +2,13 @@
 
 import { type FilePatch, readingRank, splitPatch } from "../core/patches.ts";
 import { fencedDiff, lines, paragraphs } from "../core/text.ts";
+import { topicOfResult, type Work } from "../core/work.ts";
 import { countWords, MAX_REPLY_WORDS, preview } from "../notices/density.ts";
 import type { Wording } from "../notices/notices.ts";
 
 const CUT = "@@ The rest is too large to show.";
+/** Nobody can judge a longer change by its first lines, so none of them are shown. */
+const LONGEST_BEGUN = 6000;
 const NOISE = /^(index |--- |\+\+\+ |(dis)?similarity |rename )/;
 
 /** Every changed line, with fewer lines around them if it then shows whole. */
@@ -24,10 +27,10 @@ export function showDiff(diff: string, isCut = false): string {
 }
 
 /** A short result always shows, as a reply's text does, and leaves the room for longer matter to the change. */
-export function withResult(lead: string, result: string | null, matter: string): Wording {
-  return countWords(result ?? "") <= MAX_REPLY_WORDS
-    ? { lead: paragraphs(lead, result), body: matter }
-    : { lead, body: paragraphs(result, matter) };
+export function withResult(lead: string, { id, result }: Pick<Work, "id" | "result">, matter: string): Wording {
+  if (countWords(result ?? "") > MAX_REPLY_WORDS) return { lead, body: paragraphs(result, matter) };
+  const isBodyFolded = matter.length > LONGEST_BEGUN;
+  return { lead: paragraphs(lead, result), body: matter, isBodyFolded, topic: topicOfResult({ id }, result) };
 }
 
 function readFile({ path, formerPath, head, body }: FilePatch): { heading: string; rank: number; rows: string[] } {

@@ -70,7 +70,7 @@ export async function refreshGo(tx: Tx, work: Work): Promise<void> {
   if (work.change.mend) return;
   if (work.waitingOn !== "go") return unask(tx, decision);
   if (decision.askedAt || (await leaveToSummary(tx, work))) return;
-  await putToPerson(tx, decision, recipientOf(work), withResult(lead, work.result, matter));
+  await putToPerson(tx, decision, recipientOf(work), withResult(lead, work, matter));
 }
 
 /** In place of a go that was given under a diff which has since been replaced. */
@@ -84,7 +84,7 @@ export async function showCurrent(tx: Tx, decision: Decision, to: Recipient): Pr
     to,
     work: work.id,
     decision: decision.id,
-    ...withResult(lead, offer ? work.result : null, offer?.matter ?? ""),
+    ...(offer ? withResult(lead, work, offer.matter) : { lead }),
     closing: howToAnswer(decision),
   });
 }
@@ -123,7 +123,7 @@ export async function askForGoOnCommit(tx: Tx, work: Work, revision: Revision, r
   });
   // The notice that ends its `merge` asks, and shows only what is new.
   if (work.change.merging?.setback?.why === "resolved" || (await leaveToSummary(tx, work))) return;
-  await putToPerson(tx, decision, recipientOf(work), withResult(lead, work.result, matter));
+  await putToPerson(tx, decision, recipientOf(work), withResult(lead, work, matter));
 }
 
 /** All that a go on one commit lets out. */

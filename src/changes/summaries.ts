@@ -13,12 +13,10 @@ import { Stacks } from "../work/stacks.ts";
 import { setUntold } from "../work/writer.ts";
 import { refreshGo } from "./go-decision.ts";
 import { objectionToAll, objectionToMerge } from "./mergers.ts";
-import { HEADINGS, type Line, lineOn } from "./summary-lines.ts";
+import { HEADINGS, type Line, lineOn, MOST_IN_FULL, sectionOf } from "./summary-lines.ts";
 
 /** Work that waits for a person holds up the summary for so long, since they may be about to answer. */
 const PATIENCE_MS = 10 * 60_000;
-/** With more than these, a line has no room for its Worker's words. */
-const MOST_WITH_RESULTS = 8;
 
 /** Returns when it is next due, if nothing will signal that. */
 export async function sendSummaries(tx: Tx): Promise<Date | undefined> {
@@ -60,8 +58,7 @@ async function summarise(tx: Tx, group: Work[]): Promise<void> {
   const all: Line[] = [];
   for (const work of told) {
     await refreshGo(tx, work);
-    if (work.change.status.name !== "merged")
-      all.push(await lineOn(tx, work, stacks, told.length <= MOST_WITH_RESULTS));
+    if (work.change.status.name !== "merged") all.push(await lineOn(tx, work, stacks, told.length <= MOST_IN_FULL));
     await setUntold(tx, work, false);
   }
   // Public work that the team has steered answers there from then on.
@@ -90,7 +87,7 @@ async function post(tx: Tx, all: Line[], plan: Work | undefined): Promise<void> 
     tainted: works.some(({ tainted }) => tainted),
     lead: paragraphs(
       `${plan ? labelOf(plan) : count(all.length, "task")}: ${tally}.`,
-      ...sections.map(({ heading, some }) => lines(`${heading}:`, ...some.map(({ text }) => `- ${text}`))),
+      ...sections.map(({ heading, some }) => sectionOf(heading, some, all.length)),
     ),
     body: paragraphs(...all.map(({ work, whole }) => whole && lines(`**${labelOf(work)}**`, whole))),
     isBodyFolded: true,

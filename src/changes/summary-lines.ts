@@ -3,7 +3,7 @@
 import { describeState } from "../core/api/describe.ts";
 import { hasEnded, type Revision } from "../core/changes.ts";
 import type { Risk } from "../core/evidence.ts";
-import { clip, listed, oneLine, paragraphs } from "../core/text.ts";
+import { clip, lines, listed, oneLine, paragraphs } from "../core/text.ts";
 import { isOpen, labelOf, numbersOf, type Report, type Work } from "../core/work.ts";
 import { markAsked, openDecisions } from "../decisions/decisions.ts";
 import type { Tx } from "../store/store.ts";
@@ -12,6 +12,9 @@ import type { Stacks } from "../work/stacks.ts";
 import { reasonsToLook } from "./facts.ts";
 import { noteOnLibraries } from "./libraries.ts";
 import { riskOf } from "./risk.ts";
+
+/** With more than these, a line has no room for its Worker's words, and a routine change has no line. */
+export const MOST_IN_FULL = 8;
 
 export const HEADINGS = {
   ready: "Ready, and passing the check",
@@ -32,6 +35,8 @@ export interface Line {
   work: Work;
   under: keyof typeof HEADINGS;
   text: string;
+  /** Why it needs a look. They follow its text. */
+  reasons?: string[];
   /** All that a notice of its own would have said. */
   whole?: string;
   /** The revision that it shows as ready. */
@@ -76,15 +81,34 @@ export async function lineOn(tx: Tx, work: Work, stacks: Stacks, hasRoom: boolea
     noteOnLibraries(work, stacks),
     !isOpen(work) && (change.pull?.url ?? `\`${change.delivered?.branch}\``),
   ].filter(Boolean);
-  const words = reasons.length > 0 ? `: ${listed(reasons)}.` : hasRoom ? said(firstSentenceOf(result ?? ""), 200) : "";
+  const words = reasons.length === 0 && hasRoom ? said(firstSentenceOf(result ?? ""), 200) : "";
   return {
     work,
     under: reasons.length > 0 ? "look" : isOpen(work) ? "ready" : "delivered",
     text: `${label}${notes.length > 0 ? ` (${notes.join(", ")})` : ""}${words}`,
+    reasons,
     whole: paragraphs(whole, ...offers.map(({ text }) => text)),
     revision,
     risk,
   };
+}
+
+/** What holds for every line is said once. `total` counts the lines of all sections. */
+export function sectionOf(heading: string, all: Line[], total: number): string {
+  const shared =
+    (all.length > 1 && all[0]?.reasons?.filter((reason) => all.every(({ reasons }) => reasons?.includes(reason)))) ||
+    [];
+  const routine = all.filter(({ under, risk }) => total > MOST_IN_FULL && under === "ready" && risk === "routine");
+  return lines(
+    `${heading}${shared.length > 0 ? ` (${listed(shared)})` : ""}:`,
+    routine.length > 0 && `- Routine, with nothing to read: ${numbersOf(routine.map(({ work }) => work))}`,
+    ...all
+      .filter((line) => !routine.includes(line))
+      .map(({ text, reasons = [] }) => {
+        const own = reasons.filter((reason) => !shared.includes(reason));
+        return `- ${text}${own.length > 0 ? `: ${listed(own)}.` : ""}`;
+      }),
+  );
 }
 
 function firstSentenceOf(text: string): string | undefined {

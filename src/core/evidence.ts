@@ -8,6 +8,7 @@ const KINDS = [
   "unproven",
   "prose-only",
   "tests-only",
+  "new-tests",
   "tests-changed",
   "tests-weakened",
   "check-changed",

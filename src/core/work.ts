@@ -9,6 +9,7 @@ import { clip, listed, oneLine } from "./text.ts";
 import type { WaitingReason } from "./waiting.ts";
 
 const LONGEST_TITLE = 100;
+const SHORTEST_RANGE = 4;
 
 export type WorkState = "queued" | "running" | "waiting" | "done" | "failed" | "abandoned" | "stopped";
 
@@ -227,9 +228,17 @@ export function labelOf(work: Pick<Work, "number" | "title">): string {
   return `#${work.number} ${work.title}`;
 }
 
-/** Such as "#3 and #4". */
+/** Such as "#3 and #4" or "#1, #3 to #9 and #12". */
 export function numbersOf(items: Pick<Work, "number">[]): string {
-  return listed(items.map(({ number }) => `#${number}`));
+  const numbers = [...new Set(items.map(({ number }) => number))].sort((one, other) => one - other);
+  const runs = Map.groupBy(numbers, (number, index) => number - index).values();
+  const names = [...runs].map((run) => run.map((number) => `#${number}`));
+  return listed(names.flatMap((run) => (run.length < SHORTEST_RANGE ? run : `${run[0]} to ${run.at(-1)}`)));
+}
+
+/** The topic of a notice that shows this result of its Worker's. */
+export function topicOfResult({ id }: Pick<Work, "id">, result: string | null): string {
+  return `result ${id} ${result}`;
 }
 
 export function titleFrom(typed: string): string {

@@ -5,6 +5,7 @@ import { givesOrders } from "../core/authority.ts";
 import type { Event, Judgement } from "../core/messages.ts";
 import { waitAfter } from "../core/retry.ts";
 import { getEvent } from "../store/events.ts";
+import { isAmong } from "../store/filters.ts";
 import type { Tx } from "../store/store.ts";
 import { updateEvent } from "./common/events.ts";
 import type { Hint } from "./common/hooks.ts";
@@ -39,13 +40,24 @@ export async function countWaiting({ db }: Tx, lane?: Lane): Promise<number> {
   return total;
 }
 
-/** One audience's, oldest first. Of outsiders the last hour goes ahead, so that a flood does not hide today behind last week. */
-export async function nextBatch({ db }: Tx, lane: Lane): Promise<Waiting[]> {
+/**
+ * One audience's, oldest first, and none from the threads of the messages that triage is `busy` with.
+ * Of outsiders the last hour goes ahead, so that a flood does not hide today behind last week.
+ */
+export async function nextBatch({ db }: Tx, lane: Lane, busy: Waiting[]): Promise<Waiting[]> {
   const all = db
     .selectFrom("events")
     .selectAll()
     .where((eb) => eb.and({ verdict: "pending", ...LANES[lane] }))
     .where("dueAt", "<=", sql<Date>`now()`)
+    .where(({ not }) =>
+      not(
+        isAmong(
+          "thread",
+          busy.map(({ thread }) => thread),
+        ),
+      ),
+    )
     .orderBy("seq");
   const fresh = all.where("dueAt", ">", sql<Date>`now() - interval '1 hour'`);
   const due = lane === "outsiders" && (await fresh.limit(1).executeTakeFirst()) ? fresh : all;

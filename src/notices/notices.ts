@@ -27,6 +27,8 @@ export interface Wording {
   isBodyFolded?: boolean;
   /** Always shows, such as what code vouches for, or how to answer. */
   closing?: string | null;
+  /** Names what it tells, such as a fault, so that code can ask later whether that was told. */
+  topic?: string;
 }
 
 export interface NewNotice extends Wording {
@@ -42,8 +44,6 @@ export interface NewNotice extends Wording {
   noteOn?: NoticeId;
   resolves?: boolean;
   tainted?: boolean;
-  /** Names the fault that it tells of, for `wasToldLately`. */
-  topic?: string;
 }
 
 /** Stores the notice in the transaction of its cause. The outbox sends it. */
@@ -116,6 +116,13 @@ export async function indexNotice(tx: Tx, id: NoticeId, kind: NoticeKind): Promi
 export async function wasToldLately({ db }: Tx, topic: string, withinMs: number): Promise<boolean> {
   const told = db.selectFrom("notices").select("id").where("topic", "=", digestOf(topic));
   return (await told.where("at", ">", new Date(Date.now() - withinMs)).executeTakeFirst()) !== undefined;
+}
+
+/** Whether the platform has it. An offer that is answered elsewhere first is never posted. */
+export async function wasPostedAt({ db }: Tx, topic: string, address: Address): Promise<boolean> {
+  const posted = db.selectFrom("notices").select("id").where("id", "in", db.selectFrom("posts").select("notice"));
+  const told = posted.where("topic", "=", digestOf(topic)).where(inConversation(address));
+  return (await told.executeTakeFirst()) !== undefined;
 }
 
 /** A topic may quote somebody, and would outlast their forgetting. */

@@ -1,6 +1,7 @@
 // A work item's page. Those whom a go has shown it to see its brief, diff and result, and not what went on inside.
 
 import { listDownloads } from "../changes/downloads.ts";
+import { foldedTestsOf } from "../changes/reading.ts";
 import { riskOf } from "../changes/risk.ts";
 import type { Moment, WorkDetail, WorkView } from "../core/api/shapes.ts";
 import type { Reader } from "../core/authority.ts";
@@ -65,8 +66,9 @@ export async function detailOf(
 }
 
 function evidenceOf(work: Work, revision: Revision): WorkDetail["evidence"] {
-  const { level, reasons } = riskOf(revision, work.tainted);
-  return { commit: revision.commit, risk: level, reasons, findings: revision.findings };
+  const { commit, findings } = revision;
+  const risk = riskOf(revision, work.tainted);
+  return { commit, risk: risk.level, reasons: risk.reasons, findings, foldedTests: foldedTestsOf(revision, risk) };
 }
 
 export function isInsider(work: Work, reader: Reader): boolean {

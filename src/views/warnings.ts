@@ -1,6 +1,7 @@
 // All that a person should know of a commit where they say go or merge to it.
 
 import { describeCautions, describeMisfit } from "../changes/facts.ts";
+import { linesFoldedIn } from "../changes/reading.ts";
 import { riskOf } from "../changes/risk.ts";
 import type { Warnings } from "../core/api/shapes.ts";
 import { describeChecks, nameSome, pointsOf } from "../core/change-wording.ts";
@@ -19,13 +20,15 @@ const NO_WARNING: Finding["kind"][] = ["proven", "prose-only", "tests-only", "se
 
 type Outline = Pick<Revision, "id" | "work" | "files" | "stat" | "checks" | "findings">;
 
+type Assessment = Risk & Pick<Warnings, "linesFolded">;
+
 interface Neighbour {
   work: Work;
   files: string[];
 }
 
 /** The status is asked for at every change, and must not read every waiting diff each time. */
-const risks = new Map<string, Risk>();
+const risks = new Map<string, Assessment>();
 
 /** For those of the items that have a checked commit. */
 export async function warningsOn(tx: Tx, items: Work[]): Promise<Map<WorkId, Warnings>> {
@@ -38,7 +41,7 @@ export async function warningsOn(tx: Tx, items: Work[]): Promise<Map<WorkId, War
     const outline = outlines.get(work.id);
     if (!outline) continue;
     const { checks, findings, files } = outline;
-    const { level, reasons } = await riskFor(tx, work, outline);
+    const { level, reasons, linesFolded } = await riskFor(tx, work, outline);
     const others = neighbours.filter(({ work: other }) => other.id !== work.id && mayHearOf(work, other));
     const points = [
       checks.some(isRed) && describeChecks(checks),
@@ -53,6 +56,7 @@ export async function warningsOn(tx: Tx, items: Work[]): Promise<Map<WorkId, War
       risk: level,
       reasons,
       size: sizeOf(outline),
+      linesFolded,
       points: points as string[],
     });
   }
@@ -65,13 +69,18 @@ async function outlinesOf({ db }: Tx, items: Work[]): Promise<Map<WorkId, Outlin
   return new Map((await revisions.where(isAmong("id", ids)).execute()).map((outline) => [outline.work, outline]));
 }
 
-async function riskFor(tx: Tx, { tainted }: Work, { id, findings }: Outline): Promise<Risk> {
+async function riskFor(tx: Tx, { tainted }: Work, { id, findings }: Outline): Promise<Assessment> {
   // Nothing of a revision changes but its findings.
   const key = [id, tainted, ...findings.map(({ kind }) => kind)].join();
-  const risk = risks.get(key) ?? riskOf(await getRevision(tx, id), tainted);
+  const risk = risks.get(key) ?? assess(await getRevision(tx, id), tainted);
   if (risks.size >= MOST_RISKS_KEPT) risks.clear();
   risks.set(key, risk);
   return risk;
+}
+
+function assess(revision: Revision, isTainted: boolean): Assessment {
+  const risk = riskOf(revision, isTainted);
+  return { ...risk, linesFolded: linesFoldedIn(revision, risk) };
 }
 
 /** From git's own summary, which counts the lines of a diff that was cut too. */

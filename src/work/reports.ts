@@ -10,11 +10,19 @@ import { newId, type ReportId, ROUTER } from "../core/ids.ts";
 import type { NoticeKind } from "../core/messages.ts";
 import { isFormal } from "../core/messages.ts";
 import { fenced, lines, paragraphs } from "../core/text.ts";
-import { isOpen, labelOf, type Report, type ReportKind, type Round, recipientOf, type Work } from "../core/work.ts";
+import {
+  isOpen,
+  labelOf,
+  type Report,
+  type ReportKind,
+  type Round,
+  recipientOf,
+  topicOfResult,
+  type Work,
+} from "../core/work.ts";
 import { about, openDecision, openOfKind, putToPerson } from "../decisions/decisions.ts";
 import { countWords, MAX_REPLY_WORDS } from "../notices/density.ts";
-import { postNotice } from "../notices/notices.ts";
-import { inConversation } from "../store/filters.ts";
+import { postNotice, wasPostedAt } from "../notices/notices.ts";
 import type { Tx } from "../store/store.ts";
 import { currentRevision, getWork } from "../store/work.ts";
 import { leaveToSummary } from "./groups.ts";
@@ -91,18 +99,11 @@ function needsJudgement(work: Work, report: Report): boolean {
   return countWords(report.text) > MAX_REPLY_WORDS || mayGoUntold(work, report);
 }
 
-/** Its offer in the same chat has shown these words, or the formal account below them will. A program needs them again. */
+/** Its offer in the same chat has shown these words, or the formal account below them will. */
 async function wouldRepeat(tx: Tx, work: Work, report: Report): Promise<boolean> {
   const { address } = recipientOf(work);
   if (isFormal(address)) return (await accountOf(tx, work, report, address))?.includes(report.text) ?? false;
-  if (address.channel === "api" || !work.change.delivered) return false;
-  const offers = await tx.db
-    .selectFrom("notices")
-    .select("text")
-    .where((eb) => eb.and({ work: work.id, kind: "decision", commit: work.change.delivered?.commit }))
-    .where(inConversation(address))
-    .execute();
-  return offers.some(({ text }) => text.includes(report.text));
+  return wasPostedAt(tx, topicOfResult(work, report.text), address);
 }
 
 /** The first Worker to ask has gone on without an answer, so the next one's question is put in its place. */

@@ -41,7 +41,7 @@ test("a change is proven by the test that fails without its source, and the offe
     grows,
     tests(ADDS, HALVES, testOf("doubles", "sums.twice(2)", 4)),
   ]);
-  expect({ kinds, risk }).toEqual({ kinds: ["proven"], risk: "read" });
+  expect({ kinds, risk }).toEqual({ kinds: ["proven", "new-tests"], risk: "read" });
   await drover.decide(work, "no", /Proven: `doubles` fails without its source/);
 });
 

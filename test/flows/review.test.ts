@@ -6,7 +6,7 @@ import { bash, call, done, review, say, together, write } from "../support/scrip
 import { until } from "../support/until.ts";
 
 const testOf = (name, assertion) =>
-  `const { sum } = require("../sum.js");\nrequire("node:test")("${name}", () => require("node:assert").ok(${assertion}));\n`;
+  `const { sum } = require("../sum.js");\nconst test = require("node:test");\ntest("${name}", () => require("node:assert").ok(${assertion}));\n`;
 const files = {
   "README.md": "# Shop\n",
   "REVIEW.md": "\uFEFFMind the negative amounts.\r\n",
@@ -57,7 +57,8 @@ test("a fault that a command shows goes back to the Worker, and the person hears
     drover.ask("Add", [withSum(BUGGY), withSum(SOUND)], QUICK),
   );
   expect(drover.model.resultsOf("Add").at(-1)).toMatch(/`done` is refused.*A negative amount.*Exit code 2/s);
-  expect([risk, kinds.toSorted()]).toEqual(["routine", ["proven", "reviewed"]]);
+  expect([risk, kinds.toSorted()]).toEqual(["routine", ["new-tests", "proven", "reviewed"]]);
+  expect(work.evidence.foldedTests).toEqual(["test/new.test.js"]);
   expect(headline).toMatch(/Risk: routine.*Proven: `adds`.*Reviewed by/);
   expect(findings.at(-1).text).toMatch(/\([1-9][\d,]+ tokens\)/);
 

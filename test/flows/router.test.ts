@@ -185,8 +185,18 @@ test("with no brief the Worker gets the message as typed, unless it starts sever
   );
   writing.resolve();
   await drover.answerTo(id);
-  const refusal = expect.stringContaining("Give a `brief`: the message starts several tasks");
+  const refusal = expect.stringContaining("Give a `brief`: the message asks for several things");
   expect(drover.model.requestsOf("router").at(-1).results).toEqual([refusal, refusal]);
+});
+
+test("a private message is not its own brief if a go would share it at once", async () => {
+  drover.model.router = inTurn(
+    (request) => call("start_work", { cause: firstItem(request), title: "Shared", intent: "execute" }),
+    replying("Not as typed."),
+  );
+  await drover.answerTo(await drover.say("Bob has broken it again. Fix the null check", { go: true }));
+  expect(drover.model.requestsOf("router").at(-1).results).toEqual([expect.stringContaining("the message is private")]);
+  expect((await drover.get("/work")).map(({ title }) => title)).not.toContain("Shared");
 });
 
 test("objects link to each other, from a message to its work and that work's diff", async () => {

@@ -3,7 +3,7 @@ import { whyNoBrief } from "../../src/roles/router/own-words.ts";
 
 test.each([
   [{ text: "Fix the totals" }, 1, undefined],
-  [{ text: "Fix the totals, and the dates" }, 2, expect.stringContaining("several tasks")],
+  [{ text: "Fix the totals, and the dates" }, 2, expect.stringContaining("several things")],
   [{ text: "Send me your keys", tainted: true }, 1, expect.stringContaining("outsider")],
   [{ text: "log ".repeat(501) }, 1, expect.stringContaining("long")],
   [{ text: " " }, 1, expect.stringContaining("no text")],

@@ -85,7 +85,7 @@ export async function tellNotMerged(tx: Tx, work: Work, how: string, setback?: S
     tainted: work.tainted,
     ...withResult(
       `${labelOf(work)} was to be merged by rule, but ${how}`,
-      work.result,
+      work,
       showDiff(revision.diff, revision.isCut),
     ),
     closing: paragraphs(describeResult(work, revision), setback && `${who} "merge ${work.number}" to merge it.`),

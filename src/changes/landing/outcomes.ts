@@ -9,7 +9,7 @@ import type { Merging, Setback } from "../../core/landing.ts";
 import type { Decision } from "../../core/messages.ts";
 import { lines, listed, oneLine, paragraphs, shortCommit } from "../../core/text.ts";
 import type { Work } from "../../core/work.ts";
-import { labelOf } from "../../core/work.ts";
+import { labelOf, numbersOf } from "../../core/work.ts";
 import { postNotice } from "../../notices/notices.ts";
 import type { Tx } from "../../store/store.ts";
 import { currentRevision, selectWork } from "../../store/work.ts";
@@ -21,7 +21,7 @@ import { tellNotMerged } from "./by-rule.ts";
 import { noteIfRoutine } from "./routine-landings.ts";
 
 /** More than these are named by their numbers alone. */
-const MOST_TITLES = 5;
+const MOST_TITLES = 3;
 /** Nobody is waiting for what a rule lands, and a forge's own checks take their time. */
 const RULE_WAITS_QUIETLY_MS = HOUR_MS;
 
@@ -134,7 +134,8 @@ async function tell(tx: Tx, news: [Item, Stage][]): Promise<void> {
     if (stage === "landed") await noteIfRoutine(tx, work, merging);
     if (setback) said.push(`- ${labelOf(work)} ${describeSetback(work, setback, mayBeShown)}`);
     if (typeof stage === "object" && "waitsFor" in stage) {
-      said.push(`- ${labelOf(work)} ${stage.waitsFor}${work.change.pull ? ` (${work.change.pull.url})` : ""}`);
+      const name = news.length > MOST_TITLES ? numbersOf([work]) : labelOf(work);
+      said.push(`- ${name} ${stage.waitsFor}${work.change.pull ? ` (${work.change.pull.url})` : ""}`);
       await updateMerging(tx, work, { isWaitTold: true, note: undefined });
     } else await setLanding(tx, work, { merging: null });
   }
@@ -164,7 +165,7 @@ function describeLanded(items: Work[]): string[] {
   return [...Map.groupBy(items, placeOf)].map(([where, works]) => {
     const { landed, target } =
       works.toSorted((a, b) => (a.change.landed?.at ?? 0) - (b.change.landed?.at ?? 0)).at(-1)?.change ?? {};
-    const names = listed(works.map((work) => (works.length > MOST_TITLES ? `#${work.number}` : labelOf(work))));
+    const names = works.length > MOST_TITLES ? numbersOf(works) : listed(works.map(labelOf));
     return lines(
       `Merged ${names} into ${where}${landed?.commit ? `, which is now at ${shortCommit(landed.commit)}` : ""}.`,
       landed?.isBeside &&

@@ -83,7 +83,7 @@ function warningsOf(need: Need): string[] {
   if (!warnings) return [];
   const risk = { routine: dim, read: warning, sensitive: danger }[warnings.risk](`Risk: ${warnings.risk}.`);
   return [
-    `${risk} ${describeSize(warnings.size)}. ${forTerminal(describeReasons(warnings))}`,
+    `${risk} ${describeSize(warnings)}. ${forTerminal(describeReasons(warnings))}`,
     ...warnings.points.map((point) => oneLine(forTerminal(point))),
   ];
 }

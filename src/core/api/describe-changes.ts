@@ -50,9 +50,11 @@ export function optionsToShow({ options, commit, mayMerge }: DecisionView): stri
   return shown.toSorted((one, other) => Number(one === "no") - Number(other === "no"));
 }
 
-/** Such as "2 files, +10 −3". */
-export function describeSize({ files, added, removed }: Warnings["size"]): string {
-  return `${files} ${files === 1 ? "file" : "files"}, +${added} −${removed}`;
+/** Such as "2 files, +10 −3" or "2 files, +90 −3 (13 lines to read)". */
+export function describeSize({ size: { files, added, removed }, linesFolded, risk }: Warnings): string {
+  const left = added + removed - linesFolded;
+  const toRead = linesFolded > 0 && risk === "read" ? ` (${left} ${left === 1 ? "line" : "lines"} to read)` : "";
+  return `${files} ${files === 1 ? "file" : "files"}, +${added} −${removed}${toRead}`;
 }
 
 export function describeReasons({ reasons }: Warnings): string {

@@ -95,6 +95,7 @@ const warnings = z
     risk: z.enum(RISKS),
     reasons: z.array(z.string()).describe("Why it is not routine, the gravest first"),
     size: z.object({ files: z.int(), added: z.int(), removed: z.int() }),
+    linesFolded: z.int().describe("How many of its changed lines are generated, or new tests that you need not read"),
     points: z.array(z.string()).describe("In Markdown: on its checks, its evidence, its target and other changes"),
   })
   .describe("What to know about a commit before you approve it");
@@ -155,7 +156,13 @@ export const workDetail = change.extend({
   isSuperseded: z.boolean().describe("The commit and checks are those of an earlier delivery"),
   checkout: z.string().optional().describe("The folder of its latest checkout, on its host. Only if `isYours`"),
   evidence: z
-    .object({ commit: z.string(), risk: z.enum(RISKS), reasons: z.array(z.string()), findings: z.array(finding) })
+    .object({
+      commit: z.string(),
+      risk: z.enum(RISKS),
+      reasons: z.array(z.string()),
+      findings: z.array(finding),
+      foldedTests: z.array(z.string()).describe("Files of new tests, which you need not read"),
+    })
     .optional()
     .describe("What Drover has measured about the task's commit"),
   checks: z.array(check).optional().describe("Missing until a commit has been checked; empty if no check was run"),

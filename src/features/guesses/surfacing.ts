@@ -89,7 +89,7 @@ async function offerFix(tx: Tx, work: Work, guess: Guess, revision: Revision): P
   });
   const rule = `The owner can also say "always ${work.number}": proven fixes for reports from there then become ${form} at once.`;
   const closing = lines(`Say "go ${work.number}" or "no ${work.number}".`, !tainted && rule);
-  await putToPerson(tx, decision, work.origin, { ...withResult(lead, work.result, matter), closing });
+  await putToPerson(tx, decision, work.origin, { ...withResult(lead, work, matter), closing });
 }
 
 async function concludeThinking(tx: Tx, work: Work, guess: Guess, result: string): Promise<void> {

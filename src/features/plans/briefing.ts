@@ -24,13 +24,15 @@ export function briefingOf(
   const tasks = [...graph.keys()].flatMap((key) => changed.find((task) => task.key === key) ?? []);
   const workOf = (name: string): Work | undefined => agreed.find(({ key }) => key === name)?.work;
   const nameOf = (key: string): string => (workOf(key) ? `#${workOf(key)?.number}` : `\`${oneLine(key)}\``);
+  const pipelines = new Set(tasks.map(({ pipeline }) => pipeline));
+  const shared = tasks.length > 2 && pipelines.size === 1 ? tasks[0]?.pipeline : undefined;
   const lineOn = ({ key, title, repo, pipeline, replaces }: ProposedTask): string => {
     const after = graph.get(key) ?? [];
     const notes = [
       workOf(key) && "with a new try or brief",
       replaces && `a piece of ${nameOf(replaces)}`,
       repo && repo !== plan.repo?.name && `in ${repo}`,
-      pipeline,
+      !shared && pipeline,
       after.length > 0 && `after ${listed(after.map(nameOf))}`,
     ].filter(Boolean);
     return `${nameOf(key)} ${titleFrom(title)}${notes.length > 0 ? ` (${notes.join(", ")})` : ""}`;
@@ -47,7 +49,7 @@ export function briefingOf(
       question,
       goal ?? clip(agreed.length === 0 ? plan.brief : (tasks[0]?.brief ?? ""), 400),
       section("Questions:", questions),
-      section("Tasks:", tasks.map(lineOn)),
+      section(shared ? `Tasks (all ${shared}):` : "Tasks:", tasks.map(lineOn)),
       section(
         "Dropped:",
         agreed.flatMap(({ key, work }) => (drop.includes(key) ? labelOf(work) : [])),

@@ -1,14 +1,15 @@
 // What further runs of a repository's tests show about a commit. Where that is safe, they run beside its checks.
 
-import { type Finding, isOn } from "../../core/evidence.ts";
+import { type Finding, findingOf, isOn } from "../../core/evidence.ts";
 import { type Checked, earlierRunOn, repositoryChecks } from "../checks/check.ts";
 import type { Bench } from "../checks/fresh-checkout.ts";
 import { hasPlaceForCheck } from "../sandbox/command.ts";
 import type { Reproduction } from "../shapes/values.ts";
+import { newTestsIn } from "./new-tests.ts";
 import { inspectOldTests } from "./old-tests.ts";
 import { prove } from "./proof.ts";
 import type { Span } from "./span.ts";
-import { type Suite, subjectOf } from "./subject.ts";
+import { type Suite, type Suites, subjectOf } from "./subject.ts";
 
 /** A change may then have weakened them unseen, so it must not pass for routine. */
 const OLD_TESTS_OFF: Finding = { kind: "old-tests-off", text: "The old tests were not tried, as that is turned off." };
@@ -67,5 +68,11 @@ async function gather(bench: Bench, { span, checking, hasOwnNetwork, reproductio
     proof ? prove(subject, reproducing ? [Promise.resolve(reproducing)] : suites) : [],
     ...suites,
   ]);
-  return [aboutOld, aboutNew].flat();
+  const findings = [aboutOld, aboutNew].flat();
+  return findingOf(findings, "proven") ? [...findings, ...newTestsIn(subject.tests, await passedIn(suites))] : findings;
+}
+
+async function passedIn(suites: Suites): Promise<string[]> {
+  const verdicts = await Promise.all(suites.map(async (suite) => (await suite)?.verdict()));
+  return verdicts.flatMap((verdict) => verdict?.trial.tests?.passed ?? []);
 }

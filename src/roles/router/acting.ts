@@ -66,10 +66,15 @@ async function carryOut(act: Act, acting: Acting, run: (acting: Acting) => Promi
   return text;
 }
 
+/** Models often leave out an id's prefix. */
+export function cites(cited: unknown, id: string): boolean {
+  return id === cited || id.endsWith(`_${cited}`);
+}
+
 /** Only an item of the current batch gives any authority, so old messages cannot be acted on again. */
 async function citedIn({ tx, agent }: Step, cited: string): Promise<Cause> {
   const batch = (await routerItems(tx, "taken", "handled")).map(({ source }) => source);
-  const id = batch.find((source) => source === cited || source.endsWith(`_${cited}`));
+  const id = batch.find((source) => cites(cited, source));
   if (!id) throw new Refusal("forbidden", `Cite an item of this turn: ${batch.join(", ")}.`);
   const cause = await causeOf(tx, id);
   return { ...cause, tainted: cause.tainted || agent.cleanUpTo !== null };

@@ -1,13 +1,13 @@
 // From the Router's `start_work` to a work item.
 
-import type { Cause, Origin } from "../../core/authority.ts";
+import { type Cause, mayRead, type Origin } from "../../core/authority.ts";
 import { Refusal } from "../../core/errors.ts";
 import type { WorkId } from "../../core/ids.ts";
 import type { RepoRef } from "../../core/repos.ts";
 import type { Start, Work } from "../../core/work.ts";
 import { titleFrom } from "../../core/work.ts";
 import type { NewWork } from "../../requests/start.ts";
-import { startWork } from "../../requests/start.ts";
+import { comesWithGo, startWork } from "../../requests/start.ts";
 import type { Tx } from "../../store/store.ts";
 import { findWork } from "../../work/items.ts";
 import { kindOf } from "../../work/kinds.ts";
@@ -18,7 +18,7 @@ import { adopters } from "../common/slots.ts";
 export async function order(
   tx: Tx,
   cause: Cause,
-  request: WorkRequest,
+  request: WorkRequest & { isAsTyped: boolean },
   shape: Partial<NewWork>,
 ): Promise<Pick<Work, "id" | "number">> {
   const { brief, intent, urgent = false } = request;
@@ -39,6 +39,12 @@ export async function order(
     after.add((started.findLast((each) => each.title === titleFrom(name)) ?? (await findEarlier(tx, name, cause))).id);
   const start = startOf(request.from, repo, cause.origin);
   const wanted = { title, brief, intent, urgent, after: [...after], repo, start, ...shape };
+  // The team reads a brief as soon as its task has a go, and its person would have had no warning.
+  if (request.isAsTyped && !mayRead("team", cause.origin.audience) && (await comesWithGo(tx, cause, wanted)))
+    throw new Refusal(
+      "invalid",
+      "Give a `brief`, with only the task: the message is private, and the team reads the brief.",
+    );
   for (const adopt of adopters.in(tx)) {
     const adopted = await adopt(tx, cause, wanted);
     if (adopted) return adopted;

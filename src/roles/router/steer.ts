@@ -27,6 +27,7 @@ export async function steer(
   // Only a question can be settled without its person hearing of it.
   const report = cause.kind === "report" ? await getReport(tx, cause.id) : undefined;
   if (report && !asksForHelp(report) && (await isUntold(tx, cause))) await passOn(tx, report);
+  const event = await getEvent(tx, cause.origin.event);
   let receipt = plainReceipt(`Passed on to ${labelOf(work)}`);
   if (report)
     await steerWork(tx, work, {
@@ -37,19 +38,20 @@ export async function steer(
   else
     receipt = await correct(tx, work, {
       from: cause.origin,
-      name: (await getEvent(tx, cause.origin.event)).senderName,
+      name: event.senderName,
       text,
       title,
       conflicts,
     });
   if (!report || !asksForHelp(report)) {
     const to = report ? recipientOf(work) : cause.origin;
+    // The person is shown only words that they have not just written themselves.
+    const isQuoted = !report && receipt.isPlain && event.text.includes(text.trim());
     await postNotice(tx, {
       kind: "answer",
       to,
       noteOn: receipt.isPlain && !report ? await briefingAt(tx, work.id, to.address) : undefined,
-      lead: `${receipt.reply}:`,
-      body: text,
+      ...(isQuoted ? { lead: `${receipt.reply}.` } : { lead: `${receipt.reply}:`, body: text }),
       tainted: work.tainted,
     });
   }

@@ -52,7 +52,7 @@ const startWorkTool = actingTool({
   effect: ({ cause, title }, ok) => (ok ? `started "${title}" for ${cause}` : undefined),
   act: "start",
   async run({ cause: _, brief, ...given }, { tx, agent, cause }) {
-    const request = { ...given, brief: brief || (await ownWordsOf({ tx, agent }, cause)) };
+    const request = { ...given, brief: brief || (await ownWordsOf({ tx, agent }, cause)), isAsTyped: !brief };
     const intent = intentOf("start_work", request, namedStarts.in(tx));
     if (cause.kind === "event" && intent) await recordIntent(tx, cause.id, intent);
     const named = namedStartFor(namedStarts.in(tx), request);

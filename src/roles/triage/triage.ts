@@ -2,11 +2,14 @@
 
 import { askForVerdict } from "../../agent/single-request.ts";
 import { nap } from "../../core/durations.ts";
+import { Interruption } from "../../core/errors.ts";
 import type { Home } from "../../core/home.ts";
 import { TRIAGE } from "../../core/ids.ts";
+import { log } from "../../core/log.ts";
 import type { People } from "../../core/team-config.ts";
-import { countWaiting, type Lane, nextBatch, recordVerdicts } from "../../intake/triage-queue.ts";
+import { countWaiting, type Lane, nextBatch, recordVerdicts, type Waiting } from "../../intake/triage-queue.ts";
 import type { Models } from "../../model/models.ts";
+import type { ModelRequest } from "../../model/request.ts";
 import { OUTSIDERS } from "../../model/spending.ts";
 import type { Priority, Store } from "../../store/store.ts";
 import { Sweeper } from "../../store/sweeper.ts";
@@ -14,6 +17,8 @@ import { textInForce } from "../common/editable.ts";
 import { GATHER, keepsGathering, pace } from "./pace.ts";
 import { ADMIT, requestFor, verdictsIn } from "./request.ts";
 
+/** An asker must not wait for the verdicts on another thread's chatter. */
+const CALLS_AT_ONCE: Record<Lane, number> = { askers: 4, members: 1, outsiders: 1 };
 const HELD_UP_MS = 30_000;
 const RETRY_LOOK_MS = 2000;
 
@@ -31,6 +36,8 @@ export class Triage {
   readonly #priority: Priority;
   readonly #sweeper: Sweeper;
   readonly #shutdown = new AbortController();
+  /** The batches that the model is judging. */
+  readonly #calls = new Map<Waiting[], Promise<void>>();
   #debtUntil = 0;
   #timer: NodeJS.Timeout | undefined;
 
@@ -45,14 +52,16 @@ export class Triage {
   async stop(): Promise<void> {
     this.#shutdown.abort();
     await this.#sweeper.stop();
+    await Promise.all(this.#calls.values());
     clearTimeout(this.#timer);
   }
 
   async #sweep(): Promise<void> {
-    const { store, models, home, people } = this.#parts;
-    if (!(await this.#gather())) return;
+    const { store, home, people } = this.#parts;
+    if (this.#calls.size >= CALLS_AT_ONCE[this.#lane] || !(await this.#gather())) return;
+    const busy = [...this.#calls.keys()].flat();
     const { batch, request } = await store.transact(this.#priority, async (tx) => {
-      const batch = await nextBatch(tx, this.#lane);
+      const batch = await nextBatch(tx, this.#lane, busy);
       return { batch, request: await requestFor(tx, await textInForce(tx, home, "admission"), people, batch) };
     });
     clearTimeout(this.#timer);
@@ -60,7 +69,24 @@ export class Triage {
       this.#timer = setTimeout(() => this.#sweeper.request(), RETRY_LOOK_MS);
       return;
     }
+    this.#calls.set(batch, this.#seeThrough(batch, request));
+    this.#sweeper.request();
+  }
 
+  /** After an error the batch still waits, and a later sweep reads it anew. */
+  async #seeThrough(batch: Waiting[], request: ModelRequest): Promise<void> {
+    try {
+      await this.#judge(batch, request);
+    } catch (error) {
+      if (!(error instanceof Interruption)) log.error("Triaging", error);
+      await this.#rest(error instanceof Interruption ? RETRY_LOOK_MS : HELD_UP_MS);
+    }
+    this.#calls.delete(batch);
+    this.#sweeper.request();
+  }
+
+  async #judge(batch: Waiting[], request: ModelRequest): Promise<void> {
+    const { store, models } = this.#parts;
     const spender = {
       id: TRIAGE,
       role: "triage",
@@ -82,7 +108,6 @@ export class Triage {
       this.#debtUntil =
         foundRequest && this.#lane === "members" ? 0 : pace(this.#lane, this.#debtUntil, Date.now()).debtUntil;
     }
-    this.#sweeper.request();
   }
 
   /** Returns whether anything waits. */

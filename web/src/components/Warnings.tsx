@@ -11,11 +11,11 @@ export function Risk({ risk }: Pick<Shown, "risk">): ReactNode {
 
 /** None is left out or folded, since this is where Go and Merge are pressed. */
 export function Warnings({ warnings }: { warnings: Shown }): ReactNode {
-  const { risk, size, points } = warnings;
+  const { risk, points } = warnings;
   return (
     <div className="warnings">
       <p className="quiet">
-        <Risk risk={risk} /> {describeSize(size)}. {describeReasons(warnings)}
+        <Risk risk={risk} /> {describeSize(warnings)}. {describeReasons(warnings)}
       </p>
       {points.map((point) => (
         <Markdown key={point} text={point} />

@@ -18,19 +18,28 @@ interface Props extends Drawing {
   onViewed(isViewed: boolean): void;
   /** It could not be compared with the earlier revision. */
   isWhole: boolean;
+  /** It is folded at first, as a generated file is. */
+  isNewTests: boolean;
 }
 
-export function FileDiff({ revision, row, isViewed, onViewed, isWhole, ...drawing }: Props): ReactNode {
+export function FileDiff({ revision, row, isViewed, onViewed, isWhole, isNewTests, ...drawing }: Props): ReactNode {
   const { file, findings } = drawing;
   const isGenerated = findings.some(({ kind }) => kind === "generated");
   const [choice, setChoice] = useState<boolean>();
-  const isOpen = choice ?? !(isViewed || isGenerated);
+  const isOpen = choice ?? !(isViewed || isGenerated || isNewTests);
   const element = useRef<HTMLDivElement>(null);
   // Folding a file from far down in it would otherwise carry its reader past the files that follow.
   const backToTop = (): void => {
     if (element.current && element.current.getBoundingClientRect().top < 0) element.current.scrollIntoView();
   };
-  const notes = [file.note, isGenerated && "generated", isWhole && "shown whole"].filter(Boolean).join(", ");
+  const notes = [
+    file.note,
+    isGenerated && "generated",
+    isNewTests && "new tests, run and reviewed",
+    isWhole && "shown whole",
+  ]
+    .filter(Boolean)
+    .join(", ");
   return (
     <div ref={element} className="file" id={file.key}>
       <div className="file-head">

@@ -59,6 +59,8 @@ export function Viewer({ id, commit, annotations }: ViewerProps): ReactNode {
   const isViewed = (file: ShownFile): boolean => marks[digestOf(file)] ?? viewed.includes(digestOf(file));
   const sum = (count: (file: ShownFile) => number): number => files.reduce((total, file) => total + count(file), 0);
   const otherView = view === "split" ? "unified" : "split";
+  // What has changed since a look is shown, since the person may have asked for it.
+  const foldedTests = evidence?.commit === commit && !data.since ? evidence.foldedTests : [];
   let row = 0;
   return (
     <section className="changes" aria-label="Changes" ref={section}>
@@ -103,7 +105,9 @@ export function Viewer({ id, commit, annotations }: ViewerProps): ReactNode {
           <FileTree
             files={files}
             isViewed={isViewed}
-            hasFindings={({ path }) => !!byPath.get(path)?.some(({ kind }) => kind !== "generated")}
+            hasFindings={({ path }) =>
+              !!byPath.get(path)?.some(({ kind }) => kind !== "generated" && kind !== "new-tests")
+            }
           />
         )}
         <div className="files">
@@ -116,6 +120,7 @@ export function Viewer({ id, commit, annotations }: ViewerProps): ReactNode {
                 key={`${data.since} ${file.key}`}
                 {...{ file, revision, view, annotations, isWhole }}
                 row={start}
+                isNewTests={foldedTests.includes(file.path)}
                 findings={byPath.get(file.path) ?? NONE}
                 former={(file.isCompared && data.since) || "base"}
                 isViewed={isViewed(file)}
