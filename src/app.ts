@@ -44,6 +44,7 @@ import { timers } from "./features/timers/feature.ts";
 import { untested } from "./features/untested/feature.ts";
 import { findDeclaredRepos, MissingRepos, type RepoFlags } from "./hosts/declared-repos.ts";
 import type { ForgeLogin } from "./hosts/git/source.ts";
+import { readPressure } from "./hosts/limits/pressure.ts";
 import { Runner } from "./hosts/runner.ts";
 import { SandboxRuntime } from "./hosts/sandbox/runtime.ts";
 import { termsOfNode } from "./hosts/terms.ts";
@@ -70,7 +71,7 @@ import { type ServiceParts, startDuties, startOwnServices, wakeRouter } from "./
 import { readSetting, saveSetting } from "./store/settings.ts";
 import { openStore, placeOf, type Store, type Tx } from "./store/store.ts";
 import { Vault } from "./store/vault.ts";
-import { USUAL_AT_ONCE } from "./work/capacity.ts";
+import { Capacity } from "./work/capacity.ts";
 import { declareRepos, findForges, knownRepos, listRepos } from "./work/repos.ts";
 
 /** Drover runs without any of these. */
@@ -252,8 +253,13 @@ async function buildParts(settings: Settings, store: Store, atStop: AtStop): Pro
       ),
   });
   void runtime.problem.then(() => vitals.own().problems?.forEach(log.warn));
+  const capacity = new Capacity(config.workers.atOnce, () => ({
+    machine: readPressure(),
+    msSinceBusy: models.msSinceBusy("worker"),
+  }));
   const parts = {
     ...settings,
+    capacity,
     store,
     models,
     modelConnection,
@@ -297,7 +303,7 @@ async function serve(
   const declared = await settings.findRepos();
   const bounds = {
     ownPorts: [listener.port, ...(databaseUrl ? [Number(URL.parse(databaseUrl)?.port || 5432)] : [])],
-    atOnce: config.workers.atOnce ?? USUAL_AT_ONCE,
+    capacity: parts.capacity,
   };
   const fatal = Promise.withResolvers<Refusal>();
   const node = await Node.attend({

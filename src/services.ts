@@ -21,7 +21,6 @@ import type { Home } from "./core/home.ts";
 import { ROUTER } from "./core/ids.ts";
 import { chaseDecisions } from "./decisions/reminders.ts";
 import type { MissingRepos } from "./hosts/declared-repos.ts";
-import { readPressure } from "./hosts/limits/pressure.ts";
 import type { Runner } from "./hosts/runner.ts";
 import { startEraser } from "./intake/forgetting/eraser.ts";
 import { applyRetention } from "./intake/retention.ts";
@@ -44,7 +43,7 @@ import type { Chore } from "./store/chores.ts";
 import { chores, startChores } from "./store/chores.ts";
 import type { Store, Tx } from "./store/store.ts";
 import { type Service, Sweeper } from "./store/sweeper.ts";
-import { Capacity } from "./work/capacity.ts";
+import type { Capacity } from "./work/capacity.ts";
 import { releaseFollowers } from "./work/followers.ts";
 import { admitQueued } from "./work/queue.ts";
 import { askOrphanedQuestions } from "./work/reports.ts";
@@ -57,6 +56,7 @@ export interface ServiceParts {
   store: Store;
   models: Models;
   runner: Runner;
+  capacity: Capacity;
   channels: Channels;
   connections: Connections;
   accounts: HeldAccount[];
@@ -171,11 +171,7 @@ function shareFiles({ store, home, grants }: ServiceParts): Service {
 }
 
 function startUpkeep(parts: ServiceParts): Service[] {
-  const { store, runner, channels, models, config } = parts;
-  const capacity = new Capacity(config.workers.atOnce, () => ({
-    machine: readPressure(),
-    msSinceBusy: models.msSinceBusy("worker"),
-  }));
+  const { store, runner, channels, capacity, config } = parts;
   const often = (ms: number): number => Math.min(Math.max(ms, 500), 60_000);
   const restMs = config.workers.reclaimAfterMinutes * 60_000;
   const remindMs = config.decisions.remindAfterMinutes * 60_000;

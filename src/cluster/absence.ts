@@ -12,7 +12,7 @@ import { findHost, listHosts, updateHost } from "./roster.ts";
 
 export type Arrival = Record<"name" | "node" | "link" | "life", string>;
 
-export async function arrive(tx: Tx, { name, ...connection }: Arrival, { atOnce }: Bounds): Promise<void> {
+export async function arrive(tx: Tx, { name, ...connection }: Arrival, { capacity }: Bounds): Promise<void> {
   const before = await findHost(tx, name);
   const isNewLife = before?.life !== connection.life;
   if (isNewLife) await cutOffDevices(tx, name);
@@ -22,7 +22,7 @@ export async function arrive(tx: Tx, { name, ...connection }: Arrival, { atOnce 
   });
   if (isNewLife) await recoverJobs(tx, name);
   const running = await tx.db.selectFrom("work").select("id").where("state", "=", "running").execute();
-  let room = atOnce - running.length;
+  let room = capacity.limitWith(running.length) - running.length;
   for (const work of await workOn(tx, name, ["waiting"])) {
     if (work.waitingOn !== "host") continue;
     await applyToWork(tx, work, { type: "host-returned", hasRoom: room > 0 });

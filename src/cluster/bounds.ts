@@ -1,6 +1,8 @@
-/** The settings that a host's comings and findings are held against. */
+import type { Capacity } from "../work/capacity.ts";
+
+/** The limits that a host's comings and findings are held against. */
 export interface Bounds {
   /** Those of Drover's API and database. */
   ownPorts: number[];
-  atOnce: number;
+  capacity: Capacity;
 }

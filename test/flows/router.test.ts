@@ -162,9 +162,9 @@ test("a request repeats the one before it byte for byte, and adds only what has 
   expect(JSON.stringify(later.tools).length + later.messages[0].content.length).toBeLessThanOrEqual(10_000);
 });
 
-test("with no brief the Worker gets the message as typed, unless it starts several tasks, and a workspace is copied meanwhile", async () => {
+test("with no brief the Worker gets the message as typed, unless it asks for several things, and a workspace is copied meanwhile", async () => {
   const start = (request, title) => call("start_work", { cause: firstItem(request), title, intent: "execute" });
-  drover.model.script("As typed", [report("answer")]);
+  drover.model.script("As typed", [report("abandoned")]);
   drover.model.router = (request) =>
     request.items[0].id.startsWith("rpt_") ? obedientRouter(request) : start(request, "As typed");
   const briefing = await drover.converse("Why does `total()` round 2.5 down?");
