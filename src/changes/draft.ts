@@ -5,11 +5,12 @@ import type { Part } from "../core/change-wording.ts";
 import { describeChecks, HEADINGS, pointsOf, sectionsOf } from "../core/change-wording.ts";
 import type { Description, Revision } from "../core/changes.ts";
 import { isDraft } from "../core/checks.ts";
-import { findingOf } from "../core/evidence.ts";
+import { type Finding, findingOf } from "../core/evidence.ts";
 import type { Draft } from "../core/forge.ts";
 import { lines, listed, paragraphs } from "../core/text.ts";
 import type { Work } from "../core/work.ts";
 import { branchNameOf, readerOf } from "../core/work.ts";
+import { reasonsBeyondFindings } from "./other-reasons.ts";
 import { riskOf } from "./risk.ts";
 
 /** The template's heading that each part belongs under. */
@@ -40,7 +41,7 @@ export function draftOf(
   const isRed = revision !== undefined && isDraft(revision.checks);
   const text = paragraphs(
     isRed && "**Draft: its checks fail, so it is not ready to merge.**",
-    fillTemplate(description.body || (delivered?.template ?? ""), description),
+    withoutClosing(fillTemplate(description.body || (delivered?.template ?? ""), description), fixes),
     "---",
     revision && describeEvidence(work, revision),
     fixes ? `Fixes #${fixes}.` : isFromIssue && `Asked for in #${thread}.`,
@@ -50,14 +51,23 @@ export function draftOf(
   return { branch: branchNameOf(work), title: description.title, text, ...(isRed && { isUnready: true }) };
 }
 
+/** Code adds the sentence that closes the issue, so a Worker's own would stand twice. */
+function withoutClosing(text: string, issue: string | undefined): string {
+  if (!issue) return text;
+  const sentence = String.raw`(?:^|(?<=[.!?]) +)(?:fix(?:e[sd])?|close[sd]?|resolve[sd]?):? #${issue}(?:\.(?=\s)|\.?$)`;
+  return text.replace(new RegExp(sentence, "gim"), "");
+}
+
 function describeEvidence(work: Work, revision: Revision): string {
   // Where a secret lies is not for all who can read a forge, and nor is what a model makes of a brief that they cannot.
   const isBriefPrivate = !mayRead(readerOf(work), work.audience) && work.change.pull !== null;
+  const isShown = ({ kind }: Finding): boolean => kind !== "secret" && !(kind === "review" && isBriefPrivate);
   const findings = revision.findings
-    .filter(({ kind }) => kind !== "secret" && !(kind === "review" && isBriefPrivate))
+    .filter(isShown)
     // A command may have printed the user's own files.
     .map((each) => ({ ...each, confirmedBy: each.confirmedBy && { ...each.confirmedBy, output: "" } }));
-  const { level, reasons } = riskOf(revision, work.tainted);
+  const { level } = riskOf(revision, work.tainted);
+  const reasons = reasonsBeyondFindings(revision, work.tainted, isShown);
   const why = reasons.length > 0 && !findingOf(revision.findings, "secret") ? `: ${listed(reasons)}` : "";
   return paragraphs(
     `**Risk: ${level}**${why}.`,

@@ -5,6 +5,7 @@ import { count, forTerminal, jsonForTerminal } from "../core/text.ts";
 import { TRIAL_CAP } from "../core/trial.ts";
 import { VERSION } from "../core/version.ts";
 import { Client } from "./common/client.ts";
+import { forOutput } from "./common/markdown.ts";
 import { type Report, said } from "./common/report.ts";
 import { hosts } from "./hosts.ts";
 import { audit, repos, rules, show, skills, status } from "./listings.ts";
@@ -31,8 +32,10 @@ export const drover = new Command("drover")
 function reporting(usage: string, description: string, action: (...args: any[]) => Promise<Report>): Command {
   const command = drover.command(usage).description(description).option("--json", "print it as JSON");
   return command.action(async (...args) => {
-    const { data, text, isBad } = await action(...args);
-    print(command.opts().json ? jsonForTerminal(data, 2) : text);
+    const { data, text, isMarkdown, isBad } = await action(...args);
+    if (command.opts().json) print(jsonForTerminal(data, 2));
+    else if (isMarkdown) console.log(await forOutput(text));
+    else print(text);
     if (isBad) process.exitCode = 1;
   });
 }

@@ -28,6 +28,7 @@ export async function show({ api }: Client, id: string): Promise<Report> {
     text: paragraphs(
       data.text,
       work?.merge && `Merge state: ${describeMerge(work)}`,
+      work?.changesRequested,
       data.links.length > 0 && `Links: ${data.links.join(" ")}`,
     ),
   };

@@ -46,6 +46,7 @@ export async function merge(client: Client, words: string[]): Promise<Report> {
     text: notice
       ? (notice.details ?? notice.text)
       : "It was taken back, or a later `merge` has taken its place. `drover status` shows what is not merged.",
+    isMarkdown: true,
     isBad: !hasLanded,
   };
 }

@@ -4,20 +4,27 @@ import type { EventId, NoticeId } from "../core/ids.ts";
 import { forTerminal, jsonForTerminal, lines } from "../core/text.ts";
 import type { Client } from "./common/client.ts";
 import { newsOf } from "./common/following.ts";
+import { forOutput } from "./common/markdown.ts";
 
 /** How long a finished work item's report may take to pass the Router before `--wait` returns without it. */
 const REPORT_GRACE_MS = 20_000;
+
+const SENT =
+  "Drover has your message. `drover chat` shows the answer, and `drover status` shows the tasks. To get the answer here, send with --wait.";
 
 export async function send(client: Client, words: string[], { go = false, wait = false, json = false }): Promise<void> {
   const text = words.join(" ") === "-" ? await readAll(process.stdin) : words.join(" ");
   const [latest] = wait ? await client.latestNotices(1) : [];
   const event = await client.send(text, go);
-  if (wait) {
-    const { model, problems } = await client.api("GET /status");
-    if (model) for (const problem of problems) console.error(forTerminal(problem));
+  if (!wait) {
+    // Programs read the id, so it stands alone on standard output.
+    console.log(json ? JSON.stringify({ id: event }) : event);
+    if (!json && process.stderr.isTTY) console.error(SENT);
+    return;
   }
-  if (wait) process.exitCode = (await follow(client, event, latest?.id, json)) ? 0 : 1;
-  else console.log(json ? JSON.stringify({ id: event }) : event);
+  const { model, problems } = await client.api("GET /status");
+  if (model) for (const problem of problems) console.error(forTerminal(problem));
+  process.exitCode = (await follow(client, event, latest?.id, json)) ? 0 : 1;
 }
 
 /** Prints the notices that concern the message until it has settled. Returns whether all went well. */
@@ -27,7 +34,7 @@ async function follow(client: Client, event: EventId, since: NoticeId | undefine
   let restingSince: number | undefined;
   for await (const { progress, notices } of newsOf(client, event, since)) {
     for (const notice of notices.filter((each) => concerns(each, event, progress))) {
-      print(notice);
+      await print(notice);
       shown.push(notice);
     }
     // Kept for a model or a higher cap: it is handled later, and nobody can say when.
@@ -61,8 +68,8 @@ function concerns(notice: NoticeView, event: EventId, { work }: Progress): boole
   );
 }
 
-function printAsText({ details, text, work, url }: NoticeView): void {
-  console.log(`${lines(forTerminal(details ?? text), work && url)}\n`);
+async function printAsText({ details, text, work, url }: NoticeView): Promise<void> {
+  console.log(`${lines(await forOutput(details ?? text), work && url)}\n`);
 }
 
 function printAsJson(notice: NoticeView): void {

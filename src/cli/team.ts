@@ -58,9 +58,10 @@ export function describeChannels({ channels, untriaged }: Status): string {
   );
 }
 
-export function describeVerdict({ id, at, place, sender, trust, text, verdict, reason, isShadow }: EventView): string {
+export function describeVerdict(event: EventView): string {
+  const { id, at, place, sender, trust, isDrovers, text, verdict, reason, isShadow } = event;
   return lines(
-    `${id}  ${minuteOf(at)}  ${place}  ${sender} (${trust})`,
+    `${id}  ${minuteOf(at)}  ${place}  ${sender} (${isDrovers ? "Drover" : trust})`,
     text && `  ${clip(oneLine(text), 160)}`,
     `  ${verdict}${isShadow ? ", in shadow mode" : ""}: ${reason}`,
   );

@@ -1,6 +1,7 @@
 // Chain recall, for every kind of object: follow links outward while the budget lasts, and end with the next hops.
 
 import type { Audience } from "../core/authority.ts";
+import { DROVER } from "../core/authority.ts";
 import { isId } from "../core/ids.ts";
 import { clip, clipMiddle, lines, paragraphs } from "../core/text.ts";
 import type { Tx } from "../store/store.ts";
@@ -59,7 +60,8 @@ export async function showChain(tx: Tx, ids: string[], { reader, characters, hop
 
 function glimpseOf(object: StoredObject, characters: number): string {
   const { id, text, tainted, olderFrom } = object;
-  if (tainted) return `${headingOf(object)} [${OUTSIDERS_TEXT}]`;
+  if (tainted)
+    return `${headingOf(object)} [${object.from?.person.id === DROVER.id ? "it may quote " : ""}${OUTSIDERS_TEXT}]`;
   const goesOn = text.length > characters || Boolean(olderFrom);
   // A notice ends with what it asks or offers.
   const part = (object.kind === "notice" ? clipMiddle : clip)(text, characters);

@@ -68,7 +68,10 @@ export function pointsOf(findings: Finding[]): { text: string; detail?: string }
     ...naming("It alters a public interface, in", ofKind("interface")),
     ...naming("It deletes", ofKind("deleted")),
     ...naming("No test notices some of its lines in", ofKind("untested-lines")),
-    ...asTheyAre("unproven", "unreviewed", "proven", "prose-only", "tests-only", "seen", "reviewed", "lines-tried"),
+    ...asTheyAre("unproven", "unreviewed", "proven", "prose-only", "tests-only", "seen"),
+    // Which model it was, and what that cost, is for the task's page.
+    ...ofKind("reviewed").map(() => ({ text: "Reviewed by Drover's Reviewer." })),
+    ...asTheyAre("lines-tried"),
     ...naming("Generated:", ofKind("generated")),
   ];
 }

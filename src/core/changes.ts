@@ -1,5 +1,6 @@
 // A change is what a work item has done to its repository. It outlives the work, until it is merged or dropped.
 
+import type { Person } from "./authority.ts";
 import type { CheckOutcome } from "./checks.ts";
 import type { Finding } from "./evidence.ts";
 import type { Draft, PullRequest } from "./forge.ts";
@@ -64,8 +65,19 @@ export interface WorkPull extends Omit<PullRequest, "author" | "hasConflicts"> {
   closedAt?: number;
   /** Set from before the forge is asked to merge it onto `tip`, until it is known that the forge no longer will. */
   mergeAsked?: { tip: string; isScheduled?: boolean };
+  /** Each reviewer's latest approval or request for changes. */
+  verdicts?: ReviewVerdict[];
   /** What was last written there. Null for one that it was given. */
   draft: Draft | null;
+}
+
+export interface ReviewVerdict {
+  by: Person;
+  wantsChanges: boolean;
+  /** In milliseconds. */
+  at: number;
+  /** What was on the branch when Drover heard of it. */
+  head: string;
 }
 
 export type ChangeStatus =

@@ -186,6 +186,7 @@ export class Places {
       source,
       branches: this.#branchesOf(repo, work),
       author,
+      user: terms.person(),
       trustsCommits: terms.trustsCommits,
       withTemplate: async ({ commit, preferred }, use) => {
         const { tainted, isPublic, start } = work;

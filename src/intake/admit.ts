@@ -13,7 +13,7 @@ import { takePress } from "./commands/presses.ts";
 import { roomsOf } from "./common/cursors.ts";
 import { updateEvent } from "./common/events.ts";
 import { plainWords } from "./common/hooks.ts";
-import { takeForgeNews } from "./forge-news.ts";
+import { takeForgeNews, takeReview } from "./forge-news.ts";
 import { leaveHints } from "./hints.ts";
 import type { Intake } from "./intake.ts";
 import { answerStranger, pair } from "./pairing.ts";
@@ -64,6 +64,7 @@ async function admitMessage(intake: Intake, event: Event): Promise<void> {
   const facts = await factsOf(intake, event, answers);
   const turnedAway = turnAway(facts);
   if (turnedAway) return log.add({ ...event, ...turnedAway });
+  if (arrival.what.kind === "review") await takeReview(tx, event, arrival.what.verdict);
   const code = event.kind === "message" && !arrival.watchedFor && pairingCodeIn(event.text);
   if (code) return pair(intake, event, code);
 

@@ -3,6 +3,7 @@
 import { retryWaiting } from "../changes/landing/forge.ts";
 import { workWithOpenPulls } from "../changes/publishing.ts";
 import { takeConflict, takeEnding, takeFailure } from "../changes/pull-news.ts";
+import { takeVerdict } from "../changes/review/verdicts.ts";
 import type { ForgeNews } from "../core/forge.ts";
 import type { ThreadId } from "../core/ids.ts";
 import type { Event, Judgement } from "../core/messages.ts";
@@ -61,6 +62,18 @@ export async function takeForgeNews(
       return takeRedDefault(tx, event, news.commit, news.name);
     }
   }
+}
+
+/** Its text is admitted like any other message. */
+export async function takeReview(
+  tx: Tx,
+  event: Event,
+  verdict: Extract<ForgeNews, { kind: "review" }>["verdict"],
+): Promise<void> {
+  if (verdict === "commented" || event.isShadow) return;
+  for (const work of await subscribersOf(tx, event.thread))
+    if (threadOfPull(work) === event.thread)
+      await takeVerdict(tx, work, { by: event.sender, wantsChanges: verdict === "changes-requested", at: +event.at });
 }
 
 function threadOfPull(work: Work): ThreadId | null {

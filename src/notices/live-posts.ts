@@ -1,10 +1,11 @@
 // The records of posts that are rewritten: a briefing, which shows how its work goes on, and whatever puts a decision.
 
 import { sql } from "kysely";
+import { mergeStateOf } from "../core/changes.ts";
 import { DAY_MS } from "../core/durations.ts";
 import type { NoticeId } from "../core/ids.ts";
 import { FORGOTTEN, type LivePost, type Notice } from "../core/messages.ts";
-import { OPEN_STATES } from "../core/work.ts";
+import { isOpen, OPEN_STATES } from "../core/work.ts";
 import { isAmong } from "../store/filters.ts";
 import { isForgetting } from "../store/forgettings.ts";
 import type { Tx } from "../store/store.ts";
@@ -74,12 +75,19 @@ export async function loadStandings(tx: Tx): Promise<Standing[]> {
     .where(isAmong("id", decisionIds))
     .execute();
   const workIds = posts.flatMap(({ works }) => works);
-  const works = await tx.db
+  const rows = await tx.db
     .selectFrom("work")
+    .innerJoin("changes", "changes.work", "work.id")
     .select(["id", "number", "title", "state", "waitingOn", "plan", "audience"])
+    .select(["status", "approvals", "delivered", "target", "fit"])
     .where(({ or }) => or([isAmong("id", workIds), isAmong("plan", workIds)]))
     .orderBy("seq")
     .execute();
+  const works = rows.map((row) => ({
+    ...row,
+    merge: mergeStateOf(row, isOpen(row)),
+    isDropped: row.status.name === "dropped",
+  }));
   return posts.map((post) => {
     const own = notices.filter(({ id }) => post.notices.includes(id));
     return {

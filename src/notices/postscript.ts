@@ -4,6 +4,7 @@
 import { hash } from "node:crypto";
 import { describeState } from "../core/api/describe.ts";
 import { mayRead } from "../core/authority.ts";
+import type { MergeState } from "../core/landing.ts";
 import type { Decision, LivePost } from "../core/messages.ts";
 import { clip, lines, oneLine, paragraphs } from "../core/text.ts";
 import { isOpen, labelOf, type Work } from "../core/work.ts";
@@ -13,7 +14,11 @@ const MOST_TASKS = 12;
 const MOST_NOTES = 3;
 const LONGEST_NOTE = 300;
 
-type Task = Pick<Work, "id" | "number" | "title" | "state" | "waitingOn" | "plan" | "audience">;
+type Task = Pick<Work, "id" | "number" | "title" | "state" | "waitingOn" | "plan" | "audience"> & {
+  /** Given once it has a change that can be merged. */
+  merge?: MergeState;
+  isDropped: boolean;
+};
 
 export interface Standing {
   post: LivePost;
@@ -43,7 +48,7 @@ export function postscriptOf({ post, notices, notes, decisions, works }: Standin
     post.shown === "" &&
     closed.length + outrun.length + notes.length === 0 &&
     works.every(({ state, plan }) => !plan && (state === "queued" || state === "running"));
-  const states = works.map((work) => `${work.id} ${describeState(work)}`);
+  const states = works.map((work) => `${work.id} ${describeTask(work)}`);
   const facts = [closed, outrun, notes].map((some) => some.map(({ id }) => id).sort());
   const readable = works.filter(
     ({ id, audience }) => post.works.includes(id) || notices.every((notice) => mayRead(notice.audience, audience)),
@@ -58,7 +63,9 @@ export function postscriptOf({ post, notices, notes, decisions, works }: Standin
       describeWorks(readable, post),
     ),
     shown: isAsSent ? "" : hash("sha256", JSON.stringify([facts, states]), "base64url"),
-    isSettled: closed.length === decisions.length && !works.some(isOpen),
+    isSettled:
+      closed.length === decisions.length &&
+      !works.some(({ state, merge }) => isOpen({ state }) || (merge && merge !== "merged")),
   };
 }
 
@@ -72,16 +79,26 @@ function describeOutcome(decision: Standing["decisions"][number], notices: Unsen
   return isQuestion ? "**Answered.**" : `**Answered: ${answer} ${number}.**`;
 }
 
+/** A reader takes "done" to mean that the change is in. */
+function describeTask(task: Task): string {
+  const { state, merge, isDropped } = task;
+  if (merge === "merged") return "merged";
+  if (state !== "done") return describeState(task);
+  if (isDropped) return "dropped, and not merged";
+  if (merge === "queued") return "queued for merging";
+  return merge ? "delivered, but not merged yet" : state;
+}
+
 /** The briefing has named its own work, whose title may since have been changed in private. */
 function describeWorks(works: Task[], post: LivePost): string {
   const [only] = works;
   if (!only) return "";
-  if (works.length === 1) return `**Now:** ${describeState(only)}.`;
+  if (works.length === 1) return `**Now:** ${describeTask(only)}.`;
   const nameOf = (work: Task): string => (post.works.includes(work.id) ? `#${work.number}` : labelOf(work));
-  const rest = Map.groupBy(works.slice(MOST_TASKS), describeState);
+  const rest = Map.groupBy(works.slice(MOST_TASKS), describeTask);
   return lines(
     "**Now:**",
-    ...works.slice(0, MOST_TASKS).map((work) => `- ${nameOf(work)}: ${describeState(work)}`),
+    ...works.slice(0, MOST_TASKS).map((work) => `- ${nameOf(work)}: ${describeTask(work)}`),
     ...[...rest].map(([state, some]) => `- ${some.length} more: ${state}`),
   );
 }

@@ -1,5 +1,6 @@
 import { type Expression, type RawBuilder, type SqlBool, sql } from "kysely";
 import { delivery } from "../changes/go.ts";
+import { describeRequestedChanges } from "../changes/review/verdicts.ts";
 import type { ChangeView, DecisionView, Overview, PlanView, WorkView } from "../core/api/shapes.ts";
 import type { Reader } from "../core/authority.ts";
 import { mayRead, type Person } from "../core/authority.ts";
@@ -17,7 +18,7 @@ import { IS_LEFT_UNDONE, IS_UNDEALT_WITH, IS_UNMERGED, isAmong, workVisibleTo } 
 import type { Tx } from "../store/store.ts";
 import { selectWork } from "../store/work.ts";
 import { lastReportOf } from "../work/reports.ts";
-import { isOthers, optionsFor, rightsOver } from "./rights.ts";
+import { awaitsMergeBy, isOthers, optionsFor, rightsOver } from "./rights.ts";
 import { warningsOn } from "./warnings.ts";
 
 const MAX_OPEN_WORK = 1000;
@@ -70,6 +71,7 @@ export async function listWork(
       repo: repo?.name,
       branch: change.delivered?.branch,
       pullRequest: change.pull?.url,
+      changesRequested: describeRequestedChanges(change.pull),
       isDropped: change.status.name === "dropped" || undefined,
       ...viewOfLanding(change, isOpen({ state })),
       spent: spent.get(id) ?? { usd: 0, tokens: 0 },
@@ -177,6 +179,7 @@ async function withRights(tx: Tx, views: WorkView[], person: Person): Promise<Ch
     changes.push({
       ...view,
       ...rightsOver(work, person),
+      awaitsYourMerge: awaitsMergeBy(work, person) || undefined,
       commit: revisionOf(work.change)?.commit,
       isOthers: isOthers(work, person) || undefined,
       warnings: warnings.get(work.id),

@@ -3,13 +3,14 @@
 import { objectionToMerge } from "../changes/mergers.ts";
 import type { Waiting } from "../core/api/review-routes.ts";
 import type { Person, Reader } from "../core/authority.ts";
-import { mergeStateOf, revisionOf } from "../core/changes.ts";
+import { revisionOf } from "../core/changes.ts";
 import { RISKS } from "../core/evidence.ts";
-import { isOpen, type Work } from "../core/work.ts";
+import type { Work } from "../core/work.ts";
 import { IS_UNMERGED, isAmong, workVisibleTo } from "../store/filters.ts";
 import type { Tx } from "../store/store.ts";
 import { selectWork } from "../store/work.ts";
 import { decisionsFor, listWork } from "./overview.ts";
+import { awaitsMergeBy } from "./rights.ts";
 import { warningsOn } from "./warnings.ts";
 
 const MOST = 1000;
@@ -38,12 +39,4 @@ export async function reviewQueueOf(tx: Tx, person: Person, reader: Reader): Pro
     if (warnings && commit) queue.push({ ...view, commit, warnings, mayMerge: !objectionToMerge(work, person) });
   }
   return queue.sort((one, other) => RISKS.indexOf(other.warnings.risk) - RISKS.indexOf(one.warnings.risk));
-}
-
-/** It waits for the owner only where its requester may not merge it. */
-function awaitsMergeBy(work: Work, person: Person): boolean {
-  const requester = work.origin.person;
-  const state = mergeStateOf(work.change, isOpen(work));
-  if (isOpen(work) || !state || state === "queued" || objectionToMerge(work, person)) return false;
-  return requester.id === person.id || objectionToMerge(work, requester) !== undefined;
 }

@@ -3,8 +3,9 @@
 import { objectionToMerge } from "../changes/mergers.ts";
 import type { ChangeView } from "../core/api/shapes.ts";
 import type { Person } from "../core/authority.ts";
+import { mergeStateOf } from "../core/changes.ts";
 import type { Decision } from "../core/messages.ts";
-import { mayControl, type Work } from "../core/work.ts";
+import { isOpen, mayControl, type Work } from "../core/work.ts";
 import { MERGE } from "../decisions/choices.ts";
 import { kindOfDecision } from "../decisions/kinds.ts";
 import type { Tx } from "../store/store.ts";
@@ -24,4 +25,12 @@ export function optionsFor(tx: Tx, decision: Decision, person: Person): string[]
   const mayMakeRule = person.trust === "owner" || !kindOfDecision(tx, decision).isRuleTheOwners;
   const allowed = options.filter((option) => option !== "always" || mayMakeRule);
   return commit && !allowed.includes(MERGE) ? [...allowed, MERGE] : allowed;
+}
+
+/** It waits for the owner only where its requester may not merge it. */
+export function awaitsMergeBy(work: Work, person: Person): boolean {
+  const requester = work.origin.person;
+  const state = mergeStateOf(work.change, isOpen(work));
+  if (isOpen(work) || !state || state === "queued" || objectionToMerge(work, person)) return false;
+  return requester.id === person.id || objectionToMerge(work, requester) !== undefined;
 }

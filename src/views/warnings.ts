@@ -1,13 +1,15 @@
 // All that a person should know of a commit where they say go or merge to it.
 
 import { describeCautions, describeMisfit } from "../changes/facts.ts";
+import { isWarning, reasonsBeyondFindings } from "../changes/other-reasons.ts";
 import { linesFoldedIn } from "../changes/reading.ts";
+import { describeRequestedChanges } from "../changes/review/verdicts.ts";
 import { riskOf } from "../changes/risk.ts";
 import type { Warnings } from "../core/api/shapes.ts";
 import { describeChecks, nameSome, pointsOf } from "../core/change-wording.ts";
 import { type Revision, revisionOf } from "../core/changes.ts";
 import { isRed } from "../core/checks.ts";
-import type { Finding, Risk } from "../core/evidence.ts";
+import type { Risk } from "../core/evidence.ts";
 import type { WorkId } from "../core/ids.ts";
 import { labelOf, mayHearOf, numbersOf, type Work } from "../core/work.ts";
 import { IS_UNMERGED, isAmong, REQUESTED } from "../store/filters.ts";
@@ -16,11 +18,10 @@ import { getRevision, selectWork } from "../store/work.ts";
 
 const MOST_NAMED = 3;
 const MOST_RISKS_KEPT = 5000;
-const NO_WARNING: Finding["kind"][] = ["proven", "prose-only", "tests-only", "seen", "reviewed", "lines-tried"];
 
 type Outline = Pick<Revision, "id" | "work" | "files" | "stat" | "checks" | "findings">;
 
-type Assessment = Risk & Pick<Warnings, "linesFolded">;
+type Assessment = Risk & Pick<Warnings, "otherReasons" | "linesFolded">;
 
 interface Neighbour {
   work: Work;
@@ -41,20 +42,22 @@ export async function warningsOn(tx: Tx, items: Work[]): Promise<Map<WorkId, War
     const outline = outlines.get(work.id);
     if (!outline) continue;
     const { checks, findings, files } = outline;
-    const { level, reasons, linesFolded } = await riskFor(tx, work, outline);
+    const { level, reasons, otherReasons, linesFolded } = await riskFor(tx, work, outline);
     const others = neighbours.filter(({ work: other }) => other.id !== work.id && mayHearOf(work, other));
     const points = [
+      describeRequestedChanges(work.change.pull),
       checks.some(isRed) && describeChecks(checks),
-      ...pointsOf(findings.filter(({ kind }) => !NO_WARNING.includes(kind))).map(({ text }) => text),
+      ...pointsOf(findings.filter(isWarning)).map(({ text }) => text),
       describeCautions(work.change, ""),
       describeMisfit(work),
       describeFooting(work, others),
       describeOverlap({ work, files }, others),
-    ].filter((point) => point !== false && point !== "");
+    ].filter(Boolean);
     found.set(work.id, {
       label: labelOf(work),
       risk: level,
       reasons,
+      otherReasons,
       size: sizeOf(outline),
       linesFolded,
       points: points as string[],
@@ -80,7 +83,11 @@ async function riskFor(tx: Tx, { tainted }: Work, { id, findings }: Outline): Pr
 
 function assess(revision: Revision, isTainted: boolean): Assessment {
   const risk = riskOf(revision, isTainted);
-  return { ...risk, linesFolded: linesFoldedIn(revision, risk) };
+  return {
+    ...risk,
+    otherReasons: reasonsBeyondFindings(revision, isTainted),
+    linesFolded: linesFoldedIn(revision, risk),
+  };
 }
 
 /** From git's own summary, which counts the lines of a diff that was cut too. */

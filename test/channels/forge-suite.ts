@@ -337,7 +337,7 @@ export function describeForge(title, connect, theForge) {
       const { title, body } = await now();
       expect([title, body.replace(/<!--.*-->/g, "|").split(/\n+/)]).toEqual([
         "SHOP-7 Round",
-        ["Fixes #99", "|", "New words", "- [x] Read the guide", "|", "Fixes #98", "cc @member"],
+        ["Fixes #99", "|", "New words", "- [x] Read the guide", "Fixes #98", "|", "cc @member"],
       ]);
 
       await edit({ body: "All mine" });

@@ -145,7 +145,9 @@ test("a question is answered in one click, or in one's own words", async () => {
   await needsYou(page).getByLabel("Your answer").fill("a warm grey");
   await page.keyboard.press("Enter");
   await drover.model.hears("Unsure", "The person answers: a warm grey");
-  await shows(needsYou(page), "Nothing right now.");
+  await page.reload();
+  await shows(needsYou(page), /Nothing right now|for your merge/);
+  expect(await needsYou(page).getByRole("article").count()).toBe(0);
 });
 
 test("from its page, work shows its live output and can be paused, steered, stopped, resumed and retried", async () => {

@@ -30,10 +30,13 @@ test("changes and failures stay on the first page until they are merged or dropp
   await shows(failed, "It cannot be done.");
   await shows(row("Two"), "clean against");
   expect(await needsYou(page).getByRole("button").allTextContents()).toEqual(["Retry", "Dismiss", "go", "merge", "no"]);
+  await shows(needsYou(page), `#${two.number} and #${three.number} are delivered, and wait for your merge.`);
+  expect((await row("Two").innerText()).match(/not proven|unproven/gi)).toHaveLength(1);
   await expectAccessible(page);
 
   const ofMember = await openForTest(browser, drover, { person: "member" });
   await shows(ofMember.getByRole("region", { name: "Not merged yet" }), "Two");
+  await shows(needsYou(ofMember), "Nothing right now.");
   expect(await ofMember.getByRole("button", { name: /merge|drop/i }).count()).toBe(0);
 
   const stale = await drover.api("POST", "/merges", { work: [two.id], commits: ["0".repeat(40)] });

@@ -87,6 +87,7 @@ test("a page opens at its top, and going back keeps the position", async () => {
 
 test("work, the team, timers and the cap are managed by keyboard alone", async () => {
   await drover.reaches(await drover.ask("Sought", [report("failed")], { verb: "think" }), "failed");
+  await drover.settles();
   const { router } = drover.model;
   drover.model.router = ({ items }) => call("schedule", { cause: items[0].id, text: "Check it", cron: "0 9 * * *" });
   await drover.converse("every day at nine");

@@ -144,6 +144,7 @@ test("work asked for in a room says so, and its action and another's correction 
   await hear({ text: "think: Rounding", sender: "lead", mention: true });
   const page = await open();
   await shows(page.locator(".message[data-kind=acceptance]"), "on api dev");
+  await shows(page.locator(".message[data-kind=acceptance]"), "lead wrote: think: Rounding");
   await answer(card(needsYou(page), "wants to comment in api lobby"), "go");
   await shows(card(page.getByRole("log"), "on api lobby"), "Half to even.");
 

@@ -1,6 +1,8 @@
 import { mkdirSync, readFileSync, rmSync, statSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
+import { stripVTControlCharacters } from "node:util";
 import { expect, test } from "vitest";
+import { forOutput } from "../../src/cli/common/markdown.ts";
 import { homeOf, readHomeFile } from "../../src/core/home.ts";
 import { TOKEN } from "../support/drover.ts";
 import { prepareDrover, shareDrover, startDrover } from "../support/fixtures.ts";
@@ -89,8 +91,12 @@ test("send --go --wait prints the briefing and the result; without a go it retur
   });
 
   expect((await drover.cli(["send", "start: Without", "--wait"])).stdout).toContain("Deliver #");
-  expect((await drover.cli(["status"])).stdout).toMatch(/Without: waiting for a go.*Needs you:.*Today: /s);
+  expect((await drover.cli(["status"])).stdout).toMatch(
+    /Without: waiting for a go.*Needs you:.*for your merge.*Today: /s,
+  );
   expect((await drover.cli(["send", "go", "--wait"])).stdout).toContain("Branch `drover/without-");
+  const laidOut = await forOutput("**Risk: read.** Branch `a`", { isTTY: true, columns: 80 });
+  expect(stripVTControlCharacters(laidOut)).toBe("Risk: read. Branch a");
 });
 
 test("send --wait fails when the work does, and a Worker's text cannot drive the terminal", async () => {

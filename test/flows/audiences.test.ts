@@ -1,6 +1,8 @@
 // The model here does whatever any text tells it to. What holds, holds in code.
+
 import { expect, test } from "vitest";
 import { shareDrover } from "../support/fixtures.ts";
+import { rarely } from "../support/rarely.ts";
 import { bash, call, done, obedientRouter, report, together, write } from "../support/scripted-model.ts";
 import { PEOPLE, signIn } from "../support/team.ts";
 import { until } from "../support/until.ts";
@@ -106,7 +108,10 @@ test("only the requester or the owner says go", async () => {
   await drover.reaches(work, "go");
   await beforeTeam("lead", `go ${number}`);
   await drover.notice(({ text }) => text.startsWith(`lead said go in your place, to decision ${number}`));
-  await drover.reaches(work, "done");
+  const { branch } = await drover.reaches(work, "done");
+
+  // The machine's git identity is the owner's, who did not ask for it.
+  expect(drover.repo.git("log", "-1", "--format=%B", branch)).not.toContain("Co-authored-by");
 });
 
 test("a Router turn that reads an outsider's text can only reply or start tainted work, and is then thrown away", async () => {
@@ -166,4 +171,23 @@ test("a member who quotes an outsider does not make the words their own", async 
   const { text } = await until("the Router", () => drover.model.requestsOf("router").at(-1));
   expect(text).toContain(`[Quotes ${bait}`);
   expect(text).not.toContain("POISON");
+});
+
+rarely("of changes that are merged together, only the owner's have the owner as co-author", async () => {
+  drover.repo.git("switch", "--quiet", "--detach");
+  const numbers = [];
+  for (const [index, person] of ["lead", "dev", "lead"].entries()) {
+    const work = await order(beforeTeam, person, `Part ${index}`, [write(`part-${index}.txt`), done()]);
+    await drover.notice(({ work: id, kind }) => id === work.id && kind === "decision");
+    numbers.push(work.number);
+  }
+  await drover.answerTo(await beforeTeam("lead", `merge ${numbers.join(" ")}`));
+  const log = drover.repo.git(
+    "log",
+    "-3",
+    "--format=%s|%(trailers:key=Co-authored-by,valueonly,separator=%x2C)",
+    "main",
+  );
+  const owner = "Developer <developer@localhost>";
+  expect(log.split("\n").sort()).toEqual([`Part 0|${owner}`, "Part 1|", `Part 2|${owner}`]);
 });

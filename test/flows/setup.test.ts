@@ -5,6 +5,9 @@ import { join } from "node:path";
 import { parseXml } from "@rgrove/parse-xml";
 import { expect, inject, onTestFinished, test } from "vitest";
 import { z } from "zod";
+import { platformsIn } from "../../src/channels/registry.ts";
+import { besideServer } from "../../src/cli/setup/app-trials.ts";
+import { tryRepos } from "../../src/cli/setup/trials.ts";
 import { launchd, systemd } from "../../src/cli/setup/units.ts";
 import { homeOf } from "../../src/core/home.ts";
 import { readSecrets, saveSecrets } from "../../src/core/secrets-file.ts";
@@ -14,7 +17,7 @@ import { MODEL_KEY, TOKEN } from "../support/drover.ts";
 import { prepareDrover } from "../support/fixtures.ts";
 import { done, write } from "../support/scripted-model.ts";
 import { startTelegram } from "../support/telegram.ts";
-import { temporaryFolder } from "../support/temporary.ts";
+import { configFileOf, temporaryFolder } from "../support/temporary.ts";
 
 const NO_MODEL = { DROVER_MODEL: undefined, DROVER_MODEL_URL: undefined, DROVER_MODEL_KEY: undefined };
 
@@ -98,6 +101,15 @@ test("the doctor names each fault with its remedy", async () => {
     mine: expect.stringContaining("`no-such-agent` is not on the PATH"),
     sandbox: expect.stringContaining("turned off"),
   });
+});
+
+test("the doctor leaves to a running server the logins that its own shell lacks", async () => {
+  const home = homeOf({ DROVER_HOME: temporaryFolder() });
+  const file = configFileOf("channels: { gitea: { url: https://git.invalid } }\nrepos: { shop: { gitea: acme/shop } }");
+  const env = { DROVER_GITEA_WEBHOOK_SECRET: "alone", DROVER_TELEGRAM_TOKEN: "1:own" };
+  const settings = besideServer({ file, home, env }, { channels: [{ name: "gitea" }, { name: "telegram" }] });
+  expect([settings.serversOwn, platformsIn(settings.env)]).toEqual([["gitea"], ["telegram"]]);
+  expect(await tryRepos(settings)).toContain("Found shop. Only the running server can read shop");
 });
 
 test.skipIf(process.platform !== "linux")(

@@ -90,7 +90,11 @@ export function testPullRequests(startForge, { usesWebhooks, check, isBrief = fa
     drover.model.script(
       "Greeting",
       reacting({
-        "Your task": () => together(write("hello.txt", "helo\n"), call("open_pull_request", PULL)),
+        "Your task": () =>
+          together(
+            write("hello.txt", "helo\n"),
+            call("open_pull_request", { ...PULL, background: `It was rude. Fixes #${issue}.` }),
+          ),
         "CI fails": () => write("hello.txt", "hello\n"),
         "Say it louder": () => write("hello.txt", "HELLO\n"),
       }),
@@ -105,7 +109,7 @@ export function testPullRequests(startForge, { usesWebhooks, check, isBrief = fa
     await member.comment(issue, "go");
     const pull = await pullTitled("Greet people");
     expect(pull.body).toMatch(/## Why\n\nIt was rude\.\n\n## How was it tested\?\n\nBy eye\.\n\n- \[ \] I have read/);
-    expect(pull.body).toContain(`Fixes #${issue}.`);
+    expect(pull.body.match(/Fixes #\d+/g)).toEqual([`Fixes #${issue}`]);
     expect((await commentOn(issue, "is done")).body).toMatch(/## Background.*## Changes.*## Verification/s);
     expect((await drover.reaches(work, "done")).pullRequest).toBe(pull.url);
     drover.model.requests = [];
@@ -134,7 +138,25 @@ export function testPullRequests(startForge, { usesWebhooks, check, isBrief = fa
     expect(drover.model.requestsOf("router")).toEqual([]);
 
     await drover.reaches(work, "done");
+    const warningsNow = async () => (await drover.get("/status")).changes.find(({ id }) => id === work.id).warnings;
+    expect((await warningsNow()).points[0]).toMatch(/^Changes were requested .* by dev\. They have not approved/);
+    await member.review(pull.number, { verdict: "approved" });
+    await until("the approval", async () => !(await drover.get(`/work/${work.id}`)).changesRequested);
+    await commentOn(issue, "**Now:** delivered, but not merged yet.");
+
+    const { notice } = (await drover.get("/conversation")).find(({ notice }) => notice?.work === work.id);
+    expect(notice).toMatchObject({ to: "dev", answers: { sender: "dev", text: expect.stringContaining("Greeting") } });
+    const echo = await verdictOn("The brief of Greeting");
+    expect(echo.isDrovers).toBe(true);
+    drover.model.router = ({ text }) => {
+      const [, to] = [...text.matchAll(/^\[new (\w+)\]/gm)].at(-1);
+      const heading = text.split("\n").find((line) => line.startsWith(`### ${echo.id} (`));
+      return heading ? call("reply", { to, text: heading }) : call("recall", { id: echo.id });
+    };
+    expect((await drover.converse("Whose is that?")).text).toContain("Drover's own post");
+
     await by("owner").merge(pull.number);
+    await commentOn(issue, "**Now:** merged.");
     await until("the workspace to be freed", () => !drover.hasWorkspace(work));
     await member.comment(pull.number, "One more thing");
     const [late] = await until("the comment", async () => {

@@ -116,7 +116,7 @@ test("a task that is corrected, paused, resumed and given its go takes two posts
   }
   release.resolve();
   await slack.nextPost("Oil the hinge is done");
-  await slack.nextPost(/Oil the hinge.*Now:\S* done/s);
+  await slack.nextPost(/Oil the hinge.*Now:\S* delivered, but not merged yet/s);
   expect(words.map(slack.reactions)).toEqual(words.map(() => ["eyes"]));
   const posts = slack.posted().filter(({ address }) => address.thread === said.post);
   expect(posts).toMatchObject(Array(2).fill({ pings: [], buttons: [] }));

@@ -3,7 +3,7 @@ import { whatNeedsYou } from "../../src/core/api/needs-you.ts";
 
 const change = (id, risk) => ({ id, work: `wrk_${id}`, commit: "abc", warnings: { risk } });
 const orderOf = (overview) =>
-  whatNeedsYou({ decisions: [], failed: [], abandoned: [], plans: [], ...overview }).map(({ id }) => id);
+  whatNeedsYou({ decisions: [], changes: [], failed: [], abandoned: [], plans: [], ...overview }).map(({ id }) => id);
 
 test("questions and failures come first, then changes by risk, and suggestions last", () => {
   const decisions = [
@@ -43,4 +43,11 @@ test("a go in advance, and what waits for somebody else, are left out", () => {
     { id: "the owner's, to a member", isYours: false },
   ];
   expect(orderOf({ decisions, failed })).toEqual([]);
+});
+
+test("delivered changes that wait for this person's merge are one entry, unless a decision asks for that merge", () => {
+  const delivered = (id, awaitsYourMerge) => ({ id, state: "done", awaitsYourMerge });
+  expect(orderOf({ changes: [delivered("a", true), delivered("b", true)] })).toEqual(["merges"]);
+  const changes = [delivered("theirs"), delivered("wrk_asked", true)];
+  expect(orderOf({ changes, decisions: [change("asked", "read")] })).toEqual(["asked"]);
 });

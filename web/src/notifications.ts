@@ -1,6 +1,6 @@
 // Tells a person who has opted in, in this browser, when something is newly held up for them. It needs an open console.
 
-import { isBlocking, type Need, whatNeedsYou } from "../../src/core/api/needs-you.ts";
+import { isBlocking, type SingleNeed, whatNeedsYou } from "../../src/core/api/needs-you.ts";
 import { api, isSignedOut } from "./api.ts";
 
 /** Holds the ids of what has been told, for all tabs. Without it, notifications are off. */
@@ -53,11 +53,11 @@ async function look(): Promise<void> {
   await (await navigator.serviceWorker.ready).showNotification(title, options);
 }
 
-async function whatBlocks(): Promise<Need[]> {
+async function whatBlocks(): Promise<SingleNeed[]> {
   return whatNeedsYou(await api("GET /status")).filter(isBlocking);
 }
 
-function noteTold(needs: Need[]): void {
+function noteTold(needs: SingleNeed[]): void {
   localStorage.setItem(KEY, JSON.stringify(needs.map(({ id }) => id)));
 }
 

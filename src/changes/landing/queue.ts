@@ -115,6 +115,7 @@ async function memberToLand(tx: Tx, lane: Lane, work: Work): Promise<Member> {
     mayResolve: member.mayResolve && revision !== undefined && !needsOwnGo(revision, work.tainted),
     acceptsDoubt: revision && hasDoubt(revision),
     title: work.change.description?.title ?? work.title,
+    requester: work.origin.person.id,
   };
 }
 

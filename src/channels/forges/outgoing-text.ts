@@ -15,6 +15,19 @@ const INVISIBLE = "\u200b";
 // Only as a paragraph of its own: Markdown is not read in the lines that follow a tag, so code there would be live.
 const FOLD = /((?<=^|\n\n)(?:(?:<\/?details>|<summary>[\w .,:()-]*<\/summary>)\n?)+(?=\n\n|$))/;
 
+/** What the readers of a forge get in place of an id that only Drover can look up. */
+const NOUNS: Record<string, string> = {
+  evt: "a message",
+  thr: "a thread",
+  ntc: "a notice",
+  rpt: "a report",
+  wrk: "a task",
+};
+const ID = String.raw`(?<![\w/=.-])(${Object.keys(NOUNS).join("|")})_[a-z0-9]{10}(?:[a-f0-9]{2})?(?![\w/-]|\.\w)`;
+const ANY_ID = new RegExp(ID, "g");
+/** Such as "(full text: evt_…)". The space before it is required, since without one the brackets may be a link's. */
+const POINTER = new RegExp(String.raw`(?<=\S) \((?:[\p{L}:]{1,20} ){0,4}${ID}\)(?=[\s.,:;]|$)`, "gu");
+
 /** One post for each part of a message. */
 export function postsOf({ text, file }: Outgoing): string[] {
   const posts = split(text, LONGEST_POST);
@@ -51,7 +64,7 @@ function split(text: string, limit: number): string[] {
 /** Escaping can change where code starts and ends, so it is repeated until nothing changes. */
 function harmless(markdown: string): string {
   let text = markdown.trimEnd();
-  if (!/[@<[&]|```|~~~/.test(text)) return text;
+  if (!/[@<[&_]|```|~~~/.test(text)) return text;
   for (let pass = 0; pass < MOST_PASSES; pass++) {
     const next = escapeOutsideCode(text);
     if (next === text) return text;
@@ -64,12 +77,17 @@ function escapeOutsideCode(text: string): string {
   let escaped = "";
   let from = 0;
   // With a paragraph after it, a code block that was left open runs past the end. It would swallow the marker.
-  for (const [start, end] of codeRanges(parseMarkdown(`${text}\n\n.`))) {
+  for (const [start, end] of codeIn(`${text}\n\n.`)) {
     escaped += escapeProse(text, from, start) + text.slice(start, end);
     if (end > text.length + 2) escaped += `\n${/`+|~+/.exec(text.slice(start))?.[0]}`;
     from = end;
   }
   return escaped + escapeProse(text, from, text.length);
+}
+
+/** Where each block and span of code starts and ends. Nothing in those is escaped. */
+export function codeIn(markdown: string): [number, number][] {
+  return codeRanges(parseMarkdown(markdown));
 }
 
 function codeRanges(node: Nodes): [number, number][] {
@@ -90,7 +108,8 @@ function escapeProse(text: string, start: number, end: number): string {
   return escaped.slice(before.length, escaped.length - after.length);
 }
 
-function escapeMarkup(prose: string): string {
+function escapeMarkup(written: string): string {
+  const prose = written.replace(POINTER, "").replace(ANY_ID, (_, prefix: string) => NOUNS[prefix] ?? "");
   return (
     withoutPings(prose.replace(/https?:\/\/[\w./%@-]+/g, (url) => url.replaceAll("/@", "/%40")))
       .replace(/&(?=#|(?:commat|lsqb|lbrack);)/g, "&amp;")

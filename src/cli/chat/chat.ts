@@ -10,14 +10,14 @@ import {
   type Terminal,
   TuiMainScreen,
 } from "@earendil-works/pi-tui";
-import { type Need, whatNeedsYou } from "../../core/api/needs-you.ts";
+import { type SingleNeed, whatNeedsYou } from "../../core/api/needs-you.ts";
 import { messageOf, Refusal } from "../../core/errors.ts";
 import type { NoticeId } from "../../core/ids.ts";
 import type { Client } from "../common/client.ts";
+import { danger, editorTheme } from "../common/theme.ts";
 import { DecisionBar } from "./decision-bar.ts";
 import { History } from "./history.ts";
 import { StatusLine } from "./status-line.ts";
-import { danger, editorTheme } from "./theme.ts";
 
 const NOTICES_AT_START = 10;
 const WELCOME =
@@ -82,7 +82,7 @@ export class Chat {
     for (const notice of notices) this.#history.addNotice(notice);
     this.#lastNotice = notices.at(-1)?.id ?? this.#lastNotice;
     this.#statusLine.status = status;
-    this.#decisions.update(whatNeedsYou(status));
+    this.#decisions.update(whatNeedsYou(status).filter((need) => need.kind !== "merges"));
     this.#screen.requestRender();
   }
 
@@ -101,7 +101,7 @@ export class Chat {
     return true;
   }
 
-  #answer(need: Need, answer: string): Promise<{ text: string }> {
+  #answer(need: SingleNeed, answer: string): Promise<{ text: string }> {
     const params = { id: need.id };
     return need.kind === "failure"
       ? this.#client.api(answer === "retry" ? "POST /work/:id/resume" : "POST /work/:id/drop", { params })

@@ -1,10 +1,10 @@
 // What waits in front, and the one key that answers it. No key is a plain letter, so typing can never say yes.
 import { type Component, type KeyId, matchesKey, truncateToWidth, wrapTextWithAnsi } from "@earendil-works/pi-tui";
 import { describeReasons, describeSize, optionsToShow } from "../../core/api/describe-changes.ts";
-import type { Need } from "../../core/api/needs-you.ts";
+import type { SingleNeed } from "../../core/api/needs-you.ts";
 import { forTerminal, oneLine } from "../../core/text.ts";
 import { labelOf } from "../../core/work.ts";
-import { bold, danger, dim, warning } from "./theme.ts";
+import { bold, danger, dim, warning } from "../common/theme.ts";
 
 const LINES_SHOWN = 3;
 /** A key that comes this soon after an answer, or after the front was replaced, is not meant for what is there now. */
@@ -14,12 +14,12 @@ const SETTLE_MS = 1000;
 const CHORDS: Record<string, KeyId> = { go: "ctrl+g", no: "ctrl+n", always: "ctrl+t" };
 
 export class DecisionBar implements Component {
-  #needs: Need[] = [];
-  #front: Need | undefined;
+  #needs: SingleNeed[] = [];
+  #front: SingleNeed | undefined;
   #unsettledAt = 0;
 
   /** The one in front stays there while it is open, so that a key answers what the person was looking at. */
-  update(needs: Need[]): void {
+  update(needs: SingleNeed[]): void {
     const before = this.#front;
     this.#needs = needs;
     this.#front = needs.find(({ id }) => id === before?.id) ?? needs[0];
@@ -31,7 +31,7 @@ export class DecisionBar implements Component {
     this.#front = this.#needs[(index + 1) % this.#needs.length];
   }
 
-  answerFor(key: string): { need: Need; answer: string } | "too-soon" | undefined {
+  answerFor(key: string): { need: SingleNeed; answer: string } | "too-soon" | undefined {
     const need = this.#front;
     const answer = need && optionsOf(need).find((option, index) => matchesKey(key, keyFor(option, index)));
     if (!need || !answer) return undefined;
@@ -61,15 +61,15 @@ export class DecisionBar implements Component {
   invalidate(): void {}
 }
 
-function subjectOf(need: Need | undefined): string | undefined {
+function subjectOf(need: SingleNeed | undefined): string | undefined {
   return need?.kind === "decision" ? `${need.id} ${need.decision.commit}` : need?.id;
 }
 
-function optionsOf(need: Need): string[] {
+function optionsOf(need: SingleNeed): string[] {
   return need.kind === "failure" ? ["retry", "dismiss"] : optionsToShow(need.decision);
 }
 
-function questionOf(need: Need): string {
+function questionOf(need: SingleNeed): string {
   if (need.kind === "failure") {
     const { state, failure = "" } = need.work;
     return `${labelOf(need.work)} ${state === "failed" ? "has failed" : "was abandoned"}. ${failure}`;
@@ -78,7 +78,7 @@ function questionOf(need: Need): string {
   return kind === "delivery" && warnings ? `Deliver ${warnings.label}?` : headline;
 }
 
-function warningsOf(need: Need): string[] {
+function warningsOf(need: SingleNeed): string[] {
   const warnings = need.kind === "decision" && need.decision.warnings;
   if (!warnings) return [];
   const risk = { routine: dim, read: warning, sensitive: danger }[warnings.risk](`Risk: ${warnings.risk}.`);

@@ -1,7 +1,7 @@
 import { type Component, Markdown, Text } from "@earendil-works/pi-tui";
 import type { NoticeView } from "../../core/api/shapes.ts";
-import { forTerminal, paragraphs } from "../../core/text.ts";
-import { bold, dim, MARKS, markdownTheme } from "./theme.ts";
+import { forTerminal, oneLine, paragraphs } from "../../core/text.ts";
+import { bold, dim, MARKS, markdownTheme } from "../common/theme.ts";
 
 const GUTTER = 2;
 
@@ -14,9 +14,12 @@ interface Item {
 /** The conversation so far, each item with a mark in the gutter. */
 export class History implements Component {
   readonly #items: Item[] = [];
+  #lastAnswered: string | undefined;
   isUnfolded = false;
 
-  addNotice({ kind, text, details, foldMark, work, url }: NoticeView): void {
+  addNotice({ kind, text, details, foldMark, work, url, replyTo, answers }: NoticeView): void {
+    if (answers && replyTo !== this.#lastAnswered) this.addAside(`${answers.sender} wrote: ${oneLine(answers.text)}`);
+    this.#lastAnswered = replyTo;
     const markdown = (source: string): Component =>
       new Markdown(paragraphs(forTerminal(source), work && kind !== "acceptance" && url), 0, 0, markdownTheme);
     const folded = foldMark ? text.replace(foldMark, "*Ctrl+O unfolds the rest.*") : text;

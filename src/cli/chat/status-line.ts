@@ -4,7 +4,7 @@ import { isAtRest } from "../../core/api/describe-changes.ts";
 import type { Status } from "../../core/api/shapes.ts";
 import { forTerminal, inUnit, oneLine } from "../../core/text.ts";
 import { labelOf } from "../../core/work.ts";
-import { danger, dim, warning } from "./theme.ts";
+import { danger, dim, warning } from "../common/theme.ts";
 
 /** What is running or is left to deal with, and what today has cost. */
 export class StatusLine implements Component {
@@ -26,10 +26,11 @@ export class StatusLine implements Component {
       .map(labelOf)
       .join(", ");
     const unmerged = changes.filter(isAtRest);
+    const yours = unmerged.filter(({ awaitsYourMerge }) => awaitsYourMerge).length;
     const parts = [
       pausedAt ? "paused at today's cap" : unhandled > 0 && "thinking…",
       ...(tally.length > 0 ? tally : ["nothing running"]),
-      unmerged.length > 0 && `${unmerged.length} not merged`,
+      unmerged.length > 0 && `${unmerged.length} not merged${yours > 0 ? ` (${yours} for you to merge)` : ""}`,
       failed.length > 0 && `${failed.length} failed`,
       cost,
       running,

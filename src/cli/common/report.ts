@@ -2,6 +2,7 @@
 export interface Report {
   data: unknown;
   text: string;
+  isMarkdown?: boolean;
   /** Makes the exit code 1. */
   isBad?: boolean;
 }

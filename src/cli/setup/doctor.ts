@@ -21,7 +21,7 @@ import type { Client } from "../common/client.ts";
 import { showProgress } from "../common/progress.ts";
 import type { Report } from "../common/report.ts";
 import { openSavedModel, savedModelIn } from "../common/saved-model.ts";
-import { withSavedApp } from "./app-trials.ts";
+import { besideServer, withSavedApp } from "./app-trials.ts";
 import { trySandbox } from "./sandbox.ts";
 import { tryTools } from "./tool-trials.ts";
 import { caveatOnPrices, inTime, type Settings, tryAgent, tryChannel, tryModels, tryRepos } from "./trials.ts";
@@ -95,10 +95,16 @@ export async function doctor(client: Client): Promise<Report> {
     );
     let withApp: Settings = given;
     await check("repositories", async () => {
-      withApp = await withSavedApp(given, sealed, status && client);
+      withApp = status ? besideServer(given, status) : withSavedApp(given, sealed);
       return tryRepos(withApp);
     });
     for (const name of platformsIn(withApp.env)) await check(name, () => tryChannel(withApp, name));
+    for (const { name, problem } of status?.channels ?? [])
+      if (withApp.serversOwn?.includes(name))
+        await check(name, () => {
+          if (problem) throw new Refusal("unavailable", problem);
+          return "The running server is connected. This shell has no login for it.";
+        });
     for (const [name, account] of Object.entries(config.accounts))
       await check(name, () => inTime(name, tryAccount(name, account, env)));
     const toolbox = new Toolbox(config, home, env);

@@ -25,8 +25,8 @@ export interface Settings {
   file: ConfigFile;
   home: Home;
   env: NodeJS.ProcessEnv;
-  /** Of a GitHub App whose key only the running server has. */
-  siteOfServersApp?: string;
+  /** The platforms whose logins only the running server has. */
+  serversOwn?: string[];
 }
 
 const PATIENCE_MS = 30_000;
@@ -64,11 +64,13 @@ function nameIn(id: string): ModelName {
 }
 
 export async function tryRepos(settings: Settings): Promise<string> {
-  const { file, home, siteOfServersApp } = settings;
+  const { file, home, serversOwn = [] } = settings;
   const channels = await connectOnly(FORGE_NAMES, settings);
-  const isServers = (on?: ForgeRef | null): boolean => siteOfServersApp !== undefined && on?.channel === "github";
+  const isServers = (on?: ForgeRef | null): boolean => serversOwn.includes(on?.channel ?? "");
   const repos = await findDeclaredRepos(file, home, {}, (on) =>
-    isServers(on) ? `${siteOfServersApp}/${on.room}.git` : cloneUrlOf(channels, on),
+    isServers(on)
+      ? `${file.config.channels[on.channel].url ?? "https://github.com"}/${on.room}.git`
+      : cloneUrlOf(channels, on),
   );
   const untried = repos.filter(({ url, forge }) => url && isServers(forge)).map(({ name }) => name);
   for (const { name, url, forge } of repos) {
@@ -79,7 +81,10 @@ export async function tryRepos(settings: Settings): Promise<string> {
     });
   }
   if (repos.length === 0) return "None is in config.yaml.";
-  const caveat = untried.length > 0 ? ` Only the running server can read ${listed(untried)}, as its GitHub App.` : "";
+  const caveat =
+    untried.length > 0
+      ? ` Only the running server can read ${listed(untried)}, since this shell has no login for that.`
+      : "";
   return `Found ${listed(repos.map(({ name }) => name))}.${caveat}`;
 }
 

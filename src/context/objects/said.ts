@@ -1,7 +1,7 @@
 // Events, threads, files and notices.
 
 import { sql } from "kysely";
-import type { Reader } from "../../core/authority.ts";
+import { DROVER, type Reader } from "../../core/authority.ts";
 import type { EventId, Id, NoticeId, ThreadId } from "../../core/ids.ts";
 import type { Event } from "../../core/messages.ts";
 import { describePlace } from "../../core/messages.ts";
@@ -21,10 +21,10 @@ const LONGEST_SHARE = 1 / 3;
 export async function describeEvent(tx: Tx, id: EventId, { reader }: View): Promise<Described | undefined> {
   const event = await findEvent(tx, id);
   if (!event) return undefined;
-  const { text, at, audience, tainted, verdict, reason, address, thread, sender, senderName, isShadow } = event;
+  const { text, at, audience, tainted, verdict, reason, address, thread, sender, isShadow } = event;
   return {
     kind: "event",
-    title: tainted ? "from an outsider" : `${senderName}, in ${describePlace(event)}`,
+    title: titleOf(event),
     text,
     at,
     links: () => linksOfEvent(tx, event, reader),
@@ -33,6 +33,11 @@ export async function describeEvent(tx: Tx, id: EventId, { reader }: View): Prom
     tainted,
     fields: { thread, verdict, reason, isShadow, intent: event.intent ?? undefined },
   };
+}
+
+function titleOf(event: Event): string {
+  if (event.sender.id === DROVER.id) return "Drover's own post";
+  return event.tainted ? "from an outsider" : `${event.senderName}, in ${describePlace(event)}`;
 }
 
 async function linksOfEvent(tx: Tx, { id, thread, partOf }: Event, reader: Reader): Promise<(string | null)[]> {

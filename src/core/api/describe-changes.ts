@@ -2,6 +2,7 @@
 
 import type { DecisionView, Warnings, WorkView } from "./shapes.ts";
 
+const MOST_NUMBERS = 10;
 const LIST = new Intl.ListFormat("en-GB");
 
 export function describeMerge({
@@ -38,6 +39,13 @@ export function describeTogether(changes: WorkView[]): string {
   return [lead, ...others].filter(Boolean).join(" ");
 }
 
+/** Such as "#1 and #2 are delivered, and wait for your merge." */
+export function describeAwaitedMerges(changes: WorkView[]): string {
+  const numbers = changes.slice(0, MOST_NUMBERS).map(({ number }) => `#${number}`);
+  const more = changes.length > MOST_NUMBERS ? [`${changes.length - MOST_NUMBERS} more`] : [];
+  return `${LIST.format([...numbers, ...more])} ${changes.length === 1 ? "is delivered, and waits" : "are delivered, and wait"} for your merge.`;
+}
+
 /** Open and failed work have lists of their own. */
 export function isAtRest({ state }: WorkView): boolean {
   return state === "done" || state === "stopped" || state === "abandoned";
@@ -57,6 +65,7 @@ export function describeSize({ size: { files, added, removed }, linesFolded, ris
   return `${files} ${files === 1 ? "file" : "files"}, +${added} −${removed}${toRead}`;
 }
 
-export function describeReasons({ reasons }: Warnings): string {
+/** For the line above its `points`. */
+export function describeReasons({ otherReasons: reasons }: Warnings): string {
   return reasons.length > 0 ? `I${reasons.join("; ").slice(1)}.` : "";
 }

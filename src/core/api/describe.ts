@@ -4,7 +4,7 @@ import { type Amount, describePause } from "../amounts.ts";
 import { count, dollars, inUnit, lines, listed, paragraphs } from "../text.ts";
 import type { WaitingReason } from "../waiting.ts";
 import { labelOf, type WorkState } from "../work.ts";
-import { describeMerge, describeTogether, isAtRest } from "./describe-changes.ts";
+import { describeAwaitedMerges, describeMerge, describeTogether, isAtRest } from "./describe-changes.ts";
 import { describeOrder, describeProgress } from "./describe-plans.ts";
 import { whatNeedsYou } from "./needs-you.ts";
 import type { DecisionView, HostView, Overview, PlanView, WorkView } from "./shapes.ts";
@@ -37,7 +37,8 @@ export function describeWork(work: WorkView): string {
   const state = work.isPreparing ? "preparing its workspace, which may install for some minutes" : describeState(work);
   const place = work.merge !== "merged" && (work.pullRequest ?? work.branch);
   const facts = [state, describeOrder(work), place && `on ${place}`, describeMerge(work)].filter(Boolean).join(", ");
-  return `${labelOf(work)}: ${facts} (${describeAmount(work.spent)})`;
+  const line = `${labelOf(work)}: ${facts} (${describeAmount(work.spent)})`;
+  return work.changesRequested ? `${line}. ${work.changesRequested}` : line;
 }
 
 export function describeHost({ name, kind, state, since, person, isLead, repos, openWork }: HostView): string {
@@ -69,7 +70,9 @@ export function describeOverview(overview: Overview): string {
   const isApart = ({ id, plan }: WorkView): boolean => !plans.some((each) => each.id === (plan ?? id));
   const [work, failed] = [overview.work.filter(isApart), overview.failed.filter(isApart)];
   const tasks = new Set(plans.flatMap((plan) => plan.tasks.map(({ id }) => id)));
-  const decisions = whatNeedsYou(overview)
+  const needs = whatNeedsYou(overview);
+  const merges = needs.flatMap((need) => (need.kind === "merges" ? `- ${describeAwaitedMerges(need.changes)}` : []));
+  const decisions = needs
     .flatMap((need) => (need.kind === "decision" ? need.decision : []))
     .filter(({ kind, work }) => kind !== "delivery" || !work || !tasks.has(work));
   const ofOthers = overview.decisions.filter(({ isOthers, canWait }) => isOthers && !canWait);
@@ -91,7 +94,7 @@ export function describeOverview(overview: Overview): string {
     finished.length > 0 && lines("Not merged yet:", ...latestOf(finished)),
     describeTogether(changes.filter(isApart)),
     failed.length > 0 && lines('Failed (say "resume" or "drop", and its number):', ...latestOf(failed)),
-    decisions.length > 0 && lines("Needs you:", ...decisions.map(describeDecision)),
+    decisions.length + merges.length > 0 && lines("Needs you:", ...decisions.map(describeDecision), ...merges),
     ofOthers.length > 0 && lines("Waiting for others:", ...ofOthers.map(describeDecision)),
     `Today: ${describeAmount(today.spent)}. Caps: ${describeAmount(today.limit)}.`,
   );

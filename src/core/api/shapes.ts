@@ -34,6 +34,11 @@ export const notice = z.object({
   channel: z.string(),
   room: z.string().optional(),
   replyTo: id("evt").optional(),
+  answers: z
+    .object({ sender: z.string(), text: z.string() })
+    .optional()
+    .describe("The start of the member's message in `replyTo`, unless the caller sent it to Drover in private"),
+  to: z.string().optional().describe("The person whom the notice is for, if that is not the caller"),
   work: id("wrk").optional(),
   works: z
     .array(id("wrk"))
@@ -83,6 +88,10 @@ export const work = z.object({
   isDropped: z.boolean().optional().describe("Its change is not to be merged"),
   isMending: z.boolean().optional().describe("The change is being updated from its target branch"),
   mergeWaitsFor: z.string().optional().describe("What holds up a change that is queued"),
+  changesRequested: z
+    .string()
+    .optional()
+    .describe("A sentence that says who has requested changes on its open pull request, and has not approved it since"),
   revertedBy: id("wrk")
     .optional()
     .describe("The latest task that was started to undo this change. That task may not be merged yet"),
@@ -94,6 +103,7 @@ const warnings = z
     label: z.string().describe("The work's number and title"),
     risk: z.enum(RISKS),
     reasons: z.array(z.string()).describe("Why it is not routine, the gravest first"),
+    otherReasons: z.array(z.string()).describe("The reasons that no entry of `points` explains"),
     size: z.object({ files: z.int(), added: z.int(), removed: z.int() }),
     linesFolded: z.int().describe("How many of its changed lines are generated, or new tests that you need not read"),
     points: z.array(z.string()).describe("In Markdown: on its checks, its evidence, its target and other changes"),
@@ -119,6 +129,7 @@ export const decision = z.object({
 const change = work.extend({
   isYours: z.boolean().describe("The caller may steer, pause, stop, drop and revert it"),
   mayMerge: z.boolean().describe("The caller may merge its change, once it has one"),
+  awaitsYourMerge: z.boolean().optional().describe("It is delivered, and the caller is the one to merge it"),
   commit: z.string().optional().describe("The checked commit, whose diff can be had"),
   isOthers: z.boolean().optional().describe("Another member has asked for it"),
   warnings: warnings.optional().describe("In the status, of a change whose work has ended"),
@@ -289,6 +300,10 @@ export const event = z.object({
   sender: z.string(),
   person: z.string().optional().describe("The sender's name in the settings, if it is the owner or a member"),
   trust: z.enum(["owner", "member", "source", "outsider"]),
+  isDrovers: z
+    .boolean()
+    .optional()
+    .describe("Drover posted it. It may quote an outsider, so it has an outsider's trust"),
   text: z.string().describe("Its start"),
   thread: id("thr"),
   url: z.string().optional().describe("On its platform"),

@@ -1,4 +1,4 @@
-// Whose commits they are. At delivery each bears the stated author and the requester, and is signed if the user signs.
+// Whose commits they are. At delivery each bears the stated author, and the user if they asked for it. It is signed if the user signs.
 // Only the labels can change here: every tree stays the one that was checked.
 import type { Author } from "../../core/repos.ts";
 import { splitAtNul } from "../system/program.ts";
@@ -9,6 +9,8 @@ const SIGNING_TIMEOUT_SECONDS = 120;
 
 export interface Attribution {
   author: Author;
+  /** The requester is the one whose git identity this machine has. Drover knows nobody else's. */
+  isForUser: boolean;
   /** Commits that a person made, which keep their own author. */
   byPerson: string[];
   /** Commits that are on the remote, where nothing may change. */
@@ -28,11 +30,12 @@ export async function relabel(
   range: string,
   attribution: Attribution,
 ): Promise<string | undefined> {
-  const { author, byPerson, pushed, relabelled } = attribution;
-  const requester = await identityIn(repo);
+  const { author, isForUser, byPerson, pushed, relabelled } = attribution;
+  const user = await identityIn(repo);
+  const requester = isForUser && user;
   const signs = (await askUserGit(repo, ["config", "--type=bool", "commit.gpgSign"])) === "true";
   // A signature counts only when the committer is the key's owner.
-  const committer = (signs && requester) || author;
+  const committer = (signs && user) || author;
   // History that was merged in from elsewhere stays as it is.
   const notOurs = [
     "--ignore-missing",

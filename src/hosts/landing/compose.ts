@@ -36,7 +36,7 @@ export async function compose(
   steps: Step[],
   habit: Habit,
 ): Promise<string[]> {
-  const { repo, author, source } = cloneOf(assignment);
+  const { repo, author, source, user } = cloneOf(assignment);
   const { folder, tip, tipTree } = assembly;
   const subjects = (await source.recentCommits(tip.tip, author)).map(({ subject }) => subject);
   const byPerson: string[] = [];
@@ -85,6 +85,10 @@ export async function compose(
   await takeCommit(repo.path, folder, last);
   const relabelled: Record<string, string> = {};
   const pushed = [...settledAt(tip), ...steps.flatMap(({ member }) => member.delivered?.head ?? [])];
-  await relabel(repo.path, folder, last, { author, byPerson, pushed, relabelled });
+  const areForUser = steps.map(({ member }) => (member.requester ?? user) === user);
+  // Once for each run of changes with the same co-author, since each call skips what is relabelled already.
+  for (const [index, isForUser] of areForUser.entries())
+    if (isForUser !== areForUser[index + 1])
+      await relabel(repo.path, folder, heads[index] ?? last, { author, isForUser, byPerson, pushed, relabelled });
   return heads.map((head) => relabelled[head] ?? head);
 }

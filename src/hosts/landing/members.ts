@@ -19,6 +19,7 @@ export const member = z.object({
   triedOn: commit.optional(),
   /** For a commit that stands for several. */
   title: text.optional(),
+  requester: text.optional(),
 });
 
 export type Member = z.output<typeof member>;

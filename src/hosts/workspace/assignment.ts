@@ -57,6 +57,8 @@ export interface Project {
   /** Those that its audience may see. */
   branches: Branches;
   author: Author;
+  /** The person whose git identity this machine has. */
+  user: string;
   trustsCommits: boolean;
   /** A template that serves this base commit, which is built if there is none. `preferred` names one to take anyway. */
   withTemplate<Result>(

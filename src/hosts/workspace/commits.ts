@@ -17,8 +17,8 @@ const MAX_LARGE_FILE_BYTES = 500_000_000;
 /** Commits what is uncommitted, and copies the commits to where the Worker cannot reach them. Returns HEAD. */
 export async function secure(run: Run, assignment: Assignment, description?: string): Promise<string> {
   const { work, workspace } = assignment;
-  const { base, foundation, repo, source, author } = cloneOf(assignment);
-  const requester = await identityIn(repo.path);
+  const { base, foundation, repo, source, author, user } = cloneOf(assignment);
+  const requester = work.origin.person.id === user && (await identityIn(repo.path));
   const subjects = (await source.recentCommits(foundation, author)).map(({ subject }) => subject);
   const message = paragraphs(
     conform(description ?? subjectFor(work), subjects),

@@ -20,7 +20,7 @@ export async function deliver(
   const replacement = await replacementOfBase(assignment);
   if (replacement) return { kind: "base-gone", replacement };
   const { work, workspace } = assignment;
-  const { repo, base, foundation, author, source } = cloneOf(assignment);
+  const { repo, base, foundation, author, source, user } = cloneOf(assignment);
   const { results, state } = workspace;
   await takeCommit(repo.path, results, commit);
   await copyLargeFiles(results, await gitFolderOf(repo.path));
@@ -35,7 +35,9 @@ export async function deliver(
     ...Object.values(work.base?.stack?.under ?? {}),
   ];
   const pushed = others.filter((each) => each !== undefined);
-  const head = (await relabel(repo.path, results, range, { author, byPerson, pushed, relabelled })) ?? commit;
+  const isForUser = work.origin.person.id === user;
+  const head =
+    (await relabel(repo.path, results, range, { author, isForUser, byPerson, pushed, relabelled })) ?? commit;
   workspace.remember({ relabelled });
   const obstacle = work.repo?.forge ? await pushBranch(assignment, commit, head) : undefined;
   if (obstacle?.kind === "push-refused") {

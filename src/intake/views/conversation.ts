@@ -44,7 +44,7 @@ export async function listConversation(tx: Tx, reader: Audience, page: Page, con
     ),
     ({ event }) => event,
   );
-  const views = await viewsOfNotices(tx, notices, consoleUrl);
+  const views = await viewsOfNotices(tx, notices, reader, consoleUrl);
   const all = [
     ...events.map(({ id, text, at, position }): Utterance => {
       const attachments = (attached.get(id) ?? []).map(({ event: _, ...attachment }) => attachment);

@@ -2,7 +2,7 @@
 
 import { type Expression, type SqlBool, sql } from "kysely";
 import type { EventView } from "../../core/api/shapes.ts";
-import type { Reader } from "../../core/authority.ts";
+import { DROVER, type Reader } from "../../core/authority.ts";
 import type { EventId } from "../../core/ids.ts";
 import type { Verdict } from "../../core/messages.ts";
 import { describePlace } from "../../core/messages.ts";
@@ -36,6 +36,7 @@ export async function listVerdicts(
     sender: event.senderName,
     person: event.sender.trust === "owner" || event.sender.trust === "member" ? event.sender.id : undefined,
     trust: event.sender.trust,
+    isDrovers: event.sender.id === DROVER.id || undefined,
     text: clip(event.text, 500),
     thread: event.thread,
     url: event.url ?? undefined,

@@ -52,7 +52,9 @@ export const conversationRoutes = (parts: ServerParts) =>
     }),
 
     "GET /notices": async ({ query, reader, transact }) => ({
-      items: await transact(async (tx) => viewsOfNotices(tx, await listNotices(tx, reader, query), parts.auth.url)),
+      items: await transact(async (tx) =>
+        viewsOfNotices(tx, await listNotices(tx, reader, query), reader, parts.auth.url),
+      ),
     }),
 
     "GET /objects/:id": ({ params, reader, transact }) =>

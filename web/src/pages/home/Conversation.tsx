@@ -1,5 +1,6 @@
 import { memo, type ReactNode, useState } from "react";
 import { Link } from "wouter";
+import { showHidden } from "../../../../src/core/hidden-characters.ts";
 import { type NoticeView, type Utterance, useAction } from "../../api.ts";
 import { hasDiff, Markdown } from "../../components/Markdown.tsx";
 import { isHere, size, when } from "../../format.ts";
@@ -38,8 +39,8 @@ export function Conversation({ isThinking }: { isThinking: boolean }): ReactNode
             </p>
           </div>
         )}
-        {conversation?.items.map((item) => (
-          <Item key={item.position} item={item} />
+        {conversation?.items.map((item, place, items) => (
+          <Item key={item.position} item={item} isFollowUp={answeredBy(item) === answeredBy(items[place - 1])} />
         ))}
         {isThinking && <p className="quiet thinking">Thinking…</p>}
       </div>
@@ -47,8 +48,14 @@ export function Conversation({ isThinking }: { isThinking: boolean }): ReactNode
   );
 }
 
-const Item = memo(({ item }: { item: Utterance }): ReactNode => {
-  if (item.from === "drover") return <Notice notice={item.notice} />;
+function answeredBy(item: Utterance | undefined): string | undefined {
+  return item?.from === "drover" ? item.notice.replyTo : undefined;
+}
+
+/** `isFollowUp` says that the item above answers the same message, which is then not quoted again. */
+const Item = memo(({ item, isFollowUp }: { item: Utterance; isFollowUp: boolean }): ReactNode => {
+  if (item.from === "drover")
+    return <Notice notice={item.notice} quoted={isFollowUp ? undefined : item.notice.answers} />;
   const { text, attachments, at } = item.message;
   return (
     <article className="message own">
@@ -67,8 +74,22 @@ const Item = memo(({ item }: { item: Utterance }): ReactNode => {
   );
 });
 
-function Notice({ notice }: { notice: NoticeView }): ReactNode {
-  const { id, kind, text, details, foldMark, typingHints = [], work, decision, channel, room, at } = notice;
+function Notice({ notice, quoted }: { notice: NoticeView; quoted: NoticeView["answers"] }): ReactNode {
+  const {
+    id,
+    kind,
+    text,
+    details,
+    foldMark,
+    typingHints = [],
+    work,
+    decision,
+    channel,
+    room,
+    to,
+    replyTo,
+    at,
+  } = notice;
   const [isUnfolded, setIsUnfolded] = useState(false);
   // A work item's page shows a diff far better than a message can.
   const hidesDiff = Boolean(kind === "decision" && decision && work) && hasDiff(details ?? text);
@@ -82,6 +103,11 @@ function Notice({ notice }: { notice: NoticeView }): ReactNode {
   return (
     <article className={work ? "message of-work" : "message"} data-kind={isResult ? "result" : kind}>
       <Byline label={isResult ? "Result" : LABELS[kind]} at={at}>
+        {to && (
+          <span>
+            for <bdi>{to}</bdi>
+          </span>
+        )}
         {!isHere(place) && (
           <span>
             on <bdi>{place}</bdi>
@@ -90,6 +116,14 @@ function Notice({ notice }: { notice: NoticeView }): ReactNode {
         {work && <Link href={`/work/${work}`}>{hidesDiff ? "Review the diff" : "Open"}</Link>}
         {details && !work && <Link href={`/objects/${id}`}>Open</Link>}
       </Byline>
+      {quoted && (
+        <blockquote className="answered">
+          <Link href={`/objects/${replyTo}`}>
+            <bdi>{quoted.sender}</bdi> wrote:
+          </Link>{" "}
+          <bdi>{showHidden(quoted.text)}</bdi>
+        </blockquote>
+      )}
       <Markdown text={shown} hidesDiff={hidesDiff} />
       {details && !hidesDiff && (
         <button type="button" className="plain" aria-expanded={isUnfolded} onClick={() => setIsUnfolded(!isUnfolded)}>

@@ -22,7 +22,7 @@ export function Home({ status }: { status: Status }): ReactNode {
   const absence = useAbsence();
   // A phone shows one of the two at a time: first whichever has news for its person, and on going back, the chosen one.
   const [pane, setPane] = useState<string>(
-    history.state?.pane ?? (needs.length > 0 || absence.since ? "work" : "conversation"),
+    history.state?.pane ?? (needs.some(({ kind }) => kind !== "merges") || absence.since ? "work" : "conversation"),
   );
   const choose = (chosen: string): void => {
     history.replaceState({ pane: chosen }, "");

@@ -1,8 +1,10 @@
 import { type ReactNode, useDeferredValue } from "react";
 import { Link } from "wouter";
+import { describeAwaitedMerges } from "../../../../src/core/api/describe-changes.ts";
 import type { Need } from "../../../../src/core/api/needs-you.ts";
+import type { ChangeView } from "../../api.ts";
 import { Decision } from "../../components/Decision.tsx";
-import { SteadyList } from "../../components/SteadyList.tsx";
+import { type Standing, SteadyList } from "../../components/SteadyList.tsx";
 import { ChangeCard } from "./ChangeCard.tsx";
 
 const FIRST_SCREEN = 12;
@@ -20,16 +22,24 @@ export function NeedsYou({ needs, isWhole }: { needs: Need[]; isWhole: boolean }
         {(need, standing, previous) => (
           <>
             {(!previous || groupOf(previous) !== groupOf(need)) && <h3>{groupOf(need)}</h3>}
-            {need.kind === "failure" ? (
-              <ChangeCard work={need.work} {...standing} />
-            ) : (
-              <Decision decision={need.decision} {...standing} />
-            )}
+            {need.kind === "failure" && <ChangeCard work={need.work} {...standing} />}
+            {need.kind === "decision" && <Decision decision={need.decision} {...standing} />}
+            {need.kind === "merges" && <AwaitedMerges changes={need.changes} {...standing} />}
           </>
         )}
       </SteadyList>
       {needs.length === 0 && <p className="quiet">Nothing right now.</p>}
     </section>
+  );
+}
+
+/** Their cards are further down, under "Not merged yet". It keeps its height when it is gone, so that nothing below moves. */
+function AwaitedMerges({ changes, isGone }: { changes: ChangeView[] } & Standing): ReactNode {
+  return (
+    <div style={{ visibility: isGone ? "hidden" : undefined }}>
+      <p>{describeAwaitedMerges(changes)}</p>
+      <Link href="/review">Review and merge</Link>
+    </div>
   );
 }
 
@@ -39,6 +49,7 @@ function isChange(need: Need): boolean {
 
 function groupOf(need: Need): string {
   if (need.kind === "failure") return need.work.state === "failed" ? "Failures" : "Not done";
+  if (need.kind === "merges") return "To merge";
   if (need.plan) return `Plan #${need.plan.number} ${need.plan.title}`;
   if (isChange(need)) return "Changes";
   return need.decision.isOptional ? "Suggestions" : "Questions";

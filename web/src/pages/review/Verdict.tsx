@@ -122,6 +122,7 @@ export function Verdict({ work, commit, said, onSaid, warnings, unsent, isInBatc
             </p>
           )
         )}
+        {!warnings && work.changesRequested && <p>{work.changesRequested}</p>}
         {unsent > 0 && <p>Your comments are not sent yet.</p>}
         <p role="status">
           {armed ? (

@@ -5,7 +5,8 @@ import { isHere, when } from "../../format.ts";
 
 /** Anybody can take any name, so the trust always stands beside it, and `bdi` keeps a name from reordering that. */
 export function Sender({ event, children }: { event: EventView; children?: ReactNode }): ReactNode {
-  const { sender, trust, place, url, at } = event;
+  const { sender, place, url, at } = event;
+  const trust = event.isDrovers ? "Drover" : event.trust;
   return (
     <div className="byline">
       <bdi className="who">{sender}</bdi>

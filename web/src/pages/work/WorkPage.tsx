@@ -44,6 +44,9 @@ export function WorkPage({ id }: { id: string }): ReactNode {
         </div>
       </div>
       <div className="work-body">
+        {work.changesRequested && !work.decisions.some(({ warnings }) => warnings) && (
+          <p className="problem">{work.changesRequested}</p>
+        )}
         <SteadyList items={work.decisions.filter((decision) => !isGoInAdvance(decision))}>
           {(decision, standing) => <Decision decision={decision} isOnItsPage {...standing} />}
         </SteadyList>
