@@ -11,7 +11,7 @@ import { crowd } from "./crowd.ts";
 import { evidenceCosts } from "./evidence/cost.ts";
 import { daemonMeasures, takeoverTimes } from "./hosts.ts";
 import { intakeRates } from "./intake.ts";
-import { interfaceTimes } from "./interfaces.ts";
+import { interfaceTimes } from "./interfaces/main.ts";
 import { landingTimes } from "./landing.ts";
 import { readyTimes } from "./large-repo.ts";
 import { growth, prefixReuse, recallsSaved } from "./long-life.ts";
