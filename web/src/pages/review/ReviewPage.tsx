@@ -3,6 +3,7 @@ import { Link, Redirect, useParams } from "wouter";
 import { navigate } from "wouter/use-browser-location";
 import { type Status, useApi } from "../../api.ts";
 import { isWide } from "../../components/diff/is-wide.ts";
+import { useViewer } from "../../components/diff/lazy.tsx";
 import { Problem } from "../../components/Problem.tsx";
 import { plural, useTitle } from "../../format.ts";
 import { useBatch } from "./use-batch.ts";
@@ -22,6 +23,7 @@ function open(id: string): void {
 
 export function ReviewPage({ status }: { status: Status }): ReactNode {
   useTitle("Review");
+  useViewer();
   const { id } = useParams();
   const { entries, error } = useQueue();
   const [said, setSaid] = useState<Record<string, Word | undefined>>({});
