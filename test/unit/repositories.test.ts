@@ -1,8 +1,10 @@
 import { describe, expect, test } from "vitest";
 import { courseOf } from "../../src/hosts/checks/course.ts";
 import { conform, subjectFor } from "../../src/hosts/git/conventions.ts";
+import { identityIn } from "../../src/hosts/git/repository.ts";
 import { tracesIn } from "../../src/hosts/templates/logins.ts";
-import { configFileOf } from "../support/temporary.ts";
+import { Repo } from "../support/repo.ts";
+import { configFileOf, temporaryFolder } from "../support/temporary.ts";
 
 test.each([
   ["//host/:_authToken=0123456789abcdef", ["0123456789abcdef"]],
@@ -111,4 +113,16 @@ describe("a repository's settings", () => {
   ])("%s is refused", (entry, message) => {
     expect(() => read(entry)).toThrow(message);
   });
+});
+
+test("a change to the user's git settings counts at once, also in a file that they include", async () => {
+  const repo = new Repo(temporaryFolder());
+  const nameNow = async () => (await identityIn(repo.path)).name;
+  expect(await nameNow()).toBe("Developer");
+  repo.git("config", "user.name", "Ada");
+  expect(await nameNow()).toBe("Ada");
+  repo.git("config", "include.path", "more");
+  expect(await nameNow()).toBe("Ada");
+  repo.write({ ".git/more": "[user]\nname = Grace\n" });
+  expect(await nameNow()).toBe("Grace");
 });

@@ -6,7 +6,7 @@ import { isProse, isTest } from "../../core/paths.ts";
 import type { Repo } from "../../core/repos.ts";
 import { asCode } from "../../core/text.ts";
 import { git, SUBMODULE_MODE } from "../git/git.ts";
-import { parseRawDiff, type RawChange } from "../git/raw-diff.ts";
+import { type RawChange, rawDiff } from "../git/raw-diff.ts";
 import { attributeAt } from "../git/three-way.ts";
 import { splitAtNul } from "../system/program.ts";
 import { mayNameDependencies, newDependencies } from "./dependencies.ts";
@@ -77,12 +77,11 @@ export async function inspectDiff(results: string, span: Span, repo: Pick<Repo, 
 type Change = RawChange & { from?: string };
 
 async function changesIn(results: string, { base, commit }: Span): Promise<Change[]> {
-  const diff = (...options: string[]): Promise<string> =>
-    git(results, ["diff", "-z", "--ignore-submodules=none", ...options, base, commit]);
-  const all = parseRawDiff(await diff("--raw", "--no-renames", "--no-abbrev"));
+  const all = await rawDiff(results, base, commit);
   if (!all.some(({ status }) => status === "D")) return all;
   const byPath = new Map<string, Change>(all.map((change) => [change.path, change]));
-  const moves = await diff("--name-status", "--find-renames", "--diff-filter=R");
+  const renames = ["--name-status", "--find-renames", "--diff-filter=R"];
+  const moves = await git(results, ["diff", "-z", "--ignore-submodules=none", ...renames, base, commit]);
   for (const [, from = "", path = ""] of moves.matchAll(/R\d+\0([^\0]*)\0([^\0]*)\0/g)) {
     const { formerMode } = byPath.get(from) as Change;
     byPath.set(path, { ...(byPath.get(path) as Change), status: "R", formerMode, from });

@@ -1,9 +1,11 @@
 // Whose commits they are. At delivery each bears the stated author, and the user if they asked for it. It is signed if the user signs.
 // Only the labels can change here: every tree stays the one that was checked.
+
 import type { Author } from "../../core/repos.ts";
 import { splitAtNul } from "../system/program.ts";
-import { askUserGit, commitAt, git, userGit } from "./git.ts";
+import { commitAt, git, userGit } from "./git.ts";
 import { identityIn } from "./repository.ts";
+import { askConfig } from "./settings.ts";
 
 const SIGNING_TIMEOUT_SECONDS = 120;
 
@@ -33,7 +35,7 @@ export async function relabel(
   const { author, isForUser, byPerson, pushed, relabelled } = attribution;
   const user = await identityIn(repo);
   const requester = isForUser && user;
-  const signs = (await askUserGit(repo, ["config", "--type=bool", "commit.gpgSign"])) === "true";
+  const signs = (await askConfig(repo, ["--type=bool", "commit.gpgSign"])) === "true";
   // A signature counts only when the committer is the key's owner.
   const committer = (signs && user) || author;
   // History that was merged in from elsewhere stays as it is.
@@ -46,15 +48,10 @@ export async function relabel(
     "--exclude=drover[/-]*",
     "--branches",
   ];
-  const commits = (await userGit(repo, ["rev-list", "--reverse", "--topo-order", range, ...notOurs]))
-    .split("\n")
-    .filter(Boolean);
+  const commits = await labelsOf(repo, [range, ...notOurs]);
 
-  const due: string[] = [];
-  for (const commit of commits)
-    if (!relabelled[commit] || !(await commitAt(repo, relabelled[commit]))) due.push(commit);
-
-  for (const { commit, parentList, name, email, date, committed, message } of await labelsOf(results, due)) {
+  for (const { commit, parentList, name, email, date, committed, message } of commits) {
+    if (relabelled[commit] && (await commitAt(repo, relabelled[commit]))) continue;
     const parents = parentList.split(" ").filter(Boolean);
     const isPersons = byPerson.includes(commit);
     const trailer =
@@ -84,17 +81,19 @@ export async function relabel(
       },
     );
   }
-  return relabelled[commits.at(-1) ?? ""];
+  return relabelled[commits.at(-1)?.commit ?? ""];
 }
 
 type Labels = Record<"commit" | "parentList" | "name" | "email" | "date" | "committed" | "message", string>;
 
-/** In their order, by one process however many there are. */
-async function labelsOf(repo: string, commits: string[]): Promise<Labels[]> {
-  if (commits.length === 0) return [];
-  const log = ["log", "-z", "--no-walk=unsorted", "--stdin", "--format=%H%n%P%n%an%n%ae%n%aI%n%cI%n%B"];
-  return splitAtNul(await git(repo, log, { input: `${commits.join("\n")}\n` })).map((entry) => {
-    const [commit = "", parentList = "", name = "", email = "", date = "", committed = "", ...rest] = entry.split("\n");
+/** Parents come first. Unlike `git log`, this follows none of the user's tastes in how commits are shown. */
+async function labelsOf(repo: string, selection: string[]): Promise<Labels[]> {
+  const format = ["--encoding=UTF-8", "--format=%H%n%P%n%an%n%ae%n%aI%n%cI%n%B%x00"];
+  const listing = await userGit(repo, ["rev-list", "--reverse", "--topo-order", ...format, ...selection]);
+  return splitAtNul(listing).map((entry) => {
+    // Git puts a heading of its own above each.
+    const fields = entry.trimStart().split("\n").slice(1);
+    const [commit = "", parentList = "", name = "", email = "", date = "", committed = "", ...rest] = fields;
     return { commit, parentList, name, email, date, committed, message: rest.join("\n").trimEnd() };
   });
 }

@@ -5,8 +5,9 @@ import { existsSync } from "node:fs";
 import { readFile, rm } from "node:fs/promises";
 import { join } from "node:path";
 import { splitAtNul } from "../system/program.ts";
-import { git, settingsOf } from "./git.ts";
+import { git } from "./git.ts";
 import { gitFolderOf } from "./repository.ts";
+import { settingsOf } from "./settings.ts";
 
 /** Their users need not have unlocked, and so set up, their own checkout. */
 const ENCRYPTS = /crypt|secret|sops|\bage\b|vault|redact|seal/i;

@@ -1,7 +1,7 @@
 // Git outside the sandbox. Never point it at a clone in which a Worker or a setup has run: its files could run code here.
 import { glob, rm, stat } from "node:fs/promises";
 import { join } from "node:path";
-import { orNothing, type ProgramOptions, runProgram, splitAtNul } from "../system/program.ts";
+import { orNothing, type ProgramOptions, runProgram } from "../system/program.ts";
 
 export const SUBMODULE_MODE = "160000";
 
@@ -85,23 +85,6 @@ export function askUserGit(repo: string, args: string[]): Promise<string> {
 
 export function commitAt(repo: string, ref: string): Promise<string | undefined> {
   return orNothing(userGit(repo, ["rev-parse", "--verify", "--quiet", "--end-of-options", `${ref}^{commit}`]));
-}
-
-export async function settingsOf(
-  repo: string,
-  pattern: string,
-  scope: "--local" | "--includes" = "--includes",
-): Promise<GitSettings> {
-  const listing = await askUserGit(repo, ["config", scope, "--null", "--get-regexp", pattern]);
-  return splitAtNul(listing).map((entry) => {
-    const [key = "", ...value] = entry.split("\n");
-    return [key, value.length > 0 ? value.join("\n") : "true"];
-  });
-}
-
-/** How the user's repository reaches its remotes, for a command that runs in another repository. */
-export function accessOf(repo: string): Promise<GitSettings> {
-  return settingsOf(repo, "^(http\\.|credential\\.|url\\.|lfs\\.|core\\.sshcommand$)", "--local");
 }
 
 export async function isAncestor(folder: string, older: string, newer: string): Promise<boolean> {

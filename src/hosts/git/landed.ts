@@ -3,6 +3,7 @@
 import { orNothing } from "../system/program.ts";
 import { git, isAncestor, userGit } from "./git.ts";
 import { fetchLocal } from "./remote.ts";
+import { settingsOf } from "./settings.ts";
 import { commitTree, DROVER, mergeTrees, treeOf } from "./three-way.ts";
 
 export interface SideBranch {
@@ -21,7 +22,7 @@ export interface LocalTip {
 /** `source` is Drover's copy, which has the tip afterwards. `head` is the branch's own. */
 export async function localTipOf(source: string, repo: string, branch: string, head: string): Promise<LocalTip> {
   await fetchLocal(source, repo, head);
-  const side = (await sideBranches(repo)).find(({ upstream }) => upstream === `refs/heads/${branch}`);
+  const side = await sideBranchOf(repo, branch);
   if (!side) return { tip: head, isAhead: false };
   await fetchLocal(source, repo, side.head);
   const tip = await joined(source, repo, { name: branch, head }, side);
@@ -36,6 +37,12 @@ export async function nameSideBranch(repo: string, branch: string, stem: string)
   await userGit(repo, ["config", `branch.${name}.remote`, "."]);
   await userGit(repo, ["config", `branch.${name}.merge`, `refs/heads/${branch}`]);
   return name;
+}
+
+async function sideBranchOf(repo: string, branch: string): Promise<SideBranch | undefined> {
+  // An upstream is a setting, and those are known without asking git again.
+  if ((await settingsOf(repo, "^branch\\.drover[/-]landed.*\\.merge$")).length === 0) return undefined;
+  return (await sideBranches(repo)).find(({ upstream }) => upstream === `refs/heads/${branch}`);
 }
 
 async function sideBranches(repo: string): Promise<(SideBranch & { upstream: string })[]> {

@@ -7,7 +7,8 @@ import { messageOf, Refusal } from "../../core/errors.ts";
 import type { Author } from "../../core/repos.ts";
 import { orNothing } from "../system/program.ts";
 import type { GitSettings } from "./git.ts";
-import { askUserGit, commitAt, settingsOf, userGit } from "./git.ts";
+import { askUserGit, commitAt, userGit } from "./git.ts";
+import { settingsOf } from "./settings.ts";
 
 /** The second form is for a repository that has a branch called `drover`. */
 export const DROVERS_BRANCH = /^drover(\/[a-z0-9-]+|-[a-z0-9-]+-[a-z0-9]{4}(-\d+)?)$/;
@@ -93,14 +94,16 @@ export async function placeBranch(
   previous: string | undefined,
 ): Promise<string> {
   const stem = await ownBranchName(repo, branch);
+  const move = (name: string, from = ""): Promise<string> =>
+    userGit(repo, ["update-ref", "-m", "drover: deliver", `refs/heads/${name}`, commit, from]).then(() => name);
+  // A first delivery nearly always finds its name free, and git refuses if it is not.
+  if (!previous && (await orNothing(move(stem)))) return stem;
   for (let attempt = 1; ; attempt++) {
     const name = attempt === 1 ? stem : `${stem}-${attempt}`;
-    const ref = `refs/heads/${name}`;
-    const current = await commitAt(repo, ref);
+    const current = await commitAt(repo, `refs/heads/${name}`);
     if (current === commit) return name;
     if (current && (current !== previous || (await isCheckedOut(repo, name)))) continue;
-    await userGit(repo, ["update-ref", "-m", "drover: deliver", ref, commit, current ?? ""]);
-    return name;
+    return move(name, current);
   }
 }
 
@@ -113,7 +116,7 @@ export async function ownBranchName(repo: string, wanted: string): Promise<strin
 /** In any working tree, also one that is in the middle of rebasing or bisecting it. */
 export async function isCheckedOut(repo: string, branch: string): Promise<boolean> {
   const ref = `refs/heads/${branch}`;
-  const trees = (await userGit(repo, ["worktree", "list", "--porcelain"])).split("\n");
+  const trees = (await askUserGit(repo, ["worktree", "list", "--porcelain"])).split("\n");
   if (trees.includes(`branch ${ref}`)) return true;
   if (!trees.includes("detached")) return false;
   const cwd = await gitFolderOf(repo);

@@ -8,8 +8,9 @@ import type { CommitDiff } from "../../core/changes.ts";
 import { Refusal } from "../../core/errors.ts";
 import { isLockFile } from "../../core/paths.ts";
 import { clip, lines } from "../../core/text.ts";
-import { orNothing, splitAtNul } from "../system/program.ts";
+import { orNothing } from "../system/program.ts";
 import { git, withOutputOf } from "./git.ts";
+import { changedFiles } from "./three-way.ts";
 
 const MAX_DIFF_CHARACTERS = 1_000_000;
 
@@ -33,13 +34,11 @@ export async function makeBundle(results: string, base: string, ...commits: stri
 }
 
 export async function describeChange(results: string, base: string, commit: string): Promise<CommitDiff> {
-  const diff = (...options: string[]): Promise<string> => git(results, ["diff", ...options, base, commit]);
-  const [names, stat, start] = await Promise.all([
-    diff("--name-only", "--no-renames", "-z"),
-    diff("--stat=100", "--stat-graph-width=20", "--stat-count=15"),
+  const [files, stat, start] = await Promise.all([
+    changedFiles(results, base, commit),
+    git(results, ["diff", "--stat=100", "--stat-graph-width=20", "--stat-count=15", base, commit]),
     orNothing(withOutputOf(results, ["diff", base, commit], startOf)),
   ]);
-  const files = splitAtNul(names);
   const isTooLong = start !== undefined && start.length > MAX_DIFF_CHARACTERS;
   const patch = (isTooLong && (await orNothing(withLocksLast(results, base, commit, files)))) || start;
   return {

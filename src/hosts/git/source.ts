@@ -14,10 +14,11 @@ import type { Base, Start } from "../../core/work.ts";
 import { orNothing } from "../system/program.ts";
 import { Branches, type BranchScope } from "./branches.ts";
 import type { GitSettings } from "./git.ts";
-import { accessOf, commitAt, git, removeStaleLocks, userGit } from "./git.ts";
+import { commitAt, git, removeStaleLocks, userGit } from "./git.ts";
 import type { Remote } from "./remote.ts";
 import { fetchRemote, isKept, keeperOf } from "./remote.ts";
 import { cloneRepository, remoteOf } from "./repository.ts";
+import { accessOf } from "./settings.ts";
 import { findStart, fromRemoteAlone, SNAPSHOT_SUBJECT } from "./start.ts";
 import { findTip, type Tip } from "./target.ts";
 

@@ -6,11 +6,12 @@ import { messageOf, Refusal } from "../../core/errors.ts";
 import { clip, count, oneLine } from "../../core/text.ts";
 import type { Base, Start } from "../../core/work.ts";
 import { orNothing, splitAtNul } from "../system/program.ts";
-import { commitAt, git, settingsOf, userGit } from "./git.ts";
+import { commitAt, git, userGit } from "./git.ts";
 import { localTipOf } from "./landed.ts";
 import type { Remote } from "./remote.ts";
 import { fetchLocal, fetchRemote } from "./remote.ts";
 import { currentBranchOf, identityIn } from "./repository.ts";
+import { settingsOf } from "./settings.ts";
 
 export const SNAPSHOT_SUBJECT = "Uncommitted changes";
 const DEFAULT_BRANCHES = ["main", "master", "trunk"];

@@ -2,8 +2,9 @@ import { existsSync } from "node:fs";
 import { glob, readFile, writeFile } from "node:fs/promises";
 import { join } from "node:path";
 import { Refusal } from "../../core/errors.ts";
-import { type GitSettings, git, settingsOf, userGit } from "./git.ts";
+import { type GitSettings, git, userGit } from "./git.ts";
 import { remoteOf } from "./repository.ts";
+import { settingsOf } from "./settings.ts";
 
 /** Fetches them with the user's logins, into a clone in which nothing has run yet. */
 export async function fetchSubmodules(

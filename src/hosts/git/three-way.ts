@@ -6,7 +6,7 @@ import { Refusal } from "../../core/errors.ts";
 import type { Author } from "../../core/repos.ts";
 import { orNothing, splitAtNul } from "../system/program.ts";
 import { git } from "./git.ts";
-import { parseRawDiff } from "./raw-diff.ts";
+import { rawDiff } from "./raw-diff.ts";
 
 const OLDEST_GIT = 38;
 /** `git merge-file` exits with the number of conflicts, up to 127. */
@@ -141,7 +141,7 @@ export async function layOver(
   { commit, files }: { commit: string; files: string[] },
 ): Promise<string> {
   const wanted = new Set(files);
-  const changes = parseRawDiff(await git(repo, ["diff", "--raw", "-z", "--no-renames", "--no-abbrev", base, commit]));
+  const changes = await rawDiff(repo, base, commit);
   const entries = changes.flatMap(({ path, mode, blob }) => (wanted.has(path) ? `${mode} ${blob}\t${path}\0` : []));
   return withIndexOf(repo, base, async (inIndex) => {
     await inIndex(["update-index", "--replace", "-z", "--index-info"], entries.join(""));
@@ -164,7 +164,7 @@ async function withIndexOf<Result>(
 }
 
 export async function changedFiles(repo: string, from: string, to: string): Promise<string[]> {
-  return splitAtNul(await git(repo, ["diff", "--name-only", "--no-renames", "-z", from, to]));
+  return (await rawDiff(repo, from, to)).map(({ path }) => path);
 }
 
 async function requireNewGit(): Promise<void> {

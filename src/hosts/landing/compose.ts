@@ -7,7 +7,7 @@ import { relabel } from "../git/attribution.ts";
 import { conform } from "../git/conventions.ts";
 import { git, isAncestor } from "../git/git.ts";
 import { takeCommit } from "../git/repository.ts";
-import { type Original, originalsOf, squashed } from "../git/squash.ts";
+import { type Original, originalsOfEach, squashed } from "../git/squash.ts";
 import { settledAt } from "../git/target.ts";
 import { type CommitLabels, commitTree, mergeTrees } from "../git/three-way.ts";
 import { type Assignment, cloneOf } from "../workspace/assignment.ts";
@@ -39,6 +39,10 @@ export async function compose(
   const { repo, author, source, user } = cloneOf(assignment);
   const { folder, tip, tipTree } = assembly;
   const subjects = (await source.recentCommits(tip.tip, author)).map(({ subject }) => subject);
+  const originals = await originalsOfEach(
+    folder,
+    steps.map(({ member }) => member),
+  );
   const byPerson: string[] = [];
   const commit = async (tree: string, parents: string[], labels: CommitLabels): Promise<string> => {
     const id = await commitTree(folder, tree, parents, { ...labels, committer: author });
@@ -58,7 +62,7 @@ export async function compose(
   };
 
   const land = async (head: string, { member, tree }: Step): Promise<string> => {
-    const own = await originalsOf(folder, member.base, member.commit);
+    const own = originals.get(member) ?? [];
     const isLinear = own.every(({ parents }) => parents.length === 1);
     const title = conform(member.title ?? "Land a change", subjects);
     const squash = (): Promise<string> => commit(tree, [head], squashed(own, title, author));

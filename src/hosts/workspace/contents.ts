@@ -10,7 +10,7 @@ import { findLeftOut } from "../clone/left-out.ts";
 import { inspectDiff } from "../evidence/from-diff.ts";
 import { findUnfiltered } from "../git/filters.ts";
 import { git, SUBMODULE_MODE } from "../git/git.ts";
-import { parseRawDiff, type RawChange } from "../git/raw-diff.ts";
+import { parseRawDiff, RAW, type RawChange, rawDiff } from "../git/raw-diff.ts";
 import { findSecrets } from "../git/secrets.ts";
 import type { Run } from "../sandbox/command.ts";
 import { orNothing, splitAtNul } from "../system/program.ts";
@@ -98,12 +98,8 @@ async function requireDeliverable(assignment: Assignment, change: Change): Promi
 
 /** All that any commit of the change adds or alters. What a merge only takes over is not among it. */
 async function writtenIn(results: string, base: string, commit: string): Promise<RawChange[]> {
-  const raw = ["--raw", "-z", "--no-renames", "--no-abbrev", "--diff-filter=d", "--ignore-submodules=none"];
-  const listings = await Promise.all([
-    git(results, ["log", "--format=", ...raw, `${base}..${commit}`]),
-    git(results, ["diff", ...raw, base, commit]),
-  ]);
-  return parseRawDiff(listings.join(""));
+  const inCommits = parseRawDiff(await git(results, ["log", "--format=", ...RAW, `${base}..${commit}`]));
+  return [...inCommits, ...(await rawDiff(results, base, commit))].filter(({ status }) => status !== "D");
 }
 
 async function danglingAmong(results: string, commit: string, written: RawChange[]): Promise<string[]> {
