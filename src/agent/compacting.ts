@@ -91,7 +91,7 @@ function effectsIn(tools: Tools): EffectOf {
   return ({ tool: name, input }, { ok, isSkipped }) => {
     const tool = toolFor(name, tools);
     const parsed = tool?.input.safeParse(input);
-    if (!tool || isSkipped || (!ok && !tool.effect)) return undefined;
+    if (!tool || tool.onlyLooks || isSkipped || (!ok && !tool.effect)) return undefined;
     const line = tool.effect && parsed?.success ? tool.effect(parsed.data, ok) : `${name} ${JSON.stringify(input)}`;
     return line && `- ${clip(line, EFFECT_CHARACTERS).replaceAll("\n", "\\n")}`;
   };

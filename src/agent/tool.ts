@@ -22,7 +22,7 @@ export interface Tool<Input = unknown> {
   input: z.ZodType<Input>;
   /** When it succeeds, there is nothing in its result that is worth a model call. */
   needsNoLook?: boolean;
-  /** It changes nothing, so its failure stops no other call of its answer, and no failure stops it. */
+  /** It changes nothing. So it has no `effect`, its failure stops no other call of its answer, and no failure stops it. */
   onlyLooks?: boolean;
   /** It can read anything that is stored, so it waits while something is being forgotten. */
   readsHistory?: boolean;
@@ -38,8 +38,8 @@ export interface Tool<Input = unknown> {
 
 export type Tools = Record<string, Tool>;
 
-/** The `effect` of a tool that only looks. */
-export const NO_EFFECT = (): undefined => undefined;
+/** The `effect` of a tool that changes something, but whose calls an agent need not remember. */
+export const UNLISTED = (): undefined => undefined;
 
 export function tool<Input>(definition: Tool<Input>): Tool<Input> {
   return definition;
@@ -47,7 +47,7 @@ export function tool<Input>(definition: Tool<Input>): Tool<Input> {
 
 /** For a tool that waits on something, and harms nothing if it is run twice or its result is lost. */
 export function slowTool<Input, Value>(
-  definition: Pick<Tool<Input>, "description" | "input" | "effect"> & {
+  definition: Pick<Tool<Input>, "description" | "input" | "effect" | "onlyLooks"> & {
     compute(input: Input): Promise<Value>;
     finish(value: Value, input: Input, step: Step): Promise<string>;
   },

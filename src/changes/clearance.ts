@@ -2,7 +2,7 @@
 
 import type { Approvals, Change, Revision } from "../core/changes.ts";
 import { type Doubt, isRed } from "../core/checks.ts";
-import { findingOf } from "../core/evidence.ts";
+import { findingOf, isConfirmed } from "../core/evidence.ts";
 
 /** Files that run with the user's or their CI's credentials as soon as the branch is pushed or checked out. */
 const CI_CONFIGURATION = [
@@ -55,7 +55,7 @@ function reasonForOwnGo({ files, gate, checks, findings }: Judged, isTainted: bo
   const secret = findingOf(findings, "secret");
   if (secret) return `it seems to add a secret (${secret.path})`;
   if (findingOf(findings, "tests-weakened")) return "it weakens the tests";
-  if (findings.some(({ confirmedBy }) => confirmedBy)) return "its Reviewer has shown a fault in it";
+  if (findings.some(isConfirmed)) return "its Reviewer has shown a fault in it";
   const doubt = checks.find((check) => check.doubt)?.doubt;
   return doubt && DOUBTS[doubt];
 }

@@ -117,7 +117,7 @@ async function takePushRefusal(tx: Tx, work: Work, refusal: Finding & { kind: "p
 
 async function sendBack(tx: Tx, work: Work, text: string): Promise<void> {
   if (!isOpen(work)) return;
-  await steerWork(tx, work, { text, round: work.round });
+  await steerWork(tx, work, { text, round: work.round, isInformation: true });
   // Preparing takes the person's commits in, and moves the Worker's to a new base.
   await requeue(tx, work);
 }

@@ -1,7 +1,7 @@
 // How much of a person's attention a commit needs, and why. Pure.
 
 import type { Revision } from "../core/changes.ts";
-import { type Finding, findingOf, type Risk } from "../core/evidence.ts";
+import { type Finding, findingOf, isConfirmed, type Risk } from "../core/evidence.ts";
 import { hasBinaryFile, linesChangedIn } from "../core/patches.ts";
 import { isForAgents } from "../core/paths.ts";
 import { reasonForCare } from "./clearance.ts";
@@ -28,7 +28,7 @@ export function riskOf(revision: Revision, isTainted: boolean): Risk {
 /** What there is to look at in particular. */
 export function warningsAbout(revision: Revision): string[] {
   const { findings, files, diff } = revision;
-  const plain = findings.filter(({ isOthers, confirmedBy }) => !isOthers && !confirmedBy);
+  const plain = findings.filter((each) => !each.isOthers && !isConfirmed(each));
   return [
     hasNoCheck(revision) && "its repository has no check",
     files.some(isForAgents) && "it changes agents' instructions or skills",

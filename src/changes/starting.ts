@@ -4,8 +4,10 @@ import { endJob } from "../agent/jobs.ts";
 import { post } from "../agent/mailbox.ts";
 import type { Finding, JobResult } from "../core/jobs.ts";
 import { type Base, isExposed, isOpen, numbersOf, type Work } from "../core/work.ts";
+import type { News } from "../hosts/host.ts";
 import { askForNeeds } from "../permissions/first-use.ts";
 import type { Tx } from "../store/store.ts";
+import { selectWork } from "../store/work.ts";
 import { findBase } from "../work/effects.ts";
 import { followAgain } from "../work/followers.ts";
 import { notify } from "../work/hooks.ts";
@@ -18,6 +20,7 @@ import { briefOncePinned, failAndBrief } from "./briefing.ts";
 import { stackOn } from "./delivery.ts";
 import { librariesOf } from "./libraries.ts";
 import { attachPull } from "./publishing.ts";
+import { tellOfFailedSetup } from "./repo-faults.ts";
 import { settleClash } from "./restacking.ts";
 import { changeOnBranch, parentsToLand } from "./stacks.ts";
 import { setFooting, setLanding } from "./writer.ts";
@@ -77,7 +80,15 @@ async function aimAt(tx: Tx, work: Work, branch: string, { commit }: Base): Prom
   });
 }
 
-async function letRun(tx: Tx, work: Work, { notes, news, commands }: Finding & { kind: "prepared" }): Promise<void> {
+export async function takeSetup(tx: Tx, host: string, news: News & { kind: "setup" }): Promise<void> {
+  const work = await selectWork(tx).where("id", "=", news.work).where("host", "=", host).executeTakeFirst();
+  if (work)
+    await applyToWork(tx, work, { type: "setting-up", since: news.isRunning ? new Date().toISOString() : undefined });
+}
+
+async function letRun(tx: Tx, work: Work, finding: Finding & { kind: "prepared" }): Promise<void> {
+  const { notes, news, commands, setupFailure } = finding;
+  if (commands?.setup && setupFailure !== undefined) await tellOfFailedSetup(tx, work, commands.setup, setupFailure);
   if (commands && work.repo && !isExposed(work)) await learn(tx, work.repo.path, commands, true);
   const mail = { agent: work.worker, audience: work.origin.audience, urgency: "wake" } as const;
   if (!(await notesOnWorkspace(tx, work))) await post(tx, { ...mail, kind: "workspace", text: notes });

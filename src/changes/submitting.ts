@@ -21,6 +21,7 @@ import { replaceDownloads } from "./downloads.ts";
 import { passGates } from "./gates.ts";
 import { delivery } from "./go.ts";
 import { endMend, giveUpMend, handToWorker } from "./mending.ts";
+import { tellOfMissingPrograms } from "./repo-faults.ts";
 import { settleClash } from "./restacking.ts";
 import { noteChanged } from "./touched.ts";
 import { addRevision, applyToChange, setFooting, setLanding } from "./writer.ts";
@@ -160,6 +161,7 @@ export async function takeSubmission(
 async function storeSubmission(tx: Tx, work: Work, finding: Submitted, gate: Revision["gate"]): Promise<Revision> {
   const { submission } = finding;
   if (finding.base) await setFooting(tx, work, finding.base);
+  await tellOfMissingPrograms(tx, work, submission.checks);
   await replaceDownloads(tx, work.id, finding.downloads);
   await noteChanged(tx, work, submission.files);
   await setLanding(tx, work, { fit: finding.fit ?? null, links: finding.links ?? [], mended: null });

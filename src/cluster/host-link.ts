@@ -2,6 +2,7 @@
 
 import { randomUUID } from "node:crypto";
 import { endJob, findJob, recordProgress, startJob } from "../agent/jobs.ts";
+import { takeSetup } from "../changes/starting.ts";
 import { messageOf } from "../core/errors.ts";
 import type { HostRow } from "../core/hosts.ts";
 import type { JobId } from "../core/ids.ts";
@@ -106,6 +107,7 @@ export class HostLink {
     const { name, bounds } = this.#parts;
     if (news.kind === "condition") return saveReadings(tx, name, news.condition);
     if (news.kind === "blocked") return takeBlocked(tx, name, news, this.#ownPorts);
+    if (news.kind === "setup") return takeSetup(tx, name, news);
     if (news.kind === "overuse") return takeOveruse(tx, name, news);
     if (news.kind === "wants-room") return makeRoom(tx, name, news.isStuck);
     const job = await findJob(tx, news.job);

@@ -132,6 +132,7 @@ async function reportLoss(tx: Tx, work: Work, node: string, unsaved: string): Pr
     await steerWork(tx, work, {
       text: `Lost are ${unsaved}. Redo them before you report \`done\`.`,
       round: work.round,
+      isInformation: true,
     });
   if (!kindOf(tx, work).mayAskPerson) return;
   const lead =

@@ -48,7 +48,7 @@ export interface Agent {
   cleanUpTo: number | null;
 }
 
-/** `trouble` is a correction that no person made, such as red CI, and `loss` what went with a host. The last five are put into a window by code. */
+/** `trouble` is a correction that no person made, such as red CI, `instructions` how a Worker is to handle a correction, and `loss` what went with a host. The last five are put into a window by code. */
 export type MailKind =
   | "brief"
   | "memories"
@@ -58,6 +58,7 @@ export type MailKind =
   | "event"
   | "report"
   | "correction"
+  | "instructions"
   | "trouble"
   | "loss"
   | "result"
@@ -69,7 +70,7 @@ export type MailKind =
   | "effects";
 
 /** What a Worker must never lose. */
-export const ORDERS: MailKind[] = ["brief", "memories", "workspace", "handover", "correction"];
+export const ORDERS: MailKind[] = ["brief", "memories", "workspace", "handover", "correction", "instructions"];
 
 export interface Mail {
   agent: AgentId;

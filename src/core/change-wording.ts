@@ -3,6 +3,7 @@
 import type { Description, Stakes } from "./changes.ts";
 import { type CheckOutcome, isDraft } from "./checks.ts";
 import type { Finding } from "./evidence.ts";
+import { isConfirmed } from "./evidence.ts";
 import { asCode, clip, fenced, lines, listed, oneLine, paragraphs } from "./text.ts";
 
 const MOST_NAMED = 8;
@@ -51,7 +52,7 @@ export function pointsOf(findings: Finding[]): { text: string; detail?: string }
     each.isOthers ? "others" : "own",
   );
   const { faults = [], opinions = [] } = Object.groupBy(ofKind("review"), (each) =>
-    each.confirmedBy ? "faults" : "opinions",
+    isConfirmed(each) ? "faults" : "opinions",
   );
   return [
     ...naming("There seems to be a SECRET in", ofKind("secret")),

@@ -74,3 +74,8 @@ export function findingOf(findings: Finding[], kind: Finding["kind"]): Finding |
 export function isOfReview({ kind }: Finding): boolean {
   return kind === "review" || kind === "reviewed" || kind === "unreviewed";
 }
+
+/** A Reviewer's finding that a command has shown to be a fault. Any other is an opinion. */
+export function isConfirmed({ confirmedBy }: Finding): boolean {
+  return confirmedBy !== undefined;
+}

@@ -15,7 +15,9 @@ export type WorkState = "queued" | "running" | "waiting" | "done" | "failed" | "
 
 /** Where a work item stands. People see the three that hold a place to run as one state, `running`. */
 export type Phase =
-  | { name: "queued" | "preparing" | "working" }
+  | { name: "queued" | "working" }
+  /** `setupSince` is when it began to wait for its repository's setup, in ISO 8601. */
+  | { name: "preparing"; setupSince?: string }
   /** Its Worker has finished, and its change is on its way out. */
   | { name: "delivering" }
   | { name: "waiting"; on: Exclude<WaitingReason, "host" | "pause"> }
@@ -264,4 +266,8 @@ export function branchNameOf(work: Pick<Work, "id" | "title">): string {
 export function addressOfPull({ id, repo }: Pick<Work, "id" | "repo">, { number }: { number: number }): RoomAddress {
   if (!repo?.forge) throw new Error(`${id} is on no forge`);
   return { ...repo.forge, thread: String(number) };
+}
+
+export function setupSinceOf(phase: Phase): string | undefined {
+  return phase.name === "preparing" ? phase.setupSince : undefined;
 }

@@ -23,6 +23,8 @@ export type News =
   | { kind: "progress"; job: JobId; output: string }
   /** A sandbox was refused this address. Without `mayOpen`, no decision can allow it. */
   | { kind: "blocked"; work: WorkId; host: string; mayOpen: boolean }
+  /** The work has begun or ceased to wait for its repository's setup. */
+  | { kind: "setup"; work: WorkId; isRunning: boolean }
   | { kind: "result"; job: JobId; result: JobResult; save?: SaveNews }
   /** A sandbox was ended. With no `work`, it was a setup's or a check's. `untold` is why, if no command's result says so. */
   | { kind: "overuse"; resource: Resource; work?: WorkId; untold?: string }

@@ -27,6 +27,7 @@ export const fromDevice = z.discriminatedUnion("kind", [
   tagged("hello", { life: text, jobs: z.array(id("job")), repos: z.array(lent) }),
   tagged("progress", { job: id("job"), output: text }),
   tagged("blocked", { work: id("wrk"), host: text, mayOpen: z.boolean() }),
+  tagged("setup", { work: id("wrk"), isRunning: z.boolean() }),
   tagged("result", { job: id("job"), result: z.object({ ok: z.boolean(), text, finding: hostFinding.optional() }) }),
   tagged("overuse", { resource: z.enum(RESOURCES), work: id("wrk").optional(), untold: text.optional() }),
   tagged("wants-room", { isStuck: z.boolean() }),

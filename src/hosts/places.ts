@@ -37,6 +37,7 @@ export interface PlacesParts {
   runtime: SandboxRuntime;
   terms: Terms;
   onBlocked(work: WorkId, host: string): void;
+  onSetup(work: WorkId, isRunning: boolean): void;
 }
 
 export class Places {
@@ -178,9 +179,13 @@ export class Places {
   }
 
   #projectOf(work: WorkFacts, repo: Repo, site: Omit<SiteParts, "onBlocked">, signal: AbortSignal): Project {
-    const { terms } = this.#parts;
+    const { terms, onSetup } = this.#parts;
     const author = terms.author();
     const source = this.#sourceOf(repo, work);
+    const whileSettingUp: Project["whileSettingUp"] = (setup) => {
+      onSetup(work.id, true);
+      return setup.finally(() => onSetup(work.id, false));
+    };
     return {
       repo,
       source,
@@ -188,7 +193,8 @@ export class Places {
       author,
       user: terms.person(),
       trustsCommits: terms.trustsCommits,
-      withTemplate: async ({ commit, preferred }, use) => {
+      whileSettingUp,
+      withTemplate: async ({ commit, ...wanted }, use) => {
         const { tainted, isPublic, start } = work;
         await source.obtain(repo, commit);
         const files = isExposed(work) ? [] : await readIgnoredFiles(repo.path, repo.copy);
@@ -207,7 +213,7 @@ export class Places {
           site,
           terms,
         };
-        return this.#templates.with({ recipe, preferred, signal }, (template) => use(template, recipe));
+        return this.#templates.with({ ...wanted, recipe, whileSettingUp, signal }, (template) => use(template, recipe));
       },
     };
   }

@@ -46,7 +46,8 @@ export class Runner implements Host {
       const mayOpen = this.#hostsFor({ hosts: [host], usual: "none" }).includes(host);
       this.#tell({ kind: "blocked", work, host, mayOpen });
     };
-    this.places = new Places({ ...parts, onBlocked });
+    const onSetup = (work: WorkId, isRunning: boolean): void => this.#tell({ kind: "setup", work, isRunning });
+    this.places = new Places({ ...parts, onBlocked, onSetup });
     parts.runtime.onOveruse = (cwd, { resource, text }, isTold) => {
       const [work] = this.places.workspaces.entries().find(([, { site }]) => site.files === cwd) ?? [];
       this.#tell({

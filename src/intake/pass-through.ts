@@ -38,11 +38,13 @@ export async function passThrough(tx: Tx, event: Event, hearers: Work[], onLines
       inline(event.id, event.text),
       home && lines(hunkOf(onLines), said),
       ...attached.map(inlineAttachment),
+    );
+    const instructions = lines(
       home &&
-        "\nDo what it asks, or say why not, and report `done` again. If it is not meant for you, report `done` with the text `nothing`.",
+        "Do what it asks, or say why not, and report `done` again. If it is not meant for you, report `done` with the text `nothing`.",
       howToReply(round, event),
     );
     await shareWith(tx, work, originOf(event));
-    await steerWork(tx, work, { text, source: event.id, round });
+    await steerWork(tx, work, { text, instructions, source: event.id, round });
   }
 }

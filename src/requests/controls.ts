@@ -139,7 +139,7 @@ async function resume(tx: Tx, work: Work): Promise<void> {
       work.state === "stopped"
         ? "You were stopped, and the person now wants you to go on."
         : "The person wants you to try again.";
-    if (!(await kindOf(tx, work).resume?.(tx, work, text))) await steerWork(tx, work, { text });
+    if (!(await kindOf(tx, work).resume?.(tx, work, text))) await steerWork(tx, work, { text, isInformation: true });
   }
 }
 

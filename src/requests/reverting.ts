@@ -44,7 +44,11 @@ export const REVERT: WorkKind = {
         to,
         message: paragraphs(work.title, `This reverts commit ${to}.`),
       });
-    else await steerWork(tx, work, { text: "Code could not make the revert. Make it, and report `done`." });
+    else
+      await steerWork(tx, work, {
+        text: "Code could not make the revert. Make it, and report `done`.",
+        isInformation: true,
+      });
   },
 };
 
@@ -121,7 +125,7 @@ async function takeUndone(tx: Tx, work: Work, job: JobOf<"undo">, result: JobRes
   const { finding, text } = result;
   const passed = finding?.kind === "submitted" ? await passGates(tx, work, finding.ownFiles, true) : { refusal: text };
   if (finding?.kind === "submitted" && "gate" in passed) await takeSubmission(tx, work, finding, passed.gate, false);
-  else if ("refusal" in passed) await steerWork(tx, work, { text: passed.refusal });
+  else if ("refusal" in passed) await steerWork(tx, work, { text: passed.refusal, isInformation: true });
 }
 
 async function takeBlame(tx: Tx, _: Work, job: JobOf<"blame">, result: JobResult): Promise<void> {

@@ -9,7 +9,7 @@ import { DAY_MS } from "../core/durations.ts";
 import type { WorkId } from "../core/ids.ts";
 import type { Decision } from "../core/messages.ts";
 import { clip, oneLine } from "../core/text.ts";
-import { isOpen, OPEN_STATES, type Work, type WorkState } from "../core/work.ts";
+import { isOpen, OPEN_STATES, setupSinceOf, type Work, type WorkState } from "../core/work.ts";
 import { headlineOf, mayAnswer, openDecisions } from "../decisions/decisions.ts";
 import { kindOfDecision } from "../decisions/kinds.ts";
 import { type Budget, limitOf, spentOn, spentOnEach, today } from "../model/spending.ts";
@@ -67,6 +67,7 @@ export async function listWork(
       standsOn: (change.status.name !== "merged" && standsOn) || undefined,
       speculative: standing !== "requested",
       isPreparing: phase.name === "preparing" || undefined,
+      setupSince: setupSinceOf(phase),
       waitingOn: waitingOn ?? undefined,
       repo: repo?.name,
       branch: change.delivered?.branch,

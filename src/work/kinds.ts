@@ -66,7 +66,7 @@ export interface WorkKind {
   /** A person has said no to what it proposed, or withdrawn that. */
   onUnwanted?(tx: Tx, work: Work): Promise<void>;
   /** Its Worker has been given a correction. Returns true if the current revision stands all the same. */
-  onCorrection?(tx: Tx, work: Work, source: Mail["source"]): Promise<boolean>;
+  onCorrection?(tx: Tx, work: Work, source: Mail["source"], changesTask: boolean): Promise<boolean>;
   /** Its Worker is to resolve a conflict or a failure with its target, and nothing else. */
   onMend?(tx: Tx, work: Work): Promise<void>;
   /** That is over, whether or not it has a new revision. */

@@ -19,6 +19,8 @@ export const CORRECTION = "A new message about your task. Where it differs from 
 
 export interface Steering {
   text: string;
+  /** How the Worker is to handle it. They are no part of the task, so no Reviewer gets them. */
+  instructions?: string;
   source?: Mail["source"];
   /** It comes from a subscription, and the answer goes back there. */
   round?: Round | null;
@@ -32,7 +34,7 @@ export interface Steering {
 export async function steerWork(
   tx: Tx,
   work: Work,
-  { text, source = null, round = null, isTyped, isInformation }: Steering,
+  { text, instructions, source = null, round = null, isTyped, isInformation }: Steering,
 ): Promise<void> {
   requireUnmerged(work);
   for (const other of source !== null && source === work.question ? await askersOf(tx, work.question) : []) {
@@ -40,18 +42,16 @@ export async function steerWork(
   }
   await kindOf(tx, work).onWanted?.(tx, work);
   const notes = await gather(tx, (hooks) => hooks.beforeCorrection?.(tx, work));
-  await post(tx, {
-    agent: work.worker,
-    audience: work.origin.audience,
-    kind: isInformation || (source === null && round?.kind === "repair") ? "trouble" : "correction",
-    source,
-    text: paragraphs(text, ...notes),
-    isTyped,
-    urgency: "interrupt",
-  });
+  const mail = { agent: work.worker, audience: work.origin.audience };
+  const kind = isInformation || (source === null && round?.kind === "repair") ? "trouble" : "correction";
+  await post(tx, { ...mail, kind, source, text, isTyped, urgency: "interrupt" });
+  const how = paragraphs(instructions, ...notes);
+  if (how) await post(tx, { ...mail, kind: "instructions", text: how, urgency: "ride" });
   await setRound(tx, work, round);
   if (source && isId("evt", source)) await setRepairs(tx, work, 0);
-  const keepsRevision = (await kindOf(tx, work).onCorrection?.(tx, work, source)) ?? false;
+  // A comment on a pull request is about the change. Whoever wrote it gets the answer, and sees if nothing has changed.
+  const changesTask = kind === "correction" && round?.kind !== "comment";
+  const keepsRevision = (await kindOf(tx, work).onCorrection?.(tx, work, source, changesTask)) ?? false;
   await applyToWork(tx, work, { type: "corrected", keepsRevision });
 }
 

@@ -13,6 +13,8 @@ import type { WorkMoment } from "../decisions/kinds.ts";
 export type WorkEvent =
   /** It has been given a place to run. */
   | { type: "admitted" }
+  /** It waits for its repository's setup, or without `since`, no longer does. */
+  | { type: "setting-up"; since?: string }
   | { type: "prepared" }
   | { type: "asked"; question: ReportId }
   | { type: "blocked"; on: Exclude<WaitingReason, "host" | "pause" | "work"> }
@@ -76,6 +78,8 @@ export function transition(state: WorkLife, event: WorkEvent, facts: Circumstanc
       if (facts.isHostAway) return toQueue(state, facts);
       // Since it last ran, its workspace may have been reclaimed, or a person may have committed to it.
       return to({ name: result === null ? "preparing" : "delivering" }, { type: "prepare" });
+    case "setting-up":
+      return phase.name === "preparing" ? to({ name: "preparing", setupSince: event.since }) : same;
     case "prepared":
       return phase.name === "preparing" ? to({ name: "working" }, { type: "wake" }) : same;
     case "asked":

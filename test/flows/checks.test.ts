@@ -14,7 +14,8 @@ const INSTALL = `mkdir -p node_modules dist; head -c 1100000 /dev/zero > node_mo
 for name in $(cat dependencies); do mkdir node_modules/$name; echo stock > node_modules/$name/index; done
 cp built/* dist/\n`;
 const files = {
-  ".gitignore": "node_modules/\ndist/\nlib/\n",
+  ".gitignore": "node_modules/\ndist/\nlib/\nesm/\n*.log\n",
+  "package.json": '{ "module": "./esm/index.js" }',
   "README.md": "# Shop\n",
   dependencies: "first\n",
   "built/a": "old\n",
@@ -82,13 +83,19 @@ test("a check does not pass thanks to anything that is only in the Worker's sand
   await drover.notice(({ work: id, text }) => id === work.id && /Branch .*DRAFT/.test(text));
 });
 
-test("setup runs on the commit if that changes what it reads, with no old output, and must work there", async () => {
+test("setup runs on the commit if that changes what it reads, and must work there; what is built is not told as left out", async () => {
   const condition = "grep -q new dist/a && test ! -e dist/b && test -e node_modules/second/index";
-  const change = bash(`echo new > built/a; rm built/b; echo second >> dependencies; ${needing(condition)}`);
-  const steps = [change, write("install.sh", "false\n"), done(), bash("git checkout HEAD^ -- install.sh"), done()];
+  const check = needing(`mkdir -p lib; cp src/main lib/main.js; ${condition}`);
+  const change = bash(`echo new > built/a; rm built/b; echo second >> dependencies; ${check}`);
+  const build = "bash install.sh 2> install.log; bash check.sh; mkdir esm; cp src/main esm/index.js";
+  const mend = bash(`git checkout HEAD^ -- install.sh; ${build}; touch lib/data; echo > esm/typed.js`);
+  const steps = [change, write("install.sh", "false\n"), done(), mend, write("dist/written"), done()];
   const { results, work } = await run("Rebuilt", steps);
   expect(results[2]).toContain("setup fails on a fresh checkout of your commit");
   expect(await drover.checksOf(work)).toEqual([{ by: "repository", command: "bash check.sh", failsOnBase: false }]);
+  const { findings } = (await drover.get(`/work/${work.id}`)).evidence;
+  const leftOut = findings.flatMap(({ kind, path }) => (kind === "left-out" ? path : []));
+  expect(leftOut.sort()).toEqual(["dist/written", "esm/typed.js", "lib/data"]);
 });
 
 test.runIf(process.env.ALL_TESTS)("the workflow's checks and the commit hooks all run, whichever fail", async () => {

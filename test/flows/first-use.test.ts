@@ -1,10 +1,12 @@
 import { existsSync, readdirSync, readFileSync } from "node:fs";
+import { getPriority } from "node:os";
 import { join } from "node:path";
 import { expect, test } from "vitest";
 import { prepareDrover, shareDrover, startDrover } from "../support/fixtures.ts";
 import { Repo, writeFiles } from "../support/repo.ts";
 import { bash, call, done, obedientRouter, report, say, write } from "../support/scripted-model.ts";
 import { temporaryFolder } from "../support/temporary.ts";
+import { until } from "../support/until.ts";
 import { basic, serveFolder } from "../support/web-server.ts";
 
 const server = (port, body) => `node -e 'require("http").createServer((q, r) => r.end(${body})).listen(${port})'`;
@@ -20,7 +22,8 @@ const SETTINGS = {
       'echo rewritten > README.md; echo run >> ~/runs; mkdir deps; echo clean | tee deps/lib > ~/cache; echo "$PWD" > deps/where; ln -s "$PWD/deps/lib" deps/link',
   },
   slow: { setup: "sleep 101" },
-  generated: { setup: "mkdir -p 'app/[id]' gen; touch 'app/[id]/types *.ts' gen/made.js" },
+  generated: { setup: "mkdir -p 'app/[id]' gen; touch 'app/[id]/types *.ts' gen/made.js; nice > gen/nice" },
+  broken: { setup: "echo $RANDOM$RANDOM > stamp; echo No such package; exit 1", check: "cat stamp" },
 };
 
 let drover;
@@ -167,7 +170,10 @@ test("named files, variables and services are there for each Worker alone, and f
   const afterwards = Promise.withResolvers();
   const lookAgain = () => afterwards.promise.then(() => look);
   // News of a job's end may cut a look short.
-  const finish = ({ results }) => (results.at(-1)?.startsWith("Still running") ? look : report("answer"));
+  const finish = ({ results }) => {
+    const id = results.at(-1)?.match(/^Still running, as (\w+)/)?.[1];
+    return id ? call("job", { id, action: "wait" }) : report("answer");
+  };
   const reading = [look, bash("sleep 102", { background: true }), recall, lookAgain, look, ...Array(4).fill(finish)];
   const reader = await drover.ask("Reader", reading, { verb: "think", repo: "served" });
   await drover.runs("sleep 102");
@@ -272,14 +278,42 @@ test.runIf(process.env.ALL_TESTS)(
   },
 );
 
-test("stopping the only work that waits for a setup kills that setup", async () => {
+test("work that waits for a setup says so, and stopping the only such work kills that setup", async () => {
   const work = await drover.ask("Never starts", change, { repo: "slow" });
   await drover.runs("sleep 101");
+  await until("the wait to show", async () => (await drover.get(`/work/${work.id}`)).setupSince);
+  const waiting = /Never starts.*waiting for its repository's setup since/;
+  expect((await drover.converse("status")).text).toMatch(waiting);
+  await drover.converse("What is it waiting for?");
+  expect(drover.model.requestsOf("router").at(-1).text).toMatch(waiting);
   await drover.api("POST", `/work/${work.id}/stop`);
   await drover.stopsRunning("sleep 101");
+  expect((await drover.get(`/work/${work.id}`)).setupSince).toBeUndefined();
 });
 
-test("what setup makes stays out of the commit, and what a Worker adds beside it goes in", async () => {
+test("setup keeps its priority, what it makes stays out of the commit, and what a Worker adds beside it goes in", async () => {
   const work = await drover.ask("Beside", [write("gen/mine.js"), done()], { go: true, repo: "generated" });
   expect(repos.generated.changedOn((await drover.reaches(work, "done")).branch)).toEqual(["gen/mine.js"]);
+  expect(readFileSync(join(drover.workspaceOf(work), "gen/nice"), "utf8")).toBe(`${getPriority()}\n`);
+});
+
+test("a failed setup and a hook's missing program are each told once, and the setup is not repeated for every commit", async () => {
+  repos.broken.commit({ ".husky/pre-commit": "no-such-program\n" });
+  const work = await drover.ask("Unset", [...change, write("b.txt"), done()], { repo: "broken" });
+  const checkOf = async (file) => {
+    await drover.notice((each) => each.work === work.id && each.kind === "decision" && each.text.includes(file));
+    return (await drover.get(`/work/${work.id}`)).checks[0].output;
+  };
+  const first = await checkOf("a.txt");
+  await drover.api("POST", `/work/${work.id}/steer`, { text: "One more" });
+  expect([first, await checkOf("b.txt")]).toEqual([expect.stringMatching(/^\d+/), first]);
+
+  const look = await drover.ask("Afresh", [bash("cat stamp"), report("answer")], { verb: "think", repo: "broken" });
+  await drover.reaches(look, "done");
+  expect(drover.model.resultsOf("Afresh")[0]).not.toBe(first);
+  const told = (await drover.get("/notices")).filter(({ text }) => text.includes("`repos.broken`"));
+  expect(told.map(({ text }) => text).sort()).toEqual([
+    expect.stringMatching(/^The repository's hook `pre-commit` cannot run.*no-such-program.*`hooks: false`/s),
+    expect.stringMatching(/^The setup of broken failed.*No such package.*set `setup`/s),
+  ]);
 });

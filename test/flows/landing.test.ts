@@ -137,6 +137,11 @@ describe("the queue", () => {
     const busy = await drover.ask("Busy", [bash("sleep 602")]);
     expect((await drover.api("POST", "/merges", { work: [ci.id, busy.id] })).status).toBe(409);
     expect((await drover.converse("merge all")).text).toMatch(/CI is sensitive.*Busy is not finished/s);
+    const idle = await drover.ask("Idle", () => new Promise(() => {}));
+    expect((await merge(busy, ci, idle)).text).toMatch(
+      /^Nothing was merged.*Busy has no checked.*Idle has no checked/s,
+    );
+    await drover.converse(`drop ${idle.number}`);
     expect(await stateOf(ci)).toBe("clean");
 
     await drover.decide(ci, "go");

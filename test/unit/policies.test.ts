@@ -208,6 +208,7 @@ test("the board names a host that is away, and says why finished work is open ag
     number: 1,
     title: "One",
     state: "running",
+    phase: { name: "working" },
     round: { kind: "repair" },
     change: { status: { name: "draft" }, approvals: {}, troubles: [] },
   };
@@ -233,6 +234,8 @@ test("the board names a host that is away, and says why finished work is open ag
 test("work that is still being set up says so", () => {
   const work = { number: 1, title: "One", state: "running", isPreparing: true, spent: { usd: 0, tokens: 0 } };
   expect(describeWork(work)).toContain("preparing its workspace");
+  const setupSince = new Date(Date.now() - 14 * 60_000).toISOString();
+  expect(describeWork({ ...work, setupSince })).toMatch(/waiting for its repository's setup since 1\d minutes ago/);
 });
 
 describe("density", () => {

@@ -71,7 +71,12 @@ export function lasting(views, { fields, running, hasMoved, movedOn }) {
     if (value?.trust && value.verdict) return { ...value, person: undefined };
     if (value?.policy) return { ...value, spent: undefined };
     if (!value?.spent) return value;
-    const moving = hasMoved && { state: undefined, waitingOn: undefined, isPreparing: undefined };
+    const moving = hasMoved && {
+      state: undefined,
+      waitingOn: undefined,
+      isPreparing: undefined,
+      setupSince: undefined,
+    };
     return {
       ...value,
       ...(hasMoved && { host: undefined }),

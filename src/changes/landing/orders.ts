@@ -8,6 +8,7 @@ import { Refusal } from "../../core/errors.ts";
 import { newId } from "../../core/ids.ts";
 import { type Merging, newsSince } from "../../core/landing.ts";
 import type { Decision } from "../../core/messages.ts";
+import { lines } from "../../core/text.ts";
 import type { Work } from "../../core/work.ts";
 import { isOpen, labelOf } from "../../core/work.ts";
 import { answerDecision } from "../../decisions/answers.ts";
@@ -29,6 +30,8 @@ import { setLanding } from "../writer.ts";
 import { mergeAgain, offersOf } from "./asking.ts";
 import { joinToOrder } from "./outcomes.ts";
 
+const MOST_NAMED = 15;
+
 export interface Order {
   /** Where the one notice goes. Its person has said the word. */
   to: Merging["to"];
@@ -43,6 +46,7 @@ export interface Order {
 /** Refuses all of them if it refuses one. What they stand on is merged with them. */
 export async function orderMerge(tx: Tx, named: Work[], order: Order): Promise<void> {
   const { to, note } = order;
+  if (named.length > 1) await requireAllMergeable(tx, named, to.person);
   const items = new Map(named.map((work) => [work.id, { work, isNamed: true }]));
   const revisions = new Map<Work, Revision>();
   for (const { work, isNamed } of items.values()) {
@@ -99,6 +103,21 @@ export async function orderMerge(tx: Tx, named: Work[], order: Order): Promise<v
     await refreshGo(tx, work);
     await setUntold(tx, work, false);
   }
+}
+
+/** Names each that is not, so that the person need not find them out one by one. */
+async function requireAllMergeable(tx: Tx, items: Work[], by: Person): Promise<void> {
+  const refusals: Refusal[] = [];
+  for (const work of items)
+    await requireMergeable(tx, work, by).catch((error: unknown) => {
+      if (!(error instanceof Refusal)) throw error;
+      refusals.push(error);
+    });
+  const [first] = refusals;
+  if (!first) return;
+  const told = refusals.slice(0, MOST_NAMED).map(({ message }) => `- ${message}`);
+  const more = refusals.length > MOST_NAMED && `- and ${refusals.length - MOST_NAMED} more`;
+  throw new Refusal(first.code, lines("Nothing was merged.", ...told, more));
 }
 
 /** Those that a `merge` of it would take along. */

@@ -5,7 +5,7 @@ import { asCode, lines, paragraphs, shortCommit } from "../../core/text.ts";
 
 export function asCorrection(comments: Remark[]): string {
   return paragraphs(
-    "I have read your diff. Deal with each of these comments, and report `done` again.",
+    "I have read your diff. Deal with each of these comments.",
     ...comments.map((comment, index) => lines(`${index + 1}. ${placeOf(comment)}:`, comment.text)),
   );
 }

@@ -33,8 +33,14 @@ export function describeAmount({ usd, tokens }: Amount): string {
   return usd > 0 ? `${dollars(usd)}, ${count(tokens, "token")}` : count(tokens, "token");
 }
 
+function describePreparing({ setupSince }: WorkView): string {
+  if (!setupSince) return "preparing its workspace";
+  const minutes = Math.floor((Date.now() - Date.parse(setupSince)) / 60_000);
+  return `waiting for its repository's setup since ${minutes > 0 ? `${count(minutes, "minute")} ago` : "a moment ago"}`;
+}
+
 export function describeWork(work: WorkView): string {
-  const state = work.isPreparing ? "preparing its workspace, which may install for some minutes" : describeState(work);
+  const state = work.isPreparing ? describePreparing(work) : describeState(work);
   const place = work.merge !== "merged" && (work.pullRequest ?? work.branch);
   const facts = [state, describeOrder(work), place && `on ${place}`, describeMerge(work)].filter(Boolean).join(", ");
   const line = `${labelOf(work)}: ${facts} (${describeAmount(work.spent)})`;

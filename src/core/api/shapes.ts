@@ -63,6 +63,7 @@ export const work = z.object({
   title: z.string(),
   state: workState,
   isPreparing: z.boolean().optional().describe("It is running, but its workspace is still being set up"),
+  setupSince: time.optional().describe("Since when it has been waiting for its repository's setup"),
   speculative: z.boolean(),
   waitingOn: z.enum(WAITING_REASONS).optional(),
   repo: z.string().optional(),

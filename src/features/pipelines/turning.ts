@@ -94,13 +94,17 @@ export function stageBefore({ stages, at }: Pipeline): number {
  * A correction is for whoever makes the thing, so that all the later stages see it again. But a reviewer that gets the
  * answer to its own question goes on with the commit that it has, and then this returns true.
  */
-export async function rewind(tx: Tx, work: Work, source: Mail["source"]): Promise<boolean> {
+export async function rewind(tx: Tx, work: Work, source: Mail["source"], changesTask: boolean): Promise<boolean> {
   const pipeline = await pipelineOf(tx, work);
   const stage = stageOf(pipeline);
   if (source !== null && source === work.question && !stage.writes) return true;
   const isByPerson = !(source && isId("rpt", source));
   const { review, told } = pipeline;
-  const afresh = { setbacks: 0, review: review && { ...review, digest: null }, told: told && { ...told, rounds: 0 } };
+  const afresh = {
+    setbacks: 0,
+    review: review && changesTask ? { ...review, digest: null } : review,
+    told: told && { ...told, rounds: 0 },
+  };
   await updatePipeline(tx, work, { isOver: false, ...(isByPerson && afresh) });
   const isMaker = stage.writes || stage.role === HOMEWORK || pipeline.at === 0;
   if (!isMaker) await turnTo(tx, work, stageBefore(pipeline), "A new message has come about the task.");

@@ -1,6 +1,7 @@
 // What a review and the evidence mean for a `done`. Pure.
 
 import type { Finding } from "../../core/evidence.ts";
+import { isConfirmed } from "../../core/evidence.ts";
 import { fenced, lines, paragraphs } from "../../core/text.ts";
 
 const MOST_OPINIONS = 3;
@@ -64,7 +65,7 @@ export function objectionTo(
   told: Told,
   isInsisting: boolean,
 ): { text: string; told: Told } | undefined {
-  const faults = told.rounds < MOST_ROUNDS && !isInsisting ? findings.filter(({ confirmedBy }) => confirmedBy) : [];
+  const faults = told.rounds < MOST_ROUNDS && !isInsisting ? findings.filter(isConfirmed) : [];
   const gaps = told.evidence ? [] : findings.filter(({ kind }) => kind === "unproven" || kind === "tests-weakened");
   if (faults.length + gaps.length === 0) return undefined;
   const text = paragraphs(

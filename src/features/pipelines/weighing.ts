@@ -4,7 +4,7 @@ import { endJob, findJob, killJob, openJobs, startJob } from "../../agent/jobs.t
 import { acceptSubmission, refuseSubmission } from "../../changes/submitting.ts";
 import { addFindings, applyToChange } from "../../changes/writer.ts";
 import { digestOf } from "../../core/digest.ts";
-import { type Finding, isOn } from "../../core/evidence.ts";
+import { type Finding, isConfirmed, isOn } from "../../core/evidence.ts";
 import type { JobId, RevisionId } from "../../core/ids.ts";
 import type { FindingOf, Job, JobResult } from "../../core/jobs.ts";
 import { canDeliver, type Work } from "../../core/work.ts";
@@ -50,7 +50,7 @@ export async function weigh(tx: Tx, work: Work): Promise<void> {
     await addFindings(tx, work, commit, review.findings);
     revision.findings.push(...review.findings);
     // A go on this commit was given before that was known.
-    if (review.findings.some(({ confirmedBy }) => confirmedBy))
+    if (review.findings.some(isConfirmed))
       for (const scope of ["commit", "merge"] as const) await applyToChange(tx, work, { type: "approval-lost", scope });
   }
   const objection = objectionTo(revision.findings, told, review?.isHeard ?? false);
@@ -99,7 +99,7 @@ async function takeConfirmed(
 
 /** For a draft, which nobody reviews. */
 export async function knownFaults(tx: Tx, work: Work): Promise<Finding[]> {
-  return (await pipelineOf(tx, work)).review?.findings?.filter(({ confirmedBy }) => confirmedBy) ?? [];
+  return (await pipelineOf(tx, work)).review?.findings?.filter(isConfirmed) ?? [];
 }
 
 async function openDones(tx: Tx, { worker }: Work): Promise<Job[]> {

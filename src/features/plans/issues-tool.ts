@@ -1,5 +1,5 @@
 import { z } from "zod";
-import { NO_EFFECT, tool } from "../../agent/tool.ts";
+import { tool } from "../../agent/tool.ts";
 import { Refusal } from "../../core/errors.ts";
 import { runOnHost, workOf } from "../../roles/worker/own-work.ts";
 
@@ -8,7 +8,6 @@ const name = z.string().trim().min(1).max(200).optional();
 export const listIssues = tool({
   description: "List the open issues of your repository on its forge: all, or those with a label or in a milestone.",
   input: z.object({ label: name, milestone: name }),
-  effect: NO_EFFECT,
   onlyLooks: true,
   async run(filter, step) {
     const on = (await workOf(step)).repo?.forge;

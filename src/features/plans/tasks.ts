@@ -128,11 +128,11 @@ async function correct(tx: Tx, plan: Work, work: Work, { brief }: ProposedTask):
   if (plan.tainted) await taint(tx, work);
   await keepOutOfPublic(tx, work, plan.origin);
   await shareWith(tx, work, { ...plan.origin, audience: readerOf(plan) });
-  const text =
-    brief === work.brief ? "Try once more, in another way than the one that failed." : lines(CORRECTION, brief);
+  const isRetry = brief === work.brief;
+  const text = isRetry ? "Try once more, in another way than the one that failed." : lines(CORRECTION, brief);
   await rewordWork(tx, work, { brief });
   if (work.result !== null && work.state !== "failed" && (await isOutOfDate(tx, work))) return false;
-  await steerWork(tx, work, { text });
+  await steerWork(tx, work, { text, isInformation: isRetry });
   return true;
 }
 

@@ -5,7 +5,7 @@ import { homedir } from "node:os";
 import { basename, dirname, join } from "node:path";
 import { LRUCache } from "lru-cache";
 import { z } from "zod";
-import { NO_EFFECT, type Step, type Tool, tool } from "../../agent/tool.ts";
+import { type Step, type Tool, tool, UNLISTED } from "../../agent/tool.ts";
 import { OWNER } from "../../core/authority.ts";
 import { Refusal } from "../../core/errors.ts";
 import type { Home } from "../../core/home.ts";
@@ -53,7 +53,7 @@ export function skillTool(home: Home): Tool<{ name: string }> {
   return tool({
     description: "Load a skill, if your task lists any: its instructions, and where its files are.",
     input: z.object({ name: z.string().trim().max(100) }),
-    effect: NO_EFFECT,
+    effect: UNLISTED,
     async run({ name }, step) {
       const skill = (await skillsFor(step, home)).find((each) => each.name === name);
       return runOnHost(step, { kind: "skill", name, files: skill && filesOf(skill) });

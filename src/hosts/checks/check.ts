@@ -5,6 +5,7 @@ import { chooseCommands } from "../detection/commands.ts";
 import { git } from "../git/git.ts";
 import { treeOf } from "../git/three-way.ts";
 import { keyOfLinks, linkedAt } from "../libraries/library.ts";
+import type { Run } from "../sandbox/command.ts";
 import { orNothing } from "../system/program.ts";
 import { SharedTasks } from "../templates/shared-tasks.ts";
 import { type Trial, trialKey, tryCheck } from "../templates/trial.ts";
@@ -29,14 +30,21 @@ interface RunOptions {
   isPlain?: boolean;
   /** It has just failed, so a pass is not kept: the next run must show that failure too. */
   isRepeat?: boolean;
+  /** Looks at the checkout once the commands have run there, if any had to. */
+  afterwards?(checkout: Run): Promise<void>;
 }
 
 const baseRuns = new SharedTasks<Trial>();
 
 /** Runs all of them, whichever fail. */
-export async function checkCommit(bench: Bench, commit: string, checks: Check[]): Promise<Checked[]> {
+export async function checkCommit(
+  bench: Bench,
+  commit: string,
+  checks: Check[],
+  afterwards?: RunOptions["afterwards"],
+): Promise<Checked[]> {
   const commands = checks.map(({ command }) => command);
-  return judgeTrials(bench, commit, checks, await runOnCommit(bench, commit, commands));
+  return judgeTrials(bench, commit, checks, await runOnCommit(bench, commit, commands, { afterwards }));
 }
 
 export function repositoryChecks({ recipe, template }: Bench): Check[] {
@@ -60,7 +68,7 @@ export async function runOnCommit(
   bench: Bench,
   commit: string,
   commands: string[],
-  { isPlain, isRepeat }: RunOptions = {},
+  { isPlain, isRepeat, afterwards }: RunOptions = {},
 ): Promise<Tried[]> {
   const { template } = bench;
   if (commands.length === 0) return [];
@@ -78,6 +86,7 @@ export async function runOnCommit(
         trials.set(command, { ...trial, borrowedAfter });
         if (borrowedAfter === undefined && !isRepeat) template.trials.set(keysOf(command)[0], trial);
       }
+      await afterwards?.(run);
     });
   return commands.map((command) => trials.get(command) as Tried);
 }

@@ -13,6 +13,7 @@ import { type Collision, collision, findCollisions, type Rival, rival } from "..
 import { takeFile } from "../workspace/downloads.ts";
 import { editInPlace, placeAttachment, readFile, type Target, writeWhole } from "../workspace/files.ts";
 import { guidesOver, loadSkill, type Reader } from "../workspace/guides.ts";
+import { noteWritten, sourcesWrittenBy } from "../workspace/left-out.ts";
 import { freshenBranchesFor } from "../workspace/other-branches.ts";
 import { alone, enterWithServices, hostJob } from "./host-job.ts";
 
@@ -33,6 +34,7 @@ export const command = hostJob({
   const { workspace } = assignment;
   const run = await alone(assignment, () => enterWithServices(assignment));
   await freshenBranchesFor(task.command, run, assignment);
+  noteWritten(workspace, sourcesWrittenBy(task.command));
   const result = await runCommand(run, task.command, task.timeoutSeconds);
   const { news } = workspace;
   workspace.news = undefined;
@@ -143,6 +145,7 @@ function changeFile(
     const outcome = await act(target);
     const path = posix.relative(target.workspace.site.seen.files, target.path);
     if (!isPlainPath(path)) return said(outcome);
+    noteWritten(target.workspace, [path]);
     const collisions = await findCollisions(assignment, target, path, task.rivals ?? []);
     return found({ kind: "file-changed", path, collisions }, outcome);
   });

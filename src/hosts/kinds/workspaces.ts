@@ -57,7 +57,7 @@ export const preparing = hostJob({
   input: {},
   findings: {
     /** `notes` is what an agent should know before its first step, and `news` what has changed since it last ran. */
-    prepared: { notes: text, news: text.optional(), commands: commands.optional() },
+    prepared: { notes: text, news: text.optional(), commands: commands.optional(), setupFailure: text.optional() },
     /** The command `failed` cannot work in the sandbox as it is. */
     lacking: { needs, failed: text, commands },
   },

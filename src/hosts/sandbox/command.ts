@@ -1,4 +1,6 @@
 // Running things in a sandbox, with limits on time and output. A command that was killed is never a success.
+
+import { availableParallelism } from "node:os";
 import { awakeTimeout } from "../../core/awake.ts";
 import { Refusal } from "../../core/errors.ts";
 import type { JobResult } from "../../core/jobs.ts";
@@ -14,7 +16,11 @@ const SCRIPT_TIMEOUT_MS = 10 * 60_000;
 const CHECK_TIMEOUT_SECONDS = 30 * 60;
 const SETUP_TIMEOUT_SECONDS = 30 * 60;
 
+/** With more commands at normal priority, the server would have to queue behind them. */
+const MOST_AWAITED = Math.max(2, availableParallelism());
+
 const checks = new CheckQueue();
+let awaited = 0;
 
 /** In a sandbox's home. It holds the libraries that are linked there, and the variables that point tools at them. */
 export const LINKS = "linked-libraries";
@@ -23,7 +29,7 @@ const AS_A_COMMAND = `
 # As an argument, it would be that of the helpers below too, and a command's own pgrep would find them.
 IFS= read -r -d '' typed
 # Linux may share the processor by session, whatever nice says. It takes one change of a session's share per 100 ms.
-if [ -w /proc/self/autogroup ]; then
+if [ "$1" != 0 ] && [ -w /proc/self/autogroup ]; then
   (for _ in {1..100}; do echo 19 > /proc/self/autogroup && break; sleep 0.2; kill -0 $$ || break; done &) &>/dev/null
 fi
 # Linux lets scripts open /dev/stderr if it is a pipe, but not a socket. Where /dev/fd is closed, the socket has to do.
@@ -33,7 +39,7 @@ exec 2>&1
 # On a busy machine, that cat may be far behind when the command exits.
 ({ read -r; printf '\\001end of output\\001'; } <&0 &)
 [ ! -f "$HOME/${LINKS}/.variables" ] || . "$HOME/${LINKS}/.variables"
-exec nice -n 15 bash --norc -c "$typed" </dev/null`;
+exec nice -n "$1" bash --norc -c "$typed" </dev/null`;
 const END_MARK = "\x01end of output\x01";
 
 export interface Run {
@@ -43,6 +49,8 @@ export interface Run {
   onProgress(latest: () => string): void;
   /** It only gathers evidence, so no check waits for it. */
   isExtra?: boolean;
+  /** Tasks can do nothing until it ends, so it does not give way to the machine's other programs. */
+  isAwaited?: boolean;
 }
 
 export interface CommandResult extends JobResult<never> {
@@ -62,9 +70,12 @@ export async function runCommand(run: Run, command: string, timeoutSeconds: numb
   const limit = new AbortController();
   const timeout = awakeTimeout(timeoutSeconds * 1000, `it timed out after ${timeoutSeconds} s`);
   const limits = AbortSignal.any([limit.signal, timeout.signal]);
+  const keepsPriority = run.isAwaited && awaited < MOST_AWAITED;
+  if (keepsPriority) awaited++;
   const exit = await run.sandbox
     .runGuarded({
       script: AS_A_COMMAND,
+      args: [keepsPriority ? "0" : "15"],
       stdin: Buffer.from(`${command}\0`),
       mayLinger: true,
       endMark: END_MARK,
@@ -77,7 +88,10 @@ export async function runCommand(run: Run, command: string, timeoutSeconds: numb
         }
       },
     })
-    .finally(timeout.clear);
+    .finally(() => {
+      timeout.clear();
+      if (keepsPriority) awaited--;
+    });
   const { overuse, wasDiskFull } = exit;
   const isKilled = exit.code === null || limits.aborted || overuse !== undefined;
   const ending = overuse
@@ -97,7 +111,9 @@ export async function runCommand(run: Run, command: string, timeoutSeconds: numb
 }
 
 export function runSetupCommand(run: Run, command: string): Promise<CommandResult> {
-  return runCommand(run, command, SETUP_TIMEOUT_SECONDS).then(unlessOutOfRoom("The repository's setup"));
+  return runCommand({ ...run, isAwaited: !run.isExtra }, command, SETUP_TIMEOUT_SECONDS).then(
+    unlessOutOfRoom("The repository's setup"),
+  );
 }
 
 export function runCheckCommand(run: Run, command: string): Promise<CommandResult> {

@@ -91,11 +91,11 @@ export interface Built {
   /** What a Worker should know about how it was made. */
   notes: string[];
   hasSetupFailed: boolean;
-  /** Set if setup or a download failed. Such a template serves those who waited for it, and no later work. */
+  /** Set if setup or a download failed. New work then tries again. */
   setupFailure?: string;
   /** The hosts that setup was refused. */
   blocked: string[];
-  /** The hosts that were open, if a download with logins failed. With any more, only a new template can try again. */
+  /** The hosts that were open, if setup or a download failed. With any more, only a new template can try again. */
   downloadFailedWith?: string[];
   /** Files and links that name the template's own folder, as a virtual environment's do. */
   selfReferences: string[];
@@ -154,10 +154,11 @@ export async function buildTemplate(
   const inputs = {
     paths: [...new Set([...consulted, ...(read ?? [])])],
     // Git reads a commit without touching its files.
-    isAll: !read || setup?.ok === false || READS_HISTORY.test(commands.setup ?? ""),
+    isAll: !read || READS_HISTORY.test(commands.setup ?? ""),
     command: commands.setup ?? "",
     isInstaller: commands.setup === detected.setup,
   };
+  const setupFailure = setup?.ok === false ? setup.text : isWhole ? undefined : notes.join("\n");
   return {
     sharing: isSmall ? "placed" : sharing,
     inputs,
@@ -167,9 +168,9 @@ export async function buildTemplate(
     commands,
     notes,
     hasSetupFailed: setup?.ok === false,
-    setupFailure: setup?.ok === false ? setup.text : isWhole ? undefined : notes.join("\n"),
+    setupFailure,
     blocked: [...blocked],
-    downloadFailedWith: hasDownloadFailed ? recipe.site.hosts : undefined,
+    downloadFailedWith: hasDownloadFailed || setupFailure !== undefined ? recipe.site.hosts : undefined,
     ignored,
     copied,
     selfReferences,
@@ -183,7 +184,7 @@ async function firstTrial(folder: string, recipe: Recipe, check: string, signal:
   const site = new Site(folder, { ...recipe.site, onBlocked: (host) => blocked.add(host) });
   try {
     await site.furnish();
-    const run = await site.enter(signal);
+    const run = { ...(await site.enter(signal)), isAwaited: true };
     const result = await withoutLitter(run, async () =>
       tryCheck(run, check, { blocked, trouble: await site.serve(run) }),
     );

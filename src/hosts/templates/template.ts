@@ -27,6 +27,8 @@ export interface TemplateRecord extends Built {
   isReusable: boolean;
   isWorkersTree: boolean;
   usedAt: number;
+  /** Set if its setup failed, as the attempt before it had. */
+  failedAgainAt?: number;
 }
 
 export function recordFileOf(template: string): string {

@@ -3,7 +3,7 @@
 import { hash } from "node:crypto";
 import { existsSync, readdirSync, readFileSync } from "node:fs";
 import { basename, join } from "node:path";
-import { DAY_MS } from "../../core/durations.ts";
+import { DAY_MS, HOUR_MS } from "../../core/durations.ts";
 import { newId } from "../../core/ids.ts";
 import { log } from "../../core/log.ts";
 import { chooseCommands } from "../detection/commands.ts";
@@ -19,11 +19,16 @@ import { recordFileOf, Template, type TemplateRecord } from "./template.ts";
 
 const KEPT_PER_REPO = 2;
 const UNUSED_FOR_MS = 14 * DAY_MS;
+const FAILURE_STANDS_MS = HOUR_MS;
 
 export interface Request {
   recipe: Recipe;
   /** The name of a template that is taken, if it is still there, whatever the recipe says. */
   preferred?: string;
+  /** It has had no workspace yet, and its person may just have mended what made setup fail. */
+  isNewWork: boolean;
+  /** Is put around the wait for a template that has to be built. */
+  whileSettingUp: (building: Promise<Template>) => Promise<Template>;
   signal: AbortSignal;
 }
 
@@ -50,17 +55,20 @@ export class Templates {
 
   /** The template is not removed while `use` runs. */
   async with<Result>(
-    { recipe, preferred, signal }: Request,
+    { recipe, preferred, isNewWork, whileSettingUp, signal }: Request,
     use: (template: Template) => Promise<Result>,
   ): Promise<Result> {
     const key = keyOf(recipe, await recipe.site.runtime.sharing());
     const template =
       this.#all.values().find(({ folder }) => basename(folder) === preferred) ??
-      (await this.#findServing(key, recipe)) ??
-      (await this.#builds.join(
-        `${key} ${recipe.commit} ${recipe.isWorkersTree} ${recipe.repo.setup} ${recipe.site.hosts}`,
-        signal,
-        (wanted) => this.#build(key, recipe, wanted),
+      (await this.#findServing(key, recipe, ({ setupFailure }) => setupFailure === undefined)) ??
+      (isNewWork ? undefined : await this.#findServing(key, recipe, failsForNow)) ??
+      (await whileSettingUp(
+        this.#builds.join(
+          `${key} ${recipe.commit} ${recipe.isWorkersTree} ${recipe.repo.setup} ${recipe.site.hosts}`,
+          signal,
+          (wanted) => this.#build(key, recipe, wanted),
+        ),
       ));
     template.users++;
     template.record.usedAt = Date.now();
@@ -90,9 +98,15 @@ export class Templates {
     }
   }
 
-  async #findServing(key: string, recipe: Recipe): Promise<Template | undefined> {
+  async #findServing(
+    key: string,
+    recipe: Recipe,
+    isWanted: (record: TemplateRecord) => boolean,
+  ): Promise<Template | undefined> {
     const { commit, source } = recipe;
-    const usable = newestFirst([...this.#all]).filter(({ record }) => record.key === key && isUsable(record, recipe));
+    const usable = newestFirst([...this.#all]).filter(
+      ({ record }) => record.key === key && isUsable(record, recipe) && isWanted(record),
+    );
     const own = usable.find(({ record }) => record.commit === commit);
     if (own) return own;
     for (const template of usable.filter(({ record }) => record.isReusable)) {
@@ -112,6 +126,8 @@ export class Templates {
       await recipe.site.runtime.room.take(NO_SPACE, signal, () => this.#warmUp(folder, repo));
       const { trial, ...built } = await buildTemplate(folder, recipe, signal);
       signal.throwIfAborted();
+      const [last] = newestFirst([...this.#all]).filter(({ record }) => record.key === key);
+      const isRepeat = last?.record.setupFailure !== undefined;
       // Only what the default branch leaves in the caches warms up another template.
       const template = new Template(folder, {
         ...built,
@@ -122,6 +138,7 @@ export class Templates {
         repo: recipe.start === "default" ? repo : `${repo} (off the default branch)`,
         key,
         usedAt: Date.now(),
+        failedAgainAt: isRepeat && built.setupFailure !== undefined ? Date.now() : undefined,
       });
       if (trial) template.trials.set(trial.key, trial.result);
       this.#all.add(template);
@@ -142,12 +159,17 @@ export class Templates {
 
 /** A setup that was found is saved as a setting afterwards, so it is compared as it was run and not as it was set. */
 function isUsable(
-  { commands, detected, setupFailure, downloadFailedWith, isWorkersTree }: TemplateRecord,
+  { commands, detected, downloadFailedWith, isWorkersTree }: TemplateRecord,
   { repo, ...recipe }: Recipe,
 ): boolean {
   if (downloadFailedWith && recipe.site.hosts.some((host) => !downloadFailedWith.includes(host))) return false;
   const isTrusted = !isWorkersTree || recipe.isWorkersTree;
-  return isTrusted && setupFailure === undefined && commands.setup === chooseCommands(repo, detected).setup;
+  return isTrusted && commands.setup === chooseCommands(repo, detected).setup;
+}
+
+/** One failure may be the network's. After a second, to install again for every check would only waste time. */
+function failsForNow({ failedAgainAt = 0 }: TemplateRecord): boolean {
+  return Date.now() - failedAgainAt < FAILURE_STANDS_MS;
 }
 
 function keyOf({ repo, author, files, purpose, site, source }: Recipe, sharing: Sharing): string {

@@ -62,9 +62,11 @@ export interface Project {
   trustsCommits: boolean;
   /** A template that serves this base commit, which is built if there is none. `preferred` names one to take anyway. */
   withTemplate<Result>(
-    wanted: { commit: string; preferred?: string },
+    wanted: { commit: string; preferred?: string; isNewWork: boolean },
     use: (template: Template, recipe: Recipe) => Promise<Result>,
   ): Promise<Result>;
+  /** Lets people see that the work is waiting for this setup. */
+  whileSettingUp<Result>(setup: Promise<Result>): Promise<Result>;
 }
 
 /**
@@ -92,7 +94,8 @@ export function withBench<Result>(
   // Work that has become tainted could not install again what its Worker already has.
   const preferred = work.tainted ? workspace.state.template : undefined;
   const parts = { results: workspace.results, isExposed: isExposed(work), signal, onProgress, onBlocked };
-  return cloneOf(assignment).withTemplate({ commit: foundationOf(footing), preferred }, async (template, recipe) =>
+  const wanted = { commit: foundationOf(footing), preferred, isNewWork: workspace.state.template === undefined };
+  return cloneOf(assignment).withTemplate(wanted, async (template, recipe) =>
     use({ ...parts, template, recipe, libraries: (await assignment.libraries()).found, base: footing.commit }),
   );
 }

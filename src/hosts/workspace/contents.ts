@@ -1,64 +1,48 @@
-// What a commit must not hold, what it has left out, and what its diff shows. It is looked at outside the sandbox.
+// What a commit must not hold, and what its diff shows. It is looked at outside the sandbox.
 
-import { posix } from "node:path";
 import type { CommitDiff } from "../../core/changes.ts";
 import { Refusal } from "../../core/errors.ts";
 import type { Finding } from "../../core/evidence.ts";
 import type { Footing } from "../../core/stacks.ts";
 import { clip, lines } from "../../core/text.ts";
-import { findLeftOut } from "../clone/left-out.ts";
 import { inspectDiff } from "../evidence/from-diff.ts";
 import { findUnfiltered } from "../git/filters.ts";
 import { git, SUBMODULE_MODE } from "../git/git.ts";
 import { parseRawDiff, RAW, type RawChange, rawDiff } from "../git/raw-diff.ts";
 import { findSecrets } from "../git/secrets.ts";
-import type { Run } from "../sandbox/command.ts";
 import { orNothing, splitAtNul } from "../system/program.ts";
 import { type Assignment, cloneOf } from "./assignment.ts";
+import type { Workspace } from "./workspace.ts";
 
 const MOST_FINDINGS = 1000;
-const SOURCE_FILE = /\.([cm]?[jt]sx?|py|go|rs|rb|java|kt|swift|c|cc|cpp|h|hpp|cs|php|sh|vue|svelte|s?css)$/;
 
 export type Change = CommitDiff & { base: string; footing: Footing };
 
 /** Refuses what can never be delivered. With `mayAsk`, it also refuses once what its Worker should look at again. */
-export async function inspectContents(
-  run: Run,
-  assignment: Assignment,
-  change: Change,
-  mayAsk: boolean,
-): Promise<Finding[]> {
+export async function inspectContents(assignment: Assignment, change: Change, mayAsk: boolean): Promise<Finding[]> {
   const { workspace } = assignment;
-  const { results, state } = workspace;
+  const { results } = workspace;
   const { base, commit } = change;
   if (commit !== base) await requireDeliverable(assignment, change);
-  const [leaks, leftOut, fromDiff] = await Promise.all([
+  const [leaks, fromDiff] = await Promise.all([
     commit === base ? [] : findSecrets(results, base, commit),
-    findLeftOut(run, [...(state.ignored ?? []), ...state.copied]),
     inspectDiff(results, change, cloneOf(assignment).repo),
   ]);
-  const askOnce = (lead: string, items: string[]): void => {
-    if (mayAsk && items.length > 0 && workspace.isFirstTime(lines(lead, ...items))) throw refusal(lead, items);
-  };
-  askOnce(
-    "These files seem to hold a secret. Take it out of your commits, history included. If it is only an example, report `done` again, and the person is asked.",
-    leaks.map(({ path, rule }) => `${path} (${rule})`),
+  if (mayAsk)
+    askOnce(
+      workspace,
+      "These files seem to hold a secret. Take it out of your commits, history included. If it is only an example, report `done` again, and the person is asked.",
+      leaks.map(({ path, rule }) => `${path} (${rule})`),
+    );
+  const found = leaks.map(
+    ({ path, rule }): Finding => ({ kind: "secret", path, text: `It looks like a secret (${rule}).` }),
   );
-  askOnce(
-    "Your change seems to use these files, but git ignores them, so they are not in your commit. `git add --force` those that belong there, and report `done` again.",
-    leftOut.filter((path) => isUsedIn(change.diff, path)),
-  );
-  const found = [
-    ...leaks.map(({ path, rule }): Finding => ({ kind: "secret", path, text: `It looks like a secret (${rule}).` })),
-    ...leftOut.map(
-      (path): Finding => ({
-        kind: "left-out",
-        path,
-        text: "It is left out of the commit: it is ignored, empty or inside a submodule.",
-      }),
-    ),
-  ];
   return [...found.slice(0, MOST_FINDINGS), ...fromDiff];
+}
+
+/** Refuses if there are any `items`, unless its Worker has heard just this already. */
+export function askOnce(workspace: Workspace, lead: string, items: string[]): void {
+  if (items.length > 0 && workspace.isFirstTime(lines(lead, ...items))) throw refusal(lead, items);
 }
 
 async function requireDeliverable(assignment: Assignment, change: Change): Promise<void> {
@@ -112,16 +96,6 @@ async function danglingAmong(results: string, commit: string, written: RawChange
   const isLink = (path: string): boolean =>
     splitAtNul(entries).some((entry) => entry.startsWith(SUBMODULE_MODE) && entry.endsWith(`\t${path}`));
   return links.filter((path) => isLink(path) && !declared?.includes(`\n${path}\0`));
-}
-
-/** Whether an added line names it as an import would: by its folder and its name. */
-function isUsedIn(diff: string, path: string): boolean {
-  if (!SOURCE_FILE.test(path)) return false;
-  const { dir, name } = posix.parse(path);
-  const forms = dir ? ["/", "."].map((joint) => posix.basename(dir) + joint + name) : [`./${name}`, `import ${name}`];
-  return diff
-    .split("\n")
-    .some((line) => line.startsWith("+") && !line.startsWith("+++") && forms.some((form) => line.includes(form)));
 }
 
 function refusal(lead: string, items: string[]): Refusal {

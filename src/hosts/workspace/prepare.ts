@@ -5,7 +5,7 @@ import { basename } from "node:path";
 import { messageOf } from "../../core/errors.ts";
 import type { FindingOf } from "../../core/jobs.ts";
 import { type Commands, isEmpty, type Needs } from "../../core/repos.ts";
-import { paragraphs } from "../../core/text.ts";
+import { clipMiddle, paragraphs } from "../../core/text.ts";
 import { branchNameOf, isExposed } from "../../core/work.ts";
 import { anyRunOnBase } from "../checks/check.ts";
 import { flakyTestsOf } from "../checks/flaky.ts";
@@ -30,6 +30,8 @@ import { describeWorkspace } from "./notes.ts";
 import { addOrigin, giveBranches, refreshBranches } from "./other-branches.ts";
 import { catchUpWithForge } from "./pull-branch.ts";
 import { reclaim } from "./reclaim.ts";
+
+const FAILURE_CHARACTERS = 2000;
 
 const RESTORED =
   "Your workspace was rebuilt after a long rest. Your commits and changes are all there, now committed. " +
@@ -91,9 +93,9 @@ async function prepareScratch({ work, workspace, room, signal }: Assignment): Pr
 async function fill(assignment: Assignment, bench: Bench, refreshed: Promise<void>): Promise<FindingOf<"prepare">> {
   const { work, workspace } = assignment;
   const { site, state } = workspace;
-  const { repo, source, base, foundation } = cloneOf(assignment);
+  const { repo, source, base, foundation, whileSettingUp } = cloneOf(assignment);
   const { template, recipe } = bench;
-  const { detected, ignored, copied, blocked, setupFailure } = template.record;
+  const { detected, ignored, copied, blocked, setupFailure, hasSetupFailed } = template.record;
   const commands = chooseCommands(repo, detected);
   await source.lend(workspace.results, "bare");
   const isSurvey = !repo.surveyed && !isExposed(work);
@@ -108,6 +110,8 @@ async function fill(assignment: Assignment, bench: Bench, refreshed: Promise<voi
     template: basename(template.folder),
     ignored,
     copied,
+    written: undefined,
+    built: undefined,
     areCopiesWithdrawn: false,
     hasOrigin: true,
     links: undefined,
@@ -126,10 +130,12 @@ async function fill(assignment: Assignment, bench: Bench, refreshed: Promise<voi
   await startBranch(run, branchNameOf(work), resumeAt, work.isPublic ? "" : await ownExcludes(repo.path));
   const isServed = resumeAt === foundation || (await template.serves(resumeAt, workspace.results));
   const linking = await linkWorkspace(assignment, resumeAt, async (linked) => {
-    const isDue = !isServed || (linked.length > 0 && template.record.hasSetupFailed);
+    const isDue = !isServed || (linked.length > 0 && hasSetupFailed);
     // Its Worker finds out by itself if this fails.
     if (commands.setup && isDue)
-      await setUpBeside(run, linked, commands.setup, { history: workspace.results, commit: foundation });
+      await whileSettingUp(
+        setUpBeside(run, linked, commands.setup, { history: workspace.results, commit: foundation }),
+      );
   });
 
   const baseRun = commands.check ? template.trials.get(trialKey(base, commands.check, recipe.site)) : undefined;
@@ -148,7 +154,9 @@ async function fill(assignment: Assignment, bench: Bench, refreshed: Promise<voi
   );
   const news = state.wasReclaimed ? RESTORED : undefined;
   workspace.remember({ isReady: true, notes, saved: undefined, wasReclaimed: false });
-  return { kind: "prepared", notes, commands, news };
+  // With libraries, it may have failed only for want of them.
+  const failure = hasSetupFailed && !state.links ? clipMiddle(setupFailure ?? "", FAILURE_CHARACTERS) : undefined;
+  return { kind: "prepared", notes, commands, news, setupFailure: failure };
 }
 
 /** Tries the commands on the base commit. If one fails for want of something that a person can grant, says what. */

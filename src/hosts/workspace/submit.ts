@@ -16,10 +16,11 @@ import type { Reproduction } from "../shapes/values.ts";
 import { orNothing } from "../system/program.ts";
 import { type Assignment, withBench } from "./assignment.ts";
 import { commitChange, ownAmong } from "./change.ts";
-import { type Change, inspectContents } from "./contents.ts";
+import { askOnce, type Change, inspectContents } from "./contents.ts";
 import { listLeftFiles, takeFiles } from "./downloads.ts";
 import { tryOnTarget } from "./fit.ts";
 import { flatten } from "./footing.ts";
+import { type LeftOut, surveyLeftOut } from "./left-out.ts";
 import { linksAt, linkWorkspace } from "./libraries.ts";
 import { inspectMend, inspectTheirTests, moveWorkspaceTo } from "./mend.ts";
 import { prepare } from "./prepare.ts";
@@ -30,6 +31,8 @@ type Submitted = FindingOf<"submit"> & { kind: "submitted" };
 type Shown = Pick<Submission, "checks" | "findings">;
 
 const NO_CHANGE: CommitDiff = { commit: "", files: [], stat: "", diff: "", isCut: false };
+const USES_IGNORED =
+  "Your change seems to use these files, but git ignores them, so they are not in your commit. `git add --force` those that belong there, and report `done` again.";
 
 /** Refuses if a check fails. */
 export async function submit(run: Run, assignment: Assignment, task: SubmitTask): Promise<FindingOf<"submit">> {
@@ -42,7 +45,10 @@ export async function submit(run: Run, assignment: Assignment, task: SubmitTask)
   const mend = await inspectMend(assignment, made);
   const isMended = mend && task.result !== undefined;
   const change = isMended ? { ...made, commit: await flatten(assignment, made.footing, made.commit) } : made;
-  const findings = await inspectContents(run, assignment, change, true);
+  const [findings, leftOut] = await Promise.all([
+    inspectContents(assignment, change, true),
+    surveyLeftOut(run, assignment.workspace, change),
+  ]);
   // The Worker may have added the dependency, or the library may have changed, since its sandbox was prepared.
   const linking = await linkWorkspace(assignment, change.commit);
   if (linking) assignment.workspace.news = paragraphs(assignment.workspace.news, linking);
@@ -56,8 +62,10 @@ export async function submit(run: Run, assignment: Assignment, task: SubmitTask)
   }
   const check = async (bench: Bench): Promise<Checked[]> => {
     const fixed = reproduction ? [await requireFixed(bench, reproduction, change.commit)] : [];
-    const checked = await runChecks(bench, change, task.ownCheck);
+    const checked = await runChecks(bench, change, task.ownCheck, leftOut);
+    findings.push(...leftOut.findings());
     requirePassed(checked, paragraphs(RAN_AFRESH, describeFindings(findings)));
+    askOnce(assignment.workspace, USES_IGNORED, leftOut.used());
     if (change.files.length === 0) askWhetherTheirs(assignment, checked);
     if (mend) findings.push(...(await inspectTheirTests(bench, assignment, change)));
     return [...fixed, ...checked];
@@ -80,14 +88,15 @@ export async function submitAsItIs(assignment: Assignment, ownCheck: string | un
   if (!workspace.state.isReady) await prepare(assignment);
   const run = await assignment.enter();
   const change = await commitChange(run, assignment, `WIP: ${work.title}`);
-  const findings = await inspectContents(run, assignment, change, false);
-  const shown = await checkWithEvidence(assignment, change, (bench) => runChecks(bench, change, ownCheck)).catch(
-    (error: unknown): Shown => {
-      if (!(error instanceof SetupFailure)) throw error;
-      return { checks: [{ by: "repository", command: "setup", output: error.output, doubt: "fails" }], findings: [] };
-    },
-  );
-  return submitted(assignment, change, { ...shown, findings: [...findings, ...shown.findings] });
+  const findings = await inspectContents(assignment, change, false);
+  const leftOut = await surveyLeftOut(run, workspace, change);
+  const shown = await checkWithEvidence(assignment, change, (bench) =>
+    runChecks(bench, change, ownCheck, leftOut),
+  ).catch((error: unknown): Shown => {
+    if (!(error instanceof SetupFailure)) throw error;
+    return { checks: [{ by: "repository", command: "setup", output: error.output, doubt: "fails" }], findings: [] };
+  });
+  return submitted(assignment, change, { ...shown, findings: [...findings, ...leftOut.findings(), ...shown.findings] });
 }
 
 function checkWithEvidence(
@@ -138,10 +147,16 @@ async function submitScratch(
 }
 
 /** The Worker's own check runs as well as the repository's, never instead. */
-async function runChecks(bench: Bench, { base, commit }: Change, ownCheck: string | undefined): Promise<Checked[]> {
+async function runChecks(
+  bench: Bench,
+  { base, commit }: Change,
+  ownCheck: string | undefined,
+  leftOut: LeftOut,
+): Promise<Checked[]> {
   const checks = repositoryChecks(bench);
   if (ownCheck && !checks.some(({ command }) => command === ownCheck)) checks.push({ command: ownCheck, by: "worker" });
-  return [...(await checkCommit(bench, commit, checks)), ...(await checkHooks(bench, base, commit))];
+  const checked = await checkCommit(bench, commit, checks, leftOut.compareWith);
+  return [...checked, ...(await checkHooks(bench, base, commit))];
 }
 
 function requirePassed(checked: Checked[], advice?: string): void {

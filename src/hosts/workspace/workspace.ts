@@ -29,6 +29,10 @@ export interface WorkspaceState extends History {
   template?: string;
   /** The ignored paths that setup made. */
   ignored?: string[];
+  /** The files that its Worker has written itself. */
+  written?: string[];
+  /** The ignored paths of its clone that a check has been seen to make too. */
+  built?: string[];
   /** The ignored files that came from the user's checkout. */
   copied: string[];
   /** Its files are in place. False before the first step, and after it has been reclaimed. */

@@ -4,7 +4,7 @@
 import type { AssistantModelMessage } from "ai";
 import { z } from "zod";
 import { killJob, openJobs } from "../../agent/jobs.ts";
-import { NO_EFFECT, type Step } from "../../agent/tool.ts";
+import { type Step, UNLISTED } from "../../agent/tool.ts";
 import { loadWindow } from "../../agent/transcript.ts";
 import { type Entry, ORDERS } from "../../core/agents.ts";
 import { Refusal } from "../../core/errors.ts";
@@ -33,7 +33,7 @@ export function withCodingAgents(worker: WorkerRole, agents: CodingAgents): Work
     description: "Waits for the coding agent's next step, after telling it any text.",
     isHidden: true,
     input: z.object({ text: z.string().optional(), isNudge: z.boolean().optional() }),
-    effect: NO_EFFECT,
+    effect: UNLISTED,
     async run({ text, isNudge }, step) {
       const name = await chosenFor(step, await workOf(step));
       if (!name) throw new Refusal("forbidden", "This work is yours to do from here on.");

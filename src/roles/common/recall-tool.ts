@@ -1,6 +1,6 @@
 import { z } from "zod";
 import type { Step } from "../../agent/tool.ts";
-import { NO_EFFECT, tool } from "../../agent/tool.ts";
+import { tool } from "../../agent/tool.ts";
 import { loadWindow } from "../../agent/transcript.ts";
 import { describeHits, findForModel, searchQueryOf } from "../../context/finding.ts";
 import { heldBy } from "../../context/held.ts";
@@ -41,7 +41,7 @@ export const recallTool = ({ readerFor, taint }: Recaller, { embeddings, zones }
       before: z.string().optional(),
       kind: z.enum(SEARCH_KINDS).optional(),
     }),
-    effect: NO_EFFECT,
+    onlyLooks: true,
     prepare: async ({ query }) => void (query && (await embeddings.prepare(query))),
     async run({ id, offset, query: words = "", ...filters }, step) {
       const { tx, agent } = step;

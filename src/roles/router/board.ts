@@ -12,7 +12,8 @@ import { fitOf, hasEnded, hasGo, mergeStateOf } from "../../core/changes.ts";
 import type { Together } from "../../core/landing.ts";
 import type { Decision } from "../../core/messages.ts";
 import { clip, oneLine } from "../../core/text.ts";
-import { isOpen, OPEN_STATES, type Round, type Work } from "../../core/work.ts";
+import { describeTime } from "../../core/time.ts";
+import { isOpen, OPEN_STATES, type Round, setupSinceOf, type Work } from "../../core/work.ts";
 import { openDecisions } from "../../decisions/decisions.ts";
 import { kindOfDecision } from "../../decisions/kinds.ts";
 import { allRules, describeRule } from "../../decisions/standing-rules.ts";
@@ -44,6 +45,7 @@ const COLUMNS = [
   "standing",
   "title",
   "state",
+  "phase",
   "waitingOn",
   "repo",
   "intent",
@@ -133,7 +135,7 @@ export async function boardFor(tx: Tx, audience: Audience, places: Address[], ti
         text:
           audience === "public" && each.audience !== "public"
             ? `- ${nameOnBoard(each)} (the team's: you may steer or stop it, but tell nothing about it)`
-            : describeOnBoard({ ...each, label: labels.get(each.id) }, repos.length > 1),
+            : describeOnBoard({ ...each, label: labels.get(each.id) }, repos.length > 1, timeZone),
       }));
   const names = repos.map(({ name, forge }) => (forge ? `${name} (${forge.room})` : name));
   const rows = [
@@ -238,14 +240,17 @@ function gistOf(tx: Tx, decision: Decision, untainted: Set<string>): string {
   );
 }
 
-export function describeOnBoard(work: Row, namesRepo: boolean): string {
+export function describeOnBoard(work: Row, namesRepo: boolean, timeZone: string): string {
   const troubles = work.change.troubles.filter(
     ({ commit }) => work.change.pull?.state === "open" && commit === work.change.pull.head,
   );
   const together =
     work.change.approvals.merge || hasEnded(work.change) ? undefined : fitOf(work.change)?.together?.verdict;
+  const setupSince = setupSinceOf(work.phase);
   const facts = [
-    describeState(work),
+    setupSince
+      ? `waiting for its repository's setup since ${describeTime(new Date(setupSince), timeZone)}`
+      : describeState(work),
     work.waitingOn === "host" && `${work.host} is away`,
     isOpen(work) && work.round && REOPENED[work.round.kind],
     work.tainted && (work.label ?? "has read an outsider's text"),

@@ -1,6 +1,5 @@
 import { z } from "zod";
 import type { Tools } from "../../agent/tool.ts";
-import { NO_EFFECT } from "../../agent/tool.ts";
 import { taintTurn } from "../common/throwaway.ts";
 import type { PersonalTools } from "../personal/tool.ts";
 import { actingTool, causeId } from "./acting.ts";
@@ -13,7 +12,7 @@ export function forRouter(tools: PersonalTools): Tools {
       description,
       input: z.object({ cause: causeId, ...(input.shape as object) }),
       needsNoLook: proposes,
-      effect: proposes ? undefined : NO_EFFECT,
+      onlyLooks: !proposes,
       act: proposes ? "propose" : "reply",
       async run({ cause: _, ...rest }, step) {
         const { origin } = step.cause;

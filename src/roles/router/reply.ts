@@ -1,5 +1,5 @@
 import { z } from "zod";
-import { NO_EFFECT } from "../../agent/tool.ts";
+import { UNLISTED } from "../../agent/tool.ts";
 import type { Cause } from "../../core/authority.ts";
 import { Refusal } from "../../core/errors.ts";
 import type { EventId } from "../../core/ids.ts";
@@ -29,7 +29,7 @@ export const replyTool = actingTool({
     sameAs: z.string().optional().describe("For a question: the wrk_ id of one that has asked the same"),
   }),
   needsNoLook: true,
-  effect: NO_EFFECT,
+  effect: UNLISTED,
   act: "reply",
   async run({ text, details, sameAs }, { tx, agent, cause }) {
     if (sameAs && cause.kind === "report" && (await joinTo(tx, cause, sameAs))) return "One answer will reach both.";

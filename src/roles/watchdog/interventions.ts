@@ -14,6 +14,7 @@ import { about, askPerson, GO_OR_NO, workOfDecision } from "../../decisions/deci
 import { decisionKind } from "../../decisions/kinds.ts";
 import { resumeOne, stopOne } from "../../requests/controls.ts";
 import type { Tx } from "../../store/store.ts";
+import { haltsOf } from "../../work/halts.ts";
 import { takeAsCorrection } from "../../work/steer.ts";
 import { applyToWork } from "../../work/writer.ts";
 
@@ -106,7 +107,13 @@ async function handToPerson(tx: Tx, work: Work, verdict: string): Promise<void> 
   });
 }
 
-async function isCorrectedSince({ db }: Tx, { worker }: Work, time: Date): Promise<boolean> {
-  const corrections = db.selectFrom("mail").select("seq").where("agent", "=", worker).where("kind", "=", "correction");
+/** To be resumed by a person counts too. */
+async function isCorrectedSince(tx: Tx, { id, worker }: Work, time: Date): Promise<boolean> {
+  if ((await haltsOf(tx, id)).some(({ kind, person, at }) => kind === "resumed" && person && at > time)) return true;
+  const corrections = tx.db
+    .selectFrom("mail")
+    .select("seq")
+    .where("agent", "=", worker)
+    .where("kind", "=", "correction");
   return (await corrections.where("at", ">", time).executeTakeFirst()) !== undefined;
 }

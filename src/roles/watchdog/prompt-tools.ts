@@ -3,7 +3,7 @@
 import { createPatch } from "diff";
 import { z } from "zod";
 import type { Step, Tools } from "../../agent/tool.ts";
-import { NO_EFFECT, slowTool, tool } from "../../agent/tool.ts";
+import { slowTool, tool } from "../../agent/tool.ts";
 import { givesOrders, OWNER, privateTo } from "../../core/authority.ts";
 import type { Config } from "../../core/config-file.ts";
 import { Refusal } from "../../core/errors.ts";
@@ -46,7 +46,7 @@ export function amendingTools(parts: AmendingParts): Tools {
       description:
         "Read a text that you may change: the table that triage applies, a prompt, or a policy for working ahead.",
       input: z.object({ name }),
-      effect: NO_EFFECT,
+      onlyLooks: true,
       run: async (input, { tx }) => (await textInForce(tx, home, input.name)) || "It is empty, so this policy is off.",
     }),
     propose_change: slowTool({

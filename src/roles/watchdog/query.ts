@@ -4,7 +4,7 @@ import type { RawBuilder } from "kysely";
 import { sql } from "kysely";
 import { z } from "zod";
 import type { Tool } from "../../agent/tool.ts";
-import { NO_EFFECT, tool } from "../../agent/tool.ts";
+import { tool } from "../../agent/tool.ts";
 import { OWNER, privateTo, readableBy } from "../../core/authority.ts";
 import { Refusal } from "../../core/errors.ts";
 import { lines } from "../../core/text.ts";
@@ -93,7 +93,7 @@ export const queryTool = (zones: Zones): Tool<z.output<typeof input>> =>
       ),
     ),
     input,
-    effect: NO_EFFECT,
+    onlyLooks: true,
     async run(request, { tx }) {
       const { rows } = await statementOf(request, zoneOf(zones, OWNER.id)).execute(tx.db.withoutPlugins());
       const shown = rows.slice(0, MOST_ROWS).map((row) => JSON.stringify(row));

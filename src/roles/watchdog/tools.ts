@@ -2,7 +2,7 @@ import { z } from "zod";
 import { getAgent } from "../../agent/agents.ts";
 import { mend } from "../../agent/mending.ts";
 import type { Step, Tools } from "../../agent/tool.ts";
-import { NO_EFFECT, slowTool, tool } from "../../agent/tool.ts";
+import { slowTool, tool } from "../../agent/tool.ts";
 import { reclaimRested } from "../../cluster/resting.ts";
 import { defuse } from "../../context/window/inline.ts";
 import { mayRead, OWNER, privateTo } from "../../core/authority.ts";
@@ -44,7 +44,7 @@ export function watchdogTools(parts: WatchdogParts): Tools {
       description:
         "Run a command for up to a minute, in a sandbox with no network. Its folder holds a copy of Drover's `log` of warnings and errors, if there have been any, with times in UTC.",
       input: z.object({ command: z.string().min(1).max(10_000) }),
-      effect: NO_EFFECT,
+      onlyLooks: true,
       compute: ({ command }) => parts.shell(command),
       finish: async (output) => defuse(clipMiddle(output, OUTPUT_CHARACTERS)),
     }),

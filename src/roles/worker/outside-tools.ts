@@ -1,7 +1,7 @@
 // Two tools stand for those of all MCP servers and named commands.
 
 import { z } from "zod";
-import { NO_EFFECT, type Step, type ToolOutcome, type Tools, tool } from "../../agent/tool.ts";
+import { type Step, type ToolOutcome, type Tools, tool } from "../../agent/tool.ts";
 import { Refusal } from "../../core/errors.ts";
 import type { Errand } from "../../core/jobs.ts";
 import { listed } from "../../core/text.ts";
@@ -18,7 +18,7 @@ export function outsideTools(servers: string[]): Tools {
       query: z.string().max(500).describe("A few words, or a tool's name"),
       server: z.string().optional(),
     }),
-    effect: NO_EFFECT,
+    onlyLooks: true,
     run: ({ query, server }, step) => runOutside(step, { kind: "find-tools", query, server }),
   });
   const useTool = tool({

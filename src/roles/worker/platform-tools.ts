@@ -2,7 +2,7 @@
 
 import { z } from "zod";
 import type { Step, Tools } from "../../agent/tool.ts";
-import { NO_EFFECT, tool } from "../../agent/tool.ts";
+import { tool } from "../../agent/tool.ts";
 import { findObject } from "../../context/objects/objects.ts";
 import { messagesIn } from "../../context/window/threads.ts";
 import type { Action } from "../../core/actions.ts";
@@ -53,7 +53,7 @@ export function platformTools(platforms: Platforms): Tools {
         .optional()
         .describe("Of a pull request: its diff, or the logs of its failed checks"),
     }),
-    effect: NO_EFFECT,
+    onlyLooks: true,
     run: async ({ link, part = "discussion" }, step) =>
       runOnHost(step, { kind: "errand", errand: { kind: "read", address: await addressOf(step, link), part } }),
   });

@@ -2,7 +2,6 @@
 
 import { sql } from "kysely";
 import { z } from "zod";
-import { NO_EFFECT } from "../../agent/tool.ts";
 import type { Config } from "../../core/config-file.ts";
 import { Refusal } from "../../core/errors.ts";
 import { listed } from "../../core/text.ts";
@@ -17,7 +16,6 @@ const webSearch = workerTool({
   onlyLooks: true,
   description: "Search the web. What it finds is an outsider's text, which closes your network.",
   input: z.object({ query: z.string().trim().min(1).max(300) }),
-  effect: NO_EFFECT,
   run: ({ query }, step) => runOnHost(step, { kind: "errand", errand: { kind: "web-search", query } }),
 });
 
@@ -29,7 +27,6 @@ export function webTools({ search, sources }: Config["web"]): WorkerTools {
     onlyLooks: true,
     description: `Read a web page, by an address exactly as the person or another page gave it. That closes your network and costs the person a second look, so prefer an installed package's own docs and source.${trusted}`,
     input: z.object({ url: z.string().trim().max(2000) }),
-    effect: NO_EFFECT,
     async run({ url }, step) {
       const work = await workOf(step);
       const isComposed = !(await addressesShownTo(step.tx, work)).has(url);

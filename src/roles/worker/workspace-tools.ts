@@ -3,7 +3,7 @@
 import { z } from "zod";
 import { findJob, killJob } from "../../agent/jobs.ts";
 import { post } from "../../agent/mailbox.ts";
-import { NO_EFFECT, type Step } from "../../agent/tool.ts";
+import { type Step, UNLISTED } from "../../agent/tool.ts";
 import { windowNumberOf } from "../../agent/transcript.ts";
 import { rivalsOver } from "../../changes/rivals.ts";
 import { findObject } from "../../context/objects/objects.ts";
@@ -78,7 +78,6 @@ const read = workerTool({
     offset: z.int().min(1).optional().describe("The line to start at, from 1"),
     limit: z.int().min(1).optional().describe("How many lines"),
   }),
-  effect: NO_EFFECT,
   onlyLooks: true,
   async run(input, step) {
     // As many characters as the window has tokens fill about a quarter of it.
@@ -119,7 +118,7 @@ const job = workerTool({
   abilities: ["shell", "delegate"],
   description: "Control one of your jobs: read its latest output, wait until it ends, or kill it.",
   input: z.object({ id: z.string(), action: z.enum(["read", "wait", "kill"]) }),
-  effect: NO_EFFECT,
+  effect: UNLISTED,
   async run({ id, action }, { tx, agent }) {
     const found = isId("job", id) ? await findJob(tx, id) : undefined;
     if (found?.agent !== agent.id) throw new Refusal("not_found", `You have no job ${id}.`);
@@ -167,6 +166,6 @@ const openAttachment = workerTool({
 });
 
 export function workspaceTools(library: Library): WorkerTools {
-  const recall = workerTool({ ...recallTool(RECALLER, library), abilities: ["read"], onlyLooks: true });
+  const recall = workerTool({ ...recallTool(RECALLER, library), abilities: ["read"] });
   return { bash, read, write, edit, show, job, recall, open_attachment: openAttachment };
 }

@@ -1,6 +1,7 @@
 import type { ReactNode } from "react";
 import { Link } from "wouter";
 import type { WorkView } from "../api.ts";
+import { when } from "../format.ts";
 
 const WAITING: Record<NonNullable<WorkView["waitingOn"]>, string> = {
   go: "Needs a go",
@@ -15,7 +16,8 @@ const WAITING: Record<NonNullable<WorkView["waitingOn"]>, string> = {
   pause: "Paused",
 };
 
-export function State({ work: { state, waitingOn } }: { work: WorkView }): ReactNode {
+export function State({ work: { state, waitingOn, setupSince } }: { work: WorkView }): ReactNode {
+  if (setupSince) return <span className="state queued aside">Waits for setup since {when(setupSince)}</span>;
   return (
     <span className={`state ${waitingOn === "pause" || waitingOn === "host" ? "queued" : state}`}>
       {waitingOn ? WAITING[waitingOn] : state}
