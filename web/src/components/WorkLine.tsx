@@ -17,7 +17,7 @@ const WAITING: Record<NonNullable<WorkView["waitingOn"]>, string> = {
 };
 
 export function State({ work: { state, waitingOn, setupSince } }: { work: WorkView }): ReactNode {
-  if (setupSince) return <span className="state queued aside">Waits for setup since {when(setupSince)}</span>;
+  if (setupSince) return <span className="state">Waits for setup since {when(setupSince)}</span>;
   return (
     <span className={`state ${waitingOn === "pause" || waitingOn === "host" ? "queued" : state}`}>
       {waitingOn ? WAITING[waitingOn] : state}
