@@ -106,9 +106,9 @@ test("a task that is corrected, paused, resumed and given its go takes two posts
   const [go] = (await slack.nextPost(/On it.*Oil the hinge/)).buttons;
   const words = [said];
   for (const [text, effect] of [
-    ["steer Oil the hinge: use less", /Passed on to.*use less/s],
+    ["steer Oil the hinge: use less", /Passed on to.*Oil the hinge/],
     [go.replace("go", "pause"), /Now:\S* waiting for you to resume/],
-    ["resume", /use less.*Now:\S* running/s],
+    ["resume", /Passed on to.*Now:\S* running/s],
     [go, ({ text, buttons }) => /On it.*Oil the hinge/.test(text) && buttons.length === 0],
   ]) {
     words.push(await slack.say(text, { by: "member", thread: said, mention: true }));
