@@ -341,25 +341,22 @@ export function testPullRequests(startForge, { usesWebhooks, check, isBrief = fa
     expect([await mayOrder("bobcat"), await people()]).toEqual([false, ["lead", "dev"]]);
   });
 
-  test.skipIf(isBrief)(
-    "a comment that changes nothing needs no review, and a Reviewer gets only its words",
-    async () => {
-      const script = reacting({ "Your task": () => write("Asked.md"), "Be brief": () => write("Asked.md", "Brief\n") });
-      const work = await drover.ask("Asked", script, { go: true, repo: "shop", pipeline: "quick" });
-      const pull = await pullTitled("Asked");
-      const reviews = () => drover.model.requestsOf("reviewer").filter(({ text }) => text.includes(work.id));
-      await drover.resultOf(work);
-      await by("member").comment(pull.number, "Is it ready?");
-      await commentOn(pull.number, "Nothing was changed");
-      expect(reviews()).toHaveLength(1);
+  rarely("a comment that changes nothing needs no review, and a Reviewer gets only its words", async () => {
+    const script = reacting({ "Your task": () => write("Asked.md"), "Be brief": () => write("Asked.md", "Brief\n") });
+    const work = await drover.ask("Asked", script, { go: true, repo: "shop", pipeline: "quick" });
+    const pull = await pullTitled("Asked");
+    const reviews = () => drover.model.requestsOf("reviewer").filter(({ text }) => text.includes(work.id));
+    await drover.resultOf(work);
+    await by("member").comment(pull.number, "Is it ready?");
+    await commentOn(pull.number, "Nothing was changed");
+    expect(reviews()).toHaveLength(1);
 
-      await by("member").comment(pull.number, "Be brief");
-      await commentOn(pull.number, "Pushed");
-      expect((await drover.model.hears("Asked", "Be brief")).news).toContain("report `done` again");
-      expect(reviews()[1].text).toMatch(/Is it ready\?.*Be brief/s);
-      expect(reviews()[1].text).not.toContain("`done`");
-    },
-  );
+    await by("member").comment(pull.number, "Be brief");
+    await commentOn(pull.number, "Pushed");
+    expect((await drover.model.hears("Asked", "Be brief")).news).toContain("report `done` again");
+    expect(reviews()[1].text).toMatch(/Is it ready\?.*Be brief/s);
+    expect(reviews()[1].text).not.toContain("`done`");
+  });
 
   test.skipIf(isBrief)("a public reply holds nothing from team chat, whatever the models try", async () => {
     const chat = await drover.post("dev", "CANARY is our next product", { mention: true });
