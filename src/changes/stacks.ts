@@ -42,13 +42,16 @@ export async function isDueForRestack(tx: Tx, work: Work, support: Support): Pro
   return !revision || mayMendUnasked(work, revision);
 }
 
-/** Such as "It builds on #3 and #4. Merging it merges that work first." */
+export function describeParents(parents: Work[]): string {
+  return parents.length > 0 ? `It builds on ${numbersOf(parents)}. Merging it merges that work first.` : "";
+}
+
 export async function describeStack(tx: Tx, work: Work): Promise<string> {
   const stacks = await Stacks.under(tx, [work]);
   const below = stacks.below([work]);
   const others = stacks.before(work).filter((each) => !below.includes(each));
   return lines(
-    below.length > 0 && `It builds on ${numbersOf(below)}. Merging it merges that work first.`,
+    describeParents(below),
     describeLinks(work, stacks),
     others.length > 0 && `Merging it merges ${withRepositories(others)} first.`,
   );

@@ -82,7 +82,7 @@ export async function findPerson(
   const known = addresses.filter(({ channel }) => channel !== brokenChannel);
   const anywhere = known.length > 0 ? await said.executeTakeFirst() : undefined;
   const chosen = choosePrivately(inPrivate?.address, anywhere?.address, known, isAlone);
-  const { channel, room } = chosen === CONSOLE && !isOnApi ? consoleOf(person) : chosen;
+  const { channel, room } = chosen ?? (isOnApi ? CONSOLE : consoleOf(person));
   return { address: { channel, room }, audience, person };
 }
 
@@ -91,15 +91,15 @@ export function consoleOf({ id }: Person): Address {
   return id === OWNER.id ? CONSOLE : MEMBERS_CONSOLE;
 }
 
-/** From where they last wrote in private, where they last wrote at all, and their addresses in the settings. Pure. */
+/** From where they last wrote in private, where they last wrote at all, and their addresses in the settings. Nothing stands for the console. Pure. */
 export function choosePrivately(
   inPrivate: Address | undefined,
   anywhere: Address | undefined,
   known: Address[],
   isAlone: boolean,
-): Address {
+): Address | undefined {
   if (inPrivate && inPrivate.channel !== CONSOLE.channel) return inPrivate;
-  if (!anywhere) return (!isAlone && known[0]) || CONSOLE;
-  if (anywhere.channel === CONSOLE.channel) return inPrivate ?? CONSOLE;
-  return known.find(({ channel }) => channel === anywhere.channel) ?? inPrivate ?? known[0] ?? CONSOLE;
+  if (!anywhere) return isAlone ? undefined : known[0];
+  if (anywhere.channel === CONSOLE.channel) return inPrivate;
+  return known.find(({ channel }) => channel === anywhere.channel) ?? inPrivate ?? known[0];
 }

@@ -5,6 +5,7 @@ import { isWarning, reasonsBeyondFindings } from "../changes/other-reasons.ts";
 import { linesFoldedIn } from "../changes/reading.ts";
 import { describeRequestedChanges } from "../changes/review/verdicts.ts";
 import { riskOf } from "../changes/risk.ts";
+import { describeParents } from "../changes/stacks.ts";
 import type { Warnings } from "../core/api/shapes.ts";
 import { describeChecks, nameSome, pointsOf } from "../core/change-wording.ts";
 import { type Revision, revisionOf } from "../core/changes.ts";
@@ -103,8 +104,7 @@ function sizeOf({ files, stat }: Outline): Warnings["size"] {
 }
 
 function describeFooting({ change }: Work, others: Neighbour[]): string {
-  const below = others.map(({ work }) => work).filter(({ id }) => change.parents.includes(id));
-  return below.length > 0 ? `It builds on ${numbersOf(below)}. Merging it merges that work first.` : "";
+  return describeParents(others.map(({ work }) => work).filter(({ id }) => change.parents.includes(id)));
 }
 
 function describeOverlap({ work, files }: Neighbour, others: Neighbour[]): string {

@@ -199,7 +199,9 @@ test.each([
   ["telegram", "slack", "telegram"],
 ])("who last wrote in private on %s, and at all on %s, is reached on %s", (inPrivate, anywhere, reached) => {
   const on = (channel) => channel && { channel };
-  expect(choosePrivately(on(inPrivate), on(anywhere), [on("slack"), on("email")], false).channel).toBe(reached);
+  expect(choosePrivately(on(inPrivate), on(anywhere), [on("slack"), on("email")], false)?.channel ?? "api").toBe(
+    reached,
+  );
 });
 
 test("the board names a host that is away, and says why finished work is open again", () => {
