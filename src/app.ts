@@ -272,7 +272,7 @@ async function buildParts(settings: Settings, store: Store, atStop: AtStop): Pro
   };
   const rolesNow = (): Roles =>
     buildRoles({
-      expectWork: (count) => runtime.room.onExpected(count),
+      expectWork: (count) => runner.places.expect(count),
       ...parts,
       platforms: { connected: Object.keys(channels), locate: (link) => locate(channels, link) },
       holdings: holdingsOf(accounts),

@@ -6,6 +6,7 @@ import type { CheckOutcome } from "../core/checks.ts";
 import { clip, fenced, lines, listed, oneLine, paragraphs } from "../core/text.ts";
 import type { Work } from "../core/work.ts";
 import { reasonForCare } from "./clearance.ts";
+import { describeRequestedChanges } from "./review/verdicts.ts";
 import { isLarge, riskOf, warningsAbout } from "./risk.ts";
 
 const OUTPUT_SHOWN = 300;
@@ -40,6 +41,7 @@ export function reasonsToLook(work: Work, revision: Revision): string[] {
     reasonForCare(revision, work.tainted),
     ...warningsAbout(revision),
     fit !== "clean" && `it ${fit === "fails" ? "fails on" : "conflicts with"} its target`,
+    describeRequestedChanges(work.change.pull) && "its pull request has a request for changes",
     work.change.delivered && revision.resolution?.steps.at(-1)?.isContained === false && "its Worker had to adapt it",
   ].filter((reason) => typeof reason === "string");
 }

@@ -33,6 +33,7 @@ import { describeCautions, describeFailures, describeMisfit } from "./facts.ts";
 import { delivery } from "./go.ts";
 import { headlineOf } from "./headline.ts";
 import { objectionToMerge } from "./mergers.ts";
+import { describeRequestedChanges } from "./review/verdicts.ts";
 import { describeStack } from "./stacks.ts";
 
 interface Offer {
@@ -153,6 +154,7 @@ async function wordOffer(tx: Tx, work: Work, revision: Revision, question: strin
     await describeStack(tx, work),
     describeCautions(work.change, diff),
     describeMisfit(work),
+    describeRequestedChanges(work.change.pull),
     await describeDownloads(tx, work),
   );
   return { lead, matter: paragraphs(change, !headline.isWhole && describeFindings(findings)) };

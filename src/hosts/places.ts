@@ -73,7 +73,12 @@ export class Places {
   }
 
   dropUnusedTemplates(): void {
-    this.#templates.prune(0);
+    this.#templates.dropUnused();
+  }
+
+  /** This many new workspaces may soon be asked for. */
+  expect(count: number): void {
+    this.#templates.prepareCopies(count, this.#parts.runtime.room);
   }
 
   /** Clones the repository if it has a URL. Refuses if work could not start on it. */

@@ -14,7 +14,7 @@ export interface Chore {
   everyMs?: number;
   /** A person waits for it, so it goes ahead of Workers. */
   isUrgent?: boolean;
-  /** May return when it is next due. */
+  /** May return when it is next due. If another chore of its transaction fails, it is rolled back and run again. */
   run(tx: Tx): Promise<Date | undefined> | Promise<void>;
 }
 

@@ -23,6 +23,7 @@ import { preview } from "../../notices/density.ts";
 import type { Tx } from "../../store/store.ts";
 import { takeAsCorrection } from "../../work/steer.ts";
 import { showDiff } from "../diff.ts";
+import { describeRequestedChanges } from "../review/verdicts.ts";
 
 /** `merge` is not an answer like others, so only "no" comes here. */
 export const mergeAgain = decisionKind({
@@ -53,7 +54,11 @@ export async function askAgain(
 ): Promise<{ decision: Decision; matter: string }> {
   const news = newsSince(revision, seen);
   const checks = describeChecks(revision.checks);
-  const matter = lines(describeFindings(revision.findings), describeNews(revision, news));
+  const matter = lines(
+    describeRequestedChanges(work.change.pull),
+    describeFindings(revision.findings),
+    describeNews(revision, news),
+  );
   const lead = `Merge ${labelOf(work)} at commit ${shortCommit(revision.commit)}? ${checks}`;
   const text = paragraphs(lead, preview(matter));
   const offers = await offersOf(tx, work);

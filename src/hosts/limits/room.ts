@@ -37,8 +37,6 @@ function isForWantOfRoom(error: unknown): boolean {
 export class Room {
   /** Called again and again while anything waits, with how long it is since anything was let in. */
   onWanted: (stuckMs: number) => void = () => {};
-  /** Called when this many new workspaces may soon be asked for. */
-  onExpected: (count: number) => void = () => {};
   readonly #folder: string;
   /** Copies that are being made. */
   readonly #claims = new Set<Space>();

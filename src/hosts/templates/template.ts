@@ -103,6 +103,12 @@ export class Template {
       this.#spares.push(orNothing(room.take(size, noWaiting, () => this.#copy())));
   }
 
+  /** The one spare of a template that is slow to copy was no guess. */
+  async dropSpares(which: "guessed" | "all"): Promise<void> {
+    const spares = await Promise.all(this.#spares.splice(which === "guessed" && this.#isSlowToCopy ? 1 : 0));
+    if (spares.length > 0) await removeTrees(...spares.flatMap((spare) => spare ?? []));
+  }
+
   /** Gives a new template this one's package caches. */
   async lendHome(target: string): Promise<void> {
     await copyInto(target, [
@@ -121,8 +127,8 @@ export class Template {
   async remove(): Promise<void> {
     this.#isRemoved = true;
     await removeTrees(recordFileOf(this.folder));
-    const spares = (await Promise.all(this.#spares)).flatMap((spare) => spare ?? []);
-    await removeTrees(this.folder, recordsOf(this.folder), ...spares);
+    await this.dropSpares("all");
+    await removeTrees(this.folder, recordsOf(this.folder));
   }
 
   #copiedParts(): string[] {

@@ -7,7 +7,7 @@ import { DAY_MS, HOUR_MS } from "../../core/durations.ts";
 import { newId } from "../../core/ids.ts";
 import { log } from "../../core/log.ts";
 import { chooseCommands } from "../detection/commands.ts";
-import { NO_SPACE } from "../limits/room.ts";
+import { NO_SPACE, type Room } from "../limits/room.ts";
 import { recordsOf } from "../sandbox/placement.ts";
 import type { Sharing } from "../sandbox/runtime.ts";
 import { passedVariables } from "../sandbox/view.ts";
@@ -36,6 +36,7 @@ export class Templates {
   readonly #folder: string;
   readonly #inUse: () => Set<string>;
   readonly #all = new Set<Template>();
+  #latest: Template | undefined;
   readonly #builds = new SharedTasks<Template>();
 
   /**
@@ -72,19 +73,29 @@ export class Templates {
       ));
     template.users++;
     template.record.usedAt = Date.now();
-    // The template that was used last is the best guess at the one that new work will need.
-    const { room } = recipe.site.runtime;
-    room.onExpected = (count) => void orNothing(template.keepSpares(count, room));
+    this.#latest = template;
     try {
       await template.save();
       return await use(template);
     } finally {
       template.users--;
-      this.prune();
+      this.#prune();
     }
   }
 
-  prune(kept = KEPT_PER_REPO): void {
+  /** The template that was used last is the best guess at the one that new work will need. */
+  prepareCopies(count: number, room: Room): void {
+    for (const template of this.#all)
+      void orNothing(template === this.#latest ? template.keepSpares(count, room) : template.dropSpares("guessed"));
+  }
+
+  /** For a disk that is short of room. */
+  dropUnused(): void {
+    for (const template of this.#all) void orNothing(template.dropSpares("all"));
+    this.#prune(0);
+  }
+
+  #prune(kept = KEPT_PER_REPO): void {
     const unwanted = [...Map.groupBy(this.#all, ({ record }) => record.repo).values()].flatMap((templates) =>
       newestFirst(templates).filter(
         ({ users, record }, rank) => users === 0 && (rank >= kept || Date.now() - record.usedAt > UNUSED_FOR_MS),
