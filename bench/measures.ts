@@ -77,7 +77,7 @@ export async function idleUse(drover) {
 }
 
 /** One after the other, each from its request to its branch. Its Worker writes one line of code and reports. */
-export async function runTrivialTasks(drover, label, count) {
+async function runTrivialTasks(drover, label, count) {
   for (let index = 0; index < count; index++) {
     const steps = [write(`src/${label}-${index}.js`, `export const number = ${index};\n`), done()];
     const title = `${label} ${index}`;

@@ -3,7 +3,7 @@ import { hash } from "node:crypto";
 import { CHARACTERS_PER_TOKEN, secondsToAnswer } from "./provider.ts";
 
 export const MEMBERS = ["lead", "api", "web", "ops", "data", "qa"];
-export const ROOMS = ["general", "backend", "frontend"];
+const ROOMS = ["general", "backend", "frontend"];
 export const CHECK_SECONDS = 45;
 const MESSAGES_PER_REQUEST = 15;
 

@@ -1,12 +1,12 @@
 // What code vouches for about a result, in words. Pure.
 
+import { givesOrders } from "../core/authority.ts";
 import { describeChecks, describeFindings, describeStakes } from "../core/change-wording.ts";
-import { type Change, fitOf, type Revision } from "../core/changes.ts";
+import { type Change, fitOf, type Revision, type WorkPull } from "../core/changes.ts";
 import type { CheckOutcome } from "../core/checks.ts";
 import { clip, fenced, lines, listed, oneLine, paragraphs } from "../core/text.ts";
 import type { Work } from "../core/work.ts";
 import { reasonForCare } from "./clearance.ts";
-import { describeRequestedChanges } from "./review/verdicts.ts";
 import { isLarge, riskOf, warningsAbout } from "./risk.ts";
 
 const OUTPUT_SHOWN = 300;
@@ -73,4 +73,14 @@ export function describeResult(work: Work, revision: Revision): string {
     lines(delivered && `**Risk: ${riskOf(revision, work.tainted).level}.**`, describeFindings(findings)),
     describeMisfit(work),
   );
+}
+
+/** Only members are named, since anybody else has chosen their own name. */
+export function describeRequestedChanges(pull: WorkPull | null): string | undefined {
+  const requests = pull?.verdicts?.filter(({ wantsChanges }) => wantsChanges) ?? [];
+  if (pull?.state !== "open" || requests.length === 0) return undefined;
+  const names = new Set(requests.map(({ by }) => (givesOrders(by) ? by.id : "a reviewer outside the team")));
+  const isAnswered = requests.every(({ head }) => head !== pull.head);
+  const since = isAnswered ? " They have not approved the commits that were pushed since." : "";
+  return `Changes were requested on its pull request, by ${listed([...names])}.${since}`;
 }

@@ -29,11 +29,10 @@ import { kindOf } from "../work/kinds.ts";
 import { clearance, isUndelivered } from "./clearance.ts";
 import { showDiff, withResult } from "./diff.ts";
 import { describeDownloads } from "./downloads.ts";
-import { describeCautions, describeFailures, describeMisfit } from "./facts.ts";
+import { describeCautions, describeFailures, describeMisfit, describeRequestedChanges } from "./facts.ts";
 import { delivery } from "./go.ts";
 import { headlineOf } from "./headline.ts";
 import { objectionToMerge } from "./mergers.ts";
-import { describeRequestedChanges } from "./review/verdicts.ts";
 import { describeStack } from "./stacks.ts";
 
 interface Offer {

@@ -1,6 +1,6 @@
 import { type Expression, type RawBuilder, type SqlBool, sql } from "kysely";
+import { describeRequestedChanges } from "../changes/facts.ts";
 import { delivery } from "../changes/go.ts";
-import { describeRequestedChanges } from "../changes/review/verdicts.ts";
 import type { ChangeView, DecisionView, Overview, PlanView, WorkView } from "../core/api/shapes.ts";
 import type { Reader } from "../core/authority.ts";
 import { mayRead, type Person } from "../core/authority.ts";

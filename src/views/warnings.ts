@@ -1,9 +1,8 @@
 // All that a person should know of a commit where they say go or merge to it.
 
-import { describeCautions, describeMisfit } from "../changes/facts.ts";
+import { describeCautions, describeMisfit, describeRequestedChanges } from "../changes/facts.ts";
 import { isWarning, reasonsBeyondFindings } from "../changes/other-reasons.ts";
 import { linesFoldedIn } from "../changes/reading.ts";
-import { describeRequestedChanges } from "../changes/review/verdicts.ts";
 import { riskOf } from "../changes/risk.ts";
 import { describeParents } from "../changes/stacks.ts";
 import type { Warnings } from "../core/api/shapes.ts";

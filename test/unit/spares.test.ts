@@ -1,14 +1,13 @@
-import { mkdirSync, mkdtempSync, readdirSync, rmSync } from "node:fs";
-import { tmpdir } from "node:os";
+import { mkdirSync, readdirSync } from "node:fs";
 import { join } from "node:path";
-import { expect, onTestFinished, test } from "vitest";
+import { expect, test } from "vitest";
 import { Template } from "../../src/hosts/templates/template.ts";
+import { temporaryFolder } from "../support/temporary.ts";
 
 const ROOMY = { hasPlentyFor: () => true, take: (_size, _signal, copy) => copy() };
 
 test("copies that were made on a guess give their room back", async () => {
-  const folder = mkdtempSync(join(tmpdir(), "drover-spares-"));
-  onTestFinished(() => rmSync(folder, { recursive: true }));
+  const folder = temporaryFolder();
   mkdirSync(join(folder, "tpl_a/files"), { recursive: true });
   const template = new Template(join(folder, "tpl_a"), { sharing: "layered", checkoutMs: 1000 });
   const spares = () => readdirSync(folder).filter((name) => name.startsWith("spr_")).length;

@@ -23,7 +23,7 @@ import { preview } from "../../notices/density.ts";
 import type { Tx } from "../../store/store.ts";
 import { takeAsCorrection } from "../../work/steer.ts";
 import { showDiff } from "../diff.ts";
-import { describeRequestedChanges } from "../review/verdicts.ts";
+import { describeRequestedChanges } from "../facts.ts";
 
 /** `merge` is not an answer like others, so only "no" comes here. */
 export const mergeAgain = decisionKind({

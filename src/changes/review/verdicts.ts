@@ -1,8 +1,7 @@
 // Who has requested changes on a pull request. Whoever is about to merge it should know.
 
 import { givesOrders } from "../../core/authority.ts";
-import type { ReviewVerdict, WorkPull } from "../../core/changes.ts";
-import { listed } from "../../core/text.ts";
+import type { ReviewVerdict } from "../../core/changes.ts";
 import type { Work } from "../../core/work.ts";
 import type { Tx } from "../../store/store.ts";
 import { setPull } from "../writer.ts";
@@ -20,14 +19,4 @@ export async function takeVerdict(tx: Tx, work: Work, verdict: Omit<ReviewVerdic
   if (own.some(({ at }) => at > verdict.at)) return;
   if (own.length === 0 && !givesOrders(verdict.by) && others.length >= MOST_FROM_OUTSIDE) return;
   await setPull(tx, work, { ...pull, verdicts: [...others, { ...verdict, head: pull.head }] });
-}
-
-/** Only members are named, since anybody else has chosen their own name. */
-export function describeRequestedChanges(pull: WorkPull | null): string | undefined {
-  const requests = pull?.verdicts?.filter(({ wantsChanges }) => wantsChanges) ?? [];
-  if (pull?.state !== "open" || requests.length === 0) return undefined;
-  const names = new Set(requests.map(({ by }) => (givesOrders(by) ? by.id : "a reviewer outside the team")));
-  const isAnswered = requests.every(({ head }) => head !== pull.head);
-  const since = isAnswered ? " They have not approved the commits that were pushed since." : "";
-  return `Changes were requested on its pull request, by ${listed([...names])}.${since}`;
 }
