@@ -1,10 +1,10 @@
 // The queue of changes, its diff, and what a person says while reading.
 import { afterAll, expect, test } from "vitest";
 import { launchBrowser } from "../support/browser.ts";
-import { shareDrover } from "../support/fixtures.ts";
+import { shareDrover, startDrover } from "../support/fixtures.ts";
 import { CHECKED_FILES, offer, stands } from "../support/landing.ts";
 import { rarely } from "../support/rarely.ts";
-import { bash, done, say } from "../support/scripted-model.ts";
+import { bash, done, say, together, write } from "../support/scripted-model.ts";
 import { until } from "../support/until.ts";
 import { expectAccessible, openForTest, press, shows } from "./pages.ts";
 
@@ -176,4 +176,22 @@ rarely("a large lock file leaves the source in the diff", async () => {
   const [work] = await offer(drover, { Locked: "seq 200000 > Cargo.lock; echo kept > source.rs" });
   const { diff, isCut } = await drover.get(`/work/${work.id}/diff`);
   expect({ isCut, start: diff.slice(0, 22) }).toEqual({ isCut: true, start: "diff --git a/source.rs" });
+});
+
+rarely("new tests that were run and reviewed are folded, and the card counts the other lines", async () => {
+  const own = await startDrover({ files: { "sum.js": "exports.sum = (a) => a;\n" }, repo: { check: "node --test" } });
+  const tests = Array.from({ length: 120 }, (_, n) => `test("adds ${n}", () => assert.equal(sum(1, ${n}), ${n + 1}));`);
+  const head = 'const test = require("node:test"), assert = require("node:assert"), { sum } = require("./sum.js");';
+  const edits = [
+    write("sum.js", "exports.sum = (a, b) => a + b;\n"),
+    write("sum.test.js", [head, ...tests].join("\n")),
+  ];
+  const work = await own.reaches(await own.ask("Add", [together(...edits, done())], { pipeline: "quick" }), "go");
+  const page = await openForTest(browser, own);
+  await page.goto(`${own.url}/review/${work.id}`);
+  await shows(page.getByRole("article"), "(2 lines to read)");
+  const file = button(page, /sum.test.js.*new tests, run and reviewed/);
+  expect(await file.getAttribute("aria-expanded")).toBe("false");
+  await file.click();
+  await shows(page.getByRole("region", { name: "Changes" }), "adds 0");
 });
