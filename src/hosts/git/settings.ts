@@ -11,17 +11,18 @@ import { askUserGit, type GitSettings, userGit } from "./git.ts";
 /** Only git knows where the system's own file is, so a change to that takes up to this long to count. */
 const KEPT_MS = 60_000;
 
-const answers = new LRUCache<string, string>({ max: 200, ttl: KEPT_MS });
+const answers = new LRUCache<string, Promise<string>>({ max: 200, ttl: KEPT_MS });
 
 /** `args` are those of `git config`. */
-export async function askConfig(repo: string, args: string[]): Promise<string> {
+export function askConfig(repo: string, args: string[]): Promise<string> {
   const files = filesOf(repo);
   if (!files) return askUserGit(repo, ["config", ...args]);
   const key = hash("sha256", JSON.stringify([repo, args, files]));
   const known = answers.get(key);
-  if (known !== undefined) return known;
-  const answer = await userGit(repo, ["config", ...args], { alsoFine: [1] });
+  if (known) return known;
+  const answer = userGit(repo, ["config", ...args], { alsoFine: [1] });
   answers.set(key, answer);
+  answer.catch(() => answers.delete(key));
   return answer;
 }
 
