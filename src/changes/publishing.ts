@@ -80,14 +80,14 @@ export async function attachPull(tx: Tx, work: Work, found: PullRequest, draft: 
   const { author: _, hasConflicts: __, ...pull } = found;
   // A forge takes a moment to notice a push.
   const head = work.change.delivered?.head ?? pull.head;
-  const { formerHeads = [], mergeAsked, verdicts } = work.change.pull ?? {};
+  const { formerHeads = [], mergeAsked, number, verdicts } = work.change.pull ?? {};
   await setPull(tx, work, {
     ...pull,
     head,
     draft: draft && { ...draft, before: undefined },
     formerHeads,
     mergeAsked,
-    verdicts,
+    verdicts: number === pull.number ? verdicts : undefined,
   });
   await subscribe(tx, work, threadAt(addressOfPull(work, pull)));
   tx.signal("pulls");

@@ -6,7 +6,7 @@ import { linesChangedIn, splitPatch } from "../core/patches.ts";
 
 /** New tests that Drover has run and a Reviewer has read, unless there is any doubt about them or the change. */
 export function foldedTestsOf({ findings }: Pick<Revision, "findings">, { level }: Risk): string[] {
-  if (level === "sensitive" || !findingOf(findings, "reviewed") || findingOf(findings, "old-tests-off")) return [];
+  if (level === "sensitive" || !findingOf(findings, "reviewed")) return [];
   const { added = [], others = [] } = Object.groupBy(findings, ({ kind }) =>
     kind === "new-tests" ? "added" : "others",
   );

@@ -37,6 +37,8 @@ export interface Line {
   text: string;
   /** Why it needs a look. They follow its text. */
   reasons?: string[];
+  /** It is routine and undelivered, and a merge of it takes nothing along, so its number says enough. */
+  needsNoLine?: boolean;
   /** All that a notice of its own would have said. */
   whole?: string;
   /** The revision that it shows as ready. */
@@ -87,6 +89,7 @@ export async function lineOn(tx: Tx, work: Work, stacks: Stacks, hasRoom: boolea
     under: reasons.length > 0 ? "look" : isOpen(work) ? "ready" : "delivered",
     text: `${label}${notes.length > 0 ? ` (${notes.join(", ")})` : ""}${words}`,
     reasons,
+    needsNoLine: risk === "routine" && reasons.length === 0 && notes.length === 1,
     whole: paragraphs(whole, ...offers.map(({ text }) => text)),
     revision,
     risk,
@@ -98,7 +101,7 @@ export function sectionOf(heading: string, all: Line[], total: number): string {
   const shared =
     (all.length > 1 && all[0]?.reasons?.filter((reason) => all.every(({ reasons }) => reasons?.includes(reason)))) ||
     [];
-  const routine = all.filter(({ under, risk }) => total > MOST_IN_FULL && under === "ready" && risk === "routine");
+  const routine = all.filter(({ needsNoLine }) => needsNoLine && total > MOST_IN_FULL);
   return lines(
     `${heading}${shared.length > 0 ? ` (${listed(shared)})` : ""}:`,
     routine.length > 0 && `- Routine, with nothing to read: ${numbersOf(routine.map(({ work }) => work))}`,

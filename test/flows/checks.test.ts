@@ -88,7 +88,7 @@ test("setup runs on the commit if that changes what it reads, and must work ther
   const check = needing(`mkdir -p lib; cp src/main lib/main.js; ${condition}`);
   const change = bash(`echo new > built/a; rm built/b; echo second >> dependencies; ${check}`);
   const build = "bash install.sh 2> install.log; bash check.sh; mkdir esm; cp src/main esm/index.js";
-  const mend = bash(`git checkout HEAD^ -- install.sh; ${build}; touch lib/data; echo > esm/typed.js`);
+  const mend = bash(`git checkout HEAD^ -- install.sh; ${build}; touch lib/data; cd esm; echo > typed.js`);
   const steps = [change, write("install.sh", "false\n"), done(), mend, write("dist/written"), done()];
   const { results, work } = await run("Rebuilt", steps);
   expect(results[2]).toContain("setup fails on a fresh checkout of your commit");

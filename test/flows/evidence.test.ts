@@ -146,7 +146,8 @@ rarely.each([
     /cannot be loaded/,
   ],
 ])("%s is called what it is, and nothing worse", async (title, steps, kind, text) => {
-  expect((await evidenceOf(title, steps)).findings).toEqual([{ kind, text: expect.stringMatching(text) }]);
+  const { findings } = await evidenceOf(title, steps);
+  expect(findings.filter((each) => each.kind !== "new-tests")).toEqual([{ kind, text: expect.stringMatching(text) }]);
 });
 
 rarely("only the touched tests run again, unless they need the others", async () => {
@@ -161,6 +162,7 @@ rarely("only the touched tests run again, unless they need the others", async ()
   const own = await startDrover({ files, repo: { ...REPO, check } });
   expect(await kindsOn(own, "Narrow", [grows, tests(ADDS, HALVES, testOf("doubles", "sums.twice(2)", 4))])).toEqual([
     "proven",
+    "new-tests",
   ]);
   const dependent = testOf("follows", 'require("fs").existsSync("ran")', true);
   expect(await kindsOn(own, "Dependent", [grows, tests(ADDS, HALVES, dependent)])).toEqual(["unproven"]);

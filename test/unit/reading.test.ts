@@ -9,6 +9,8 @@ const go = (name) => `func ${name}(t *testing.T) {\n\tif Add(1, 2) != 3 {\n\t\tt
 const it = (name) => `  it("${name}", () => {\n    expect(add(1, 2)).toBe(3);\n  });\n`;
 const suite = (...tests) => `describe("sums", () => {\n${tests.join("")}});\n`;
 const [OLD, NEW] = [python("test_old"), python("test_new")];
+const PASSED = { onBase: ["t > test_old"], onCommit: ["t > test_old", "t > test_new"] };
+const gaining = (...edits) => newTestsIn(edits, PASSED).map(({ path }) => path);
 
 test.each([
   ["a new file", undefined, NEW, true],
@@ -25,12 +27,18 @@ test.each([
     false,
   ],
   ["a longer list of exceptions", `ALLOWED = {\n    "a",\n}\n`, `ALLOWED = {\n    "a",\n    "b",\n}\n${NEW}`, false],
+  ["an old test that is declared again", OLD, `${OLD}${NEW}def test_old():\n    pass\n`, false],
   ["a removed test", OLD + python("test_other"), OLD + NEW, false],
   ["code that no run has shown to be a test", undefined, python("charge_card"), false],
   ["a deleted file", NEW, undefined, false],
 ])("a file only gains tests: %s", (_, before, after, expected) => {
-  const found = newTestsIn([{ path: "t", before, after }], ["t > test_old", "t > test_new"]);
-  expect(found.map(({ path }) => path)).toEqual(expected ? ["t"] : []);
+  expect(gaining({ path: "tests/t", before, after })).toEqual(expected ? ["tests/t"] : []);
+});
+
+test("a file is not vouched for by a title that another file has too, or by a name that may be the product's", () => {
+  expect(gaining({ path: "tests/a", after: NEW }, { path: "tests/never-run", after: NEW })).toEqual([]);
+  expect(gaining({ path: "tests/never-run", after: OLD })).toEqual([]);
+  expect(gaining({ path: "src/ab-test.py", after: NEW })).toEqual([]);
 });
 
 const found = (kind, path) => ({ kind, path, text: "" });
@@ -41,7 +49,6 @@ test.each([
   ["a doubt about another file", [...SOUND, found("review", "a.js")], "read", ["a.test.js"]],
   ["a doubt about them", [...SOUND, found("review", "a.test.js")], "read", []],
   ["no review", [SOUND[0]], "read", []],
-  ["old tests that were not tried", [...SOUND, found("old-tests-off")], "read", []],
   ["a sensitive change", SOUND, "sensitive", []],
 ])("new tests are folded only when nothing is in doubt: %s", (_, findings, level, expected) => {
   expect(foldedTestsOf({ findings }, { level })).toEqual(expected);
@@ -60,7 +67,14 @@ test("a long run of numbers is a range", () => {
 });
 
 test("a summary says a shared reason once, and in a crowd gives routine changes only their numbers", () => {
-  const line = (number, under, risk, ...reasons) => ({ work: { number }, text: `#${number} T`, under, risk, reasons });
+  const line = (number, under, risk, ...reasons) => ({
+    needsNoLine: risk === "routine",
+    work: { number },
+    text: `#${number} T`,
+    under,
+    risk,
+    reasons,
+  });
   const doubtful = [
     line(1, "look", "read", "it is large"),
     line(2, "look", "read", "it has a migration", "it is large"),

@@ -1,11 +1,11 @@
 // What further runs of a repository's tests show about a commit. Where that is safe, they run beside its checks.
 
 import { type Finding, findingOf, isOn } from "../../core/evidence.ts";
-import { type Checked, earlierRunOn, repositoryChecks } from "../checks/check.ts";
+import { anyRunOnBase, type Checked, earlierRunOn, repositoryChecks } from "../checks/check.ts";
 import type { Bench } from "../checks/fresh-checkout.ts";
 import { hasPlaceForCheck } from "../sandbox/command.ts";
 import type { Reproduction } from "../shapes/values.ts";
-import { newTestsIn } from "./new-tests.ts";
+import { newTestsIn, type Passed } from "./new-tests.ts";
 import { inspectOldTests } from "./old-tests.ts";
 import { prove } from "./proof.ts";
 import type { Span } from "./span.ts";
@@ -69,10 +69,17 @@ async function gather(bench: Bench, { span, checking, hasOwnNetwork, reproductio
     ...suites,
   ]);
   const findings = [aboutOld, aboutNew].flat();
-  return findingOf(findings, "proven") ? [...findings, ...newTestsIn(subject.tests, await passedIn(suites))] : findings;
+  if (!oldTests || subject.tests.length === 0 || !findingOf(findings, "proven")) return findings;
+  return [...findings, ...newTestsIn(subject.tests, await passedIn(bench, suites))];
 }
 
-async function passedIn(suites: Suites): Promise<string[]> {
-  const verdicts = await Promise.all(suites.map(async (suite) => (await suite)?.verdict()));
-  return verdicts.flatMap((verdict) => verdict?.trial.tests?.passed ?? []);
+async function passedIn(bench: Bench, suites: Suites): Promise<Passed> {
+  const passed: Passed = { onBase: [], onCommit: [] };
+  for (const suite of await Promise.all(suites)) {
+    const onCommit = (await suite?.verdict())?.trial.tests?.passed;
+    if (!suite || !onCommit) continue;
+    passed.onBase = passed.onBase.concat((await anyRunOnBase(bench, suite.check.command)).tests?.passed ?? []);
+    passed.onCommit = passed.onCommit.concat(onCommit);
+  }
+  return passed;
 }

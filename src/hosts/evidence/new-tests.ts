@@ -10,21 +10,36 @@ interface Block {
   body: string[];
 }
 
+/** A name such as `ab-test.ts` may be the product's. */
+const PLAINLY_TESTS = /(^|\/)(tests?|specs?|__tests__)\/|[._](test|spec)\.|(^|\/)test_/;
 const SUITE = /^\s*((\w+ )*(class|module|namespace|mod) \w|(\w+\.)?(describe|suite|context)\b)/;
 const IMPORT = /^(import\b|from \S+ import\b|use\b|\} from )/;
 const DEEPEST_SUITE = 10;
 
-/** `passed` names the tests that have passed on the commit. A file that has added none of them may be anything. */
-export function newTestsIn(edits: Edit[], passed: string[]): Finding[] {
-  const grown = edits.filter(({ before, after, undone }) => undone === undefined && keeps(before, after));
-  const added = editedAmong(passed, grown);
-  return grown
-    .filter((edit) => editedAmong(added, [edit]).length > 0)
+/** The names of the tests that have passed. */
+export interface Passed {
+  onBase: string[];
+  onCommit: string[];
+}
+
+export function newTestsIn(edits: Edit[], { onBase, onCommit }: Passed): Finding[] {
+  const added = editedAmong([...new Set(onCommit).difference(new Set(onBase))], edits);
+  const altered = editedAmong(onBase, edits);
+  // A report may not say which file a test is in, so a title that two files declare vouches for neither.
+  const holders = Map.groupBy(
+    edits.flatMap((edit) => editedAmong(added, [edit]).map((test) => ({ test, edit }))),
+    ({ test }) => test,
+  );
+  const gaining = new Set(
+    [...holders.values()].flatMap(([first, ...others]) => (others.length > 0 ? [] : first?.edit)),
+  );
+  return edits
+    .filter((edit) => gaining.has(edit) && onlyGrows(edit) && editedAmong(altered, [edit]).length === 0)
     .map(({ path }) => ({ kind: "new-tests", path, text: "It only gains tests, and they pass." }));
 }
 
-function keeps(before: string | undefined, after: string | undefined): boolean {
-  return keepsBlocks(rowsOf(before), rowsOf(after), 0);
+function onlyGrows({ path, before, after, undone }: Edit): boolean {
+  return PLAINLY_TESTS.test(path) && undone === undefined && keepsBlocks(rowsOf(before), rowsOf(after), 0);
 }
 
 /** Every old block stands unaltered, in its old order. Only a suite may have grown inside. */

@@ -37,9 +37,11 @@ export async function inspectOldTests(subject: Subject, suites: Suites): Promise
     isBroken && old.some(cutsShort) && "An old test now ends early, and fails as it was.",
   ].filter((lapse) => lapse !== false);
 
-  const suspects = old.some(removesLines) ? old.filter(removesLines) : old;
+  const failing = broken.flatMap(({ verdict }) => (verdict.name === "fails" ? verdict.tests : []));
+  const likely = old.filter((edit) => removesLines(edit) || editedAmong(failing, [edit]).length > 0);
+  const suspects = likely.length > 0 ? likely : old;
   const altered = isBroken && !isHiddenBySettings ? suspects : losingAssertions(tests);
-  const names = broken.flatMap(({ verdict }) => (verdict.name === "fails" ? verdict.tests.map(titleOf) : []));
+  const names = failing.map(titleOf);
   const text = isBroken
     ? `As they were, the tests fail on the new source${names.length > 0 ? `: ${nameSome(names, 3)}` : ""}.`
     : "An assertion was altered or removed, though the tests pass as they were.";

@@ -71,9 +71,10 @@ export function sourcesWrittenBy(command: string): string[] {
   return names.filter((name) => SOURCE_FILE.test(name));
 }
 
-/** A command may give an absolute path. Folders end in a slash. */
+/** A command may give an absolute path, or one from a folder that it has entered. Folders end in a slash. */
 function isNamedBy(name: string, path: string): boolean {
-  return path.endsWith("/") ? `/${name}`.includes(`/${path}`) : `/${name}`.endsWith(`/${path}`);
+  if (path.endsWith("/")) return `/${name}`.includes(`/${path}`);
+  return `/${name}`.endsWith(`/${path}`) || path.endsWith(`/${name}`);
 }
 
 function holds(outer: string, path: string): boolean {
