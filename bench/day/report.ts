@@ -1,6 +1,5 @@
 // The set-ups side by side, and Drover against its targets.
-import { priceOf } from "../../src/model/prices.ts";
-import { PRICED_AS } from "../experiment/figures.ts";
+import { priceOf } from "../experiment/figures.ts";
 import { atMost } from "../report.ts";
 import { sum } from "../statistics.ts";
 
@@ -27,7 +26,7 @@ const ROWS = {
   "Input tokens": ({ tokens }) => whole(tokens.inputTokens),
   "Of those, cached": ({ tokens }) => whole(tokens.cachedTokens),
   "Output tokens": ({ tokens }) => whole(tokens.outputTokens),
-  Price: ({ tokens }) => `$${priceOf(PRICED_AS, { ...tokens, cacheWriteTokens: 0 }).toFixed(2)}`,
+  Price: ({ tokens }) => `$${priceOf(tokens).toFixed(2)}`,
   "Processor time": ({ cpuSeconds }) => `${whole(cpuSeconds)} s`,
   "Most disk added": ({ megabytes }) => `${whole(megabytes)} MB`,
   "Real time": ({ realSeconds }) => minutes(realSeconds),

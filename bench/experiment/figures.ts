@@ -1,8 +1,12 @@
-import { priceOf } from "../../src/model/prices.ts";
+import { calcPrice } from "@pydantic/genai-prices";
 import { mean, percentile, sum } from "../statistics.ts";
 
-/** A scripted model has no price, so it is given this one's. */
-export const PRICED_AS = { provider: "deepseek", name: "deepseek-chat" };
+/** A scripted model has no price, so it is given DeepSeek's. That is lower at night, so the time is fixed. */
+export function priceOf({ inputTokens, cachedTokens, outputTokens }) {
+  const usage = { input_tokens: inputTokens, cache_read_tokens: cachedTokens, output_tokens: outputTokens };
+  const when = { providerId: "deepseek", timestamp: new Date("2027-01-04T12:00Z") };
+  return calcPrice(usage, "deepseek-chat", when).total_price;
+}
 
 /** Of the tasks of all these runs together. Totals are for one run. */
 export function figuresOf(runs) {
@@ -26,7 +30,7 @@ export function figuresOf(runs) {
     routerCalls: perRun("routerCalls"),
     callsOnFollowUps: perRun("callsOnFollowUps"),
     cachedPercent: (100 * tokens.cachedTokens) / tokens.inputTokens,
-    usd: perRun("usd") || priceOf(PRICED_AS, { ...tokens, cacheWriteTokens: 0 }),
+    usd: perRun("usd") || priceOf(tokens),
     notices: mean(all("notices")),
     otherNotices: perRun("otherNotices"),
     mostNoticesUnhelped: Math.max(...tasks.filter(({ kinds }) => kinds.length === 1).map(({ notices }) => notices)),

@@ -175,5 +175,14 @@ test("a small diff shows whole beside its result, source first, with every chang
   expect(shown).toBe(
     "```diff\n@@ run (new file mode 100755)\n+++ b/sly\n@@ cart.js\n--- one\n@@\n+two\n@@ History.md\n+* Fixed\n```",
   );
-  expect(withResult("Deliver?", "Mended.", shown)).toEqual({ lead: "Deliver?\n\nMended.", body: shown });
+  const work = { id: "wrk_a", result: "Mended." };
+  expect(withResult("Deliver?", work, shown)).toMatchObject({
+    lead: "Deliver?\n\nMended.",
+    body: shown,
+    isBodyFolded: false,
+  });
+  expect(withResult("Deliver?", work, shown.repeat(100))).toMatchObject({
+    lead: "Deliver?\n\nMended.",
+    isBodyFolded: true,
+  });
 });
